@@ -38,7 +38,11 @@ class Messaging(Construct):
         self.ses_events = sns.Topic(self, "SesEvents", enforce_ssl=True)
         # SES's list holds for every tenant. A dead mailbox is dead for all of them, but a complaint is about one.
         self.configuration_set = ses.ConfigurationSet(
-            self, "Sending", suppression_reasons=ses.SuppressionReasons.BOUNCES_ONLY
+            self,
+            "Sending",
+            suppression_reasons=ses.SuppressionReasons.BOUNCES_ONLY,
+            # Left unset, it follows the account, whose deliverability manager adds a pixel and rewrites links.
+            vdm_options=ses.VdmOptions(engagement_metrics=False),
         )
         self.configuration_set.add_event_destination(
             "Feedback",

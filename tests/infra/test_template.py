@@ -104,6 +104,7 @@ def test_the_api_is_throttled_leaves_cors_to_the_forms_and_logs_no_ip():
 def test_ses_tracks_neither_opens_nor_clicks():
     events = only("SES::ConfigurationSetEventDestination")["EventDestination"]["MatchingEventTypes"]
     assert events == ["send", "delivery", "deliveryDelay", "bounce", "complaint", "reject"]
+    assert only("SES::ConfigurationSet")["VdmOptions"] == {"DashboardOptions": {"EngagementMetrics": "DISABLED"}}
 
 
 def test_the_ten_alarms_can_reach_the_operator():
