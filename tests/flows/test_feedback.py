@@ -5,6 +5,11 @@ from itertools import permutations
 import pytest
 
 from postfach import topology
+from postfach.domain.actor import Actor, Role
+from postfach.domain.address import Address
+from postfach.domain.errors import NotFound
+from postfach.domain.scope import Scope
+from postfach.operations import suppressions
 from tests.harness import ses
 from tests.harness.deployment import OWNER, VISITOR, Refused
 from tests.harness.faults import answering, calling
@@ -134,3 +139,13 @@ def test_after_a_mailbox_has_died_its_notifications_go_to_a_new_one_and_the_boun
         ("new@example.com", "New message via Acme")
     ] * 2
     assert "Then bounced. Permanent (General) 550" in postfach.cli("mails", "show", bounced)["attempts"][0]["answer"]
+
+
+def test_a_tenants_admin_cannot_lift_ses_s_account_wide_suppression(postfach, sent):
+    postfach.bounce(sent)
+    postfach.ses.suppressed = [OWNER, VISITOR]
+    admin = Actor("anna@example.com", Scope("acme"), Role.ADMIN)
+    assert suppressions.remove(admin, admin.scope, Address(OWNER)) == ["acme"]
+    with pytest.raises(NotFound):
+        suppressions.remove(admin, admin.scope, Address(VISITOR))
+    assert postfach.ses.suppressed == [OWNER, VISITOR]

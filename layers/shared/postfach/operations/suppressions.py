@@ -34,11 +34,12 @@ def within(actor: Actor, scope: Scope) -> list[Listed]:
 
 
 def remove(actor: Actor, scope: Scope, address: Address) -> list[str]:
-    """Gives the lists that it was on."""
+    """Gives the lists that it was on. SES's list guards every tenant, so only a system admin lifts an entry there."""
     scopes.enter(actor, Role.ADMIN, scope.tenant)
     ours = list(filter(None, (sending.suppression(tenant, address.digest) for tenant in scopes.tenants(scope))))
     # SES's list tells letter cases apart, and lifting ours first would only earn another bounce.
-    theirs = [one for one in _on_ses_list() if Address(one.address).digest == address.digest]
+    on_ses_list = _on_ses_list() if actor.scope == SYSTEM else []
+    theirs = [one for one in on_ses_list if Address(one.address).digest == address.digest]
     for one in theirs:
         wiring.current().ses.delete_suppressed_destination(EmailAddress=str(one.address))
     for entry in ours:
