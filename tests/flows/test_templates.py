@@ -174,3 +174,15 @@ def test_html_that_would_tie_up_a_parser_is_sent_as_it_is(postfach, set_template
     set_template("acme", "two_factor_code", "<p>{{ code }}</p>" + html)
     mail = next_mail(postfach, *CODE)
     assert (mail.subject, mail.text[:6], "<p>482913</p>" in mail.html) == ("Subject", "482913", True)
+
+
+def test_a_version_that_was_missing_once_is_used_when_it_is_there(postfach, set_template):
+    set_template("acme", "password_changed", "<p>Ours</p>")
+    (version,) = [item for item in postfach.items() if item["sk"]["S"].startswith("version#")]
+    table = postfach.resources.dynamodb
+    table.delete_item(TableName=postfach.name, Key={name: version[name] for name in ("pk", "sk")})
+    postfach.send("password.changed")
+    postfach.run()
+    table.put_item(TableName=postfach.name, Item=version)
+    postfach.send("password.changed")
+    assert [mail.text.startswith("Ours") for mail in postfach.run()] == [False, True]

@@ -1,8 +1,10 @@
 """Each scope's templates, their versions, and its translations."""
 
+import contextlib
 from collections.abc import Iterable
 from functools import lru_cache
 
+from postfach.domain.errors import NotFound
 from postfach.domain.scope import Scope
 from postfach.domain.templates import Overrides, Version
 from postfach.store import table
@@ -32,8 +34,11 @@ def save(overrides: Overrides, *added: Version) -> None:
 
 def in_force(overrides: Iterable[Overrides], names: Iterable[str]) -> tuple[Version, ...]:
     heads = [(level.scope, name, level.templates.get(name)) for level in overrides for name in names]
-    found = (_version(scope, name, head.version) for scope, name, head in heads if head and head.version)
-    return tuple(filter(None, found))
+    found = []
+    for scope, name, head in heads:
+        with contextlib.suppress(NotFound):
+            found += [_version(scope, name, head.version)] if head and head.version else []
+    return tuple(found)
 
 
 def history(scope: Scope, name: str) -> list[Version]:
@@ -45,8 +50,12 @@ def delete(scope: Scope) -> None:
 
 
 @lru_cache(maxsize=256)
-def _version(scope: Scope, name: str, version: str) -> Version | None:
-    return table.get(_version_key(scope, name, version))
+def _version(scope: Scope, name: str, version: str) -> Version:
+    """A version never changes. A missing one raises, which is not cached: a restore may be about to write it."""
+    found = table.get(_version_key(scope, name, version))
+    if not found:
+        raise NotFound
+    return found
 
 
 def _partition(scope: Scope) -> str:
