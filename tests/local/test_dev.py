@@ -1,13 +1,16 @@
 """`postfach dev`, as a process."""
 
 import json
+import os
 import re
 import shlex
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
@@ -29,9 +32,13 @@ def children(process):
     return [int(pid) for pid, parent in map(str.split, listed.splitlines()) if int(parent) == process.pid]
 
 
+def described(pid, column):
+    words = ["ps", "-ww", "-o", f"{column}=", "-p", str(pid)]
+    return subprocess.run(words, capture_output=True, text=True, check=False).stdout.strip()
+
+
 def is_gone(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True, check=False).stdout
-    return state.strip()[:1] in ("", "Z")
+    return described(pid, "stat")[:1] in ("", "Z")
 
 
 def test_it_runs_everything_keeps_its_data_and_leaves_no_process_behind(tmp_path):
@@ -63,6 +70,15 @@ def test_it_runs_everything_keeps_its_data_and_leaves_no_process_behind(tmp_path
     eventually(lambda: all(map(is_gone, started)))
     with dev:
         assert dev.cli("submissions", "show", last)["fields"] == [["message", "After the restart"]]
+
+
+def test_it_is_not_healthy_without_its_emulator(tmp_path):
+    with Dev(tmp_path, CONFIG) as dev:
+        (emulator,) = [pid for pid in children(dev.process) if "emulator" in described(pid, "args")]
+        os.kill(emulator, signal.SIGKILL)
+        eventually(lambda: is_gone(emulator))
+        with pytest.raises(HTTPError, match="503"):
+            dev.get("/healthz")
 
 
 def test_a_taken_port_or_a_bad_file_gives_one_sentence(tmp_path):

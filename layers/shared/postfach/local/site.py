@@ -4,6 +4,7 @@ import io
 from collections.abc import Mapping
 
 import flask
+from pynamodb.exceptions import PynamoDBException
 from werkzeug.wrappers import Response
 
 from postfach.local import payloads
@@ -23,7 +24,6 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
     # Keeps other websites from reading the mailbox through a name of theirs that points here.
     app.config["TRUSTED_HOSTS"] = [HOST, "localhost"]
     app.url_map.merge_slashes = False
-    app.add_url_rule("/healthz", "healthz", lambda: "ok")
     app.add_url_rule("/<path:_>", "gateway", lambda _: _gateway(workers), methods=_METHODS)
 
     @app.before_request
@@ -32,6 +32,14 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
         is_page = flask.request.method == "GET" and flask.request.path.partition("/admin")[0] in ("", "/")
         other = is_page and flask.request.host.startswith("localhost")
         return flask.redirect(flask.request.url.replace("localhost", HOST, 1)) if other else None
+
+    @app.get("/healthz")
+    def health() -> tuple[str, int]:
+        try:
+            profiles.form("healthz")
+        except PynamoDBException:
+            return "The emulator does not answer. Start postfach dev again.", 503
+        return "ok", 200
 
     @app.get("/")
     def demo() -> str:
