@@ -31,7 +31,7 @@ def test_the_runbook_has_a_section_for_each_alert_and_alarm():
     sections = {
         name for heading in re.findall("^### (.*)", page("runbook"), re.MULTILINE) for name in heading.split(", ")
     }
-    assert sections == alarms | set(Trouble) - {Trouble.RESTORED}
+    assert sections == alarms | set(Trouble) - {Trouble.RESTORED, Trouble.RECIPIENT_ERASED}
 
 
 def test_every_setting_is_documented():

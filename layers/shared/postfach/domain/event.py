@@ -42,7 +42,7 @@ class Event(Record):
     secrets: dict[str, Any] = field(default_factory=dict)
     deadline: datetime | None = None
     receipt: str | None = None
-    # The digests of the addresses that are related to it.
+    # The digests of the addresses that are related to it: its own, and those that one of its mails was sent on to.
     subjects: tuple[str, ...] = ()
     # The digest of an address that an account left, to be deleted unless something else holds it.
     former_address: str | None = None
@@ -54,6 +54,9 @@ class Event(Record):
     @property
     def express(self) -> bool:
         return mail_types.is_code(self.template)
+
+    def is_about(self, address: Address) -> bool:
+        return self.email is not None and self.email.digest == address.digest
 
     def is_readable(self, now: datetime) -> bool:
         return self.state is not EventState.ERASING and now < self.expires_at

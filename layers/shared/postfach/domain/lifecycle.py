@@ -174,10 +174,28 @@ def revive(mail: Mail, to: Address, now: datetime) -> Mail:
         # The new round's delivery takes its place, so it goes into the history.
         ending = f"{attempts[-1].answer} Then {mail.delivery}. {mail.detail}".strip()
         attempts = (*attempts[:-1], replace(attempts[-1], answer=ending))
-    fresh = replace(mail, to=to, round=mail.round + 1, attempts=attempts, retry_count=0, tries=0, alerts={}, due_at=now)
-    fresh = replace(fresh, sent_at=None, provider_id=None, delivery=None, failed_at=None, reason=None, detail="")
+    fresh = _new_round(replace(mail, to=to, attempts=attempts), now)
     status = Status.PENDING if mail.versions else Status.REQUESTED
     return _move(fresh, status, files_refused=False, deadline=min(now + DEADLINE, mail.expires_at))
+
+
+def forget_recipient(mail: Mail, erased: Address, original: Address, now: datetime) -> Mail:
+    """Takes out a person whom the mail was sent on to. It is then the earlier recipient's mail again."""
+    theirs = mail.attempts_to(erased)
+    mail = replace(mail, attempts=tuple(attempt for attempt in mail.attempts if attempt not in theirs))
+    if mail.to.digest != erased.digest:
+        return mail
+    last = mail.attempts[-1] if mail.attempts else Attempt(now)
+    mail = _new_round(replace(mail, to=last.to or original, claim=None), now)
+    if last.verdict is Verdict.ACCEPTED:
+        return with_chores(replace(mail, status=Status.SENT, sent_at=last.at), now)
+    return with_chores(replace(mail, status=Status.FAILED, failed_at=last.at, reason=Trouble.RECIPIENT_ERASED), now)
+
+
+def _new_round(mail: Mail, now: datetime) -> Mail:
+    """Late reports about the last round no longer change the mail."""
+    fresh = replace(mail, round=mail.round + 1, retry_count=0, tries=0, alerts={}, due_at=now)
+    return replace(fresh, sent_at=None, provider_id=None, delivery=None, failed_at=None, reason=None, detail="")
 
 
 def _wait(mail: Mail, until: datetime) -> Mail:

@@ -109,6 +109,16 @@ class Mail(Record):
         """Of this round and the earlier ones."""
         return {self.to, *(attempt.to for attempt in self.attempts if attempt.to)}
 
+    def went_to(self, address: Address) -> bool:
+        return address.digest in {to.digest for to in self.recipients}
+
+    def is_personal_to(self, address: Address) -> bool:
+        """A notification is not: who was notified is about the staff's work."""
+        return not mail_types.is_for_staff(self.template) and self.went_to(address)
+
+    def attempts_to(self, address: Address) -> tuple[Attempt, ...]:
+        return tuple(attempt for attempt in self.attempts if (attempt.to or self.to).digest == address.digest)
+
     @property
     def held(self) -> bool:
         return self.status is Status.PENDING and self.reason is Trouble.HELD

@@ -14,6 +14,7 @@ class Trouble(StrEnum):
     UNRENDERABLE = "unrenderable"
     CRASHED = "crashed"
     RESTORED = "restored"
+    RECIPIENT_ERASED = "recipient_erased"
     EVENT_FAILED = "event_failed"
     BOUNCED = "bounced"
     HELD = "held"

@@ -51,7 +51,7 @@ def retry(actor: Actor, mail_id: str, to: Address | None = None) -> Mail:
             f"{revived.to} is suppressed after a bounce or complaint. Send it elsewhere with --to, or first: {mend}"
         )
     write = mails.put(revived)
-    intake.store_about(event, None if mail_types.is_for_staff(mail.template) else revived.to, write)
+    intake.store_related(event, None if mail_types.is_for_staff(mail.template) else revived.to, write)
     counting.count_mail(mail, revived)
     return write.saved
 

@@ -22,27 +22,34 @@ from postfach.store.listing import Window
 class Held(Value):
     submissions: int
     events: int
+    # Those of other people's events that were sent on to this address.
+    mails: int
     accounts: int
     suppressions: int
 
 
 def held(actor: Actor, scope: Scope, address: Address) -> Held:
     scopes.enter(actor, Role.ADMIN, scope)
-    found = list(submissions.about(scope, address, Window()))
-    posts = sum(event.submission is not None for event in found)
-    return Held(posts, len(found) - posts, len(_accounts(scope, address)), len(_suppressions(scope, address)))
+    related = list(submissions.related(scope, address, Window()))
+    own = [event for event in related if event.is_about(address)]
+    posts = sum(event.submission is not None for event in own)
+    others = len(_sent_on(related, address)), len(_accounts(scope, address)), len(_suppressions(scope, address))
+    return Held(posts, len(own) - posts, *others)
 
 
 def export(actor: Actor, scope: Scope, address: Address, with_files: bool = True) -> View:
     scopes.enter(actor, Role.ADMIN, scope)
     now = wiring.now()
-    found = [event for event in submissions.about(scope, address, Window()) if event.is_readable(now)]
+    related = [event for event in submissions.related(scope, address, Window()) if event.is_readable(now)]
+    own = [event for event in related if event.is_about(address)]
     return {
         "address": address,
         "scope": scope,
         "exported_at": now,
-        "submissions": [_told(event, with_files) for event in found if event.submission],
-        "events": [_told(event, with_files) for event in found if not event.submission],
+        "submissions": [_told(event, address, with_files) for event in own if event.submission],
+        "events": [_told(event, address, with_files) for event in own if not event.submission],
+        # Without their text, which was written for someone else.
+        "mails": [views.mail_for(address, mail) for mail in _sent_on(related, address)],
         "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in _accounts(scope, address)],
         "suppressions": [
             {"tenant": entry.tenant, "cause": entry.cause, "since": entry.since}
@@ -61,9 +68,12 @@ def erase(actor: Actor, scope: Scope, address: Address, advance: Callable[[], No
     before = held(actor, scope, address)
     for account in _accounts(scope, address):
         erasure.erase_account(account)
-    while found := list(submissions.about(scope, address, Window())):
+    while found := list(submissions.related(scope, address, Window())):
         for event in found:
-            erasure.erase(event.id)
+            if event.is_about(address):
+                erasure.erase(event.id)
+            else:
+                erasure.erase_recipient(event.id, address)
             advance()
     for entry in _suppressions(scope, address):
         sending.lift(entry)
@@ -73,20 +83,25 @@ def erase(actor: Actor, scope: Scope, address: Address, advance: Callable[[], No
     return before
 
 
-def _told(event: Event, with_files: bool) -> View:
+def _sent_on(related: list[Event], address: Address) -> list[Mail]:
+    return [mail for event in related if not event.is_about(address) for mail in _mails(event, address)]
+
+
+def _mails(event: Event, address: Address) -> list[Mail]:
+    return [mail for mail in mails.of_event(event.id) if mail.is_personal_to(address)]
+
+
+def _told(event: Event, address: Address, with_files: bool) -> View:
     told = views.submission(event, event.submission) if event.submission else views.event(event)
     if event.submission and with_files:
         contents = [(file, wiring.current().bucket.get(event.id, file.number)) for file in event.submission.files]
         told["files"] = [{"name": file.name, "base64": base64.b64encode(raw or b"").decode()} for file, raw in contents]
-    # Who was notified, and who wrote a reply, is about the staff.
-    own = [mail for mail in mails.of_event(event.id) if mail.to.digest in event.subjects]
-    return told | {"mails": [_mail(mail) for mail in own]}
+    return told | {"mails": [views.mail_for(address, mail) | _content(mail) for mail in _mails(event, address)]}
 
 
-def _mail(mail: Mail) -> View:
+def _content(mail: Mail) -> View:
     body = None if mail.sensitive else mails.body(mail.id)
-    content = {"subject": body.subject, "text": body.text} if body else {}
-    return {name: value for name, value in views.mail_in_full(mail).items() if name != "data"} | content
+    return {"subject": body.subject, "text": body.text} if body else {}
 
 
 def _accounts(scope: Scope, address: Address) -> list[Account]:

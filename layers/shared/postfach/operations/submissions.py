@@ -31,21 +31,23 @@ def newest(
     actor: Actor, scope: Scope, window: Window, email: Address | None = None, spam: bool | None = None
 ) -> Iterator[Entry]:
     scopes.enter(actor, Role.INBOX, scope)
-    found = about(scope, email, window) if email else events.submissions(scope, window, spam)
+    found = related(scope, email, window) if email else events.submissions(scope, window, spam)
     now = wiring.now()
     entries = (Entry(event, event.submission) for event in found if event.submission and event.is_readable(now))
     return (
         entry
         for entry in entries
-        if spam in (None, bool(entry.submission.spam_reason)) and window.ip_hash in (None, entry.submission.ip_hash)
+        if spam in (None, bool(entry.submission.spam_reason))
+        and window.ip_hash in (None, entry.submission.ip_hash)
+        and (not email or entry.event.is_about(email))
     )
 
 
-def about(scope: Scope, email: Address, window: Window) -> Iterator[Event]:
-    """Every event about that person, newest first, unreadable ones included."""
+def related(scope: Scope, email: Address, window: Window) -> Iterator[Event]:
+    """Every event that is about that person or had a mail sent on to them, newest first, unreadable ones included."""
     low, high = window.bounds
-    related = [event for tenant in scopes.tenants(scope) for event in addresses.event_ids(tenant, email.digest)]
-    found = listing.fetch(sorted((event for event in related if low <= event < high), reverse=True), events.key)
+    known = [event for tenant in scopes.tenants(scope) for event in addresses.event_ids(tenant, email.digest)]
+    found = listing.fetch(sorted((event for event in known if low <= event < high), reverse=True), events.key)
     return (event for event in found if scope.covers(event.scope))
 
 

@@ -1,9 +1,11 @@
 """What may be shown of a record. Codes and login links are in none of these."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.mail import Mail
+from postfach.domain.mail import Attempt, Mail
 from postfach.domain.submission import Submission
 
 View = dict[str, Any]
@@ -35,14 +37,22 @@ def event(other: Event) -> View:
 
 def mail(sent: Mail) -> View:
     names = ("id", "event", "scope", "created_at", "template", "to", "status", "delivery", "retry_count")
-    answer = sent.detail or "".join(attempt.answer for attempt in sent.attempts[-1:])
+    answer = sent.detail or "".join(attempt.answer for attempt in sent.attempts_to(sent.to)[-1:])
     return {name: getattr(sent, name) for name in (*names, "sent_at", "failed_at", "reason")} | {"answer": answer}
 
 
+def mail_for(person: Address, sent: Mail) -> View:
+    """Only this person's share of it. The provider's answers quote the address that they are about."""
+    own = {"to": person, "attempts": _attempts(sent, sent.attempts_to(person))}
+    if sent.to.digest != person.digest:
+        return {name: getattr(sent, name) for name in ("id", "scope", "template")} | own
+    return {name: value for name, value in mail_in_full(sent).items() if name != "data"} | own
+
+
 def mail_in_full(sent: Mail) -> View:
-    attempts = [
-        {"at": attempt.at, "to": attempt.to or sent.to, "outcome": attempt.verdict, "answer": attempt.answer}
-        for attempt in sent.attempts
-    ]
     more = ("provider_id", "not_before", "deadline", "versions", "fallbacks", "data")
-    return mail(sent) | {name: getattr(sent, name) for name in more} | {"attempts": attempts}
+    return mail(sent) | {name: getattr(sent, name) for name in more} | {"attempts": _attempts(sent, sent.attempts)}
+
+
+def _attempts(sent: Mail, attempts: Iterable[Attempt]) -> list[View]:
+    return [{"at": one.at, "to": one.to or sent.to, "outcome": one.verdict, "answer": one.answer} for one in attempts]

@@ -5,11 +5,13 @@ import contextlib
 from msgspec.structs import replace
 
 from postfach import wiring
+from postfach.domain import lifecycle
+from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.people import Account
-from postfach.pipeline import counting
-from postfach.store import accounts, addresses, events, receipts, table
+from postfach.pipeline import counting, progress
+from postfach.store import accounts, addresses, events, mails, receipts, table
 
 
 def mark(event: Event) -> Event:
@@ -30,6 +32,19 @@ def erase(event_id: str) -> None:
         events.delete(event_id)
 
 
+def erase_recipient(event_id: str, address: Address) -> None:
+    """For a person whom a mail of someone else's event was sent on to. The event stays."""
+    while (event := events.get(event_id)) and event.email:
+        with contextlib.suppress(Conflict):
+            for mail in mails.of_event(event.id):
+                if mail.is_personal_to(address):
+                    progress.save(mail, lifecycle.forget_recipient(mail, address, event.email, wiring.now()))
+            # Sending a mail on writes the event too, so one that came in between is noticed here.
+            others = tuple(digest for digest in event.subjects if digest != address.digest)
+            events.save(replace(event, subjects=others), addresses.unrelate_event(event, address.digest))
+            return
+
+
 def erase_account(account: Account) -> None:
     table.commit(*accounts.delete(account))
     addresses.release(account.site, account.primary)
@@ -44,7 +59,7 @@ def _marked(event_id: str) -> Event | None:
 
 def _forget_people(event: Event) -> None:
     for digest in event.subjects:
-        addresses.unrelate_event(event, digest)
+        table.commit(addresses.unrelate_event(event, digest))
     for digest in filter(None, [*event.subjects, event.former_address]):
         addresses.release(event.scope, digest)
     if event.submission and event.email:

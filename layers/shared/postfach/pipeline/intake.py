@@ -19,11 +19,11 @@ def new_event(profile: Profile, kind: str, now: datetime, **content: Any) -> Eve
 
 
 def store(event: Event, *also: Write) -> Event:
-    return store_about(event, event.email, *also)
+    return store_related(event, event.email, *also)
 
 
-def store_about(event: Event, subject: Address | None, *also: Write) -> Event:
-    """From now on, an access or erasure request for that address finds the event."""
+def store_related(event: Event, subject: Address | None, *also: Write) -> Event:
+    """From now on, an access or erasure request for that address looks at the event and its mails."""
     if not subject or subject.digest in event.subjects:
         return events.save(event, *also)
     related = replace(event, subjects=(*event.subjects, subject.digest))

@@ -30,8 +30,8 @@ def relate_event(event: Event, digest: str) -> Write:
     return Put(_event_key(event, digest), EventSubject(event.id), event.expires_at + events.TTL_LEAD, overwrite=True)
 
 
-def unrelate_event(event: Event, digest: str) -> None:
-    table.commit(Delete(_event_key(event, digest)))
+def unrelate_event(event: Event, digest: str) -> Write:
+    return Delete(_event_key(event, digest))
 
 
 def relate_account(account: Account) -> Write:
