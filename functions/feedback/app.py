@@ -5,11 +5,13 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from functions.feedback import ses_events
 from postfach import wiring
 from postfach.domain import lifecycle
+from postfach.domain.mail import Mail
 from postfach.domain.news import News
 from postfach.domain.people import Suppression
 from postfach.pipeline import progress, settling
 from postfach.runtime.entry import Payload, entry
 from postfach.store import mails, sending
+from postfach.store.table import Write
 
 
 @entry
@@ -22,12 +24,19 @@ def lambda_handler(payload: Payload, context: LambdaContext) -> None:
 
 
 def _record(news: News) -> None:
-    mail, now = mails.get(news.mail), wiring.now()
-    if not mail:
-        return
+    now = wiring.now()
+    heard = progress.apply(
+        mails.get(news.mail), lambda mail: lifecycle.hear(mail, news, now), lambda mail: _suppression(mail, news)
+    )
+    if heard:
+        settling.settle(heard)
+
+
+def _suppression(mail: Mail, news: News) -> list[Write]:
+    """It is written together with the mail, so that it cannot outlive an erasure that came in between."""
     # After an admin's retry, the news may be about an earlier round and another address.
     recipient = mail.to if mail.round == news.round else news.recipient
-    if news.suppresses and news.delivery and recipient:
-        sending.suppress(Suppression(mail.scope.tenant, recipient.digest, news.delivery, now, mail.id))
-    if heard := progress.apply(mail, lambda latest: lifecycle.hear(latest, news, now)):
-        settling.settle(heard)
+    if not (news.suppresses and news.delivery and recipient and mail.went_to(recipient)):
+        return []
+    entry = Suppression(mail.scope.tenant, recipient.digest, news.delivery, wiring.now(), mail.id)
+    return [sending.put_suppression(entry)]

@@ -193,3 +193,15 @@ def test_a_tenant_is_deleted_whole_after_asking(postfach, set_template):
     ] == []
     assert (postfach.files(), postfach.cli("users", "list"), postfach.post({"a": "b"}).status) == ({}, [], 404)
     assert postfach.stored(theirs)["email"] == VISITOR
+
+
+def test_a_bounce_that_races_an_erasure_leaves_no_suppression(postfach):
+    def erase():
+        postfach.function = None
+        postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")
+
+    postfach.send("password.changed")
+    (mail,) = postfach.run()
+    postfach.fail(lambda call: call.function == "feedback" and call.operation != "GetItem", erase)
+    postfach.bounce(mail)
+    assert (postfach.faults, left(postfach)) == ([], [])

@@ -71,3 +71,10 @@ def test_a_mail_that_never_reached_its_first_recipient_stays_failed_after_the_er
     postfach.wait()
     postfach.cli("privacy", "erase", "acme", OTHER, "--yes")
     assert [(mail["to"], mail["status"]) for mail in postfach.mails()] == [(VISITOR, "failed")]
+
+
+def test_a_late_bounce_does_not_bring_an_erased_recipient_back(postfach, sent_on):
+    mail = postfach.wait()[-1]
+    postfach.cli("privacy", "erase", "acme", OTHER, "--yes")
+    postfach.bounce(mail)
+    assert postfach.cli("suppressions", "list") == []

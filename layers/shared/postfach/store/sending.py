@@ -5,7 +5,7 @@ from postfach.domain.people import Suppression
 from postfach.domain.scope import Scope
 from postfach.domain.trouble import AlertLog, Trouble
 from postfach.store import table
-from postfach.store.table import Delete, Key, Put
+from postfach.store.table import Delete, Key, Put, Write
 
 HOLDS = Key("holds", "holds", Holds)
 
@@ -26,8 +26,8 @@ def suppressions(tenant: Scope) -> list[Suppression]:
     return table.records(f"suppressions#{tenant}", "", Suppression)
 
 
-def suppress(entry: Suppression) -> None:
-    table.commit(Put(suppression_key(entry.tenant, entry.digest), entry, overwrite=True))
+def put_suppression(entry: Suppression) -> Write:
+    return Put(suppression_key(entry.tenant, entry.digest), entry, overwrite=True)
 
 
 def lift(entry: Suppression) -> None:
