@@ -40,6 +40,7 @@ def admit(profile: Profile, posted: Post, email: Address | None, languages: tupl
         ),
         spam_reason=SpamReason.HONEYPOT if posted.trapped else doubt,
         category=statistics.category(posted.value(settings.category_field)) if settings.category_field else "",
+        name_field=settings.name_field or "",
     )
     receipt = _fingerprint(profile, submission, posted)
     event = intake.new_event(

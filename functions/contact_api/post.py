@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from postfach.domain.submission import HONEYPOTS, Fields, first_value
+from postfach.domain.field_names import HONEYPOTS
+from postfach.domain.submission import Fields, first_value
 from postfach.domain.values import Value
 from postfach.runtime import web
 from postfach.runtime.web import Refusal

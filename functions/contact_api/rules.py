@@ -3,17 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from functions.contact_api import post
+from functions.contact_api import post, visitor_address
 from functions.contact_api.post import Post
 from postfach import wiring
 from postfach.domain.address import Address, trim
-from postfach.domain.errors import Invalid
 from postfach.domain.settings import Profile, Settings
 from postfach.runtime import web
 from postfach.runtime.web import Problem, Refusal
 
-# In the order in which they are asked.
-_ADDRESS_FIELDS = ("_replyto", "email", "e-mail")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
@@ -41,7 +38,7 @@ def check_post(settings: Settings, posted: Post) -> Address | None:
     if blank and not (problems and posted.kept):
         raise web.refusal(400, "EMPTY", "The form is empty.")
     try:
-        email = _address(posted)
+        email = visitor_address.find(settings, posted.kept)
     except Refusal as refusal:
         raise Refusal(422, *problems, *refusal.problems) from None
     if problems:
@@ -60,7 +57,7 @@ def _check_uploads(settings: Settings, posted: Post) -> None:
 
 def _required(settings: Settings, posted: Post) -> Iterator[Problem]:
     for name in settings.required:
-        values = _values(posted, name)
+        values = _values(settings, posted, name)
         if not values:
             yield Problem("REQUIRED_FIELD_MISSING", f"The field {name} is missing.", name)
         elif not any(values):
@@ -69,27 +66,13 @@ def _required(settings: Settings, posted: Post) -> Iterator[Problem]:
 
 def _numeric(settings: Settings, posted: Post) -> Iterator[Problem]:
     for name in settings.numeric:
-        if not all(map(_NUMBER.fullmatch, filter(None, _values(posted, name)))):
+        if not all(map(_NUMBER.fullmatch, filter(None, _values(settings, posted, name)))):
             yield Problem("TYPE_NUMERIC", f"The field {name} must be a number.", name)
 
 
-def _values(posted: Post, wanted: str) -> list[str]:
-    if wanted.lower() in _ADDRESS_FIELDS:
-        return [trim(value) for name, value in posted.fields if name.lower() in _ADDRESS_FIELDS]
+def _values(settings: Settings, posted: Post, wanted: str) -> list[str]:
+    address_fields = visitor_address.checked_fields(settings)
+    if wanted.lower() in address_fields:
+        return [trim(value) for name, value in posted.fields if name.lower() in address_fields]
     named = [*posted.fields, *((upload.field, upload.name) for upload in posted.uploads)]
     return [trim(value) for name, value in named if name == wanted.removesuffix("[]")]
-
-
-def _address(posted: Post) -> Address | None:
-    for wanted in _ADDRESS_FIELDS:
-        typed = [(name, value) for name, value in posted.fields if name.lower() == wanted and trim(value)]
-        if not typed:
-            continue
-        name, value = typed[0]
-        if len({trim(value).lower() for _, value in typed}) > 1:
-            raise web.refusal(422, "TYPE_EMAIL", "Give one mail address, not several.", name)
-        try:
-            return Address.parse(value)
-        except Invalid as error:
-            raise web.refusal(422, "TYPE_EMAIL", str(error), name) from None
-    return None

@@ -34,6 +34,8 @@ class Settings(Value):
     active: bool = True
     required: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
+    email_field: str | None = None
+    name_field: str | None = None
     category_field: str | None = None
     send_confirmation: bool = False
     uploads: bool = False

@@ -2,12 +2,13 @@
 
 from enum import StrEnum
 
+from postfach.domain import field_names
+from postfach.domain.field_names import HONEYPOTS, NamePart
 from postfach.domain.statistics import Measure
 from postfach.domain.values import Value
 
 Fields = tuple[tuple[str, str], ...]
 
-HONEYPOTS = frozenset({"_gotcha", "_honey", "botcheck", "bot-field"})
 # Other form services obey these. Here they are stored and left out of the mail.
 IGNORED_ORDERS = frozenset({"_cc", "_bcc", "_to", "_autoresponse", "_template", "_captcha", "_format", "_webhook"})
 _LABELS = {"_subject": "subject", "_replyto": "email"}
@@ -54,10 +55,13 @@ class Submission(Value):
     category: str = ""
     # What the statistics count it as.
     counted: Measure | None = None
+    # The form's setting when it was posted.
+    name_field: str = ""
 
     @property
     def name(self) -> str:
-        return first_value(self.fields, "name")
+        named = self.name_field and first_value(self.fields, self.name_field.removesuffix("[]"))
+        return named or _guess_name(self.fields)
 
     @property
     def subject(self) -> str:
@@ -78,3 +82,12 @@ class Submission(Value):
 def first_value(fields: Fields, wanted: str) -> str:
     """The first filled field of that name, in any letter case."""
     return next((value.strip() for name, value in fields if name.lower() == wanted.lower() and value.strip()), "")
+
+
+def _guess_name(fields: Fields) -> str:
+    parts = {field_names.name_part(name): value.strip() for name, value in reversed(fields) if value.strip()}
+    whole = first_value(fields, "name") or parts.get(NamePart.WHOLE, "")
+    first, last = parts.get(NamePart.FIRST, ""), parts.get(NamePart.LAST, "")
+    if whole and {*first.split(), *last.split()} <= set(whole.split()):
+        return whole
+    return f"{first or whole} {last or whole}".strip()

@@ -1,0 +1,64 @@
+"""Finds the visitor's address among a post's fields."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from postfach.domain import field_names
+from postfach.domain.address import Address, trim
+from postfach.domain.errors import Invalid
+from postfach.domain.settings import Settings
+from postfach.domain.submission import Fields
+from postfach.runtime import web
+from postfach.runtime.web import Refusal
+
+_USUAL_FIELDS = ("_replyto", "email", "e-mail")
+
+
+def checked_fields(settings: Settings) -> tuple[str, ...]:
+    """The fields that must hold an address if they are filled, in lower case."""
+    return (*_named_field(settings), *_USUAL_FIELDS)
+
+
+def find(settings: Settings, fields: Fields) -> Address | None:
+    return _checked(fields, _named_field(settings)) or _checked(fields, _USUAL_FIELDS) or _guess(settings, fields)
+
+
+def _named_field(settings: Settings) -> tuple[str, ...]:
+    return (settings.email_field.removesuffix("[]").lower(),) if settings.email_field else ()
+
+
+def _checked(fields: Fields, names: Iterable[str]) -> Address | None:
+    """The first of these fields that holds an address. Refuses the post if they are filled and none does."""
+    refusals: list[Refusal] = []
+    for wanted in names:
+        if typed := [(name, value) for name, value in fields if name.lower() == wanted and trim(value)]:
+            try:
+                return _only([value for _, value in typed])
+            except Invalid as error:
+                refusals.append(web.refusal(422, "TYPE_EMAIL", str(error), typed[0][0]))
+    if refusals:
+        raise refusals[0]
+    return None
+
+
+def _only(values: list[str]) -> Address:
+    if len({trim(value).lower() for value in values}) > 1:
+        raise Invalid("Give one mail address, not several.")
+    return Address.parse(values[0])
+
+
+def _guess(settings: Settings, fields: Fields) -> Address | None:
+    """A wrong guess gives a person someone else's enquiry, so two candidates give none."""
+    staff = {address.digest for address in settings.notify}
+    typed = [(name, value) for name, value in fields if "@" in value and field_names.is_typed_by_visitor(name)]
+    for candidates in ([pair for pair in typed if field_names.says_address(pair[0])], typed):
+        found = (address for address in _addresses(candidates) if address.digest not in staff)
+        if first := next(found, None):
+            return first if all(other.digest == first.digest for other in found) else None
+    return None
+
+
+def _addresses(fields: Iterable[tuple[str, str]]) -> Iterator[Address]:
+    for _, value in fields:
+        with contextlib.suppress(Invalid):
+            yield Address.parse(value)

@@ -1,0 +1,56 @@
+"""What a field's name says about its content, in the usual languages and under the wrappings of form builders."""
+
+import re
+import unicodedata
+from enum import Enum, auto
+
+HONEYPOTS = frozenset({"_gotcha", "_honey", "botcheck", "bot-field"})
+# Hidden fields that tell other form services whom to mail.
+_ORDERS = frozenset({"cc", "bcc", "ccemail", "recipient", "to"})
+_LONGEST = 200
+
+
+class NamePart(Enum):
+    # `name`, `nom` and `nombre` are a whole name by themselves, and a part of one beside the other part.
+    WHOLE = auto()
+    FIRST = auto()
+    LAST = auto()
+
+
+_ADDRESS = re.compile("mail|reply.?to|courriel|correo|correio|posta|e.?post|sahkoposti|почт|メール|邮箱|郵箱|메일")
+_NAME_PARTS = {
+    NamePart.WHOLE: "name nom nombre nome naam namn navn nimi vorundnachname vornamenachname nomprenom imieinazwisko"
+    " nomcomplet nombrecompleto имя фио 名前 お名前 氏名 姓名",
+    NamePart.FIRST: "first firstname namefirst fname givenname forename vorname prenom voornaam fornamn fornavn imie",
+    NamePart.LAST: "last lastname namelast lname familyname surname nachname familienname zuname nomdefamille apellido"
+    " apellidos cognome sobrenome achternaam efternamn etternavn efternavn nazwisko фамилия",
+}
+_PART_BY_WORD = {word: part for part, words in _NAME_PARTS.items() for word in words.split()}
+# Words around a name that do not change whose it is, as in `your-name`.
+_WRAPPING = frozenset(
+    """your ihr ihre dein deine votre tu su uw full vollstandiger contact kontakt customer client sender absender
+    visitor author billing field fields input txt text""".split()  # noqa: SIM905
+)
+# Groups whose `name` is no person's, as in `company[name]`.
+_THINGS = re.compile("company|firma|organi[sz]ation|business|produ[ck]t|proje[ck]t|event|item|file|page|site")
+
+
+def is_typed_by_visitor(name: str) -> bool:
+    return not name.startswith("_") and name.lower() not in _ORDERS | HONEYPOTS
+
+
+def says_address(name: str) -> bool:
+    return bool(_ADDRESS.search(_plain(name)))
+
+
+def name_part(name: str) -> NamePart | None:
+    *groups, own = [piece for piece in re.split(r"[\[\].]", name[:_LONGEST]) if piece] or [""]
+    if not is_typed_by_visitor(name) or _THINGS.search(_plain("".join(groups[-1:]))):
+        return None
+    words = re.findall(r"[^\W\d_]+", _plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", own)))
+    return _PART_BY_WORD.get("".join(word for word in words if word not in _WRAPPING))
+
+
+def _plain(name: str) -> str:
+    """In lower case and without accents."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name[:_LONGEST].casefold()))
