@@ -2,17 +2,20 @@
 
 from functions.admin.downloads import download
 from functions.admin.visit import Routes, Visit
+from postfach import wiring
 from postfach.domain.actor import Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.domain.values import plain
-from postfach.operations import privacy
+from postfach.operations import personal_data, privacy
 from postfach.runtime.web import Answer
 
 routes = Routes()
 
-# What fits into Lambda's answer as base64.
+# What fits into Lambda's answer as base64, and the files that fit into that as base64 again.
 _MOST_BYTES = 4_400_000
+_MOST_FILE_BYTES = 3_000_000
+# As many as can be read well within the gateway's time limit. The command line has none.
+_MOST_SEARCHED = 5000
 
 
 @routes.get("/privacy")
@@ -22,26 +25,35 @@ def ask(visit: Visit) -> Answer:
 
 
 @routes.post("/privacy")
-def look_up(visit: Visit) -> Answer:
+def look_up(visit: Visit, **shown: str) -> Answer:
     visit.actor.require(Role.ADMIN)
     try:
         address = Address.parse(visit.field("email"))
     except Invalid:
         return visit.page("privacy", 422, error=visit.t("error.address"))
-    return visit.page("privacy", address=address, held=plain(privacy.held(visit.actor, visit.scope, address)))
+    held = personal_data.held(visit.actor, visit.scope, address)
+    left = personal_data.left(visit.actor, visit.scope, address, _MOST_SEARCHED)
+    return visit.page(
+        "privacy", 200, address=address, held=held, left=left, files_fit=_files_fit(held), now=wiring.now(), **shown
+    )
 
 
 @routes.post("/privacy/export")
 def export(visit: Visit) -> Answer:
     address = Address.parse(visit.field("email"))
-    for with_files in (True, False):
-        content = privacy.as_file(privacy.export(visit.actor, visit.scope, address, with_files))
-        if len(content) <= _MOST_BYTES:
-            return download("personal-data.json" if with_files else "personal-data-without-files.json", content)
-    raise Invalid(visit.t("error.too_much"))
+    with_files = _files_fit(personal_data.held(visit.actor, visit.scope, address))
+    left = personal_data.left(visit.actor, visit.scope, address, _MOST_SEARCHED)
+    content = privacy.as_file(privacy.export(visit.actor, visit.scope, address, left, with_files))
+    if len(content) > _MOST_BYTES:
+        raise Invalid(visit.t("error.too_much"))
+    return download("personal-data.json" if with_files else "personal-data-without-files.json", content)
 
 
 @routes.post("/privacy/erase")
 def erase(visit: Visit) -> Answer:
     privacy.erase(visit.actor, visit.scope, Address.parse(visit.field("email")))
-    return visit.done("privacy", "erased")
+    return look_up(visit, success=visit.t("done.erased"))
+
+
+def _files_fit(held: personal_data.Held) -> bool:
+    return sum(file.size for entry in held.submissions for file in entry.submission.files) <= _MOST_FILE_BYTES

@@ -5,11 +5,12 @@ import sys
 import typer
 from msgspec.structs import asdict
 
+from postfach import wiring
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, ScopeText, Yes
 from postfach.domain.address import Address
-from postfach.domain.values import Value
-from postfach.operations import privacy, tenants
+from postfach.operations import personal_data, privacy, tenants, views
+from postfach.operations.personal_data import Held, Left
 
 app, privacy_commands, tenant_commands = (typer.Typer(no_args_is_help=True) for _ in range(3))
 app.add_typer(privacy_commands, name="privacy", help="Access and erasure requests.")
@@ -19,28 +20,28 @@ app.add_typer(tenant_commands, name="tenants", help="Your clients. `apply` creat
 @privacy_commands.command()
 def export(scope: ScopeText, address: str) -> None:
     """Everything held about an address, as JSON."""
-    told = privacy.export(target.connect(), arguments.scope(scope), Address.parse(address))
-    sys.stdout.buffer.write(privacy.as_file(told))
+    actor, where, whom = target.connect(), arguments.scope(scope), Address.parse(address)
+    sys.stdout.buffer.write(privacy.as_file(privacy.export(actor, where, whom, personal_data.left(actor, where, whom))))
 
 
 @privacy_commands.command()
 def erase(scope: ScopeText, address: str, dry_run: DryRun = False, yes: Yes = False) -> None:
     """Remove everything held about an address."""
     actor, where, whom = target.connect(), arguments.scope(scope), Address.parse(address)
-    held = privacy.held(actor, where, whom)
+    held, left = _amounts(personal_data.held(actor, where, whom)), personal_data.left(actor, where, whom)
     if dry_run:
-        return output.result(held, f"This would erase {_counted(held)}.")
+        return output.result(held | views.left(left), f"This would erase {_counted(held)}.{_what_stays(left)}")
     output.confirm(f"Erase {_counted(held)}?", yes)
     with output.progress("Erasing") as advance:
-        erased = privacy.erase(actor, where, whom, advance)
-    return output.result(erased, f"Erased {_counted(erased)}.")
+        erased = _amounts(privacy.erase(actor, where, whom, advance))
+    return output.result(erased | views.left(left), f"Erased {_counted(erased)}.{_what_stays(left)}")
 
 
 @tenant_commands.command()
 def delete(tenant: str, dry_run: DryRun = False, yes: Yes = False) -> None:
     """Remove a client whole."""
     actor, scope = target.connect(), arguments.scope(tenant)
-    holdings = tenants.holdings(actor, scope)
+    holdings = asdict(tenants.holdings(actor, scope))
     if dry_run:
         return output.result(holdings, f"This would delete {tenant} with {_counted(holdings)}.")
     output.confirm(f"Delete {tenant} with {_counted(holdings)}?", yes)
@@ -49,6 +50,21 @@ def delete(tenant: str, dry_run: DryRun = False, yes: Yes = False) -> None:
     return output.result(holdings, f"Deleted {tenant}. Take it out of postfach.toml too, or `apply` creates it again.")
 
 
-def _counted(amounts: Value) -> str:
-    names = {name.replace("api_", "API "): amount for name, amount in asdict(amounts).items()}
+def _what_stays(left: Left) -> str:
+    command = wiring.current().environment.command
+    lines = [
+        *(f"A submission that mentions the address: {command(f'submissions show {e.id}')}" for e, _ in left.mentions),
+        *(f"The address in the setting notify of {form}, and in its notifications." for form in left.notified_by),
+        *(f"Its suppression, which belongs to all of {tenant}." for tenant in left.suppressed_in),
+        *([f"Its login to the admin: {command('users remove ADDRESS')}"] if left.is_user else []),
+    ]
+    return "".join(f"\n  {line}" for line in lines).replace("\n", "\nThis stays:\n", 1)
+
+
+def _amounts(held: Held) -> dict[str, int]:
+    return {kind: len(found) for kind, found in asdict(held).items()}
+
+
+def _counted(amounts: dict[str, int]) -> str:
+    names = {name.replace("api_", "API "): amount for name, amount in amounts.items()}
     return ", ".join(f"{amount:,} {name[:-1] if amount == 1 else name}" for name, amount in names.items())

@@ -1,5 +1,6 @@
 """A mail address in the form that SES can take."""
 
+import contextlib
 import hashlib
 import re
 import unicodedata
@@ -39,6 +40,17 @@ class Address(str):
     @property
     def domain(self) -> str:
         return self.rpartition("@")[2]
+
+    @property
+    def mention(self) -> re.Pattern[str]:
+        """Finds it in a text, also with its domain in Unicode, but not as a part of a longer address."""
+        import idna
+
+        local, domains = self.rpartition("@")[0], {self.domain}
+        with contextlib.suppress(idna.IDNAError):
+            domains.add(idna.decode(self.domain))
+        spelt = f"{re.escape(local)}@(?:{'|'.join(map(re.escape, domains))})"
+        return re.compile(rf"(?<![a-z0-9_+-])(?<![a-z0-9]\.){spelt}(?![.-]?[a-z0-9])", re.IGNORECASE)
 
     @property
     def digest(self) -> str:

@@ -74,6 +74,11 @@ class Submission(Value):
         return " ".join(longest[:200].split())
 
     @property
+    def text(self) -> str:
+        """All that a search looks at."""
+        return "\n".join([*(text for field in self.fields for text in field), *(file.name for file in self.files)])
+
+    @property
     def shown(self) -> Fields:
         hidden = HONEYPOTS | IGNORED_ORDERS
         return tuple((_LABELS.get(name, name), value) for name, value in self.fields if name not in hidden)

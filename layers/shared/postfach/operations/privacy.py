@@ -5,56 +5,34 @@ import json
 from collections.abc import Callable
 
 from postfach import wiring
-from postfach.domain.actor import Actor, Role
+from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.event import Event
 from postfach.domain.mail import Mail
-from postfach.domain.people import Account, Suppression
 from postfach.domain.scope import Scope
-from postfach.domain.values import Value, plain
-from postfach.operations import scopes, submissions, views
+from postfach.domain.submission import File
+from postfach.domain.values import plain
+from postfach.operations import personal_data, scopes, submissions, views
+from postfach.operations.personal_data import Held, Left
 from postfach.operations.views import View
 from postfach.pipeline import erasure
-from postfach.store import accounts, addresses, mails, sending
+from postfach.store import addresses, mails, sending
 from postfach.store.listing import Window
 
 
-class Held(Value):
-    submissions: int
-    events: int
-    # Those of other people's events that were sent on to this address.
-    mails: int
-    accounts: int
-    suppressions: int
-
-
-def held(actor: Actor, scope: Scope, address: Address) -> Held:
-    scopes.enter(actor, Role.ADMIN, scope)
-    related = list(submissions.related(scope, address, Window()))
-    own = [event for event in related if event.is_about(address)]
-    posts = sum(event.submission is not None for event in own)
-    others = len(_sent_on(related, address)), len(_accounts(scope, address)), len(_suppressions(scope, address))
-    return Held(posts, len(own) - posts, *others)
-
-
-def export(actor: Actor, scope: Scope, address: Address, with_files: bool = True) -> View:
-    scopes.enter(actor, Role.ADMIN, scope)
-    now = wiring.now()
-    related = [event for event in submissions.related(scope, address, Window()) if event.is_readable(now)]
-    own = [event for event in related if event.is_about(address)]
+def export(actor: Actor, scope: Scope, address: Address, left: Left, with_files: bool = True) -> View:
+    held, now = personal_data.held(actor, scope, address), wiring.now()
     return {
         "address": address,
         "scope": scope,
         "exported_at": now,
-        "submissions": [_told(event, address, with_files) for event in own if event.submission],
-        "events": [_told(event, address, with_files) for event in own if not event.submission],
+        "submissions": [_event(event, address, with_files) for event, _ in held.submissions if event.is_readable(now)],
+        "events": [_event(event, address, with_files) for event in held.events if event.is_readable(now)],
         # Without their text, which was written for someone else.
-        "mails": [views.mail_for(address, mail) for mail in _sent_on(related, address)],
-        "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in _accounts(scope, address)],
-        "suppressions": [
-            {"tenant": entry.tenant, "cause": entry.cause, "since": entry.since}
-            for entry in _suppressions(scope, address)
-        ],
+        "mails": [views.mail_for(address, mail) for mail in held.mails if now < mail.expires_at],
+        "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in held.accounts],
+        "suppressions": [{"tenant": one.tenant, "cause": one.cause, "since": one.since} for one in held.suppressions],
+        **views.left(left),
     }
 
 
@@ -65,8 +43,8 @@ def as_file(told: View) -> bytes:
 
 def erase(actor: Actor, scope: Scope, address: Address, advance: Callable[[], None] = lambda: None) -> Held:
     """Takes the events about that person, not those that they were only notified of."""
-    before = held(actor, scope, address)
-    for account in _accounts(scope, address):
+    held = personal_data.held(actor, scope, address)
+    for account in held.accounts:
         erasure.erase_account(account)
     while found := list(submissions.related(scope, address, Window())):
         for event in found:
@@ -75,40 +53,30 @@ def erase(actor: Actor, scope: Scope, address: Address, advance: Callable[[], No
             else:
                 erasure.erase_recipient(event.id, address)
             advance()
-    for entry in _suppressions(scope, address):
+    # Read anew, as a mail may have bounced meanwhile.
+    for entry in personal_data.held(actor, scope, address).suppressions:
         sending.lift(entry)
     for tenant in scopes.tenants(scope):
         addresses.release(tenant, address.digest)
     addresses.forget_confirmations(address)
-    return before
+    return held
 
 
-def _sent_on(related: list[Event], address: Address) -> list[Mail]:
-    return [mail for event in related if not event.is_about(address) for mail in _mails(event, address)]
-
-
-def _mails(event: Event, address: Address) -> list[Mail]:
-    return [mail for mail in mails.of_event(event.id) if mail.is_personal_to(address)]
-
-
-def _told(event: Event, address: Address, with_files: bool) -> View:
+def _event(event: Event, address: Address, with_files: bool) -> View:
     told = views.submission(event, event.submission) if event.submission else views.event(event)
-    if event.submission and with_files:
-        contents = [(file, wiring.current().bucket.get(event.id, file.number)) for file in event.submission.files]
-        told["files"] = [{"name": file.name, "base64": base64.b64encode(raw or b"").decode()} for file, raw in contents]
-    return told | {"mails": [views.mail_for(address, mail) | _content(mail) for mail in _mails(event, address)]}
+    if event.submission:
+        told["files"] = [_file(event, file, with_files) for file in event.submission.files]
+    own = personal_data.mails_to(address, event)
+    return told | {"mails": [views.mail_for(address, mail) | _content(mail) for mail in own]}
+
+
+def _file(event: Event, file: File, with_content: bool) -> View:
+    content = wiring.current().bucket.get(event.id, file.number) if with_content else None
+    if content is None:
+        return {"name": file.name, "size": file.size, "left_out": "missing" if with_content else "too large"}
+    return {"name": file.name, "size": file.size, "base64": base64.b64encode(content).decode()}
 
 
 def _content(mail: Mail) -> View:
     body = None if mail.sensitive else mails.body(mail.id)
     return {"subject": body.subject, "text": body.text} if body else {}
-
-
-def _accounts(scope: Scope, address: Address) -> list[Account]:
-    relations = [one for tenant in scopes.tenants(scope) for one in addresses.accounts(tenant, address.digest)]
-    return list(filter(None, (accounts.get(one.site, one.account) for one in relations if scope.covers(one.site))))
-
-
-def _suppressions(scope: Scope, address: Address) -> list[Suppression]:
-    tenants = [tenant for tenant in scopes.tenants(scope) if scope.covers(tenant)]
-    return list(filter(None, (sending.suppression(tenant, address.digest) for tenant in tenants)))

@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec.structs import asdict
+
 from postfach.domain.address import Address
 from postfach.domain.event import Event
 from postfach.domain.mail import Attempt, Mail
 from postfach.domain.submission import Submission
+from postfach.operations.personal_data import Left
 
 View = dict[str, Any]
 
@@ -52,6 +55,10 @@ def mail_for(person: Address, sent: Mail) -> View:
 def mail_in_full(sent: Mail) -> View:
     more = ("provider_id", "not_before", "deadline", "versions", "fallbacks", "data")
     return mail(sent) | {name: getattr(sent, name) for name in more} | {"attempts": _attempts(sent, sent.attempts)}
+
+
+def left(remains: Left) -> View:
+    return asdict(remains) | {"mentions": [entry.event.id for entry in remains.mentions]}
 
 
 def _attempts(sent: Mail, attempts: Iterable[Attempt]) -> list[View]:

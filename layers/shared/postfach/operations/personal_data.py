@@ -1,0 +1,88 @@
+"""What is held about an address: what an access or erasure request covers, and what it leaves."""
+
+import unicodedata
+from datetime import datetime
+
+from postfach.domain.actor import Actor, Role
+from postfach.domain.address import Address
+from postfach.domain.event import Event
+from postfach.domain.mail import Mail
+from postfach.domain.people import Account, Suppression
+from postfach.domain.scope import Scope
+from postfach.domain.values import Value
+from postfach.operations import scopes, submissions
+from postfach.operations.submissions import Entry
+from postfach.store import access, accounts, addresses, mails, profiles, sending
+from postfach.store.listing import Window
+
+
+class Held(Value):
+    submissions: list[Entry]
+    events: list[Event]
+    # Those of other people's events that were sent on to this address.
+    mails: list[Mail]
+    accounts: list[Account]
+    suppressions: list[Suppression]
+
+
+class Left(Value, omit_defaults=False):
+    # Other submissions that hold the address. They may be someone else's, so a person must judge each.
+    mentions: list[Entry]
+    # Set if the search for them stopped before the oldest submission.
+    searched_since: datetime | None
+    # The forms that notify this address. It stays in their settings and in their notifications.
+    notified_by: list[Scope]
+    # A suppression belongs to the whole tenant, which a request for one site does not cover.
+    suppressed_in: list[Scope]
+    is_user: bool
+
+
+def held(actor: Actor, scope: Scope, address: Address) -> Held:
+    scopes.enter(actor, Role.ADMIN, scope)
+    related = list(submissions.related(scope, address, Window()))
+    own = [event for event in related if event.is_about(address)]
+    return Held(
+        submissions=[Entry(event, event.submission) for event in own if event.submission],
+        events=[event for event in own if not event.submission],
+        mails=[mail for event in related if not event.is_about(address) for mail in mails_to(address, event)],
+        accounts=_accounts(scope, address),
+        suppressions=[entry for entry in _suppressions(scope, address) if scope.covers(entry.tenant)],
+    )
+
+
+def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None = None) -> Left:
+    scopes.enter(actor, Role.ADMIN, scope)
+    forms = [profile for profile in profiles.within(scope) if profile.scope.form]
+    user = access.user(address.digest)
+    return Left(
+        *_mentions(actor, scope, address, max_searched),
+        notified_by=[form.scope for form in forms if address.digest in {to.digest for to in form.settings.notify}],
+        suppressed_in=[entry.tenant for entry in _suppressions(scope, address) if not scope.covers(entry.tenant)],
+        is_user=user is not None and scope.covers(user.scope),
+    )
+
+
+def mails_to(address: Address, event: Event) -> list[Mail]:
+    return [mail for mail in mails.of_event(event.id) if mail.is_personal_to(address)]
+
+
+def _mentions(
+    actor: Actor, scope: Scope, address: Address, max_searched: int | None
+) -> tuple[list[Entry], datetime | None]:
+    found: list[Entry] = []
+    mention = address.mention
+    for number, entry in enumerate(submissions.newest(actor, scope, Window())):
+        if number == max_searched:
+            return found, entry.event.created_at
+        if not entry.event.is_about(address) and mention.search(unicodedata.normalize("NFC", entry.submission.text)):
+            found.append(entry)
+    return found, None
+
+
+def _accounts(scope: Scope, address: Address) -> list[Account]:
+    relations = [one for tenant in scopes.tenants(scope) for one in addresses.accounts(tenant, address.digest)]
+    return list(filter(None, (accounts.get(one.site, one.account) for one in relations if scope.covers(one.site))))
+
+
+def _suppressions(scope: Scope, address: Address) -> list[Suppression]:
+    return list(filter(None, (sending.suppression(tenant, address.digest) for tenant in scopes.tenants(scope))))
