@@ -2,6 +2,8 @@
 
 import contextlib
 
+from msgspec.structs import replace
+
 from functions.dispatcher import sending_once
 from functions.dispatcher.pacing import wait_for_turn
 from postfach import wiring
@@ -23,7 +25,7 @@ def dispatch(mail_id: str) -> None:
     keys = mails.key(mail_id), mails.body_key(mail_id), events.key(event_of(mail_id))
     found = Snapshot(*keys, sending.HOLDS)
     mail, body, event = found[keys[0]], found[keys[1]], found[keys[2]]
-    if not (mail and body and event and event.is_readable(wiring.now()) and lifecycle.is_claimable(mail, wiring.now())):
+    if not (mail and event and event.is_readable(wiring.now()) and lifecycle.is_claimable(mail, wiring.now())):
         return None
     suppression = sending.suppression_key(mail.scope, mail.to.digest)
     site = Snapshot(profiles.key(mail.scope), suppression)
@@ -33,6 +35,12 @@ def dispatch(mail_id: str) -> None:
         return _stop(mail, lifecycle.fail(mail, Trouble.SUPPRESSED, wiring.now()))
     if (probe := holds.next_probe(sender.address)) and probe > wiring.now() and wiring.now() < mail.deadline:
         return _stop(mail, lifecycle.hold(mail, probe))
+    attached = sending_once.attachments(mail, body) if body else {}
+    missing = tuple(file.number for file, content in attached.items() if content is None)
+    if not body or missing:
+        lacking = replace(mail, missing_files=mail.missing_files + missing)
+        return _stop(mail, lifecycle.render_again(lacking, wiring.now()))
+
     if not mail.express:
         wait_for_turn()
     now = wiring.now()
@@ -45,7 +53,7 @@ def dispatch(mail_id: str) -> None:
         return _stop(mail, lifecycle.hold(mail, now + lifecycle.PROBE))
 
     claimed = mails.save(lifecycle.claim(mail, now))
-    outcome = sending_once.send(claimed, body, sender)
+    outcome = sending_once.send(claimed, body, sender, attached)
     recorded = progress.apply(claimed, lambda latest: lifecycle.record(latest, claimed, outcome, wiring.now()))
     if recorded:
         settling.follow_up(recorded)

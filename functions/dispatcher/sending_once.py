@@ -7,6 +7,7 @@ from postfach.domain.address import Address
 from postfach.domain.mail import Body, Mail
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.settings import SYSTEM_PROFILE, Profile
+from postfach.domain.submission import File
 from postfach.domain.values import Value
 from postfach.rendering import mime
 from postfach.transport.outgoing import Outgoing
@@ -27,11 +28,15 @@ def sender_for(profile: Profile | None) -> Sender:
     return Sender(settings.sender or wiring.current().environment.sender, settings.sender_name or profile.site_name)
 
 
-def send(mail: Mail, body: Body, sender: Sender) -> Outcome:
+def attachments(mail: Mail, body: Body) -> dict[File, bytes | None]:
+    wanted = () if mail.files_refused else body.files
+    return {file: wiring.current().bucket.get(mail.event, file.number) for file in wanted}
+
+
+def send(mail: Mail, body: Body, sender: Sender, attached: dict[File, bytes | None]) -> Outcome:
     current = wiring.current()
     to = current.environment.redirect_all_to or mail.to
-    stored = [(file.name, current.bucket.get(mail.event, file.number)) for file in body.files if not mail.files_refused]
-    files = [(name, content) for name, content in stored if content is not None]
+    files = [(file.name, content or b"") for file, content in attached.items()]
     raw = mime.compose(mail, body, sender.address, sender.name, to, files, wiring.now())
     outgoing = Outgoing(mail.id, mail.round, sender.address, to, raw)
     outcome = current.transport.send(outgoing)

@@ -1,12 +1,21 @@
 """SES's words become ours."""
 
 import json
+import re
 from typing import Any
 
 from postfach.domain.address import Address
 from postfach.domain.mail import Delivery
 from postfach.domain.news import News
 from postfach.topology import MAIL_TAG, ROUND_TAG
+
+_CONTENT_SUBTYPES = ("AttachmentRejected", "ContentRejected", "MessageTooLarge")
+# SES files many of these under `General`. RFC 3463 has 5.2.3 and 5.3.4 for the size, and 5.6.x for the content.
+_CONTENT_DIAGNOSIS = re.compile(
+    r"(?<![\d.])5\.(2\.3|3\.4|6\.\d)(?![\d.])|(?<![\w@.-])(attachments?|virus|malware|too (large|big)|message size"
+    r"|size limit|security issue)(?![\w-]*@)",
+    re.IGNORECASE,
+)
 
 
 def read(message: str, may_suppress: bool) -> News | None:
@@ -16,12 +25,14 @@ def read(message: str, may_suppress: bool) -> News | None:
     if MAIL_TAG not in tags:
         return None
     delivery, bad_address, detail = _meaning(event)
+    blames_content = delivery is Delivery.BOUNCED and _blames_content(event, detail)
     return News(
         mail=tags[MAIL_TAG][0],
         round=int(tags.get(ROUND_TAG, ["0"])[0]),
         provider_id=event["mail"].get("messageId"),
         delivery=delivery,
-        suppresses=bad_address and may_suppress,
+        suppresses=bad_address and may_suppress and not blames_content,
+        blames_content=blames_content,
         detail=detail,
         recipient=next(map(Address, event["mail"].get("destination", [])), None),
     )
@@ -41,6 +52,11 @@ def _meaning(event: dict[str, Any]) -> tuple[Delivery | None, bool, str]:
         case "Complaint" if event.get("complaint", {}).get("complaintFeedbackType") != "not-spam":
             return Delivery.COMPLAINED, True, event.get("complaint", {}).get("complaintFeedbackType") or ""
     return None, False, ""
+
+
+def _blames_content(event: dict[str, Any], detail: str) -> bool:
+    subtype = event.get("bounce", {}).get("bounceSubType")
+    return event["eventType"] == "Reject" or subtype in _CONTENT_SUBTYPES or bool(_CONTENT_DIAGNOSIS.search(detail))
 
 
 def _bounce(bounce: dict[str, Any]) -> tuple[Delivery | None, bool, str]:

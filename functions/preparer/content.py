@@ -57,7 +57,7 @@ def _render(mail: Mail, event: Event, look: Look) -> tuple[Rendered, Put[Body]]:
             body,
             reply_to=event.email,
             reply_name=event.submission.name[:_LONGEST_HEADER],
-            files=tuple(file for file in event.submission.files if file.attachable),
+            files=tuple(file for file in event.submission.files if mail.carries(file)),
         )
     elif not mail_types.is_for_staff(mail.template):
         settings = look.profile.settings
@@ -72,19 +72,24 @@ def _data(mail: Mail, event: Event) -> dict[str, Any]:
     if mail.template not in BUILT_IN:
         return known
     if event.submission:
-        known = _of_submission(event, event.submission) | known
+        known = _of_submission(mail, event, event.submission) | known
     if "until" in known:
         known["until"] = datetime.fromisoformat(known["until"])
     # A mail sees only what its type declares. So a confirmation cannot hold what a visitor typed.
     return {name: (known | {"expires_at": event.deadline}).get(name) for name in BUILT_IN[mail.template].variables}
 
 
-def _of_submission(event: Event, submission: Submission) -> dict[str, Any]:
+def _of_submission(mail: Mail, event: Event, submission: Submission) -> dict[str, Any]:
     return {
         "form": event.scope.form,
         "fields": [{"name": name, "value": value} for name, value in submission.shown],
         "files": [
-            {"name": file.name, "kilobytes": math.ceil(file.size / 1000), "attached": file.attachable}
+            {
+                "name": file.name,
+                "kilobytes": math.ceil(file.size / 1000),
+                "attached": mail.carries(file),
+                "missing": file.number in mail.missing_files,
+            }
             for file in submission.files
         ],
         "subject": submission.subject or None,

@@ -54,8 +54,9 @@ def test_a_file_type_that_ses_refuses_is_named_and_not_attached(postfach, upload
 def test_a_mail_that_is_refused_with_its_files_goes_without_them(postfach, upload):
     postfach.ses.script = [ses.REJECT]
     upload(("cv", "cv.new", CONTENT))
-    (mail,) = postfach.run()
-    assert (mail.files, "cv.new" in mail.text, len(postfach.files())) == ([], True, 1)
+    postfach.run()
+    (mail,) = postfach.wait()
+    assert (mail.files, "cv.new (11 kB, cannot be sent by email)" in mail.text, len(postfach.files())) == ([], True, 1)
     postfach.cli("mails", "retry", postfach.mails()[0]["id"])
     assert postfach.wait()[-1].files == [("cv.new", CONTENT)]
 
@@ -63,3 +64,48 @@ def test_a_mail_that_is_refused_with_its_files_goes_without_them(postfach, uploa
 def test_a_repeated_upload_is_stored_once_and_another_file_is_another_post(postfach, upload):
     assert upload(("cv", "a", b"1")).json == upload(("cv", "a", b"1")).json != upload(("cv", "a", b"2")).json
     assert sorted(postfach.files().values()) == [b"1", b"2"]
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        lambda postfach, mail: postfach.report(mail, "Reject", reject={"reason": "Bad content"}),
+        lambda postfach, mail: postfach.bounce(mail, "Transient", "AttachmentRejected", None),
+        lambda postfach, mail: postfach.bounce(mail, "Transient", "ContentRejected", None),
+        lambda postfach, mail: postfach.bounce(mail, "Transient", "MessageTooLarge", None),
+        lambda postfach, mail: postfach.bounce(mail, diagnosis="smtp; 552 5.3.4 exceeds fixed maximum"),
+    ],
+    ids=["virus", "attachment", "content", "size", "size by its code"],
+)
+def test_a_notification_that_is_turned_away_later_goes_again_without_its_files(postfach, upload, report):
+    upload(("cv", "cv.pdf", CONTENT))
+    (first,) = postfach.run()
+    report(postfach, first)
+    report(postfach, first)
+    _, second = postfach.wait()
+    assert (second.files, "cv.pdf (11 kB, cannot be sent by email)" in second.text, postfach.alerts) == ([], True, [])
+    assert (postfach.cli("stats", "acme")[0]["sent"], postfach.cli("suppressions", "list")) == (1, [])
+    report(postfach, second)
+    assert (len(postfach.wait()), len(postfach.alerts)) == (2, 1)
+
+
+def test_a_bounce_for_the_address_is_not_blamed_on_the_files(postfach, upload):
+    upload(("cv", "cv.pdf", CONTENT))
+    postfach.bounce(postfach.run()[0], diagnosis="550 5.1.1 <virus@attachment.example.com> unknown at 10.5.3.4")
+    assert (len(postfach.wait()), len(postfach.cli("suppressions", "list"))) == (1, 1)
+
+
+def test_a_missing_file_is_named_and_the_others_are_attached(postfach, upload):
+    submission = upload(("cv", "lost.pdf", CONTENT), ("cv", "kept.pdf", CONTENT)).json["id"]
+    postfach.resources.s3.delete_object(Bucket=postfach.name, Key=f"{submission}/0")
+    postfach.run()
+    (mail,) = postfach.wait()
+    assert (mail.files, "lost.pdf (11 kB, no longer stored)" in mail.text) == ([("kept.pdf", CONTENT)], True)
+
+
+def test_a_template_that_shows_no_files_still_names_those_left_out(postfach, upload, set_template):
+    set_template("acme", "contact_notification", "<p>Something came in.</p>")
+    upload(("cv", "<b>.exe", CONTENT), ("cv", "cv.pdf", CONTENT))
+    (mail,) = postfach.run()
+    assert "could not be attached: <b>.exe\n" in mail.text
+    assert "could not be attached: &lt;b&gt;.exe" in mail.html

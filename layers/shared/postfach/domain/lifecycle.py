@@ -40,7 +40,7 @@ _UNFINISHED = {Status.REQUESTED, Status.PENDING, Status.SENDING}
 _FINISHED = {Status.SENT, Status.FAILED}
 # For each status, those that a mail may reach it from.
 TRANSITIONS = {
-    Status.REQUESTED: _FINISHED,
+    Status.REQUESTED: _UNFINISHED | _FINISHED,
     Status.PENDING: _UNFINISHED | _FINISHED,
     Status.SENDING: {Status.PENDING},
     Status.SENT: _UNFINISHED | {Status.FAILED},
@@ -74,6 +74,11 @@ def render(mail: Mail, versions: dict[str, str], fallbacks: tuple[str, ...], has
     alerts = {Trouble.FELL_BACK: now} if fallbacks else {}
     rendered = replace(mail, versions=versions, fallbacks=fallbacks, has_files=has_files, secrets={}, alerts=alerts)
     return _move(rendered, Status.PENDING, tries=0, due_at=now)
+
+
+def render_again(mail: Mail, now: datetime) -> Mail:
+    """For a body that is gone, or that names a file as attached which will not be."""
+    return _move(mail, Status.REQUESTED, versions={}, tries=0, not_before=None, due_at=now)
 
 
 def queue(mail: Mail, now: datetime) -> Mail:
@@ -113,7 +118,7 @@ def record(mail: Mail, claimed: Mail, outcome: Outcome, now: datetime) -> Mail:
         return hold(mail, now + PROBE)
     if mail.has_files and not mail.files_refused:
         # The files may be what was refused. They stay in the admin, and the message goes without them.
-        return _wait(replace(mail, files_refused=True), now)
+        return render_again(replace(mail, files_refused=True), now)
     return fail(mail, Trouble.REFUSED, now, ended.answer)
 
 
@@ -145,6 +150,8 @@ def hear(mail: Mail, news: News, now: datetime) -> Mail:
     if ranks.index(news.delivery) <= ranks.index(mail.delivery):
         return mail
     mail = replace(mail, delivery=news.delivery, detail=news.detail[:500])
+    if news.blames_content and mail.has_files and not mail.files_refused:
+        return render_again(replace(_next_round(mail, mail.to, now), files_refused=True), now)
     # A visitor's mistyped address is nobody's emergency. An owner who hears nothing is.
     if mail.undelivered and mail_types.is_for_staff(mail.template):
         return with_chores(replace(mail, alerts={**mail.alerts, Trouble.BOUNCED: now}), now)
@@ -169,14 +176,10 @@ def revive(mail: Mail, to: Address, now: datetime) -> Mail:
         raise Invalid(f"The mail {mail.id} is still {mail.status}; it needs no retry.")
     if mail.sensitive:
         raise Invalid(f"The mail {mail.id} held a code, login link or device that is wiped. Send the event again.")
-    attempts = tuple(replace(old, to=old.to or mail.to) for old in mail.attempts) if to != mail.to else mail.attempts
-    if mail.delivery and attempts:
-        # The new round's delivery takes its place, so it goes into the history.
-        ending = f"{attempts[-1].answer} Then {mail.delivery}. {mail.detail}".strip()
-        attempts = (*attempts[:-1], replace(attempts[-1], answer=ending))
-    fresh = _new_round(replace(mail, to=to, attempts=attempts), now)
-    status = Status.PENDING if mail.versions else Status.REQUESTED
-    return _move(fresh, status, files_refused=False, deadline=min(now + DEADLINE, mail.expires_at))
+    fresh = replace(_next_round(mail, to, now), files_refused=False, missing_files=())
+    # The body is used again, unless it was rendered without some of the files.
+    reusable = mail.versions and not (mail.files_refused or mail.missing_files)
+    return _move(fresh, Status.PENDING) if reusable else render_again(fresh, now)
 
 
 def forget_recipient(mail: Mail, erased: Address, original: Address, now: datetime) -> Mail:
@@ -186,13 +189,22 @@ def forget_recipient(mail: Mail, erased: Address, original: Address, now: dateti
     if mail.to.digest != erased.digest:
         return mail
     last = mail.attempts[-1] if mail.attempts else Attempt(now)
-    mail = _new_round(replace(mail, to=last.to or original, claim=None), now)
+    mail = _reset(replace(mail, to=last.to or original, claim=None), now)
     if last.verdict is Verdict.ACCEPTED:
         return with_chores(replace(mail, status=Status.SENT, sent_at=last.at), now)
     return with_chores(replace(mail, status=Status.FAILED, failed_at=last.at, reason=Trouble.RECIPIENT_ERASED), now)
 
 
-def _new_round(mail: Mail, now: datetime) -> Mail:
+def _next_round(mail: Mail, to: Address, now: datetime) -> Mail:
+    attempts = tuple(replace(old, to=old.to or mail.to) for old in mail.attempts) if to != mail.to else mail.attempts
+    if mail.delivery and attempts:
+        # The new round's delivery takes its place, so it goes into the history.
+        ending = f"{attempts[-1].answer} Then {mail.delivery}. {mail.detail}".strip()
+        attempts = (*attempts[:-1], replace(attempts[-1], answer=ending))
+    return _reset(replace(mail, to=to, attempts=attempts, deadline=min(now + DEADLINE, mail.expires_at)), now)
+
+
+def _reset(mail: Mail, now: datetime) -> Mail:
     """Late reports about the last round no longer change the mail."""
     fresh = replace(mail, round=mail.round + 1, retry_count=0, tries=0, alerts={}, due_at=now)
     return replace(fresh, sent_at=None, provider_id=None, delivery=None, failed_at=None, reason=None, detail="")

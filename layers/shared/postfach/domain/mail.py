@@ -73,7 +73,9 @@ class Mail(Record):
     versions: dict[str, str] = field(default_factory=dict)
     fallbacks: tuple[str, ...] = ()
     has_files: bool = False
+    # It goes without any file, or without those with these numbers, which the bucket lacks.
     files_refused: bool = False
+    missing_files: tuple[int, ...] = ()
 
     sent_at: datetime | None = None
     provider_id: str | None = None
@@ -108,6 +110,9 @@ class Mail(Record):
     def recipients(self) -> set[Address]:
         """Of this round and the earlier ones."""
         return {self.to, *(attempt.to for attempt in self.attempts if attempt.to)}
+
+    def carries(self, file: File) -> bool:
+        return file.attachable and not self.files_refused and file.number not in self.missing_files
 
     def went_to(self, address: Address) -> bool:
         return address.digest in {to.digest for to in self.recipients}

@@ -14,3 +14,5 @@ class News(Value):
     suppresses: bool = False
     detail: str = ""
     recipient: Address | None = None
+    # The mail was turned away for what it holds or for its size, and its address may well be good.
+    blames_content: bool = False

@@ -45,7 +45,9 @@ class Renderer:
     def render(self) -> Rendered:
         """Raises `TemplateProblem` only if no level can render it, which takes a custom template."""
         mail, signature = self._first_that_works(self._name), self._first_that_works(SIGNATURE)
-        content = Template(html=mail.html + signature.html, text=f"{mail.text}\n\n{signature.text}".strip("\n"))
+        parts = [mail, *self._left_out(mail), signature]
+        texts = "\n\n".join(one.text for one in parts).strip("\n")
+        content = Template(html="".join(one.html for one in parts), text=texts)
         whole = self._first_that_works(LAYOUT, content)
         language = self._translator.language
         html = document.finish(whole.html, language)
@@ -66,6 +68,16 @@ class Renderer:
     def variables(self, name: str) -> dict[str, Any]:
         own = {LAYOUT: {"content": ""}, SIGNATURE: {}}.get(name, self._data)
         return {**self._common, **own}
+
+    def _left_out(self, mail: Template) -> list[Template]:
+        """The owner must hear of a file that is not attached, also where their own template shows no files."""
+        files = self._data["files"] if self._name == mail_types.NOTIFICATION.name else []
+        unnamed = [file["name"] for file in files if not file["attached"] and file["name"] not in mail.text]
+        if not unnamed:
+            return []
+        label = self._translator.find("contact_notification.left_out")
+        note = f"{label and label.text}: {', '.join(unnamed)}"
+        return [Template(html=f"<p>{escape(note)}</p>", text=note)]
 
     def _first_that_works(self, name: str, content: Template | None = None) -> Template:
         candidates = lookup.candidates(self._look, name)

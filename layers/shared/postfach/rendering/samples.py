@@ -37,7 +37,7 @@ def data(kind: MailType, now: datetime, sparse: bool = False) -> dict[str, Any]:
         "message": "Thank you for your enquiry.\n\nWe will send you a quote by Friday.",
         "form": "contact",
         "fields": [{"name": name, "value": value} for name, value in fields.items()],
-        "files": [] if sparse else [{"name": "briefing.pdf", "kilobytes": 84, "attached": True}],
+        "files": [] if sparse else [{"name": "briefing.pdf", "kilobytes": 84, "attached": True, "missing": False}],
         "limit": 120,
         "until": now + timedelta(hours=1),
         "code": "482913",
