@@ -13,7 +13,8 @@ from babel import Locale, dates
 
 from functions.admin import assets, cookies, sessions, texts
 from postfach import wiring
-from postfach.domain import language
+from postfach.domain import language, lifecycle
+from postfach.domain.mail import Mail
 from postfach.runtime import web
 from postfach.runtime.web import Answer, Request
 
@@ -70,6 +71,9 @@ class Screen:
     def time(self, moment: datetime, timezone: str = "UTC") -> str:
         pattern = self.t("format.time")
         return dates.format_datetime(moment, pattern, ZoneInfo(timezone), self.language)
+
+    def is_content_gone(self, mail: Mail) -> bool:
+        return lifecycle.is_content_gone(mail, wiring.now())
 
     def day(self, day: date) -> str:
         return dates.format_date(day, self.t("format.day"), self.language)

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from functions.handler import account_mail, form_mail
 from postfach import wiring
 from postfach.domain.event import Event, EventState
-from postfach.domain.lifecycle import MOST_TRIES, TRY_AGAIN
+from postfach.domain.lifecycle import KEPT_UNSENT, MOST_TRIES, TRY_AGAIN
+from postfach.domain.settings import SYSTEM_PROFILE
 from postfach.domain.trouble import Trouble
 from postfach.pipeline import alerting, counting, erasure
 from postfach.store import addresses, events, mails, profiles
@@ -16,9 +17,11 @@ from postfach.store import addresses, events, mails, profiles
 def handle(event_id: str) -> None:
     event, now = events.get(event_id), wiring.now()
     # A first try does not wait for our clock to catch up with the intake's.
-    if not event or not event.due_at or event.state is EventState.ERASING or (event.tries and event.due_at > now):
+    if not event or not event.due_at or event.state is EventState.ERASING:
         return
-    if event.tries >= MOST_TRIES:
+    if event.due_at > now and (event.tries or event.state is EventState.FAILED):
+        return
+    if event.tries >= MOST_TRIES or event.state is EventState.FAILED:
         _give_up(event, now)
     else:
         _request_mails(events.save(replace(event, tries=event.tries + 1, due_at=now + TRY_AGAIN)), now)
@@ -37,13 +40,23 @@ def _request_mails(event: Event, now: datetime) -> None:
         saved = events.save(replace(handled, submission=plan.submission), *map(mails.put, plan.mails), *plan.writes)
         counting.count_submission(event, saved)
     else:
-        events.save(handled, *map(mails.put, account_mail.plan(event, now)))
+        planned = account_mail.plan(event, profile.settings, now)
+        events.save(
+            replace(handled, data={} if event.is_confidential(profile.settings) else event.data),
+            *map(mails.put, planned),
+        )
 
 
 def _give_up(event: Event, now: datetime) -> None:
-    if not event.failed_at:
+    if event.state is not EventState.FAILED:
         # The names stay, to show that it cannot be tried again.
         wiped = dict.fromkeys(event.secrets)
         event = events.save(replace(event, state=EventState.FAILED, failed_at=now, secrets=wiped))
-    come_back = alerting.announce(Trouble.EVENT_FAILED, event.failed_at or now, event.scope, event.id)
-    events.save(replace(event, due_at=come_back))
+    # One that a backup stopped has not failed, and alerts nobody.
+    come_back = event.failed_at and alerting.announce(Trouble.EVENT_FAILED, event.failed_at, event.scope, event.id)
+    wipe_at = None
+    if event.data and event.is_confidential((profiles.get(event.scope) or SYSTEM_PROFILE).settings):
+        wipe_at = event.created_at + KEPT_UNSENT
+        if event.secrets or wipe_at <= now:
+            event, wipe_at = replace(event, data={}, secrets=dict.fromkeys(event.data | event.secrets)), None
+    events.save(replace(event, due_at=min(filter(None, [come_back, wipe_at]), default=None)))

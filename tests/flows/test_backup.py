@@ -5,27 +5,11 @@ from pathlib import Path
 import pyrage
 import pytest
 
-from tests.harness.deployment import OWNER, VISITOR, Deployment, Refused
+from tests.harness.deployment import OWNER, VISITOR, Refused
 from tests.harness.faults import UNREACHABLE, Crash, answering, calling
 from tests.harness.messages import MULTIPART, multipart
 
 FIXTURES = Path(__file__).parent / "backups"
-
-
-@pytest.fixture
-def back_up(postfach, tmp_path):
-    recipient = postfach.cli("backup-key", tmp_path / "key")["recipient"]
-
-    def write():
-        postfach.cli("backup", tmp_path / "backup", "--recipient", recipient)
-        return tmp_path / "backup", "--identity", tmp_path / "key"
-
-    return write
-
-
-@pytest.fixture
-def empty(resources, ses):
-    return lambda: Deployment(resources, ses)
 
 
 def fill(postfach, set_template):

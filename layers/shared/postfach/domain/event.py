@@ -9,6 +9,7 @@ from msgspec import field
 from postfach.domain import ids, mail_types
 from postfach.domain.address import Address
 from postfach.domain.scope import Scope
+from postfach.domain.settings import Settings
 from postfach.domain.submission import Submission
 from postfach.domain.values import Record
 
@@ -54,6 +55,10 @@ class Event(Record):
     @property
     def express(self) -> bool:
         return mail_types.is_code(self.template)
+
+    def is_confidential(self, settings: Settings) -> bool:
+        """Any of a custom mail's data may be a login link."""
+        return self.type == mail_types.CUSTOM_MAIL and not settings.keep_content
 
     def is_about(self, address: Address) -> bool:
         return self.email is not None and self.email.digest == address.digest

@@ -34,6 +34,8 @@ TRY_AGAIN = timedelta(seconds=45)
 MOST_TRIES = 5
 PROBE = timedelta(minutes=1)
 THROTTLE_PAUSE = timedelta(seconds=5)
+# Shorter, and a fault over the holidays loses mail; longer, and unsent login links lie around.
+KEPT_UNSENT = timedelta(days=7)
 _KEPT_ATTEMPTS = 25
 
 _UNFINISHED = {Status.REQUESTED, Status.PENDING, Status.SENDING}
@@ -78,6 +80,8 @@ def render(mail: Mail, versions: dict[str, str], fallbacks: tuple[str, ...], has
 
 def render_again(mail: Mail, now: datetime) -> Mail:
     """For a body that is gone, or that names a file as attached which will not be."""
+    if mail.versions and (mail.sensitive or mail.confidential):
+        return fail(mail, Trouble.UNRENDERABLE, now, "Its body is gone, and its data went into the body.")
     return _move(mail, Status.REQUESTED, versions={}, tries=0, not_before=None, due_at=now)
 
 
@@ -166,16 +170,33 @@ def fail(mail: Mail, reason: Trouble, now: datetime, detail: str = "") -> Mail:
 
 def with_chores(mail: Mail, now: datetime) -> Mail:
     """A finished mail keeps a due time until its alerts are out and its secrets are wiped."""
-    chores = mail.alerts or (mail.sensitive and not mail.wiped)
-    return replace(mail, due_at=now + TRY_AGAIN if chores else None, not_before=None, hops=0, secrets={})
+    due_at = now + TRY_AGAIN if mail.alerts or is_wipe_due(mail, now) else wipe_time(mail)
+    return replace(mail, due_at=due_at, not_before=None, hops=0, secrets={} if mail.sensitive else mail.secrets)
+
+
+def wipe_time(mail: Mail) -> datetime | None:
+    """When a finished mail's content is to go, if it has any that must."""
+    if mail.wiped or not (mail.sensitive or mail.confidential):
+        return None
+    return mail.failed_at + KEPT_UNSENT if mail.failed_at and not mail.sensitive else mail.failed_at or mail.sent_at
+
+
+def is_wipe_due(mail: Mail, now: datetime) -> bool:
+    return (at := wipe_time(mail)) is not None and at <= max(now, mail.failed_at or mail.sent_at or now)
+
+
+def is_content_gone(mail: Mail, now: datetime) -> bool:
+    return mail.wiped or is_wipe_due(mail, now)
 
 
 def revive(mail: Mail, to: Address, now: datetime) -> Mail:
     """An admin's retry: a new round, with all its retries and a new deadline."""
     if not mail.finished:
         raise Invalid(f"The mail {mail.id} is still {mail.status}; it needs no retry.")
-    if mail.sensitive:
-        raise Invalid(f"The mail {mail.id} held a code, login link or device that is wiped. Send the event again.")
+    if is_content_gone(mail, now):
+        raise Invalid(f"The mail {mail.id} may have held a code or login link, so it is wiped. Send the event again.")
+    if mail.confidential and to.digest != mail.to.digest:
+        raise Invalid(f"The mail {mail.id} may hold a login link, so it goes to its own recipient only.")
     fresh = replace(_next_round(mail, to, now), files_refused=False, missing_files=())
     # The body is used again, unless it was rendered without some of the files.
     reusable = mail.versions and not (mail.files_refused or mail.missing_files)

@@ -54,7 +54,10 @@ class Mail(Record):
     # What the template sees beside the event's data. The secrets move to the body when it is rendered.
     data: dict[str, Any] = field(default_factory=dict)
     secrets: dict[str, Any] = field(default_factory=dict)
+    # It holds a code or the like: wiped as soon as it is finished, and in no backup.
     sensitive: bool = False
+    # It is shown nowhere and goes to nobody else: wiped once it is sent, or some days after it has failed.
+    confidential: bool = False
     wiped: bool = False
 
     status: Status = Status.REQUESTED

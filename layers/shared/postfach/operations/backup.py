@@ -11,7 +11,7 @@ import pyrage
 from msgspec.structs import replace
 
 from postfach import wiring
-from postfach.domain import ids, lifecycle
+from postfach.domain import ids, lifecycle, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event, EventState
@@ -73,10 +73,13 @@ def _at_rest(raw: RawItem) -> RawItem | None:
             return None
         case Mail() as mail if mail.due_at:
             stopped = mail if mail.finished else lifecycle.fail(mail, Trouble.RESTORED, wiring.now())
-            return whole.raw_item(replace(stopped, due_at=None, alerts={}, wiped=mail.sensitive))
+            stopped = replace(stopped, alerts={}, wiped=mail.wiped or mail.sensitive)
+            return whole.raw_item(replace(stopped, due_at=lifecycle.wipe_time(stopped)))
         case Event() as event if event.due_at and event.state is not EventState.ERASING:
             wiped = dict.fromkeys(event.secrets)
-            return whole.raw_item(replace(event, state=EventState.FAILED, due_at=None, secrets=wiped))
+            # The handler comes back to wipe what an application's mail was to say.
+            due_at = event.due_at if event.type == mail_types.CUSTOM_MAIL else None
+            return whole.raw_item(replace(event, state=EventState.FAILED, failed_at=None, due_at=due_at, secrets=wiped))
     return raw
 
 

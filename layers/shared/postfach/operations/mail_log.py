@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from postfach import wiring
 from postfach.domain import ids, lifecycle, mail_types
 from postfach.domain.actor import Actor, Role
@@ -12,7 +14,7 @@ from postfach.domain.mail import Mail, Status
 from postfach.domain.scope import Scope
 from postfach.operations import scopes, submissions
 from postfach.pipeline import counting, intake
-from postfach.store import mails, sending
+from postfach.store import events, mails, sending
 from postfach.store.listing import Window
 
 
@@ -34,7 +36,8 @@ def get(actor: Actor, mail_id: str) -> Mail:
     if not mail or not actor.scope.covers(mail.scope) or wiring.now() >= mail.expires_at:
         hint = " That is a submission's id; a mail's is longer." if ids.EVENT_ID.fullmatch(mail_id) else ""
         raise NotFound(f"There is no mail {mail_id[:60]}.{hint}")
-    return mail
+    event = events.get(mail.event) if mail_types.is_custom(mail.template) else None
+    return replace(mail, confidential=True) if event and scopes.is_confidential(event) else mail
 
 
 def retry(actor: Actor, mail_id: str, to: Address | None = None) -> Mail:

@@ -63,11 +63,12 @@ def erase(actor: Actor, scope: Scope, address: Address, advance: Callable[[], No
 
 
 def _event(event: Event, address: Address, with_files: bool) -> View:
-    told = views.submission(event, event.submission) if event.submission else views.event(event)
+    hidden = scopes.is_confidential(event)
+    told = views.submission(event, event.submission) if event.submission else views.event(event, with_data=not hidden)
     if event.submission:
         told["files"] = [_file(event, file, with_files) for file in event.submission.files]
     own = personal_data.mails_to(address, event)
-    return told | {"mails": [views.mail_for(address, mail) | _content(mail) for mail in own]}
+    return told | {"mails": [views.mail_for(address, mail) | ({} if hidden else _content(mail)) for mail in own]}
 
 
 def _file(event: Event, file: File, with_content: bool) -> View:
@@ -78,5 +79,5 @@ def _file(event: Event, file: File, with_content: bool) -> View:
 
 
 def _content(mail: Mail) -> View:
-    body = None if mail.sensitive else mails.body(mail.id)
+    body = None if mail.sensitive or mail.confidential else mails.body(mail.id)
     return {"subject": body.subject, "text": body.text} if body else {}

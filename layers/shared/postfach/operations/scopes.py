@@ -2,8 +2,9 @@
 
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.event import Event
 from postfach.domain.scope import Scope
-from postfach.domain.settings import Profile
+from postfach.domain.settings import SYSTEM_PROFILE, Profile
 from postfach.domain.templates import Look
 from postfach.pipeline import looks
 from postfach.store import profiles
@@ -19,6 +20,11 @@ def enter(actor: Actor, role: Role, scope: Scope) -> Profile:
     if not profile:
         raise NotFound(f"There is no scope {scope}.")
     return profile
+
+
+def is_confidential(event: Event) -> bool:
+    """By the site's present setting, so that content that is already stored is hidden too."""
+    return event.is_confidential((profiles.get(event.scope) or SYSTEM_PROFILE).settings)
 
 
 def tenants(scope: Scope) -> list[Scope]:

@@ -33,9 +33,9 @@ def submission(event: Event, posted: Submission) -> View:
     }
 
 
-def event(other: Event) -> View:
-    names = ("id", "scope", "type", "created_at", "expires_at", "email", "languages", "template", "data")
-    return {name: getattr(other, name) for name in names}
+def event(other: Event, with_data: bool) -> View:
+    names = ("id", "scope", "type", "created_at", "expires_at", "email", "languages", "template")
+    return {name: getattr(other, name) for name in names} | {"data": other.data if with_data else {}}
 
 
 def mail(sent: Mail) -> View:

@@ -7,6 +7,7 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from postfach import wiring
+from postfach.domain import lifecycle
 from postfach.domain.errors import Conflict
 from postfach.domain.mail import Mail, Status
 from postfach.pipeline import alerting
@@ -31,14 +32,15 @@ def settle(mail: Mail) -> None:
     """Wipes a finished mail's secrets and gets its alerts out."""
     # Whoever wrote in between has left a due time too.
     with contextlib.suppress(Conflict):
-        if mail.finished and mail.sensitive and not mail.wiped:
+        if lifecycle.is_wipe_due(mail, wiring.now()):
             due_at = mail.due_at if mail.alerts else None
-            mail = mails.save(replace(mail, wiped=True, due_at=due_at), mails.delete_body(mail))
-        if mail.finished and mail.due_at:
+            mail = mails.save(replace(mail, wiped=True, secrets={}, due_at=due_at), mails.delete_body(mail))
+        if mail.finished and mail.alerts:
             _alert(mail)
 
 
 def _alert(mail: Mail) -> None:
     waits = {trouble: alerting.announce(trouble, since, mail.scope, mail.id) for trouble, since in mail.alerts.items()}
     unheard = {trouble: since for trouble, since in mail.alerts.items() if waits[trouble]}
-    mails.save(replace(mail, alerts=unheard, due_at=min(filter(None, waits.values()), default=None)))
+    due_at = min(filter(None, [*waits.values(), lifecycle.wipe_time(mail)]), default=None)
+    mails.save(replace(mail, alerts=unheard, due_at=due_at))
