@@ -12,7 +12,7 @@ from postfach import wiring
 from postfach.domain import mail_types
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
-from postfach.domain.event import Receipt
+from postfach.domain.event import AccountState, Receipt
 from postfach.domain.people import Account
 from postfach.domain.scope import Scope
 from postfach.domain.settings import Profile
@@ -30,6 +30,7 @@ class _Recipient(NamedTuple):
     locale: str | None
     writes: list[Write]
     former_address: str | None = None
+    account: AccountState | None = None
 
 
 def admit(site: Scope, asked: Asked, idempotency_key: str | None) -> str:
@@ -63,6 +64,7 @@ def _store(profile: Profile, asked: Asked, idempotency_key: str | None, now: dat
         email=recipient.email if asked.template else None,
         languages=languages,
         template=asked.template,
+        account=recipient.account if asked.template else None,
         data={key: value for key, value in asked.data.items() if key not in secrets},
         secrets=secrets,
         deadline=asked.deadline,
@@ -92,11 +94,11 @@ def _recipient(site: Scope, asked: Asked) -> _Recipient:
         return _Recipient(None, None, accounts.delete(known), known.primary) if known else _Recipient(None, None, [])
     locale = asked.locale or (known.locale if known else None)
     if known and asked.type != mail_types.ACCOUNT_UPDATED:
-        return _Recipient(email, locale, [])
+        return _Recipient(email, locale, [], account=AccountState(known.id, known.primary))
     capitals = tuple(at for at, letter in enumerate(email) if letter.isupper())
     account = Account(site, asked.account, email.digest, locale, capitals, revision=known.revision if known else "")
     left = known.primary if known and known.primary != email.digest else None
-    return _Recipient(email, locale, accounts.put(account, known), left)
+    return _Recipient(email, locale, accounts.put(account, known), left, AccountState(account.id, account.primary))
 
 
 def _try_template(site: Scope, asked: Asked, languages: tuple[str, ...], now: datetime) -> None:

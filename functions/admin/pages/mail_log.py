@@ -5,7 +5,8 @@ from functions.admin.visit import Routes, Visit
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.mail import Status
-from postfach.operations import mail_log
+from postfach.operations import mail_log, retries
+from postfach.operations.retries import CannotRetry
 from postfach.runtime.web import Answer
 
 routes = Routes()
@@ -30,9 +31,10 @@ def mail(visit: Visit, identifier: str, status: int = 200, **shown: str) -> Answ
 @routes.post("/mails/<identifier>/retry")
 def retry(visit: Visit, identifier: str) -> Answer:
     try:
-        mail_log.retry(visit.actor, identifier, Address.parse(visit.field("to")) if visit.field("to") else None)
-    except mail_log.Suppressed:
-        return mail(visit, identifier, 422, error=visit.t("error.suppressed"))
+        retries.retry(visit.actor, identifier, Address.parse(visit.field("to")) if visit.field("to") else None)
+    except CannotRetry as refusal:
+        key = f"error.{refusal.obstacle.name.lower()}"
+        return mail(visit, identifier, 422, error=visit.t(key if visit.has_text(key) else "error.retry"))
     except Invalid:
         return mail(visit, identifier, 422, error=visit.t("error.retry"))
     return visit.done(f"mails/{identifier}", "retried")

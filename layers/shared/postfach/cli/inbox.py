@@ -8,10 +8,11 @@ import typer
 
 from postfach import wiring
 from postfach.cli import arguments, output, target
-from postfach.cli.arguments import Limit, ScopeText, Since
+from postfach.cli.arguments import DryRun, Limit, ScopeText, Since
 from postfach.domain.errors import Invalid
 from postfach.domain.mail import Mail, Status
-from postfach.operations import mail_log, spreadsheet, submissions, views
+from postfach.operations import mail_log, retries, spreadsheet, submissions, views
+from postfach.operations.retries import Selection
 from postfach.store.listing import Window
 
 app, submission_commands, mail_commands = (typer.Typer(no_args_is_help=True) for _ in range(3))
@@ -117,22 +118,32 @@ def retry(
     identifier: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
     to: Annotated[str | None, typer.Option(help="Send it to this address instead.")] = None,
     all_failed: Annotated[
-        str | None, typer.Option(metavar="SCOPE", help="Every failed mail of a scope; with --to, its notifications.")
+        str | None,
+        typer.Option(
+            metavar="SCOPE", help="Failed notifications to those still in notify, and other mail of the last 72 hours."
+        ),
     ] = None,
+    was: Annotated[str | None, typer.Option(help="With --all-failed: only the mail to this address.")] = None,
+    since: Since = None,
+    dry_run: DryRun = False,
 ) -> None:
-    """Send a mail again."""
-    if identifier and not all_failed:
-        mail = mail_log.retry(target.connect(), identifier, arguments.address(to))
-        output.result(views.mail(mail), f"It goes to {mail.to} within a minute.")
-    elif all_failed and not identifier:
-        actor, retried = target.connect(), []
-        with output.progress("Retrying") as advance:
-            for mail in mail_log.retry_failed(actor, arguments.scope(all_failed), arguments.address(to)):
-                retried.append(views.mail(mail))
-                advance()
-        output.result(retried, f"Mails sent again: {len(retried)}. Wiped ones and suppressed recipients are left out.")
-    else:
+    """Send a mail again. With --all-failed, --to moves one recipient's notifications."""
+    if bool(identifier) == bool(all_failed):
         raise Invalid("Give a mail's ID or --all-failed SCOPE.")
+    if identifier and (was or since):
+        raise Invalid("--was and --since go with --all-failed.")
+    actor = target.connect()
+    if identifier:
+        mail = retries.retry(actor, identifier, arguments.address(to), dry_run)
+        return output.result(views.mail(mail), f"It {'would go' if dry_run else 'goes'} to {mail.to} within a minute.")
+    selection = Selection(arguments.moment(since, wiring.now()), arguments.address(was), arguments.address(to))
+    with output.progress("Retrying") as advance:
+        retried = retries.retry_failed(actor, arguments.scope(str(all_failed)), selection, dry_run, advance)
+    output.rows(map(views.mail, retried.mails), "id", "created_at", "scope", "template", "to", empty="")
+    output.remark(f"{'Would be sent' if dry_run else 'Sent'} again: {len(retried.mails):,}.")
+    for obstacle in filter(retried.passed_over.get, retries.Obstacle):
+        output.remark(f"Passed over: {retried.passed_over[obstacle]:,}, as {obstacle.about()}.")
+    return None
 
 
 def _print_mail(mail: Mail) -> None:

@@ -39,6 +39,11 @@ def result(value: object, sentence: str) -> None:
     print(json.dumps(plain(value), indent=2) if _as_json else harmless(sentence, lines=True))
 
 
+def remark(sentence: str) -> None:
+    """Follows a result. Beside JSON it goes to standard error."""
+    print(harmless(sentence, lines=True), file=sys.stderr if _as_json else sys.stdout)
+
+
 def rows(found: Iterable[Row], *columns: str, empty: str) -> None:
     listed = list(found)
     if _as_json or not listed:

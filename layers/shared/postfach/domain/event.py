@@ -11,7 +11,7 @@ from postfach.domain.address import Address
 from postfach.domain.scope import Scope
 from postfach.domain.settings import Settings
 from postfach.domain.submission import Submission
-from postfach.domain.values import Record
+from postfach.domain.values import Record, Value
 
 
 class EventState(StrEnum):
@@ -20,6 +20,13 @@ class EventState(StrEnum):
     # The handler gave up on it. It keeps its due time until the alert is out.
     FAILED = "failed"
     ERASING = "erasing"
+
+
+class AccountState(Value):
+    """An event's account, and the digest of the address that it had then. The event may name another."""
+
+    id: str
+    primary: str
 
 
 class Event(Record):
@@ -38,6 +45,7 @@ class Event(Record):
     languages: tuple[str, ...] = ()
     submission: Submission | None = None
     template: str | None = None
+    account: AccountState | None = None
     data: dict[str, Any] = field(default_factory=dict)
     # These move to the mail in the transaction that creates it.
     secrets: dict[str, Any] = field(default_factory=dict)

@@ -14,7 +14,6 @@ from msgspec.structs import replace
 
 from postfach.domain import mail_types
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid
 from postfach.domain.event import Event
 from postfach.domain.mail import Attempt, Delivery, Mail, Status, mail_id
 from postfach.domain.news import News
@@ -191,12 +190,7 @@ def is_content_gone(mail: Mail, now: datetime) -> bool:
 
 def revive(mail: Mail, to: Address, now: datetime) -> Mail:
     """An admin's retry: a new round, with all its retries and a new deadline."""
-    if not mail.finished:
-        raise Invalid(f"The mail {mail.id} is still {mail.status}; it needs no retry.")
-    if is_content_gone(mail, now):
-        raise Invalid(f"The mail {mail.id} may have held a code or login link, so it is wiped. Send the event again.")
-    if mail.confidential and to.digest != mail.to.digest:
-        raise Invalid(f"The mail {mail.id} may hold a login link, so it goes to its own recipient only.")
+
     fresh = replace(_next_round(mail, to, now), files_refused=False, missing_files=())
     # The body is used again, unless it was rendered without some of the files.
     reusable = mail.versions and not (mail.files_refused or mail.missing_files)

@@ -1,25 +1,18 @@
-"""The mails, and sending them again."""
+"""The mails, by scope and status."""
 
-import contextlib
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from postfach import wiring
-from postfach.domain import ids, lifecycle, mail_types
+from postfach.domain import ids, mail_types
 from postfach.domain.actor import Actor, Role
-from postfach.domain.address import Address
-from postfach.domain.errors import Conflict, Invalid, NotFound
+from postfach.domain.errors import NotFound
 from postfach.domain.mail import Mail, Status
 from postfach.domain.scope import Scope
-from postfach.operations import scopes, submissions
-from postfach.pipeline import counting, intake
-from postfach.store import events, mails, sending
+from postfach.operations import scopes
+from postfach.store import events, mails
 from postfach.store.listing import Window
-
-
-class Suppressed(Invalid):
-    pass
 
 
 def newest(
@@ -38,30 +31,3 @@ def get(actor: Actor, mail_id: str) -> Mail:
         raise NotFound(f"There is no mail {mail_id[:60]}.{hint}")
     event = events.get(mail.event) if mail_types.is_custom(mail.template) else None
     return replace(mail, confidential=True) if event and scopes.is_confidential(event) else mail
-
-
-def retry(actor: Actor, mail_id: str, to: Address | None = None) -> Mail:
-    """The schedule picks it up within a minute."""
-    mail = get(actor, mail_id)
-    event = submissions.readable_event(actor, mail.event)
-    if to not in (None, mail.to) and not event.submission:
-        # The inbox role can read a submission anyway, but not what an application has written.
-        actor.require(Role.ADMIN)
-    revived = lifecycle.revive(mail, to or mail.to, wiring.now())
-    if sending.suppression(mail.scope, revived.to.digest):
-        mend = wiring.current().environment.command(f"suppressions remove {mail.scope.tenant} {revived.to}")
-        raise Suppressed(
-            f"{revived.to} is suppressed after a bounce or complaint. Send it elsewhere with --to, or first: {mend}"
-        )
-    write = mails.put(revived)
-    intake.store_related(event, None if mail_types.is_for_staff(mail.template) else revived.to, write)
-    counting.count_mail(mail, revived)
-    return write.saved
-
-
-def retry_failed(actor: Actor, scope: Scope, to: Address | None = None) -> Iterator[Mail]:
-    """Passes over wiped mails and suppressed recipients. Only notifications go to another address."""
-    for mail in newest(actor, scope, Window(), Status.FAILED):
-        if not to or mail_types.is_for_staff(mail.template):
-            with contextlib.suppress(Invalid, NotFound, Conflict):
-                yield retry(actor, mail.id, to)
