@@ -1,5 +1,7 @@
 """The operator hears of trouble, and can mend it."""
 
+import re
+
 import pytest
 
 from tests.harness import ses
@@ -83,3 +85,25 @@ def test_a_mail_under_way_cannot_be_retried(postfach):
     postfach.prepare()
     with pytest.raises(Refused, match="still pending"):
         postfach.cli("mails", "retry", postfach.mails()[0]["id"])
+
+
+def test_an_alert_about_account_mail_does_not_advise_sending_it_to_staff(postfach):
+    postfach.ses.script = [ses.REJECT]
+    postfach.send("password.changed")
+    postfach.run()
+    assert "--to" not in postfach.alerts[0]
+
+
+def test_the_commands_of_an_alert_send_again_only_its_own_tenants_recent_mail(postfach):
+    postfach.ses.script = [ses.REJECT]
+    postfach.send("password.changed")
+    postfach.run()
+    postfach.clock.sleep(80 * 86400)
+    refused(postfach, "other")
+    postfach.submit()
+    postfach.prepare()
+    postfach.wait(72 * 3600)
+    for command in re.findall("postfach --local (.*)", postfach.alerts[-1]):
+        if command != "doctor":
+            postfach.printed(*command.split())
+    assert [mail.to for mail in postfach.wait()] == [OWNER]

@@ -1,50 +1,63 @@
 """Tells the operator through SNS: at most once an hour for each trouble, with ids and nothing personal."""
 
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from postfach import topology, wiring
 from postfach.domain.errors import Conflict
 from postfach.domain.lifecycle import TRY_AGAIN
-from postfach.domain.mail import event_of
 from postfach.domain.scope import Scope
 from postfach.domain.trouble import AlertLog, Trouble
 from postfach.store import sending
 
 _QUIET = timedelta(hours=1)
-_FAILED = ("See the provider's answers", "mails list system --status failed")
-_RETRY = ("Send it again", "mails retry {item}")
-_RETRY_ALL = ("Once the cause is mended, send them again (a code needs a new event)", "mails retry --all-failed system")
-_LIFT = ("Once the mailbox works, lift its suppression", "suppressions remove {tenant} ADDRESS")
-_ELSEWHERE = ("Or mend notify, and send it there", "mails retry {item} --to ADDRESS")
-_DOCTOR = ("Find the cause", "doctor")
+
+
+class _Step(NamedTuple):
+    """A command must be safe to run as it is printed, by someone who has read nothing else."""
+
+    purpose: str
+    command: str
+    notifications_only: bool = False
+
+
+_FAILED = _Step("See the provider's answers", "mails list system --status failed")
+_RETRY = _Step("Send it again", "mails retry {item}")
+_RETRY_ALL = [
+    _Step("Once the cause is mended, see what can be sent again", "mails retry --all-failed {tenant} --dry-run"),
+    _Step("Send that again (a code needs a new event)", "mails retry --all-failed {tenant}"),
+]
+_LIFT = _Step(
+    "Once its owner says that the mailbox works, lift its suppression", "suppressions remove {tenant} ADDRESS"
+)
+_ELSEWHERE = _Step("Or mend notify, and send it there", "mails retry {item} --to ADDRESS", notifications_only=True)
+_DOCTOR = _Step("Find the cause", "doctor")
+_SHOW = _Step("See why", "mails show {item}")
 
 # What happened, and the commands that mend it.
-_TEXTS: dict[Trouble, tuple[str, list[tuple[str, str]]]] = {
-    Trouble.REFUSED: (
-        "A mail was refused for good",
-        [_FAILED, _ELSEWHERE],
-    ),
-    Trouble.RETRIES_USED_UP: ("A mail failed after all its retries", [_FAILED, _RETRY_ALL]),
-    Trouble.DEADLINE_PASSED: ("A mail could not be sent before its deadline", [_DOCTOR, _RETRY_ALL]),
-    Trouble.SUPPRESSED: ("A mail was not sent, as its recipient is suppressed", [_LIFT, _RETRY, _ELSEWHERE]),
-    Trouble.UNRENDERABLE: (
-        "A mail could not be rendered",
-        [_FAILED, ("Mend the template, then", "mails retry {item}")],
-    ),
+_TEXTS: dict[Trouble, tuple[str, list[_Step]]] = {
+    Trouble.REFUSED: ("A mail was refused for good", [_FAILED, _ELSEWHERE]),
+    Trouble.RETRIES_USED_UP: ("A mail failed after all its retries", [_FAILED, *_RETRY_ALL]),
+    Trouble.DEADLINE_PASSED: ("A mail could not be sent before its deadline", [_DOCTOR, _FAILED, *_RETRY_ALL]),
+    Trouble.SUPPRESSED: ("A mail was not sent, as its recipient is suppressed", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
+    Trouble.UNRENDERABLE: ("A mail could not be rendered", [_FAILED, _Step("Mend the template, then", _RETRY.command)]),
     Trouble.CRASHED: ("A mail crashed the preparer five times", [_DOCTOR, _RETRY]),
-    Trouble.EVENT_FAILED: ("An event crashed the handler five times", [("Try again", "submissions release {item}")]),
-    Trouble.BOUNCED: ("A notification bounced", [("See why", "submissions show {event}"), _LIFT, _RETRY, _ELSEWHERE]),
+    Trouble.EVENT_FAILED: (
+        "An event crashed the handler five times",
+        [_Step("Try again", "submissions release {item}")],
+    ),
+    Trouble.BOUNCED: ("A notification bounced", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
     Trouble.HELD: ("Sending is held by a set-up fault; mail waits, and goes out once it is mended", [_DOCTOR]),
     Trouble.FELL_BACK: (
         "A template failed, and the next level's was used",
-        [("See which", "mails show {item}"), ("Mend it, or go back", "templates reset SCOPE NAME")],
+        [_Step("See which, and mend it in the admin", _SHOW.command)],
     ),
 }
 
 
-def announce(trouble: Trouble, since: datetime, scope: Scope, item: str) -> datetime | None:
+def announce(trouble: Trouble, since: datetime, scope: Scope, item: str, for_staff: bool = False) -> datetime | None:
     """Gives None once an alert has followed `since`; otherwise, when to come back."""
     now = wiring.now()
     log = sending.alert_log(trouble) or AlertLog(trouble, quiet_until=now)
@@ -55,7 +68,7 @@ def announce(trouble: Trouble, since: datetime, scope: Scope, item: str) -> date
     try:
         # Only one worker publishes. If it dies first, its turn soon ends.
         turn = sending.save_alert_log(replace(log, quiet_until=now + TRY_AGAIN))
-        publish(*_text(trouble, scope, item))
+        publish(*_text(trouble, scope, item, for_staff))
         sending.save_alert_log(replace(turn, sent_at=max(now, since), quiet_until=now + _QUIET))
     except Conflict:
         return now + TRY_AGAIN
@@ -68,13 +81,14 @@ def publish(headline: str, message: str) -> None:
     wiring.current().sns.publish(TopicArn=environment.alert_topic, Subject=subject[:99], Message=message)
 
 
-def _text(trouble: Trouble, scope: Scope, item: str) -> tuple[str, str]:
+def _text(trouble: Trouble, scope: Scope, item: str, for_staff: bool) -> tuple[str, str]:
     headline, steps = _TEXTS[trouble]
     command = wiring.current().environment.command
-    names = {"item": item, "event": event_of(item), "tenant": scope.tenant}
+    names = {"item": item, "scope": scope, "tenant": scope.tenant}
+    steps = [step for step in steps if for_staff or not step.notifications_only]
     paragraphs = [
         f"{headline}.\nScope: {scope}\nId: {item}",
-        *(f"{purpose}:\n    {command(words.format_map(names))}" for purpose, words in steps),
+        *(f"{step.purpose}:\n    {command(step.command.format_map(names))}" for step in steps),
         f"Others may be affected: this alert comes at most once an hour. See '{trouble}' in docs/runbook.md.",
     ]
     return headline, "\n\n".join(paragraphs)

@@ -7,7 +7,7 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from postfach import wiring
-from postfach.domain import lifecycle
+from postfach.domain import lifecycle, mail_types
 from postfach.domain.errors import Conflict
 from postfach.domain.mail import Mail, Status
 from postfach.pipeline import alerting
@@ -40,7 +40,11 @@ def settle(mail: Mail) -> None:
 
 
 def _alert(mail: Mail) -> None:
-    waits = {trouble: alerting.announce(trouble, since, mail.scope, mail.id) for trouble, since in mail.alerts.items()}
+    for_staff = mail_types.is_for_staff(mail.template)
+    waits = {
+        trouble: alerting.announce(trouble, since, mail.scope, mail.id, for_staff)
+        for trouble, since in mail.alerts.items()
+    }
     unheard = {trouble: since for trouble, since in mail.alerts.items() if waits[trouble]}
     due_at = min(filter(None, [*waits.values(), lifecycle.wipe_time(mail)]), default=None)
     mails.save(replace(mail, alerts=unheard, due_at=due_at))
