@@ -31,7 +31,7 @@ def dispatch(mail_id: str) -> None:
     site = Snapshot(profiles.key(mail.scope), suppression)
     sender = sending_once.sender_for(profiles.among(site, mail.scope))
     holds = found[sending.HOLDS] or Holds()
-    if site[suppression]:
+    if (entry := site[suppression]) and entry.stops(mail.template):
         return _stop(mail, lifecycle.fail(mail, Trouble.SUPPRESSED, wiring.now()))
     if (probe := holds.next_probe(sender.address)) and probe > wiring.now() and wiring.now() < mail.deadline:
         return _stop(mail, lifecycle.hold(mail, probe))

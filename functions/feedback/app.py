@@ -4,8 +4,8 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.feedback import ses_events
 from postfach import wiring
-from postfach.domain import lifecycle
-from postfach.domain.mail import Mail
+from postfach.domain import lifecycle, mail_types
+from postfach.domain.mail import Delivery, Mail
 from postfach.domain.news import News
 from postfach.domain.people import Suppression
 from postfach.pipeline import progress, settling
@@ -38,5 +38,8 @@ def _suppression(mail: Mail, news: News) -> list[Write]:
     recipient = mail.to if mail.round == news.round else news.recipient
     if not (news.suppresses and news.delivery and recipient and mail.went_to(recipient)):
         return []
-    entry = Suppression(mail.scope.tenant, recipient.digest, news.delivery, wiring.now(), mail.id)
+    only_digests = news.delivery is Delivery.COMPLAINED and mail_types.is_digest(mail.template)
+    if only_digests and sending.suppression(mail.scope, recipient.digest):
+        return []
+    entry = Suppression(mail.scope.tenant, recipient.digest, news.delivery, wiring.now(), mail.id, only_digests)
     return [sending.put_suppression(entry)]

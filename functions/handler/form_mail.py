@@ -1,18 +1,22 @@
 """The mails that a submission deserves, within the limits that keep a flood from using up the sending quota."""
 
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from postfach.domain import lifecycle
-from postfach.domain.event import Event, Receipt
+from postfach.domain import digests, lifecycle
+from postfach.domain.digests import DigestEntry
+from postfach.domain.event import Event
 from postfach.domain.mail import Mail
-from postfach.domain.mail_types import CONFIRMATION, NOTIFICATION, SUMMARY
-from postfach.domain.settings import Settings
+from postfach.domain.mail_types import CONFIRMATION, NOTIFICATION, SPAM_DIGEST, SUMMARY, MailType
+from postfach.domain.settings import Profile, Settings
 from postfach.domain.statistics import Measure
 from postfach.domain.submission import Submission
-from postfach.store import addresses, counters, receipts
+from postfach.domain.trouble import Trouble
+from postfach.pipeline import form_alerts
+from postfach.store import addresses, counters, events, sending
+from postfach.store import digests as digest_store
 from postfach.store.table import Write
 
 
@@ -23,28 +27,45 @@ class Plan(NamedTuple):
     writes: list[Write]
 
 
-def plan(event: Event, submission: Submission, settings: Settings, now: datetime) -> Plan:
+def plan(event: Event, submission: Submission, profile: Profile, now: datetime) -> Plan:
+    settings = profile.settings
     if submission.spam_reason:
-        return Plan(replace(submission, counted=Measure.SPAM), [], [])
-    hour = counters.bump(f"notifications#{event.scope}", timedelta(hours=1), now)
-    flooded = hour.value > settings.notifications_per_hour and not submission.released
-    planned = Plan(replace(submission, counted=Measure.SUBMISSIONS, summarised=flooded), [], [])
-    if flooded:
-        _summarise(planned, event, settings, hour.until, now)
+        spam = replace(submission, counted=Measure.SPAM)
+        return _withhold(SPAM_DIGEST, event, spam, profile, now) if settings.spam_digest else Plan(spam, [], [])
+    counted = replace(submission, counted=Measure.SUBMISSIONS, summarised=False)
+    if submission.released or _is_within_hourly_limit(event, settings):
+        planned = Plan(counted, _to_staff(event, NOTIFICATION.name, settings, now), [])
     else:
-        planned.mails.extend(_to_staff(event, NOTIFICATION.name, settings, now))
+        planned = _withhold(SUMMARY, event, replace(counted, summarised=True), profile, now)
     # A summarised submission that is released has had its turn.
     if settings.send_confirmation and not submission.summarised:
         _confirm(planned, event, settings, now)
     return planned
 
 
-def _summarise(planned: Plan, event: Event, settings: Settings, until: datetime, now: datetime) -> None:
-    receipt = Receipt(f"summary#{event.scope}#{until.timestamp():.0f}", event.id, until)
-    if not receipts.get(receipt.id):
-        data = {"limit": settings.notifications_per_hour, "until": until.isoformat()}
-        planned.mails.extend(_to_staff(event, SUMMARY.name, settings, now, data=data))
-        planned.writes.append(receipts.put(receipt))
+def plan_digest(digest: Event, settings: Settings, now: datetime) -> list[Mail]:
+    if not (digest.template and any(digest_store.entries(digest.id))):
+        return []
+    planned = _to_staff(digest, digest.template, settings, now)
+    if digest.template == SUMMARY.name:
+        return planned
+    # Someone who wants no spam digest should not cost the operator an alert each morning.
+    return [mail for mail in planned if not sending.is_suppressed(mail.scope, mail.to, mail.template)]
+
+
+def _is_within_hourly_limit(event: Event, settings: Settings) -> bool:
+    """A post counts in the hour of its arrival, so that catching up after an outage is no flood."""
+    hour = counters.bump(f"notifications#{event.scope}", digests.HOUR, event.created_at)
+    return hour.value <= settings.notifications_per_hour
+
+
+def _withhold(kind: MailType, event: Event, submission: Submission, profile: Profile, now: datetime) -> Plan:
+    digest = digests.open_digest(kind, event, profile, now)
+    an_hour_earlier = digests.digest_id(SUMMARY, event.scope, digest.created_at - digests.HOUR)
+    if events.ensure(digest) and kind is SUMMARY and events.get(an_hour_earlier):
+        form_alerts.raise_once_a_day(Trouble.FLOOD, event.scope, now)
+    entry = digest_store.put_entry(digest, DigestEntry(event.id, submission.ip_hash))
+    return Plan(replace(submission, digest=digest.id), [], [entry])
 
 
 def _confirm(planned: Plan, event: Event, settings: Settings, now: datetime) -> None:
@@ -59,10 +80,9 @@ def _confirm(planned: Plan, event: Event, settings: Settings, now: datetime) -> 
         planned.writes.append(addresses.put_confirmations(event.email, lately))
 
 
-def _to_staff(event: Event, template: str, settings: Settings, now: datetime, **more: Any) -> list[Mail]:
+def _to_staff(event: Event, template: str, settings: Settings, now: datetime) -> list[Mail]:
     languages = (settings.notify_locale or settings.locale,)
     recipients = {to.lower(): to for to in settings.notify}.values()
     return [
-        lifecycle.request(event, template, to, now, settings.retry_seconds, languages=languages, **more)
-        for to in recipients
+        lifecycle.request(event, template, to, now, settings.retry_seconds, languages=languages) for to in recipients
     ]

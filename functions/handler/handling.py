@@ -1,25 +1,28 @@
 """One event's way from received to handled."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
 from functions.handler import account_mail, form_mail
 from postfach import wiring
+from postfach.domain import mail_types
 from postfach.domain.event import Event, EventState
 from postfach.domain.lifecycle import KEPT_UNSENT, MOST_TRIES, TRY_AGAIN
 from postfach.domain.settings import SYSTEM_PROFILE
 from postfach.domain.trouble import Trouble
-from postfach.pipeline import alerting, counting, erasure
+from postfach.pipeline import alerting, counting, erasure, form_alerts
 from postfach.store import addresses, events, mails, profiles
+
+# A first try does not wait for our clock to catch up with the intake's.
+_CLOCK_SKEW = timedelta(seconds=5)
 
 
 def handle(event_id: str) -> None:
     event, now = events.get(event_id), wiring.now()
-    # A first try does not wait for our clock to catch up with the intake's.
     if not event or not event.due_at or event.state is EventState.ERASING:
         return
-    if event.due_at > now and (event.tries or event.state is EventState.FAILED):
+    if event.due_at > (now if event.tries else now + _CLOCK_SKEW):
         return
     if event.tries >= MOST_TRIES or event.state is EventState.FAILED:
         _give_up(event, now)
@@ -36,9 +39,13 @@ def _request_mails(event: Event, now: datetime) -> None:
         addresses.release(event.scope, event.former_address)
     handled = replace(event, state=EventState.HANDLED, due_at=None, tries=0, secrets={})
     if event.submission:
-        plan = form_mail.plan(event, event.submission, profile.settings, now)
+        plan = form_mail.plan(event, event.submission, profile, now)
         saved = events.save(replace(handled, submission=plan.submission), *map(mails.put, plan.mails), *plan.writes)
         counting.count_submission(event, saved)
+    elif event.type == mail_types.DIGEST:
+        events.save(handled, *map(mails.put, form_mail.plan_digest(event, profile.settings, now)))
+    elif event.type == mail_types.FORM_ALERT:
+        events.save(replace(handled, due_at=form_alerts.announce(event)))
     else:
         planned = account_mail.plan(event, profile.settings, now)
         events.save(

@@ -1,11 +1,11 @@
 """A mail's data, and its body."""
 
 import math
-from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
 
+from functions.preparer import digest_data
 from postfach.domain import mail_types
 from postfach.domain.event import Event
 from postfach.domain.mail import Body, Mail
@@ -33,15 +33,15 @@ def render(mail: Mail, event: Event) -> tuple[Rendered, Put[Body]]:
     if not look:
         raise Unrenderable("Its site was deleted.")
     custom = mail_types.is_custom(mail.template)
-    problem = "they crashed the preparer"
+    data, problem = _data(mail, event), "they crashed the preparer"
     try:
         if custom or mail.tries <= _TRUSTING_TRIES or not _is_overridden(look):
-            return _render(mail, event, look)
+            return _render(mail, event, data, look)
     except Exception as error:
         problem = error.without_detail if isinstance(error, TemplateProblem) else type(error).__name__
         if custom:
             raise Unrenderable(f"{mail.template}: {problem}") from None
-    rendered, body = _render(mail, event, Look(look.profile))
+    rendered, body = _render(mail, event, data, Look(look.profile))
     return replace(rendered, fallbacks=(f"all overrides: {problem}",)), body
 
 
@@ -49,9 +49,10 @@ def _is_overridden(look: Look) -> bool:
     return bool(look.versions) or any(level.translations for level in look.levels)
 
 
-def _render(mail: Mail, event: Event, look: Look) -> tuple[Rendered, Put[Body]]:
-    rendered = Renderer(look, mail.template, _data(mail, event), mail.languages, mail.created_at).render()
-    body = Body(rendered.subject[:_LONGEST_HEADER], rendered.html, rendered.text, sensitive=mail.sensitive)
+def _render(mail: Mail, event: Event, data: dict[str, Any], look: Look) -> tuple[Rendered, Put[Body]]:
+    rendered = Renderer(look, mail.template, data, mail.languages, mail.created_at).render()
+    sensitive = mail.sensitive or mail_types.is_digest(mail.template)
+    body = Body(rendered.subject[:_LONGEST_HEADER], rendered.html, rendered.text, sensitive=sensitive)
     if event.submission and mail.template == NOTIFICATION.name:
         body = replace(
             body,
@@ -68,13 +69,13 @@ def _render(mail: Mail, event: Event, look: Look) -> tuple[Rendered, Put[Body]]:
 
 
 def _data(mail: Mail, event: Event) -> dict[str, Any]:
+    if mail_types.is_digest(mail.template):
+        return digest_data.of(mail, event)
     known = {**event.data, **mail.data, **mail.secrets}
     if mail.template not in BUILT_IN:
         return known
     if event.submission:
         known = _of_submission(mail, event, event.submission) | known
-    if "until" in known:
-        known["until"] = datetime.fromisoformat(known["until"])
     # A mail sees only what its type declares. So a confirmation cannot hold what a visitor typed.
     return {name: (known | {"expires_at": event.deadline}).get(name) for name in BUILT_IN[mail.template].variables}
 

@@ -90,7 +90,7 @@ def test_past_the_hourly_limit_posts_are_stored_and_the_owner_gets_one_summary_a
     for _ in range(2):
         submissions = [postfach.submit() for _ in range(5)]
         postfach.run()
-        postfach.clock.sleep(3600)
+        postfach.wait(3600 + 90)
     subjects = [mail.subject for mail in postfach.ses.accepted]
     assert subjects == ["New message via Acme", "New message via Acme", "Many new messages via Acme"] * 2
     assert len(postfach.cli("submissions", "list", "acme")) == 10

@@ -85,7 +85,7 @@ def check(domain: str) -> None:
 def list_suppressions(scope: ScopeText = "system") -> None:
     """Those of the tenants, and SES's own."""
     found = suppressions.within(target.connect(), arguments.scope(scope))
-    output.rows(found, "address", "list", "cause", "since", empty="No address is suppressed.")
+    output.rows(found, "address", "list", "cause", "only_digests", "since", empty="No address is suppressed.")
 
 
 @suppression_commands.command()

@@ -1,5 +1,6 @@
 """Ids sort by time, so a range of ids is a range of time."""
 
+import hashlib
 import os
 import re
 from datetime import datetime
@@ -12,6 +13,11 @@ MAIL_ID = re.compile(rf"{EVENT_ID.pattern}-[0-9a-f]{{12}}")
 
 def new(now: datetime) -> str:
     return _at(now, os.urandom(10))
+
+
+def derived(moment: datetime, *names: str) -> str:
+    """The same for the same moment and names, so that several workers make one event."""
+    return _at(moment, hashlib.sha256(" ".join(names).encode()).digest()[:10])
 
 
 def first_at(moment: datetime) -> str:

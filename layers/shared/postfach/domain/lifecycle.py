@@ -175,9 +175,11 @@ def with_chores(mail: Mail, now: datetime) -> Mail:
 
 def wipe_time(mail: Mail) -> datetime | None:
     """When a finished mail's content is to go, if it has any that must."""
-    if mail.wiped or not (mail.sensitive or mail.confidential):
+    if mail.wiped:
         return None
-    return mail.failed_at + KEPT_UNSENT if mail.failed_at and not mail.sensitive else mail.failed_at or mail.sent_at
+    if mail.sensitive or mail_types.is_digest(mail.template):
+        return mail.failed_at or mail.sent_at
+    return (mail.failed_at + KEPT_UNSENT if mail.failed_at else mail.sent_at) if mail.confidential else None
 
 
 def is_wipe_due(mail: Mail, now: datetime) -> bool:
@@ -185,15 +187,15 @@ def is_wipe_due(mail: Mail, now: datetime) -> bool:
 
 
 def is_content_gone(mail: Mail, now: datetime) -> bool:
-    return mail.wiped or is_wipe_due(mail, now)
+    """A digest's never is: it is rendered anew from the submissions."""
+    return (mail.wiped or is_wipe_due(mail, now)) and not mail_types.is_digest(mail.template)
 
 
 def revive(mail: Mail, to: Address, now: datetime) -> Mail:
     """An admin's retry: a new round, with all its retries and a new deadline."""
 
-    fresh = replace(_next_round(mail, to, now), files_refused=False, missing_files=())
-    # The body is used again, unless it was rendered without some of the files.
-    reusable = mail.versions and not (mail.files_refused or mail.missing_files)
+    fresh = replace(_next_round(mail, to, now), files_refused=False, missing_files=(), wiped=False)
+    reusable = mail.versions and not (mail.wiped or mail.files_refused or mail.missing_files)
     return _move(fresh, Status.PENDING) if reusable else render_again(fresh, now)
 
 

@@ -5,6 +5,8 @@ from datetime import timedelta
 from postfach.domain.values import Value
 
 SUBMISSION = "form.submitted"
+DIGEST = "form.digest"
+FORM_ALERT = "form.alert"
 CUSTOM_MAIL = "mail.requested"
 TEST_MAIL = "mail.tested"
 ACCOUNT_UPDATED = "account.updated"
@@ -36,7 +38,8 @@ NOTIFICATION = MailType(
     "contact_notification", required=("form", "fields", "files"), optional=("subject", "name", "email")
 )
 CONFIRMATION = MailType("contact_confirmation")
-SUMMARY = MailType("contact_summary", required=("form", "limit", "until"))
+SUMMARY = MailType("contact_summary", DIGEST, ("form", "limit", "until", "count", "posts", "more", "url"))
+SPAM_DIGEST = MailType("contact_spam_digest", DIGEST, ("form", "since", "count", "senders", "more", "url"))
 REPLY = MailType("contact_reply", required=("message",), optional=("subject",))
 
 BUILT_IN = {
@@ -45,6 +48,7 @@ BUILT_IN = {
         NOTIFICATION,
         CONFIRMATION,
         SUMMARY,
+        SPAM_DIGEST,
         REPLY,
         MailType("welcome", "account.created", ("login_url",), ("name",)),
         MailType("two_factor_code", "login.code_issued", ("code",), _LOGIN, timedelta(minutes=10)),
@@ -54,7 +58,7 @@ BUILT_IN = {
         MailType("account_deactivated", "account.deactivated", (), ("reason", "name")),
     )
 }
-BY_EVENT = {kind.event: kind for kind in BUILT_IN.values() if kind.event != SUBMISSION}
+BY_EVENT = {kind.event: kind for kind in BUILT_IN.values() if kind.event not in (SUBMISSION, DIGEST)}
 
 
 def is_code(template: str | None) -> bool:
@@ -66,7 +70,11 @@ def is_custom(template: str) -> bool:
 
 
 def is_for_staff(template: str) -> bool:
-    return template in (NOTIFICATION.name, SUMMARY.name)
+    return template == NOTIFICATION.name or is_digest(template)
+
+
+def is_digest(template: str) -> bool:
+    return template in BUILT_IN and BUILT_IN[template].event == DIGEST
 
 
 def is_secret(name: str, value: object) -> bool:

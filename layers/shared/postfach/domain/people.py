@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from postfach.domain import mail_types
 from postfach.domain.address import Address
 from postfach.domain.mail import Delivery
 from postfach.domain.scope import Scope
@@ -53,6 +54,11 @@ class Suppression(Record):
     cause: Delivery
     since: datetime
     mail: str
+    # After a complaint about a digest, which is full of spam by its nature.
+    only_digests: bool = False
+
+    def stops(self, template: str) -> bool:
+        return not self.only_digests or mail_types.is_digest(template)
 
 
 class Confirmations(Record):

@@ -42,6 +42,7 @@ class Settings(Value):
     captcha: bool = False
     posts_per_10_minutes: Positive = 20
     notifications_per_hour: Positive = 120
+    spam_digest: bool = True
     confirmations_per_day: Positive = 500
     retry_seconds: Annotated[tuple[Wait, ...], Meta(max_length=10)] = (60, 300, 1800, 7200)
     keep_content: bool = False

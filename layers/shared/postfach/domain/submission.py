@@ -52,6 +52,8 @@ class Submission(Value):
     # Its notification was left out, as the form was past its hourly limit.
     summarised: bool = False
     released: bool = False
+    # The id of the digest that tells the owner of it instead.
+    digest: str | None = None
     category: str = ""
     # What the statistics count it as.
     counted: Measure | None = None

@@ -19,6 +19,7 @@ class Trouble(StrEnum):
     BOUNCED = "bounced"
     HELD = "held"
     FELL_BACK = "fell_back"
+    FLOOD = "flood"
 
 
 class AlertLog(Record):

@@ -75,6 +75,9 @@ def _at_rest(raw: RawItem) -> RawItem | None:
             stopped = mail if mail.finished else lifecycle.fail(mail, Trouble.RESTORED, wiring.now())
             stopped = replace(stopped, alerts={}, wiped=mail.wiped or mail.sensitive)
             return whole.raw_item(replace(stopped, due_at=lifecycle.wipe_time(stopped)))
+        # It has yet to tell the owner of posts that are in this backup.
+        case Event(type=mail_types.DIGEST | mail_types.FORM_ALERT):
+            return raw
         case Event() as event if event.due_at and event.state is not EventState.ERASING:
             wiped = dict.fromkeys(event.secrets)
             # The handler comes back to wipe what an application's mail was to say.

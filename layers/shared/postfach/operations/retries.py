@@ -121,7 +121,7 @@ def _check(mail: Mail, event: Event, to: Address | None) -> None:
         raise CannotRetry(mail, Obstacle.NOT_IN_NOTIFY)
     if event.is_about(recipient) and _account_has_left(event, recipient):
         raise CannotRetry(mail, Obstacle.ACCOUNT_MOVED)
-    if sending.suppression(mail.scope, recipient.digest):
+    if sending.is_suppressed(mail.scope, recipient, mail.template):
         lift = wiring.current().environment.command(f"suppressions remove {mail.scope.tenant} {shlex.quote(recipient)}")
         raise CannotRetry(mail, Obstacle.SUPPRESSED, f" Send it elsewhere with --to, or first: {lift}")
 

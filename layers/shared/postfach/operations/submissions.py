@@ -16,7 +16,7 @@ from postfach.domain.scope import Scope
 from postfach.domain.submission import File, Submission
 from postfach.operations import scopes
 from postfach.pipeline import erasure
-from postfach.store import addresses, events, listing, mails
+from postfach.store import addresses, digests, events, listing, mails
 from postfach.store.listing import Window
 
 LONGEST_REPLY = 20_000
@@ -87,7 +87,8 @@ def release(actor: Actor, event_id: str) -> Event:
         raise Invalid(f"The event {event_id} held a code, login link or device that is wiped. Send it again.")
     submission = event.submission and replace(event.submission, spam_reason=None, released=True)
     fresh = replace(event, state=EventState.RECEIVED, tries=0, failed_at=None, due_at=wiring.now())
-    return events.save(replace(fresh, submission=submission))
+    unlisted = [digests.delete_entry(submission.digest, event.id)] if submission and submission.digest else []
+    return events.save(replace(fresh, submission=submission), *unlisted)
 
 
 def reply(actor: Actor, event_id: str, message: str, token: str) -> Mail:

@@ -22,6 +22,7 @@ class Listed(Value):
     list: str
     cause: str
     since: datetime
+    only_digests: bool = False
 
 
 def within(actor: Actor, scope: Scope) -> list[Listed]:
@@ -30,7 +31,7 @@ def within(actor: Actor, scope: Scope) -> list[Listed]:
     ours = [entry for tenant in scopes.tenants(scope) for entry in sending.suppressions(tenant)]
     digests = {entry.digest for entry in ours}
     theirs = [one for one in _on_ses_list() if scope == SYSTEM or Address(one.address).digest in digests]
-    return [*(Listed(_readable(entry), entry.tenant, entry.cause, entry.since) for entry in ours), *theirs]
+    return [*(Listed(_readable(one), one.tenant, one.cause, one.since, one.only_digests) for one in ours), *theirs]
 
 
 def remove(actor: Actor, scope: Scope, address: Address) -> list[str]:

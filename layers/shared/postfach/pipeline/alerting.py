@@ -34,6 +34,7 @@ _LIFT = _Step(
 )
 _ELSEWHERE = _Step("Or mend notify, and send it there", "mails retry {item} --to ADDRESS", notifications_only=True)
 _DOCTOR = _Step("Find the cause", "doctor")
+_WHO_POSTS = _Step("See who posts", "spam {scope} --since 1d")
 _SHOW = _Step("See why", "mails show {item}")
 
 # What happened, and the commands that mend it.
@@ -50,6 +51,7 @@ _TEXTS: dict[Trouble, tuple[str, list[_Step]]] = {
     ),
     Trouble.BOUNCED: ("A notification bounced", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
     Trouble.HELD: ("Sending is held by a set-up fault; mail waits, and goes out once it is mended", [_DOCTOR]),
+    Trouble.FLOOD: ("A form is past notifications_per_hour for the second hour running", [_WHO_POSTS]),
     Trouble.FELL_BACK: (
         "A template failed, and the next level's was used",
         [_Step("See which, and mend it in the admin", _SHOW.command)],

@@ -11,7 +11,7 @@ from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.people import Account
 from postfach.pipeline import counting, progress
-from postfach.store import accounts, addresses, events, mails, receipts, table
+from postfach.store import accounts, addresses, digests, events, mails, receipts, table
 
 
 def mark(event: Event) -> Event:
@@ -27,6 +27,8 @@ def erase(event_id: str) -> None:
     if event:
         _forget_people(event)
         _forget_receipt(event)
+        if event.submission and event.submission.digest:
+            _leave_digest(event.submission.digest, event)
         if event.submission and event.submission.category:
             counting.forget_rare_category(event.scope, event.submission.category)
         events.delete(event_id)
@@ -66,6 +68,13 @@ def _forget_people(event: Event) -> None:
         lately = addresses.confirmations(event.email)
         if lately.times and lately.expires_at <= wiring.now():
             addresses.forget_confirmations(event.email)
+
+
+def _leave_digest(digest: str, event: Event) -> None:
+    """A digest that is still waiting loses its body, and is rendered anew without this post."""
+    table.commit(digests.delete_entry(digest, event.id))
+    for mail in mails.of_event(digest):
+        progress.apply(mail, lambda same: same, lambda latest: [] if latest.wiped else [mails.delete_body(latest)])
 
 
 def _forget_receipt(event: Event) -> None:

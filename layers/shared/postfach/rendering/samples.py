@@ -30,6 +30,8 @@ def data(kind: MailType, now: datetime, sparse: bool = False) -> dict[str, Any]:
     """With `sparse`, as when an application sends only what it must."""
     message = "Hello,\n\ncould you send us a quote for a new website?\nWe would like to start in May."
     fields = {"name": "Ada Example", "email": "ada@example.org", "phone": "+49 30 0000000", "message": message}
+    inbox = "https://forms.example.com/admin/inbox"
+    post = {"name": fields["name"], "email": fields["email"], "excerpt": message[8:52], "created_at": now, "url": inbox}
     everything = {
         "name": fields["name"],
         "email": fields["email"],
@@ -39,7 +41,13 @@ def data(kind: MailType, now: datetime, sparse: bool = False) -> dict[str, Any]:
         "fields": [{"name": name, "value": value} for name, value in fields.items()],
         "files": [] if sparse else [{"name": "briefing.pdf", "kilobytes": 84, "attached": True, "missing": False}],
         "limit": 120,
-        "until": now + timedelta(hours=1),
+        "since": now - timedelta(days=1),
+        "until": now,
+        "count": 3,
+        "posts": [post | {"name": None, "email": None} if sparse else post],
+        "senders": [] if sparse else [{"email": fields["email"], "count": 1}],
+        "more": 2,
+        "url": inbox,
         "code": "482913",
         "expires_at": now + (kind.lifetime or timedelta()),
         "login_url": "https://www.example.com/login",

@@ -1,10 +1,12 @@
 """Events. An event shares its partition with its mails and their bodies."""
 
+import contextlib
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from postfach import topology
 from postfach.domain import ids
+from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.scope import Scope
 from postfach.domain.values import Record
@@ -31,6 +33,15 @@ def get(event: str) -> Event | None:
 
 def save(event: Event, *also: Write) -> Event:
     return table.save(put(event), *also)
+
+
+def ensure(event: Event) -> bool:
+    """For an event with a derived id. Says whether it is new."""
+    if get(event.id):
+        return False
+    with contextlib.suppress(Conflict):
+        save(event)
+    return True
 
 
 def put(event: Event) -> Put[Event]:

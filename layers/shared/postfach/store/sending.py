@@ -1,5 +1,6 @@
 """What stands between a mail and its sending: holds and suppressions. And the log of the alerts about them."""
 
+from postfach.domain.address import Address
 from postfach.domain.holds import Holds
 from postfach.domain.people import Suppression
 from postfach.domain.scope import Scope
@@ -22,12 +23,18 @@ def suppression(scope: Scope, digest: str) -> Suppression | None:
     return table.get(suppression_key(scope, digest))
 
 
+def is_suppressed(scope: Scope, address: Address, template: str) -> bool:
+    entry = suppression(scope, address.digest)
+    return entry is not None and entry.stops(template)
+
+
 def suppressions(tenant: Scope) -> list[Suppression]:
     return table.records(f"suppressions#{tenant}", "", Suppression)
 
 
 def put_suppression(entry: Suppression) -> Write:
-    return Put(suppression_key(entry.tenant, entry.digest), entry, overwrite=True)
+    """One for digests alone never replaces one for all mail."""
+    return Put(suppression_key(entry.tenant, entry.digest), entry, overwrite=not entry.only_digests)
 
 
 def lift(entry: Suppression) -> None:

@@ -1,0 +1,62 @@
+"""What a digest shows. It is read from the submissions when the mail is rendered, so there is no copy to erase."""
+
+from collections import Counter
+from datetime import datetime
+from itertools import islice
+from typing import Any
+from urllib.parse import urlencode
+
+from postfach import wiring
+from postfach.domain import digests
+from postfach.domain.event import Event
+from postfach.domain.mail import Mail
+from postfach.domain.mail_types import SUMMARY
+from postfach.domain.submission import Submission
+from postfach.store import digests as digest_store
+from postfach.store import events, listing
+
+# More would take too much of the preparer's minute.
+_MAX_RANKED = 10_000
+_EXCERPT = 120
+
+
+def of(mail: Mail, digest: Event) -> dict[str, Any]:
+    chosen = digests.likeliest_real(islice(digest_store.entries(digest.id), _MAX_RANKED))
+    now, count, period = wiring.now(), digest_store.count(digest.id), digest.data | mail.data
+    posts = [event for event in listing.fetch(chosen, events.key) if event.is_readable(now)]
+    inbox = f"{wiring.current().environment.url}/admin/inbox"
+    if mail.template == SUMMARY.name:
+        return {
+            "form": digest.scope.form,
+            "limit": period["limit"],
+            "until": datetime.fromisoformat(period["until"]),
+            "count": count,
+            "posts": [_post(event, event.submission, inbox) for event in posts if event.submission],
+            "more": count - len(posts),
+            "url": f"{inbox}?{urlencode({'form': digest.scope.form})}",
+        }
+    senders = Counter(_address(event) for event in posts if event.email)
+    return {
+        "form": digest.scope.form,
+        "since": datetime.fromisoformat(period["since"]),
+        "count": count,
+        "senders": [{"email": email, "count": amount} for email, amount in senders.items()],
+        "more": count - senders.total(),
+        "url": f"{inbox}?{urlencode({'form': digest.scope.form, 'show': 'spam'})}",
+    }
+
+
+def _post(event: Event, submission: Submission, inbox: str) -> dict[str, Any]:
+    excerpt = submission.excerpt
+    return {
+        "name": digests.defused(submission.name[:80]) or None,
+        "email": _address(event),
+        "excerpt": digests.defused(excerpt if len(excerpt) <= _EXCERPT else excerpt[:_EXCERPT] + "…"),
+        "created_at": event.created_at,
+        "url": f"{inbox}/{event.id}",
+    }
+
+
+def _address(event: Event) -> str | None:
+    # A local part may spell a link, as in `example.com/offer?@example.org`.
+    return digests.defused(event.email) if event.email and set(event.email) & set("/?#") else event.email
