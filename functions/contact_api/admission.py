@@ -1,68 +1,95 @@
 """Stores a checked post, once. A plain post takes two round trips: the visitor's counter, and one transaction."""
 
+import contextlib
 import hashlib
 import ipaddress
-import math
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import msgspec
 from msgspec.structs import replace
 
 from functions.contact_api import captcha
+from functions.contact_api.allowance import WINDOW, Charge, OverLimit
+from functions.contact_api.forms import Form
 from functions.contact_api.post import Post
 from postfach import wiring
 from postfach.domain import mail_types, statistics
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, Receipt
-from postfach.domain.settings import Profile
+from postfach.domain.settings import Profile, Settings
 from postfach.domain.submission import File, SpamReason, Submission
 from postfach.pipeline import intake
-from postfach.runtime.web import Problem, Refusal, Request
-from postfach.store import counters, events, receipts
+from postfach.runtime.web import Request
+from postfach.store import events, receipts
 from postfach.store.table import Write
 
-_WINDOW = timedelta(minutes=10)
 _TRIES = 4
 
 
-def admit(profile: Profile, posted: Post, email: Address | None, languages: tuple[str, ...], request: Request) -> str:
+class _CaptchaReused(Exception):
+    pass
+
+
+def admit(form: Form, posted: Post, email: Address | None, languages: tuple[str, ...], request: Request) -> str:
     """Gives the id under which the post is stored."""
-    now, settings = wiring.now(), profile.settings
-    proof = captcha.check(profile.scope, posted.value("altcha")) if settings.captcha else None
-    doubt = proof if isinstance(proof, SpamReason) else None
-    submission = Submission(
+    profile, now, solved = form.profile, wiring.now(), posted.value("altcha")
+    proof = captcha.check(profile.scope, solved) if solved else SpamReason.CAPTCHA_MISSING
+    submission = _submission(profile.settings, posted, request, proof if isinstance(proof, SpamReason) else None)
+    receipt = _fingerprint(profile, submission, posted)
+    event = intake.new_event(
+        profile, mail_types.SUBMISSION, now, email=email, languages=languages, submission=submission, receipt=receipt
+    )
+    # Looking first costs a round trip, so it is done only where a repetition is likely or would be costly.
+    if (posted.uploads or receipt in form.today.fingerprints) and (first := _first_of(receipts.get(receipt), now)):
+        return first
+    if not isinstance(proof, SpamReason):
+        if proof not in form.today.used_captchas:
+            with contextlib.suppress(_CaptchaReused):
+                return _store_within_limits(form, event, posted, proof)
+        form.today.used_captchas.add(proof)
+        event = replace(event, submission=_submission(profile.settings, posted, request, SpamReason.CAPTCHA_REUSED))
+    return _store_within_limits(form, event, posted, None)
+
+
+def _submission(settings: Settings, posted: Post, request: Request, doubt: SpamReason | None) -> Submission:
+    return Submission(
         posted.kept,
         ip_hash=_ip_hash(request.request_context.http.source_ip),
         user_agent=request.headers.get("user-agent", "")[:300],
         files=tuple(
             File(n, upload.field[:200], upload.name, len(upload.content)) for n, upload in enumerate(posted.uploads)
         ),
-        spam_reason=SpamReason.HONEYPOT if posted.trapped else doubt,
+        spam_reason=SpamReason.HONEYPOT if posted.trapped else doubt if settings.captcha else None,
         category=statistics.category(posted.value(settings.category_field)) if settings.category_field else "",
         name_field=settings.name_field or "",
     )
-    receipt = _fingerprint(profile, submission, posted)
-    event = intake.new_event(
-        profile, mail_types.SUBMISSION, now, email=email, languages=languages, submission=submission, receipt=receipt
-    )
-    visitor = f"posts#{profile.scope.form}#{submission.ip_hash}"
-    count = counters.bump(visitor, _WINDOW, now)
-    over = count.value > settings.posts_per_10_minutes
-    # Looking first costs a round trip, so it is done only where a repetition would be refused or be costly.
-    stored = _first_of(receipts.get(receipt), now) if over or posted.uploads else None
-    if over and not stored:
-        problem = Problem("RATE_LIMITED", "There were too many posts from your network. Try again in a few minutes.")
-        raise Refusal(429, problem, headers={"Retry-After": str(math.ceil((count.until - now).total_seconds()))})
-    stored = stored or _store(event, submission, receipt, None if doubt else proof, _upload(event, posted))
-    if stored != event.id:
-        counters.bump(visitor, _WINDOW, now, -1)
+
+
+def _store_within_limits(form: Form, event: Event, posted: Post, nonce: str | None) -> str:
+    assert event.submission
+    assert event.receipt
+    charge = Charge(event.submission.ip_hash, posted.units, bool(nonce), event.created_at)
+    try:
+        form.today.allowance.take(charge, form.profile.settings)
+    except OverLimit:
+        # A second click on the last post that fitted is no further post.
+        if first := _first_of(receipts.get(event.receipt), event.created_at):
+            return first
+        raise
+    stored = None
+    try:
+        stored = _store(event, event.receipt, nonce, _upload(event, posted))
+    finally:
+        if stored != event.id:
+            form.today.allowance.give_back(charge)
+    form.today.fingerprints.add(event.receipt)
     return stored
 
 
-def _store(event: Event, submission: Submission, fingerprint: str, nonce: str | None, writes: list[Write]) -> str:
+def _store(event: Event, fingerprint: str, nonce: str | None, writes: list[Write]) -> str:
     now = event.created_at
-    receipt = Receipt(fingerprint, event.id, now + _WINDOW)
+    receipt = Receipt(fingerprint, event.id, now + WINDOW)
     claim = Receipt(f"captcha#{nonce}", event.id, now + captcha.LIFETIME) if nonce else None
     for _ in range(_TRIES):
         try:
@@ -71,10 +98,9 @@ def _store(event: Event, submission: Submission, fingerprint: str, nonce: str | 
             earlier = receipts.get(fingerprint)
             if first := _first_of(earlier, now):
                 return first
-            receipt = replace(receipt, revision=earlier.revision if earlier else "")
             if claim and receipts.get(claim.id):
-                reused = replace(submission, spam_reason=submission.spam_reason or SpamReason.CAPTCHA_REUSED)
-                event, claim = replace(event, submission=reused), None
+                raise _CaptchaReused from None
+            receipt = replace(receipt, revision=earlier.revision if earlier else "")
     raise Conflict
 
 
@@ -85,7 +111,7 @@ def _first_of(receipt: Receipt | None, now: datetime) -> str | None:
 def _upload(event: Event, posted: Post) -> list[Write]:
     if not posted.uploads:
         return []
-    events.expect_uploads(event.id, event.created_at + _WINDOW)
+    events.expect_uploads(event.id, event.created_at + WINDOW)
     for number, upload in enumerate(posted.uploads):
         wiring.current().bucket.put(event.id, number, upload.content)
     return [events.uploads_arrived(event.id)]

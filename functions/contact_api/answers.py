@@ -5,11 +5,14 @@ import re
 from urllib.parse import quote, urlencode, urljoin
 
 from functions.contact_api import body, rules
+from functions.contact_api.allowance import OverLimit
+from functions.contact_api.forms import Form
 from functions.contact_api.post import Post
 from postfach import wiring
 from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.domain.origin import origin_of
+from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_PROFILE, Profile
 from postfach.domain.templates import Look
 from postfach.pipeline import looks, telemetry
@@ -27,8 +30,12 @@ class Answers:
     def __init__(self, request: Request) -> None:
         self._request = request
         self.origin: str | None = request.headers.get("origin")
-        self.profile: Profile | None = None
+        self.form: Form | None = None
         self.post = Post(())
+
+    @property
+    def profile(self) -> Profile:
+        return self.form.profile if self.form else SYSTEM_PROFILE
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -48,7 +55,9 @@ class Answers:
         from postfach.rendering import pages
 
         problems = [(f"error.{problem.code.lower()}", {"field": problem.field or ""}) for problem in refusal.problems]
-        look = Look(self.profile or SYSTEM_PROFILE) if refusal.status >= 500 else self._look()
+        if isinstance(refusal, OverLimit) and refusal.alert:
+            problems = [("error.day_limit", {})]
+        look = Look(self.profile) if refusal.status >= 500 else self._look()
         return self._page(refusal.status, pages.refusal(look, self.languages, problems), refusal.headers)
 
     def thanks(self) -> Answer:
@@ -73,7 +82,7 @@ class Answers:
         return "json" in self._request.headers.get("accept", "").lower() or body.is_json(self._request)
 
     def _cors(self) -> dict[str, str]:
-        if not self.origin or not rules.allows((self.profile or SYSTEM_PROFILE).settings, self.origin):
+        if not self.origin or not rules.allows(self.profile.settings, self.origin):
             return {"Vary": "Origin"}
         return {
             "Vary": "Origin",
@@ -82,7 +91,7 @@ class Answers:
         }
 
     def _next(self) -> str:
-        profile = self.profile or SYSTEM_PROFILE
+        profile = self.profile
         query = f"?{urlencode({'language': ','.join(self.languages)})}" if self.post.value("_language") else ""
         built_in = f"{wiring.current().environment.url}/f/{profile.scope.form}/thanks{query}"
         target = self._wanted_next(profile.settings.origins) or profile.settings.thank_you_url or built_in
@@ -100,13 +109,12 @@ class Answers:
         return None
 
     def _look(self) -> Look:
-        profile = self.profile or SYSTEM_PROFILE
         try:
-            return looks.load(profile.scope) or Look(profile)
+            return self.form.look if self.form else looks.load(SYSTEM) or Look(SYSTEM_PROFILE)
         except Exception as error:
             # The visitor needs the page more than the site's own wording.
             telemetry.report(error)
-            return Look(profile)
+            return Look(self.profile)
 
     def _page(self, status: int, html: str, headers: dict[str, str]) -> Answer:
         from postfach.rendering import pages

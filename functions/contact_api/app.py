@@ -9,10 +9,8 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.contact_api import admission, body, captcha, forms, rules
 from functions.contact_api.answers import Answers
-from postfach import wiring
-from postfach.domain.settings import Profile
-from postfach.domain.statistics import Measure
-from postfach.pipeline import counting, telemetry
+from functions.contact_api.forms import Form
+from postfach.pipeline import telemetry
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import Answer, Refusal
@@ -28,12 +26,12 @@ def lambda_handler(payload: Payload, context: LambdaContext) -> dict[str, Any]:
 
 @app.post(_FORM + "/?")
 def post(form: str) -> Answer:
-    def accept(profile: Profile, answers: Answers) -> Answer:
-        rules.check_form(profile, answers.origin)
+    def accept(found: Form, answers: Answers) -> Answer:
+        rules.check_form(found.profile, answers.origin)
         posted = body.read(app.current_event)
         answers.post = posted
-        email = rules.check_post(profile.settings, posted)
-        return answers.accepted(admission.admit(profile, posted, email, answers.languages, app.current_event))
+        email = rules.check_post(found.profile.settings, posted)
+        return answers.accepted(admission.admit(found, posted, email, answers.languages, app.current_event))
 
     return _serve(form, accept, counted=True)
 
@@ -45,7 +43,7 @@ def preflight(form: str) -> Answer:
 
 @app.get(_FORM + "/challenge")
 def challenge(form: str) -> Answer:
-    return _serve(form, lambda profile, answers: answers.json(captcha.challenge(profile.scope)))
+    return _serve(form, lambda found, answers: answers.json(captcha.challenge(found.profile.scope)))
 
 
 @app.get(_FORM + "/thanks")
@@ -59,18 +57,14 @@ def no_route(_: NotFoundError) -> Answer:
     return Answers(app.current_event).refused(problem)
 
 
-def _serve(form: str, work: Callable[[Profile, Answers], Answer], counted: bool = False) -> Answer:
+def _serve(form: str, work: Callable[[Form, Answers], Answer], counted: bool = False) -> Answer:
     answers = Answers(app.current_event)
     try:
-        answers.profile = forms.find(form)
-        return work(answers.profile, answers)
+        answers.form = forms.find(form)
+        return work(answers.form, answers)
     except Refusal as refusal:
-        if counted and (profile := answers.profile):
-            # Whoever mends a setting tries again at once.
-            forms.forget(form)
-            counting.count(
-                profile.scope, wiring.now(), profile.settings.timezone, Measure.REFUSED, refusal.problems[0].code
-            )
+        if counted and answers.form:
+            answers.form.note(refusal)
         return answers.refused(refusal)
     except Exception as error:
         telemetry.report(error)

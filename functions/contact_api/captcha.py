@@ -30,8 +30,6 @@ def check(form: Scope, solved: str) -> SpamReason | str:
     """Gives what is wrong, or else the challenge's nonce, which may be claimed once."""
     import altcha
 
-    if not solved:
-        return SpamReason.CAPTCHA_MISSING
     try:
         payload = altcha.Payload.from_base64(solved)
         result = altcha.verify_solution(payload, **_keys())

@@ -1,29 +1,79 @@
-"""Finds a form. A warm function remembers it briefly, which saves each post a round trip."""
+"""What a warm function remembers of each form. It saves a post a round trip, and a flood all its writes."""
 
+from collections import Counter
 from datetime import datetime, timedelta
+from functools import cached_property
 
+from functions.contact_api.allowance import DAY, Allowance, OverLimit
 from postfach import wiring
-from postfach.domain.scope import NAME
+from postfach.domain.scope import NAME, Scope
 from postfach.domain.settings import Profile
+from postfach.domain.statistics import Measure
+from postfach.domain.templates import Look
+from postfach.domain.trouble import Trouble
+from postfach.pipeline import counting, form_alerts, looks, telemetry
 from postfach.runtime import web
-from postfach.store import profiles
+from postfach.runtime.web import Refusal
+from postfach.store import counters, profiles
+
+_COUNT_REFUSALS_EVERY = timedelta(minutes=1)
 
 
-def find(form: str) -> Profile:
-    now = wiring.now()
-    if form in _known() and now < _known()[form][1]:
-        return _known()[form][0]
-    profile = profiles.form(form) if NAME.fullmatch(form) else None
+class Today:
+    """Only stored posts add to it, so the allowance bounds its size."""
+
+    def __init__(self, form: Scope, now: datetime) -> None:
+        self.form, self.ends_at = form, counters.end_of(DAY, now)
+        self.allowance = Allowance(form, self.ends_at, _cache_time())
+        self.fingerprints: set[str] = set()
+        self.used_captchas: set[str] = set()
+        self.alerts: set[Trouble] = set()
+        self.uncounted_refusals: Counter[str] = Counter()
+        self.count_refusals_at: dict[str, datetime] = {}
+
+
+class Form:
+    def __init__(self, profile: Profile, today: Today, fresh_until: datetime) -> None:
+        self.profile, self.today, self.fresh_until = profile, today, fresh_until
+
+    @cached_property
+    def look(self) -> Look:
+        return looks.load(self.profile.scope) or Look(self.profile)
+
+    def note(self, refusal: Refusal) -> None:
+        """Counts it for the statistics. Its repetitions are added up here, and written once a minute."""
+        today, code, now = self.today, refusal.problems[0].code, wiring.now()
+        if isinstance(refusal, OverLimit) and refusal.alert and refusal.alert not in today.alerts:
+            self._alert(refusal.alert, now)
+        today.uncounted_refusals[code] += 1
+        if now >= today.count_refusals_at.get(code, now):
+            today.count_refusals_at[code] = now + _COUNT_REFUSALS_EVERY
+            amount = today.uncounted_refusals.pop(code)
+            counting.count(self.profile.scope, now, self.profile.settings.timezone, Measure.REFUSED, code, amount)
+            # Whoever mends a setting tries again at once.
+            self.fresh_until = now
+
+    def _alert(self, trouble: Trouble, now: datetime) -> None:
+        try:
+            form_alerts.raise_once_a_day(trouble, self.profile.scope, now)
+            self.today.alerts.add(trouble)
+        except Exception as error:
+            # The next refusal tries again.
+            telemetry.report(error)
+
+
+def find(identifier: str) -> Form:
+    known: dict[str, Form] = wiring.current().memory.setdefault("forms", {})
+    form, now = known.get(identifier), wiring.now()
+    if form and now < min(form.fresh_until, form.today.ends_at):
+        return form
+    profile = profiles.form(identifier) if NAME.fullmatch(identifier) else None
     if not profile:
-        raise web.refusal(404, "FORM_NOT_FOUND", f"There is no form {form[:64]!r}.")
-    _known()[form] = profile, now + timedelta(seconds=wiring.current().environment.form_cache_seconds)
-    return profile
+        raise web.refusal(404, "FORM_NOT_FOUND", f"There is no form {identifier[:64]!r}.")
+    lasts = form and now < form.today.ends_at and form.today.form == profile.scope
+    known[identifier] = Form(profile, form.today if form and lasts else Today(profile.scope, now), now + _cache_time())
+    return known[identifier]
 
 
-def forget(form: str) -> None:
-    _known().pop(form, None)
-
-
-def _known() -> dict[str, tuple[Profile, datetime]]:
-    known: dict[str, tuple[Profile, datetime]] = wiring.current().memory.setdefault("forms", {})
-    return known
+def _cache_time() -> timedelta:
+    return timedelta(seconds=wiring.current().environment.form_cache_seconds)

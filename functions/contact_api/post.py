@@ -43,6 +43,12 @@ class Post(Value):
         )
 
     @property
+    def units(self) -> int:
+        """What it takes from `posts_per_day`: one, and one more for each 8 KB of text and each MB of files."""
+        text = sum(len(name.encode()) + len(value.encode()) for name, value in self.kept)
+        return 1 + text // 8192 + sum(len(upload.content) for upload in self.uploads) // 2**20
+
+    @property
     def trapped(self) -> bool:
         return any(name in HONEYPOTS for name, _ in self.kept)
 

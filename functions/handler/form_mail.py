@@ -56,7 +56,7 @@ def plan_digest(digest: Event, settings: Settings, now: datetime) -> list[Mail]:
 def _is_within_hourly_limit(event: Event, settings: Settings) -> bool:
     """A post counts in the hour of its arrival, so that catching up after an outage is no flood."""
     hour = counters.bump(f"notifications#{event.scope}", digests.HOUR, event.created_at)
-    return hour.value <= settings.notifications_per_hour
+    return hour <= settings.notifications_per_hour
 
 
 def _withhold(kind: MailType, event: Event, submission: Submission, profile: Profile, now: datetime) -> Plan:
@@ -72,7 +72,7 @@ def _confirm(planned: Plan, event: Event, settings: Settings, now: datetime) -> 
     if not event.email or not (lately := addresses.confirmations(event.email).one_more(now)):
         return
     day = counters.bump(f"confirmations#{event.scope.site}", timedelta(days=1), now)
-    if day.value <= settings.confirmations_per_day:
+    if day <= settings.confirmations_per_day:
         retries, languages = settings.retry_seconds, event.languages
         planned.mails.append(
             lifecycle.request(event, CONFIRMATION.name, event.email, now, retries, languages=languages)

@@ -2,7 +2,7 @@ import platform
 import sys
 
 from postfach.local.resources import Resources
-from tests.bench import bill, cold_start, cpu, latency, scale
+from tests.bench import bill, cold_start, cpu, flood, latency, scale
 from tests.harness.deployment import Deployment
 from tests.harness.shortcut import NearResources
 from tests.harness.standalone import emulated
@@ -12,6 +12,7 @@ PARTS = {
     "latency": (latency.post_to_mailbox, Resources),
     "cpu": (cpu.per_mail, Resources),
     "bill": (bill.bills, Resources),
+    "flood": (flood.flood, Resources),
     "scale": (scale.items_read, NearResources),
     "memory": (cold_start.peak_memory, Resources),
 }

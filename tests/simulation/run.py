@@ -33,7 +33,11 @@ def simulate(postfach, seed, count):
     """Gives the broken promises, and the figures."""
     many = 1_000_000
     postfach.configure(
-        send_confirmation=True, posts_per_10_minutes=many, notifications_per_hour=many, confirmations_per_day=many
+        send_confirmation=True,
+        posts_per_10_minutes=many,
+        posts_per_day=many,
+        notifications_per_hour=many,
+        confirmations_per_day=many,
     )
     assert postfach.key
     world = World(postfach, seed)

@@ -38,7 +38,11 @@ def test_an_unknown_inactive_or_foreign_post_is_refused_and_counted(postfach):
     assert postfach.submit(origin="null") != postfach.submit(form="other", origin="https://any.example.net")
     postfach.configure(active=False)
     assert postfach.post({"a": "b"}).errors == [("INACTIVE", None)]
-    assert postfach.cli("stats", "acme")[0]["refused"] == {"BLOCKED": 3, "INACTIVE": 1}
+    assert postfach.cli("stats", "acme")[0]["refused"] == {"BLOCKED": 1, "INACTIVE": 1}
+    # Repetitions are written with the first one of the next minute.
+    postfach.clock.sleep(60)
+    postfach.post({"a": "b"}, origin="https://elsewhere.example.net")
+    assert postfach.cli("stats", "acme")[0]["refused"] == {"BLOCKED": 4, "INACTIVE": 1}
 
 
 def test_a_preflight_allows_the_headers_of_formspree_s_client(postfach):

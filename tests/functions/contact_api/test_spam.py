@@ -1,10 +1,10 @@
 """Spam and floods cost nothing, and no real message is lost to the measures against them."""
 
-import altcha
 import pytest
 
 from postfach import topology
 from postfach.local import payloads
+from tests.harness.captcha import solved
 from tests.harness.deployment import OWNER, URLENCODED, VISITOR, Refused
 from tests.harness.faults import calling
 from tests.simulation.world import second_instance
@@ -12,11 +12,6 @@ from tests.simulation.world import second_instance
 
 def reason(postfach, fields, form="contact"):
     return postfach.stored(postfach.submit(fields, form))["spam_reason"]
-
-
-def solved(postfach, form="contact"):
-    challenge = altcha.Challenge.from_dict(postfach.request("GET", f"/f/{form}/challenge").json)
-    return altcha.Payload(challenge, altcha.solve_challenge(challenge)).to_base64()
 
 
 @pytest.mark.parametrize("honeypot", ["_gotcha", "_honey", "botcheck", "bot-field"])

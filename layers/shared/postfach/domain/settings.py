@@ -41,6 +41,7 @@ class Settings(Value):
     uploads: bool = False
     captcha: bool = False
     posts_per_10_minutes: Positive = 20
+    posts_per_day: Positive = 5000
     notifications_per_hour: Positive = 120
     spam_digest: bool = True
     confirmations_per_day: Positive = 500

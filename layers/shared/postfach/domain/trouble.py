@@ -20,6 +20,8 @@ class Trouble(StrEnum):
     HELD = "held"
     FELL_BACK = "fell_back"
     FLOOD = "flood"
+    FORM_LIMIT = "form_limit"
+    NETWORK_LIMIT = "network_limit"
 
 
 class AlertLog(Record):

@@ -52,6 +52,11 @@ _TEXTS: dict[Trouble, tuple[str, list[_Step]]] = {
     Trouble.BOUNCED: ("A notification bounced", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
     Trouble.HELD: ("Sending is held by a set-up fault; mail waits, and goes out once it is mended", [_DOCTOR]),
     Trouble.FLOOD: ("A form is past notifications_per_hour for the second hour running", [_WHO_POSTS]),
+    Trouble.FORM_LIMIT: ("A form has used up posts_per_day; it refuses posts until midnight UTC", [_WHO_POSTS]),
+    Trouble.NETWORK_LIMIT: (
+        "One network has used up its tenth of a form's posts_per_day; its posts are refused until midnight UTC",
+        [_WHO_POSTS],
+    ),
     Trouble.FELL_BACK: (
         "A template failed, and the next level's was used",
         [_Step("See which, and mend it in the admin", _SHOW.command)],

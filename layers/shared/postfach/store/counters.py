@@ -1,24 +1,29 @@
 """Counters for limits. They stay outside transactions, where they would make posts conflict."""
 
+from collections import Counter
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
 
+from pynamodb.expressions.operand import Path
+
+from postfach.store import table
 from postfach.store.item import FORMAT, Item
 
 
-class Count(NamedTuple):
-    value: int
-    # When its window ends and it begins anew.
-    until: datetime
-
-
-def bump(name: str, window: timedelta, now: datetime, amount: int = 1) -> Count:
+def end_of(window: timedelta, now: datetime) -> datetime:
     seconds = int(window.total_seconds())
-    end = (int(now.timestamp()) // seconds + 1) * seconds
-    return Count(add(f"counter#{name}", str(end), amount, end), datetime.fromtimestamp(end, UTC))
+    return datetime.fromtimestamp((int(now.timestamp()) // seconds + 1) * seconds, UTC)
 
 
-def add(pk: str, sk: str, amount: int, ttl: int | None = None) -> int:
-    item = Item(pk, sk)
-    item.update([Item.tally.add(amount), Item.format.set(FORMAT), *([Item.ttl.set(ttl)] if ttl else [])])
-    return int(item.tally)
+def bump(name: str, window: timedelta, now: datetime) -> int:
+    return add(name, end_of(window, now), {"tally": 1})["tally"]
+
+
+def add(name: str, until: datetime, amounts: Mapping[str, int]) -> Counter[str]:
+    """Adds to several counters of one item in one round trip, and gives their new values."""
+    end = int(until.timestamp())
+    actions = [*(Path(key).add(amount) for key, amount in amounts.items()), Item.format.set(FORMAT), Item.ttl.set(end)]
+    answer = table.connection().update_item(
+        Item.Meta.table_name, f"counter#{name}", str(end), actions, return_values="ALL_NEW"
+    )
+    return Counter({key: int(answer["Attributes"][key]["N"]) for key in amounts})

@@ -7,12 +7,15 @@ from pynamodb.exceptions import DeleteError
 
 from postfach.domain.scope import Scope
 from postfach.domain.statistics import Measure, Tally
-from postfach.store import counters, table
-from postfach.store.item import Item
+from postfach.store import table
+from postfach.store.item import FORMAT, Item
 
 
-def add(tally: Tally) -> None:
-    counters.add(_partition(tally.scope), _name(tally), tally.amount)
+def add(tally: Tally) -> int:
+    """Gives the counter's new value."""
+    item = Item(_partition(tally.scope), _name(tally))
+    item.update([Item.tally.add(tally.amount), Item.format.set(FORMAT)])
+    return int(item.tally)
 
 
 def take(tally: Tally) -> bool:
