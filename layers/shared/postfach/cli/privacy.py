@@ -45,7 +45,7 @@ def delete(tenant: str, dry_run: DryRun = False, yes: Yes = False) -> None:
     if dry_run:
         return output.result(holdings, f"This would delete {tenant} with {_counted(holdings)}.")
     output.confirm(f"Delete {tenant} with {_counted(holdings)}?", yes)
-    with output.progress("Deleting events") as advance:
+    with output.progress("Waiting for the last posts, then deleting events") as advance:
         tenants.delete(actor, scope, advance)
     return output.result(holdings, f"Deleted {tenant}. Take it out of postfach.toml too, or `apply` creates it again.")
 

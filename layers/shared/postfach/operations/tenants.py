@@ -2,13 +2,20 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
+from postfach import wiring
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.settings import Profile
 from postfach.domain.values import Value
 from postfach.operations import scopes, users
 from postfach.pipeline import erasure
 from postfach.store import access, accounts, events, overrides, profiles, sending, tallies
+
+# For the last request to be stored and its mail to leave.
+_IN_FLIGHT_SECONDS = 5
 
 
 class Holdings(Value):
@@ -26,7 +33,7 @@ def holdings(actor: Actor, tenant: Scope) -> Holdings:
     owners = profiles.owners(tenant)
     return Holdings(
         sites=len(owners) - 1,
-        forms=sum(bool(profile.scope.form) for profile in profiles.within(tenant)),
+        forms=len(_forms(tenant)),
         events=sum(1 for _ in events.all_ids(tenant)),
         accounts=sum(len(accounts.of_site(site)) for site in owners),
         api_keys=sum(tenant.covers(key.site) for key in access.api_keys()),
@@ -39,6 +46,8 @@ def delete(actor: Actor, tenant: Scope, advance: Callable[[], None] = lambda: No
     """Shuts the doors first and removes the tenant itself last, so that a run that is cut off can be repeated."""
     _check(actor, tenant)
     _shut_doors(actor, tenant)
+    for form in _forms(tenant):
+        profiles.delete(form.scope)
     # The index may lag behind the last posts.
     erased: set[str] = set()
     while found := set(events.all_ids(tenant)) - erased:
@@ -56,14 +65,19 @@ def delete(actor: Actor, tenant: Scope, advance: Callable[[], None] = lambda: No
 
 
 def _shut_doors(actor: Actor, tenant: Scope) -> None:
-    for profile in profiles.within(tenant):
-        if profile.scope.form:
-            profiles.delete(profile.scope)
+    for form in _forms(tenant):
+        profiles.save(replace(form, settings=replace(form.settings, active=False)), over=form)
     for key in access.api_keys():
         if tenant.covers(key.site):
             access.delete_api_key(key)
     for user in users.within(actor, tenant):
         users.remove(actor, user.email)
+    # A warm function knows a form for some time yet. What it accepts meanwhile is mailed as usual.
+    wiring.current().clock.sleep(wiring.current().environment.form_cache_seconds + _IN_FLIGHT_SECONDS)
+
+
+def _forms(tenant: Scope) -> list[Profile]:
+    return [profile for profile in profiles.within(tenant) if profile.scope.form]
 
 
 def _check(actor: Actor, tenant: Scope) -> None:
