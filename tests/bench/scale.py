@@ -31,6 +31,8 @@ class Reader:
         postfach.redeploy()
         postfach.wiring.session.register("after-call.dynamodb", self._count)
         self.admin = Person.invited(postfach)
+        # A week's first count reads its site.
+        self.items_read()
 
     def items_read(self):
         def count(work):
@@ -57,4 +59,4 @@ def items_read(postfach):
     for name, many in reader.items_read().items():
         yield f"Items read by {name}, 100,000 stored", str(many), f"{few[name]} with 1,000"
     lines = postfach.printed("submissions", "export", "acme").count('"contact"')
-    yield "Rows in their CSV export", f"{lines:,}", "100,002 stored"
+    yield "Rows in their CSV export", f"{lines:,}", "100,003 stored"

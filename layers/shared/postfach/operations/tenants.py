@@ -62,6 +62,8 @@ def delete(actor: Actor, tenant: Scope, advance: Callable[[], None] = lambda: No
         overrides.delete(owner)
         tallies.delete(owner)
         profiles.delete(owner)
+        # For a count that came in between. A later one finds the site gone, and removes itself.
+        tallies.delete(owner)
 
 
 def _shut_doors(actor: Actor, tenant: Scope) -> None:

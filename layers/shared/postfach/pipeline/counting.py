@@ -5,12 +5,12 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from postfach.domain import statistics
-from postfach.domain.event import Event
+from postfach.domain.event import Event, EventState
 from postfach.domain.mail import Mail, Status
 from postfach.domain.scope import Scope
 from postfach.domain.statistics import Measure, Tally
 from postfach.pipeline import telemetry
-from postfach.store import tallies
+from postfach.store import events, profiles, tallies
 
 _MEASURES = {Status.SENT: Measure.SENT, Status.FAILED: Measure.FAILED}
 
@@ -21,6 +21,11 @@ def count_submission(before: Event, after: Event) -> None:
             measure = event.submission.counted
             label = event.submission.category if measure is Measure.SUBMISSIONS else ""
             count(event.scope, event.created_at, event.timezone, measure, label, amount)
+    if after.submission and after.submission.category:
+        # An erasure since the event was written may have looked for the category before it was counted.
+        latest = events.get(after.id)
+        if not latest or latest.state is EventState.ERASING:
+            forget_rare_category(after.scope, after.submission.category)
 
 
 def count_mail(before: Mail, after: Mail) -> None:
@@ -31,7 +36,7 @@ def count_mail(before: Mail, after: Mail) -> None:
 
 def count(scope: Scope, at: datetime, timezone: str, measure: Measure, label: str = "", amount: int = 1) -> None:
     try:
-        tallies.add(Tally(statistics.week_of(at, timezone), scope, measure, label, amount))
+        _add(Tally(statistics.week_of(at, timezone), scope, measure, label, amount))
     except Exception as error:
         telemetry.report(error)
 
@@ -45,4 +50,10 @@ def forget_rare_category(form: Scope, category: str) -> None:
             if sum(tally.amount for tally in chosen) >= statistics.COMMON_CATEGORY:
                 return
     for tally in filter(tallies.take, chosen):
-        tallies.add(replace(tally, label=""))
+        _add(replace(tally, label=""))
+
+
+def _add(tally: Tally) -> None:
+    """A counter that is new may be one that a tenant's deletion has just removed."""
+    if tallies.add(tally) == tally.amount and not profiles.get(tally.scope.site):
+        tallies.take(tally)

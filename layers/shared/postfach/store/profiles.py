@@ -15,11 +15,16 @@ def key(scope: Scope) -> Key[Profile]:
 
 
 def get(scope: Scope) -> Profile | None:
-    return among(Snapshot(key(scope)), scope)
+    return _own(table.get(key(scope)), scope)
 
 
 def among(found: Snapshot, scope: Scope) -> Profile | None:
-    profile = SYSTEM_PROFILE if scope == SYSTEM else found[key(scope)]
+    return _own(found[key(scope)], scope)
+
+
+def _own(stored: Profile | None, scope: Scope) -> Profile | None:
+    """A form's key holds only its id, which another site may have."""
+    profile = SYSTEM_PROFILE if scope == SYSTEM else stored
     return profile if profile and profile.scope == scope else None
 
 
