@@ -23,6 +23,12 @@ def fill(postfach, set_template):
     postfach.send("password.changed", account="u-2", email="gone@example.org")
     postfach.cli("users", "invite", "editor@example.com", "--scope", "acme", "--role", "editor")
     postfach.bounce(next(mail for mail in postfach.run() if mail.to == "gone@example.org"))
+    # As TTL would. No backup holds them.
+    for item in postfach.items():
+        if item["pk"]["S"].startswith("counter#"):
+            postfach.resources.dynamodb.delete_item(
+                TableName=postfach.name, Key={key: item[key] for key in ("pk", "sk")}
+            )
 
 
 def test_a_backup_restores_to_identical_contents(postfach, set_template, back_up, empty):
@@ -49,6 +55,55 @@ def test_what_was_under_way_waits_for_a_person_and_no_code_is_in_the_backup(post
     restored.cli("mails", "retry", "--all-failed", "system")
     restored.cli("submissions", "release", unhandled)
     assert sorted(mail.to for mail in restored.wait()) == ["desk@example.net", OWNER]
+
+
+def scan_that_misses(postfach, missed):
+    """As when those items are written just after the scan has passed their place."""
+    items = [item for item in postfach.items() if not missed(item["pk"]["S"], item["sk"]["S"])]
+    page = {"Items": items, "Count": len(items), "ScannedCount": len(items)}
+    postfach.fail(calling("Scan"), lambda: answering(200, page))
+
+
+def test_a_mail_that_is_rendered_during_the_scan_can_be_sent_after_the_restore(postfach, set_template, back_up, empty):
+    set_template("acme", "invoice", "<p>{{ amount }}</p>")
+    postfach.send("mail.requested", {"amount": "12 EUR"}, template="invoice")
+    postfach.prepare()
+    scan_that_misses(postfach, lambda pk, sk: sk.startswith("body#"))
+    arguments, restored = back_up(), empty()
+    restored.cli("mails", "retry", *restored.cli("restore", *arguments)["stopped_mails"])
+    assert [mail.text[:6] for mail in restored.wait()] == ["12 EUR"]
+
+
+def test_a_mail_that_lacks_its_body_is_rendered_again(postfach):
+    postfach.submit()
+    postfach.prepare()
+    (body,) = [item for item in postfach.items() if item["sk"]["S"].startswith("body#")]
+    postfach.resources.dynamodb.delete_item(TableName=postfach.name, Key={key: body[key] for key in ("pk", "sk")})
+    postfach.run()
+    assert [mail.to for mail in postfach.wait()] == [OWNER]
+
+
+@pytest.mark.parametrize("missed", [("address#",), ("event#", "accounts#")])
+def test_a_person_who_came_during_the_scan_can_be_erased_after_the_restore(postfach, back_up, empty, missed):
+    postfach.configure(uploads=True)
+    postfach.submit(multipart([("email", VISITOR)], [("cv", "cv.pdf", b"1")]), content_type=MULTIPART)
+    postfach.send("password.changed")
+    postfach.run()
+    scan_that_misses(postfach, lambda pk, sk: pk.startswith(missed))
+    arguments, restored = back_up(), empty()
+    restored.cli("restore", *arguments)
+    restored.cli("privacy", "erase", "acme", VISITOR, "--yes")
+    assert (VISITOR in restored.dump(), restored.files()) == (False, {})
+
+
+def test_an_event_that_is_handled_during_the_scan_is_not_stopped_beside_its_own_mails(postfach, back_up, empty):
+    postfach.submit()
+    (unhandled,) = [item for item in postfach.items() if item["sk"]["S"] == "event"]
+    postfach.run()
+    items = [unhandled if item["sk"]["S"] == "event" else item for item in postfach.items()]
+    postfach.fail(calling("Scan"), lambda: answering(200, {"Items": items, "Count": len(items), "ScannedCount": 1}))
+    arguments, restored = back_up(), empty()
+    assert restored.cli("restore", *arguments)["stopped_events"] == []
 
 
 def test_a_wrong_key_or_a_damaged_file_is_refused_before_anything_is_written(

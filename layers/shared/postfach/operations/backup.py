@@ -8,19 +8,14 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 import pyrage
-from msgspec.structs import replace
 
 from postfach import wiring
-from postfach.domain import ids, lifecycle, mail_types
+from postfach.domain import ids
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
-from postfach.domain.event import Event, EventState
-from postfach.domain.mail import Body, Mail
 from postfach.domain.scope import SYSTEM
-from postfach.domain.trouble import Trouble
 from postfach.domain.values import Value
-from postfach.store import whole
-from postfach.store.whole import RawItem
+from postfach.operations import backup_rows
 
 FORMAT = 1
 Line = dict[str, Any]
@@ -53,10 +48,10 @@ def write(actor: Actor, out: BinaryIO, recipients: list[str], advance: Callable[
 
 def _lines(counts: dict[str, int], advance: Callable[[], None]) -> Iterator[Line]:
     yield {"postfach_backup": FORMAT, "id": ids.new(wiring.now())}
-    for raw in filter(None, map(_at_rest, whole.scan())):
+    for row in backup_rows.rows():
         counts["items"] += 1
         advance()
-        yield {"item": raw}
+        yield {"item": row.raw}
     bucket = wiring.current().bucket
     for event, number in bucket.files():
         if (content := bucket.get(event, number)) is not None:
@@ -64,26 +59,6 @@ def _lines(counts: dict[str, int], advance: Callable[[], None]) -> Iterator[Line
             advance()
             yield {"event": event, "number": number, "base64": base64.b64encode(content).decode()}
     yield {"end": counts}
-
-
-def _at_rest(raw: RawItem) -> RawItem | None:
-    """What was under way is stopped, as it may have gone out by the time of a restore. No code gets into a backup."""
-    match whole.moving_part(raw):
-        case Body(sensitive=True):
-            return None
-        case Mail() as mail if mail.due_at:
-            stopped = mail if mail.finished else lifecycle.fail(mail, Trouble.RESTORED, wiring.now())
-            stopped = replace(stopped, alerts={}, wiped=mail.wiped or mail.sensitive)
-            return whole.raw_item(replace(stopped, due_at=lifecycle.wipe_time(stopped)))
-        # It has yet to tell the owner of posts that are in this backup.
-        case Event(type=mail_types.DIGEST | mail_types.FORM_ALERT):
-            return raw
-        case Event() as event if event.due_at and event.state is not EventState.ERASING:
-            wiped = dict.fromkeys(event.secrets)
-            # The handler comes back to wipe what an application's mail was to say.
-            due_at = event.due_at if event.type == mail_types.CUSTOM_MAIL else None
-            return whole.raw_item(replace(event, state=EventState.FAILED, failed_at=None, due_at=due_at, secrets=wiped))
-    return raw
 
 
 class _Gzipped(io.RawIOBase):

@@ -7,7 +7,7 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from datetime import timedelta
-from typing import IO, BinaryIO
+from typing import IO, BinaryIO, NamedTuple
 
 import pyrage
 
@@ -21,6 +21,7 @@ from postfach.domain.trouble import Trouble
 from postfach.domain.values import Value
 from postfach.operations.backup import FORMAT, Line
 from postfach.store import receipts, table, whole
+from postfach.store.whole import Place
 
 
 class Restored(Value):
@@ -31,24 +32,32 @@ class Restored(Value):
     stopped_events: list[str]
 
 
+class _Contents(NamedTuple):
+    id: str
+    restored: Restored
+    events: set[str]
+    needed: set[Place]
+
+
 def restore(actor: Actor, source: BinaryIO, identity: str, advance: Callable[[], None] = lambda: None) -> Restored:
     actor.require(Role.ADMIN, SYSTEM)
     with tempfile.TemporaryFile() as plain:
         _decrypt(source, identity, plain)
-        backup, restored = _survey(plain)
+        contents = _survey(plain)
         # It lets the same backup be restored again after a run that was cut off.
-        begun = receipts.get(f"restore#{backup}")
+        begun = receipts.get(f"restore#{contents.id}")
         if not begun and whole.holds_people():
             raise Invalid("This stack holds events or accounts. A backup is restored only into an empty one.")
         begun = begun or table.save(
-            receipts.put(Receipt(f"restore#{backup}", backup, wiring.now() + timedelta(days=7)))
+            receipts.put(Receipt(f"restore#{contents.id}", contents.id, wiring.now() + timedelta(days=7)))
         )
-        whole.write(line["item"] for line in _lines(plain, advance) if "item" in line)
+        rows = (whole.read(line["item"]) for line in _lines(plain, advance) if "item" in line)
+        whole.write(row.raw for row in rows if not whole.is_orphan(row, contents.events, contents.needed))
         for line in _lines(plain):
-            if "base64" in line:
+            if "base64" in line and line["event"] in contents.events:
                 wiring.current().bucket.put(line["event"], line["number"], base64.b64decode(line["base64"]))
         receipts.delete(begun)
-    return restored
+    return contents.restored
 
 
 def _decrypt(source: BinaryIO, identity: str, plain: IO[bytes]) -> None:
@@ -69,9 +78,9 @@ def _decrypt(source: BinaryIO, identity: str, plain: IO[bytes]) -> None:
         raise Invalid(f"The backup cannot be decrypted: {cause}. Nothing was written.") from None
 
 
-def _survey(plain: IO[bytes]) -> tuple[str, Restored]:
+def _survey(plain: IO[bytes]) -> _Contents:
     counts, last = {"items": 0, "files": 0}, {}
-    stopped_mails, stopped_events = [], []
+    stopped_mails, stopped_events, events, needed = [], [], set(), set()
     try:
         lines = _lines(plain)
         first = next(lines)
@@ -80,16 +89,21 @@ def _survey(plain: IO[bytes]) -> tuple[str, Restored]:
         for last in lines:
             counts["items"] += "item" in last
             counts["files"] += "base64" in last
-            match whole.moving_part(last["item"]) if "item" in last else None:
-                case Mail(reason=Trouble.RESTORED) as mail:
-                    stopped_mails.append(mail.id)
-                case Event(state=EventState.FAILED) as event:
-                    stopped_events.append(event.id)
+            record = whole.read(last["item"]).record if "item" in last else None
+            needed |= whole.needed_by(record)
+            match record:
+                case Mail(reason=Trouble.RESTORED):
+                    stopped_mails.append(record.id)
+                case Event():
+                    events.add(record.id)
+                    stopped_events += [record.id] if record.state is EventState.FAILED else []
     except (OSError, EOFError, zlib.error, StopIteration, KeyError, TypeError, json.JSONDecodeError):
         raise Invalid("The file is not a whole Postfach backup. Nothing was written.") from None
     if last != {"end": counts}:
         raise Invalid("The backup is cut off. Nothing was written.")
-    return first["id"], Restored(counts["items"], counts["files"], stopped_mails, stopped_events)
+    return _Contents(
+        first["id"], Restored(counts["items"], counts["files"], stopped_mails, stopped_events), events, needed
+    )
 
 
 def _lines(plain: IO[bytes], advance: Callable[[], None] = lambda: None) -> Iterator[Line]:

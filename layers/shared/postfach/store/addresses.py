@@ -1,6 +1,7 @@
 """Addresses and their relations, in one partition per tenant and address."""
 
 import contextlib
+from typing import Any
 
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
@@ -40,6 +41,14 @@ def relate_account(account: Account) -> Write:
 
 def unrelate_account(account: Account) -> Write:
     return Delete(_account_key(account))
+
+
+def keys_of_event(event: Event, digest: str) -> list[Key[Any]]:
+    return [_key(event.scope, digest), _event_key(event, digest)]
+
+
+def keys_of_account(account: Account) -> list[Key[Any]]:
+    return [_key(account.site, account.primary), _account_key(account)]
 
 
 def event_ids(scope: Scope, digest: str) -> list[str]:

@@ -12,11 +12,11 @@ _PREFIX = "entry#"
 
 
 def put_entry(digest: Event, entry: DigestEntry) -> Write:
-    return Put(_key(digest.id, entry.event), entry, digest.expires_at + events.TTL_LEAD, overwrite=True)
+    return Put(key(digest.id, entry.event), entry, digest.expires_at + events.TTL_LEAD, overwrite=True)
 
 
 def delete_entry(digest: str, event: str) -> Write:
-    return Delete(_key(digest, event))
+    return Delete(key(digest, event))
 
 
 def entries(digest: str) -> Iterator[DigestEntry]:
@@ -28,5 +28,5 @@ def count(digest: str) -> int:
     return Item.count(events.partition(digest), Item.sk.startswith(_PREFIX), consistent_read=True)
 
 
-def _key(digest: str, event: str) -> Key[DigestEntry]:
+def key(digest: str, event: str) -> Key[DigestEntry]:
     return Key(events.partition(digest), _PREFIX + event, DigestEntry)

@@ -1,22 +1,69 @@
 """The whole table, item by item, for backups. Nothing else scans."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from pynamodb.models import BatchWrite
 
 from postfach import topology
-from postfach.domain.event import Event
+from postfach.domain.access import ApiKey, Session, User
+from postfach.domain.digests import DigestEntry
+from postfach.domain.event import Event, Receipt
 from postfach.domain.mail import Body, Mail
-from postfach.store import events, mails, table
+from postfach.domain.people import Account, AccountPrimary, AddressRecord, EventSubject
+from postfach.domain.settings import Profile
+from postfach.domain.templates import Overrides
+from postfach.domain.values import Record
+from postfach.store import addresses, digests, events, mails, table
 from postfach.store.item import Item
+from postfach.store.table import Key
 
 RawItem = dict[str, Any]
+Place = tuple[str, str]
+
+# By the beginnings of their two keys.
+_KINDS: dict[Place, type[Record]] = {
+    ("event#", topology.EVENT_KEY): Event,
+    ("event#", topology.MAIL_KEY_PREFIX): Mail,
+    ("event#", mails.BODY_KEY_PREFIX): Body,
+    ("event#", "entry#"): DigestEntry,
+    ("address#", "address"): AddressRecord,
+    ("address#", "relation#event_subject#"): EventSubject,
+    ("address#", "relation#account_primary#"): AccountPrimary,
+    ("accounts#", ""): Account,
+    ("profiles", ""): Profile,
+    ("overrides#", "overrides"): Overrides,
+    ("api-keys", ""): ApiKey,
+    ("users", ""): User,
+    ("session#", ""): Session,
+    ("receipt#", ""): Receipt,
+}
 
 
-def scan() -> Iterator[RawItem]:
+class Row(NamedTuple):
+    place: Place
+    raw: RawItem
+    # None for the kinds that a backup copies without looking at them.
+    record: Record | None
+
+    @property
+    def event(self) -> str | None:
+        """The id of the event in whose partition it lies."""
+        return self.place[0].removeprefix("event#") if self.place[0].startswith("event#") else None
+
+
+def scan() -> Iterator[Row]:
+    """All but the counters of limits, which end within a day."""
     # Small pages, to stay within the short read timeout.
-    return (item.to_dynamodb_dict() for item in Item.scan(consistent_read=True, page_size=500))
+    return map(_row, Item.scan(~Item.pk.startswith("counter#"), consistent_read=True, page_size=500))
+
+
+def of_event(event: str) -> Iterator[Row]:
+    return map(_row, table.items(events.partition(event)))
+
+
+def get(places: Iterable[Place]) -> Iterator[Row]:
+    return map(_row, Item.batch_get(places, consistent_read=True))
 
 
 def holds_people() -> bool:
@@ -25,24 +72,44 @@ def holds_people() -> bool:
     )
 
 
-def moving_part(raw: RawItem) -> Event | Mail | Body | None:
-    """The record in an item that can make a mail leave or hold a code."""
-    item = _item(raw)
-    kinds: dict[str, type[Event | Mail | Body]] = {
-        topology.EVENT_KEY: Event,
-        topology.MAIL_KEY_PREFIX: Mail,
-        mails.BODY_KEY_PREFIX: Body,
-    }
-    kind = next((kind for prefix, kind in kinds.items() if item.sk.startswith(prefix)), None)
-    return item.record(kind) if kind and item.pk.startswith(events.partition("")) else None
+def needed_by(record: Record | None) -> set[Place]:
+    """The other items without which a record is incomplete."""
+    keys: list[Key[Any]] = []
+    match record:
+        case Event():
+            keys = [key for digest in record.subjects for key in addresses.keys_of_event(record, digest)]
+            if record.submission and (digest := record.submission.digest):
+                keys += [events.key(digest), digests.key(digest, record.id)]
+        case Mail():
+            keys = [mails.body_key(record.id)]
+        case Account():
+            keys = addresses.keys_of_account(record)
+    return {(key.pk, key.sk) for key in keys}
 
 
-def raw_item(record: Event | Mail) -> RawItem:
-    return (events.put(record) if isinstance(record, Event) else mails.put(record)).item.to_dynamodb_dict()
+def is_orphan(row: Row, event_ids: set[str], needed: set[Place]) -> bool:
+    """Whether it belongs to an event or account that is not there."""
+    if isinstance(row.record, AddressRecord | EventSubject | AccountPrimary):
+        return row.place not in needed
+    owner = row.record.event if isinstance(row.record, Receipt) else row.event
+    return owner is not None and owner not in event_ids
+
+
+def holding(record: Event | Mail) -> Row:
+    return _row((events.put(record) if isinstance(record, Event) else mails.put(record)).item)
+
+
+def read(raw: RawItem) -> Row:
+    return _row(_item(raw))
 
 
 def write(raws: Iterable[RawItem]) -> None:
     table.in_batches(map(_item, raws), BatchWrite.save)
+
+
+def _row(item: Item) -> Row:
+    kinds = (kind for (pk, sk), kind in _KINDS.items() if item.pk.startswith(pk) and item.sk.startswith(sk))
+    return Row((item.pk, item.sk), item.to_dynamodb_dict(), next(map(item.record, kinds), None))
 
 
 def _item(raw: RawItem) -> Item:
