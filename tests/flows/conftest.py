@@ -17,4 +17,4 @@ def back_up(postfach, tmp_path):
 
 @pytest.fixture
 def empty(resources, ses):
-    return lambda: Deployment(resources, ses)
+    return lambda: Deployment(resources, ses, with_tenants=False)

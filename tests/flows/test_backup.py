@@ -12,6 +12,12 @@ from tests.harness.messages import MULTIPART, multipart
 FIXTURES = Path(__file__).parent / "backups"
 
 
+def contents(postfach):
+    """Tenants, sites and forms are saved anew, under another revision."""
+    items = [item | {"revision": None} if item["pk"]["S"] == "profiles" else item for item in postfach.items()]
+    return items, postfach.files()
+
+
 def fill(postfach, set_template):
     postfach.configure(uploads=True, category_field="topic")
     fields = [("email", VISITOR), ("message", "Grüße 😀 " * 200), ("topic", "bug")]
@@ -36,8 +42,8 @@ def test_a_backup_restores_to_identical_contents(postfach, set_template, back_up
     arguments = back_up()
     assert VISITOR.encode() not in arguments[0].read_bytes()
     restored = empty()
-    restored.cli("restore", *arguments)
-    assert (restored.items(), restored.files()) == (postfach.items(), postfach.files())
+    restored.cli("restore", *arguments, "--with-keys")
+    assert contents(restored) == contents(postfach)
     assert restored.wait(3600) == []
 
 
@@ -143,8 +149,8 @@ def test_a_stack_in_use_is_not_restored_into_but_a_restore_that_was_cut_off_can_
     restored.fail(calling("PutObject"), Crash())
     with pytest.raises(Crash):
         restored.cli("restore", *arguments)
-    restored.cli("restore", *arguments)
-    assert (restored.items(), restored.files()) == (postfach.items(), postfach.files())
+    restored.cli("restore", *arguments, "--with-keys")
+    assert contents(restored) == contents(postfach)
 
 
 def test_a_backup_that_fails_leaves_the_last_one_alone(postfach, back_up):
@@ -158,7 +164,7 @@ def test_a_backup_that_fails_leaves_the_last_one_alone(postfach, back_up):
 
 def test_a_backup_of_format_1_opens_whole(postfach):
     """Its items are the table's format 1, so this holds for stored data too. The file never changes."""
-    postfach.cli("restore", FIXTURES / "format-1.age", "--identity", FIXTURES / "format-1.key")
+    postfach.cli("restore", FIXTURES / "format-1.age", "--identity", FIXTURES / "format-1.key", "--with-keys")
     (submission,) = postfach.cli("privacy", "export", "acme", VISITOR)["submissions"]
     assert submission["fields"][1] == ["message", "Grüße 😀 " * 200]
     assert list(postfach.files().values()) == [bytes(range(256))]
@@ -180,5 +186,5 @@ def test_a_restore_waits_when_the_table_takes_only_part_of_a_batch(postfach, set
     arguments, restored = back_up(), empty()
     left_over = {"UnprocessedItems": {restored.name: [{"PutRequest": {"Item": postfach.items()[0]}}]}}
     restored.fail(calling("BatchWriteItem"), lambda: answering(200, left_over), times=4)
-    restored.cli("restore", *arguments)
-    assert (restored.faults, restored.items()) == ([], postfach.items())
+    restored.cli("restore", *arguments, "--with-keys")
+    assert (restored.faults, contents(restored)) == ([], contents(postfach))

@@ -92,7 +92,7 @@ class Refused(Exception):
 
 
 class Deployment:
-    def __init__(self, resources, ses):
+    def __init__(self, resources, ses, with_tenants=True):
         self.resources, self.ses, self.clock = resources, ses, FakeClock()
         self.name = f"test-{uuid.uuid4().hex[:12]}"
         self.environment = resources.provide(self.name, URL, configuration_set="postfach")
@@ -101,7 +101,8 @@ class Deployment:
         self._stream = Stream(resources, self.name)
         ses.reset(self.clock)
         self.redeploy()
-        self.configure()
+        if with_tenants:
+            self.configure()
 
     def redeploy(self, **settings):
         self.environment = replace(self.environment, **settings)

@@ -1,14 +1,19 @@
 """Backups, for storage outside AWS."""
 
+import contextlib
+import functools
 import os
+import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated, BinaryIO, cast
 
 import typer
 
+from postfach import wiring
 from postfach.cli import output, target
 from postfach.config_file import text_of
+from postfach.domain.access import ApiKey
 from postfach.operations import backup, restore
 
 app = typer.Typer()
@@ -39,14 +44,34 @@ def write(
 
 
 @app.command("restore")
-def read(file: Path, identity: Annotated[Path, typer.Option(metavar="FILE", help="Holds the age secret key.")]) -> None:
-    """Bring a backup into an empty stack. It sends nothing."""
+def read(
+    file: Path,
+    identity: Annotated[Path, typer.Option(metavar="FILE", help="Holds the age secret key.")],
+    with_keys: Annotated[bool, typer.Option("--with-keys", help="Bring back the API keys without asking.")] = False,
+) -> None:
+    """Bring a backup into a stack that has no events yet. Its tenants, sites and forms stay as they are."""
     actor = target.connect()
-    with file.open("rb") as source, output.progress("Restoring") as advance:
-        restored = restore.restore(actor, source, text_of(identity), advance)
+    with file.open("rb") as source, contextlib.ExitStack() as stack:
+        # The spinner starts with the writing, after the question.
+        spinner = functools.cache(lambda: stack.enter_context(output.progress("Restoring")))
+        restored = restore.restore(
+            actor, source, text_of(identity), lambda keys: with_keys or _ask_for(keys), lambda: spinner()()
+        )
+    command, keys = wiring.current().environment.command, ", ".join(restored.keys_left_out)
     lines = [
         f"Restored. Items: {restored.items:,}, files: {restored.files:,}. Invite the admin's users again.",
-        *(f"Was under way, and may have gone out: postfach mails retry {mail}" for mail in restored.stopped_mails),
-        *(f"Was not yet handled: postfach submissions release {event}" for event in restored.stopped_events),
+        *(f"Was under way, and may have gone out: {command(f'mails retry {one}')}" for one in restored.stopped_mails),
+        *(f"Was not yet handled: {command(f'submissions release {one}')}" for one in restored.stopped_events),
+        *(
+            [f"These API keys do not work: {keys}. Create new ones, or run this again with --with-keys."]
+            if keys
+            else []
+        ),
     ]
     output.result(restored, "\n".join(lines))
+
+
+def _ask_for(keys: list[ApiKey]) -> bool:
+    listed = "".join(f"\n  {key.id}  {key.site}  created {output.text(key.created_at)}" for key in keys)
+    question = f"The backup holds these API keys:{listed}\nOne may have been revoked since. Bring them all back?"
+    return sys.stdin.isatty() and typer.confirm(question, err=True)

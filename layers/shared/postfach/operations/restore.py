@@ -6,22 +6,27 @@ import json
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import IO, BinaryIO, NamedTuple
+from typing import IO, BinaryIO
 
 import pyrage
 
 from postfach import wiring
+from postfach.domain.access import ApiKey
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event, EventState, Receipt
 from postfach.domain.mail import Mail
 from postfach.domain.scope import SYSTEM
+from postfach.domain.settings import Profile
+from postfach.domain.templates import Overrides
 from postfach.domain.trouble import Trouble
 from postfach.domain.values import Value
+from postfach.operations import restore_merge
 from postfach.operations.backup import FORMAT, Line
-from postfach.store import receipts, table, whole
-from postfach.store.whole import Place
+from postfach.store import access, profiles, receipts, table, whole
+from postfach.store.whole import Place, RawItem, Row
 
 
 class Restored(Value):
@@ -30,34 +35,87 @@ class Restored(Value):
     # What was under way when the backup was made, and now waits for a retry or a release.
     stopped_mails: list[str]
     stopped_events: list[str]
+    # The ids of the API keys that were not brought back.
+    keys_left_out: list[str]
 
 
-class _Contents(NamedTuple):
+@dataclass
+class _Contents:
     id: str
-    restored: Restored
-    events: set[str]
-    needed: set[Place]
+    counts: dict[str, int] = field(default_factory=lambda: {"items": 0, "files": 0})
+    events: set[str] = field(default_factory=set)
+    needed: set[Place] = field(default_factory=set)
+    stopped_mails: list[str] = field(default_factory=list)
+    stopped_events: list[str] = field(default_factory=list)
+    profiles: list[Profile] = field(default_factory=list)
+    overrides: list[Overrides] = field(default_factory=list)
+    keys: dict[ApiKey, RawItem] = field(default_factory=dict)
+
+    def add(self, row: Row) -> None:
+        self.needed |= whole.needed_by(row.record)
+        match record := row.record:
+            case Mail(reason=Trouble.RESTORED):
+                self.stopped_mails.append(record.id)
+            case Event():
+                self.events.add(record.id)
+                self.stopped_events += [record.id] if record.state is EventState.FAILED else []
+            case Profile():
+                self.profiles.append(record)
+            case Overrides():
+                self.overrides.append(record)
+            case ApiKey():
+                self.keys[record] = row.raw
 
 
-def restore(actor: Actor, source: BinaryIO, identity: str, advance: Callable[[], None] = lambda: None) -> Restored:
+def restore(
+    actor: Actor,
+    source: BinaryIO,
+    identity: str,
+    wants_keys: Callable[[list[ApiKey]], bool],
+    advance: Callable[[], None] = lambda: None,
+) -> Restored:
+    """`wants_keys` is asked about the keys that worked when the backup was made. One may have been revoked since."""
     actor.require(Role.ADMIN, SYSTEM)
     with tempfile.TemporaryFile() as plain:
         _decrypt(source, identity, plain)
         contents = _survey(plain)
-        # It lets the same backup be restored again after a run that was cut off.
-        begun = receipts.get(f"restore#{contents.id}")
-        if not begun and whole.holds_people():
+        # The first lets a run that was cut off be repeated. The second lets a later run add the keys, and nothing else.
+        begun, done = (_receipt(f"{name}#{contents.id}", contents.id) for name in ("restore", "restored"))
+        if not (begun.revision or done.revision) and whole.holds_people():
             raise Invalid("This stack holds events or accounts. A backup is restored only into an empty one.")
-        begun = begun or table.save(
-            receipts.put(Receipt(f"restore#{contents.id}", contents.id, wiring.now() + timedelta(days=7)))
-        )
-        rows = (whole.read(line["item"]) for line in _lines(plain, advance) if "item" in line)
-        whole.write(row.raw for row in rows if not whole.is_orphan(row, contents.events, contents.needed))
-        for line in _lines(plain):
-            if "base64" in line and line["event"] in contents.events:
-                wiring.current().bucket.put(line["event"], line["number"], base64.b64decode(line["base64"]))
+        missing = restore_merge.missing_profiles(contents.profiles)
+        new_keys = [key for key in contents.keys if not access.api_key(key.id)]
+        working = [key for key in new_keys if not key.revoked_at]
+        left_out = [] if not working or wants_keys(working) else working
+        if not done.revision:
+            begun = table.save(receipts.put(begun))
+            _write(plain, contents, missing, advance)
+        whole.write(contents.keys[key] for key in new_keys if key not in left_out and profiles.get(key.site))
+        if left_out:
+            table.commit(receipts.put(done))
         receipts.delete(begun)
-    return contents.restored
+    left_out_ids = [key.id for key in left_out]
+    if done.revision:
+        return Restored(len(new_keys) - len(left_out), 0, [], [], left_out_ids)
+    items, files = contents.counts.values()
+    return Restored(items, files, contents.stopped_mails, contents.stopped_events, left_out_ids)
+
+
+def _receipt(name: str, backup: str) -> Receipt:
+    return receipts.get(name) or Receipt(name, backup, wiring.now() + timedelta(days=7))
+
+
+def _write(plain: IO[bytes], contents: _Contents, missing: list[Profile], advance: Callable[[], None]) -> None:
+    for profile in missing:
+        profiles.save(profile, over=None)
+    rows = (whole.read(line["item"]) for line in _lines(plain, advance) if "item" in line)
+    owned = (row for row in rows if not whole.is_orphan(row, contents.events, contents.needed))
+    whole.write(row.raw for row in owned if restore_merge.may_be_copied(row.record))
+    for level in contents.overrides:
+        restore_merge.merge_overrides(level)
+    for line in _lines(plain):
+        if "base64" in line and line["event"] in contents.events:
+            wiring.current().bucket.put(line["event"], line["number"], base64.b64decode(line["base64"]))
 
 
 def _decrypt(source: BinaryIO, identity: str, plain: IO[bytes]) -> None:
@@ -79,31 +137,23 @@ def _decrypt(source: BinaryIO, identity: str, plain: IO[bytes]) -> None:
 
 
 def _survey(plain: IO[bytes]) -> _Contents:
-    counts, last = {"items": 0, "files": 0}, {}
-    stopped_mails, stopped_events, events, needed = [], [], set(), set()
+    last = {}
     try:
         lines = _lines(plain)
         first = next(lines)
         if first["postfach_backup"] > FORMAT:
             raise Invalid(f"The backup has format {first['postfach_backup']}, from a newer Postfach. Upgrade this one.")
+        contents = _Contents(first["id"])
         for last in lines:
-            counts["items"] += "item" in last
-            counts["files"] += "base64" in last
-            record = whole.read(last["item"]).record if "item" in last else None
-            needed |= whole.needed_by(record)
-            match record:
-                case Mail(reason=Trouble.RESTORED):
-                    stopped_mails.append(record.id)
-                case Event():
-                    events.add(record.id)
-                    stopped_events += [record.id] if record.state is EventState.FAILED else []
+            contents.counts["files"] += "base64" in last
+            if "item" in last:
+                contents.counts["items"] += 1
+                contents.add(whole.read(last["item"]))
     except (OSError, EOFError, zlib.error, StopIteration, KeyError, TypeError, json.JSONDecodeError):
         raise Invalid("The file is not a whole Postfach backup. Nothing was written.") from None
-    if last != {"end": counts}:
+    if last != {"end": contents.counts}:
         raise Invalid("The backup is cut off. Nothing was written.")
-    return _Contents(
-        first["id"], Restored(counts["items"], counts["files"], stopped_mails, stopped_events), events, needed
-    )
+    return contents
 
 
 def _lines(plain: IO[bytes], advance: Callable[[], None] = lambda: None) -> Iterator[Line]:

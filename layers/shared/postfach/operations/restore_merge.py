@@ -1,0 +1,46 @@
+"""Merges a backup's settings, wording and access with what the stack already has. The stack's are newer, and win."""
+
+from msgspec.structs import replace
+
+from postfach.domain.access import ApiKey, Session, User
+from postfach.domain.errors import Invalid
+from postfach.domain.settings import Profile, inherit
+from postfach.domain.templates import Overrides
+from postfach.domain.values import Record
+from postfach.store import access, overrides, profiles
+
+
+def missing_profiles(backed_up: list[Profile]) -> list[Profile]:
+    """Those that the stack lacks. They inherit from the stack's own tenants and sites, where it has them."""
+    present = profiles.within()
+    taken = {profile.scope.form or profile.scope for profile in present}
+    missing = {one.scope: one.declared for one in backed_up if (one.scope.form or one.scope) not in taken}
+    try:
+        merged = inherit([*missing.values(), *(profile.declared for profile in present)])
+    except Invalid as error:
+        raise Invalid(f"{error} That form is in the backup. Nothing was written.") from None
+    return [profile for profile in merged if profile.scope in missing]
+
+
+def may_be_copied(record: Record | None) -> bool:
+    match record:
+        # A session may have been ended since.
+        case Profile() | ApiKey() | Session():
+            return False
+        case User():
+            return not access.user(record.email.digest)
+        case Overrides():
+            return not overrides.get(record.scope).revision
+    return True
+
+
+def merge_overrides(backed_up: Overrides) -> None:
+    own = overrides.get(backed_up.scope)
+    texts = backed_up.translations | own.translations
+    merged = replace(
+        own,
+        templates=backed_up.templates | own.templates,
+        translations={tag: backed_up.translations.get(tag, {}) | texts[tag] for tag in texts},
+    )
+    if merged != own:
+        overrides.save(merged)

@@ -1,0 +1,72 @@
+"""A restore undoes nothing that was decided after the backup."""
+
+import io
+import sys
+
+import pytest
+
+from tests.harness.deployment import VISITOR
+
+NEW = "new@example.com"
+
+
+def status(postfach, key):
+    return postfach.api("POST", "events", {"type": "password.changed", "account": 1, "email": VISITOR}, key).status
+
+
+def test_the_stacks_settings_stay_also_for_a_form_that_only_the_backup_has(postfach, back_up, empty, tmp_path):
+    file = tmp_path / "postfach.toml"
+    file.write_text("[tenants.acme]\nnotify = ['old@example.com']\n[tenants.acme.sites.www.forms.jobs]")
+    postfach.cli("apply", file)
+    arguments, restored = back_up(), empty()
+    file.write_text(f"[tenants.acme]\nnotify = ['{NEW}']")
+    restored.cli("apply", file)
+    restored.cli("restore", *arguments)
+    for form in ("contact", "jobs"):
+        restored.submit(form=form)
+    assert [mail.to for mail in restored.run()] == [NEW, NEW]
+
+
+def test_keys_come_back_only_when_asked_for_and_a_later_run_adds_nothing_else(postfach, back_up, empty):
+    key, submission = postfach.key, postfach.submit()
+    arguments, restored = back_up(), empty()
+    assert restored.cli("restore", *arguments)["keys_left_out"] == [key.split("_")[1]]
+    assert status(restored, key) == 401
+    restored.cli("submissions", "delete", submission)
+    restored.cli("restore", *arguments, "--with-keys")
+    assert (status(restored, key), restored.cli("submissions", "list", "acme")) == (202, [])
+    restored.cli("api-keys", "revoke", key.split("_")[1])
+    restored.cli("restore", *arguments, "--with-keys")
+    assert status(restored, key) == 401
+
+
+@pytest.mark.parametrize(("answer", "expected"), [("y\n", 202), ("\n", 401)])
+def test_at_a_terminal_it_lists_the_keys_and_asks(postfach, back_up, empty, monkeypatch, capsys, answer, expected):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    key = postfach.key
+    arguments, restored = back_up(), empty()
+    monkeypatch.setattr(sys, "stdin", Terminal(answer))
+    restored.printed("restore", *arguments)
+    assert (f"{key.split('_')[1]}  acme/www" in capsys.readouterr().err, status(restored, key)) == (True, expected)
+
+
+def test_newer_roles_and_wording_stay_beside_the_backups(postfach, back_up, empty):
+    def set_up(deployment, role, texts):
+        deployment.cli("users", "invite", NEW, "--scope", "acme", "--role", role)
+        for key, text in texts.items():
+            deployment.cli("translations", "set", "acme", "en", key, text)
+
+    set_up(postfach, "admin", {"a": "old", "b": "old"})
+    arguments, restored = back_up(), empty()
+    restored.configure()
+    set_up(restored, "inbox", {"b": "new"})
+    restored.cli("restore", *arguments)
+    texts = {one["key"]: one["text"] for one in restored.cli("translations", "list", "acme", "en")}
+    assert ([user["role"] for user in restored.cli("users", "list")], texts["a"], texts["b"]) == (
+        ["inbox"],
+        "old",
+        "new",
+    )
