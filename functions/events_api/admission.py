@@ -103,16 +103,15 @@ def _recipient(site: Scope, asked: Asked) -> _Recipient:
 
 def _try_template(site: Scope, asked: Asked, languages: tuple[str, ...], now: datetime) -> None:
     """Only rendering shows whether the data is enough, and now the application can still hear of it."""
-    from postfach.rendering import lookup
+    from postfach.rendering import lookup, secrecy
     from postfach.rendering.problems import Cause, TemplateProblem
-    from postfach.rendering.renderer import Renderer
 
     name = asked.template or ""
     look = looks.load(site, name)
     if not look or not lookup.candidates(look, name):
         raise request.unknown_template(name)
     try:
-        Renderer(look, name, asked.data, languages, now).render()
+        secrecy.render(look, name, asked.data, languages, now)
     except TemplateProblem as problem:
         message = f"The template {name} cannot be rendered with this data. {problem}"
         if problem.cause in (Cause.UNKNOWN_VARIABLE, Cause.PLACEHOLDER):

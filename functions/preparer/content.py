@@ -13,8 +13,9 @@ from postfach.domain.mail_types import BUILT_IN, NOTIFICATION
 from postfach.domain.submission import Submission
 from postfach.domain.templates import Look
 from postfach.pipeline import looks
+from postfach.rendering import secrecy
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.renderer import Rendered, Renderer
+from postfach.rendering.renderer import Rendered
 from postfach.store import mails
 from postfach.store.table import Put
 
@@ -35,7 +36,7 @@ def render(mail: Mail, event: Event) -> tuple[Rendered, Put[Body]]:
     custom = mail_types.is_custom(mail.template)
     data, problem = _data(mail, event), "they crashed the preparer"
     try:
-        if custom or mail.tries <= _TRUSTING_TRIES or not _is_overridden(look):
+        if custom or mail.tries <= _TRUSTING_TRIES or not look.is_overridden:
             return _render(mail, event, data, look)
     except Exception as error:
         problem = error.without_detail if isinstance(error, TemplateProblem) else type(error).__name__
@@ -45,12 +46,8 @@ def render(mail: Mail, event: Event) -> tuple[Rendered, Put[Body]]:
     return replace(rendered, fallbacks=(f"all overrides: {problem}",)), body
 
 
-def _is_overridden(look: Look) -> bool:
-    return bool(look.versions) or any(level.translations for level in look.levels)
-
-
 def _render(mail: Mail, event: Event, data: dict[str, Any], look: Look) -> tuple[Rendered, Put[Body]]:
-    rendered = Renderer(look, mail.template, data, mail.languages, mail.created_at).render()
+    rendered = secrecy.render(look, mail.template, data, mail.languages, mail.created_at)
     sensitive = mail.sensitive or mail_types.is_digest(mail.template)
     body = Body(rendered.subject[:_LONGEST_HEADER], rendered.html, rendered.text, sensitive=sensitive)
     if event.submission and mail.template == NOTIFICATION.name:

@@ -7,6 +7,7 @@ from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.operations import translations
 from postfach.operations.templates import Outdated
+from postfach.rendering.problems import TemplateProblem
 from postfach.runtime.web import Answer
 
 routes = Routes()
@@ -31,6 +32,8 @@ def change(visit: Visit) -> Answer:
         translations.change(visit.actor, visit.scope, tag, key, text, based_on=visit.field("based_on"))
     except Outdated:
         return table(visit, 409, error=visit.t("error.outdated_text"))
+    except TemplateProblem:
+        return table(visit, 422, error=visit.t("error.leaks"))
     except Invalid:
         allowed = translations.placeholders(key)
         names = ", ".join(f"{{{name}}}" for name in allowed or [])

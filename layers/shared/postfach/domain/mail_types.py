@@ -69,6 +69,10 @@ def is_custom(template: str) -> bool:
     return template not in (*BUILT_IN, LAYOUT, SIGNATURE)
 
 
+def is_from_application(template: str) -> bool:
+    return is_custom(template) or (template in BUILT_IN and BUILT_IN[template].event in BY_EVENT)
+
+
 def is_for_staff(template: str) -> bool:
     return template == NOTIFICATION.name or is_digest(template)
 

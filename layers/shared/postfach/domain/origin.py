@@ -1,5 +1,6 @@
 """Web origins and links."""
 
+from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from postfach.domain.errors import Invalid
@@ -23,6 +24,13 @@ def origin_of(url: str) -> str:
         raise Invalid(f"{url[:200]!r} is not a web address. Write it as https://www.example.com.")
     host = f"[{host}]" if ":" in host else host
     return f"{parts.scheme}://{host}" + ("" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}")
+
+
+def is_within(url: str, origins: Collection[str]) -> bool:
+    try:
+        return origin_of(url) in origins
+    except Invalid:
+        return False
 
 
 def web_link(url: str) -> str:

@@ -65,3 +65,7 @@ class Look(Value):
     profile: Profile
     levels: tuple[Overrides, ...] = ()
     versions: tuple[Version, ...] = ()
+
+    @property
+    def is_overridden(self) -> bool:
+        return bool(self.versions) or any(level.translations for level in self.levels)

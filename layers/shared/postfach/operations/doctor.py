@@ -7,12 +7,12 @@ from datetime import timedelta
 from botocore.exceptions import ClientError
 
 from postfach import topology, wiring
-from postfach.domain.actor import Actor, Role
+from postfach.domain.actor import OPERATOR, Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.mail import Body, Status
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_PROFILE
-from postfach.operations import doctor_ses, trial_mails
+from postfach.operations import doctor_ses, leaks, trial_mails
 from postfach.operations.findings import Finding, Level, finding
 from postfach.pipeline import alerting
 from postfach.store import due, mails, sending, table
@@ -26,7 +26,7 @@ _PATIENCE_SECONDS = 90
 def examine(actor: Actor) -> Iterator[Finding]:
     actor.require(Role.ADMIN, SYSTEM)
     environment = wiring.current().environment
-    checks: list[Callable[[], Iterator[Finding]]] = [_alert_subscription, _due_work, _holds, _dead_letters]
+    checks: list[Callable[[], Iterator[Finding]]] = [_alert_subscription, _due_work, _holds, _dead_letters, _secrets]
     if environment.stage != topology.LOCAL_STAGE:
         checks += [_schedules, _concurrency]
     if environment.uses_ses:
@@ -100,6 +100,15 @@ def _dead_letters() -> Iterator[Finding]:
     clear = current.environment.command("doctor --clear-dead-letters")
     mend = f"Look for errors in the dispatcher's and feedback's logs, then: {clear}"
     yield finding("dead-letter queue", not depth, f"It holds {depth} messages.", mend)
+
+
+def _secrets() -> Iterator[Finding]:
+    found = list(leaks.stored(OPERATOR, SYSTEM))
+    for site, name, problem in found:
+        mend = "Change that template, or the layout, signature or translation in it. Or add the host to origins."
+        yield Finding("secrets", Level.FAULT, f"{name} of {site} is not used as it is saved. {problem}", mend)
+    if not found:
+        yield Finding("secrets", Level.OK, "No template carries a code or login link to another host.", "")
 
 
 def _schedules() -> Iterator[Finding]:

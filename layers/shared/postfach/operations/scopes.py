@@ -32,11 +32,11 @@ def tenants(scope: Scope) -> list[Scope]:
     return list(dict.fromkeys(owner.tenant for owner in profiles.owners(scope)))
 
 
-def look(actor: Actor, scope: Scope, template: str | None = None) -> Look:
+def look(actor: Actor, scope: Scope, *templates: str) -> Look:
     actor.require(Role.EDITOR, scope)
     if scope.form:
         raise Invalid(f"Templates and translations belong to the system, a tenant or a site. Write {scope.site}.")
-    found = looks.load(scope, template)
+    found = looks.load(scope, *templates)
     if not found:
         raise NotFound(f"There is no scope {scope}.")
     return found

@@ -16,7 +16,7 @@ from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.scope import NAME, Scope
 from postfach.domain.templates import BUILT_IN_LEVEL, Head, Look, Template, Version
 from postfach.domain.values import Value
-from postfach.operations import scopes, trial_mails
+from postfach.operations import leaks, scopes, trial_mails
 from postfach.rendering import lookup, trial
 from postfach.rendering.renderer import Rendered
 from postfach.store import overrides
@@ -66,7 +66,9 @@ def existing(actor: Actor, scope: Scope, name: str) -> Current:
 def save(actor: Actor, scope: Scope, name: str, template: Template, based_on: str | None = None) -> Version:
     """With `based_on`, a head's mark, it raises `Outdated` rather than overwrite what someone else saved since."""
     template = replace(template, subject="") if name in (LAYOUT, SIGNATURE) else template
-    trial.check(_look(actor, scope, name), name, template, wiring.now())
+    look = _look(actor, scope, name)
+    trial.check(look, name, template, wiring.now())
+    leaks.check_template(look, name, template)
     version = Version(ids.new(wiring.now()), scope, name, 0, actor.name, template)
     head = _move_head(scope, name, based_on, lambda head: Head(head.number + 1, version.id), version)
     return replace(version, number=head.number)

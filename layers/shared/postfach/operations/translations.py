@@ -10,7 +10,7 @@ from postfach.domain.actor import Actor
 from postfach.domain.errors import Conflict, Invalid
 from postfach.domain.mail_types import BUILT_IN
 from postfach.domain.scope import Scope
-from postfach.operations import scopes
+from postfach.operations import leaks, scopes
 from postfach.operations.templates import Outdated
 from postfach.rendering.translator import BUILT_IN_LANGUAGES, PLACEHOLDER, Translation, Translator, built_in
 from postfach.store import overrides
@@ -48,6 +48,8 @@ def change(actor: Actor, scope: Scope, locale: str, key: str, text: str | None, 
             raise Outdated(f"Someone else has changed {key} since you opened it.")
         texts = {name: value for name, value in {**texts, key: text}.items() if value is not None}
         changed = {name: value for name, value in {**own.translations, tag: texts}.items() if value}
+        if text is not None:
+            leaks.check_translations(actor, replace(own, translations=changed), tag)
         with contextlib.suppress(Conflict):
             return overrides.save(replace(own, translations=changed))
 

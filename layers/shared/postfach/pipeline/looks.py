@@ -7,10 +7,10 @@ from postfach.store import overrides, profiles
 from postfach.store.table import Snapshot
 
 
-def load(scope: Scope, template: str | None = None) -> Look | None:
+def load(scope: Scope, *templates: str) -> Look | None:
     """Nothing that can change is cached, so the next mail uses an edit."""
     found = Snapshot(profiles.key(scope), *overrides.keys(scope))
     profile = profiles.among(found, scope)
     levels = overrides.levels(scope, found)
-    names = dict.fromkeys([template, LAYOUT, SIGNATURE] if template else [])
+    names = dict.fromkeys([*templates, LAYOUT, SIGNATURE] if templates else [])
     return Look(profile, levels, overrides.in_force(levels, names)) if profile else None

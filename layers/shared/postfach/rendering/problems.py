@@ -18,6 +18,7 @@ class Cause(Enum):
     TOO_DEEP = "It is nested too deeply."
     TOO_COSTLY = "It loops or writes more than a mail may."
     FAILED = "It fails: {}"
+    LEAKS = "A code or login link could reach a host outside the site's origins, through {}."
 
 
 class TemplateProblem(Invalid):

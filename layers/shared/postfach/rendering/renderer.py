@@ -1,7 +1,7 @@
 """The one renderer, for sending, previews and trials: a mail, then the signature, inside the layout."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -21,6 +21,9 @@ from postfach.rendering.translator import Translator
 _CONTENT = "\ue000content\ue000"
 
 
+NewRun = Callable[[Mapping[str, Any], Translator, Formats], Run]
+
+
 class Rendered(Value):
     subject: str
     html: str
@@ -33,8 +36,15 @@ class Rendered(Value):
 
 class Renderer:
     def __init__(
-        self, look: Look, name: str, data: Mapping[str, Any], languages: tuple[str, ...], at: datetime
+        self,
+        look: Look,
+        name: str,
+        data: Mapping[str, Any],
+        languages: tuple[str, ...],
+        at: datetime,
+        new_run: NewRun = Run,
     ) -> None:
+        self._new_run = new_run
         self._look, self._name, self._data = look, name, data
         self._translator = Translator(look, languages, _keys(look, name))
         self._formats = Formats(self._translator.language, look.profile.settings.timezone)
@@ -117,7 +127,7 @@ class Renderer:
 
     def _part(self, name: str, source: str, variables: dict[str, Any]) -> str:
         with part(name):
-            run = Run(variables, self._translator, self._formats)
+            run = self._new_run(variables, self._translator, self._formats)
             return sandbox.compiled(source, html=name == "html").render(run) if source else ""
 
 

@@ -31,6 +31,14 @@ class Run:
         if too_much or time.thread_time() > self._ends:
             raise TemplateProblem(Cause.TOO_COSTLY)
 
+    def apply(self, operation: Callable[..., object], *arguments: Any, **named: Any) -> object:
+        """Every filter, calculation and lookup passes here."""
+        return operation(self, *arguments, **named)
+
+    def searched(self, value: object) -> object:
+        """The right side of `in`."""
+        return value
+
     def text(self, value: object) -> str:
         """Every text is paid for before it is joined to another, so none can outgrow the budget."""
         text = self.formats.text(value)
@@ -74,6 +82,10 @@ def _default(_run: Run, value: object, fallback: object = "", boolean: bool = Fa
     return fallback if isinstance(value, Undefined) or value is None or (boolean and not value) else value
 
 
+def _unchanged(_run: Run, value: object) -> object:
+    return value
+
+
 def _length(_run: Run, value: Sized | None) -> int:
     return 0 if value is None else len(value)
 
@@ -91,8 +103,8 @@ FILTERS: dict[str, Callable[..., object]] = {
     "trim": lambda run, value: run.text(value).strip(),
     "urlencode": lambda run, value: quote(run.text(value), safe=""),
     # Everything is escaped anyway.
-    "escape": lambda run, value: value,
-    "e": lambda run, value: value,
+    "escape": _unchanged,
+    "e": _unchanged,
     "date": lambda run, value: run.formats.date(value),
     "time": lambda run, value: run.formats.time(value),
     "datetime": lambda run, value: run.formats.datetime(value),

@@ -100,31 +100,37 @@ class _Sandbox(SandboxedEnvironment):
         self.globals.clear()
         self.filters = {name: _filter(function) for name, function in FILTERS.items()}
         self.filters["_each"] = _filter(Run.each)
-        self.filters["_compared"] = _filter(lambda run, value: value)
+        self.filters["_compared"] = _filter(FILTERS["e"])
+        self.filters["_searched"] = _filter(Run.searched)
+        self.filters["_item"] = _filter(item)
         self.filters["_concat"] = _filter(FILTERS["join"])
-
-    def getitem(self, obj: Any, argument: Any) -> Any:
-        if isinstance(obj, Blank):
-            return Blank(f"{obj.name}.{argument}")
-        if isinstance(obj, LoopContext) and argument in _LOOP_ATTRIBUTES:
-            return getattr(obj, argument)
-        if isinstance(obj, dict) and argument in obj:
-            return obj[argument]
-        if isinstance(obj, list) and isinstance(argument, int) and -len(obj) <= argument < len(obj):
-            return obj[argument]
-        return obj if isinstance(obj, _Missing) else _Missing(name=f"….{argument}")
-
-    getattr = getitem  # type: ignore[assignment]
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         for operand in (left, right):
             if isinstance(operand, Blank | _Missing):
                 return operand
-        if operator == "+" and isinstance(left, str) and isinstance(right, str):
-            return FILTERS["join"](context["_run"], [left, right])
-        if not all(isinstance(number, int | float) and abs(number) < _LARGEST_NUMBER for number in (left, right)):
-            raise TemplateProblem(Cause.FAILED, f"{operator} needs numbers below {_LARGEST_NUMBER:.0e}")
-        return super().call_binop(context, operator, left, right)
+        return context["_run"].apply(_calculate, operator, left, right)
+
+
+def _calculate(run: Run, operator: str, left: Any, right: Any) -> object:
+    if operator == "+" and isinstance(left, str) and isinstance(right, str):
+        return FILTERS["join"](run, [left, right])
+    if not all(isinstance(number, int | float) and abs(number) < _LARGEST_NUMBER for number in (left, right)):
+        raise TemplateProblem(Cause.FAILED, f"{operator} needs numbers below {_LARGEST_NUMBER:.0e}")
+    return SandboxedEnvironment.default_binop_table[operator](left, right)
+
+
+def item(_run: Run, holder: Any, key: Any) -> Any:
+    """`holder.key` and `holder[key]`."""
+    if isinstance(holder, Blank):
+        return Blank(f"{holder.name}.{key}")
+    if isinstance(holder, LoopContext) and key in _LOOP_ATTRIBUTES:
+        return getattr(holder, key)
+    if isinstance(holder, dict) and key in holder:
+        return holder[key]
+    if isinstance(holder, list) and isinstance(key, int) and -len(holder) <= key < len(holder):
+        return holder[key]
+    return holder if isinstance(holder, _Missing) else _Missing(name=f"….{key}")
 
 
 class _Meter(NodeTransformer):
@@ -135,8 +141,17 @@ class _Meter(NodeTransformer):
 
     def visit_Operand(self, node: nodes.Operand) -> nodes.Node:  # noqa: N802
         self.generic_visit(node)
-        node.expr = nodes.Filter(node.expr, "_compared", [], [], None, None, lineno=node.expr.lineno)
+        name = "_searched" if node.op in ("in", "notin") else "_compared"
+        node.expr = nodes.Filter(node.expr, name, [], [], None, None, lineno=node.expr.lineno)
         return node
+
+    def visit_Getattr(self, node: nodes.Getattr) -> nodes.Node:  # noqa: N802
+        self.generic_visit(node)
+        return nodes.Filter(node.node, "_item", [nodes.Const(node.attr)], [], None, None, lineno=node.lineno)
+
+    def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:  # noqa: N802
+        self.generic_visit(node)
+        return nodes.Filter(node.node, "_item", [node.arg], [], None, None, lineno=node.lineno)
 
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:  # noqa: N802
         self.generic_visit(node)
@@ -148,8 +163,8 @@ def _filter(function: Callable[..., object]) -> Callable[..., object]:
     @jinja2.pass_context
     def metered(context: Context, *arguments: object, **named: object) -> object:
         run: Run = context["_run"]
-        blank = isinstance(arguments[0], Blank) and function is not Run.each
-        result = arguments[0] if blank else function(run, *arguments, **named)
+        blank = isinstance(arguments[0], Blank) and function not in (Run.each, item)
+        result = arguments[0] if blank else run.apply(function, *arguments, **named)
         run.spend(len(result) if isinstance(result, str) else 0)
         return result
 

@@ -1,6 +1,6 @@
 """Tries a template with made-up data: for a preview, and before it is saved."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from postfach.domain import mail_types
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.templates import Look, Template, Version
-from postfach.rendering import samples, sandbox
+from postfach.rendering import lookup, samples, sandbox, secrecy
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.renderer import Rendered, Renderer, part
 from postfach.rendering.sandbox import Compiled
@@ -39,6 +39,18 @@ def preview(look: Look, name: str, template: Template, tag: str, now: datetime, 
     check(look, name, template, now)
     sample = _data(look, name, template, now) | dict(data)
     return _renderer(_with(look, name, template), name, sample, tag, now).render()
+
+
+def check_secrecy(look: Look, name: str, tags: Iterable[str], now: datetime) -> None:
+    """Raises `TemplateProblem` if the mail, as this look renders it in one of these languages, could leak a secret."""
+    if not (mail_types.is_from_application(name) and (found := lookup.candidates(look, name))):
+        return
+    data = _data(look, name, found[0].template, now)
+    if not (mail_types.is_custom(name) or any(map(mail_types.is_secret, data, data.values()))):
+        return
+    for tag in tags:
+        real = None if mail_types.is_custom(name) else secrecy.finished(Renderer(look, name, data, (tag,), now), look)
+        secrecy.check(look, name, data, (tag,), now, real)
 
 
 def variables(look: Look, name: str, now: datetime) -> list[str]:

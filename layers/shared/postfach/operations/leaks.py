@@ -1,0 +1,68 @@
+"""Finds wording that could carry a secret to another host: before it is saved, and among what is stored.
+
+Sending checks each mail again, with its real data and its own site's origins.
+"""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from postfach import wiring
+from postfach.domain import mail_types
+from postfach.domain.actor import Actor
+from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
+from postfach.domain.scope import Scope
+from postfach.domain.templates import Look, Overrides, Template, Version
+from postfach.operations import scopes
+from postfach.rendering import trial
+from postfach.rendering.problems import Cause, TemplateProblem
+from postfach.rendering.translator import BUILT_IN_LANGUAGES
+from postfach.store import profiles
+
+
+def check_template(look: Look, name: str, template: Template) -> None:
+    """Beside built-in templates only, so that another template's fault does not refuse this one."""
+    alone = replace(_for_its_sites(look), versions=(Version("", look.profile.scope, name, 0, "", template),))
+    for shown_in in BUILT_IN if name in (LAYOUT, SIGNATURE) else [name]:
+        trial.check_secrecy(alone, shown_in, _languages(look), wiring.now())
+
+
+def check_translations(actor: Actor, changed: Overrides, tag: str) -> None:
+    before = _for_its_sites(_with_all_templates(actor, changed.scope))
+    after = replace(before, levels=(changed, *before.levels[1:]))
+    if leaking := dict(_leaking(after, [tag])):
+        for name in sorted(leaking.keys() - dict(_leaking(before, [tag])).keys()):
+            raise leaking[name]
+
+
+def stored(actor: Actor, scope: Scope) -> Iterator[tuple[Scope, str, TemplateProblem]]:
+    for site in (profile.scope for profile in profiles.within(scope) if profile.scope.is_site):
+        look = _with_all_templates(actor, site)
+        if look.is_overridden:
+            yield from ((site, name, problem) for name, problem in _leaking(look, _languages(look)))
+
+
+def _leaking(look: Look, tags: list[str]) -> Iterator[tuple[str, TemplateProblem]]:
+    for name in dict.fromkeys([*BUILT_IN, *(version.name for version in look.versions)]):
+        try:
+            trial.check_secrecy(look, name, tags, wiring.now())
+        except TemplateProblem as problem:
+            if problem.cause is Cause.LEAKS:
+                yield name, problem
+
+
+def _with_all_templates(actor: Actor, scope: Scope) -> Look:
+    names = {name for level in scopes.look(actor, scope).levels for name in level.templates}
+    return scopes.look(actor, scope, *filter(mail_types.is_from_application, sorted(names | BUILT_IN.keys())))
+
+
+def _for_its_sites(look: Look) -> Look:
+    """Above a site, the origins of any site below count as the scope's own."""
+    sites = [profile for profile in profiles.within(look.profile.scope) if profile.scope.is_site]
+    origins = tuple(dict.fromkeys(origin for site in sites for origin in site.settings.origins))
+    return replace(look, profile=replace(look.profile, settings=replace(look.profile.settings, origins=origins)))
+
+
+def _languages(look: Look) -> list[str]:
+    added = (tag for level in look.levels for tag in level.translations)
+    return list(dict.fromkeys([look.profile.settings.locale, *BUILT_IN_LANGUAGES, *added]))

@@ -1,0 +1,142 @@
+"""Stand-ins for a mail's secrets. They mark whatever a template derives from them, and have no value to ask about."""
+
+import contextlib
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, Self
+
+from postfach.domain.mail_types import SECRET_NAMES
+from postfach.domain.origin import is_within, origin_of
+from postfach.rendering import sandbox
+from postfach.rendering.formats import Formats
+from postfach.rendering.run import FILTERS, Run
+from postfach.rendering.samples import Blank
+from postfach.rendering.translator import Translator
+
+# Digits pass through the filters unchanged.
+MARK = "730519642880"
+_URL = re.compile(r"(?<![a-z0-9+.-])[a-z][a-z0-9+.-]{0,30}://[^\s]+", re.IGNORECASE)
+# These hand on what they are given.
+_TRANSPARENT = (FILTERS["default"], FILTERS["e"], Run.each)
+
+
+class Branches:
+    """Answers each question about a secret's value. Over repeated renderings, it gives every series of answers."""
+
+    def __init__(self) -> None:
+        self._answers: list[bool] = []
+        self._asked = 0
+
+    def answer(self) -> bool:
+        self._asked += 1
+        if self._asked > len(self._answers):
+            self._answers.append(True)
+        return self._answers[self._asked - 1]
+
+    def advance(self) -> bool:
+        """Says whether there is another series."""
+        while self._answers and not self._answers[-1]:
+            self._answers.pop()
+        self._answers[-1:], self._asked = [False] * bool(self._answers), 0
+        return bool(self._answers)
+
+
+class StandIn(str):
+    """A secret as it was given. That it is there is no secret."""
+
+    branches: Branches
+
+    def __new__(cls, text: str, branches: Branches) -> Self:
+        stand_in = super().__new__(cls, text if MARK in text else text + MARK)
+        stand_in.branches = branches
+        return stand_in
+
+    def _derive(self, *_: object) -> Any:
+        return Derived("", self.branches)
+
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __contains__ = __mod__ = __neg__ = _derive
+    __hash__ = str.__hash__
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([self._derive(), self._derive()])
+
+
+class Derived(StandIn):
+    def __bool__(self) -> bool:
+        return self.branches.answer()
+
+
+class StandIns:
+    """A mail's data with its secrets replaced: what lies under a secret name, and every URL."""
+
+    def __init__(self, data: Mapping[str, Any], origins: Collection[str]) -> None:
+        self.branches, self._origins = Branches(), origins
+        self.secrets: list[str] = []
+        # What may be used whole.
+        self.whole: set[str] = {MARK}
+        self.data = {name: self.replace(value, name) for name, value in data.items()}
+
+    def replace(self, value: Any, name: str, secret: bool = False) -> Any:
+        secret = secret or name in SECRET_NAMES
+        if isinstance(value, dict):
+            return {key: self.replace(inner, key, secret) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self.replace(inner, "", secret) for inner in value]
+        if isinstance(value, Blank) and name == "login_url":
+            value = next(iter(self._origins), "https://app.invalid")
+        has_url = isinstance(value, str) and bool(_URL.search(value))
+        if not (has_url or (secret and value not in (None, ""))):
+            return value
+        self.secrets.append(str(value))
+        text = _URL.sub(self._url, value) if has_url else ""
+        return StandIn(text if not secret or _URL.fullmatch(text) else "", self.branches)
+
+    def new_run(self, variables: Mapping[str, Any], translator: Translator, formats: Formats) -> Run:
+        return _MarkingRun(variables, translator, formats, self)
+
+    def _url(self, real: re.Match[str]) -> str:
+        url = f"{origin_of(real[0]) if is_within(real[0], self._origins) else 'https://app.invalid'}/{MARK}"
+        self.whole.add(url)
+        return url
+
+
+class _MarkingRun(Run):
+    def __init__(
+        self, variables: Mapping[str, Any], translator: Translator, formats: Formats, stand_ins: StandIns
+    ) -> None:
+        super().__init__(variables, translator, formats)
+        self._stand_ins = stand_ins
+
+    def apply(self, operation: Callable[..., object], *arguments: Any, **named: Any) -> object:
+        first = arguments[0]
+        if operation is Run.searched:
+            return _Searched(first)
+        if operation is sandbox.item and not isinstance(arguments[1], StandIn) and not isinstance(first, StandIn):
+            found = operation(self, *arguments)
+            # In a trial, nested data comes into being as it is looked up.
+            return self._stand_ins.replace(found, arguments[1]) if isinstance(first, Blank) else found
+        counts_items = operation is FILTERS["length"] and not isinstance(first, str)
+        if operation in _TRANSPARENT or counts_items or not _holds_stand_in([*arguments, *named.values()]):
+            return operation(self, *arguments, **named)
+        result = ""
+        # What fails on a stand-in, such as `date`, may work on the secret.
+        with contextlib.suppress(Exception):
+            result = str(operation(self, *arguments, **named))
+        return Derived(result, self._stand_ins.branches)
+
+    def translate(self, key: str, /, **given: object) -> str:
+        text = "" if isinstance(key, StandIn) else super().translate(key, **given)
+        return Derived(text, self._stand_ins.branches) if MARK in text or isinstance(key, StandIn) else text
+
+
+class _Searched:
+    def __init__(self, haystack: Any) -> None:
+        self._haystack = haystack
+
+    def __contains__(self, needle: object) -> bool:
+        return needle.branches.answer() if isinstance(needle, StandIn) else needle in self._haystack
+
+
+def _holds_stand_in(value: object) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+    return isinstance(value, StandIn) or any(map(_holds_stand_in, inner))
