@@ -2,7 +2,9 @@
 
 import pytest
 
+from tests.harness.admin import Person
 from tests.harness.deployment import OWNER, VISITOR
+from tests.harness.faults import Crash, calling
 
 
 def meanwhile(postfach, when, *words):
@@ -54,3 +56,29 @@ def test_a_rare_category_does_not_outlive_an_erasure_that_races_its_count(postfa
     postfach.run()
     assert (postfach.faults, "Lovelace" in postfach.dump()) == ([], False)
     assert postfach.cli("stats", "acme")[0]["submissions"] == 1
+
+
+def test_a_reply_that_an_erasure_overtakes_is_refused_and_leaves_nothing(postfach):
+    submission, admin = postfach.submit(), Person.invited(postfach)
+    postfach.run()
+    writing = lambda call: call.operation in ("PutItem", "TransactWriteItems")  # noqa: E731
+    meanwhile(postfach, writing, "privacy", "erase", "acme", VISITOR, "--yes")
+    answer = admin.post(f"/admin/inbox/{submission}/reply", message="Hello", token="t")
+    assert (answer.status, VISITOR in postfach.dump()) == (409, False)
+
+
+def test_an_address_is_not_released_when_an_account_has_just_taken_it(postfach):
+    submission = postfach.submit()
+    releasing = lambda call: call.operation == "DeleteItem" and call.parameters["Key"]["sk"]["S"] == "address"  # noqa: E731
+    postfach.fail(releasing, lambda: postfach.send("account.updated") and None)
+    postfach.cli("submissions", "delete", submission)
+    postfach.send("password.changed", email=None)
+    assert (postfach.faults, [mail.to for mail in postfach.run()]) == ([], [VISITOR])
+
+
+def test_an_erasure_that_is_cut_off_has_wiped_the_code_already(postfach):
+    postfach.send("login.code_issued", {"code": "QX7-4ZK"})
+    postfach.fail(lambda call: calling("Query")(call) and "event#" in str(call.parameters), Crash(), times=1)
+    with pytest.raises(Crash):
+        postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")
+    assert "QX7-4ZK" not in postfach.dump()

@@ -1,14 +1,26 @@
 """One run: a storm of events and faults, a calm in which the schedules finish the work, and then the reckoning."""
 
+import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
+from pathlib import Path
+from random import Random
+from types import SimpleNamespace
+from unittest import mock
 
+from postfach.domain import ids
+from postfach.domain.actor import OPERATOR
 from postfach.domain.event import EventState
 from postfach.domain.mail import Status
+from postfach.domain.scope import SYSTEM
+from postfach.operations import submissions
 from postfach.store import events, mails
-from tests.harness.faults import Crash
+from postfach.store.listing import Window
+from tests.harness.deployment import OWNER
+from tests.simulation import restoring
+from tests.simulation.people import People
 from tests.simulation.world import World
 
 _BACKOFF = {"form": (60, 300, 1800, 7200), "account": (60, 300, 1800), "code": (10, 30, 60)}
@@ -29,7 +41,7 @@ class Accepted:
     expires: datetime
 
 
-def simulate(postfach, seed, count):
+def simulate(postfach, seed, count, with_people=True):
     """Gives the broken promises, and the figures."""
     many = 1_000_000
     postfach.configure(
@@ -41,49 +53,79 @@ def simulate(postfach, seed, count):
     )
     assert postfach.key
     world = World(postfach, seed)
-    accepted = _storm(world, count)
+    people = People(world)
+    episodes = people.episodes if with_people else []
+    # Ids of the same millisecond decide the order of work, so they too come from the seed.
+    seeded_ids = mock.patch.object(ids, "os", SimpleNamespace(urandom=Random(seed).randbytes))
+    with tempfile.TemporaryDirectory() as folder, seeded_ids:
+        accepted, backup = [], None
+        for number, event in enumerate(_storm(world, count)):
+            accepted.append(event)
+            for episode in episodes[number::count]:
+                people.act(*episode)
+            if with_people and number == count // 2:
+                people.delete_tenant()
+                backup = restoring.back_up(world, Path(folder))
+        _calm(world)
+        figures = Counter(events=len(accepted))
+        broken = [f"{promise}: {one.id}" for one in accepted for promise in _reckon(world, one, figures)]
+        broken += [*people.broken, *(people.reckon() if with_people else []), *_unannounced(world)]
+        broken += ["a code is left stored"] * ("CODE-" in postfach.dump())
+        broken += restoring.restore(postfach, backup) if backup else []
+    return broken, figures + world.injected
+
+
+def _calm(world):
+    """It lasts past the next morning's spam digest."""
+    for _ in range(15):
+        world.turn(30, schedule=True)
     world.stormy = world.stream_dead = False
-    for seconds in [60] * 12 + [300] * 8 + [1800] * 14:
+    for seconds in [60] * 12 + [300] * 8 + [1800] * 14 + [4 * 3600] * 4:
         world.turn(seconds, schedule=True)
         world.turn(60, schedule=True)
-    figures = Counter(events=len(accepted))
-    broken = [f"{promise}: {one.id}" for one in accepted for promise in _reckon(world, one, figures)]
-    return broken + ["a code is left stored"] * ("CODE-" in postfach.dump()), figures + world.injected
+
+
+def _unannounced(world):
+    """An enquiry's owner has its notification or a digest that names it, or else the operator has an alert."""
+    for event, submission in submissions.newest(OPERATOR, SYSTEM, Window()):
+        named = event.email if submission.spam_reason else event.id
+        related = [
+            mail for identifier in (event.id, submission.digest) if identifier for mail in mails.of_event(identifier)
+        ]
+        for_owner = [mail for mail in related if mail.to == OWNER]
+        told = any(
+            mail.id in world.taken and (mail.event == event.id or named in world.taken[mail.id].text)
+            for mail in for_owner
+        )
+        failures = [(mail.reason, mail.failed_at) for mail in for_owner] + [("event_failed", event.failed_at)]
+        if not (told or any(at and not any(_unless_alerted(world, reason, at)) for reason, at in failures)):
+            yield f"an enquiry was never announced: {event.id}"
 
 
 def _storm(world, count):
-    accepted, random = [], world.random
+    random = world.random
     for number in range(count):
         poisoned = number % 20 == 7
-        accepted.append(_bring(world, number, "form" if poisoned else random.choice(list(_BACKOFF))))
+        accepted = _bring(world, number, "form" if poisoned else random.choice(list(_BACKOFF)))
         if poisoned:
-            world.poisoned[accepted[-1].id] = "preparer" if number % 40 == 7 else "handler"
+            world.poisoned[accepted.id] = "preparer" if number % 40 == 7 else "handler"
         if random.random() < 0.01:
             world.paused_until = world.clock.now() + timedelta(seconds=200)
         world.stream_dead = number % 50 >= 38
         world.turn(random.choice([0, 1, 5, 20, 30]), schedule=number % 4 == 3)
-    for _ in range(15):
-        world.turn(30, schedule=True)
-    return accepted
+        yield accepted
 
 
 def _bring(world, number, kind):
-    """Like a visitor or an application, it repeats itself until it hears of success."""
     postfach = world.postfach
     expires = world.clock.now() + timedelta(seconds=world.random.choice([20, 90, 600]))
     data = {"code": f"CODE-{number}", "expires_at": expires.isoformat()}
     event = {"type": "login.code_issued", "data": data} if kind == "code" else {"type": "password.changed"}
     to = f"person{number}@example.org"
-    while True:
-        try:
-            if kind == "form":
-                answer = postfach.post({"email": to, "message": "Hello"})
-            else:
-                answer = postfach.api("POST", "events", {**event, "account": number, "email": to}, idempotency_key=to)
-        except Crash:
-            continue
-        if answer.status != 503:
-            return Accepted(answer.json["id"], kind, 2 if kind == "form" else 1, expires)
+    if kind == "form":
+        return Accepted(world.insist(lambda: postfach.post({"email": to, "message": "Hello"})), kind, 2, expires)
+    body = {**event, "account": number, "email": to}
+    return Accepted(world.insist(lambda: postfach.api("POST", "events", body, idempotency_key=to)), kind, 1, expires)
 
 
 def _reckon(world, accepted, figures):

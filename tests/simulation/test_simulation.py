@@ -1,11 +1,17 @@
 """The promises hold in the storm, and each of them breaks when its rule is taken out."""
 
+from types import SimpleNamespace
+
 import pytest
 from msgspec.structs import replace
 
+from functions.handler import form_mail
 from postfach.domain import lifecycle
+from postfach.domain.event import Event, EventState
 from postfach.domain.mail import Status
-from postfach.store import mails
+from postfach.operations import submissions
+from postfach.pipeline import erasure
+from postfach.store import addresses, events, mails, table
 from tests.simulation.backlog import SEND_RATE, Backlog
 from tests.simulation.run import simulate
 
@@ -50,8 +56,30 @@ def test_no_accepted_message_is_lost(postfach):
 def test_the_simulation_notices_a_missing_rule(postfach, monkeypatch, rule):
     change, promise = WITHOUT[rule]
     monkeypatch.setattr(*change)
-    broken, _ = simulate(postfach, seed=1, count=40)
+    broken, _ = simulate(postfach, seed=1, count=40, with_people=False)
     assert promise in {line.partition(":")[0] for line in broken}
+
+
+def test_the_simulation_notices_faults_in_what_people_do(postfach, monkeypatch):
+    def delete(key, as_read=None):
+        return table.Delete(key)
+
+    def mark(event):
+        return events.save(replace(event, state=EventState.ERASING, due_at=postfach.clock.now()))
+
+    monkeypatch.setattr(submissions, "mails", SimpleNamespace(get=mails.get, save=lambda mail, *_: mails.save(mail)))
+    monkeypatch.setattr(addresses, "Delete", delete)
+    monkeypatch.setattr(erasure, "mark", mark)
+    monkeypatch.setattr(Event, "is_about", lambda event, address: address.digest in event.subjects)
+    monkeypatch.setattr(form_mail, "plan_digest", lambda *_: [])
+    broken, _ = simulate(postfach, seed=1, count=4)
+    assert {line.partition(":")[0] for line in broken} >= {
+        "an erased person is left stored",
+        "an account lost its address",
+        "a code is left stored",
+        "an export holds another's data",
+        "an enquiry was never announced",
+    }
 
 
 def test_a_code_passes_a_backlog(postfach):

@@ -1,5 +1,6 @@
 """AWS at its worst. The table is the emulator's; the queues, SES and SNS are played here."""
 
+import base64
 import contextlib
 import importlib.util
 import json
@@ -18,8 +19,10 @@ from postfach.runtime.entry import Crashed
 from postfach.topology import DISPATCHER, FEEDBACK, HANDLER, PREPARER
 from tests.harness import faults, ses, shortcut
 from tests.harness.faults import Crash
+from tests.harness.messages import Received
 
-_WRITES = {"PutItem", "DeleteItem", "UpdateItem", "TransactWriteItems"}
+WRITES = {"PutItem", "DeleteItem", "UpdateItem", "TransactWriteItems", "BatchWriteItem"}
+_WRITES = WRITES - {"BatchWriteItem"}
 # What SES does with a try, and how often.
 _OUTCOMES = {
     "accept": 60,
@@ -55,6 +58,7 @@ class World:
         self.tries, self.told, self.alerts, self.injected = defaultdict(list), set(), [], Counter()
         # Each is (when it arrives, what): a hint, or an event from SES.
         self.queue, self.events = [], []
+        self.taken = {}
         self.poisoned, self.stormy, self.stream_dead, self.paused_until = {}, True, False, self.clock.now()
         self._stale, self._worker, self._rival, self._nested = {}, None, second_instance(DISPATCHER), False
         postfach.errors_expected = True
@@ -68,6 +72,13 @@ class World:
         happens = self.stormy and self.postfach.function is not None and self.random.random() < probability
         self.injected[name] += happens
         return happens
+
+    def insist(self, request):
+        """Like a visitor or an application, it repeats itself until it hears of success. Gives the event's id."""
+        while True:
+            with contextlib.suppress(Crash):
+                if (answer := request()).status != 503:
+                    return answer.json["id"]
 
     def turn(self, seconds, schedule):
         self.clock.sleep(seconds)
@@ -110,8 +121,9 @@ class World:
             self.told.add(mail)
         self._worker = outer
 
-    def _feedback(self, mail, kind):
-        if self._invoke(FEEDBACK, payloads.ses_event(mail, 0, kind)):
+    def _feedback(self, tags, kind):
+        mail, round_ = tags
+        if self._invoke(FEEDBACK, payloads.ses_event(mail, round_, kind)):
             self.told.add(mail)
 
     def _in(self, seconds):
@@ -168,15 +180,18 @@ class World:
             self._nested = False
 
     def _ses(self, request, **_):
-        mail = json.loads(request.body)["EmailTags"][0]["Value"]
+        asked = json.loads(request.body)
+        mail, _ = tags = [tag["Value"] for tag in asked["EmailTags"]]
         outcome = self.random.choices(list(_OUTCOMES), _OUTCOMES.values())[0] if self.stormy else "accept"
         outcome = "paused" if self.clock.now() < self.paused_until else outcome
         self.injected[f"SES {outcome}"] += 1
         self.tries[mail].append(Try(self.clock.now(), outcome, self._worker.knew))
         self._worker.accepted = outcome == "accept"
+        if outcome in ("accept", "drop"):
+            self.taken[mail] = Received(None, base64.b64decode(asked["Content"]["Raw"]["Data"]))
         if outcome in ("accept", "drop") and not self.chance("lost events", 0.15):
             delay = self.random.uniform(100, 900) if self.chance("late events", 0.2) else 0
-            self.events += [(self._in(delay), (mail, kind)) for kind in ("Send", "Delivery")]
+            self.events += [(self._in(delay), (tags, kind)) for kind in ("Send", "Delivery")]
         errors = {
             "unreachable": faults.UNREACHABLE,
             "drop": ConnectionClosedError(endpoint_url=""),

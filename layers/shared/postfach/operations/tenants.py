@@ -51,7 +51,7 @@ def delete(actor: Actor, tenant: Scope, advance: Callable[[], None] = lambda: No
     # The index may lag behind the last posts.
     erased: set[str] = set()
     while found := set(events.all_ids(tenant)) - erased:
-        for event in found:
+        for event in sorted(found):
             erasure.erase(event)
             advance()
         erased |= found
