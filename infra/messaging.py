@@ -56,6 +56,6 @@ class Messaging(Construct):
             name,
             visibility_timeout=Duration.seconds(topology.VISIBILITY_SECONDS),
             retention_period=Duration.days(4),
-            dead_letter_queue=sqs.DeadLetterQueue(queue=self.dead_letters, max_receive_count=topology.MOST_RECEIVES),
+            dead_letter_queue=sqs.DeadLetterQueue(queue=self.dead_letters, max_receive_count=topology.MAX_RECEIVES),
             enforce_ssl=True,
         )

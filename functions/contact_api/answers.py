@@ -21,7 +21,7 @@ from postfach.runtime.web import Answer, Refusal, Request
 
 _USUAL_HEADERS = "Accept, Content-Type, Formspree-Client, Formspree-Session-Data"
 _HEADER_NAMES = re.compile(r"[\w\-, ]{1,1000}", re.ASCII)
-_LONGEST_LINK = 2000
+_MAX_LINK_LENGTH = 2000
 
 
 class Answers:
@@ -104,7 +104,7 @@ class Answers:
         with contextlib.suppress(Invalid, ValueError):
             target = urljoin(page, wanted)
             # A site that lists no origins is the one that posted.
-            if wanted and len(target) <= _LONGEST_LINK and origin_of(target) in (origins or [origin_of(page)]):
+            if wanted and len(target) <= _MAX_LINK_LENGTH and origin_of(target) in (origins or [origin_of(page)]):
                 return target
         return None
 

@@ -15,7 +15,7 @@ from postfach.runtime import web
 from postfach.runtime.web import Refusal, Request
 
 # No spelling of the allowed text is longer: JSON takes up to six bytes for one.
-_MOST_BYTES = 8 * post.MOST_TEXT
+_MAX_BYTES = 8 * post.MAX_TEXT
 
 
 class RawField(NamedTuple):
@@ -38,7 +38,7 @@ def read(request: Request) -> Post:
             return Post(())
         if kind == "multipart/form-data":
             return _multipart(raw, label.get_boundary(""), charset)
-        if len(raw) > _MOST_BYTES:
+        if len(raw) > _MAX_BYTES:
             raise post.too_much_text()
         if is_json(request):
             return Post(post.tidy(json_body.pairs(_decode(raw, charset))))
@@ -57,7 +57,7 @@ def unreadable(message: str) -> Refusal:
 def _urlencoded(raw: bytes) -> list[RawField]:
     # Latin-1 carries the bytes through unchanged, until their encoding is known.
     try:
-        pairs = parse_qsl(raw.decode("latin-1"), True, encoding="latin-1", max_num_fields=2 * post.MOST_FIELDS)
+        pairs = parse_qsl(raw.decode("latin-1"), True, encoding="latin-1", max_num_fields=2 * post.MAX_FIELDS)
     except ValueError:
         raise post.too_many_fields() from None
     return [RawField(name.encode("latin-1"), value.encode("latin-1")) for name, value in pairs]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from functions.contact_api.post import MOST_NESTING
+from functions.contact_api.post import MAX_NESTING
 from postfach.runtime import web
 from postfach.runtime.web import Refusal
 
@@ -22,7 +22,7 @@ def pairs(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _flatten(value: object, path: tuple[str, ...], depth: int) -> Iterator[tuple[str, str]]:
-    if isinstance(value, tuple | list) and depth > MOST_NESTING:
+    if isinstance(value, tuple | list) and depth > MAX_NESTING:
         raise _too_deep()
     match value:
         case tuple():
@@ -38,4 +38,4 @@ def _flatten(value: object, path: tuple[str, ...], depth: int) -> Iterator[tuple
 
 
 def _too_deep() -> Refusal:
-    return web.refusal(413, "TOO_LARGE", f"The JSON is nested more than {MOST_NESTING} levels deep.")
+    return web.refusal(413, "TOO_LARGE", f"The JSON is nested more than {MAX_NESTING} levels deep.")

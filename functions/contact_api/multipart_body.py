@@ -33,7 +33,7 @@ def parts(raw: bytes, boundary: str) -> list[Part]:
         else:
             part.file_object.seek(0)
             found.append(Part(part.field_name or b"", part.file_object.read(), filename=part.file_name))
-        if len(found) > 2 * post.MOST_FIELDS:
+        if len(found) > 2 * post.MAX_FIELDS:
             raise post.too_many_fields()
 
     try:

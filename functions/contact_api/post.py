@@ -8,11 +8,11 @@ from postfach.domain.values import Value
 from postfach.runtime import web
 from postfach.runtime.web import Refusal
 
-MOST_TEXT = 128 * 1024
-MOST_FIELDS = 500
-MOST_NESTING = 10
-MOST_FILES = 10
-MOST_FILE_BYTES = 4 * 1024 * 1024
+MAX_TEXT = 128 * 1024
+MAX_FIELDS = 500
+MAX_NESTING = 10
+MAX_FILES = 10
+MAX_FILE_BYTES = 4 * 1024 * 1024
 
 # These steer the post or prove something about it. They are not part of the message, and are not stored.
 _STEERING = frozenset(
@@ -60,19 +60,19 @@ def tidy(pairs: Iterable[tuple[str, str]]) -> Fields:
     for name, value in pairs:
         fields.append((_lines(name).removesuffix("[]"), _lines(value)))
         size += sum(len(text.encode()) for text in fields[-1])
-        if size > MOST_TEXT:
+        if size > MAX_TEXT:
             raise too_much_text()
-        if len(fields) > MOST_FIELDS:
+        if len(fields) > MAX_FIELDS:
             raise too_many_fields()
     return tuple(fields)
 
 
 def too_much_text() -> Refusal:
-    return web.refusal(413, "TOO_LARGE", f"The post holds more than {MOST_TEXT // 1024} KB of text.")
+    return web.refusal(413, "TOO_LARGE", f"The post holds more than {MAX_TEXT // 1024} KB of text.")
 
 
 def too_many_fields() -> Refusal:
-    return web.refusal(413, "TOO_LARGE", f"The post has more than {MOST_FIELDS} fields.")
+    return web.refusal(413, "TOO_LARGE", f"The post has more than {MAX_FIELDS} fields.")
 
 
 def _lines(text: str) -> str:

@@ -49,10 +49,10 @@ def check_post(settings: Settings, posted: Post) -> Address | None:
 def _check_uploads(settings: Settings, posted: Post) -> None:
     if posted.uploads and not settings.uploads:
         raise web.refusal(422, "NO_FILE_UPLOADS", "This form takes no files.", posted.uploads[0].field)
-    if len(posted.uploads) > post.MOST_FILES:
-        raise web.refusal(413, "TOO_MANY_FILES", f"A post may have {post.MOST_FILES} files.")
-    if sum(len(upload.content) for upload in posted.uploads) > post.MOST_FILE_BYTES:
-        raise web.refusal(413, "FILES_TOO_BIG", f"The files may be {post.MOST_FILE_BYTES // 2**20} MB together.")
+    if len(posted.uploads) > post.MAX_FILES:
+        raise web.refusal(413, "TOO_MANY_FILES", f"A post may have {post.MAX_FILES} files.")
+    if sum(len(upload.content) for upload in posted.uploads) > post.MAX_FILE_BYTES:
+        raise web.refusal(413, "FILES_TOO_BIG", f"The files may be {post.MAX_FILE_BYTES // 2**20} MB together.")
 
 
 def _required(settings: Settings, posted: Post) -> Iterator[Problem]:

@@ -18,10 +18,10 @@ from postfach.runtime.web import Problem, Refusal
 
 TYPES = (*BY_EVENT, ACCOUNT_UPDATED, ACCOUNT_DELETED, CUSTOM_MAIL)
 KEYS = ("type", "account", "email", "locale", "template", "data")
-MOST_BYTES = 128 * 1024
-_MOST_NESTING = 10
-_LONGEST_ACCOUNT = 200
-_LONGEST_VALUE = 4000
+MAX_BYTES = 128 * 1024
+_MAX_NESTING = 10
+_MAX_ACCOUNT_LENGTH = 200
+_MAX_VALUE_LENGTH = 4000
 _RESERVED = ("site", "tenant", "t")
 
 
@@ -42,7 +42,7 @@ def read(raw: bytes, now: datetime) -> Asked:
     kind = _text(document, "type", required=True) or ""
     if kind not in TYPES:
         raise _invalid("UNKNOWN_TYPE", "type", f"There is no event type {kind[:80]!r}. There are: {', '.join(TYPES)}.")
-    account = _text(document, "account", required=kind != CUSTOM_MAIL, longest=_LONGEST_ACCOUNT)
+    account = _text(document, "account", required=kind != CUSTOM_MAIL, longest=_MAX_ACCOUNT_LENGTH)
     email, locale = _text(document, "email", required=not account), _text(document, "locale")
     data = document.get("data") or {}
     if not isinstance(data, dict):
@@ -74,17 +74,17 @@ def address(typed: str) -> Address:
 
 
 def _document(raw: bytes) -> dict[str, Any]:
-    if len(raw) > MOST_BYTES:
-        raise web.refusal(413, "TOO_LARGE", f"An event may be {MOST_BYTES // 1024} KB.")
+    if len(raw) > MAX_BYTES:
+        raise web.refusal(413, "TOO_LARGE", f"An event may be {MAX_BYTES // 1024} KB.")
     try:
         document = msgspec.json.decode(raw.removeprefix(codecs.BOM_UTF8), type=dict[str, Any])
-        too_deep = _is_deeper(document, _MOST_NESTING)
+        too_deep = _is_deeper(document, _MAX_NESTING)
     except RecursionError:
         too_deep = True
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise web.refusal(422, "UNREADABLE", f"The body must be a JSON object in UTF-8: {error}.") from None
     if too_deep:
-        raise web.refusal(413, "TOO_LARGE", f"The JSON is nested more than {_MOST_NESTING} levels deep.")
+        raise web.refusal(413, "TOO_LARGE", f"The JSON is nested more than {_MAX_NESTING} levels deep.")
     # A misspelt `email` would otherwise send a code to the account's old address.
     for key in document.keys() - KEYS:
         raise _invalid("UNKNOWN_FIELD", key[:80], f"There is no field {key[:80]!r}. There are: {', '.join(KEYS)}.")
@@ -97,7 +97,7 @@ def _is_deeper(value: object, levels: int) -> bool:
 
 
 def _text(
-    holder: dict[str, Any], key: str, required: bool = False, longest: int = _LONGEST_VALUE, within: str = ""
+    holder: dict[str, Any], key: str, required: bool = False, longest: int = _MAX_VALUE_LENGTH, within: str = ""
 ) -> str | None:
     value, field = holder.get(key), within + key
     if value is None or not str(value).strip():

@@ -8,7 +8,7 @@ from functions.handler import account_mail, form_mail
 from postfach import wiring
 from postfach.domain import mail_types
 from postfach.domain.event import Event, EventState
-from postfach.domain.lifecycle import KEPT_UNSENT, MOST_TRIES, TRY_AGAIN
+from postfach.domain.lifecycle import KEPT_UNSENT, MAX_TRIES, TRY_AGAIN
 from postfach.domain.settings import SYSTEM_PROFILE
 from postfach.domain.trouble import Trouble
 from postfach.pipeline import alerting, counting, erasure, form_alerts
@@ -24,7 +24,7 @@ def handle(event_id: str) -> None:
         return
     if event.due_at > (now if event.tries else now + _CLOCK_SKEW):
         return
-    if event.tries >= MOST_TRIES or event.state is EventState.FAILED:
+    if event.tries >= MAX_TRIES or event.state is EventState.FAILED:
         _give_up(event, now)
     else:
         _request_mails(events.save(replace(event, tries=event.tries + 1, due_at=now + TRY_AGAIN)), now)

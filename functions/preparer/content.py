@@ -22,7 +22,7 @@ from postfach.store.table import Put
 # After this many tries that came to nothing, an override is suspected of killing the worker.
 _TRUSTING_TRIES = 3
 # More than a header shows. With whole copies of the longest name, a body would not fit its item.
-_LONGEST_HEADER = 1000
+_MAX_HEADER_LENGTH = 1000
 
 
 class Unrenderable(Exception):
@@ -49,12 +49,12 @@ def render(mail: Mail, event: Event) -> tuple[Rendered, Put[Body]]:
 def _render(mail: Mail, event: Event, data: dict[str, Any], look: Look) -> tuple[Rendered, Put[Body]]:
     rendered = secrecy.render(look, mail.template, data, mail.languages, mail.created_at)
     sensitive = mail.sensitive or mail_types.is_digest(mail.template)
-    body = Body(rendered.subject[:_LONGEST_HEADER], rendered.html, rendered.text, sensitive=sensitive)
+    body = Body(rendered.subject[:_MAX_HEADER_LENGTH], rendered.html, rendered.text, sensitive=sensitive)
     if event.submission and mail.template == NOTIFICATION.name:
         body = replace(
             body,
             reply_to=event.email,
-            reply_name=event.submission.name[:_LONGEST_HEADER],
+            reply_name=event.submission.name[:_MAX_HEADER_LENGTH],
             files=tuple(file for file in event.submission.files if mail.carries(file)),
         )
     elif not mail_types.is_for_staff(mail.template):

@@ -45,7 +45,7 @@ def test_the_page_lists_what_it_will_erase_and_says_what_stays(postfach):
 
 
 def test_the_page_says_how_far_back_it_searched(postfach, monkeypatch):
-    monkeypatch.setattr(privacy_page, "_MOST_SEARCHED", 1)
+    monkeypatch.setattr(privacy_page, "_MAX_SEARCHED", 1)
     for _ in range(2):
         postfach.submit()
     assert "Only messages since 6 Mar 2041" in Person.invited(postfach).post("/admin/privacy", email=OWNER).text

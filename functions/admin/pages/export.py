@@ -12,9 +12,9 @@ from postfach.runtime.web import Answer
 
 routes = Routes()
 
-_MOST_ROWS = 2000
+_MAX_ROWS = 2000
 # Quoting and two rounds of JSON can make four bytes of one.
-_MOST_BYTES = 1_000_000
+_MAX_BYTES = 1_000_000
 
 
 @routes.post("/export")
@@ -40,6 +40,6 @@ def _piece(visit: Visit, sheet: Sheet) -> tuple[list[list[str]], str | None]:
     for entry in filters.entries(visit, visit.field("before")):
         rows.append(sheet.cells(entry))
         size += len(json.dumps([rows[-1], [name for name, _ in entry.submission.fields]]))
-        if len(rows) == _MOST_ROWS or size > _MOST_BYTES:
+        if len(rows) == _MAX_ROWS or size > _MAX_BYTES:
             return rows, entry.event.id
     return rows, None

@@ -51,7 +51,7 @@ def reply(visit: Visit, identifier: str) -> Answer:
     try:
         submissions.reply(visit.actor, identifier, visit.field("message"), visit.field("token"))
     except Invalid:
-        return submission(visit, identifier, 422, error=visit.t("error.reply", longest=submissions.LONGEST_REPLY))
+        return submission(visit, identifier, 422, error=visit.t("error.reply", longest=submissions.MAX_REPLY_LENGTH))
     return visit.done(f"inbox/{identifier}", "replied")
 
 

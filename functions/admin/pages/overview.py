@@ -20,7 +20,7 @@ routes = Routes()
 
 _WEEKS = 12
 # Past this, the page says "100+".
-_MOST_COUNTED = 100
+_MAX_COUNTED = 100
 
 
 class Bar(NamedTuple):
@@ -38,7 +38,7 @@ def overview(visit: Visit) -> Answer:
 
 def _activity(visit: Visit) -> dict[str, Any]:
     def mails(status: Status | None, bounced: bool = False) -> list[Any]:
-        return list(islice(mail_log.newest(visit.actor, visit.scope, Window(), status, bounced), _MOST_COUNTED))
+        return list(islice(mail_log.newest(visit.actor, visit.scope, Window(), status, bounced), _MAX_COUNTED))
 
     attention = {
         "failed": len(mails(Status.FAILED)),
@@ -55,7 +55,7 @@ def _activity(visit: Visit) -> dict[str, Any]:
         for monday in mondays
     ]
     return {
-        "attention": {show: f"{n}+" if n == _MOST_COUNTED else n for show, n in attention.items() if n},
+        "attention": {show: f"{n}+" if n == _MAX_COUNTED else n for show, n in attention.items() if n},
         "refused": refused.most_common(),
         "bars": bars,
         "tallest": max(bar.submissions + bar.spam for bar in bars),

@@ -12,10 +12,10 @@ from postfach.runtime.web import Answer
 routes = Routes()
 
 # What fits into Lambda's answer as base64, and the files that fit into that as base64 again.
-_MOST_BYTES = 4_400_000
-_MOST_FILE_BYTES = 3_000_000
+_MAX_BYTES = 4_400_000
+_MAX_FILE_BYTES = 3_000_000
 # As many as can be read well within the gateway's time limit. The command line has none.
-_MOST_SEARCHED = 5000
+_MAX_SEARCHED = 5000
 
 
 @routes.get("/privacy")
@@ -32,7 +32,7 @@ def look_up(visit: Visit, **shown: str) -> Answer:
     except Invalid:
         return visit.page("privacy", 422, error=visit.t("error.address"))
     held = personal_data.held(visit.actor, visit.scope, address)
-    left = personal_data.left(visit.actor, visit.scope, address, _MOST_SEARCHED)
+    left = personal_data.left(visit.actor, visit.scope, address, _MAX_SEARCHED)
     return visit.page(
         "privacy", 200, address=address, held=held, left=left, files_fit=_files_fit(held), now=wiring.now(), **shown
     )
@@ -42,9 +42,9 @@ def look_up(visit: Visit, **shown: str) -> Answer:
 def export(visit: Visit) -> Answer:
     address = Address.parse(visit.field("email"))
     with_files = _files_fit(personal_data.held(visit.actor, visit.scope, address))
-    left = personal_data.left(visit.actor, visit.scope, address, _MOST_SEARCHED)
+    left = personal_data.left(visit.actor, visit.scope, address, _MAX_SEARCHED)
     content = privacy.as_file(privacy.export(visit.actor, visit.scope, address, left, with_files))
-    if len(content) > _MOST_BYTES:
+    if len(content) > _MAX_BYTES:
         raise Invalid(visit.t("error.too_much"))
     return download("personal-data.json" if with_files else "personal-data-without-files.json", content)
 
@@ -56,4 +56,4 @@ def erase(visit: Visit) -> Answer:
 
 
 def _files_fit(held: personal_data.Held) -> bool:
-    return sum(file.size for entry in held.submissions for file in entry.submission.files) <= _MOST_FILE_BYTES
+    return sum(file.size for entry in held.submissions for file in entry.submission.files) <= _MAX_FILE_BYTES

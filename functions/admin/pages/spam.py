@@ -8,10 +8,10 @@ from postfach.runtime.web import Answer
 routes = Routes()
 
 # As many as can be read well within the gateway's time limit. The command line has none.
-_MOST_POSTS = 5000
+_MAX_POSTS = 5000
 
 
 @routes.get("/spam")
 def spam(visit: Visit) -> Answer:
-    found = insight.forensics(visit.actor, visit.scope, filters.window(visit), _MOST_POSTS)
-    return visit.page("spam", found=found, cut=found.posts == _MOST_POSTS)
+    found = insight.forensics(visit.actor, visit.scope, filters.window(visit), _MAX_POSTS)
+    return visit.page("spam", found=found, cut=found.posts == _MAX_POSTS)

@@ -69,7 +69,7 @@ EXPRESS_BATCH = 1
 # The rest of the send rate is kept for codes.
 ORDINARY_SHARE = 0.8
 # Throttled receives count too, so fewer would send healthy hints to the dead-letter queue.
-MOST_RECEIVES = 5
+MAX_RECEIVES = 5
 VISIBILITY_SECONDS = 6 * DISPATCHER.timeout_seconds
 
 # SES returns these with each event.

@@ -8,7 +8,7 @@ from typing import Self
 
 from postfach.domain.errors import Invalid
 
-_LONGEST_INPUT = 1000
+_MAX_INPUT_LENGTH = 1000
 # Most addresses look like this, and need no library whose import takes a tenth of a cold start.
 PLAIN = re.compile(
     r"[A-Za-z0-9_+-]{1,20}(\.[A-Za-z0-9_+-]{1,20}){0,2}@([a-z0-9]{1,20}(-[a-z0-9]{1,20}){0,2}\.){1,2}"
@@ -21,7 +21,7 @@ class Address(str):
 
     @classmethod
     def parse(cls, typed: str) -> Self:
-        if len(typed) > _LONGEST_INPUT:
+        if len(typed) > _MAX_INPUT_LENGTH:
             raise Invalid("The mail address is too long.")
         text = trim(typed)
         if PLAIN.fullmatch(text):

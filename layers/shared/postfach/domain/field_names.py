@@ -7,7 +7,7 @@ from enum import Enum, auto
 HONEYPOTS = frozenset({"_gotcha", "_honey", "botcheck", "bot-field"})
 # Hidden fields that tell other form services whom to mail.
 _ORDERS = frozenset({"cc", "bcc", "ccemail", "recipient", "to"})
-_LONGEST = 200
+_MAX_LENGTH = 200
 
 
 class NamePart(Enum):
@@ -44,7 +44,7 @@ def says_address(name: str) -> bool:
 
 
 def name_part(name: str) -> NamePart | None:
-    *groups, own = [piece for piece in re.split(r"[\[\].]", name[:_LONGEST]) if piece] or [""]
+    *groups, own = [piece for piece in re.split(r"[\[\].]", name[:_MAX_LENGTH]) if piece] or [""]
     if not is_typed_by_visitor(name) or _THINGS.search(_plain("".join(groups[-1:]))):
         return None
     words = re.findall(r"[^\W\d_]+", _plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", own)))
@@ -53,4 +53,4 @@ def name_part(name: str) -> NamePart | None:
 
 def _plain(name: str) -> str:
     """In lower case and without accents."""
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name[:_LONGEST].casefold()))
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name[:_MAX_LENGTH].casefold()))

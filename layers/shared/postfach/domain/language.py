@@ -12,7 +12,7 @@ _TAG = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _WEIGHTED = re.compile(r"([^;]*)(?:;\s*q\s*=\s*([01](?:\.[0-9]*)?)\s*)?", re.IGNORECASE)
-_MOST_PREFERENCES = 5
+_MAX_PREFERENCES = 5
 
 
 def parse(text: str) -> str:
@@ -29,7 +29,7 @@ def preferences(header: str) -> tuple[str, ...]:
     matches = filter(None, map(_WEIGHTED.fullmatch, header[:200].split(",")))
     weighted = [(float(match[2] or 1), match[1]) for match in matches if _TAG.fullmatch(match[1].strip())]
     ranked = [parse(tag) for weight, tag in sorted(weighted, key=lambda pair: -pair[0]) if weight]
-    return tuple(dict.fromkeys(ranked))[:_MOST_PREFERENCES]
+    return tuple(dict.fromkeys(ranked))[:_MAX_PREFERENCES]
 
 
 def with_parents(languages: Iterable[str]) -> list[str]:

@@ -30,7 +30,7 @@ HINT_LIFE = timedelta(minutes=5)
 EXPRESS_HINT_LIFE = timedelta(seconds=20)
 # Below a minute, so that the next schedule run tries a crashed item again.
 TRY_AGAIN = timedelta(seconds=45)
-MOST_TRIES = 5
+MAX_TRIES = 5
 PROBE = timedelta(minutes=1)
 THROTTLE_PAUSE = timedelta(seconds=5)
 # Shorter, and a fault over the holidays loses mail; longer, and unsent login links lie around.
@@ -66,7 +66,7 @@ def request(
 
 def count_try(mail: Mail, now: datetime) -> Mail:
     """Comes before rendering, so that a mail that kills its worker blocks nothing and ends."""
-    if mail.tries >= MOST_TRIES:
+    if mail.tries >= MAX_TRIES:
         return fail(mail, Trouble.CRASHED, now)
     return replace(mail, tries=mail.tries + 1, due_at=now + TRY_AGAIN)
 

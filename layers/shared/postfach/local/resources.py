@@ -32,7 +32,7 @@ class Resources:
         with contextlib.suppress(self.secrets.exceptions.ResourceExistsException):
             self.secrets.create_secret(Name=name, SecretString=secrets.token_hex(32))
         dead = self._queue(f"{name}-dead")
-        redrive = json.dumps({"deadLetterTargetArn": self._arn(dead), "maxReceiveCount": topology.MOST_RECEIVES})
+        redrive = json.dumps({"deadLetterTargetArn": self._arn(dead), "maxReceiveCount": topology.MAX_RECEIVES})
         queue, express = (
             self._queue(f"{name}-{kind}", RedrivePolicy=redrive, VisibilityTimeout=str(topology.VISIBILITY_SECONDS))
             for kind in ("ordinary", "express")

@@ -19,7 +19,7 @@ from postfach.pipeline import erasure
 from postfach.store import addresses, digests, events, listing, mails
 from postfach.store.listing import Window
 
-LONGEST_REPLY = 20_000
+MAX_REPLY_LENGTH = 20_000
 
 
 class Entry(NamedTuple):
@@ -97,8 +97,8 @@ def reply(actor: Actor, event_id: str, message: str, token: str) -> Mail:
     message, now = message.replace("\r\n", "\n").strip(), wiring.now()
     if not event.email:
         raise Invalid("The visitor left no address to reply to.")
-    if not 0 < len(message) <= LONGEST_REPLY:
-        raise Invalid(f"A reply has 1 to {LONGEST_REPLY:,} characters.")
+    if not 0 < len(message) <= MAX_REPLY_LENGTH:
+        raise Invalid(f"A reply has 1 to {MAX_REPLY_LENGTH:,} characters.")
     retries = scopes.enter(actor, Role.INBOX, event.scope).settings.retry_seconds
     data = {"message": message, "subject": submission.subject[:200] or None, "by": actor.name, "at": now.isoformat()}
     mail = lifecycle.request(event, mail_types.REPLY.name, event.email, now, retries, token + message, data=data)

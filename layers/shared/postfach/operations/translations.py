@@ -15,7 +15,7 @@ from postfach.operations.templates import Outdated
 from postfach.rendering.translator import BUILT_IN_LANGUAGES, PLACEHOLDER, Translation, Translator, built_in
 from postfach.store import overrides
 
-LONGEST = 2000
+MAX_LENGTH = 2000
 _KEY = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 _JINJA_HABIT = re.compile(r"\{\{\s*([A-Za-z][\w.]*)\s*\}\}")
 
@@ -66,8 +66,8 @@ def placeholders(key: str) -> list[str] | None:
 def _check(key: str, text: str) -> None:
     if not _KEY.fullmatch(key):
         raise Invalid(f"{key[:100]!r} is not a key. Use up to 100 letters, digits, dots, hyphens and underscores.")
-    if not text.strip() or len(text) > LONGEST:
-        raise Invalid(f"A translation has 1 to {LONGEST:,} characters.")
+    if not text.strip() or len(text) > MAX_LENGTH:
+        raise Invalid(f"A translation has 1 to {MAX_LENGTH:,} characters.")
     if habit := _JINJA_HABIT.search(text):
         raise Invalid(f"A placeholder has single braces, such as {{site}}; {habit[0]} would be sent as it is.")
     allowed = placeholders(key)

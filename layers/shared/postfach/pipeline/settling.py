@@ -13,18 +13,18 @@ from postfach.domain.mail import Mail, Status
 from postfach.pipeline import alerting
 from postfach.store import mails
 
-_LONGEST_DELAY = timedelta(minutes=1)
+_MAX_DELAY = timedelta(minutes=1)
 # Ends a chain of hints that only bring each other. The schedule takes over from there.
-_MOST_HOPS = 10
+_MAX_HOPS = 10
 
 
 def follow_up(mail: Mail) -> None:
     if mail.finished:
         settle(mail)
-    elif mail.status is Status.PENDING and mail.not_before and mail.hops <= _MOST_HOPS:
+    elif mail.status is Status.PENDING and mail.not_before and mail.hops <= _MAX_HOPS:
         wait = mail.not_before - wiring.now()
         # The schedule is too coarse for a short wait. But held mail can be thousands, and only a code is in a hurry.
-        if wait <= _LONGEST_DELAY and (mail.express or not mail.held):
+        if wait <= _MAX_DELAY and (mail.express or not mail.held):
             wiring.current().queues.hint(mail, max(0, math.ceil(wait.total_seconds())))
 
 

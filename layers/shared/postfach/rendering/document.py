@@ -5,15 +5,15 @@ import re
 
 import css_inline
 
-from postfach.rendering.run import MOST_OUTPUT
+from postfach.rendering.run import MAX_OUTPUT
 
 _INLINER = css_inline.CSSInliner(load_remote_stylesheets=False, keep_at_rules=True)
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9]*)")
 _HTML_TAG = re.compile(r"<html\b[^<>]*>", re.IGNORECASE)
 _VOID = {"br", "hr", "img", "meta", "link", "input", "col", "wbr"}
 # Parsing and inlining can copy any part of the text into any element. Past these sizes the styles stay where they are.
-_MOST_COPIED = 20_000_000
-_MOST_DEPTH = 100
+_MAX_COPIED = 20_000_000
+_MAX_DEPTH = 100
 # Selectors that can take exponential time, and the escapes that could disguise them.
 _COSTLY_STYLE = re.compile(r"(?<![\w-])(is|not|where|has|host|slotted)\(|\bof\b|[~\\]")
 
@@ -23,7 +23,7 @@ def finish(html: str, language: str) -> str:
         # The inliner refuses CSS that a mail program would pass over.
         with contextlib.suppress(css_inline.InlineError):
             inlined = _INLINER.inline(html)
-            html = inlined if len(inlined) <= MOST_OUTPUT else html
+            html = inlined if len(inlined) <= MAX_OUTPUT else html
     root = _HTML_TAG.search(html)
     if not root:
         return f'<html lang="{language}">{html}</html>'
@@ -34,7 +34,7 @@ def finish(html: str, language: str) -> str:
 
 def _is_cheap_to_inline(html: str) -> bool:
     # Inside these two, a style's text is spelt by other rules.
-    if html.count("<") * len(html) > _MOST_COPIED or "<svg" in html or "<math" in html:
+    if html.count("<") * len(html) > _MAX_COPIED or "<svg" in html or "<math" in html:
         return False
     styles = (block.partition("</style>")[0] for block in html.split("<style")[1:])
     return not any(map(_COSTLY_STYLE.search, styles)) and not _is_deep(html)
@@ -47,6 +47,6 @@ def _is_deep(html: str) -> bool:
             open_tags.pop()
         elif not closing and name not in _VOID:
             open_tags.append(name)
-        if len(open_tags) > _MOST_DEPTH:
+        if len(open_tags) > _MAX_DEPTH:
             return True
     return False

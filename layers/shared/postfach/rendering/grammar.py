@@ -6,7 +6,7 @@ from jinja2 import nodes
 
 from postfach.rendering.problems import Cause, TemplateProblem
 
-_MOST_NESTED_LOOPS = 3
+_MAX_NESTED_LOOPS = 3
 _TESTS = {"defined", "undefined", "none", "number", "string", "odd", "even"}
 _NODES = (
     *(nodes.Template, nodes.Output, nodes.TemplateData, nodes.If, nodes.For, nodes.Assign),
@@ -25,7 +25,7 @@ _SPELLINGS = {
 
 
 def check(node: nodes.Node, filters: Collection[str], loops: int = 0) -> None:
-    if isinstance(node, nodes.For) and (loops := loops + 1) > _MOST_NESTED_LOOPS:
+    if isinstance(node, nodes.For) and (loops := loops + 1) > _MAX_NESTED_LOOPS:
         raise TemplateProblem(Cause.TOO_DEEP, line=node.lineno)
     known = filters if isinstance(node, nodes.Filter) else _TESTS
     if isinstance(node, nodes.Filter | nodes.Test) and node.name not in known:

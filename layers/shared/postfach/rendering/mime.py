@@ -22,8 +22,8 @@ from postfach.domain import mail_types
 from postfach.domain.address import Address
 from postfach.domain.mail import Body, Mail
 
-_LONGEST_SUBJECT = 900
-_LONGEST_NAME = 300
+_MAX_SUBJECT_LENGTH = 900
+_MAX_NAME_LENGTH = 300
 _BREAKS = re.compile(r"\r\n|[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 # Python's own table lacks these, and Lambda has no other.
@@ -62,7 +62,7 @@ def compose(
         "From": _mailbox(sender_name, sender),
         "To": str(to),
         "Reply-To": body.reply_to and _mailbox(body.reply_name, body.reply_to),
-        "Subject": _words(_one_line(body.subject, _LONGEST_SUBJECT)),
+        "Subject": _words(_one_line(body.subject, _MAX_SUBJECT_LENGTH)),
         "Date": format_datetime(now),
         "Message-ID": f"<{mail.id}.{mail.round}@{sender.domain}>",
         "References": thread,
@@ -97,7 +97,7 @@ def _words(text: str) -> str:
 
 
 def _mailbox(name: str, address: Address) -> str:
-    name = _one_line(name, _LONGEST_NAME)
+    name = _one_line(name, _MAX_NAME_LENGTH)
     if not name:
         return str(address)
     return f'"{quote(name)}" <{address}>' if _is_plain(name) else f"{_words(name)}\n <{address}>"

@@ -12,22 +12,22 @@ from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.translator import Translator
 
 # The largest post, all quotes and line breaks, gives a third of this.
-MOST_OUTPUT = 2_000_000
-_MOST_CHARACTERS = 4 * MOST_OUTPUT
-_MOST_STEPS = 100_000
-_MOST_CPU_SECONDS = 1.0
+MAX_OUTPUT = 2_000_000
+_MAX_CHARACTERS = 4 * MAX_OUTPUT
+_MAX_STEPS = 100_000
+_MAX_CPU_SECONDS = 1.0
 
 
 class Run:
     def __init__(self, variables: Mapping[str, Any], translator: Translator, formats: Formats) -> None:
         self.variables, self.formats, self._translator = variables, formats, translator
         self._steps = self._characters = 0
-        self._ends = time.thread_time() + _MOST_CPU_SECONDS
+        self._ends = time.thread_time() + _MAX_CPU_SECONDS
 
     def spend(self, characters: int = 0) -> None:
         self._steps += 1
         self._characters += characters
-        too_much = self._steps > _MOST_STEPS or self._characters > _MOST_CHARACTERS or characters > MOST_OUTPUT
+        too_much = self._steps > _MAX_STEPS or self._characters > _MAX_CHARACTERS or characters > MAX_OUTPUT
         if too_much or time.thread_time() > self._ends:
             raise TemplateProblem(Cause.TOO_COSTLY)
 

@@ -19,11 +19,11 @@ from markupsafe import Markup, escape
 from postfach.domain.values import Value
 from postfach.rendering import grammar
 from postfach.rendering.problems import Cause, TemplateProblem
-from postfach.rendering.run import FILTERS, MOST_OUTPUT, Run
+from postfach.rendering.run import FILTERS, MAX_OUTPUT, Run
 from postfach.rendering.samples import Blank
 
-MOST_SOURCE = 64_000
-_LARGEST_NUMBER = 10**18
+MAX_SOURCE = 64_000
+_MAX_NUMBER = 10**18
 _LOOP_ATTRIBUTES = {"index", "index0", "first", "last"}
 
 
@@ -43,7 +43,7 @@ class Compiled(Value):
         pieces, length = [], 0
         try:
             for piece in self.template.generate({**run.variables, "t": run.translate, "_run": run}):
-                if (length := length + len(piece)) > MOST_OUTPUT:
+                if (length := length + len(piece)) > MAX_OUTPUT:
                     raise TemplateProblem(Cause.TOO_COSTLY)
                 # Half of a surrogate pair, which a template can spell, must fail here and not in the mail.
                 pieces.append(piece.encode())
@@ -58,8 +58,8 @@ class Compiled(Value):
 
 @lru_cache(maxsize=256)
 def compiled(source: str, html: bool) -> Compiled:
-    if len(source) > MOST_SOURCE:
-        raise TemplateProblem(Cause.TOO_LONG, f"{MOST_SOURCE:,}")
+    if len(source) > MAX_SOURCE:
+        raise TemplateProblem(Cause.TOO_LONG, f"{MAX_SOURCE:,}")
     environment = _HTML if html else _TEXT
     try:
         tree = environment.parse(source)
@@ -115,8 +115,8 @@ class _Sandbox(SandboxedEnvironment):
 def _calculate(run: Run, operator: str, left: Any, right: Any) -> object:
     if operator == "+" and isinstance(left, str) and isinstance(right, str):
         return FILTERS["join"](run, [left, right])
-    if not all(isinstance(number, int | float) and abs(number) < _LARGEST_NUMBER for number in (left, right)):
-        raise TemplateProblem(Cause.FAILED, f"{operator} needs numbers below {_LARGEST_NUMBER:.0e}")
+    if not all(isinstance(number, int | float) and abs(number) < _MAX_NUMBER for number in (left, right)):
+        raise TemplateProblem(Cause.FAILED, f"{operator} needs numbers below {_MAX_NUMBER:.0e}")
     return SandboxedEnvironment.default_binop_table[operator](left, right)
 
 

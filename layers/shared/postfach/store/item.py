@@ -16,7 +16,7 @@ from postfach.domain.values import Record, text_type
 FORMAT = 1
 # DynamoDB bills a write by the kilobyte. Below this, compressing saves nothing and makes an item unreadable.
 _PLAIN_BYTES = 700
-_MOST_BYTES = 380_000
+_MAX_BYTES = 380_000
 
 R = TypeVar("R", bound=Record)
 
@@ -89,8 +89,8 @@ class Item(Model):
         if len(encoded) <= _PLAIN_BYTES:
             return cls(pk, sk, revision=record.revision, data=encoded.decode(), **attributes)
         packed = zlib.compress(encoded)
-        if len(packed) > _MOST_BYTES:
-            raise TooLarge(f"It is too large to store: {len(packed):,} bytes compressed, of {_MOST_BYTES:,} allowed.")
+        if len(packed) > _MAX_BYTES:
+            raise TooLarge(f"It is too large to store: {len(packed):,} bytes compressed, of {_MAX_BYTES:,} allowed.")
         return cls(pk, sk, revision=record.revision, packed=packed, **attributes)
 
     def record(self, kind: type[R]) -> R:
