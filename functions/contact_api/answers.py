@@ -14,10 +14,11 @@ from postfach.domain.errors import Invalid
 from postfach.domain.origin import origin_of
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_PROFILE, Profile
-from postfach.domain.templates import Look
-from postfach.pipeline import looks, telemetry
+from postfach.domain.templates import RenderContext
+from postfach.pipeline import telemetry
 from postfach.runtime import web
 from postfach.runtime.web import Answer, Refusal, Request
+from postfach.store import render_contexts
 
 _USUAL_HEADERS = "Accept, Content-Type, Formspree-Client, Formspree-Session-Data"
 _HEADER_NAMES = re.compile(r"[\w\-, ]{1,1000}", re.ASCII)
@@ -57,13 +58,13 @@ class Answers:
         problems = [(f"error.{problem.code.lower()}", {"field": problem.field or ""}) for problem in refusal.problems]
         if isinstance(refusal, OverLimit) and refusal.alert:
             problems = [("error.day_limit", {})]
-        look = Look(self.profile) if refusal.status >= 500 else self._look()
-        return self._page(refusal.status, pages.refusal(look, self.languages, problems), refusal.headers)
+        context = RenderContext(self.profile) if refusal.status >= 500 else self._context()
+        return self._page(refusal.status, pages.refusal(context, self.languages, problems), refusal.headers)
 
     def thanks(self) -> Answer:
         from postfach.rendering import pages
 
-        return self._page(200, pages.thanks(self._look(), self.languages), self._cors())
+        return self._page(200, pages.thanks(self._context(), self.languages), self._cors())
 
     def json(self, value: object) -> Answer:
         return web.json_answer(200, value, self._cors())
@@ -108,13 +109,15 @@ class Answers:
                 return target
         return None
 
-    def _look(self) -> Look:
+    def _context(self) -> RenderContext:
         try:
-            return self.form.look if self.form else looks.load(SYSTEM) or Look(SYSTEM_PROFILE)
+            return (
+                self.form.render_context if self.form else render_contexts.load(SYSTEM) or RenderContext(SYSTEM_PROFILE)
+            )
         except Exception as error:
             # The visitor needs the page more than the site's own wording.
             telemetry.report(error)
-            return Look(self.profile)
+            return RenderContext(self.profile)
 
     def _page(self, status: int, html: str, headers: dict[str, str]) -> Answer:
         from postfach.rendering import pages

@@ -9,12 +9,12 @@ from postfach import wiring
 from postfach.domain.scope import NAME, Scope
 from postfach.domain.settings import Profile
 from postfach.domain.statistics import Measure
-from postfach.domain.templates import Look
+from postfach.domain.templates import RenderContext
 from postfach.domain.trouble import Trouble
-from postfach.pipeline import counting, form_alerts, looks, telemetry
+from postfach.pipeline import counting, form_alerts, telemetry
 from postfach.runtime import web
 from postfach.runtime.web import Refusal
-from postfach.store import counters, profiles
+from postfach.store import counters, profiles, render_contexts
 
 _COUNT_REFUSALS_EVERY = timedelta(minutes=1)
 
@@ -37,8 +37,8 @@ class Form:
         self.profile, self.today, self.fresh_until = profile, today, fresh_until
 
     @cached_property
-    def look(self) -> Look:
-        return looks.load(self.profile.scope) or Look(self.profile)
+    def render_context(self) -> RenderContext:
+        return render_contexts.load(self.profile.scope) or RenderContext(self.profile)
 
     def note(self, refusal: Refusal) -> None:
         """Counts it for the statistics. Its repetitions are added up here, and written once a minute."""

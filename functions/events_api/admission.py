@@ -16,9 +16,9 @@ from postfach.domain.event import AccountState, Receipt
 from postfach.domain.people import Account
 from postfach.domain.scope import Scope
 from postfach.domain.settings import Profile
-from postfach.pipeline import intake, looks
+from postfach.pipeline import intake
 from postfach.runtime import web
-from postfach.store import accounts, addresses, profiles, receipts
+from postfach.store import accounts, addresses, profiles, receipts, render_contexts
 from postfach.store.table import Write
 
 _IDEMPOTENT_FOR = timedelta(hours=24)
@@ -107,11 +107,11 @@ def _try_template(site: Scope, asked: Asked, languages: tuple[str, ...], now: da
     from postfach.rendering.problems import Cause, TemplateProblem
 
     name = asked.template or ""
-    look = looks.load(site, name)
-    if not look or not lookup.candidates(look, name):
+    context = render_contexts.load(site, name)
+    if not context or not lookup.candidates(context, name):
         raise request.unknown_template(name)
     try:
-        secrecy.render(look, name, asked.data, languages, now)
+        secrecy.render(context, name, asked.data, languages, now)
     except TemplateProblem as problem:
         message = f"The template {name} cannot be rendered with this data. {problem}"
         if problem.cause in (Cause.UNKNOWN_VARIABLE, Cause.PLACEHOLDER):

@@ -11,12 +11,11 @@ from postfach.domain.event import Event
 from postfach.domain.mail import Body, Mail
 from postfach.domain.mail_types import BUILT_IN, NOTIFICATION
 from postfach.domain.submission import Submission
-from postfach.domain.templates import Look
-from postfach.pipeline import looks
+from postfach.domain.templates import RenderContext
 from postfach.rendering import secrecy
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered
-from postfach.store import mails
+from postfach.store import mails, render_contexts
 from postfach.store.table import Put
 
 # After this many tries that came to nothing, an override is suspected of killing the worker.
@@ -30,24 +29,24 @@ class Unrenderable(Exception):
 
 
 def render(mail: Mail, event: Event) -> tuple[Rendered, Put[Body]]:
-    look = looks.load(mail.scope, mail.template)
-    if not look:
+    context = render_contexts.load(mail.scope, mail.template)
+    if not context:
         raise Unrenderable("Its site was deleted.")
     custom = mail_types.is_custom(mail.template)
     data, problem = _data(mail, event), "they crashed the preparer"
     try:
-        if custom or mail.tries <= _TRUSTING_TRIES or not look.is_overridden:
-            return _render(mail, event, data, look)
+        if custom or mail.tries <= _TRUSTING_TRIES or not context.is_overridden:
+            return _render(mail, event, data, context)
     except Exception as error:
         problem = error.without_detail if isinstance(error, TemplateProblem) else type(error).__name__
         if custom:
             raise Unrenderable(f"{mail.template}: {problem}") from None
-    rendered, body = _render(mail, event, data, Look(look.profile))
+    rendered, body = _render(mail, event, data, RenderContext(context.profile))
     return replace(rendered, fallbacks=(f"all overrides: {problem}",)), body
 
 
-def _render(mail: Mail, event: Event, data: dict[str, Any], look: Look) -> tuple[Rendered, Put[Body]]:
-    rendered = secrecy.render(look, mail.template, data, mail.languages, mail.created_at)
+def _render(mail: Mail, event: Event, data: dict[str, Any], context: RenderContext) -> tuple[Rendered, Put[Body]]:
+    rendered = secrecy.render(context, mail.template, data, mail.languages, mail.created_at)
     sensitive = mail.sensitive or mail_types.is_digest(mail.template)
     body = Body(rendered.subject[:_MAX_HEADER_LENGTH], rendered.html, rendered.text, sensitive=sensitive)
     if event.submission and mail.template == NOTIFICATION.name:
@@ -58,7 +57,7 @@ def _render(mail: Mail, event: Event, data: dict[str, Any], look: Look) -> tuple
             files=tuple(file for file in event.submission.files if mail.carries(file)),
         )
     elif not mail_types.is_for_staff(mail.template):
-        settings = look.profile.settings
+        settings = context.profile.settings
         # Someone wrote this reply, and expects the answer.
         staff = settings.notify[0] if settings.notify and mail.template == mail_types.REPLY.name else None
         body = replace(body, reply_to=settings.reply_to or staff)

@@ -59,7 +59,7 @@ class Overrides(Record):
     translations: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
-class Look(Value):
+class RenderContext(Value):
     """What the renderer is handed: a site's settings, and its overrides and versions, nearest level first."""
 
     profile: Profile

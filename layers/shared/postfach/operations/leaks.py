@@ -12,7 +12,7 @@ from postfach.domain import mail_types
 from postfach.domain.actor import Actor
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.scope import Scope
-from postfach.domain.templates import Look, Overrides, Template, Version
+from postfach.domain.templates import Overrides, RenderContext, Template, Version
 from postfach.operations import scopes
 from postfach.rendering import trial
 from postfach.rendering.problems import Cause, TemplateProblem
@@ -20,11 +20,11 @@ from postfach.rendering.translator import BUILT_IN_LANGUAGES
 from postfach.store import profiles
 
 
-def check_template(look: Look, name: str, template: Template) -> None:
+def check_template(context: RenderContext, name: str, template: Template) -> None:
     """Beside built-in templates only, so that another template's fault does not refuse this one."""
-    alone = replace(_for_its_sites(look), versions=(Version("", look.profile.scope, name, 0, "", template),))
+    alone = replace(_for_its_sites(context), versions=(Version("", context.profile.scope, name, 0, "", template),))
     for shown_in in BUILT_IN if name in (LAYOUT, SIGNATURE) else [name]:
-        trial.check_secrecy(alone, shown_in, _languages(look), wiring.now())
+        trial.check_secrecy(alone, shown_in, _languages(context), wiring.now())
 
 
 def check_translations(actor: Actor, changed: Overrides, tag: str) -> None:
@@ -37,32 +37,34 @@ def check_translations(actor: Actor, changed: Overrides, tag: str) -> None:
 
 def stored(actor: Actor, scope: Scope) -> Iterator[tuple[Scope, str, TemplateProblem]]:
     for site in (profile.scope for profile in profiles.within(scope) if profile.scope.is_site):
-        look = _with_all_templates(actor, site)
-        if look.is_overridden:
-            yield from ((site, name, problem) for name, problem in _leaking(look, _languages(look)))
+        context = _with_all_templates(actor, site)
+        if context.is_overridden:
+            yield from ((site, name, problem) for name, problem in _leaking(context, _languages(context)))
 
 
-def _leaking(look: Look, tags: list[str]) -> Iterator[tuple[str, TemplateProblem]]:
-    for name in dict.fromkeys([*BUILT_IN, *(version.name for version in look.versions)]):
+def _leaking(context: RenderContext, tags: list[str]) -> Iterator[tuple[str, TemplateProblem]]:
+    for name in dict.fromkeys([*BUILT_IN, *(version.name for version in context.versions)]):
         try:
-            trial.check_secrecy(look, name, tags, wiring.now())
+            trial.check_secrecy(context, name, tags, wiring.now())
         except TemplateProblem as problem:
             if problem.cause is Cause.LEAKS:
                 yield name, problem
 
 
-def _with_all_templates(actor: Actor, scope: Scope) -> Look:
-    names = {name for level in scopes.look(actor, scope).levels for name in level.templates}
-    return scopes.look(actor, scope, *filter(mail_types.is_from_application, sorted(names | BUILT_IN.keys())))
+def _with_all_templates(actor: Actor, scope: Scope) -> RenderContext:
+    names = {name for level in scopes.render_context(actor, scope).levels for name in level.templates}
+    return scopes.render_context(actor, scope, *filter(mail_types.is_from_application, sorted(names | BUILT_IN.keys())))
 
 
-def _for_its_sites(look: Look) -> Look:
+def _for_its_sites(context: RenderContext) -> RenderContext:
     """Above a site, the origins of any site below count as the scope's own."""
-    sites = [profile for profile in profiles.within(look.profile.scope) if profile.scope.is_site]
+    sites = [profile for profile in profiles.within(context.profile.scope) if profile.scope.is_site]
     origins = tuple(dict.fromkeys(origin for site in sites for origin in site.settings.origins))
-    return replace(look, profile=replace(look.profile, settings=replace(look.profile.settings, origins=origins)))
+    return replace(
+        context, profile=replace(context.profile, settings=replace(context.profile.settings, origins=origins))
+    )
 
 
-def _languages(look: Look) -> list[str]:
-    added = (tag for level in look.levels for tag in level.translations)
-    return list(dict.fromkeys([look.profile.settings.locale, *BUILT_IN_LANGUAGES, *added]))
+def _languages(context: RenderContext) -> list[str]:
+    added = (tag for level in context.levels for tag in level.translations)
+    return list(dict.fromkeys([context.profile.settings.locale, *BUILT_IN_LANGUAGES, *added]))

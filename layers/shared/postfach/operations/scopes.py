@@ -5,9 +5,8 @@ from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.event import Event
 from postfach.domain.scope import Scope
 from postfach.domain.settings import SYSTEM_PROFILE, Profile
-from postfach.domain.templates import Look
-from postfach.pipeline import looks
-from postfach.store import profiles
+from postfach.domain.templates import RenderContext
+from postfach.store import profiles, render_contexts
 
 
 def visible(actor: Actor) -> list[Profile]:
@@ -32,11 +31,11 @@ def tenants(scope: Scope) -> list[Scope]:
     return list(dict.fromkeys(owner.tenant for owner in profiles.owners(scope)))
 
 
-def look(actor: Actor, scope: Scope, *templates: str) -> Look:
+def render_context(actor: Actor, scope: Scope, *templates: str) -> RenderContext:
     actor.require(Role.EDITOR, scope)
     if scope.form:
         raise Invalid(f"Templates and translations belong to the system, a tenant or a site. Write {scope.site}.")
-    found = looks.load(scope, *templates)
+    found = render_contexts.load(scope, *templates)
     if not found:
         raise NotFound(f"There is no scope {scope}.")
     return found

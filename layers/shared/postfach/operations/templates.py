@@ -14,7 +14,7 @@ from postfach.domain.errors import Conflict, Invalid, NotFound
 from postfach.domain.mail import Body, Mail
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.scope import NAME, Scope
-from postfach.domain.templates import BUILT_IN_LEVEL, Head, Look, Template, Version
+from postfach.domain.templates import BUILT_IN_LEVEL, Head, RenderContext, Template, Version
 from postfach.domain.values import Value
 from postfach.operations import leaks, scopes, trial_mails
 from postfach.rendering import lookup, trial
@@ -44,16 +44,16 @@ class Outdated(Conflict):
 
 
 def origins(actor: Actor, scope: Scope) -> list[Origin]:
-    look = scopes.look(actor, scope)
-    custom = sorted({name for level in look.levels for name in level.templates if mail_types.is_custom(name)})
-    return list(filter(None, (_origin(look, name) for name in [*BUILT_IN, LAYOUT, SIGNATURE, *custom])))
+    context = scopes.render_context(actor, scope)
+    custom = sorted({name for level in context.levels for name in level.templates if mail_types.is_custom(name)})
+    return list(filter(None, (_origin(context, name) for name in [*BUILT_IN, LAYOUT, SIGNATURE, *custom])))
 
 
 def current(actor: Actor, scope: Scope, name: str) -> Current:
-    look = _look(actor, scope, name)
-    template = next((candidate.template for candidate in lookup.candidates(look, name)), Template())
-    head = look.levels[0].templates.get(name, Head())
-    return Current(_origin(look, name), template, trial.variables(look, name, wiring.now()), head)
+    context = _context(actor, scope, name)
+    template = next((candidate.template for candidate in lookup.candidates(context, name)), Template())
+    head = context.levels[0].templates.get(name, Head())
+    return Current(_origin(context, name), template, trial.variables(context, name, wiring.now()), head)
 
 
 def existing(actor: Actor, scope: Scope, name: str) -> Current:
@@ -66,9 +66,9 @@ def existing(actor: Actor, scope: Scope, name: str) -> Current:
 def save(actor: Actor, scope: Scope, name: str, template: Template, based_on: str | None = None) -> Version:
     """With `based_on`, a head's mark, it raises `Outdated` rather than overwrite what someone else saved since."""
     template = replace(template, subject="") if name in (LAYOUT, SIGNATURE) else template
-    look = _look(actor, scope, name)
-    trial.check(look, name, template, wiring.now())
-    leaks.check_template(look, name, template)
+    context = _context(actor, scope, name)
+    trial.check(context, name, template, wiring.now())
+    leaks.check_template(context, name, template)
     version = Version(ids.new(wiring.now()), scope, name, 0, actor.name, template)
     head = _move_head(scope, name, based_on, lambda head: Head(head.number + 1, version.id), version)
     return replace(version, number=head.number)
@@ -82,7 +82,7 @@ def reset(actor: Actor, scope: Scope, name: str, based_on: str | None = None) ->
 
 
 def history(actor: Actor, scope: Scope, name: str) -> list[Version]:
-    _look(actor, scope, name)
+    _context(actor, scope, name)
     return overrides.history(scope, name)
 
 
@@ -96,9 +96,9 @@ def restore(actor: Actor, scope: Scope, name: str, number: int, based_on: str | 
 def preview(
     actor: Actor, scope: Scope, name: str, draft: Template, tag: str | None, data: Mapping[str, Any] | None = None
 ) -> Rendered:
-    look = _look(actor, scope, name)
+    context = _context(actor, scope, name)
     return trial.preview(
-        look, name, draft, language.parse(tag or look.profile.settings.locale), wiring.now(), data or {}
+        context, name, draft, language.parse(tag or context.profile.settings.locale), wiring.now(), data or {}
     )
 
 
@@ -109,15 +109,15 @@ def send_test(actor: Actor, scope: Scope, name: str, draft: Template, tag: str |
     return trial_mails.send(scopes.enter(actor, Role.EDITOR, scope), Address.parse(actor.name), body)
 
 
-def _look(actor: Actor, scope: Scope, name: str) -> Look:
+def _context(actor: Actor, scope: Scope, name: str) -> RenderContext:
     if not NAME.fullmatch(name):
         raise Invalid(f"{name[:80]!r} is not a template's name. Use up to 64 letters, digits, hyphens and underscores.")
-    return scopes.look(actor, scope, name)
+    return scopes.render_context(actor, scope, name)
 
 
-def _origin(look: Look, name: str) -> Origin | None:
+def _origin(context: RenderContext, name: str) -> Origin | None:
     custom = mail_types.is_custom(name)
-    for level in look.levels:
+    for level in context.levels:
         if (head := level.templates.get(name)) and head.version:
             return Origin(name, level.scope, head.number, custom)
     return None if custom else Origin(name, BUILT_IN_LEVEL, None, custom)

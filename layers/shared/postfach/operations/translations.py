@@ -22,22 +22,22 @@ _JINJA_HABIT = re.compile(r"\{\{\s*([A-Za-z][\w.]*)\s*\}\}")
 
 def languages(actor: Actor, scope: Scope) -> list[str]:
     """The scope's own first."""
-    look = scopes.look(actor, scope)
-    added = sorted(tag for level in look.levels for tag in level.translations)
-    return list(dict.fromkeys([look.profile.settings.locale, *BUILT_IN_LANGUAGES, *added]))
+    context = scopes.render_context(actor, scope)
+    added = sorted(tag for level in context.levels for tag in level.translations)
+    return list(dict.fromkeys([context.profile.settings.locale, *BUILT_IN_LANGUAGES, *added]))
 
 
 def in_force(actor: Actor, scope: Scope, locale: str) -> list[Translation]:
     """For every key, the text that a reader of this language gets, and where it comes from."""
-    look = scopes.look(actor, scope)
-    translator = Translator(look, [language.parse(locale)])
-    added = sorted(key for level in look.levels for texts in level.translations.values() for key in texts)
+    context = scopes.render_context(actor, scope)
+    translator = Translator(context, [language.parse(locale)])
+    added = sorted(key for level in context.levels for texts in level.translations.values() for key in texts)
     return list(filter(None, map(translator.find, dict.fromkeys([*built_in(language.ENGLISH), *added]))))
 
 
 def change(actor: Actor, scope: Scope, locale: str, key: str, text: str | None, based_on: str | None = None) -> None:
     """Without a text, the inherited one is used again. `based_on` is the scope's own text as the editor saw it."""
-    scopes.look(actor, scope)
+    scopes.render_context(actor, scope)
     tag = language.parse(locale)
     if text is not None:
         _check(key, text)

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from postfach.domain import mail_types
-from postfach.domain.templates import BUILT_IN_LEVEL, Look, Template
+from postfach.domain.templates import BUILT_IN_LEVEL, RenderContext, Template
 from postfach.domain.values import Value
 
 _FOLDER = Path(__file__).parent / "defaults" / "templates"
@@ -15,9 +15,9 @@ class Candidate(Value):
     template: Template
 
 
-def candidates(look: Look, name: str) -> list[Candidate]:
+def candidates(context: RenderContext, name: str) -> list[Candidate]:
     """Nearest first."""
-    overrides = [Candidate(version.label, version.template) for version in look.versions if version.name == name]
+    overrides = [Candidate(version.label, version.template) for version in context.versions if version.name == name]
     return overrides if mail_types.is_custom(name) else [*overrides, Candidate(BUILT_IN_LEVEL, built_in(name))]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from postfach.domain.templates import Look
+from postfach.domain.templates import RenderContext
 from postfach.rendering import branding
 from postfach.rendering.translator import Translator
 
@@ -22,20 +22,22 @@ _PAGES = jinja2.Environment(
 )
 
 
-def thanks(look: Look, languages: tuple[str, ...]) -> str:
-    return _page(look, Translator(look, languages, ["page.thanks_title"]), None)
+def thanks(context: RenderContext, languages: tuple[str, ...]) -> str:
+    return _page(context, Translator(context, languages, ["page.thanks_title"]), None)
 
 
-def refusal(look: Look, languages: tuple[str, ...], problems: Iterable[tuple[str, Mapping[str, str]]]) -> str:
+def refusal(
+    context: RenderContext, languages: tuple[str, ...], problems: Iterable[tuple[str, Mapping[str, str]]]
+) -> str:
     """Each problem is a translation key and the values for its placeholders."""
-    return _page(look, Translator(look, languages, ["page.error_title"]), list(problems))
+    return _page(context, Translator(context, languages, ["page.error_title"]), list(problems))
 
 
-def _page(look: Look, translator: Translator, problems: list[tuple[str, Mapping[str, str]]] | None) -> str:
-    names = {"site": look.profile.site_name, "tenant": look.profile.tenant_name}
+def _page(context: RenderContext, translator: Translator, problems: list[tuple[str, Mapping[str, str]]] | None) -> str:
+    names = {"site": context.profile.site_name, "tenant": context.profile.tenant_name}
 
     def t(key: str, values: Mapping[str, str] | None = None) -> str:
         return translator.text(key, {**names, **(values or {})}.__getitem__)
 
-    variables = branding.variables(look.profile) | {"script": _SCRIPT}
+    variables = branding.variables(context.profile) | {"script": _SCRIPT}
     return _PAGES.get_template("page.html").render(variables, t=t, language=translator.language, problems=problems)

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from postfach.domain import mail_types
 from postfach.domain.mail_types import LAYOUT, SIGNATURE
-from postfach.domain.templates import Look, Template
+from postfach.domain.templates import RenderContext, Template
 from postfach.domain.values import Value
 from postfach.rendering import branding, document, lookup, plain_text, sandbox
 from postfach.rendering.formats import Formats
@@ -37,7 +37,7 @@ class Rendered(Value):
 class Renderer:
     def __init__(
         self,
-        look: Look,
+        context: RenderContext,
         name: str,
         data: Mapping[str, Any],
         languages: tuple[str, ...],
@@ -45,10 +45,10 @@ class Renderer:
         new_run: NewRun = Run,
     ) -> None:
         self._new_run = new_run
-        self._look, self._name, self._data = look, name, data
-        self._translator = Translator(look, languages, _keys(look, name))
-        self._formats = Formats(self._translator.language, look.profile.settings.timezone)
-        self._common = {**branding.variables(look.profile), "language": self._translator.language, "created_at": at}
+        self._context, self._name, self._data = context, name, data
+        self._translator = Translator(context, languages, _keys(context, name))
+        self._formats = Formats(self._translator.language, context.profile.settings.timezone)
+        self._common = {**branding.variables(context.profile), "language": self._translator.language, "created_at": at}
         self._versions: dict[str, str] = {}
         self._fallbacks: list[str] = []
 
@@ -90,7 +90,7 @@ class Renderer:
         return [Template(html=f"<p>{escape(note)}</p>", text=note)]
 
     def _first_that_works(self, name: str, content: Template | None = None) -> Template:
-        candidates = lookup.candidates(self._look, name)
+        candidates = lookup.candidates(self._context, name)
         for candidate in candidates:
             try:
                 filled = self.fill(name, candidate.template, content)
@@ -146,9 +146,9 @@ def _must_show(variable: str, name: str, value: str, filled: str) -> None:
             raise TemplateProblem(Cause.MUST_SHOW, f"{{{{ {variable} }}}}")
 
 
-def _keys(look: Look, name: str) -> list[str]:
+def _keys(context: RenderContext, name: str) -> list[str]:
     with contextlib.suppress(TemplateProblem, IndexError):
-        template = lookup.candidates(look, name)[0].template
+        template = lookup.candidates(context, name)[0].template
         parts = sandbox.compiled(template.subject, html=False), sandbox.compiled(template.html, html=True)
         return [key.name for compiled in parts for key in compiled.keys if not key.name.startswith("common.")]
     return []

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from postfach.domain import mail_types
-from postfach.domain.templates import Look
+from postfach.domain.templates import RenderContext
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.references import References, without_remote_styles
 from postfach.rendering.renderer import Rendered, Renderer
@@ -22,14 +22,16 @@ _MAX_RENDERINGS = 64
 _MAX_CPU_SECONDS = 2.0
 
 
-def render(look: Look, name: str, data: Mapping[str, Any], languages: tuple[str, ...], at: datetime) -> Rendered:
+def render(
+    context: RenderContext, name: str, data: Mapping[str, Any], languages: tuple[str, ...], at: datetime
+) -> Rendered:
     """Leaves out the overrides that would leak, and records that as a fallback. Raises if none is left to use."""
-    stand_ins = _stand_ins(look, name, data)
-    if not stand_ins.secrets or not look.is_overridden:
-        return Renderer(look, name, data, languages, at).render()
+    stand_ins = _stand_ins(context, name, data)
+    if not stand_ins.secrets or not context.is_overridden:
+        return Renderer(context, name, data, languages, at).render()
     problems: list[TemplateProblem] = []
-    for reduced in _with_fewer_overrides(look, name):
-        rendered = finished(Renderer(reduced, name, data, languages, at), look)
+    for reduced in _with_fewer_overrides(context, name):
+        rendered = finished(Renderer(reduced, name, data, languages, at), context)
         try:
             if reduced.is_overridden:
                 check(reduced, name, data, languages, at, rendered)
@@ -42,7 +44,7 @@ def render(look: Look, name: str, data: Mapping[str, Any], languages: tuple[str,
 
 
 def check(
-    look: Look,
+    context: RenderContext,
     name: str,
     data: Mapping[str, Any],
     languages: tuple[str, ...],
@@ -50,8 +52,8 @@ def check(
     real: Rendered | None = None,
 ) -> None:
     """Raises `TemplateProblem` for a leak."""
-    stand_ins = _stand_ins(look, name, data)
-    variants = list(_variants(look, name, stand_ins, languages, at))
+    stand_ins = _stand_ins(context, name, data)
+    variants = list(_variants(context, name, stand_ins, languages, at))
     # In a trial, a link that begins with `[name]`, which only the application knows, cannot be judged yet.
     unknown = () if real else ("[",)
     asked = [
@@ -63,28 +65,28 @@ def check(
     if real:
         # A secret may itself be a link or look like one, as a browser's name does.
         secrets = "\n".join(stand_ins.secrets).casefold()
-        sides = (asked[0], _references(real, look).outside)
+        sides = (asked[0], _references(real, context).outside)
         _refuse(_difference(*([url for url in side if url.casefold() not in secrets] for side in sides)), shown=False)
 
 
-def _stand_ins(look: Look, name: str, data: Mapping[str, Any]) -> StandIns:
+def _stand_ins(context: RenderContext, name: str, data: Mapping[str, Any]) -> StandIns:
     if mail_types.is_from_application(name):
-        return StandIns(data, look.profile.settings.origins)
+        return StandIns(data, context.profile.settings.origins)
     return StandIns({}, ())
 
 
 def _variants(
-    look: Look, name: str, stand_ins: StandIns, languages: tuple[str, ...], at: datetime
+    context: RenderContext, name: str, stand_ins: StandIns, languages: tuple[str, ...], at: datetime
 ) -> Iterator[References]:
     """A way that fails or is not reached counts as one that asks nothing, so the others may ask nothing either."""
     nothing, ends = References("", "", "", ()), time.thread_time() + _MAX_CPU_SECONDS
     for _ in range(_MAX_RENDERINGS):
         try:
-            rendered = finished(Renderer(look, name, stand_ins.data, languages, at, stand_ins.new_run), look)
+            rendered = finished(Renderer(context, name, stand_ins.data, languages, at, stand_ins.new_run), context)
         except TemplateProblem:
             yield nothing
         else:
-            found = _references(rendered, look)
+            found = _references(rendered, context)
             _refuse(found.active if MARK in rendered.html else [])
             yield found
         if not stand_ins.branches.advance():
@@ -94,26 +96,26 @@ def _variants(
     yield nothing
 
 
-def _with_fewer_overrides(look: Look, name: str) -> Iterator[Look]:
-    own = [version for version in look.versions if version.name == name]
-    frame = [version for version in look.versions if version.name != name]
+def _with_fewer_overrides(context: RenderContext, name: str) -> Iterator[RenderContext]:
+    own = [version for version in context.versions if version.name == name]
+    frame = [version for version in context.versions if version.name != name]
     for passed_over in range(len(own) + (not mail_types.is_custom(name))):
-        yield replace(look, versions=(*own[passed_over:], *frame))
+        yield replace(context, versions=(*own[passed_over:], *frame))
         if frame:
-            yield replace(look, versions=tuple(own[passed_over:]))
+            yield replace(context, versions=tuple(own[passed_over:]))
     if not mail_types.is_custom(name):
-        yield Look(look.profile)
+        yield RenderContext(context.profile)
     elif not own:
-        yield look
+        yield context
 
 
-def finished(renderer: Renderer, look: Look) -> Rendered:
+def finished(renderer: Renderer, context: RenderContext) -> Rendered:
     rendered = renderer.render()
-    return replace(rendered, html=without_remote_styles(rendered.html, look.profile.settings.origins))
+    return replace(rendered, html=without_remote_styles(rendered.html, context.profile.settings.origins))
 
 
-def _references(rendered: Rendered, look: Look) -> References:
-    return References(rendered.subject, rendered.html, rendered.text, look.profile.settings.origins)
+def _references(rendered: Rendered, context: RenderContext) -> References:
+    return References(rendered.subject, rendered.html, rendered.text, context.profile.settings.origins)
 
 
 def _difference(one: list[str], other: list[str]) -> list[str]:

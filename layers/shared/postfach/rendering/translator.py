@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from postfach.domain import language
-from postfach.domain.templates import BUILT_IN_LEVEL, Look
+from postfach.domain.templates import BUILT_IN_LEVEL, RenderContext
 from postfach.domain.values import Value
 from postfach.rendering.problems import Cause, TemplateProblem
 
@@ -24,14 +24,14 @@ class Translation(Value):
 
 
 class Translator:
-    def __init__(self, look: Look, preferred: Iterable[str], keys: Iterable[str] = ()) -> None:
+    def __init__(self, context: RenderContext, preferred: Iterable[str], keys: Iterable[str] = ()) -> None:
         """Speaks the first preferred language that has one of the keys, so that a mail names its real language."""
-        self._look = look
-        own = [look.profile.settings.locale, language.ENGLISH]
+        self._context = context
+        own = [context.profile.settings.locale, language.ENGLISH]
         wanted = list(keys)
         self.language = next((tag for tag in [*preferred, *own] if self._speaks(tag, wanted)), own[0])
         # For a key that none of these has, any language is better than no mail.
-        others = sorted({tag for level in look.levels for tag in level.translations})
+        others = sorted({tag for level in context.levels for tag in level.translations})
         self._chain = list(self._catalogues(language.with_parents([self.language, *own, *others])))
 
     def find(self, key: str) -> Translation | None:
@@ -54,9 +54,9 @@ class Translator:
 
     def _catalogues(self, languages: list[str]) -> Iterator[tuple[str, str, dict[str, str]]]:
         for tag in languages:
-            for level in self._look.levels:
+            for level in self._context.levels:
                 yield tag, level.scope, level.translations.get(tag, {})
-            yield tag, BUILT_IN_LEVEL, built_in(tag, self._look.profile.settings.formality)
+            yield tag, BUILT_IN_LEVEL, built_in(tag, self._context.profile.settings.formality)
 
 
 def built_in(tag: str, formality: str = "formal") -> dict[str, str]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from postfach.domain import mail_types
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
-from postfach.domain.templates import Look, Template, Version
+from postfach.domain.templates import RenderContext, Template, Version
 from postfach.rendering import lookup, samples, sandbox, secrecy
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.renderer import Rendered, Renderer, part
@@ -19,44 +19,50 @@ from postfach.rendering.translator import BUILT_IN_LANGUAGES, PLACEHOLDER, Trans
 _SHOWN_WITH = "welcome"
 
 
-def check(look: Look, name: str, template: Template, now: datetime) -> None:
+def check(context: RenderContext, name: str, template: Template, now: datetime) -> None:
     """Raises `TemplateProblem` for anything that is sure to fail, also in a branch that the samples do not take."""
     with part("html"):
         if not template.html.strip():
             raise TemplateProblem(Cause.EMPTY)
-    data = _data(look, name, template, now)
-    known = variables(look, name, now) if not mail_types.is_custom(name) else [*variables(look, name, now), *data]
+    data = _data(context, name, template, now)
+    known = variables(context, name, now) if not mail_types.is_custom(name) else [*variables(context, name, now), *data]
     for label, compiled in _parts(template):
         with part(label):
-            _check_names(compiled, known, Translator(look, ()))
+            _check_names(compiled, known, Translator(context, ()))
     content = Template(html="<p>…</p>", text="…") if name == LAYOUT else None
-    for tag in {look.profile.settings.locale, *BUILT_IN_LANGUAGES}:
-        for sample in (data, _data(look, name, template, now, sparse=True)):
-            _renderer(_with(look, name, template), name, sample, tag, now).fill(name, template, content)
+    for tag in {context.profile.settings.locale, *BUILT_IN_LANGUAGES}:
+        for sample in (data, _data(context, name, template, now, sparse=True)):
+            _renderer(_with(context, name, template), name, sample, tag, now).fill(name, template, content)
 
 
-def preview(look: Look, name: str, template: Template, tag: str, now: datetime, data: Mapping[str, Any]) -> Rendered:
-    check(look, name, template, now)
-    sample = _data(look, name, template, now) | dict(data)
-    return _renderer(_with(look, name, template), name, sample, tag, now).render()
+def preview(
+    context: RenderContext, name: str, template: Template, tag: str, now: datetime, data: Mapping[str, Any]
+) -> Rendered:
+    check(context, name, template, now)
+    sample = _data(context, name, template, now) | dict(data)
+    return _renderer(_with(context, name, template), name, sample, tag, now).render()
 
 
-def check_secrecy(look: Look, name: str, tags: Iterable[str], now: datetime) -> None:
+def check_secrecy(context: RenderContext, name: str, tags: Iterable[str], now: datetime) -> None:
     """Raises `TemplateProblem` if the mail, as this look renders it in one of these languages, could leak a secret."""
-    if not (mail_types.is_from_application(name) and (found := lookup.candidates(look, name))):
+    if not (mail_types.is_from_application(name) and (found := lookup.candidates(context, name))):
         return
-    data = _data(look, name, found[0].template, now)
+    data = _data(context, name, found[0].template, now)
     if not (mail_types.is_custom(name) or any(map(mail_types.is_secret, data, data.values()))):
         return
     for tag in tags:
-        real = None if mail_types.is_custom(name) else secrecy.finished(Renderer(look, name, data, (tag,), now), look)
-        secrecy.check(look, name, data, (tag,), now, real)
+        real = (
+            None
+            if mail_types.is_custom(name)
+            else secrecy.finished(Renderer(context, name, data, (tag,), now), context)
+        )
+        secrecy.check(context, name, data, (tag,), now, real)
 
 
-def variables(look: Look, name: str, now: datetime) -> list[str]:
+def variables(context: RenderContext, name: str, now: datetime) -> list[str]:
     """What the template may use, beside a custom template's own data."""
     data = samples.data(BUILT_IN[name], now) if name in BUILT_IN else {}
-    seen = _renderer(look, name, data, look.profile.settings.locale, now).variables(name)
+    seen = _renderer(context, name, data, context.profile.settings.locale, now).variables(name)
     return [
         f"{variable}.{key}" if key else variable
         for variable, value in sorted(seen.items(), key=lambda pair: pair[0] not in (*data, "content"))
@@ -76,16 +82,16 @@ def _check_names(compiled: Compiled, known: list[str], translator: Translator) -
             raise TemplateProblem(Cause.UNKNOWN_KEY, repr(use.name), use.line)
 
 
-def _data(look: Look, name: str, template: Template, now: datetime, sparse: bool = False) -> dict[str, Any]:
+def _data(context: RenderContext, name: str, template: Template, now: datetime, sparse: bool = False) -> dict[str, Any]:
     if not mail_types.is_custom(name):
         return samples.data(BUILT_IN.get(name, BUILT_IN[_SHOWN_WITH]), now, sparse)
     parts = [compiled for _, compiled in _parts(template)]
     names = {use.name.partition(".")[0] for compiled in parts for use in compiled.variables}
     for key in {use.name for compiled in parts for use in compiled.keys}:
         names.update(
-            placeholder for text in Translator(look, ()).every_text(key) for placeholder in PLACEHOLDER.findall(text)
+            placeholder for text in Translator(context, ()).every_text(key) for placeholder in PLACEHOLDER.findall(text)
         )
-    common = {variable.partition(".")[0] for variable in variables(look, name, now)}
+    common = {variable.partition(".")[0] for variable in variables(context, name, now)}
     return {variable: samples.Blank(variable) for variable in names - common}
 
 
@@ -96,9 +102,9 @@ def _parts(template: Template) -> Iterator[tuple[str, Compiled]]:
         yield label, compiled
 
 
-def _with(look: Look, name: str, template: Template) -> Look:
-    return replace(look, versions=(Version("", look.profile.scope, name, 0, "", template), *look.versions))
+def _with(context: RenderContext, name: str, template: Template) -> RenderContext:
+    return replace(context, versions=(Version("", context.profile.scope, name, 0, "", template), *context.versions))
 
 
-def _renderer(look: Look, name: str, data: Mapping[str, Any], tag: str, now: datetime) -> Renderer:
-    return Renderer(look, _SHOWN_WITH if name in (LAYOUT, SIGNATURE) else name, data, (tag,), now)
+def _renderer(context: RenderContext, name: str, data: Mapping[str, Any], tag: str, now: datetime) -> Renderer:
+    return Renderer(context, _SHOWN_WITH if name in (LAYOUT, SIGNATURE) else name, data, (tag,), now)
