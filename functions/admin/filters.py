@@ -24,7 +24,7 @@ def given(visit: Visit) -> dict[str, str]:
 
 
 def entries(visit: Visit, before: str) -> Iterator[Entry]:
-    forms = {"": visit.scope} | {profile.scope.form: profile.scope for profile in visit.forms}
+    forms = {"": visit.scope} | {config.scope.form: config.scope for config in visit.forms}
     if visit.query("form") not in forms:
         raise NotFound
     email = Address.parse(visit.query("email")) if visit.query("email") else None

@@ -10,7 +10,7 @@ from functions.admin.screen import Screen
 from postfach.domain.actor import Actor
 from postfach.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from postfach.domain.scope import Scope
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 from postfach.operations import scopes
 from postfach.runtime import web
 from postfach.runtime.web import Answer, Request
@@ -22,25 +22,25 @@ class Visit(Screen):
     def __init__(self, request: Request, actor: Actor) -> None:
         super().__init__(request)
         self.actor = actor
-        self.profiles = scopes.visible(actor)
+        self.configs = scopes.visible(actor)
         # The system, tenant or site that the person is looking at.
         self.scope = Scope.parse(self.query("scope") or actor.scope).site
-        if self.scope not in (actor.scope, *(profile.scope for profile in self.profiles)):
+        if self.scope not in (actor.scope, *(config.scope for config in self.configs)):
             raise NotFound
 
     @property
-    def forms(self) -> list[Profile]:
-        return [profile for profile in self.profiles if profile.scope.form and self.scope.covers(profile.scope)]
+    def forms(self) -> list[ScopeConfig]:
+        return [config for config in self.configs if config.scope.form and self.scope.covers(config.scope)]
 
     @property
     def timezone(self) -> str:
-        return next((profile.settings.timezone for profile in self.profiles if profile.scope == self.scope), "UTC")
+        return next((config.settings.timezone for config in self.configs if config.scope == self.scope), "UTC")
 
     def label(self, scope: str) -> str:
         """A level as people know it."""
-        for profile in self.profiles:
-            if profile.scope == Scope(scope).site:
-                return profile.site_name
+        for config in self.configs:
+            if config.scope == Scope(scope).site:
+                return config.site_name
         return self.t(f"level.{scope}") if self.has_text(f"level.{scope}") else scope
 
     def url(self, path: str = "", **query: object) -> str:

@@ -17,7 +17,7 @@ from postfach.domain import mail_types, statistics
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, Receipt
-from postfach.domain.settings import Profile, Settings
+from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.submission import File, SpamReason, Submission
 from postfach.pipeline import intake
 from postfach.runtime.web import Request
@@ -33,12 +33,12 @@ class _CaptchaReused(Exception):
 
 def admit(form: Form, posted: Post, email: Address | None, languages: tuple[str, ...], request: Request) -> str:
     """Gives the id under which the post is stored."""
-    profile, now, solved = form.profile, wiring.now(), posted.value("altcha")
-    proof = captcha.check(profile.scope, solved) if solved else SpamReason.CAPTCHA_MISSING
-    submission = _submission(profile.settings, posted, request, proof if isinstance(proof, SpamReason) else None)
-    receipt = _fingerprint(profile, submission, posted)
+    config, now, solved = form.config, wiring.now(), posted.value("altcha")
+    proof = captcha.check(config.scope, solved) if solved else SpamReason.CAPTCHA_MISSING
+    submission = _submission(config.settings, posted, request, proof if isinstance(proof, SpamReason) else None)
+    receipt = _fingerprint(config, submission, posted)
     event = intake.new_event(
-        profile, mail_types.SUBMISSION, now, email=email, languages=languages, submission=submission, receipt=receipt
+        config, mail_types.SUBMISSION, now, email=email, languages=languages, submission=submission, receipt=receipt
     )
     # Looking first costs a round trip, so it is done only where a repetition is likely or would be costly.
     if (posted.uploads or receipt in form.today.fingerprints) and (first := _first_of(receipts.get(receipt), now)):
@@ -48,7 +48,7 @@ def admit(form: Form, posted: Post, email: Address | None, languages: tuple[str,
             with contextlib.suppress(_CaptchaReused):
                 return _store_within_limits(form, event, posted, proof)
         form.today.used_captchas.add(proof)
-        event = replace(event, submission=_submission(profile.settings, posted, request, SpamReason.CAPTCHA_REUSED))
+        event = replace(event, submission=_submission(config.settings, posted, request, SpamReason.CAPTCHA_REUSED))
     return _store_within_limits(form, event, posted, None)
 
 
@@ -71,7 +71,7 @@ def _store_within_limits(form: Form, event: Event, posted: Post, nonce: str | No
     assert event.receipt
     charge = Charge(event.submission.ip_hash, posted.units, bool(nonce), event.created_at)
     try:
-        form.today.allowance.take(charge, form.profile.settings)
+        form.today.allowance.take(charge, form.config.settings)
     except OverLimit:
         # A second click on the last post that fitted is no further post.
         if first := _first_of(receipts.get(event.receipt), event.created_at):
@@ -117,9 +117,9 @@ def _upload(event: Event, posted: Post) -> list[Write]:
     return [events.uploads_arrived(event.id)]
 
 
-def _fingerprint(profile: Profile, submission: Submission, posted: Post) -> str:
+def _fingerprint(config: ScopeConfig, submission: Submission, posted: Post) -> str:
     contents = [hashlib.sha256(upload.content).hexdigest() for upload in posted.uploads]
-    return wiring.current().sign("post", msgspec.json.encode([profile.scope, submission, contents], enc_hook=str))
+    return wiring.current().sign("post", msgspec.json.encode([config.scope, submission, contents], enc_hook=str))
 
 
 def _ip_hash(source: str) -> str:

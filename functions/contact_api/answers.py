@@ -13,7 +13,7 @@ from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.domain.origin import origin_of
 from postfach.domain.scope import SYSTEM
-from postfach.domain.settings import SYSTEM_PROFILE, Profile
+from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.templates import RenderContext
 from postfach.pipeline import telemetry
 from postfach.runtime import web
@@ -35,8 +35,8 @@ class Answers:
         self.post = Post(())
 
     @property
-    def profile(self) -> Profile:
-        return self.form.profile if self.form else SYSTEM_PROFILE
+    def config(self) -> ScopeConfig:
+        return self.form.config if self.form else SYSTEM_CONFIG
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -58,7 +58,7 @@ class Answers:
         problems = [(f"error.{problem.code.lower()}", {"field": problem.field or ""}) for problem in refusal.problems]
         if isinstance(refusal, OverLimit) and refusal.alert:
             problems = [("error.day_limit", {})]
-        context = RenderContext(self.profile) if refusal.status >= 500 else self._context()
+        context = RenderContext(self.config) if refusal.status >= 500 else self._context()
         return self._page(refusal.status, pages.refusal(context, self.languages, problems), refusal.headers)
 
     def thanks(self) -> Answer:
@@ -83,7 +83,7 @@ class Answers:
         return "json" in self._request.headers.get("accept", "").lower() or body.is_json(self._request)
 
     def _cors(self) -> dict[str, str]:
-        if not self.origin or not rules.allows(self.profile.settings, self.origin):
+        if not self.origin or not rules.allows(self.config.settings, self.origin):
             return {"Vary": "Origin"}
         return {
             "Vary": "Origin",
@@ -92,10 +92,10 @@ class Answers:
         }
 
     def _next(self) -> str:
-        profile = self.profile
+        config = self.config
         query = f"?{urlencode({'language': ','.join(self.languages)})}" if self.post.value("_language") else ""
-        built_in = f"{wiring.current().environment.url}/f/{profile.scope.form}/thanks{query}"
-        target = self._wanted_next(profile.settings.origins) or profile.settings.thank_you_url or built_in
+        built_in = f"{wiring.current().environment.url}/f/{config.scope.form}/thanks{query}"
+        target = self._wanted_next(config.settings.origins) or config.settings.thank_you_url or built_in
         return quote(target, safe="%/:?#[]@!$&'()*+,;=")
 
     def _wanted_next(self, origins: tuple[str, ...]) -> str | None:
@@ -112,12 +112,12 @@ class Answers:
     def _context(self) -> RenderContext:
         try:
             return (
-                self.form.render_context if self.form else render_contexts.load(SYSTEM) or RenderContext(SYSTEM_PROFILE)
+                self.form.render_context if self.form else render_contexts.load(SYSTEM) or RenderContext(SYSTEM_CONFIG)
             )
         except Exception as error:
             # The visitor needs the page more than the site's own wording.
             telemetry.report(error)
-            return RenderContext(self.profile)
+            return RenderContext(self.config)
 
     def _page(self, status: int, html: str, headers: dict[str, str]) -> Answer:
         from postfach.rendering import pages

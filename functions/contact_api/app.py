@@ -27,10 +27,10 @@ def lambda_handler(payload: Payload, context: LambdaContext) -> dict[str, Any]:
 @app.post(_FORM + "/?")
 def post(form: str) -> Answer:
     def accept(found: Form, answers: Answers) -> Answer:
-        rules.check_form(found.profile, answers.origin)
+        rules.check_form(found.config, answers.origin)
         posted = body.read(app.current_event)
         answers.post = posted
-        email = rules.check_post(found.profile.settings, posted)
+        email = rules.check_post(found.config.settings, posted)
         return answers.accepted(admission.admit(found, posted, email, answers.languages, app.current_event))
 
     return _serve(form, accept, counted=True)
@@ -43,7 +43,7 @@ def preflight(form: str) -> Answer:
 
 @app.get(_FORM + "/challenge")
 def challenge(form: str) -> Answer:
-    return _serve(form, lambda found, answers: answers.json(captcha.challenge(found.profile.scope)))
+    return _serve(form, lambda found, answers: answers.json(captcha.challenge(found.config.scope)))
 
 
 @app.get(_FORM + "/thanks")

@@ -7,14 +7,14 @@ from functools import cached_property
 from functions.contact_api.allowance import DAY, Allowance, OverLimit
 from postfach import wiring
 from postfach.domain.scope import NAME, Scope
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 from postfach.domain.statistics import Measure
 from postfach.domain.templates import RenderContext
 from postfach.domain.trouble import Trouble
 from postfach.pipeline import counting, form_alerts, telemetry
 from postfach.runtime import web
 from postfach.runtime.web import Refusal
-from postfach.store import counters, profiles, render_contexts
+from postfach.store import counters, render_contexts, scope_configs
 
 _COUNT_REFUSALS_EVERY = timedelta(minutes=1)
 
@@ -33,12 +33,12 @@ class Today:
 
 
 class Form:
-    def __init__(self, profile: Profile, today: Today, fresh_until: datetime) -> None:
-        self.profile, self.today, self.fresh_until = profile, today, fresh_until
+    def __init__(self, config: ScopeConfig, today: Today, fresh_until: datetime) -> None:
+        self.config, self.today, self.fresh_until = config, today, fresh_until
 
     @cached_property
     def render_context(self) -> RenderContext:
-        return render_contexts.load(self.profile.scope) or RenderContext(self.profile)
+        return render_contexts.load(self.config.scope) or RenderContext(self.config)
 
     def note(self, refusal: Refusal) -> None:
         """Counts it for the statistics. Its repetitions are added up here, and written once a minute."""
@@ -49,13 +49,13 @@ class Form:
         if now >= today.count_refusals_at.get(code, now):
             today.count_refusals_at[code] = now + _COUNT_REFUSALS_EVERY
             amount = today.uncounted_refusals.pop(code)
-            counting.count(self.profile.scope, now, self.profile.settings.timezone, Measure.REFUSED, code, amount)
+            counting.count(self.config.scope, now, self.config.settings.timezone, Measure.REFUSED, code, amount)
             # Whoever mends a setting tries again at once.
             self.fresh_until = now
 
     def _alert(self, trouble: Trouble, now: datetime) -> None:
         try:
-            form_alerts.raise_once_a_day(trouble, self.profile.scope, now)
+            form_alerts.raise_once_a_day(trouble, self.config.scope, now)
             self.today.alerts.add(trouble)
         except Exception as error:
             # The next refusal tries again.
@@ -67,11 +67,11 @@ def find(identifier: str) -> Form:
     form, now = known.get(identifier), wiring.now()
     if form and now < min(form.fresh_until, form.today.ends_at):
         return form
-    profile = profiles.form(identifier) if NAME.fullmatch(identifier) else None
-    if not profile:
+    config = scope_configs.form(identifier) if NAME.fullmatch(identifier) else None
+    if not config:
         raise web.refusal(404, "FORM_NOT_FOUND", f"There is no form {identifier[:64]!r}.")
-    lasts = form and now < form.today.ends_at and form.today.form == profile.scope
-    known[identifier] = Form(profile, form.today if form and lasts else Today(profile.scope, now), now + _cache_time())
+    lasts = form and now < form.today.ends_at and form.today.form == config.scope
+    known[identifier] = Form(config, form.today if form and lasts else Today(config.scope, now), now + _cache_time())
     return known[identifier]
 
 

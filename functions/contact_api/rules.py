@@ -7,7 +7,7 @@ from functions.contact_api import post, visitor_address
 from functions.contact_api.post import Post
 from postfach import wiring
 from postfach.domain.address import Address, trim
-from postfach.domain.settings import Profile, Settings
+from postfach.domain.settings import ScopeConfig, Settings
 from postfach.runtime import web
 from postfach.runtime.web import Problem, Refusal
 
@@ -21,12 +21,12 @@ def allows(settings: Settings, origin: str | None) -> bool:
     )
 
 
-def check_form(profile: Profile, origin: str | None) -> None:
-    if not allows(profile.settings, origin):
+def check_form(config: ScopeConfig, origin: str | None) -> None:
+    if not allows(config.settings, origin):
         raise web.refusal(
             403, "BLOCKED", f"This form takes no posts from {str(origin)[:200]}. See its setting origins."
         )
-    if not profile.settings.active:
+    if not config.settings.active:
         raise web.refusal(403, "INACTIVE", "This form is switched off.")
 
 

@@ -15,7 +15,7 @@ from postfach.domain.mail import Mail, event_of
 from postfach.domain.outcome import Verdict
 from postfach.domain.trouble import Trouble
 from postfach.pipeline import alerting, progress, settling
-from postfach.store import events, mails, profiles, sending
+from postfach.store import events, mails, scope_configs, sending
 from postfach.store.table import Snapshot
 
 
@@ -28,8 +28,8 @@ def dispatch(mail_id: str) -> None:
     if not (mail and event and event.is_readable(wiring.now()) and lifecycle.is_claimable(mail, wiring.now())):
         return None
     suppression = sending.suppression_key(mail.scope, mail.to.digest)
-    site = Snapshot(profiles.key(mail.scope), suppression)
-    sender = sending_once.sender_for(profiles.among(site, mail.scope))
+    site = Snapshot(scope_configs.key(mail.scope), suppression)
+    sender = sending_once.sender_for(scope_configs.among(site, mail.scope))
     holds = found[sending.HOLDS] or Holds()
     if (entry := site[suppression]) and entry.stops(mail.template):
         return _stop(mail, lifecycle.fail(mail, Trouble.SUPPRESSED, wiring.now()))

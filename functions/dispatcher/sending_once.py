@@ -6,7 +6,7 @@ from postfach import wiring
 from postfach.domain.address import Address
 from postfach.domain.mail import Body, Mail
 from postfach.domain.outcome import Outcome, Verdict
-from postfach.domain.settings import SYSTEM_PROFILE, Profile
+from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.submission import File
 from postfach.domain.values import Value
 from postfach.rendering import mime
@@ -21,11 +21,11 @@ class Sender(Value):
     name: str
 
 
-def sender_for(profile: Profile | None) -> Sender:
+def sender_for(config: ScopeConfig | None) -> Sender:
     """Read when sending, so that a mended setting frees the mail that it held."""
-    profile = profile or SYSTEM_PROFILE
-    settings = profile.settings
-    return Sender(settings.sender or wiring.current().environment.sender, settings.sender_name or profile.site_name)
+    config = config or SYSTEM_CONFIG
+    settings = config.settings
+    return Sender(settings.sender or wiring.current().environment.sender, settings.sender_name or config.site_name)
 
 
 def attachments(mail: Mail, body: Body) -> dict[File, bytes | None]:

@@ -15,10 +15,10 @@ from postfach.domain.errors import Conflict
 from postfach.domain.event import AccountState, Receipt
 from postfach.domain.people import Account
 from postfach.domain.scope import Scope
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 from postfach.pipeline import intake
 from postfach.runtime import web
-from postfach.store import accounts, addresses, profiles, receipts, render_contexts
+from postfach.store import accounts, addresses, receipts, render_contexts, scope_configs
 from postfach.store.table import Write
 
 _IDEMPOTENT_FOR = timedelta(hours=24)
@@ -34,31 +34,31 @@ class _Recipient(NamedTuple):
 
 
 def admit(site: Scope, asked: Asked, idempotency_key: str | None) -> str:
-    profile = profiles.get(site)
-    if not profile:
+    config = scope_configs.get(site)
+    if not config:
         raise web.refusal(404, "NOT_FOUND", "This key's site no longer exists.")
     # A conflict means that another request changed the account or used the key. The next try sees which.
     for _ in range(_TRIES):
         with contextlib.suppress(Conflict):
-            return _store(profile, asked, idempotency_key, wiring.now())
+            return _store(config, asked, idempotency_key, wiring.now())
     raise Conflict
 
 
-def _store(profile: Profile, asked: Asked, idempotency_key: str | None, now: datetime) -> str:
+def _store(config: ScopeConfig, asked: Asked, idempotency_key: str | None, now: datetime) -> str:
     sign = wiring.current().sign
-    name = sign("idempotency", f"{profile.scope} {idempotency_key}".encode()) if idempotency_key else None
+    name = sign("idempotency", f"{config.scope} {idempotency_key}".encode()) if idempotency_key else None
     earlier = receipts.get(name) if name else None
     if earlier and now < earlier.expires_at:
         if earlier.fingerprint != sign("event", asked.canonical):
             raise web.refusal(409, "IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used with another body.")
         return earlier.event
-    recipient = _recipient(profile.scope, asked)
+    recipient = _recipient(config.scope, asked)
     languages = (recipient.locale,) if recipient.locale else ()
     if asked.type == mail_types.CUSTOM_MAIL:
-        _try_template(profile.scope, asked, languages, now)
+        _try_template(config.scope, asked, languages, now)
     secrets = {key: value for key, value in asked.data.items() if mail_types.is_secret(key, value)}
     event = intake.new_event(
-        profile,
+        config,
         asked.type,
         now,
         email=recipient.email if asked.template else None,
@@ -73,7 +73,7 @@ def _store(profile: Profile, asked: Asked, idempotency_key: str | None, now: dat
     )
     writes = recipient.writes
     if recipient.email and not event.email:
-        writes.append(addresses.put(profile.scope, recipient.email))
+        writes.append(addresses.put(config.scope, recipient.email))
     if name:
         receipt = Receipt(name, event.id, now + _IDEMPOTENT_FOR, sign("event", asked.canonical))
         writes.append(receipts.put(replace(receipt, revision=earlier.revision if earlier else "")))

@@ -10,7 +10,7 @@ from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event
 from postfach.domain.mail import Mail
 from postfach.domain.mail_types import CONFIRMATION, NOTIFICATION, SPAM_DIGEST, SUMMARY, MailType
-from postfach.domain.settings import Profile, Settings
+from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.statistics import Measure
 from postfach.domain.submission import Submission
 from postfach.domain.trouble import Trouble
@@ -27,16 +27,16 @@ class Plan(NamedTuple):
     writes: list[Write]
 
 
-def plan(event: Event, submission: Submission, profile: Profile, now: datetime) -> Plan:
-    settings = profile.settings
+def plan(event: Event, submission: Submission, config: ScopeConfig, now: datetime) -> Plan:
+    settings = config.settings
     if submission.spam_reason:
         spam = replace(submission, counted=Measure.SPAM)
-        return _withhold(SPAM_DIGEST, event, spam, profile, now) if settings.spam_digest else Plan(spam, [], [])
+        return _withhold(SPAM_DIGEST, event, spam, config, now) if settings.spam_digest else Plan(spam, [], [])
     counted = replace(submission, counted=Measure.SUBMISSIONS, summarised=False)
     if submission.released or _is_within_hourly_limit(event, settings):
         planned = Plan(counted, _to_staff(event, NOTIFICATION.name, settings, now), [])
     else:
-        planned = _withhold(SUMMARY, event, replace(counted, summarised=True), profile, now)
+        planned = _withhold(SUMMARY, event, replace(counted, summarised=True), config, now)
     # A summarised submission that is released has had its turn.
     if settings.send_confirmation and not submission.summarised:
         _confirm(planned, event, settings, now)
@@ -59,8 +59,8 @@ def _is_within_hourly_limit(event: Event, settings: Settings) -> bool:
     return hour <= settings.notifications_per_hour
 
 
-def _withhold(kind: MailType, event: Event, submission: Submission, profile: Profile, now: datetime) -> Plan:
-    digest = digests.open_digest(kind, event, profile, now)
+def _withhold(kind: MailType, event: Event, submission: Submission, config: ScopeConfig, now: datetime) -> Plan:
+    digest = digests.open_digest(kind, event, config, now)
     an_hour_earlier = digests.digest_id(SUMMARY, event.scope, digest.created_at - digests.HOUR)
     if events.ensure(digest) and kind is SUMMARY and events.get(an_hour_earlier):
         form_alerts.raise_once_a_day(Trouble.FLOOD, event.scope, now)

@@ -9,10 +9,10 @@ from postfach import wiring
 from postfach.domain import mail_types
 from postfach.domain.event import Event, EventState
 from postfach.domain.lifecycle import KEPT_UNSENT, MAX_TRIES, TRY_AGAIN
-from postfach.domain.settings import SYSTEM_PROFILE
+from postfach.domain.settings import SYSTEM_CONFIG
 from postfach.domain.trouble import Trouble
 from postfach.pipeline import alerting, counting, erasure, form_alerts
-from postfach.store import addresses, events, mails, profiles
+from postfach.store import addresses, events, mails, scope_configs
 
 # A first try does not wait for our clock to catch up with the intake's.
 _CLOCK_SKEW = timedelta(seconds=5)
@@ -31,25 +31,25 @@ def handle(event_id: str) -> None:
 
 
 def _request_mails(event: Event, now: datetime) -> None:
-    profile = profiles.get(event.scope)
-    if not profile or not event.is_readable(now):
+    config = scope_configs.get(event.scope)
+    if not config or not event.is_readable(now):
         erasure.mark(event)
         return
     if event.former_address:
         addresses.release(event.scope, event.former_address)
     handled = replace(event, state=EventState.HANDLED, due_at=None, tries=0, secrets={})
     if event.submission:
-        plan = form_mail.plan(event, event.submission, profile, now)
+        plan = form_mail.plan(event, event.submission, config, now)
         saved = events.save(replace(handled, submission=plan.submission), *map(mails.put, plan.mails), *plan.writes)
         counting.count_submission(event, saved)
     elif event.type == mail_types.DIGEST:
-        events.save(handled, *map(mails.put, form_mail.plan_digest(event, profile.settings, now)))
+        events.save(handled, *map(mails.put, form_mail.plan_digest(event, config.settings, now)))
     elif event.type == mail_types.FORM_ALERT:
         events.save(replace(handled, due_at=form_alerts.announce(event)))
     else:
-        planned = account_mail.plan(event, profile.settings, now)
+        planned = account_mail.plan(event, config.settings, now)
         events.save(
-            replace(handled, data={} if event.is_confidential(profile.settings) else event.data),
+            replace(handled, data={} if event.is_confidential(config.settings) else event.data),
             *map(mails.put, planned),
         )
 
@@ -62,7 +62,7 @@ def _give_up(event: Event, now: datetime) -> None:
     # One that a backup stopped has not failed, and alerts nobody.
     come_back = event.failed_at and alerting.announce(Trouble.EVENT_FAILED, event.failed_at, event.scope, event.id)
     wipe_at = None
-    if event.data and event.is_confidential((profiles.get(event.scope) or SYSTEM_PROFILE).settings):
+    if event.data and event.is_confidential((scope_configs.get(event.scope) or SYSTEM_CONFIG).settings):
         wipe_at = event.created_at + KEPT_UNSENT
         if event.secrets or wipe_at <= now:
             event, wipe_at = replace(event, data={}, secrets=dict.fromkeys(event.data | event.secrets)), None

@@ -41,7 +41,7 @@ def render(mail: Mail, event: Event) -> tuple[Rendered, Put[Body]]:
         problem = error.without_detail if isinstance(error, TemplateProblem) else type(error).__name__
         if custom:
             raise Unrenderable(f"{mail.template}: {problem}") from None
-    rendered, body = _render(mail, event, data, RenderContext(context.profile))
+    rendered, body = _render(mail, event, data, RenderContext(context.config))
     return replace(rendered, fallbacks=(f"all overrides: {problem}",)), body
 
 
@@ -57,7 +57,7 @@ def _render(mail: Mail, event: Event, data: dict[str, Any], context: RenderConte
             files=tuple(file for file in event.submission.files if mail.carries(file)),
         )
     elif not mail_types.is_for_staff(mail.template):
-        settings = context.profile.settings
+        settings = context.config.settings
         # Someone wrote this reply, and expects the answer.
         staff = settings.notify[0] if settings.notify and mail.template == mail_types.REPLY.name else None
         body = replace(body, reply_to=settings.reply_to or staff)

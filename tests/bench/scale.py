@@ -8,18 +8,18 @@ from postfach.domain import mail_types
 from postfach.domain.event import EventState
 from postfach.domain.submission import Submission
 from postfach.pipeline import intake
-from postfach.store import events, profiles, whole
+from postfach.store import events, scope_configs, whole
 from tests.bench import sample
 from tests.harness.admin import Person
 
 
 def store_submissions(postfach, count):
     """Handled ones, written directly: posting them would take an hour."""
-    profile, now = profiles.form("contact"), postfach.clock.now()
+    config, now = scope_configs.form("contact"), postfach.clock.now()
 
     def item(number):
         posted = Submission((("message", sample.MESSAGE), (f"field{number % 7}", "x")), "0" * 32)
-        event = intake.new_event(profile, mail_types.SUBMISSION, now - timedelta(seconds=number + 1), submission=posted)
+        event = intake.new_event(config, mail_types.SUBMISSION, now - timedelta(seconds=number + 1), submission=posted)
         return events.put(replace(event, state=EventState.HANDLED, due_at=None)).item.to_dynamodb_dict()
 
     whole.write(map(item, range(count)))

@@ -9,7 +9,7 @@ from functions.admin.visit import Routes, Visit
 from postfach import wiring
 from postfach.domain.actor import Role
 from postfach.domain.mail import Status
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 from postfach.domain.values import plain
 from postfach.operations import insight, mail_log
 from postfach.operations.insight import Week
@@ -32,7 +32,7 @@ class Bar(NamedTuple):
 @routes.get("")
 def overview(visit: Visit) -> Answer:
     activity = _activity(visit) if visit.actor.has(Role.INBOX) else None
-    forms = [(profile, _snippet(visit, profile), plain(profile.settings)) for profile in visit.forms]
+    forms = [(config, _snippet(visit, config), plain(config.settings)) for config in visit.forms]
     return visit.page("overview", activity=activity, forms=forms)
 
 
@@ -75,6 +75,6 @@ def _sums(weeks: list[Week], *names: str) -> list[int]:
     return [sum(getattr(week, name) for week in weeks) for name in names]
 
 
-def _snippet(visit: Visit, profile: Profile) -> str:
-    url = f"{wiring.current().environment.url}/f/{profile.scope.form}"
-    return visit.rendered("snippet", url=url, settings=profile.settings).strip()
+def _snippet(visit: Visit, config: ScopeConfig) -> str:
+    url = f"{wiring.current().environment.url}/f/{config.scope.form}"
+    return visit.rendered("snippet", url=url, settings=config.settings).strip()

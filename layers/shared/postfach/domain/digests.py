@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from postfach.domain import ids, mail_types
 from postfach.domain.event import Event
 from postfach.domain.mail_types import SPAM_DIGEST, MailType
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 from postfach.domain.values import Record, Value
 
 MAX_LISTED = 100
@@ -35,16 +35,16 @@ class DigestEntry(Record):
     ip_hash: str
 
 
-def open_digest(kind: MailType, post: Event, profile: Profile, now: datetime) -> Event:
+def open_digest(kind: MailType, post: Event, config: ScopeConfig, now: datetime) -> Event:
     """The digest of the period in which the post arrived or, if that has closed meanwhile, the next open one."""
     # With one day's retention, a post could be gone by the next morning.
     daily = kind is SPAM_DIGEST and post.expires_at - post.created_at >= timedelta(days=2)
     periods = _days(post.created_at, ZoneInfo(post.timezone)) if daily else _hours(post.created_at)
     period = next(period for period in periods if now < period.due_at - _CLOSES_BEFORE)
-    settings = profile.settings
+    settings = config.settings
     return Event(
-        digest_id(kind, profile.scope, period.due_at),
-        profile.scope,
+        digest_id(kind, config.scope, period.due_at),
+        config.scope,
         mail_types.DIGEST,
         period.due_at + timedelta(days=settings.retention_days),
         period.due_at,

@@ -59,7 +59,7 @@ class Declaration(Value):
     own: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
-class Profile(Record):
+class ScopeConfig(Record):
     """A scope with everything that it inherits, so that one read answers any question about it."""
 
     declared: Declaration
@@ -72,20 +72,20 @@ class Profile(Record):
         return self.declared.scope
 
 
-def inherit(declarations: Iterable[Declaration]) -> list[Profile]:
-    """Gives each declaration its profile, parents before their children."""
+def inherit(declarations: Iterable[Declaration]) -> list[ScopeConfig]:
+    """Gives each declaration its config, parents before their children."""
     by_scope = {declared.scope: declared for declared in declarations}
-    return [_profile(by_scope[scope], by_scope) for scope in sorted(by_scope)]
+    return [_config(by_scope[scope], by_scope) for scope in sorted(by_scope)]
 
 
-def _profile(declared: Declaration, by_scope: dict[Scope, Declaration]) -> Profile:
+def _config(declared: Declaration, by_scope: dict[Scope, Declaration]) -> ScopeConfig:
     tenant, site = by_scope[declared.scope.tenant], by_scope[declared.scope.site]
     settings = msgspec.convert(tenant.own | site.own | declared.own, Settings, dec_hook=text_type)
     if declared.scope.form and not settings.notify:
         raise Invalid(f"The form {declared.scope} has nobody to notify. Set notify on it, its site or its tenant.")
     tenant_name = tenant.name or str(tenant.scope)
-    return Profile(declared, tenant_name, site.name or tenant_name, settings)
+    return ScopeConfig(declared, tenant_name, site.name or tenant_name, settings)
 
 
 # The system has no settings of its own.
-SYSTEM_PROFILE = Profile(Declaration(SYSTEM), "Postfach", "Postfach", Settings())
+SYSTEM_CONFIG = ScopeConfig(Declaration(SYSTEM), "Postfach", "Postfach", Settings())

@@ -6,7 +6,7 @@ from msgspec import field
 
 from postfach.domain import ids
 from postfach.domain.scope import Scope
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 from postfach.domain.values import Record, Value
 
 BUILT_IN_LEVEL = "built-in"
@@ -62,7 +62,7 @@ class Overrides(Record):
 class RenderContext(Value):
     """What the renderer is handed: a site's settings, and its overrides and versions, nearest level first."""
 
-    profile: Profile
+    config: ScopeConfig
     levels: tuple[Overrides, ...] = ()
     versions: tuple[Version, ...] = ()
 

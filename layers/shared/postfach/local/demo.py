@@ -37,7 +37,7 @@ def set_password(user: Address, password: str) -> None:
 
 
 def curl_line(folder: Path) -> str | None:
-    site = next((profile.scope for profile in scopes.visible(OPERATOR) if profile.scope.is_site), None)
+    site = next((config.scope for config in scopes.visible(OPERATOR) if config.scope.is_site), None)
     if not site:
         return None
     kept = folder / "demo-key"

@@ -11,7 +11,7 @@ from postfach.local import payloads
 from postfach.local.emulator import HOST
 from postfach.local.mailbox import Mailbox, Received
 from postfach.local.worker import Failed, Worker
-from postfach.store import profiles
+from postfach.store import scope_configs
 
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 _MAIL_POLICY = (
@@ -36,14 +36,14 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
     @app.get("/healthz")
     def health() -> tuple[str, int]:
         try:
-            profiles.form("healthz")
+            scope_configs.form("healthz")
         except PynamoDBException:
             return "The emulator does not answer. Start postfach dev again.", 503
         return "ok", 200
 
     @app.get("/")
     def demo() -> str:
-        forms = [profile for profile in profiles.within() if profile.scope.form]
+        forms = [config for config in scope_configs.within() if config.scope.form]
         chosen = next((form for form in forms if form.scope.form == flask.request.args.get("form")), None)
         return flask.render_template("demo.html", forms=forms, form=chosen or next(iter(forms), None))
 

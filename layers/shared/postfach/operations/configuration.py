@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM, Scope
-from postfach.domain.settings import Declaration, Profile, inherit
+from postfach.domain.settings import Declaration, ScopeConfig, inherit
 from postfach.domain.values import Value, plain
-from postfach.store import profiles
+from postfach.store import scope_configs
 
 
 class Change(Value):
@@ -22,14 +22,14 @@ class Change(Value):
 def apply(actor: Actor, declarations: Iterable[Declaration], dry_run: bool = False) -> list[Change]:
     """Creates and updates, and deletes nothing. What the file leaves out stays, and inherits the changes above it."""
     actor.require(Role.ADMIN, SYSTEM)
-    stored = {profile.scope: profile for profile in profiles.within()}
+    stored = {config.scope: config for config in scope_configs.within()}
     named = {declared.scope: declared for declared in declarations}
     _refuse_moved_forms(named, stored)
-    wanted = inherit([*(profile.declared for profile in stored.values()), *named.values()])
-    changes = [_change(profile, stored.get(profile.scope), profile.scope in named) for profile in wanted]
-    for profile, change in zip(wanted, changes, strict=True):
+    wanted = inherit([*(config.declared for config in stored.values()), *named.values()])
+    changes = [_change(config, stored.get(config.scope), config.scope in named) for config in wanted]
+    for config, change in zip(wanted, changes, strict=True):
         if change.action in ("create", "update") and not dry_run:
-            profiles.save(profile, over=stored.get(profile.scope))
+            scope_configs.save(config, over=stored.get(config.scope))
     return changes
 
 
@@ -41,10 +41,10 @@ def _refuse_moved_forms(named: Iterable[Scope], stored: Iterable[Scope]) -> None
             raise Invalid(f"The form id {scope.form!r} belongs to {owner}. Give the form in {scope.site} another id.")
 
 
-def _change(profile: Profile, before: Profile | None, named: bool) -> Change:
+def _change(config: ScopeConfig, before: ScopeConfig | None, named: bool) -> Change:
     if not before:
-        return Change(profile.scope, "create", [])
-    if plain(replace(before, revision="")) == plain(profile):
-        return Change(profile.scope, "unchanged" if named else "not in the file", [])
-    old, new = ({"name": (each.tenant_name, each.site_name), **plain(each.settings)} for each in (before, profile))
-    return Change(profile.scope, "update", sorted(key for key in old | new if old.get(key) != new.get(key)))
+        return Change(config.scope, "create", [])
+    if plain(replace(before, revision="")) == plain(config):
+        return Change(config.scope, "unchanged" if named else "not in the file", [])
+    old, new = ({"name": (each.tenant_name, each.site_name), **plain(each.settings)} for each in (before, config))
+    return Change(config.scope, "update", sorted(key for key in old | new if old.get(key) != new.get(key)))

@@ -11,7 +11,7 @@ from postfach.domain.actor import OPERATOR, Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.mail import Body, Status
 from postfach.domain.scope import SYSTEM
-from postfach.domain.settings import SYSTEM_PROFILE
+from postfach.domain.settings import SYSTEM_CONFIG
 from postfach.operations import doctor_ses, leaks, trial_mails
 from postfach.operations.findings import Finding, Level, finding
 from postfach.pipeline import alerting
@@ -46,7 +46,7 @@ def prove(actor: Actor, to: Address) -> Iterator[Finding]:
     yield Finding("alert path", Level.OK, "SNS took a test alert. It should reach alert_email within a minute.", "")
     text = "The mail path works."
     sent = trial_mails.send(
-        SYSTEM_PROFILE, to, Body("A test mail from Postfach", f'<html lang="en"><p>{text}</p></html>', text)
+        SYSTEM_CONFIG, to, Body("A test mail from Postfach", f'<html lang="en"><p>{text}</p></html>', text)
     )
     for _ in range(_PATIENCE_SECONDS):
         sent = mails.get(sent.id) or sent

@@ -8,7 +8,7 @@ from typing import Any
 from postfach import wiring
 from postfach.domain.address import Address
 from postfach.operations.findings import Finding, Level, finding
-from postfach.store import profiles
+from postfach.store import scope_configs
 
 _LEAVE_SANDBOX = "aws sesv2 put-account-details --production-access-enabled --mail-type TRANSACTIONAL --website-url https://YOUR-SITE"
 _STAY_IN_REGION = (
@@ -47,7 +47,7 @@ def account() -> Iterator[Finding]:
 
 def senders() -> Iterator[Finding]:
     environment = wiring.current().environment
-    for sender in sorted({environment.sender, *filter(None, (one.settings.sender for one in profiles.within()))}):
+    for sender in sorted({environment.sender, *filter(None, (one.settings.sender for one in scope_configs.within()))}):
         verified = _is_verified(sender)
         text = f"{sender} is {'verified' if verified else 'not verified, so its mail is held'}."
         yield finding("sender", verified, text, environment.command(f"domains add {sender.domain}"))

@@ -14,7 +14,7 @@ from postfach.domain.scope import Scope
 from postfach.domain.statistics import Measure, week_of
 from postfach.domain.values import Value
 from postfach.operations import scopes, submissions
-from postfach.store import profiles, tallies
+from postfach.store import scope_configs, tallies
 from postfach.store.listing import Window
 
 _TOP = 10
@@ -57,7 +57,7 @@ def mondays(actor: Actor, scope: Scope, weeks: int) -> list[date]:
 def weeks(actor: Actor, scope: Scope, since: date = date.min) -> list[Week]:
     scopes.enter(actor, Role.INBOX, scope)
     grouped: dict[tuple[date, Scope], dict[Measure, Counter[str]]] = {}
-    for tally in (tally for site in profiles.owners(scope) for tally in tallies.of_site(site, since)):
+    for tally in (tally for site in scope_configs.owners(scope) for tally in tallies.of_site(site, since)):
         if scope.covers(tally.scope) and tally.amount > 0:
             measures = grouped.setdefault((tally.week, tally.scope), {measure: Counter() for measure in Measure})
             measures[tally.measure][tally.label] += tally.amount

@@ -17,12 +17,12 @@ from postfach.operations import scopes
 from postfach.rendering import trial
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.translator import BUILT_IN_LANGUAGES
-from postfach.store import profiles
+from postfach.store import scope_configs
 
 
 def check_template(context: RenderContext, name: str, template: Template) -> None:
     """Beside built-in templates only, so that another template's fault does not refuse this one."""
-    alone = replace(_for_its_sites(context), versions=(Version("", context.profile.scope, name, 0, "", template),))
+    alone = replace(_for_its_sites(context), versions=(Version("", context.config.scope, name, 0, "", template),))
     for shown_in in BUILT_IN if name in (LAYOUT, SIGNATURE) else [name]:
         trial.check_secrecy(alone, shown_in, _languages(context), wiring.now())
 
@@ -36,7 +36,7 @@ def check_translations(actor: Actor, changed: Overrides, tag: str) -> None:
 
 
 def stored(actor: Actor, scope: Scope) -> Iterator[tuple[Scope, str, TemplateProblem]]:
-    for site in (profile.scope for profile in profiles.within(scope) if profile.scope.is_site):
+    for site in (config.scope for config in scope_configs.within(scope) if config.scope.is_site):
         context = _with_all_templates(actor, site)
         if context.is_overridden:
             yield from ((site, name, problem) for name, problem in _leaking(context, _languages(context)))
@@ -58,13 +58,11 @@ def _with_all_templates(actor: Actor, scope: Scope) -> RenderContext:
 
 def _for_its_sites(context: RenderContext) -> RenderContext:
     """Above a site, the origins of any site below count as the scope's own."""
-    sites = [profile for profile in profiles.within(context.profile.scope) if profile.scope.is_site]
+    sites = [config for config in scope_configs.within(context.config.scope) if config.scope.is_site]
     origins = tuple(dict.fromkeys(origin for site in sites for origin in site.settings.origins))
-    return replace(
-        context, profile=replace(context.profile, settings=replace(context.profile.settings, origins=origins))
-    )
+    return replace(context, config=replace(context.config, settings=replace(context.config.settings, origins=origins)))
 
 
 def _languages(context: RenderContext) -> list[str]:
     added = (tag for level in context.levels for tag in level.translations)
-    return list(dict.fromkeys([context.profile.settings.locale, *BUILT_IN_LANGUAGES, *added]))
+    return list(dict.fromkeys([context.config.settings.locale, *BUILT_IN_LANGUAGES, *added]))

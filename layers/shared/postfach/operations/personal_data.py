@@ -12,7 +12,7 @@ from postfach.domain.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes, submissions
 from postfach.operations.submissions import Entry
-from postfach.store import access, accounts, addresses, mails, profiles, sending
+from postfach.store import access, accounts, addresses, mails, scope_configs, sending
 from postfach.store.listing import Window
 
 
@@ -52,7 +52,7 @@ def held(actor: Actor, scope: Scope, address: Address) -> Held:
 
 def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None = None) -> Left:
     scopes.enter(actor, Role.ADMIN, scope)
-    forms = [profile for profile in profiles.within(scope) if profile.scope.form]
+    forms = [config for config in scope_configs.within(scope) if config.scope.form]
     user = access.user(address.digest)
     return Left(
         *_mentions(actor, scope, address, max_searched),

@@ -19,13 +19,13 @@ from postfach.domain.errors import Invalid
 from postfach.domain.event import Event, EventState, Receipt
 from postfach.domain.mail import Mail
 from postfach.domain.scope import SYSTEM
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
 from postfach.domain.trouble import Trouble
 from postfach.domain.values import Value
 from postfach.operations import restore_merge
 from postfach.operations.backup import FORMAT, Line
-from postfach.store import access, profiles, receipts, table, whole
+from postfach.store import access, receipts, scope_configs, table, whole
 from postfach.store.whole import Place, RawItem, Row
 
 
@@ -47,7 +47,7 @@ class _Contents:
     needed: set[Place] = field(default_factory=set)
     stopped_mails: list[str] = field(default_factory=list)
     stopped_events: list[str] = field(default_factory=list)
-    profiles: list[Profile] = field(default_factory=list)
+    configs: list[ScopeConfig] = field(default_factory=list)
     overrides: list[Overrides] = field(default_factory=list)
     keys: dict[ApiKey, RawItem] = field(default_factory=dict)
 
@@ -59,8 +59,8 @@ class _Contents:
             case Event():
                 self.events.add(record.id)
                 self.stopped_events += [record.id] if record.state is EventState.FAILED else []
-            case Profile():
-                self.profiles.append(record)
+            case ScopeConfig():
+                self.configs.append(record)
             case Overrides():
                 self.overrides.append(record)
             case ApiKey():
@@ -83,14 +83,14 @@ def restore(
         begun, done = (_receipt(f"{name}#{contents.id}", contents.id) for name in ("restore", "restored"))
         if not (begun.revision or done.revision) and whole.holds_people():
             raise Invalid("This stack holds events or accounts. A backup is restored only into an empty one.")
-        missing = restore_merge.missing_profiles(contents.profiles)
+        missing = restore_merge.missing_configs(contents.configs)
         new_keys = [key for key in contents.keys if not access.api_key(key.id)]
         working = [key for key in new_keys if not key.revoked_at]
         left_out = [] if not working or wants_keys(working) else working
         if not done.revision:
             begun = table.save(receipts.put(begun))
             _write(plain, contents, missing, advance)
-        whole.write(contents.keys[key] for key in new_keys if key not in left_out and profiles.get(key.site))
+        whole.write(contents.keys[key] for key in new_keys if key not in left_out and scope_configs.get(key.site))
         if left_out:
             table.commit(receipts.put(done))
         receipts.delete(begun)
@@ -105,9 +105,9 @@ def _receipt(name: str, backup: str) -> Receipt:
     return receipts.get(name) or Receipt(name, backup, wiring.now() + timedelta(days=7))
 
 
-def _write(plain: IO[bytes], contents: _Contents, missing: list[Profile], advance: Callable[[], None]) -> None:
-    for profile in missing:
-        profiles.save(profile, over=None)
+def _write(plain: IO[bytes], contents: _Contents, missing: list[ScopeConfig], advance: Callable[[], None]) -> None:
+    for config in missing:
+        scope_configs.save(config, over=None)
     rows = (whole.read(line["item"]) for line in _lines(plain, advance) if "item" in line)
     owned = (row for row in rows if not whole.is_orphan(row, contents.events, contents.needed))
     whole.write(row.raw for row in owned if restore_merge.may_be_copied(row.record))

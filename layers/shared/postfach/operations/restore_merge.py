@@ -4,28 +4,28 @@ from msgspec.structs import replace
 
 from postfach.domain.access import ApiKey, Session, User
 from postfach.domain.errors import Invalid
-from postfach.domain.settings import Profile, inherit
+from postfach.domain.settings import ScopeConfig, inherit
 from postfach.domain.templates import Overrides
 from postfach.domain.values import Record
-from postfach.store import access, overrides, profiles
+from postfach.store import access, overrides, scope_configs
 
 
-def missing_profiles(backed_up: list[Profile]) -> list[Profile]:
+def missing_configs(backed_up: list[ScopeConfig]) -> list[ScopeConfig]:
     """Those that the stack lacks. They inherit from the stack's own tenants and sites, where it has them."""
-    present = profiles.within()
-    taken = {profile.scope.form or profile.scope for profile in present}
+    present = scope_configs.within()
+    taken = {config.scope.form or config.scope for config in present}
     missing = {one.scope: one.declared for one in backed_up if (one.scope.form or one.scope) not in taken}
     try:
-        merged = inherit([*missing.values(), *(profile.declared for profile in present)])
+        merged = inherit([*missing.values(), *(config.declared for config in present)])
     except Invalid as error:
         raise Invalid(f"{error} That form is in the backup. Nothing was written.") from None
-    return [profile for profile in merged if profile.scope in missing]
+    return [config for config in merged if config.scope in missing]
 
 
 def may_be_copied(record: Record | None) -> bool:
     match record:
         # A session may have been ended since.
-        case Profile() | ApiKey() | Session():
+        case ScopeConfig() | ApiKey() | Session():
             return False
         case User():
             return not access.user(record.email.digest)

@@ -17,7 +17,7 @@ from postfach.domain.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import mail_log, submissions
 from postfach.pipeline import counting, intake
-from postfach.store import accounts, addresses, mails, profiles, sending
+from postfach.store import accounts, addresses, mails, scope_configs, sending
 from postfach.store.listing import Window
 
 # An enquiry is worth hearing of at any age. Other mail is soon out of date.
@@ -127,7 +127,7 @@ def _check(mail: Mail, event: Event, to: Address | None) -> None:
 
 
 def _is_in_notify(mail: Mail) -> bool:
-    form = profiles.get(mail.scope)
+    form = scope_configs.get(mail.scope)
     return form is not None and mail.to.digest in {address.digest for address in form.settings.notify}
 
 

@@ -4,31 +4,31 @@ from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.event import Event
 from postfach.domain.scope import Scope
-from postfach.domain.settings import SYSTEM_PROFILE, Profile
+from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.templates import RenderContext
-from postfach.store import profiles, render_contexts
+from postfach.store import render_contexts, scope_configs
 
 
-def visible(actor: Actor) -> list[Profile]:
-    return profiles.within(actor.scope)
+def visible(actor: Actor) -> list[ScopeConfig]:
+    return scope_configs.within(actor.scope)
 
 
-def enter(actor: Actor, role: Role, scope: Scope) -> Profile:
+def enter(actor: Actor, role: Role, scope: Scope) -> ScopeConfig:
     actor.require(role, scope)
-    profile = profiles.get(scope)
-    if not profile:
+    config = scope_configs.get(scope)
+    if not config:
         raise NotFound(f"There is no scope {scope}.")
-    return profile
+    return config
 
 
 def is_confidential(event: Event) -> bool:
     """By the site's present setting, so that content that is already stored is hidden too."""
-    return event.is_confidential((profiles.get(event.scope) or SYSTEM_PROFILE).settings)
+    return event.is_confidential((scope_configs.get(event.scope) or SYSTEM_CONFIG).settings)
 
 
 def tenants(scope: Scope) -> list[Scope]:
     """Those whose addresses and suppressions concern this scope."""
-    return list(dict.fromkeys(owner.tenant for owner in profiles.owners(scope)))
+    return list(dict.fromkeys(owner.tenant for owner in scope_configs.owners(scope)))
 
 
 def render_context(actor: Actor, scope: Scope, *templates: str) -> RenderContext:

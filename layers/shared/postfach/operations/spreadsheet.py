@@ -22,7 +22,7 @@ class Sheet:
         if len(delimiter) != 1 or delimiter in '"\r\n':
             raise Invalid("The delimiter must be one character, such as ; or a tab.")
         self._delimiter = delimiter
-        self._zones = {profile.scope: ZoneInfo(profile.settings.timezone) for profile in scopes.visible(actor)}
+        self._zones = {config.scope: ZoneInfo(config.settings.timezone) for config in scopes.visible(actor)}
         self._names: dict[str, None] = {}
 
     def header(self) -> list[str]:

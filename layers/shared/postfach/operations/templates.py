@@ -98,7 +98,7 @@ def preview(
 ) -> Rendered:
     context = _context(actor, scope, name)
     return trial.preview(
-        context, name, draft, language.parse(tag or context.profile.settings.locale), wiring.now(), data or {}
+        context, name, draft, language.parse(tag or context.config.settings.locale), wiring.now(), data or {}
     )
 
 

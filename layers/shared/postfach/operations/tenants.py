@@ -8,11 +8,11 @@ from postfach import wiring
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM, Scope
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 from postfach.domain.values import Value
 from postfach.operations import scopes, users
 from postfach.pipeline import erasure
-from postfach.store import access, accounts, events, overrides, profiles, sending, tallies
+from postfach.store import access, accounts, events, overrides, scope_configs, sending, tallies
 
 # For the last request to be stored and its mail to leave.
 _IN_FLIGHT_SECONDS = 5
@@ -30,7 +30,7 @@ class Holdings(Value):
 
 def holdings(actor: Actor, tenant: Scope) -> Holdings:
     _check(actor, tenant)
-    owners = profiles.owners(tenant)
+    owners = scope_configs.owners(tenant)
     return Holdings(
         sites=len(owners) - 1,
         forms=len(_forms(tenant)),
@@ -47,7 +47,7 @@ def delete(actor: Actor, tenant: Scope, advance: Callable[[], None] = lambda: No
     _check(actor, tenant)
     _shut_doors(actor, tenant)
     for form in _forms(tenant):
-        profiles.delete(form.scope)
+        scope_configs.delete(form.scope)
     # The index may lag behind the last posts.
     erased: set[str] = set()
     while found := set(events.all_ids(tenant)) - erased:
@@ -56,19 +56,19 @@ def delete(actor: Actor, tenant: Scope, advance: Callable[[], None] = lambda: No
             advance()
         erased |= found
     sending.delete_suppressions(tenant)
-    for owner in reversed(profiles.owners(tenant)):
+    for owner in reversed(scope_configs.owners(tenant)):
         for account in accounts.of_site(owner):
             erasure.erase_account(account)
         overrides.delete(owner)
         tallies.delete(owner)
-        profiles.delete(owner)
+        scope_configs.delete(owner)
         # For a count that came in between. A later one finds the site gone, and removes itself.
         tallies.delete(owner)
 
 
 def _shut_doors(actor: Actor, tenant: Scope) -> None:
     for form in _forms(tenant):
-        profiles.save(replace(form, settings=replace(form.settings, active=False)), over=form)
+        scope_configs.save(replace(form, settings=replace(form.settings, active=False)), over=form)
     for key in access.api_keys():
         if tenant.covers(key.site):
             access.delete_api_key(key)
@@ -78,8 +78,8 @@ def _shut_doors(actor: Actor, tenant: Scope) -> None:
     wiring.current().clock.sleep(wiring.current().environment.form_cache_seconds + _IN_FLIGHT_SECONDS)
 
 
-def _forms(tenant: Scope) -> list[Profile]:
-    return [profile for profile in profiles.within(tenant) if profile.scope.form]
+def _forms(tenant: Scope) -> list[ScopeConfig]:
+    return [config for config in scope_configs.within(tenant) if config.scope.form]
 
 
 def _check(actor: Actor, tenant: Scope) -> None:

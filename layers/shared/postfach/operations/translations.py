@@ -24,7 +24,7 @@ def languages(actor: Actor, scope: Scope) -> list[str]:
     """The scope's own first."""
     context = scopes.render_context(actor, scope)
     added = sorted(tag for level in context.levels for tag in level.translations)
-    return list(dict.fromkeys([context.profile.settings.locale, *BUILT_IN_LANGUAGES, *added]))
+    return list(dict.fromkeys([context.config.settings.locale, *BUILT_IN_LANGUAGES, *added]))
 
 
 def in_force(actor: Actor, scope: Scope, locale: str) -> list[Translation]:

@@ -7,14 +7,14 @@ from postfach.domain import lifecycle, mail_types
 from postfach.domain.address import Address
 from postfach.domain.event import EventState
 from postfach.domain.mail import Body, Mail
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 from postfach.pipeline import intake
 from postfach.store import mails
 
 
-def send(profile: Profile, to: Address, body: Body) -> Mail:
+def send(config: ScopeConfig, to: Address, body: Body) -> Mail:
     now = wiring.now()
-    received = intake.new_event(profile, mail_types.TEST_MAIL, now, email=to)
+    received = intake.new_event(config, mail_types.TEST_MAIL, now, email=to)
     event = replace(received, state=EventState.HANDLED, due_at=None)
     requested = lifecycle.request(event, "test", to, now, lifecycle.ACCOUNT_RETRIES)
     mail = lifecycle.render(requested, {"test": "draft"}, (), False, now)

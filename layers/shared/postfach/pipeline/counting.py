@@ -10,7 +10,7 @@ from postfach.domain.mail import Mail, Status
 from postfach.domain.scope import Scope
 from postfach.domain.statistics import Measure, Tally
 from postfach.pipeline import telemetry
-from postfach.store import events, profiles, tallies
+from postfach.store import events, scope_configs, tallies
 
 _MEASURES = {Status.SENT: Measure.SENT, Status.FAILED: Measure.FAILED}
 
@@ -55,5 +55,5 @@ def forget_rare_category(form: Scope, category: str) -> None:
 
 def _add(tally: Tally) -> None:
     """A counter that is new may be one that a tenant's deletion has just removed."""
-    if tallies.add(tally) == tally.amount and not profiles.get(tally.scope.site):
+    if tallies.add(tally) == tally.amount and not scope_configs.get(tally.scope.site):
         tallies.take(tally)

@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 from postfach.store import addresses, events
 from postfach.store.table import Write
 
 
-def new_event(profile: Profile, kind: str, now: datetime, **content: Any) -> Event:
-    expires_at = now + timedelta(days=profile.settings.retention_days)
-    return Event(ids.new(now), profile.scope, kind, expires_at, now, profile.settings.timezone, **content)
+def new_event(config: ScopeConfig, kind: str, now: datetime, **content: Any) -> Event:
+    expires_at = now + timedelta(days=config.settings.retention_days)
+    return Event(ids.new(now), config.scope, kind, expires_at, now, config.settings.timezone, **content)
 
 
 def store(event: Event, *also: Write) -> Event:

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 
 _DEFAULT_COLOR = "#1f4e8c"
 
 
-def variables(profile: Profile) -> dict[str, Any]:
-    settings = profile.settings
+def variables(config: ScopeConfig) -> dict[str, Any]:
+    settings = config.settings
     color = settings.color or _DEFAULT_COLOR
     site = {
-        "name": profile.site_name,
+        "name": config.site_name,
         "url": next(iter(settings.origins), None),
         "logo_url": settings.logo_url,
         "imprint_url": settings.imprint_url,
@@ -19,7 +19,7 @@ def variables(profile: Profile) -> dict[str, Any]:
         "color": color,
         "text_on_color": "#111111" if _luminance(color) > 0.19 else "#ffffff",
     }
-    return {"site": site, "tenant": {"name": profile.tenant_name}}
+    return {"site": site, "tenant": {"name": config.tenant_name}}
 
 
 def _luminance(color: str) -> float:

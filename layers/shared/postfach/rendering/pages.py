@@ -34,10 +34,10 @@ def refusal(
 
 
 def _page(context: RenderContext, translator: Translator, problems: list[tuple[str, Mapping[str, str]]] | None) -> str:
-    names = {"site": context.profile.site_name, "tenant": context.profile.tenant_name}
+    names = {"site": context.config.site_name, "tenant": context.config.tenant_name}
 
     def t(key: str, values: Mapping[str, str] | None = None) -> str:
         return translator.text(key, {**names, **(values or {})}.__getitem__)
 
-    variables = branding.variables(context.profile) | {"script": _SCRIPT}
+    variables = branding.variables(context.config) | {"script": _SCRIPT}
     return _PAGES.get_template("page.html").render(variables, t=t, language=translator.language, problems=problems)

@@ -47,8 +47,8 @@ class Renderer:
         self._new_run = new_run
         self._context, self._name, self._data = context, name, data
         self._translator = Translator(context, languages, _keys(context, name))
-        self._formats = Formats(self._translator.language, context.profile.settings.timezone)
-        self._common = {**branding.variables(context.profile), "language": self._translator.language, "created_at": at}
+        self._formats = Formats(self._translator.language, context.config.settings.timezone)
+        self._common = {**branding.variables(context.config), "language": self._translator.language, "created_at": at}
         self._versions: dict[str, str] = {}
         self._fallbacks: list[str] = []
 

@@ -71,7 +71,7 @@ def check(
 
 def _stand_ins(context: RenderContext, name: str, data: Mapping[str, Any]) -> StandIns:
     if mail_types.is_from_application(name):
-        return StandIns(data, context.profile.settings.origins)
+        return StandIns(data, context.config.settings.origins)
     return StandIns({}, ())
 
 
@@ -104,18 +104,18 @@ def _with_fewer_overrides(context: RenderContext, name: str) -> Iterator[RenderC
         if frame:
             yield replace(context, versions=tuple(own[passed_over:]))
     if not mail_types.is_custom(name):
-        yield RenderContext(context.profile)
+        yield RenderContext(context.config)
     elif not own:
         yield context
 
 
 def finished(renderer: Renderer, context: RenderContext) -> Rendered:
     rendered = renderer.render()
-    return replace(rendered, html=without_remote_styles(rendered.html, context.profile.settings.origins))
+    return replace(rendered, html=without_remote_styles(rendered.html, context.config.settings.origins))
 
 
 def _references(rendered: Rendered, context: RenderContext) -> References:
-    return References(rendered.subject, rendered.html, rendered.text, context.profile.settings.origins)
+    return References(rendered.subject, rendered.html, rendered.text, context.config.settings.origins)
 
 
 def _difference(one: list[str], other: list[str]) -> list[str]:

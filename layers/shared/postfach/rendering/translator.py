@@ -27,7 +27,7 @@ class Translator:
     def __init__(self, context: RenderContext, preferred: Iterable[str], keys: Iterable[str] = ()) -> None:
         """Speaks the first preferred language that has one of the keys, so that a mail names its real language."""
         self._context = context
-        own = [context.profile.settings.locale, language.ENGLISH]
+        own = [context.config.settings.locale, language.ENGLISH]
         wanted = list(keys)
         self.language = next((tag for tag in [*preferred, *own] if self._speaks(tag, wanted)), own[0])
         # For a key that none of these has, any language is better than no mail.
@@ -56,7 +56,7 @@ class Translator:
         for tag in languages:
             for level in self._context.levels:
                 yield tag, level.scope, level.translations.get(tag, {})
-            yield tag, BUILT_IN_LEVEL, built_in(tag, self._context.profile.settings.formality)
+            yield tag, BUILT_IN_LEVEL, built_in(tag, self._context.config.settings.formality)
 
 
 def built_in(tag: str, formality: str = "formal") -> dict[str, str]:

@@ -30,7 +30,7 @@ def check(context: RenderContext, name: str, template: Template, now: datetime) 
         with part(label):
             _check_names(compiled, known, Translator(context, ()))
     content = Template(html="<p>…</p>", text="…") if name == LAYOUT else None
-    for tag in {context.profile.settings.locale, *BUILT_IN_LANGUAGES}:
+    for tag in {context.config.settings.locale, *BUILT_IN_LANGUAGES}:
         for sample in (data, _data(context, name, template, now, sparse=True)):
             _renderer(_with(context, name, template), name, sample, tag, now).fill(name, template, content)
 
@@ -62,7 +62,7 @@ def check_secrecy(context: RenderContext, name: str, tags: Iterable[str], now: d
 def variables(context: RenderContext, name: str, now: datetime) -> list[str]:
     """What the template may use, beside a custom template's own data."""
     data = samples.data(BUILT_IN[name], now) if name in BUILT_IN else {}
-    seen = _renderer(context, name, data, context.profile.settings.locale, now).variables(name)
+    seen = _renderer(context, name, data, context.config.settings.locale, now).variables(name)
     return [
         f"{variable}.{key}" if key else variable
         for variable, value in sorted(seen.items(), key=lambda pair: pair[0] not in (*data, "content"))
@@ -103,7 +103,7 @@ def _parts(template: Template) -> Iterator[tuple[str, Compiled]]:
 
 
 def _with(context: RenderContext, name: str, template: Template) -> RenderContext:
-    return replace(context, versions=(Version("", context.profile.scope, name, 0, "", template), *context.versions))
+    return replace(context, versions=(Version("", context.config.scope, name, 0, "", template), *context.versions))
 
 
 def _renderer(context: RenderContext, name: str, data: Mapping[str, Any], tag: str, now: datetime) -> Renderer:

@@ -11,7 +11,7 @@ from pynamodb.pagination import ResultIterator
 from postfach.domain import ids
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.values import Value
-from postfach.store import profiles
+from postfach.store import scope_configs
 from postfach.store.item import Item, R
 from postfach.store.table import Key, Snapshot
 
@@ -46,7 +46,7 @@ def newest(kind: str, scope: Scope, window: Window, standings: Iterable[str], ra
     if rare or scope == SYSTEM:
         index, partitions = Item.by_status.query, list(standings)
     else:
-        index, partitions = Item.by_owner.query, list(profiles.owners(scope))
+        index, partitions = Item.by_owner.query, list(scope_configs.owners(scope))
     within = Item.ip_hash == window.ip_hash if window.ip_hash else None
     condition = Item.id.between(low, high)
     queries = [

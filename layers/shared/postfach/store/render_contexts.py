@@ -3,14 +3,14 @@
 from postfach.domain.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.scope import Scope
 from postfach.domain.templates import RenderContext
-from postfach.store import overrides, profiles
+from postfach.store import overrides, scope_configs
 from postfach.store.table import Snapshot
 
 
 def load(scope: Scope, *templates: str) -> RenderContext | None:
     """Nothing that can change is cached, so the next mail uses an edit."""
-    found = Snapshot(profiles.key(scope), *overrides.keys(scope))
-    profile = profiles.among(found, scope)
+    found = Snapshot(scope_configs.key(scope), *overrides.keys(scope))
+    config = scope_configs.among(found, scope)
     levels = overrides.levels(scope, found)
     names = dict.fromkeys([*templates, LAYOUT, SIGNATURE] if templates else [])
-    return RenderContext(profile, levels, overrides.in_force(levels, names)) if profile else None
+    return RenderContext(config, levels, overrides.in_force(levels, names)) if config else None

@@ -11,7 +11,7 @@ from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event, Receipt
 from postfach.domain.mail import Body, Mail
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, EventSubject
-from postfach.domain.settings import Profile
+from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
 from postfach.domain.values import Record
 from postfach.store import addresses, digests, events, mails, table
@@ -31,7 +31,7 @@ _KINDS: dict[Place, type[Record]] = {
     ("address#", "relation#event_subject#"): EventSubject,
     ("address#", "relation#account_primary#"): AccountPrimary,
     ("accounts#", ""): Account,
-    ("profiles", ""): Profile,
+    ("profiles", ""): ScopeConfig,
     ("overrides#", "overrides"): Overrides,
     ("api-keys", ""): ApiKey,
     ("users", ""): User,
