@@ -8,12 +8,12 @@ from postfach.pipeline import erasure
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep
 from postfach.store import events
-from postfach.store.due import Stage
+from postfach.store.due import DueQueue
 
 
 @entry
 def lambda_handler(payload: Payload, context: LambdaContext) -> None:
-    if not Sweep(_expire, context).stage(Stage.EXPIRE):
+    if not Sweep(_expire, context).queue(DueQueue.EXPIRE):
         # What is left is still due, so the next run goes on where this one stopped.
         wiring.current().client("lambda").invoke(FunctionName=context.function_name, InvocationType="Event")
 

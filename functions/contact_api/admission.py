@@ -16,12 +16,12 @@ from postfach import wiring
 from postfach.domain import mail_types, statistics
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
-from postfach.domain.event import Event, Receipt
+from postfach.domain.event import Event, IdempotencyRecord
 from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.submission import File, SpamReason, Submission
 from postfach.pipeline import intake
 from postfach.runtime.web import Request
-from postfach.store import events, receipts
+from postfach.store import events, idempotency
 from postfach.store.table import Write
 
 _TRIES = 4
@@ -41,7 +41,7 @@ def admit(form: Form, posted: Post, email: Address | None, languages: tuple[str,
         config, mail_types.SUBMISSION, now, email=email, languages=languages, submission=submission, receipt=receipt
     )
     # Looking first costs a round trip, so it is done only where a repetition is likely or would be costly.
-    if (posted.uploads or receipt in form.today.fingerprints) and (first := _first_of(receipts.get(receipt), now)):
+    if (posted.uploads or receipt in form.today.fingerprints) and (first := _first_of(idempotency.get(receipt), now)):
         return first
     if not isinstance(proof, SpamReason):
         if proof not in form.today.used_captchas:
@@ -74,7 +74,7 @@ def _store_within_limits(form: Form, event: Event, posted: Post, nonce: str | No
         form.today.allowance.take(charge, form.config.settings)
     except OverLimit:
         # A second click on the last post that fitted is no further post.
-        if first := _first_of(receipts.get(event.receipt), event.created_at):
+        if first := _first_of(idempotency.get(event.receipt), event.created_at):
             return first
         raise
     stored = None
@@ -89,22 +89,22 @@ def _store_within_limits(form: Form, event: Event, posted: Post, nonce: str | No
 
 def _store(event: Event, fingerprint: str, nonce: str | None, writes: list[Write]) -> str:
     now = event.created_at
-    receipt = Receipt(fingerprint, event.id, now + WINDOW)
-    claim = Receipt(f"captcha#{nonce}", event.id, now + captcha.LIFETIME) if nonce else None
+    receipt = IdempotencyRecord(fingerprint, event.id, now + WINDOW)
+    claim = IdempotencyRecord(f"captcha#{nonce}", event.id, now + captcha.LIFETIME) if nonce else None
     for _ in range(_TRIES):
         try:
-            return intake.store(event, *writes, *map(receipts.put, filter(None, [receipt, claim]))).id
+            return intake.store(event, *writes, *map(idempotency.put, filter(None, [receipt, claim]))).id
         except Conflict:
-            earlier = receipts.get(fingerprint)
+            earlier = idempotency.get(fingerprint)
             if first := _first_of(earlier, now):
                 return first
-            if claim and receipts.get(claim.id):
+            if claim and idempotency.get(claim.id):
                 raise _CaptchaReused from None
             receipt = replace(receipt, revision=earlier.revision if earlier else "")
     raise Conflict
 
 
-def _first_of(receipt: Receipt | None, now: datetime) -> str | None:
+def _first_of(receipt: IdempotencyRecord | None, now: datetime) -> str | None:
     return receipt.event if receipt and now < receipt.expires_at else None
 
 

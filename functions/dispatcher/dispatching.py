@@ -16,19 +16,19 @@ from postfach.domain.outcome import Verdict
 from postfach.domain.trouble import Trouble
 from postfach.pipeline import alerting, progress, settling
 from postfach.store import events, mails, scope_configs, sending
-from postfach.store.table import Snapshot
+from postfach.store.table import BatchGet
 
 
 def dispatch(mail_id: str) -> None:
     if not ids.MAIL_ID.fullmatch(mail_id):
         raise ValueError("This is not a hint.")
     keys = mails.key(mail_id), mails.body_key(mail_id), events.key(event_of(mail_id))
-    found = Snapshot(*keys, sending.HOLDS)
+    found = BatchGet(*keys, sending.HOLDS)
     mail, body, event = found[keys[0]], found[keys[1]], found[keys[2]]
     if not (mail and event and event.is_readable(wiring.now()) and lifecycle.is_claimable(mail, wiring.now())):
         return None
     suppression = sending.suppression_key(mail.scope, mail.to.digest)
-    site = Snapshot(scope_configs.key(mail.scope), suppression)
+    site = BatchGet(scope_configs.key(mail.scope), suppression)
     sender = sending_once.sender_for(scope_configs.among(site, mail.scope))
     holds = found[sending.HOLDS] or Holds()
     if (entry := site[suppression]) and entry.stops(mail.template):

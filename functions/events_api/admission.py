@@ -12,13 +12,13 @@ from postfach import wiring
 from postfach.domain import mail_types
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
-from postfach.domain.event import AccountState, Receipt
+from postfach.domain.event import AccountState, IdempotencyRecord
 from postfach.domain.people import Account
 from postfach.domain.scope import Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.pipeline import intake
 from postfach.runtime import web
-from postfach.store import accounts, addresses, receipts, render_contexts, scope_configs
+from postfach.store import accounts, addresses, idempotency, render_contexts, scope_configs
 from postfach.store.table import Write
 
 _IDEMPOTENT_FOR = timedelta(hours=24)
@@ -47,7 +47,7 @@ def admit(site: Scope, asked: Asked, idempotency_key: str | None) -> str:
 def _store(config: ScopeConfig, asked: Asked, idempotency_key: str | None, now: datetime) -> str:
     sign = wiring.current().sign
     name = sign("idempotency", f"{config.scope} {idempotency_key}".encode()) if idempotency_key else None
-    earlier = receipts.get(name) if name else None
+    earlier = idempotency.get(name) if name else None
     if earlier and now < earlier.expires_at:
         if earlier.fingerprint != sign("event", asked.canonical):
             raise web.refusal(409, "IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used with another body.")
@@ -75,8 +75,8 @@ def _store(config: ScopeConfig, asked: Asked, idempotency_key: str | None, now: 
     if recipient.email and not event.email:
         writes.append(addresses.put(config.scope, recipient.email))
     if name:
-        receipt = Receipt(name, event.id, now + _IDEMPOTENT_FOR, sign("event", asked.canonical))
-        writes.append(receipts.put(replace(receipt, revision=earlier.revision if earlier else "")))
+        record = IdempotencyRecord(name, event.id, now + _IDEMPOTENT_FOR, sign("event", asked.canonical))
+        writes.append(idempotency.put(replace(record, revision=earlier.revision if earlier else "")))
     return intake.store(event, *writes).id
 
 

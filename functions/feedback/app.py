@@ -5,8 +5,8 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from functions.feedback import ses_events
 from postfach import wiring
 from postfach.domain import lifecycle, mail_types
+from postfach.domain.delivery_report import DeliveryReport
 from postfach.domain.mail import Delivery, Mail
-from postfach.domain.news import News
 from postfach.domain.people import Suppression
 from postfach.pipeline import progress, settling
 from postfach.runtime.entry import Payload, entry
@@ -19,27 +19,29 @@ def lambda_handler(payload: Payload, context: LambdaContext) -> None:
     for record in payload["Records"]:
         # Under a redirect, a bounce says nothing about the mail's own recipient.
         redirected = wiring.current().environment.redirect_all_to is not None
-        if news := ses_events.read(record["Sns"]["Message"], may_suppress=not redirected):
-            _record(news)
+        if report := ses_events.read(record["Sns"]["Message"], may_suppress=not redirected):
+            _record(report)
 
 
-def _record(news: News) -> None:
+def _record(report: DeliveryReport) -> None:
     now = wiring.now()
-    heard = progress.apply(
-        mails.get(news.mail), lambda mail: lifecycle.hear(mail, news, now), lambda mail: _suppression(mail, news)
+    reported = progress.apply(
+        mails.get(report.mail),
+        lambda mail: lifecycle.apply_report(mail, report, now),
+        lambda mail: _suppression(mail, report),
     )
-    if heard:
-        settling.settle(heard)
+    if reported:
+        settling.settle(reported)
 
 
-def _suppression(mail: Mail, news: News) -> list[Write]:
+def _suppression(mail: Mail, report: DeliveryReport) -> list[Write]:
     """It is written together with the mail, so that it cannot outlive an erasure that came in between."""
     # After an admin's retry, the news may be about an earlier round and another address.
-    recipient = mail.to if mail.round == news.round else news.recipient
-    if not (news.suppresses and news.delivery and recipient and mail.went_to(recipient)):
+    recipient = mail.to if mail.round == report.round else report.recipient
+    if not (report.suppresses and report.delivery and recipient and mail.went_to(recipient)):
         return []
-    only_digests = news.delivery is Delivery.COMPLAINED and mail_types.is_digest(mail.template)
+    only_digests = report.delivery is Delivery.COMPLAINED and mail_types.is_digest(mail.template)
     if only_digests and sending.suppression(mail.scope, recipient.digest):
         return []
-    entry = Suppression(mail.scope.tenant, recipient.digest, news.delivery, wiring.now(), mail.id, only_digests)
+    entry = Suppression(mail.scope.tenant, recipient.digest, report.delivery, wiring.now(), mail.id, only_digests)
     return [sending.put_suppression(entry)]

@@ -5,8 +5,8 @@ import re
 from typing import Any
 
 from postfach.domain.address import Address
+from postfach.domain.delivery_report import DeliveryReport
 from postfach.domain.mail import Delivery
-from postfach.domain.news import News
 from postfach.topology import MAIL_TAG, ROUND_TAG
 
 _CONTENT_SUBTYPES = ("AttachmentRejected", "ContentRejected", "MessageTooLarge")
@@ -18,7 +18,7 @@ _CONTENT_DIAGNOSIS = re.compile(
 )
 
 
-def read(message: str, may_suppress: bool) -> News | None:
+def read(message: str, may_suppress: bool) -> DeliveryReport | None:
     # The topic's first message is a sentence from SES.
     event = json.loads(message) if message.lstrip().startswith("{") else {}
     tags = event.get("mail", {}).get("tags", {})
@@ -26,7 +26,7 @@ def read(message: str, may_suppress: bool) -> News | None:
         return None
     delivery, bad_address, detail = _meaning(event)
     blames_content = delivery is Delivery.BOUNCED and _blames_content(event, detail)
-    return News(
+    return DeliveryReport(
         mail=tags[MAIL_TAG][0],
         round=int(tags.get(ROUND_TAG, ["0"])[0]),
         provider_id=event["mail"].get("messageId"),

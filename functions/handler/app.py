@@ -6,15 +6,15 @@ from functions.handler.handling import handle
 from postfach.pipeline import telemetry
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, is_stream
-from postfach.store.due import Stage
+from postfach.store.due import DueQueue
 from postfach.topology import Metric
 
 
 @entry
 def lambda_handler(payload: Payload, context: LambdaContext) -> None:
-    sweep = Sweep(handle, context, Stage.EXPRESS_EVENT)
+    sweep = Sweep(handle, context, DueQueue.EXPRESS_EVENT)
     if is_stream(payload):
         sweep.stream(payload)
     else:
-        sweep.stage(Stage.EVENT)
+        sweep.queue(DueQueue.EVENT)
         telemetry.measure(Metric.HANDLER_RUNS)

@@ -11,23 +11,23 @@ from postfach.pipeline import telemetry
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, is_stream
 from postfach.store import due
-from postfach.store.due import Stage
+from postfach.store.due import DueQueue
 from postfach.topology import Metric
 
 
 @entry
 def lambda_handler(payload: Payload, context: LambdaContext) -> None:
-    sweep = Sweep(prepare, context, Stage.EXPRESS_MAIL)
+    sweep = Sweep(prepare, context, DueQueue.EXPRESS_MAIL)
     if is_stream(payload):
         sweep.stream(payload)
         return
     # The queue first: what it holds is sent while we render, and it takes only so much.
-    sweep.stage(Stage.SEND, room.is_left)
-    sweep.stage(Stage.MAIL)
-    telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, Stage)))
+    sweep.queue(DueQueue.SEND, room.is_left)
+    sweep.queue(DueQueue.MAIL)
+    telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, DueQueue)))
     telemetry.measure(Metric.PREPARER_RUNS)
 
 
-def _seconds_late(stage: Stage) -> float:
-    line = wiring.now() - due.GRACE.get(stage, timedelta())
-    return (line - (due.oldest(stage, line) or line)).total_seconds()
+def _seconds_late(queue: DueQueue) -> float:
+    line = wiring.now() - due.GRACE.get(queue, timedelta())
+    return (line - (due.oldest(queue, line) or line)).total_seconds()

@@ -10,12 +10,12 @@ from postfach.domain.mail import Mail, Status, event_of
 from postfach.domain.trouble import Trouble
 from postfach.pipeline import progress, settling
 from postfach.store import events, mails
-from postfach.store.table import Snapshot, Write
+from postfach.store.table import BatchGet, Write
 
 
 def prepare(mail_id: str) -> None:
     keys = mails.key(mail_id), events.key(event_of(mail_id))
-    found, now = Snapshot(*keys), wiring.now()
+    found, now = BatchGet(*keys), wiring.now()
     mail, event = found[keys[0]], found[keys[1]]
     if not mail or not _is_due(mail, now):
         return None

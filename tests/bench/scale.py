@@ -8,7 +8,7 @@ from postfach.domain import mail_types
 from postfach.domain.event import EventState
 from postfach.domain.submission import Submission
 from postfach.pipeline import intake
-from postfach.store import events, scope_configs, whole
+from postfach.store import events, scope_configs, table_scan
 from tests.bench import sample
 from tests.harness.admin import Person
 
@@ -22,7 +22,7 @@ def store_submissions(postfach, count):
         event = intake.new_event(config, mail_types.SUBMISSION, now - timedelta(seconds=number + 1), submission=posted)
         return events.put(replace(event, state=EventState.HANDLED, due_at=None)).item.to_dynamodb_dict()
 
-    whole.write(map(item, range(count)))
+    table_scan.write(map(item, range(count)))
 
 
 class Reader:

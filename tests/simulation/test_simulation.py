@@ -24,7 +24,7 @@ WITHOUT = {
     ),
     "rule 3, count before trying": ((lifecycle, "count_try", lambda mail, now: mail), "a mail never finished"),
     "rule 4, SES's word wins": (
-        (lifecycle, "hear", lambda mail, news, now: mail),
+        (lifecycle, "apply_report", lambda mail, report, now: mail),
         "a needless duplicate",
     ),
     "rule 5, the due time goes last": (
@@ -39,7 +39,7 @@ WITHOUT = {
 
 
 def _unindexed(put):
-    put.item.stage = put.item.due_at = None
+    put.item.due_queue = put.item.due_at = None
     return put
 
 

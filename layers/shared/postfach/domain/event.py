@@ -75,7 +75,7 @@ class Event(Record):
         return self.state is not EventState.ERASING and now < self.expires_at
 
 
-class Receipt(Record):
+class IdempotencyRecord(Record):
     """Remembers a request for a while, so that its repetition gets the first answer."""
 
     id: str

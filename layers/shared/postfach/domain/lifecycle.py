@@ -14,9 +14,9 @@ from msgspec.structs import replace
 
 from postfach.domain import mail_types
 from postfach.domain.address import Address
+from postfach.domain.delivery_report import DeliveryReport
 from postfach.domain.event import Event
 from postfach.domain.mail import Attempt, Delivery, Mail, Status, mail_id
-from postfach.domain.news import News
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.trouble import Trouble
 
@@ -145,15 +145,15 @@ def accept(mail: Mail, provider_id: str | None, now: datetime) -> Mail:
     return with_chores(_move(cleared, Status.SENT, sent_at=now, provider_id=provider_id), now)
 
 
-def hear(mail: Mail, news: News, now: datetime) -> Mail:
-    if mail.round != news.round:
+def apply_report(mail: Mail, report: DeliveryReport, now: datetime) -> Mail:
+    if mail.round != report.round:
         return mail
-    mail = accept(mail, news.provider_id, now)
+    mail = accept(mail, report.provider_id, now)
     ranks = [None, *Delivery]
-    if ranks.index(news.delivery) <= ranks.index(mail.delivery):
+    if ranks.index(report.delivery) <= ranks.index(mail.delivery):
         return mail
-    mail = replace(mail, delivery=news.delivery, detail=news.detail[:500])
-    if news.blames_content and mail.has_files and not mail.files_refused:
+    mail = replace(mail, delivery=report.delivery, detail=report.detail[:500])
+    if report.blames_content and mail.has_files and not mail.files_refused:
         return render_again(replace(_next_round(mail, mail.to, now), files_refused=True), now)
     # A visitor's mistyped address is nobody's emergency. An owner who hears nothing is.
     if mail.undelivered and mail_types.is_for_staff(mail.template):

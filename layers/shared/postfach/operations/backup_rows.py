@@ -9,8 +9,8 @@ from postfach.domain import lifecycle, mail_types
 from postfach.domain.event import Event, EventState
 from postfach.domain.mail import Body, Mail
 from postfach.domain.trouble import Trouble
-from postfach.store import whole
-from postfach.store.whole import Place, Row
+from postfach.store import table_scan
+from postfach.store.table_scan import Place, Row
 
 
 def rows() -> Iterator[Row]:
@@ -22,24 +22,24 @@ def rows() -> Iterator[Row]:
         for row in (_at_rest(row) for row in found if row.place not in seen):
             seen.add(row.place)
             if not (isinstance(row.record, Mail) and _is_body_secret(row.record)):
-                needed.update(whole.needed_by(row.record))
+                needed.update(table_scan.needed_by(row.record))
             yield row
 
     # Only its mail knows whether a body may be kept.
     yield from take(row for row in _scan() if not isinstance(row.record, Body))
-    yield from take(whole.get(needed - seen))
+    yield from take(table_scan.get(needed - seen))
 
 
 def _scan() -> Iterator[Row]:
     """An event that is yet to be handled is read again together with its mails, so that the two agree."""
     unhandled = set()
-    for row in whole.scan():
+    for row in table_scan.scan():
         if isinstance(row.record, Event) and row.record.state is EventState.RECEIVED:
             unhandled.add(row.record.id)
         if row.event not in unhandled:
             yield row
     for event in unhandled:
-        yield from whole.of_event(event)
+        yield from table_scan.of_event(event)
 
 
 def _is_body_secret(mail: Mail) -> bool:
@@ -53,7 +53,7 @@ def _at_rest(row: Row) -> Row:
             stopped = mail if mail.finished else lifecycle.fail(mail, Trouble.RESTORED, wiring.now())
             stopped = replace(stopped, alerts={}, wiped=_is_body_secret(stopped))
             secrets = {} if stopped.wiped else stopped.secrets
-            return whole.holding(replace(stopped, due_at=lifecycle.wipe_time(stopped), secrets=secrets))
+            return table_scan.holding(replace(stopped, due_at=lifecycle.wipe_time(stopped), secrets=secrets))
         # It has yet to tell the owner of posts that are in this backup.
         case Event(type=mail_types.DIGEST | mail_types.FORM_ALERT):
             return row
@@ -61,5 +61,7 @@ def _at_rest(row: Row) -> Row:
             wiped = dict.fromkeys(event.secrets)
             # The handler comes back to wipe what an application's mail was to say.
             due_at = event.due_at if event.type == mail_types.CUSTOM_MAIL else None
-            return whole.holding(replace(event, state=EventState.FAILED, failed_at=None, due_at=due_at, secrets=wiped))
+            return table_scan.holding(
+                replace(event, state=EventState.FAILED, failed_at=None, due_at=due_at, secrets=wiped)
+            )
     return row

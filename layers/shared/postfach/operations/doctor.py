@@ -16,7 +16,7 @@ from postfach.operations import doctor_ses, leaks, trial_mails
 from postfach.operations.findings import Finding, Level, finding
 from postfach.pipeline import alerting
 from postfach.store import due, mails, sending, table
-from postfach.store.due import Stage
+from postfach.store.due import DueQueue
 
 _LATE = timedelta(minutes=5)
 _COMFORTABLE_CONCURRENCY = 50
@@ -78,9 +78,9 @@ def _alert_subscription() -> Iterator[Finding]:
 
 def _due_work() -> Iterator[Finding]:
     now = wiring.now()
-    lines = {stage: now - _LATE - due.GRACE.get(stage, timedelta()) for stage in Stage}
+    lines = {queue: now - _LATE - due.GRACE.get(queue, timedelta()) for queue in DueQueue}
     late = [
-        f"{stage} since {at:%Y-%m-%d %H:%M} UTC" for stage, line in lines.items() if (at := due.oldest(stage, line))
+        f"{queue} since {at:%Y-%m-%d %H:%M} UTC" for queue, line in lines.items() if (at := due.oldest(queue, line))
     ]
     mend = "A backlog drains by itself. Otherwise see 'oldest-due' in docs/runbook.md."
     yield finding("due work", not late, f"Overdue: {', '.join(late) or 'nothing'}.", mend)

@@ -16,7 +16,7 @@ from postfach import wiring
 from postfach.domain.access import ApiKey
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
-from postfach.domain.event import Event, EventState, Receipt
+from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.mail import Mail
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import ScopeConfig
@@ -25,8 +25,8 @@ from postfach.domain.trouble import Trouble
 from postfach.domain.values import Value
 from postfach.operations import restore_merge
 from postfach.operations.backup import FORMAT, Line
-from postfach.store import access, receipts, scope_configs, table, whole
-from postfach.store.whole import Place, RawItem, Row
+from postfach.store import access, idempotency, scope_configs, table, table_scan
+from postfach.store.table_scan import Place, RawItem, Row
 
 
 class Restored(Value):
@@ -52,7 +52,7 @@ class _Contents:
     keys: dict[ApiKey, RawItem] = field(default_factory=dict)
 
     def add(self, row: Row) -> None:
-        self.needed |= whole.needed_by(row.record)
+        self.needed |= table_scan.needed_by(row.record)
         match record := row.record:
             case Mail(reason=Trouble.RESTORED):
                 self.stopped_mails.append(record.id)
@@ -80,20 +80,20 @@ def restore(
         _decrypt(source, identity, plain)
         contents = _survey(plain)
         # The first lets a run that was cut off be repeated. The second lets a later run add the keys, and nothing else.
-        begun, done = (_receipt(f"{name}#{contents.id}", contents.id) for name in ("restore", "restored"))
-        if not (begun.revision or done.revision) and whole.holds_people():
+        begun, done = (_marker(f"{name}#{contents.id}", contents.id) for name in ("restore", "restored"))
+        if not (begun.revision or done.revision) and table_scan.holds_people():
             raise Invalid("This stack holds events or accounts. A backup is restored only into an empty one.")
         missing = restore_merge.missing_configs(contents.configs)
         new_keys = [key for key in contents.keys if not access.api_key(key.id)]
         working = [key for key in new_keys if not key.revoked_at]
         left_out = [] if not working or wants_keys(working) else working
         if not done.revision:
-            begun = table.save(receipts.put(begun))
+            begun = table.save(idempotency.put(begun))
             _write(plain, contents, missing, advance)
-        whole.write(contents.keys[key] for key in new_keys if key not in left_out and scope_configs.get(key.site))
+        table_scan.write(contents.keys[key] for key in new_keys if key not in left_out and scope_configs.get(key.site))
         if left_out:
-            table.commit(receipts.put(done))
-        receipts.delete(begun)
+            table.commit(idempotency.put(done))
+        idempotency.delete(begun)
     left_out_ids = [key.id for key in left_out]
     if done.revision:
         return Restored(len(new_keys) - len(left_out), 0, [], [], left_out_ids)
@@ -101,16 +101,16 @@ def restore(
     return Restored(items, files, contents.stopped_mails, contents.stopped_events, left_out_ids)
 
 
-def _receipt(name: str, backup: str) -> Receipt:
-    return receipts.get(name) or Receipt(name, backup, wiring.now() + timedelta(days=7))
+def _marker(name: str, backup: str) -> IdempotencyRecord:
+    return idempotency.get(name) or IdempotencyRecord(name, backup, wiring.now() + timedelta(days=7))
 
 
 def _write(plain: IO[bytes], contents: _Contents, missing: list[ScopeConfig], advance: Callable[[], None]) -> None:
     for config in missing:
         scope_configs.save(config, over=None)
-    rows = (whole.read(line["item"]) for line in _lines(plain, advance) if "item" in line)
-    owned = (row for row in rows if not whole.is_orphan(row, contents.events, contents.needed))
-    whole.write(row.raw for row in owned if restore_merge.may_be_copied(row.record))
+    rows = (table_scan.read(line["item"]) for line in _lines(plain, advance) if "item" in line)
+    owned = (row for row in rows if not table_scan.is_orphan(row, contents.events, contents.needed))
+    table_scan.write(row.raw for row in owned if restore_merge.may_be_copied(row.record))
     for level in contents.overrides:
         restore_merge.merge_overrides(level)
     for line in _lines(plain):
@@ -148,7 +148,7 @@ def _survey(plain: IO[bytes]) -> _Contents:
             contents.counts["files"] += "base64" in last
             if "item" in last:
                 contents.counts["items"] += 1
-                contents.add(whole.read(last["item"]))
+                contents.add(table_scan.read(last["item"]))
     except (OSError, EOFError, zlib.error, StopIteration, KeyError, TypeError, json.JSONDecodeError):
         raise Invalid("The file is not a whole Postfach backup. Nothing was written.") from None
     if last != {"end": contents.counts}:

@@ -11,7 +11,7 @@ from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.people import Account
 from postfach.pipeline import counting, progress
-from postfach.store import accounts, addresses, digests, events, mails, receipts, table
+from postfach.store import accounts, addresses, digests, events, idempotency, mails, table
 
 
 def mark(event: Event) -> Event:
@@ -26,7 +26,7 @@ def erase(event_id: str) -> None:
     events.delete_dependants(event_id)
     if event:
         _forget_people(event)
-        _forget_receipt(event)
+        _forget_idempotency_record(event)
         if event.submission and event.submission.digest:
             _leave_digest(event.submission.digest, event)
         if event.submission and event.submission.category:
@@ -77,8 +77,8 @@ def _leave_digest(digest: str, event: Event) -> None:
         progress.apply(mail, lambda same: same, lambda latest: [] if latest.wiped else [mails.delete_body(latest)])
 
 
-def _forget_receipt(event: Event) -> None:
-    receipt = receipts.get(event.receipt) if event.receipt else None
+def _forget_idempotency_record(event: Event) -> None:
+    receipt = idempotency.get(event.receipt) if event.receipt else None
     if receipt and receipt.event == event.id:
         with contextlib.suppress(Conflict):
-            receipts.delete(receipt)
+            idempotency.delete(receipt)

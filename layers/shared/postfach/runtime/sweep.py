@@ -10,7 +10,7 @@ from postfach.domain.errors import Conflict
 from postfach.pipeline import telemetry
 from postfach.runtime.entry import Payload
 from postfach.store import due
-from postfach.store.due import Stage
+from postfach.store.due import DueQueue
 
 _RESERVE_MILLISECONDS = 12_000
 # How long a code may stand behind other work.
@@ -24,7 +24,7 @@ def is_stream(payload: Payload) -> bool:
 
 
 class Sweep:
-    def __init__(self, work: Callable[[str], None], context: LambdaContext, express: Stage | None = None) -> None:
+    def __init__(self, work: Callable[[str], None], context: LambdaContext, express: DueQueue | None = None) -> None:
         self._work, self._context, self._express = work, context, express
         self._next_express = wiring.now()
 
@@ -36,10 +36,10 @@ class Sweep:
             self._next_express = now + _PATIENCE
         self._through(due.id_in(change["Keys"]["pk"]["S"], change["Keys"]["sk"]["S"]) for change in changes)
 
-    def stage(self, stage: Stage, wanted: Callable[[], bool] = lambda: True) -> bool:
+    def queue(self, queue: DueQueue, wanted: Callable[[], bool] = lambda: True) -> bool:
         """Says whether it got to the end."""
         self._let_codes_pass()
-        return self._through(due.ids(stage, wiring.now()), wanted)
+        return self._through(due.ids(queue, wiring.now()), wanted)
 
     def _through(self, identifiers: Iterable[str], wanted: Callable[[], bool] = lambda: True) -> bool:
         for identifier in identifiers:

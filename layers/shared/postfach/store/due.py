@@ -9,31 +9,31 @@ from postfach import topology
 from postfach.store.item import Item
 
 
-class Stage(StrEnum):
+class DueQueue(StrEnum):
     EVENT = "event"
     EXPRESS_EVENT = "express-event"
     MAIL = "mail"
-    # Pending mail has a stage of its own, as it may wait for room in the queue while other work must not.
+    # Pending mail has a due queue of its own, as it may wait for capacity in SQS while other work must not.
     SEND = "send"
     EXPRESS_MAIL = "express-mail"
     EXPIRE = "expire"
 
 
 # The cleanup comes once a day, so its work is late only after that.
-GRACE = {Stage.EXPIRE: timedelta(hours=26)}
+GRACE = {DueQueue.EXPIRE: timedelta(hours=26)}
 
 
-def entry(stage: Stage, at: datetime | None) -> dict[str, Any]:
-    return {"stage": stage.value, "due_at": round(at.timestamp(), 3)} if at else {}
+def entry(queue: DueQueue, at: datetime | None) -> dict[str, Any]:
+    return {"due_queue": queue.value, "due_at": round(at.timestamp(), 3)} if at else {}
 
 
-def ids(stage: Stage, now: datetime) -> Iterator[str]:
+def ids(queue: DueQueue, now: datetime) -> Iterator[str]:
     """Oldest first."""
-    return (id_in(item.pk, item.sk) for item in _query(stage, now, page_size=100))
+    return (id_in(item.pk, item.sk) for item in _query(queue, now, page_size=100))
 
 
-def oldest(stage: Stage, now: datetime) -> datetime | None:
-    return next((datetime.fromtimestamp(item.due_at, UTC) for item in _query(stage, now, limit=1)), None)
+def oldest(queue: DueQueue, now: datetime) -> datetime | None:
+    return next((datetime.fromtimestamp(item.due_at, UTC) for item in _query(queue, now, limit=1)), None)
 
 
 def id_in(pk: str, sk: str) -> str:
@@ -43,5 +43,5 @@ def id_in(pk: str, sk: str) -> str:
     return event if mail == sk else f"{event}-{mail}"
 
 
-def _query(stage: Stage, now: datetime, **paging: Any) -> Iterator[Item]:
-    return Item.due.query(stage.value, Item.due_at <= round(now.timestamp(), 3), **paging)
+def _query(queue: DueQueue, now: datetime, **paging: Any) -> Iterator[Item]:
+    return Item.due.query(queue.value, Item.due_at <= round(now.timestamp(), 3), **paging)

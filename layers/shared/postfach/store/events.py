@@ -11,7 +11,7 @@ from postfach.domain.event import Event, EventState
 from postfach.domain.scope import Scope
 from postfach.domain.values import Record
 from postfach.store import due, listing, table
-from postfach.store.due import Stage
+from postfach.store.due import DueQueue
 from postfach.store.listing import Window
 from postfach.store.table import Delete, Key, Put, Write
 
@@ -46,20 +46,22 @@ def ensure(event: Event) -> bool:
 
 def put(event: Event) -> Put[Event]:
     if event.due_at and event.state is not EventState.ERASING:
-        indexed = due.entry(Stage.EXPRESS_EVENT if event.express else Stage.EVENT, event.due_at)
+        indexed = due.entry(DueQueue.EXPRESS_EVENT if event.express else DueQueue.EVENT, event.due_at)
     else:
-        indexed = due.entry(Stage.EXPIRE, event.due_at or event.expires_at)
+        indexed = due.entry(DueQueue.EXPIRE, event.due_at or event.expires_at)
     if event.submission:
-        standing = "spam" if event.submission.spam_reason else "inbox"
-        indexed |= listing.entry("submission", standing, event.id, event.scope) | {"ip_hash": event.submission.ip_hash}
+        status_key = "spam" if event.submission.spam_reason else "inbox"
+        indexed |= listing.entry("submission", status_key, event.id, event.scope) | {
+            "ip_hash": event.submission.ip_hash
+        }
     else:
-        indexed |= listing.entry("event", "", event.id, event.scope) | {"standing": None}
+        indexed |= listing.entry("event", "", event.id, event.scope) | {"status_key": None}
     return Put(key(event.id), event, event.expires_at + TTL_LEAD, **indexed)
 
 
 def submissions(scope: Scope, window: Window, spam: bool | None = None) -> Iterator[Event]:
-    standings = {None: ["inbox", "spam"], True: ["spam"], False: ["inbox"]}[spam]
-    return listing.fetch(listing.newest("submission", scope, window, standings), key)
+    status_keys = {None: ["inbox", "spam"], True: ["spam"], False: ["inbox"]}[spam]
+    return listing.fetch(listing.newest("submission", scope, window, status_keys), key)
 
 
 def all_ids(tenant: Scope) -> Iterator[str]:
@@ -69,7 +71,7 @@ def all_ids(tenant: Scope) -> Iterator[str]:
 
 def expect_uploads(event: str, until: datetime) -> None:
     """Comes before the files are stored. Should their event never be, this leads the cleanup to them."""
-    table.commit(Put(_uploads_key(event), Record(), **due.entry(Stage.EXPIRE, until)))
+    table.commit(Put(_uploads_key(event), Record(), **due.entry(DueQueue.EXPIRE, until)))
 
 
 def uploads_arrived(event: str) -> Write:

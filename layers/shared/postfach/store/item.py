@@ -30,7 +30,7 @@ class DueIndex(GlobalSecondaryIndex["Item"]):
         index_name = topology.DUE.name
         projection = KeysOnlyProjection()
 
-    stage = UnicodeAttribute(hash_key=True)
+    due_queue = UnicodeAttribute(hash_key=True, attr_name="stage")
     due_at = NumberAttribute(range_key=True)
 
 
@@ -48,7 +48,7 @@ class StatusIndex(GlobalSecondaryIndex["Item"]):
         index_name = topology.BY_STATUS.name
         projection = IncludeProjection(list(topology.BY_STATUS.projected))
 
-    standing = UnicodeAttribute(hash_key=True)
+    status_key = UnicodeAttribute(hash_key=True, attr_name="standing")
     id = UnicodeAttribute(range_key=True)
 
 
@@ -71,10 +71,10 @@ class Item(Model):
     tally = NumberAttribute(null=True)
     ttl = NumberAttribute(null=True)
 
-    stage = UnicodeAttribute(null=True)
+    due_queue = UnicodeAttribute(null=True, attr_name="stage")
     due_at = NumberAttribute(null=True)
     owner = UnicodeAttribute(null=True)
-    standing = UnicodeAttribute(null=True)
+    status_key = UnicodeAttribute(null=True, attr_name="standing")
     id = UnicodeAttribute(null=True)
     scope = UnicodeAttribute(null=True)
     ip_hash = UnicodeAttribute(null=True)

@@ -13,7 +13,7 @@ from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.values import Value
 from postfach.store import scope_configs
 from postfach.store.item import Item, R
-from postfach.store.table import Key, Snapshot
+from postfach.store.table import BatchGet, Key
 
 # A little more than a page of the admin shows.
 _PAGE = 60
@@ -34,17 +34,22 @@ class Window(Value):
         )
 
 
-def entry(kind: str, standing: str, identifier: str, scope: Scope) -> dict[str, str]:
-    return {"owner": f"{kind}#{scope.site}", "standing": f"{kind}#{standing}", "id": identifier, "scope": str(scope)}
+def entry(kind: str, status_key: str, identifier: str, scope: Scope) -> dict[str, str]:
+    return {
+        "owner": f"{kind}#{scope.site}",
+        "status_key": f"{kind}#{status_key}",
+        "id": identifier,
+        "scope": str(scope),
+    }
 
 
-def newest(kind: str, scope: Scope, window: Window, standings: Iterable[str], rare: bool = False) -> Iterator[str]:
-    """May give ids of other standings too. `rare` ones are quicker to find by status than among their owner's."""
+def newest(kind: str, scope: Scope, window: Window, status_keys: Iterable[str], rare: bool = False) -> Iterator[str]:
+    """May give ids of other statuses too. `rare` ones are quicker to find by status than among their owner's."""
     low, high = window.bounds
     if low >= high:
         return
     if rare or scope == SYSTEM:
-        index, partitions = Item.by_status.query, list(standings)
+        index, partitions = Item.by_status.query, list(status_keys)
     else:
         index, partitions = Item.by_owner.query, list(scope_configs.owners(scope))
     within = Item.ip_hash == window.ip_hash if window.ip_hash else None
@@ -54,7 +59,7 @@ def newest(kind: str, scope: Scope, window: Window, standings: Iterable[str], ra
     ]
     previous = high
     for item in heapq.merge(*queries, key=lambda item: item.id, reverse=True):
-        # An item that changed its standing a moment ago can be in two partitions.
+        # An item that changed its status a moment ago can be in two partitions.
         if item.id != previous and scope.covers(Scope(item.scope)):
             yield item.id
         previous = item.id
@@ -63,7 +68,7 @@ def newest(kind: str, scope: Scope, window: Window, standings: Iterable[str], ra
 def fetch(identifiers: Iterable[str], key: Callable[[str], Key[R]]) -> Iterator[R]:
     remaining = iter(identifiers)
     while keys := [key(identifier) for identifier in islice(remaining, _PAGE)]:
-        found = Snapshot(*keys)
+        found = BatchGet(*keys)
         yield from filter(None, map(found.__getitem__, keys))
 
 

@@ -7,13 +7,13 @@ from postfach.domain import ids
 from postfach.domain.mail import Body, Mail, Status, event_of
 from postfach.domain.scope import Scope
 from postfach.store import due, events, listing, table
-from postfach.store.due import Stage
+from postfach.store.due import DueQueue
 from postfach.store.listing import Window
 from postfach.store.table import Delete, Key, Put, Write
 
 BODY_KEY_PREFIX = "body#"
 # Coarser than the status, as each change costs two index writes.
-_STANDINGS = ("open", "sent", "bounced", "failed")
+_STATUS_KEYS = ("open", "sent", "bounced", "failed")
 
 
 def key(mail: str) -> Key[Mail]:
@@ -41,9 +41,9 @@ def save(mail: Mail, *also: Write) -> Mail:
 
 
 def put(mail: Mail) -> Put[Mail]:
-    ordinary = Stage.SEND if mail.status is Status.PENDING else Stage.MAIL
-    indexed = due.entry(Stage.EXPRESS_MAIL if mail.express else ordinary, mail.due_at)
-    indexed |= listing.entry("mail", _standing(mail), mail.id, mail.scope)
+    ordinary = DueQueue.SEND if mail.status is Status.PENDING else DueQueue.MAIL
+    indexed = due.entry(DueQueue.EXPRESS_MAIL if mail.express else ordinary, mail.due_at)
+    indexed |= listing.entry("mail", _status_key(mail), mail.id, mail.scope)
     return Put(key(mail.id), mail, mail.expires_at + events.TTL_LEAD, **indexed)
 
 
@@ -56,13 +56,13 @@ def delete_body(mail: Mail) -> Write:
 
 
 def newest(scope: Scope, window: Window, status: Status | None = None, bounced: bool = False) -> Iterator[Mail]:
-    by_status = {None: _STANDINGS, Status.SENT: ("sent", "bounced"), Status.FAILED: ("failed",)}
-    standings = ("bounced",) if bounced else by_status.get(status, ("open",))
-    found = listing.fetch(listing.newest("mail", scope, window, standings, rare="sent" not in standings), key)
-    return (mail for mail in found if _standing(mail) in standings and status in (None, mail.status))
+    by_status = {None: _STATUS_KEYS, Status.SENT: ("sent", "bounced"), Status.FAILED: ("failed",)}
+    status_keys = ("bounced",) if bounced else by_status.get(status, ("open",))
+    found = listing.fetch(listing.newest("mail", scope, window, status_keys, rare="sent" not in status_keys), key)
+    return (mail for mail in found if _status_key(mail) in status_keys and status in (None, mail.status))
 
 
-def _standing(mail: Mail) -> str:
+def _status_key(mail: Mail) -> str:
     if mail.undelivered:
         return "bounced"
     return mail.status.value if mail.finished else "open"

@@ -8,7 +8,7 @@ from postfach.domain.errors import NotFound
 from postfach.domain.scope import Scope
 from postfach.domain.templates import Overrides, Version
 from postfach.store import table
-from postfach.store.table import Key, Put, Snapshot
+from postfach.store.table import BatchGet, Key, Put
 
 
 def key(scope: Scope) -> Key[Overrides]:
@@ -19,7 +19,7 @@ def keys(scope: Scope) -> list[Key[Overrides]]:
     return [key(level) for level in scope.levels]
 
 
-def levels(scope: Scope, found: Snapshot) -> tuple[Overrides, ...]:
+def levels(scope: Scope, found: BatchGet) -> tuple[Overrides, ...]:
     return tuple(found[key(level)] or Overrides(level) for level in scope.levels)
 
 

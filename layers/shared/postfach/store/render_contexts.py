@@ -4,12 +4,12 @@ from postfach.domain.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.scope import Scope
 from postfach.domain.templates import RenderContext
 from postfach.store import overrides, scope_configs
-from postfach.store.table import Snapshot
+from postfach.store.table import BatchGet
 
 
 def load(scope: Scope, *templates: str) -> RenderContext | None:
     """Nothing that can change is cached, so the next mail uses an edit."""
-    found = Snapshot(scope_configs.key(scope), *overrides.keys(scope))
+    found = BatchGet(scope_configs.key(scope), *overrides.keys(scope))
     config = scope_configs.among(found, scope)
     levels = overrides.levels(scope, found)
     names = dict.fromkeys([*templates, LAYOUT, SIGNATURE] if templates else [])

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.store import table
-from postfach.store.table import Delete, Key, Put, Snapshot
+from postfach.store.table import BatchGet, Delete, Key, Put
 
 _PARTITION = "profiles"
 
@@ -18,7 +18,7 @@ def get(scope: Scope) -> ScopeConfig | None:
     return _own(table.get(key(scope)), scope)
 
 
-def among(found: Snapshot, scope: Scope) -> ScopeConfig | None:
+def among(found: BatchGet, scope: Scope) -> ScopeConfig | None:
     return _own(found[key(scope)], scope)
 
 

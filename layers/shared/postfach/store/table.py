@@ -61,7 +61,7 @@ class Delete:
 Write = Put[Any] | Delete
 
 
-class Snapshot:
+class BatchGet:
     """Several items, read in one round trip."""
 
     def __init__(self, *keys: Key[Any]) -> None:

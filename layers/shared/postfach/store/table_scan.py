@@ -8,7 +8,7 @@ from pynamodb.models import BatchWrite
 from postfach import topology
 from postfach.domain.access import ApiKey, Session, User
 from postfach.domain.digests import DigestEntry
-from postfach.domain.event import Event, Receipt
+from postfach.domain.event import Event, IdempotencyRecord
 from postfach.domain.mail import Body, Mail
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, EventSubject
 from postfach.domain.settings import ScopeConfig
@@ -36,7 +36,7 @@ _KINDS: dict[Place, type[Record]] = {
     ("api-keys", ""): ApiKey,
     ("users", ""): User,
     ("session#", ""): Session,
-    ("receipt#", ""): Receipt,
+    ("receipt#", ""): IdempotencyRecord,
 }
 
 
@@ -91,7 +91,7 @@ def is_orphan(row: Row, event_ids: set[str], needed: set[Place]) -> bool:
     """Whether it belongs to an event or account that is not there."""
     if isinstance(row.record, AddressRecord | EventSubject | AccountPrimary):
         return row.place not in needed
-    owner = row.record.event if isinstance(row.record, Receipt) else row.event
+    owner = row.record.event if isinstance(row.record, IdempotencyRecord) else row.event
     return owner is not None and owner not in event_ids
 
 

@@ -5,7 +5,7 @@ from postfach.domain.mail import Delivery
 from postfach.domain.values import Value
 
 
-class News(Value):
+class DeliveryReport(Value):
     mail: str
     round: int
     provider_id: str | None

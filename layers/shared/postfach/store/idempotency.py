@@ -1,0 +1,22 @@
+"""Idempotency records: for double clicks, idempotency keys, solved captchas and restores."""
+
+from postfach.domain.event import IdempotencyRecord
+from postfach.store import table
+from postfach.store.table import Delete, Key, Put
+
+
+def get(record: str) -> IdempotencyRecord | None:
+    """Gives expired ones too, which stay in the table for days."""
+    return table.get(_key(record))
+
+
+def put(record: IdempotencyRecord) -> Put[IdempotencyRecord]:
+    return Put(_key(record.id), record, record.expires_at)
+
+
+def delete(record: IdempotencyRecord) -> None:
+    table.commit(Delete(_key(record.id), record))
+
+
+def _key(record: str) -> Key[IdempotencyRecord]:
+    return Key(f"receipt#{record}", "receipt", IdempotencyRecord)
