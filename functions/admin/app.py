@@ -7,11 +7,11 @@ from aws_lambda_powertools.event_handler.exceptions import NotFoundError
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.admin import assets, login
+from functions.admin.browser_request import BrowserRequest
 from functions.admin.pages import editor, export, inbox, mail_log, overview, privacy, spam, translations
-from functions.admin.screen import Screen
 from postfach.pipeline import telemetry
 from postfach.runtime.entry import Payload, entry
-from postfach.runtime.web import Answer
+from postfach.runtime.web import Response
 
 app = APIGatewayHttpResolver()
 for module in (assets, login):
@@ -26,11 +26,11 @@ def lambda_handler(payload: Payload, context: LambdaContext) -> dict[str, Any]:
 
 
 @app.not_found
-def no_route(_: NotFoundError) -> Answer:
-    return Screen(app.current_event).notice(404, "not_found")
+def no_route(_: NotFoundError) -> Response:
+    return BrowserRequest(app.current_event).notice(404, "not_found")
 
 
 @app.exception_handler(Exception)  # type: ignore[untyped-decorator]
-def crashed(error: Exception) -> Answer:
+def crashed(error: Exception) -> Response:
     telemetry.report(error)
-    return Screen(app.current_event).notice(500, "crashed")
+    return BrowserRequest(app.current_event).notice(500, "crashed")

@@ -7,7 +7,7 @@ from aws_lambda_powertools.event_handler.exceptions import NotFoundError
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 
 from postfach.runtime import web
-from postfach.runtime.web import Answer
+from postfach.runtime.web import Response
 
 router = APIGatewayHttpRouter()
 
@@ -21,7 +21,7 @@ def url(name: str) -> str:
 
 
 @router.get("/admin/static/<name>")
-def serve(name: str) -> Answer:
+def serve(name: str) -> Response:
     if name not in _FILES:
         raise NotFoundError
-    return web.answer(200, _KINDS[Path(name).suffix], _FILES[name], {"Cache-Control": "max-age=31536000, immutable"})
+    return web.response(200, _KINDS[Path(name).suffix], _FILES[name], {"Cache-Control": "max-age=31536000, immutable"})

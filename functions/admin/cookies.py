@@ -2,24 +2,24 @@
 
 from aws_lambda_powertools.shared.cookies import Cookie, SameSite
 
-from postfach.runtime.web import Answer, Request
+from postfach.runtime.web import Request, Response
 
 SESSION = "__Host-session"
 LOGIN = "__Host-login"
 LANGUAGE = "__Host-language"
 
 
-def read(request: Request, name: str) -> str:
-    pairs = (cookie.strip().partition("=") for cookie in request.cookies or [])
+def read(http: Request, name: str) -> str:
+    pairs = (cookie.strip().partition("=") for cookie in http.cookies or [])
     return next((value for key, _, value in pairs if key == name), "")
 
 
-def write(answer: Answer, name: str, value: str, seconds: int) -> Answer:
+def write(response: Response, name: str, value: str, seconds: int) -> Response:
     # Lax, as the way back from Cognito is a visit from another site.
     cookie = Cookie(name, value, "/", secure=True, http_only=True, max_age=seconds, same_site=SameSite.LAX_MODE)
-    answer.cookies.append(cookie)
-    return answer
+    response.cookies.append(cookie)
+    return response
 
 
-def clear(answer: Answer, name: str) -> Answer:
-    return write(answer, name, "", -1)
+def clear(response: Response, name: str) -> Response:
+    return write(response, name, "", -1)

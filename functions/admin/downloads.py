@@ -3,12 +3,12 @@
 from urllib.parse import quote
 
 from postfach.runtime import web
-from postfach.runtime.web import Answer
+from postfach.runtime.web import Response
 
 
-def download(name: str, content: bytes) -> Answer:
+def download(name: str, content: bytes) -> Response:
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
         "Content-Security-Policy": "sandbox; default-src 'none'",
     }
-    return web.answer(200, "application/octet-stream", content, headers)
+    return web.response(200, "application/octet-stream", content, headers)

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
-from functions.admin.visit import Visit
+from functions.admin.admin_request import AdminRequest
 from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
@@ -19,32 +19,32 @@ _NAMES = ("form", "since", "until", "email", "show", "ip_hash")
 T = TypeVar("T")
 
 
-def given(visit: Visit) -> dict[str, str]:
-    return {name: visit.query(name) for name in _NAMES}
+def given(request: AdminRequest) -> dict[str, str]:
+    return {name: request.query(name) for name in _NAMES}
 
 
-def entries(visit: Visit, before: str) -> Iterator[Entry]:
-    forms = {"": visit.scope} | {config.scope.form: config.scope for config in visit.forms}
-    if visit.query("form") not in forms:
+def entries(request: AdminRequest, before: str) -> Iterator[Entry]:
+    forms = {"": request.scope} | {config.scope.form: config.scope for config in request.forms}
+    if request.query("form") not in forms:
         raise NotFound
-    email = Address.parse(visit.query("email")) if visit.query("email") else None
-    spam = {"all": None, "spam": True}.get(visit.query("show"), False)
-    return submissions.newest(visit.actor, forms[visit.query("form")], window(visit, before), email, spam)
+    email = Address.parse(request.query("email")) if request.query("email") else None
+    spam = {"all": None, "spam": True}.get(request.query("show"), False)
+    return submissions.newest(request.actor, forms[request.query("form")], window(request, before), email, spam)
 
 
-def window(visit: Visit, before: str = "") -> Window:
-    zone = ZoneInfo(visit.timezone)
+def window(request: AdminRequest, before: str = "") -> Window:
+    zone = ZoneInfo(request.timezone)
     if before and not (ids.EVENT_ID.fullmatch(before) or ids.MAIL_ID.fullmatch(before)):
         raise NotFound
 
     def midnight(name: str, days_later: int) -> datetime | None:
         try:
-            day = date.fromisoformat(visit.query(name)) + timedelta(days_later) if visit.query(name) else None
+            day = date.fromisoformat(request.query(name)) + timedelta(days_later) if request.query(name) else None
         except (ValueError, OverflowError):
-            raise Invalid(visit.t("error.date")) from None
+            raise Invalid(request.t("error.date")) from None
         return datetime.combine(day, time(), zone) if day else None
 
-    return Window(midnight("since", 0), midnight("until", 1), before or None, visit.query("ip_hash")[:64] or None)
+    return Window(midnight("since", 0), midnight("until", 1), before or None, request.query("ip_hash")[:64] or None)
 
 
 def paged(found: Iterable[T], identify: Callable[[T], str]) -> tuple[list[T], str | None]:

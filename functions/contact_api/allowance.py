@@ -12,7 +12,7 @@ from typing import NamedTuple
 from postfach.domain.scope import Scope
 from postfach.domain.settings import Settings
 from postfach.domain.trouble import Trouble
-from postfach.runtime.web import Problem, Refusal
+from postfach.runtime.web import HttpError, Problem
 from postfach.store import counters
 
 WINDOW = timedelta(minutes=10)
@@ -38,7 +38,7 @@ class Charge(NamedTuple):
         return f"until{counters.end_of(WINDOW, self.at):%H%M}"
 
 
-class OverLimit(Refusal):
+class OverLimit(HttpError):
     def __init__(self, message: str, wait: timedelta, alert: Trouble | None = None) -> None:
         retry_after = {"Retry-After": str(math.ceil(wait.total_seconds()))}
         super().__init__(429, Problem("RATE_LIMITED", message), headers=retry_after)

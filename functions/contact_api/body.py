@@ -12,7 +12,7 @@ import webencodings
 from functions.contact_api import json_body, post
 from functions.contact_api.post import Post
 from postfach.runtime import web
-from postfach.runtime.web import Refusal, Request
+from postfach.runtime.web import HttpError, Request
 
 # No spelling of the allowed text is longer: JSON takes up to six bytes for one.
 _MAX_BYTES = 8 * post.MAX_TEXT
@@ -50,8 +50,8 @@ def read(request: Request) -> Post:
     raise unreadable("Set Content-Type to application/x-www-form-urlencoded, multipart/form-data or application/json.")
 
 
-def unreadable(message: str) -> Refusal:
-    return web.refusal(400, "UNREADABLE", message)
+def unreadable(message: str) -> HttpError:
+    return web.http_error(400, "UNREADABLE", message)
 
 
 def _urlencoded(raw: bytes) -> list[RawField]:

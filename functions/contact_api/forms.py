@@ -13,7 +13,7 @@ from postfach.domain.templates import RenderContext
 from postfach.domain.trouble import Trouble
 from postfach.pipeline import counting, form_alerts, telemetry
 from postfach.runtime import web
-from postfach.runtime.web import Refusal
+from postfach.runtime.web import HttpError
 from postfach.store import counters, render_contexts, scope_configs
 
 _COUNT_REFUSALS_EVERY = timedelta(minutes=1)
@@ -40,11 +40,11 @@ class Form:
     def render_context(self) -> RenderContext:
         return render_contexts.load(self.config.scope) or RenderContext(self.config)
 
-    def note(self, refusal: Refusal) -> None:
+    def note(self, error: HttpError) -> None:
         """Counts it for the statistics. Its repetitions are added up here, and written once a minute."""
-        today, code, now = self.today, refusal.problems[0].code, wiring.now()
-        if isinstance(refusal, OverLimit) and refusal.alert and refusal.alert not in today.alerts:
-            self._alert(refusal.alert, now)
+        today, code, now = self.today, error.problems[0].code, wiring.now()
+        if isinstance(error, OverLimit) and error.alert and error.alert not in today.alerts:
+            self._alert(error.alert, now)
         today.uncounted_refusals[code] += 1
         if now >= today.count_refusals_at.get(code, now):
             today.count_refusals_at[code] = now + _COUNT_REFUSALS_EVERY
@@ -69,7 +69,7 @@ def find(identifier: str) -> Form:
         return form
     config = scope_configs.form(identifier) if NAME.fullmatch(identifier) else None
     if not config:
-        raise web.refusal(404, "FORM_NOT_FOUND", f"There is no form {identifier[:64]!r}.")
+        raise web.http_error(404, "FORM_NOT_FOUND", f"There is no form {identifier[:64]!r}.")
     lasts = form and now < form.today.ends_at and form.today.form == config.scope
     known[identifier] = Form(config, form.today if form and lasts else Today(config.scope, now), now + _cache_time())
     return known[identifier]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from functions.contact_api.post import MAX_NESTING
 from postfach.runtime import web
-from postfach.runtime.web import Refusal
+from postfach.runtime.web import HttpError
 
 
 def pairs(text: str) -> Iterator[tuple[str, str]]:
@@ -15,9 +15,9 @@ def pairs(text: str) -> Iterator[tuple[str, str]]:
     except RecursionError:
         raise _too_deep() from None
     except json.JSONDecodeError as error:
-        raise web.refusal(400, "UNREADABLE", f"The body is not valid JSON: {error}.") from None
+        raise web.http_error(400, "UNREADABLE", f"The body is not valid JSON: {error}.") from None
     if not isinstance(document, tuple):
-        raise web.refusal(400, "UNREADABLE", 'The JSON must be an object, such as {"message": "Hello"}.')
+        raise web.http_error(400, "UNREADABLE", 'The JSON must be an object, such as {"message": "Hello"}.')
     return _flatten(document, (), 1)
 
 
@@ -37,5 +37,5 @@ def _flatten(value: object, path: tuple[str, ...], depth: int) -> Iterator[tuple
             yield ".".join(path), str(value or "")
 
 
-def _too_deep() -> Refusal:
-    return web.refusal(413, "TOO_LARGE", f"The JSON is nested more than {MAX_NESTING} levels deep.")
+def _too_deep() -> HttpError:
+    return web.http_error(413, "TOO_LARGE", f"The JSON is nested more than {MAX_NESTING} levels deep.")

@@ -42,9 +42,9 @@ def parts(raw: bytes, boundary: str) -> list[Part]:
         )
         parser.write(raw)
     except (FormParserError, ValueError) as error:
-        raise web.refusal(400, "UNREADABLE", f"The multipart body is malformed: {str(error)[:200]}") from None
+        raise web.http_error(400, "UNREADABLE", f"The multipart body is malformed: {str(error)[:200]}") from None
     if not ended:
-        raise web.refusal(
+        raise web.http_error(
             400, "UNREADABLE", "The multipart body is cut off or malformed: it does not end with its boundary."
         )
     return found

@@ -6,7 +6,7 @@ from postfach.domain.field_names import HONEYPOTS
 from postfach.domain.submission import Fields, first_value
 from postfach.domain.values import Value
 from postfach.runtime import web
-from postfach.runtime.web import Refusal
+from postfach.runtime.web import HttpError
 
 MAX_TEXT = 128 * 1024
 MAX_FIELDS = 500
@@ -67,12 +67,12 @@ def tidy(pairs: Iterable[tuple[str, str]]) -> Fields:
     return tuple(fields)
 
 
-def too_much_text() -> Refusal:
-    return web.refusal(413, "TOO_LARGE", f"The post holds more than {MAX_TEXT // 1024} KB of text.")
+def too_much_text() -> HttpError:
+    return web.http_error(413, "TOO_LARGE", f"The post holds more than {MAX_TEXT // 1024} KB of text.")
 
 
-def too_many_fields() -> Refusal:
-    return web.refusal(413, "TOO_LARGE", f"The post has more than {MAX_FIELDS} fields.")
+def too_many_fields() -> HttpError:
+    return web.http_error(413, "TOO_LARGE", f"The post has more than {MAX_FIELDS} fields.")
 
 
 def _lines(text: str) -> str:

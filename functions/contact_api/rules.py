@@ -9,7 +9,7 @@ from postfach import wiring
 from postfach.domain.address import Address, trim
 from postfach.domain.settings import ScopeConfig, Settings
 from postfach.runtime import web
-from postfach.runtime.web import Problem, Refusal
+from postfach.runtime.web import HttpError, Problem
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
@@ -23,11 +23,11 @@ def allows(settings: Settings, origin: str | None) -> bool:
 
 def check_form(config: ScopeConfig, origin: str | None) -> None:
     if not allows(config.settings, origin):
-        raise web.refusal(
+        raise web.http_error(
             403, "BLOCKED", f"This form takes no posts from {str(origin)[:200]}. See its setting origins."
         )
     if not config.settings.active:
-        raise web.refusal(403, "INACTIVE", "This form is switched off.")
+        raise web.http_error(403, "INACTIVE", "This form is switched off.")
 
 
 def check_post(settings: Settings, posted: Post) -> Address | None:
@@ -36,23 +36,23 @@ def check_post(settings: Settings, posted: Post) -> Address | None:
     problems = [*_required(settings, posted), *_numeric(settings, posted)]
     blank = not posted.uploads and not any(trim(value) for _, value in posted.kept)
     if blank and not (problems and posted.kept):
-        raise web.refusal(400, "EMPTY", "The form is empty.")
+        raise web.http_error(400, "EMPTY", "The form is empty.")
     try:
         email = visitor_address.find(settings, posted.kept)
-    except Refusal as refusal:
-        raise Refusal(422, *problems, *refusal.problems) from None
+    except HttpError as error:
+        raise HttpError(422, *problems, *error.problems) from None
     if problems:
-        raise Refusal(422, *problems)
+        raise HttpError(422, *problems)
     return email
 
 
 def _check_uploads(settings: Settings, posted: Post) -> None:
     if posted.uploads and not settings.uploads:
-        raise web.refusal(422, "NO_FILE_UPLOADS", "This form takes no files.", posted.uploads[0].field)
+        raise web.http_error(422, "NO_FILE_UPLOADS", "This form takes no files.", posted.uploads[0].field)
     if len(posted.uploads) > post.MAX_FILES:
-        raise web.refusal(413, "TOO_MANY_FILES", f"A post may have {post.MAX_FILES} files.")
+        raise web.http_error(413, "TOO_MANY_FILES", f"A post may have {post.MAX_FILES} files.")
     if sum(len(upload.content) for upload in posted.uploads) > post.MAX_FILE_BYTES:
-        raise web.refusal(413, "FILES_TOO_BIG", f"The files may be {post.MAX_FILE_BYTES // 2**20} MB together.")
+        raise web.http_error(413, "FILES_TOO_BIG", f"The files may be {post.MAX_FILE_BYTES // 2**20} MB together.")
 
 
 def _required(settings: Settings, posted: Post) -> Iterator[Problem]:

@@ -9,7 +9,7 @@ from postfach.domain.errors import Invalid
 from postfach.domain.settings import Settings
 from postfach.domain.submission import Fields
 from postfach.runtime import web
-from postfach.runtime.web import Refusal
+from postfach.runtime.web import HttpError
 
 _USUAL_FIELDS = ("_replyto", "email", "e-mail")
 
@@ -29,15 +29,15 @@ def _named_field(settings: Settings) -> tuple[str, ...]:
 
 def _checked(fields: Fields, names: Iterable[str]) -> Address | None:
     """The first of these fields that holds an address. Refuses the post if they are filled and none does."""
-    refusals: list[Refusal] = []
+    errors: list[HttpError] = []
     for wanted in names:
         if typed := [(name, value) for name, value in fields if name.lower() == wanted and trim(value)]:
             try:
                 return _only([value for _, value in typed])
             except Invalid as error:
-                refusals.append(web.refusal(422, "TYPE_EMAIL", str(error), typed[0][0]))
-    if refusals:
-        raise refusals[0]
+                errors.append(web.http_error(422, "TYPE_EMAIL", str(error), typed[0][0]))
+    if errors:
+        raise errors[0]
     return None
 
 

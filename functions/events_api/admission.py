@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from functions.events_api import request
-from functions.events_api.request import Asked
+from functions.events_api import event_request
+from functions.events_api.event_request import EventRequest
 from postfach import wiring
 from postfach.domain import mail_types
 from postfach.domain.address import Address
@@ -33,41 +33,41 @@ class _Recipient(NamedTuple):
     account: AccountState | None = None
 
 
-def admit(site: Scope, asked: Asked, idempotency_key: str | None) -> str:
+def admit(site: Scope, request: EventRequest, idempotency_key: str | None) -> str:
     config = scope_configs.get(site)
     if not config:
-        raise web.refusal(404, "NOT_FOUND", "This key's site no longer exists.")
+        raise web.http_error(404, "NOT_FOUND", "This key's site no longer exists.")
     # A conflict means that another request changed the account or used the key. The next try sees which.
     for _ in range(_TRIES):
         with contextlib.suppress(Conflict):
-            return _store(config, asked, idempotency_key, wiring.now())
+            return _store(config, request, idempotency_key, wiring.now())
     raise Conflict
 
 
-def _store(config: ScopeConfig, asked: Asked, idempotency_key: str | None, now: datetime) -> str:
+def _store(config: ScopeConfig, request: EventRequest, idempotency_key: str | None, now: datetime) -> str:
     sign = wiring.current().sign
     name = sign("idempotency", f"{config.scope} {idempotency_key}".encode()) if idempotency_key else None
     earlier = idempotency.get(name) if name else None
     if earlier and now < earlier.expires_at:
-        if earlier.fingerprint != sign("event", asked.canonical):
-            raise web.refusal(409, "IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used with another body.")
+        if earlier.fingerprint != sign("event", request.canonical):
+            raise web.http_error(409, "IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used with another body.")
         return earlier.event
-    recipient = _recipient(config.scope, asked)
+    recipient = _recipient(config.scope, request)
     languages = (recipient.locale,) if recipient.locale else ()
-    if asked.type == mail_types.CUSTOM_MAIL:
-        _try_template(config.scope, asked, languages, now)
-    secrets = {key: value for key, value in asked.data.items() if mail_types.is_secret(key, value)}
+    if request.type == mail_types.CUSTOM_MAIL:
+        _try_template(config.scope, request, languages, now)
+    secrets = {key: value for key, value in request.data.items() if mail_types.is_secret(key, value)}
     event = intake.new_event(
         config,
-        asked.type,
+        request.type,
         now,
-        email=recipient.email if asked.template else None,
+        email=recipient.email if request.template else None,
         languages=languages,
-        template=asked.template,
-        account=recipient.account if asked.template else None,
-        data={key: value for key, value in asked.data.items() if key not in secrets},
+        template=request.template,
+        account=recipient.account if request.template else None,
+        data={key: value for key, value in request.data.items() if key not in secrets},
         secrets=secrets,
-        deadline=asked.deadline,
+        deadline=request.deadline,
         receipt=name,
         former_address=recipient.former_address,
     )
@@ -75,47 +75,47 @@ def _store(config: ScopeConfig, asked: Asked, idempotency_key: str | None, now: 
     if recipient.email and not event.email:
         writes.append(addresses.put(config.scope, recipient.email))
     if name:
-        record = IdempotencyRecord(name, event.id, now + _IDEMPOTENT_FOR, sign("event", asked.canonical))
+        record = IdempotencyRecord(name, event.id, now + _IDEMPOTENT_FOR, sign("event", request.canonical))
         writes.append(idempotency.put(replace(record, revision=earlier.revision if earlier else "")))
     return intake.store(event, *writes).id
 
 
-def _recipient(site: Scope, asked: Asked) -> _Recipient:
-    if not asked.account:
-        return _Recipient(asked.email, asked.locale, [])
-    known = accounts.get(site, asked.account)
-    email = asked.email
+def _recipient(site: Scope, request: EventRequest) -> _Recipient:
+    if not request.account:
+        return _Recipient(request.email, request.locale, [])
+    known = accounts.get(site, request.account)
+    email = request.email
     if known and not email and (primary := addresses.get(site, known.primary)):
         email = known.spelling(primary)
     if not email:
-        message = f"The account {asked.account!r} is not known. Send its email too."
-        raise web.refusal(422, "UNKNOWN_ACCOUNT", message, "account")
-    if asked.type == mail_types.ACCOUNT_DELETED:
+        message = f"The account {request.account!r} is not known. Send its email too."
+        raise web.http_error(422, "UNKNOWN_ACCOUNT", message, "account")
+    if request.type == mail_types.ACCOUNT_DELETED:
         return _Recipient(None, None, accounts.delete(known), known.primary) if known else _Recipient(None, None, [])
-    locale = asked.locale or (known.locale if known else None)
-    if known and asked.type != mail_types.ACCOUNT_UPDATED:
+    locale = request.locale or (known.locale if known else None)
+    if known and request.type != mail_types.ACCOUNT_UPDATED:
         return _Recipient(email, locale, [], account=AccountState(known.id, known.primary))
     capitals = tuple(at for at, letter in enumerate(email) if letter.isupper())
-    account = Account(site, asked.account, email.digest, locale, capitals, revision=known.revision if known else "")
+    account = Account(site, request.account, email.digest, locale, capitals, revision=known.revision if known else "")
     left = known.primary if known and known.primary != email.digest else None
     return _Recipient(email, locale, accounts.put(account, known), left, AccountState(account.id, account.primary))
 
 
-def _try_template(site: Scope, asked: Asked, languages: tuple[str, ...], now: datetime) -> None:
+def _try_template(site: Scope, request: EventRequest, languages: tuple[str, ...], now: datetime) -> None:
     """Only rendering shows whether the data is enough, and now the application can still hear of it."""
     from postfach.rendering import lookup, secrecy
     from postfach.rendering.problems import Cause, TemplateProblem
 
-    name = asked.template or ""
+    name = request.template or ""
     context = render_contexts.load(site, name)
     if not context or not lookup.candidates(context, name):
-        raise request.unknown_template(name)
+        raise event_request.unknown_template(name)
     try:
-        secrecy.render(context, name, asked.data, languages, now)
+        secrecy.render(context, name, request.data, languages, now)
     except TemplateProblem as problem:
         message = f"The template {name} cannot be rendered with this data. {problem}"
         if problem.cause in (Cause.UNKNOWN_VARIABLE, Cause.PLACEHOLDER):
             missing = problem.detail.strip("'{}")
             field = f"data.{missing}" if missing.isidentifier() else "data"
-            raise web.refusal(422, "REQUIRED_FIELD_MISSING", message, field) from None
-        raise web.refusal(422, "INVALID_FIELD", message, "data") from None
+            raise web.http_error(422, "REQUIRED_FIELD_MISSING", message, field) from None
+        raise web.http_error(422, "INVALID_FIELD", message, "data") from None

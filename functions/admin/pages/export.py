@@ -3,12 +3,12 @@
 import json
 
 from functions.admin import filters
+from functions.admin.admin_request import AdminRequest, Routes
 from functions.admin.downloads import download
-from functions.admin.visit import Routes, Visit
 from postfach.domain.errors import Invalid
 from postfach.operations.spreadsheet import BOM, Sheet, quoted
 from postfach.runtime import web
-from postfach.runtime.web import Answer
+from postfach.runtime.web import Response
 
 routes = Routes()
 
@@ -18,26 +18,26 @@ _MAX_BYTES = 1_000_000
 
 
 @routes.post("/export")
-def whole(visit: Visit) -> Answer:
-    sheet = Sheet(visit.actor, visit.field("delimiter") or ",")
-    rows, more = _piece(visit, sheet)
+def whole(request: AdminRequest) -> Response:
+    sheet = Sheet(request.actor, request.field("delimiter") or ",")
+    rows, more = _piece(request, sheet)
     if more:
-        raise Invalid(visit.t("error.export"))
+        raise Invalid(request.t("error.export"))
     return download("submissions.csv", (BOM + "".join(map(sheet.line, [sheet.header(), *rows]))).encode())
 
 
 @routes.post("/export/piece")
-def piece(visit: Visit) -> Answer:
-    sheet = Sheet(visit.actor)
-    rows, more = _piece(visit, sheet)
+def piece(request: AdminRequest) -> Response:
+    sheet = Sheet(request.actor)
+    rows, more = _piece(request, sheet)
     header, *cells = ([*map(quoted, row)] for row in [sheet.header(), *rows])
-    return web.json_answer(200, {"header": header, "rows": cells, "before": more})
+    return web.json_response(200, {"header": header, "rows": cells, "before": more})
 
 
-def _piece(visit: Visit, sheet: Sheet) -> tuple[list[list[str]], str | None]:
+def _piece(request: AdminRequest, sheet: Sheet) -> tuple[list[list[str]], str | None]:
     rows: list[list[str]] = []
     size = 0
-    for entry in filters.entries(visit, visit.field("before")):
+    for entry in filters.entries(request, request.field("before")):
         rows.append(sheet.cells(entry))
         size += len(json.dumps([rows[-1], [name for name, _ in entry.submission.fields]]))
         if len(rows) == _MAX_ROWS or size > _MAX_BYTES:

@@ -3,30 +3,30 @@
 import secrets
 
 from functions.admin import filters
+from functions.admin.admin_request import AdminRequest, Routes
 from functions.admin.downloads import download
-from functions.admin.visit import Routes, Visit
 from postfach.domain.errors import Invalid, NotFound
 from postfach.operations import submissions
-from postfach.runtime.web import Answer
+from postfach.runtime.web import Response
 
 routes = Routes()
 
 
 @routes.get("/inbox")
-def inbox(visit: Visit) -> Answer:
+def inbox(request: AdminRequest) -> Response:
     try:
-        page, older = filters.paged(filters.entries(visit, visit.query("before")), lambda entry: entry.event.id)
+        page, older = filters.paged(filters.entries(request, request.query("before")), lambda entry: entry.event.id)
     except Invalid:
-        return visit.page(
-            "inbox", 422, entries=[], older=None, filters=filters.given(visit), error=visit.t("error.filter")
+        return request.page(
+            "inbox", 422, entries=[], older=None, filters=filters.given(request), error=request.t("error.filter")
         )
-    return visit.page("inbox", entries=page, older=older, filters=filters.given(visit))
+    return request.page("inbox", entries=page, older=older, filters=filters.given(request))
 
 
 @routes.get("/inbox/<identifier>")
-def submission(visit: Visit, identifier: str, status: int = 200, **shown: str) -> Answer:
-    entry = submissions.get(visit.actor, identifier)
-    return visit.page(
+def submission(request: AdminRequest, identifier: str, status: int = 200, **shown: str) -> Response:
+    entry = submissions.get(request.actor, identifier)
+    return request.page(
         "submission",
         status,
         event=entry.event,
@@ -39,30 +39,32 @@ def submission(visit: Visit, identifier: str, status: int = 200, **shown: str) -
 
 
 @routes.get("/inbox/<identifier>/files/<number>")
-def file(visit: Visit, identifier: str, number: str) -> Answer:
+def file(request: AdminRequest, identifier: str, number: str) -> Response:
     if not (number.isdecimal() and len(number) < 4):
         raise NotFound
-    found, content = submissions.file(visit.actor, identifier, int(number))
+    found, content = submissions.file(request.actor, identifier, int(number))
     return download(found.name, content)
 
 
 @routes.post("/inbox/<identifier>/reply")
-def reply(visit: Visit, identifier: str) -> Answer:
+def reply(request: AdminRequest, identifier: str) -> Response:
     try:
-        submissions.reply(visit.actor, identifier, visit.field("message"), visit.field("token"))
+        submissions.reply(request.actor, identifier, request.field("message"), request.field("token"))
     except Invalid:
-        return submission(visit, identifier, 422, error=visit.t("error.reply", longest=submissions.MAX_REPLY_LENGTH))
-    return visit.done(f"inbox/{identifier}", "replied")
+        return submission(
+            request, identifier, 422, error=request.t("error.reply", longest=submissions.MAX_REPLY_LENGTH)
+        )
+    return request.done(f"inbox/{identifier}", "replied")
 
 
 @routes.post("/inbox/<identifier>/release")
-def release(visit: Visit, identifier: str) -> Answer:
-    if submissions.is_withheld(submissions.get(visit.actor, identifier).event):
-        submissions.release(visit.actor, identifier)
-    return visit.done(f"inbox/{identifier}", "released")
+def release(request: AdminRequest, identifier: str) -> Response:
+    if submissions.is_withheld(submissions.get(request.actor, identifier).event):
+        submissions.release(request.actor, identifier)
+    return request.done(f"inbox/{identifier}", "released")
 
 
 @routes.post("/inbox/<identifier>/delete")
-def delete(visit: Visit, identifier: str) -> Answer:
-    submissions.delete(visit.actor, identifier)
-    return visit.done("inbox", "deleted")
+def delete(request: AdminRequest, identifier: str) -> Response:
+    submissions.delete(request.actor, identifier)
+    return request.done("inbox", "deleted")

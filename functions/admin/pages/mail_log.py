@@ -1,13 +1,13 @@
 """The mails, by status."""
 
 from functions.admin import filters
-from functions.admin.visit import Routes, Visit
+from functions.admin.admin_request import AdminRequest, Routes
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.mail import Status
 from postfach.operations import mail_log, retries
 from postfach.operations.retries import CannotRetry
-from postfach.runtime.web import Answer
+from postfach.runtime.web import Response
 
 routes = Routes()
 
@@ -15,26 +15,26 @@ _TABS = {"": None, "pending": Status.PENDING, "sent": Status.SENT, "failed": Sta
 
 
 @routes.get("/mails")
-def mails(visit: Visit) -> Answer:
-    show = visit.query("show") if visit.query("show") in _TABS else ""
-    window = filters.window(visit, visit.query("before"))
-    found = mail_log.newest(visit.actor, visit.scope, window, _TABS[show], bounced=show == "bounced")
+def mails(request: AdminRequest) -> Response:
+    show = request.query("show") if request.query("show") in _TABS else ""
+    window = filters.window(request, request.query("before"))
+    found = mail_log.newest(request.actor, request.scope, window, _TABS[show], bounced=show == "bounced")
     page, older = filters.paged(found, lambda mail: mail.id)
-    return visit.page("mails", mails=page, older=older, tabs=list(_TABS), show=show)
+    return request.page("mails", mails=page, older=older, tabs=list(_TABS), show=show)
 
 
 @routes.get("/mails/<identifier>")
-def mail(visit: Visit, identifier: str, status: int = 200, **shown: str) -> Answer:
-    return visit.page("mail", status, mail=mail_log.get(visit.actor, identifier), **shown)
+def mail(request: AdminRequest, identifier: str, status: int = 200, **shown: str) -> Response:
+    return request.page("mail", status, mail=mail_log.get(request.actor, identifier), **shown)
 
 
 @routes.post("/mails/<identifier>/retry")
-def retry(visit: Visit, identifier: str) -> Answer:
+def retry(request: AdminRequest, identifier: str) -> Response:
     try:
-        retries.retry(visit.actor, identifier, Address.parse(visit.field("to")) if visit.field("to") else None)
-    except CannotRetry as refusal:
-        key = f"error.{refusal.obstacle.name.lower()}"
-        return mail(visit, identifier, 422, error=visit.t(key if visit.has_text(key) else "error.retry"))
+        retries.retry(request.actor, identifier, Address.parse(request.field("to")) if request.field("to") else None)
+    except CannotRetry as error:
+        key = f"error.{error.obstacle.name.lower()}"
+        return mail(request, identifier, 422, error=request.t(key if request.has_text(key) else "error.retry"))
     except Invalid:
-        return mail(visit, identifier, 422, error=visit.t("error.retry"))
-    return visit.done(f"mails/{identifier}", "retried")
+        return mail(request, identifier, 422, error=request.t("error.retry"))
+    return request.done(f"mails/{identifier}", "retried")

@@ -5,7 +5,7 @@ from datetime import date
 from itertools import islice
 from typing import Any, NamedTuple
 
-from functions.admin.visit import Routes, Visit
+from functions.admin.admin_request import AdminRequest, Routes
 from postfach import wiring
 from postfach.domain.actor import Role
 from postfach.domain.mail import Status
@@ -13,7 +13,7 @@ from postfach.domain.settings import ScopeConfig
 from postfach.domain.values import plain
 from postfach.operations import insight, mail_log
 from postfach.operations.insight import Week
-from postfach.runtime.web import Answer
+from postfach.runtime.web import Response
 from postfach.store.listing import Window
 
 routes = Routes()
@@ -30,23 +30,23 @@ class Bar(NamedTuple):
 
 
 @routes.get("")
-def overview(visit: Visit) -> Answer:
-    activity = _activity(visit) if visit.actor.has(Role.INBOX) else None
-    forms = [(config, _snippet(visit, config), plain(config.settings)) for config in visit.forms]
-    return visit.page("overview", activity=activity, forms=forms)
+def overview(request: AdminRequest) -> Response:
+    activity = _activity(request) if request.actor.has(Role.INBOX) else None
+    forms = [(config, _snippet(request, config), plain(config.settings)) for config in request.forms]
+    return request.page("overview", activity=activity, forms=forms)
 
 
-def _activity(visit: Visit) -> dict[str, Any]:
+def _activity(request: AdminRequest) -> dict[str, Any]:
     def mails(status: Status | None, bounced: bool = False) -> list[Any]:
-        return list(islice(mail_log.newest(visit.actor, visit.scope, Window(), status, bounced), _MAX_COUNTED))
+        return list(islice(mail_log.newest(request.actor, request.scope, Window(), status, bounced), _MAX_COUNTED))
 
     attention = {
         "failed": len(mails(Status.FAILED)),
         "pending": sum(mail.held for mail in mails(Status.PENDING)),
         "bounced": len(mails(None, bounced=True)),
     }
-    mondays = insight.mondays(visit.actor, visit.scope, _WEEKS)
-    weeks = insight.weeks(visit.actor, visit.scope, mondays[0])
+    mondays = insight.mondays(request.actor, request.scope, _WEEKS)
+    weeks = insight.weeks(request.actor, request.scope, mondays[0])
     refused: Counter[tuple[str, str]] = Counter()
     for week in weeks:
         refused.update({(week.form, why): n for why, n in week.refused.items() if week.week >= mondays[-2]})
@@ -75,6 +75,6 @@ def _sums(weeks: list[Week], *names: str) -> list[int]:
     return [sum(getattr(week, name) for week in weeks) for name in names]
 
 
-def _snippet(visit: Visit, config: ScopeConfig) -> str:
+def _snippet(request: AdminRequest, config: ScopeConfig) -> str:
     url = f"{wiring.current().environment.url}/f/{config.scope.form}"
-    return visit.rendered("snippet", url=url, settings=config.settings).strip()
+    return request.rendered("snippet", url=url, settings=config.settings).strip()

@@ -1,13 +1,13 @@
 """Access and erasure requests. The address is posted, which keeps it out of the browser's history."""
 
+from functions.admin.admin_request import AdminRequest, Routes
 from functions.admin.downloads import download
-from functions.admin.visit import Routes, Visit
 from postfach import wiring
 from postfach.domain.actor import Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.operations import personal_data, privacy
-from postfach.runtime.web import Answer
+from postfach.runtime.web import Response
 
 routes = Routes()
 
@@ -19,40 +19,40 @@ _MAX_SEARCHED = 5000
 
 
 @routes.get("/privacy")
-def ask(visit: Visit) -> Answer:
-    visit.actor.require(Role.ADMIN)
-    return visit.page("privacy")
+def ask(request: AdminRequest) -> Response:
+    request.actor.require(Role.ADMIN)
+    return request.page("privacy")
 
 
 @routes.post("/privacy")
-def look_up(visit: Visit, **shown: str) -> Answer:
-    visit.actor.require(Role.ADMIN)
+def look_up(request: AdminRequest, **shown: str) -> Response:
+    request.actor.require(Role.ADMIN)
     try:
-        address = Address.parse(visit.field("email"))
+        address = Address.parse(request.field("email"))
     except Invalid:
-        return visit.page("privacy", 422, error=visit.t("error.address"))
-    held = personal_data.held(visit.actor, visit.scope, address)
-    left = personal_data.left(visit.actor, visit.scope, address, _MAX_SEARCHED)
-    return visit.page(
+        return request.page("privacy", 422, error=request.t("error.address"))
+    held = personal_data.held(request.actor, request.scope, address)
+    left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
+    return request.page(
         "privacy", 200, address=address, held=held, left=left, files_fit=_files_fit(held), now=wiring.now(), **shown
     )
 
 
 @routes.post("/privacy/export")
-def export(visit: Visit) -> Answer:
-    address = Address.parse(visit.field("email"))
-    with_files = _files_fit(personal_data.held(visit.actor, visit.scope, address))
-    left = personal_data.left(visit.actor, visit.scope, address, _MAX_SEARCHED)
-    content = privacy.as_file(privacy.export(visit.actor, visit.scope, address, left, with_files))
+def export(request: AdminRequest) -> Response:
+    address = Address.parse(request.field("email"))
+    with_files = _files_fit(personal_data.held(request.actor, request.scope, address))
+    left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
+    content = privacy.as_file(privacy.export(request.actor, request.scope, address, left, with_files))
     if len(content) > _MAX_BYTES:
-        raise Invalid(visit.t("error.too_much"))
+        raise Invalid(request.t("error.too_much"))
     return download("personal-data.json" if with_files else "personal-data-without-files.json", content)
 
 
 @routes.post("/privacy/erase")
-def erase(visit: Visit) -> Answer:
-    privacy.erase(visit.actor, visit.scope, Address.parse(visit.field("email")))
-    return look_up(visit, success=visit.t("done.erased"))
+def erase(request: AdminRequest) -> Response:
+    privacy.erase(request.actor, request.scope, Address.parse(request.field("email")))
+    return look_up(request, success=request.t("done.erased"))
 
 
 def _files_fit(held: personal_data.Held) -> bool:

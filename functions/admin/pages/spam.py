@@ -1,9 +1,9 @@
 """Who posts the most, and when."""
 
 from functions.admin import filters
-from functions.admin.visit import Routes, Visit
+from functions.admin.admin_request import AdminRequest, Routes
 from postfach.operations import insight
-from postfach.runtime.web import Answer
+from postfach.runtime.web import Response
 
 routes = Routes()
 
@@ -12,6 +12,6 @@ _MAX_POSTS = 5000
 
 
 @routes.get("/spam")
-def spam(visit: Visit) -> Answer:
-    found = insight.forensics(visit.actor, visit.scope, filters.window(visit), _MAX_POSTS)
-    return visit.page("spam", found=found, cut=found.posts == _MAX_POSTS)
+def spam(request: AdminRequest) -> Response:
+    found = insight.forensics(request.actor, request.scope, filters.window(request), _MAX_POSTS)
+    return request.page("spam", found=found, cut=found.posts == _MAX_POSTS)

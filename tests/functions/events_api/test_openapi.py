@@ -5,7 +5,7 @@ import re
 
 from jsonschema import Draft202012Validator
 
-from functions.events_api import app, request
+from functions.events_api import app, event_request
 from postfach.domain.mail_types import BY_EVENT
 from tests.harness.deployment import VISITOR
 from tests.harness.template import ROOT
@@ -25,9 +25,9 @@ def test_it_lists_the_routes_types_and_data_of_the_code():
         for route in app.app._static_routes + app.app._dynamic_routes
     }
     assert routes == {(method, path) for path, methods in DOCUMENT["paths"].items() for method in methods}
-    assert tuple(NEW_EVENT["properties"]) == request.KEYS
+    assert tuple(NEW_EVENT["properties"]) == event_request.KEYS
     data = {kind["title"]: kind["properties"].get("data") for kind in NEW_EVENT["oneOf"]}
-    assert tuple(data) == request.TYPES
+    assert tuple(data) == event_request.TYPES
     for name, kind in BY_EVENT.items():
         assert (tuple(data[name]["properties"]), tuple(data[name].get("required", ()))) == (
             kind.variables,

@@ -26,9 +26,7 @@ def thanks(context: RenderContext, languages: tuple[str, ...]) -> str:
     return _page(context, Translator(context, languages, ["page.thanks_title"]), None)
 
 
-def refusal(
-    context: RenderContext, languages: tuple[str, ...], problems: Iterable[tuple[str, Mapping[str, str]]]
-) -> str:
+def error(context: RenderContext, languages: tuple[str, ...], problems: Iterable[tuple[str, Mapping[str, str]]]) -> str:
     """Each problem is a translation key and the values for its placeholders."""
     return _page(context, Translator(context, languages, ["page.error_title"]), list(problems))
 

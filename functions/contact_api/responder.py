@@ -17,7 +17,7 @@ from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.templates import RenderContext
 from postfach.pipeline import telemetry
 from postfach.runtime import web
-from postfach.runtime.web import Answer, Refusal, Request
+from postfach.runtime.web import HttpError, Request, Response
 from postfach.store import render_contexts
 
 _USUAL_HEADERS = "Accept, Content-Type, Formspree-Client, Formspree-Session-Data"
@@ -25,7 +25,7 @@ _HEADER_NAMES = re.compile(r"[\w\-, ]{1,1000}", re.ASCII)
 _MAX_LINK_LENGTH = 2000
 
 
-class Answers:
+class Responder:
     """Learns the form and the post as the request is worked through, and answers with what it knows by then."""
 
     def __init__(self, request: Request) -> None:
@@ -43,33 +43,33 @@ class Answers:
         chosen = self.post.value("_language") or self._request.query_string_parameters.get("language", "")
         return language.preferences(chosen) or language.preferences(self._request.headers.get("accept-language", ""))
 
-    def accepted(self, submission: str) -> Answer:
+    def accepted(self, submission: str) -> Response:
         target = self._next()
         if self._wants_json():
             return self.json({"ok": True, "id": submission, "next": target})
         return web.redirect(target, self._cors())
 
-    def refused(self, refusal: Refusal) -> Answer:
-        refusal.headers |= self._cors()
+    def refused(self, error: HttpError) -> Response:
+        error.headers |= self._cors()
         if self._wants_json():
-            return refusal.as_json()
+            return error.as_json()
         from postfach.rendering import pages
 
-        problems = [(f"error.{problem.code.lower()}", {"field": problem.field or ""}) for problem in refusal.problems]
-        if isinstance(refusal, OverLimit) and refusal.alert:
+        problems = [(f"error.{problem.code.lower()}", {"field": problem.field or ""}) for problem in error.problems]
+        if isinstance(error, OverLimit) and error.alert:
             problems = [("error.day_limit", {})]
-        context = RenderContext(self.config) if refusal.status >= 500 else self._context()
-        return self._page(refusal.status, pages.refusal(context, self.languages, problems), refusal.headers)
+        context = RenderContext(self.config) if error.status >= 500 else self._context()
+        return self._page(error.status, pages.error(context, self.languages, problems), error.headers)
 
-    def thanks(self) -> Answer:
+    def thanks(self) -> Response:
         from postfach.rendering import pages
 
         return self._page(200, pages.thanks(self._context(), self.languages), self._cors())
 
-    def json(self, value: object) -> Answer:
-        return web.json_answer(200, value, self._cors())
+    def json(self, value: object) -> Response:
+        return web.json_response(200, value, self._cors())
 
-    def preflight(self) -> Answer:
+    def preflight(self) -> Response:
         """Lets any origin ask. The post itself is then refused and counted, which shows a wrong `origins` setting."""
         asked = self._request.headers.get("access-control-request-headers", "")
         allowed = {
@@ -77,7 +77,7 @@ class Answers:
             "Access-Control-Allow-Headers": asked if _HEADER_NAMES.fullmatch(asked) else _USUAL_HEADERS,
             "Access-Control-Max-Age": "7200",
         }
-        return web.answer(204, None, "", self._cors() | allowed)
+        return web.response(204, None, "", self._cors() | allowed)
 
     def _wants_json(self) -> bool:
         return "json" in self._request.headers.get("accept", "").lower() or body.is_json(self._request)
@@ -119,9 +119,9 @@ class Answers:
             telemetry.report(error)
             return RenderContext(self.config)
 
-    def _page(self, status: int, html: str, headers: dict[str, str]) -> Answer:
+    def _page(self, status: int, html: str, headers: dict[str, str]) -> Response:
         from postfach.rendering import pages
 
-        return web.answer(
+        return web.response(
             status, "text/html; charset=utf-8", html, {"Content-Security-Policy": pages.POLICY, **headers}
         )

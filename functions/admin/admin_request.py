@@ -6,21 +6,21 @@ from urllib.parse import quote, urlencode
 from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 
 from functions.admin import sessions
-from functions.admin.screen import Screen
+from functions.admin.browser_request import BrowserRequest
 from postfach.domain.actor import Actor
 from postfach.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from postfach.domain.scope import Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.operations import scopes
 from postfach.runtime import web
-from postfach.runtime.web import Answer, Request
+from postfach.runtime.web import Request, Response
 
-Page = Callable[..., Answer]
+Page = Callable[..., Response]
 
 
-class Visit(Screen):
-    def __init__(self, request: Request, actor: Actor) -> None:
-        super().__init__(request)
+class AdminRequest(BrowserRequest):
+    def __init__(self, http: Request, actor: Actor) -> None:
+        super().__init__(http)
         self.actor = actor
         self.configs = scopes.visible(actor)
         # The system, tenant or site that the person is looking at.
@@ -48,7 +48,7 @@ class Visit(Screen):
         given = {name: value for name, value in {**scope, **query}.items() if value}
         return f"/admin/{quote(path)}".rstrip("/") + (f"?{urlencode(given, safe='/')}" if given else "")
 
-    def done(self, path: str, message: str, anchor: str = "", **query: object) -> Answer:
+    def done(self, path: str, message: str, anchor: str = "", **query: object) -> Response:
         return web.redirect(self.url(path, **query, done=message) + (f"#{quote(anchor)}" if anchor else ""))
 
 
@@ -70,20 +70,20 @@ class Routes:
         return register
 
 
-def _guard(request: Request, page: Page, parts: dict[str, str]) -> Answer:
-    screen, writing = Screen(request), request.http_method != "GET"
-    user = sessions.user_of(screen.session)
+def _guard(http: Request, page: Page, parts: dict[str, str]) -> Response:
+    request, writing = BrowserRequest(http), http.http_method != "GET"
+    user = sessions.user_of(request.session)
     if not user and not writing:
-        return web.redirect(f"/admin/login?{urlencode({'next': screen.here})}")
-    if not user or (writing and not screen.is_own_post()):
-        return screen.notice(403, "stale")
+        return web.redirect(f"/admin/login?{urlencode({'next': request.here})}")
+    if not user or (writing and not request.is_own_post()):
+        return request.notice(403, "stale")
     try:
-        return page(Visit(request, user.actor), **parts)
+        return page(AdminRequest(http, user.actor), **parts)
     except NotFound:
-        return screen.notice(404, "not_found")
+        return request.notice(404, "not_found")
     except Forbidden:
-        return screen.notice(403, "forbidden")
+        return request.notice(403, "forbidden")
     except Conflict:
-        return screen.notice(409, "conflict")
+        return request.notice(409, "conflict")
     except Invalid as error:
-        return screen.notice(422, "invalid", str(error))
+        return request.notice(422, "invalid", str(error))

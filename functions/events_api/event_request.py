@@ -14,7 +14,7 @@ from postfach.domain.origin import web_link
 from postfach.domain.scope import NAME
 from postfach.domain.values import Value
 from postfach.runtime import web
-from postfach.runtime.web import Problem, Refusal
+from postfach.runtime.web import HttpError, Problem
 
 TYPES = (*BY_EVENT, ACCOUNT_UPDATED, ACCOUNT_DELETED, CUSTOM_MAIL)
 KEYS = ("type", "account", "email", "locale", "template", "data")
@@ -25,7 +25,7 @@ _MAX_VALUE_LENGTH = 4000
 _RESERVED = ("site", "tenant", "t")
 
 
-class Asked(Value):
+class EventRequest(Value):
     type: str
     account: str | None
     email: Address | None
@@ -37,7 +37,7 @@ class Asked(Value):
     canonical: bytes
 
 
-def read(raw: bytes, now: datetime) -> Asked:
+def read(raw: bytes, now: datetime) -> EventRequest:
     document = _document(raw)
     kind = _text(document, "type", required=True) or ""
     if kind not in TYPES:
@@ -54,7 +54,7 @@ def read(raw: bytes, now: datetime) -> Asked:
     elif kind == CUSTOM_MAIL:
         template = _custom_template(document, data)
     canonical = msgspec.json.encode(document, order="sorted")
-    return Asked(
+    return EventRequest(
         kind,
         account,
         address(email) if email else None,
@@ -75,16 +75,16 @@ def address(typed: str) -> Address:
 
 def _document(raw: bytes) -> dict[str, Any]:
     if len(raw) > MAX_BYTES:
-        raise web.refusal(413, "TOO_LARGE", f"An event may be {MAX_BYTES // 1024} KB.")
+        raise web.http_error(413, "TOO_LARGE", f"An event may be {MAX_BYTES // 1024} KB.")
     try:
         document = msgspec.json.decode(raw.removeprefix(codecs.BOM_UTF8), type=dict[str, Any])
         too_deep = _is_deeper(document, _MAX_NESTING)
     except RecursionError:
         too_deep = True
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise web.refusal(422, "UNREADABLE", f"The body must be a JSON object in UTF-8: {error}.") from None
+        raise web.http_error(422, "UNREADABLE", f"The body must be a JSON object in UTF-8: {error}.") from None
     if too_deep:
-        raise web.refusal(413, "TOO_LARGE", f"The JSON is nested more than {_MAX_NESTING} levels deep.")
+        raise web.http_error(413, "TOO_LARGE", f"The JSON is nested more than {_MAX_NESTING} levels deep.")
     # A misspelt `email` would otherwise send a code to the account's old address.
     for key in document.keys() - KEYS:
         raise _invalid("UNKNOWN_FIELD", key[:80], f"There is no field {key[:80]!r}. There are: {', '.join(KEYS)}.")
@@ -147,7 +147,7 @@ def _custom_template(document: dict[str, Any], data: dict[str, Any]) -> str:
     return name
 
 
-def unknown_template(name: str) -> Refusal:
+def unknown_template(name: str) -> HttpError:
     return _invalid("UNKNOWN_TEMPLATE", "template", f"This site has no custom template {name[:80]!r}.")
 
 
@@ -158,5 +158,5 @@ def _locale(typed: str | None) -> str | None:
         raise _invalid("INVALID_FIELD", "locale", str(error)) from None
 
 
-def _invalid(code: str, field: str, message: str) -> Refusal:
-    return Refusal(422, Problem(code, message, field))
+def _invalid(code: str, field: str, message: str) -> HttpError:
+    return HttpError(422, Problem(code, message, field))

@@ -16,7 +16,7 @@ from postfach import wiring
 from postfach.domain import language, lifecycle
 from postfach.domain.mail import Mail
 from postfach.runtime import web
-from postfach.runtime.web import Answer, Request
+from postfach.runtime.web import Request, Response
 
 _VIEWS = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "views"),
@@ -35,26 +35,26 @@ FRAMED_POLICY = (
 )
 
 
-class Screen:
-    def __init__(self, request: Request) -> None:
-        self.request = request
-        self.session = cookies.read(request, cookies.SESSION)
+class BrowserRequest:
+    def __init__(self, http: Request) -> None:
+        self.http = http
+        self.session = cookies.read(http, cookies.SESSION)
         wanted = [
-            cookies.read(request, cookies.LANGUAGE),
-            *language.preferences(request.headers.get("accept-language", "")),
+            cookies.read(http, cookies.LANGUAGE),
+            *language.preferences(http.headers.get("accept-language", "")),
         ]
         self.language = next((tag for tag in language.with_parents(wanted) if tag in texts.LANGUAGES), "en")
 
     @property
     def here(self) -> str:
-        return f"{self.request.raw_path}?{self.request.raw_query_string}".rstrip("?")
+        return f"{self.http.raw_path}?{self.http.raw_query_string}".rstrip("?")
 
     @property
     def csrf(self) -> str:
         return sessions.csrf_token(self.session)
 
     def query(self, name: str) -> str:
-        return self.request.query_string_parameters.get(name, "")
+        return self.http.query_string_parameters.get(name, "")
 
     def field(self, name: str) -> str:
         return self._form.get(name, "").replace("\r\n", "\n")
@@ -83,19 +83,19 @@ class Screen:
         return f"{name} ({tag})" if "-" in tag else str(name)
 
     def rendered(self, view: str, **shown: Any) -> str:
-        return _VIEWS.get_template(f"{view}.html").render(shown, screen=self, t=self.t, asset=assets.url)
+        return _VIEWS.get_template(f"{view}.html").render(shown, request=self, t=self.t, asset=assets.url)
 
-    def page(self, view: str, status: int = 200, policy: str = _POLICY, **shown: Any) -> Answer:
+    def page(self, view: str, status: int = 200, policy: str = _POLICY, **shown: Any) -> Response:
         headers = {
             "Content-Security-Policy": policy.format(login=wiring.current().environment.login_url),
             "Referrer-Policy": "same-origin",
             "Strict-Transport-Security": "max-age=31536000",
         }
-        return web.answer(status, "text/html; charset=utf-8", self.rendered(view, **shown), headers)
+        return web.response(status, "text/html; charset=utf-8", self.rendered(view, **shown), headers)
 
-    def notice(self, status: int, key: str, detail: str = "", link: str | None = None) -> Answer:
+    def notice(self, status: int, key: str, detail: str = "", link: str | None = None) -> Response:
         return self.page("notice", status, key=key, detail=detail, link=link)
 
     @cached_property
     def _form(self) -> dict[str, str]:
-        return dict(parse_qsl(web.body_of(self.request).decode(errors="replace")))
+        return dict(parse_qsl(web.body_of(self.http).decode(errors="replace")))
