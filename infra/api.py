@@ -11,8 +11,8 @@ from aws_cdk.aws_apigateway import AccessLogFormat
 from aws_cdk.aws_apigatewayv2_integrations import HttpLambdaIntegration
 from constructs import Construct
 
-from infra.exceptions import accept
 from infra.functions import LOG_RETENTION, Functions
+from infra.nag_suppressions import accept
 from postfach import topology
 from postfach.domain.config import Stage
 

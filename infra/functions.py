@@ -9,7 +9,7 @@ from aws_cdk import aws_logs as logs
 from constructs import Construct
 
 from infra.bundles import Bundles
-from infra.exceptions import accept
+from infra.nag_suppressions import accept
 from postfach.topology import DISPATCHER, Environment, Function
 
 LOG_RETENTION = logs.RetentionDays.ONE_MONTH

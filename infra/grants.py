@@ -6,9 +6,9 @@ from aws_cdk import ArnFormat, Stack
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_secretsmanager as secrets
 
-from infra.exceptions import accept
 from infra.functions import Functions
 from infra.messaging import Messaging
+from infra.nag_suppressions import accept
 from infra.storage import Storage
 from postfach import topology
 from postfach.domain.config import Stage

@@ -4,7 +4,7 @@ from aws_cdk import Aws, Fn, RemovalPolicy, Stack
 from aws_cdk import aws_cognito as cognito
 from constructs import Construct
 
-from infra.exceptions import accept
+from infra.nag_suppressions import accept
 from postfach import topology
 
 _INVITATION = (

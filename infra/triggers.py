@@ -7,9 +7,9 @@ from aws_cdk import aws_lambda as lambda_
 from aws_cdk import aws_lambda_destinations as destinations
 from aws_cdk import aws_lambda_event_sources as sources
 
-from infra.exceptions import accept
 from infra.functions import Functions
 from infra.messaging import Messaging
+from infra.nag_suppressions import accept
 from infra.storage import Storage
 from postfach import topology
 from postfach.domain.config import Stage

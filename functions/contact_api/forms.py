@@ -50,7 +50,7 @@ class Form:
             today.count_refusals_at[code] = now + _COUNT_REFUSALS_EVERY
             amount = today.uncounted_refusals.pop(code)
             counting.count(self.config.scope, now, self.config.settings.timezone, Measure.REFUSED, code, amount)
-            # Whoever mends a setting tries again at once.
+            # Whoever fixes a setting tries again at once.
             self.fresh_until = now
 
     def _alert(self, trouble: Trouble, now: datetime) -> None:

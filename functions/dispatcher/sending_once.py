@@ -22,7 +22,7 @@ class Sender(Value):
 
 
 def sender_for(config: ScopeConfig | None) -> Sender:
-    """Read when sending, so that a mended setting frees the mail that it held."""
+    """Read when sending, so that a fixed setting frees the mail that it held."""
     config = config or SYSTEM_CONFIG
     settings = config.settings
     return Sender(settings.sender or wiring.current().environment.sender, settings.sender_name or config.site_name)

@@ -1,4 +1,4 @@
-"""The operator hears of trouble, and can mend it."""
+"""The operator hears of trouble, and can fix it."""
 
 import re
 
@@ -16,7 +16,7 @@ def refused(postfach, form="contact"):
     return submission
 
 
-def test_an_alert_names_the_mending_command_and_no_person(postfach):
+def test_an_alert_names_the_fixing_command_and_no_person(postfach):
     refused(postfach)
     (alert,) = postfach.alerts
     assert f"postfach --local mails retry {postfach.mails()[0]['id']} --to ADDRESS" in alert

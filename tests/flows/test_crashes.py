@@ -21,10 +21,8 @@ def minutes(postfach, count):
             postfach.wait()
 
 
-@pytest.mark.parametrize(("function", "mend"), [("handler", "submissions release"), ("preparer", "mails retry")])
-def test_an_item_that_kills_its_worker_blocks_nothing_fails_after_five_tries_and_can_be_mended(
-    postfach, function, mend
-):
+@pytest.mark.parametrize(("function", "fix"), [("handler", "submissions release"), ("preparer", "mails retry")])
+def test_an_item_that_kills_its_worker_blocks_nothing_fails_after_five_tries_and_can_be_fixed(postfach, function, fix):
     broken = postfach.submit()
     kills = calling("TransactWriteItems", function)
     postfach.fail(lambda call: kills(call) and broken in str(call.parameters), Crash(), times=5)
@@ -34,7 +32,7 @@ def test_an_item_that_kills_its_worker_blocks_nothing_fails_after_five_tries_and
     assert [mail.to for mail in postfach.wait(0)] == ["desk@example.net"]
     minutes(postfach, 6)
     (alert,) = postfach.alerts
-    (command,) = [line for line in alert.splitlines() if mend in line]
+    (command,) = [line for line in alert.splitlines() if fix in line]
     postfach.cli(*command.split()[2:])
     assert [mail.to for mail in postfach.wait()] == ["desk@example.net", OWNER]
 

@@ -96,7 +96,7 @@ def test_a_throttled_code_is_tried_again_within_the_invocation(postfach):
     ],
     ids=lambda fault: fault[1],
 )
-def test_a_set_up_fault_holds_all_mail_with_one_probe_a_minute_until_it_is_mended(postfach, fault):
+def test_a_set_up_fault_holds_all_mail_with_one_probe_a_minute_until_it_is_fixed(postfach, fault):
     postfach.ses.script = [fault] * 3
     for _ in range(3):
         postfach.submit()
@@ -126,8 +126,8 @@ def test_one_clients_unverified_sender_holds_no_other_client_and_a_new_sender_fr
     postfach.run()
     postfach.submit(form="other")
     assert [mail.to for mail in postfach.run()] == ["desk@example.net"]
-    postfach.configure(sender="mended@example.com")
-    assert postfach.wait()[-1].mailbox("From") == ("Acme", "mended@example.com")
+    postfach.configure(sender="fixed@example.com")
+    assert postfach.wait()[-1].mailbox("From") == ("Acme", "fixed@example.com")
 
 
 def test_held_mail_fails_at_its_deadline(postfach):

@@ -81,7 +81,7 @@ def test_4xx_is_temporary_and_5xx_permanent(postfach, serve, reply, expected):
     assert outcome(postfach) == expected
 
 
-def test_a_failed_login_holds_the_mail_until_the_secret_is_mended(postfach, serve):
+def test_a_failed_login_holds_the_mail_until_the_secret_is_fixed(postfach, serve):
     server = serve(password="wrong")
     assert outcome(postfach) == ("pending", 0, "held")
     server.set_password("right")

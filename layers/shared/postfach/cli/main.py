@@ -8,13 +8,13 @@ import typer
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
 from pynamodb.exceptions import PynamoDBException
 
-from postfach.cli import access, backups, inbox, operating, output, privacy, setup, target, wording
+from postfach.cli import access, backups, inbox, operating, output, privacy, setup, target, templates
 from postfach.domain.config import DEFAULT_STAGE
 from postfach.domain.errors import Invalid, PostfachError
 from postfach.pipeline import telemetry
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for commands in (setup, inbox, wording, access, privacy, operating, backups):
+for commands in (setup, inbox, templates, access, privacy, operating, backups):
     app.add_typer(commands.app)
 
 

@@ -51,7 +51,7 @@ def examine(
     send: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Also send a test mail and a test alert.")] = None,
     clear_dead_letters: Annotated[bool, typer.Option("--clear-dead-letters", help="Empty that queue first.")] = False,
 ) -> None:
-    """Check what breaks first deployments, and say how to mend it."""
+    """Check what breaks first deployments, and say how to fix it."""
     actor, to = target.connect(), arguments.address(send)
     if clear_dead_letters:
         doctor.clear_dead_letters(actor)
@@ -61,12 +61,10 @@ def examine(
             for found in check:
                 findings.append(found)
                 advance()
-    lines = [
-        f"{one.level:8}{one.check}: {one.text}" + (f"\n{'':8}→ {one.mend}" if one.mend else "") for one in findings
-    ]
+    lines = [f"{one.level:8}{one.check}: {one.text}" + (f"\n{'':8}→ {one.fix}" if one.fix else "") for one in findings]
     output.result(findings, "\n".join(lines))
     if faults := [found.check for found in findings if found.level is Level.FAULT]:
-        raise PostfachError(f"To be mended: {', '.join(faults)}.")
+        raise PostfachError(f"To be fixed: {', '.join(faults)}.")
 
 
 @domain_commands.command()

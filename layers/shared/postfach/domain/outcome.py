@@ -9,7 +9,7 @@ class Verdict(StrEnum):
     ACCEPTED = "accepted"
     TEMPORARY = "temporary"
     THROTTLED = "throttled"
-    # Faults that only the operator can mend, by how much mail they stop.
+    # Faults that only the operator can fix, by how much mail they stop.
     ACCOUNT_FAULT = "account_fault"
     SENDER_FAULT = "sender_fault"
     RECIPIENT_FAULT = "recipient_fault"

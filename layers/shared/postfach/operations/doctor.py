@@ -1,4 +1,4 @@
-"""Checks what breaks first deployments, and says how to mend each."""
+"""Checks what breaks first deployments, and says how to fix each."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -54,9 +54,9 @@ def prove(actor: Actor, to: Address) -> Iterator[Finding]:
             break
         wiring.current().clock.sleep(1)
     answer = "".join(f" The provider said: {attempt.answer}" for attempt in sent.attempts[-1:] if attempt.answer)
-    mend = wiring.current().environment.command(f"mails show {sent.id}")
+    fix = wiring.current().environment.command(f"mails show {sent.id}")
     yield finding(
-        "mail path", sent.status is Status.SENT, f"The test mail is {sent.status}.{answer}", f"Follow it: {mend}"
+        "mail path", sent.status is Status.SENT, f"The test mail is {sent.status}.{answer}", f"Follow it: {fix}"
     )
 
 
@@ -72,8 +72,8 @@ def _alert_subscription() -> Iterator[Finding]:
     confirmed = sum(one["SubscriptionArn"].startswith("arn:") for one in found)
     topic = current.environment.alert_topic
     anew = f"aws sns subscribe --topic-arn {topic} --protocol email --notification-endpoint ADDRESS"
-    mend = f"Follow the link in the mail from AWS Notifications to alert_email. If it has expired: {anew}"
-    yield finding("alert subscription", confirmed > 0, f"{confirmed} of {len(found)} are confirmed.", mend)
+    fix = f"Follow the link in the mail from AWS Notifications to alert_email. If it has expired: {anew}"
+    yield finding("alert subscription", confirmed > 0, f"{confirmed} of {len(found)} are confirmed.", fix)
 
 
 def _due_work() -> Iterator[Finding]:
@@ -82,31 +82,31 @@ def _due_work() -> Iterator[Finding]:
     late = [
         f"{queue} since {at:%Y-%m-%d %H:%M} UTC" for queue, line in lines.items() if (at := due.oldest(queue, line))
     ]
-    mend = "A backlog drains by itself. Otherwise see 'oldest-due' in docs/runbook.md."
-    yield finding("due work", not late, f"Overdue: {', '.join(late) or 'nothing'}.", mend)
+    fix = "A backlog drains by itself. Otherwise see 'oldest-due' in docs/runbook.md."
+    yield finding("due work", not late, f"Overdue: {', '.join(late) or 'nothing'}.", fix)
 
 
 def _holds() -> Iterator[Finding]:
     holds = table.get(sending.HOLDS)
     # A hold that nothing has probed lately has no mail waiting.
     held = [sender for sender, at in (holds.next_probes if holds else {}).items() if at > wiring.now() - _LATE]
-    mend = f"Read the provider's answer: {wiring.current().environment.command('mails list system --status pending')}"
-    yield finding("sending", not held, f"Held senders: {', '.join(held).replace('*', 'all') or 'none'}.", mend)
+    fix = f"Read the provider's answer: {wiring.current().environment.command('mails list system --status pending')}"
+    yield finding("sending", not held, f"Held senders: {', '.join(held).replace('*', 'all') or 'none'}.", fix)
 
 
 def _dead_letters() -> Iterator[Finding]:
     current = wiring.current()
     depth = current.queues.depth(current.environment.dead_letter_queue)
     clear = current.environment.command("doctor --clear-dead-letters")
-    mend = f"Look for errors in the dispatcher's and feedback's logs, then: {clear}"
-    yield finding("dead-letter queue", not depth, f"It holds {depth} messages.", mend)
+    fix = f"Look for errors in the dispatcher's and feedback's logs, then: {clear}"
+    yield finding("dead-letter queue", not depth, f"It holds {depth} messages.", fix)
 
 
 def _secrets() -> Iterator[Finding]:
     found = list(leaks.stored(OPERATOR, SYSTEM))
     for site, name, problem in found:
-        mend = "Change that template, or the layout, signature or translation in it. Or add the host to origins."
-        yield Finding("secrets", Level.FAULT, f"{name} of {site} is not used as it is saved. {problem}", mend)
+        fix = "Change that template, or the layout, signature or translation in it. Or add the host to origins."
+        yield Finding("secrets", Level.FAULT, f"{name} of {site} is not used as it is saved. {problem}", fix)
     if not found:
         yield Finding("secrets", Level.OK, "No template carries a code or login link to another host.", "")
 
@@ -118,12 +118,12 @@ def _schedules() -> Iterator[Finding]:
         rule, state = function.deployed_name(current.environment.stage), "MISSING"
         with contextlib.suppress(client.exceptions.ResourceNotFoundException):
             state = client.describe_rule(Name=rule)["State"]
-        mend = f"aws events enable-rule --name {rule}"
-        yield finding(f"{function.name} schedule", state.startswith("ENABLED"), f"It is {state.lower()}.", mend)
+        fix = f"aws events enable-rule --name {rule}"
+        yield finding(f"{function.name} schedule", state.startswith("ENABLED"), f"It is {state.lower()}.", fix)
 
 
 def _concurrency() -> Iterator[Finding]:
     quota = wiring.current().client("lambda").get_account_settings()["AccountLimit"]["ConcurrentExecutions"]
-    mend = "Ask for 1,000 in Service Quotas: Lambda, concurrent executions (L-B99A9384)."
+    fix = "Ask for 1,000 in Service Quotas: Lambda, concurrent executions (L-B99A9384)."
     text = f"{quota} functions may run at once. Posts beyond that are refused."
-    yield finding("Lambda concurrency", quota >= _COMFORTABLE_CONCURRENCY, text, mend, Level.WARNING)
+    yield finding("Lambda concurrency", quota >= _COMFORTABLE_CONCURRENCY, text, fix, Level.WARNING)

@@ -26,15 +26,15 @@ def account() -> Iterator[Finding]:
     )
     yield finding("SES sandbox", free, text, _LEAVE_SANDBOX)
 
-    enabled, mend = bool(answer.get("SendingEnabled")), "Answer the case that AWS has opened in its support center."
-    yield finding("SES sending", enabled, f"It is {'enabled' if enabled else 'paused'}.", mend)
+    enabled, fix = bool(answer.get("SendingEnabled")), "Answer the case that AWS has opened in its support center."
+    yield finding("SES sending", enabled, f"It is {'enabled' if enabled else 'paused'}.", fix)
 
     allowed, ours = answer.get("SendQuota", {}).get("MaxSendRate", 0), wiring.current().environment.send_rate
-    text, mend = (
+    text, fix = (
         f"SES allows {allowed:g} mails a second, and send_rate is {ours:g}.",
         f"Set send_rate = {allowed:g} and deploy.",
     )
-    yield finding("send rate", ours <= allowed, text, mend, Level.WARNING)
+    yield finding("send rate", ours <= allowed, text, fix, Level.WARNING)
 
     mode = answer.get("DeliveryAttributes", {}).get("SharedPoolDeliveryMode", "unknown")
     text = (

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from msgspec import field
+
 from postfach.domain.values import Value
 
 
@@ -15,8 +17,8 @@ class Finding(Value):
     check: str
     level: Level
     text: str
-    mend: str
+    fix: str = field(name="mend")
 
 
-def finding(check: str, ok: bool, text: str, mend: str, otherwise: Level = Level.FAULT) -> Finding:
-    return Finding(check, Level.OK, text, "") if ok else Finding(check, otherwise, text, mend)
+def finding(check: str, ok: bool, text: str, fix: str, otherwise: Level = Level.FAULT) -> Finding:
+    return Finding(check, Level.OK, text, "") if ok else Finding(check, otherwise, text, fix)

@@ -26,31 +26,31 @@ class _Step(NamedTuple):
 _FAILED = _Step("See the provider's answers", "mails list system --status failed")
 _RETRY = _Step("Send it again", "mails retry {item}")
 _RETRY_ALL = [
-    _Step("Once the cause is mended, see what can be sent again", "mails retry --all-failed {tenant} --dry-run"),
+    _Step("Once the cause is fixed, see what can be sent again", "mails retry --all-failed {tenant} --dry-run"),
     _Step("Send that again (a code needs a new event)", "mails retry --all-failed {tenant}"),
 ]
 _LIFT = _Step(
     "Once its owner says that the mailbox works, lift its suppression", "suppressions remove {tenant} ADDRESS"
 )
-_ELSEWHERE = _Step("Or mend notify, and send it there", "mails retry {item} --to ADDRESS", notifications_only=True)
+_ELSEWHERE = _Step("Or fix notify, and send it there", "mails retry {item} --to ADDRESS", notifications_only=True)
 _DOCTOR = _Step("Find the cause", "doctor")
 _WHO_POSTS = _Step("See who posts", "spam {scope} --since 1d")
 _SHOW = _Step("See why", "mails show {item}")
 
-# What happened, and the commands that mend it.
+# What happened, and the commands that fix it.
 _TEXTS: dict[Trouble, tuple[str, list[_Step]]] = {
     Trouble.REFUSED: ("A mail was refused for good", [_FAILED, _ELSEWHERE]),
     Trouble.RETRIES_USED_UP: ("A mail failed after all its retries", [_FAILED, *_RETRY_ALL]),
     Trouble.DEADLINE_PASSED: ("A mail could not be sent before its deadline", [_DOCTOR, _FAILED, *_RETRY_ALL]),
     Trouble.SUPPRESSED: ("A mail was not sent, as its recipient is suppressed", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
-    Trouble.UNRENDERABLE: ("A mail could not be rendered", [_FAILED, _Step("Mend the template, then", _RETRY.command)]),
+    Trouble.UNRENDERABLE: ("A mail could not be rendered", [_FAILED, _Step("Fix the template, then", _RETRY.command)]),
     Trouble.CRASHED: ("A mail crashed the preparer five times", [_DOCTOR, _RETRY]),
     Trouble.EVENT_FAILED: (
         "An event crashed the handler five times",
         [_Step("Try again", "submissions release {item}")],
     ),
     Trouble.BOUNCED: ("A notification bounced", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
-    Trouble.HELD: ("Sending is held by a set-up fault; mail waits, and goes out once it is mended", [_DOCTOR]),
+    Trouble.HELD: ("Sending is held by a set-up fault; mail waits, and goes out once it is fixed", [_DOCTOR]),
     Trouble.FLOOD: ("A form is past notifications_per_hour for the second hour running", [_WHO_POSTS]),
     Trouble.FORM_LIMIT: ("A form has used up posts_per_day; it refuses posts until midnight UTC", [_WHO_POSTS]),
     Trouble.NETWORK_LIMIT: (
@@ -59,7 +59,7 @@ _TEXTS: dict[Trouble, tuple[str, list[_Step]]] = {
     ),
     Trouble.FELL_BACK: (
         "A template failed, and the next level's was used",
-        [_Step("See which, and mend it in the admin", _SHOW.command)],
+        [_Step("See which, and fix it in the admin", _SHOW.command)],
     ),
 }
 

@@ -30,7 +30,7 @@ class SmtpLogin(SmtpServer, kw_only=True, forbid_unknown_fields=True):
 
 class Smtp:
     def __init__(self, server: Callable[[], SmtpServer]) -> None:
-        # Asked for each mail, so that a mended password is used without a new deployment.
+        # Asked for each mail, so that a fixed password is used without a new deployment.
         self._server = server
 
     def send(self, outgoing: Outgoing) -> Outcome:
