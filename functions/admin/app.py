@@ -9,7 +9,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from functions.admin import assets, login
 from functions.admin.browser_request import BrowserRequest
 from functions.admin.pages import editor, export, inbox, mail_log, overview, privacy, spam, translations
-from postfach.pipeline import telemetry
+from postfach import telemetry
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import Response
 

@@ -2,9 +2,8 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from postfach import wiring
+from postfach import erasure, wiring
 from postfach.domain.event import EventState
-from postfach.pipeline import erasure
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep
 from postfach.store import events

@@ -12,14 +12,13 @@ from functions.contact_api import captcha
 from functions.contact_api.allowance import WINDOW, Charge, OverLimit
 from functions.contact_api.forms import Form
 from functions.contact_api.post import Post
-from postfach import wiring
+from postfach import intake, wiring
 from postfach.domain import mail_types, statistics
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, IdempotencyRecord
 from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.submission import File, SpamReason, Submission
-from postfach.pipeline import intake
 from postfach.runtime.web import Request
 from postfach.store import events, idempotency
 from postfach.store.table import Write

@@ -10,7 +10,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from functions.contact_api import admission, body, captcha, forms, rules
 from functions.contact_api.forms import Form
 from functions.contact_api.responder import Responder
-from postfach.pipeline import telemetry
+from postfach import telemetry
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Response

@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from functions.contact_api.allowance import DAY, Allowance, OverLimit
-from postfach import wiring
+from postfach import counting, telemetry, wiring
+from postfach.alerts import form_alerts
 from postfach.domain.scope import NAME, Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.statistics import Measure
 from postfach.domain.templates import RenderContext
 from postfach.domain.trouble import Trouble
-from postfach.pipeline import counting, form_alerts, telemetry
 from postfach.runtime import web
 from postfach.runtime.web import HttpError
 from postfach.store import counters, render_contexts, scope_configs

@@ -8,14 +8,13 @@ from functions.contact_api import body, rules
 from functions.contact_api.allowance import OverLimit
 from functions.contact_api.forms import Form
 from functions.contact_api.post import Post
-from postfach import wiring
+from postfach import telemetry, wiring
 from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.domain.origin import origin_of
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.templates import RenderContext
-from postfach.pipeline import telemetry
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Request, Response
 from postfach.store import render_contexts

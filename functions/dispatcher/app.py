@@ -6,8 +6,8 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.dispatcher.dispatching import dispatch
+from postfach import telemetry
 from postfach.domain.errors import Conflict
-from postfach.pipeline import telemetry
 from postfach.runtime.entry import Crashed, Payload, entry
 
 # With less time left, a send could be cut off after the provider took the mail.

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from functions.dispatcher import sending_once
 from functions.dispatcher.pacing import wait_for_turn
 from postfach import wiring
+from postfach.alerts import alerting
 from postfach.domain import ids, lifecycle
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
@@ -14,8 +15,8 @@ from postfach.domain.holds import Holds
 from postfach.domain.mail import Mail, event_of
 from postfach.domain.outcome import Verdict
 from postfach.domain.trouble import Trouble
-from postfach.pipeline import alerting, progress, settling
-from postfach.store import events, mails, scope_configs, sending
+from postfach.jobs import finalize, transitions
+from postfach.store import events, holds, mails, scope_configs, suppressions
 from postfach.store.table import BatchGet
 
 
@@ -23,17 +24,17 @@ def dispatch(mail_id: str) -> None:
     if not ids.MAIL_ID.fullmatch(mail_id):
         raise ValueError("This is not a hint.")
     keys = mails.key(mail_id), mails.body_key(mail_id), events.key(event_of(mail_id))
-    found = BatchGet(*keys, sending.HOLDS)
+    found = BatchGet(*keys, holds.KEY)
     mail, body, event = found[keys[0]], found[keys[1]], found[keys[2]]
     if not (mail and event and event.is_readable(wiring.now()) and lifecycle.is_claimable(mail, wiring.now())):
         return None
-    suppression = sending.suppression_key(mail.scope, mail.to.digest)
+    suppression = suppressions.key(mail.scope, mail.to.digest)
     site = BatchGet(scope_configs.key(mail.scope), suppression)
     sender = sending_once.sender_for(scope_configs.among(site, mail.scope))
-    holds = found[sending.HOLDS] or Holds()
+    held = found[holds.KEY] or Holds()
     if (entry := site[suppression]) and entry.stops(mail.template):
         return _stop(mail, lifecycle.fail(mail, Trouble.SUPPRESSED, wiring.now()))
-    if (probe := holds.next_probe(sender.address)) and probe > wiring.now() and wiring.now() < mail.deadline:
+    if (probe := held.next_probe(sender.address)) and probe > wiring.now() and wiring.now() < mail.deadline:
         return _stop(mail, lifecycle.hold(mail, probe))
     attached = sending_once.attachments(mail, body) if body else {}
     missing = tuple(file.number for file, content in attached.items() if content is None)
@@ -47,28 +48,28 @@ def dispatch(mail_id: str) -> None:
     if now >= mail.deadline:
         return _stop(mail, lifecycle.fail(mail, Trouble.DEADLINE_PASSED, now))
     try:
-        holds = sending.save_holds(holds.probing(sender.address, now)) if probe else holds
+        held = holds.save(held.probing(sender.address, now)) if probe else held
     except Conflict:
         # Another worker has taken this minute's probe.
         return _stop(mail, lifecycle.hold(mail, now + lifecycle.PROBE))
 
     claimed = mails.save(lifecycle.claim(mail, now))
     outcome = sending_once.send(claimed, body, sender, attached)
-    recorded = progress.apply(claimed, lambda latest: lifecycle.record(latest, claimed, outcome, wiring.now()))
+    recorded = transitions.apply(claimed, lambda latest: lifecycle.record(latest, claimed, outcome, wiring.now()))
     if recorded:
-        settling.follow_up(recorded)
-    return _note(holds, outcome.verdict, sender.address, mail)
+        finalize.follow_up(recorded)
+    return _note(held, outcome.verdict, sender.address, mail)
 
 
 def _stop(mail: Mail, decided: Mail) -> None:
-    settling.follow_up(progress.save(mail, decided))
+    finalize.follow_up(transitions.save(mail, decided))
 
 
-def _note(holds: Holds, verdict: Verdict, sender: Address, mail: Mail) -> None:
+def _note(held: Holds, verdict: Verdict, sender: Address, mail: Mail) -> None:
     now = wiring.now()
-    if (changed := holds.after(verdict, sender, now)) != holds:
+    if (changed := held.after(verdict, sender, now)) != held:
         with contextlib.suppress(Conflict):
-            sending.save_holds(changed)
+            holds.save(changed)
     if verdict.holds:
         # Should this be lost, the next probe says it again.
         alerting.announce(Trouble.HELD, now, mail.scope, mail.id)

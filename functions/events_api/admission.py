@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from functions.events_api import event_request
 from functions.events_api.event_request import EventRequest
-from postfach import wiring
+from postfach import intake, wiring
 from postfach.domain import mail_types
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
@@ -16,7 +16,6 @@ from postfach.domain.event import AccountState, IdempotencyRecord
 from postfach.domain.people import Account
 from postfach.domain.scope import Scope
 from postfach.domain.settings import ScopeConfig
-from postfach.pipeline import intake
 from postfach.runtime import web
 from postfach.store import accounts, addresses, idempotency, render_contexts, scope_configs
 from postfach.store.table import Write

@@ -8,10 +8,9 @@ from aws_lambda_powertools.event_handler.exceptions import NotFoundError
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.events_api import admission, event_request
-from postfach import wiring
+from postfach import telemetry, wiring
 from postfach.domain.access import digest_of
 from postfach.domain.scope import Scope
-from postfach.pipeline import telemetry
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Problem, Response

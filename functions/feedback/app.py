@@ -8,9 +8,9 @@ from postfach.domain import lifecycle, mail_types
 from postfach.domain.delivery_report import DeliveryReport
 from postfach.domain.mail import Delivery, Mail
 from postfach.domain.people import Suppression
-from postfach.pipeline import progress, settling
+from postfach.jobs import finalize, transitions
 from postfach.runtime.entry import Payload, entry
-from postfach.store import mails, sending
+from postfach.store import mails, suppressions
 from postfach.store.table import Write
 
 
@@ -25,13 +25,13 @@ def lambda_handler(payload: Payload, context: LambdaContext) -> None:
 
 def _record(report: DeliveryReport) -> None:
     now = wiring.now()
-    reported = progress.apply(
+    reported = transitions.apply(
         mails.get(report.mail),
         lambda mail: lifecycle.apply_report(mail, report, now),
         lambda mail: _suppression(mail, report),
     )
     if reported:
-        settling.settle(reported)
+        finalize.finish(reported)
 
 
 def _suppression(mail: Mail, report: DeliveryReport) -> list[Write]:
@@ -41,7 +41,7 @@ def _suppression(mail: Mail, report: DeliveryReport) -> list[Write]:
     if not (report.suppresses and report.delivery and recipient and mail.went_to(recipient)):
         return []
     only_digests = report.delivery is Delivery.COMPLAINED and mail_types.is_digest(mail.template)
-    if only_digests and sending.suppression(mail.scope, recipient.digest):
+    if only_digests and suppressions.get(mail.scope, recipient.digest):
         return []
     entry = Suppression(mail.scope.tenant, recipient.digest, report.delivery, wiring.now(), mail.id, only_digests)
-    return [sending.put_suppression(entry)]
+    return [suppressions.put(entry)]

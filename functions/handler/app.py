@@ -3,7 +3,7 @@
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.handler.handling import handle
-from postfach.pipeline import telemetry
+from postfach import telemetry
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, is_stream
 from postfach.store.due import DueQueue

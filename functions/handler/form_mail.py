@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from postfach.alerts import form_alerts
 from postfach.domain import digests, lifecycle
 from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event
@@ -14,8 +15,7 @@ from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.statistics import Measure
 from postfach.domain.submission import Submission
 from postfach.domain.trouble import Trouble
-from postfach.pipeline import form_alerts
-from postfach.store import addresses, counters, events, sending
+from postfach.store import addresses, counters, events, suppressions
 from postfach.store import digests as digest_store
 from postfach.store.table import Write
 
@@ -50,7 +50,7 @@ def plan_digest(digest: Event, settings: Settings, now: datetime) -> list[Mail]:
     if digest.template == SUMMARY.name:
         return planned
     # Someone who wants no spam digest should not cost the operator an alert each morning.
-    return [mail for mail in planned if not sending.is_suppressed(mail.scope, mail.to, mail.template)]
+    return [mail for mail in planned if not suppressions.stop(mail.scope, mail.to, mail.template)]
 
 
 def _is_within_hourly_limit(event: Event, settings: Settings) -> bool:

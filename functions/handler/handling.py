@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from functions.handler import account_mail, form_mail
-from postfach import wiring
+from postfach import counting, erasure, wiring
+from postfach.alerts import alerting, form_alerts
 from postfach.domain import mail_types
 from postfach.domain.event import Event, EventState
 from postfach.domain.lifecycle import KEPT_UNSENT, MAX_TRIES, TRY_AGAIN
 from postfach.domain.settings import SYSTEM_CONFIG
 from postfach.domain.trouble import Trouble
-from postfach.pipeline import alerting, counting, erasure, form_alerts
 from postfach.store import addresses, events, mails, scope_configs
 
 # A first try does not wait for our clock to catch up with the intake's.

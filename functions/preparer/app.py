@@ -4,10 +4,9 @@ from datetime import timedelta
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.preparer import room
+from functions.preparer import queue_capacity
 from functions.preparer.preparing import prepare
-from postfach import wiring
-from postfach.pipeline import telemetry
+from postfach import telemetry, wiring
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, is_stream
 from postfach.store import due
@@ -22,7 +21,7 @@ def lambda_handler(payload: Payload, context: LambdaContext) -> None:
         sweep.stream(payload)
         return
     # The queue first: what it holds is sent while we render, and it takes only so much.
-    sweep.queue(DueQueue.SEND, room.is_left)
+    sweep.queue(DueQueue.SEND, queue_capacity.is_left)
     sweep.queue(DueQueue.MAIL)
     telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, DueQueue)))
     telemetry.measure(Metric.PREPARER_RUNS)

@@ -2,13 +2,13 @@
 
 from datetime import datetime
 
-from functions.preparer import content, room
+from functions.preparer import content, queue_capacity
 from postfach import wiring
 from postfach.domain import lifecycle
 from postfach.domain.event import Event, EventState
 from postfach.domain.mail import Mail, Status, event_of
 from postfach.domain.trouble import Trouble
-from postfach.pipeline import progress, settling
+from postfach.jobs import finalize, transitions
 from postfach.store import events, mails
 from postfach.store.table import BatchGet, Write
 
@@ -23,14 +23,14 @@ def prepare(mail_id: str) -> None:
         return events.delete_dependants(mail.event)
     if mail.status is Status.SENDING:
         # Its worker died or heard nothing, and no event has settled it.
-        return settling.follow_up(progress.save(mail, lifecycle.retry(mail, now)))
+        return finalize.follow_up(transitions.save(mail, lifecycle.retry(mail, now)))
     if not mail.finished and now >= mail.deadline:
-        mail = progress.save(mail, lifecycle.fail(mail, Trouble.DEADLINE_PASSED, now))
+        mail = transitions.save(mail, lifecycle.fail(mail, Trouble.DEADLINE_PASSED, now))
     elif mail.status is Status.REQUESTED:
-        mail = _render(progress.save(mail, lifecycle.count_try(mail, now)), event, now)
+        mail = _render(transitions.save(mail, lifecycle.count_try(mail, now)), event, now)
     elif lifecycle.is_claimable(mail, now):
         _queue(mail, now)
-    return settling.settle(mail)
+    return finalize.finish(mail)
 
 
 def _is_due(mail: Mail, now: datetime) -> bool:
@@ -44,13 +44,13 @@ def _render(mail: Mail, event: Event, now: datetime) -> Mail:
     try:
         rendered, body = content.render(mail, event)
     except content.Unrenderable as error:
-        return progress.save(mail, lifecycle.fail(mail, Trouble.UNRENDERABLE, now, str(error)))
+        return transitions.save(mail, lifecycle.fail(mail, Trouble.UNRENDERABLE, now, str(error)))
     has_files = bool(body.saved.files)
     return _queue(lifecycle.render(mail, rendered.versions, rendered.fallbacks, has_files, now), now, body)
 
 
 def _queue(mail: Mail, now: datetime, *body: Write) -> Mail:
-    if not (mail.express or room.take()):
+    if not (mail.express or queue_capacity.take()):
         return mails.save(mail, *body) if body else mail
     queued = mails.save(lifecycle.queue(mail, now), *body)
     wiring.current().queues.hint(queued)

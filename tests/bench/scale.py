@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
+from postfach import intake
 from postfach.domain import mail_types
 from postfach.domain.event import EventState
 from postfach.domain.submission import Submission
-from postfach.pipeline import intake
 from postfach.store import events, scope_configs, table_scan
 from tests.bench import sample
 from tests.harness.admin import Person

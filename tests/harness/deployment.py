@@ -17,7 +17,7 @@ import botocore.loaders
 import typer.main
 from msgspec.structs import replace
 
-from postfach import topology, wiring
+from postfach import telemetry, topology, wiring
 from postfach.cli import main, target
 from postfach.domain import config
 from postfach.domain.actor import OPERATOR
@@ -25,7 +25,6 @@ from postfach.local import payloads
 from postfach.local.triggers import Stream
 from postfach.local.worker import Context
 from postfach.operations import configuration
-from postfach.pipeline import telemetry
 from tests.harness.clock import FakeClock
 
 URL = "https://forms.example.net"

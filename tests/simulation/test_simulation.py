@@ -6,11 +6,11 @@ import pytest
 from msgspec.structs import replace
 
 from functions.handler import form_mail
+from postfach import erasure
 from postfach.domain import lifecycle
 from postfach.domain.event import Event, EventState
 from postfach.domain.mail import Status
 from postfach.operations import submissions
-from postfach.pipeline import erasure
 from postfach.store import addresses, events, mails, table
 from tests.simulation.backlog import SEND_RATE, Backlog
 from tests.simulation.run import simulate

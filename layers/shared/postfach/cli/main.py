@@ -8,10 +8,10 @@ import typer
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
 from pynamodb.exceptions import PynamoDBException
 
+from postfach import telemetry
 from postfach.cli import access, backups, inbox, operating, output, privacy, setup, target, templates
 from postfach.domain.config import DEFAULT_STAGE
 from postfach.domain.errors import Invalid, PostfachError
-from postfach.pipeline import telemetry
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for commands in (setup, inbox, templates, access, privacy, operating, backups):

@@ -142,7 +142,7 @@ def accept(mail: Mail, provider_id: str | None, now: datetime) -> Mail:
         return mail
     alerts = {trouble: since for trouble, since in mail.alerts.items() if trouble is not mail.reason}
     cleared = replace(mail, failed_at=None, reason=None, detail="", alerts=alerts)
-    return with_chores(_move(cleared, Status.SENT, sent_at=now, provider_id=provider_id), now)
+    return finalize(_move(cleared, Status.SENT, sent_at=now, provider_id=provider_id), now)
 
 
 def apply_report(mail: Mail, report: DeliveryReport, now: datetime) -> Mail:
@@ -157,17 +157,17 @@ def apply_report(mail: Mail, report: DeliveryReport, now: datetime) -> Mail:
         return render_again(replace(_next_round(mail, mail.to, now), files_refused=True), now)
     # A visitor's mistyped address is nobody's emergency. An owner who hears nothing is.
     if mail.undelivered and mail_types.is_for_staff(mail.template):
-        return with_chores(replace(mail, alerts={**mail.alerts, Trouble.BOUNCED: now}), now)
+        return finalize(replace(mail, alerts={**mail.alerts, Trouble.BOUNCED: now}), now)
     return mail
 
 
 def fail(mail: Mail, reason: Trouble, now: datetime, detail: str = "") -> Mail:
     mistyped = mail.template == mail_types.CONFIRMATION.name and reason in (Trouble.REFUSED, Trouble.SUPPRESSED)
     alerts = mail.alerts if mistyped else {**mail.alerts, reason: now}
-    return with_chores(_move(mail, Status.FAILED, failed_at=now, reason=reason, detail=detail, alerts=alerts), now)
+    return finalize(_move(mail, Status.FAILED, failed_at=now, reason=reason, detail=detail, alerts=alerts), now)
 
 
-def with_chores(mail: Mail, now: datetime) -> Mail:
+def finalize(mail: Mail, now: datetime) -> Mail:
     """A finished mail keeps a due time until its alerts are out and its secrets are wiped."""
     due_at = now + TRY_AGAIN if mail.alerts or is_wipe_due(mail, now) else wipe_time(mail)
     return replace(mail, due_at=due_at, not_before=None, hops=0, secrets={} if mail.sensitive else mail.secrets)
@@ -208,8 +208,8 @@ def forget_recipient(mail: Mail, erased: Address, original: Address, now: dateti
     last = mail.attempts[-1] if mail.attempts else Attempt(now)
     mail = _reset(replace(mail, to=last.to or original, claim=None), now)
     if last.verdict is Verdict.ACCEPTED:
-        return with_chores(replace(mail, status=Status.SENT, sent_at=last.at), now)
-    return with_chores(replace(mail, status=Status.FAILED, failed_at=last.at, reason=Trouble.RECIPIENT_ERASED), now)
+        return finalize(replace(mail, status=Status.SENT, sent_at=last.at), now)
+    return finalize(replace(mail, status=Status.FAILED, failed_at=last.at, reason=Trouble.RECIPIENT_ERASED), now)
 
 
 def _next_round(mail: Mail, to: Address, now: datetime) -> Mail:

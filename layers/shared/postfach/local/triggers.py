@@ -7,12 +7,11 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from postfach import topology
+from postfach import telemetry, topology
 from postfach.domain.mail import Status
 from postfach.local import payloads
 from postfach.local.resources import Resources
 from postfach.local.worker import Failed, Worker
-from postfach.pipeline import telemetry
 from postfach.store import mails
 
 _STREAM_PAUSE = 0.05

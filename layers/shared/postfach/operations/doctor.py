@@ -7,6 +7,7 @@ from datetime import timedelta
 from botocore.exceptions import ClientError
 
 from postfach import topology, wiring
+from postfach.alerts import alerting
 from postfach.domain.actor import OPERATOR, Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.mail import Body, Status
@@ -14,8 +15,7 @@ from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_CONFIG
 from postfach.operations import doctor_ses, leaks, trial_mails
 from postfach.operations.findings import Finding, Level, finding
-from postfach.pipeline import alerting
-from postfach.store import due, mails, sending, table
+from postfach.store import due, holds, mails
 from postfach.store.due import DueQueue
 
 _LATE = timedelta(minutes=5)
@@ -87,9 +87,8 @@ def _due_work() -> Iterator[Finding]:
 
 
 def _holds() -> Iterator[Finding]:
-    holds = table.get(sending.HOLDS)
     # A hold that nothing has probed lately has no mail waiting.
-    held = [sender for sender, at in (holds.next_probes if holds else {}).items() if at > wiring.now() - _LATE]
+    held = [sender for sender, at in holds.get().next_probes.items() if at > wiring.now() - _LATE]
     fix = f"Read the provider's answer: {wiring.current().environment.command('mails list system --status pending')}"
     yield finding("sending", not held, f"Held senders: {', '.join(held).replace('*', 'all') or 'none'}.", fix)
 

@@ -12,7 +12,7 @@ from postfach.domain.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes, submissions
 from postfach.operations.submissions import Entry
-from postfach.store import access, accounts, addresses, mails, scope_configs, sending
+from postfach.store import access, accounts, addresses, mails, scope_configs, suppressions
 from postfach.store.listing import Window
 
 
@@ -85,4 +85,4 @@ def _accounts(scope: Scope, address: Address) -> list[Account]:
 
 
 def _suppressions(scope: Scope, address: Address) -> list[Suppression]:
-    return list(filter(None, (sending.suppression(tenant, address.digest) for tenant in scopes.tenants(scope))))
+    return list(filter(None, (suppressions.get(tenant, address.digest) for tenant in scopes.tenants(scope))))

@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Callable
 
-from postfach import wiring
+from postfach import erasure, wiring
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.event import Event
@@ -15,8 +15,7 @@ from postfach.domain.values import plain
 from postfach.operations import personal_data, scopes, submissions, views
 from postfach.operations.personal_data import Held, Left
 from postfach.operations.views import View
-from postfach.pipeline import erasure
-from postfach.store import addresses, mails, sending
+from postfach.store import addresses, mails, suppressions
 from postfach.store.listing import Window
 
 
@@ -55,7 +54,7 @@ def erase(actor: Actor, scope: Scope, address: Address, advance: Callable[[], No
             advance()
     # Read anew, as a mail may have bounced meanwhile.
     for entry in personal_data.held(actor, scope, address).suppressions:
-        sending.lift(entry)
+        suppressions.lift(entry)
     for tenant in scopes.tenants(scope):
         addresses.release(tenant, address.digest)
     addresses.forget_confirmations(address)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from enum import Enum
 
-from postfach import wiring
+from postfach import counting, intake, wiring
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
@@ -16,8 +16,7 @@ from postfach.domain.mail import Mail, Status
 from postfach.domain.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import mail_log, submissions
-from postfach.pipeline import counting, intake
-from postfach.store import accounts, addresses, mails, scope_configs, sending
+from postfach.store import accounts, addresses, mails, scope_configs, suppressions
 from postfach.store.listing import Window
 
 # An enquiry is worth hearing of at any age. Other mail is soon out of date.
@@ -121,7 +120,7 @@ def _check(mail: Mail, event: Event, to: Address | None) -> None:
         raise CannotRetry(mail, Obstacle.NOT_IN_NOTIFY)
     if event.is_about(recipient) and _account_has_left(event, recipient):
         raise CannotRetry(mail, Obstacle.ACCOUNT_MOVED)
-    if sending.is_suppressed(mail.scope, recipient, mail.template):
+    if suppressions.stop(mail.scope, recipient, mail.template):
         lift = wiring.current().environment.command(f"suppressions remove {mail.scope.tenant} {shlex.quote(recipient)}")
         raise CannotRetry(mail, Obstacle.SUPPRESSED, f" Send it elsewhere with --to, or first: {lift}")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from postfach import wiring
+from postfach import erasure, wiring
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
@@ -15,7 +15,6 @@ from postfach.domain.mail import Mail
 from postfach.domain.scope import Scope
 from postfach.domain.submission import File, Submission
 from postfach.operations import scopes
-from postfach.pipeline import erasure
 from postfach.store import addresses, digests, events, listing, mails
 from postfach.store.listing import Window
 

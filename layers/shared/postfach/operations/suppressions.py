@@ -10,7 +10,7 @@ from postfach.domain.people import Suppression
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes
-from postfach.store import mails, sending
+from postfach.store import mails, suppressions
 
 SES_LIST = "SES"
 
@@ -28,7 +28,7 @@ class Listed(Value):
 def within(actor: Actor, scope: Scope) -> list[Listed]:
     """A tenant sees only those of SES's entries that are on its own list too."""
     scopes.enter(actor, Role.ADMIN, scope.tenant)
-    ours = [entry for tenant in scopes.tenants(scope) for entry in sending.suppressions(tenant)]
+    ours = [entry for tenant in scopes.tenants(scope) for entry in suppressions.of_tenant(tenant)]
     digests = {entry.digest for entry in ours}
     theirs = [one for one in _on_ses_list() if scope == SYSTEM or Address(one.address).digest in digests]
     return [*(Listed(_readable(one), one.tenant, one.cause, one.since, one.only_digests) for one in ours), *theirs]
@@ -37,14 +37,14 @@ def within(actor: Actor, scope: Scope) -> list[Listed]:
 def remove(actor: Actor, scope: Scope, address: Address) -> list[str]:
     """Gives the lists that it was on. SES's list guards every tenant, so only a system admin lifts an entry there."""
     scopes.enter(actor, Role.ADMIN, scope.tenant)
-    ours = list(filter(None, (sending.suppression(tenant, address.digest) for tenant in scopes.tenants(scope))))
+    ours = list(filter(None, (suppressions.get(tenant, address.digest) for tenant in scopes.tenants(scope))))
     # SES's list tells letter cases apart, and lifting ours first would only earn another bounce.
     on_ses_list = _on_ses_list() if actor.scope == SYSTEM else []
     theirs = [one for one in on_ses_list if Address(one.address).digest == address.digest]
     for one in theirs:
         wiring.current().ses.delete_suppressed_destination(EmailAddress=str(one.address))
     for entry in ours:
-        sending.lift(entry)
+        suppressions.lift(entry)
     if not (ours or theirs):
         raise NotFound(f"{address} is not suppressed in {scope.tenant}.")
     return [*(entry.tenant for entry in ours), *(one.list for one in theirs)]

@@ -4,15 +4,14 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from postfach import wiring
+from postfach import erasure, wiring
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.values import Value
 from postfach.operations import scopes, users
-from postfach.pipeline import erasure
-from postfach.store import access, accounts, events, overrides, scope_configs, sending, tallies
+from postfach.store import access, accounts, events, overrides, scope_configs, suppressions, tallies
 
 # For the last request to be stored and its mail to leave.
 _IN_FLIGHT_SECONDS = 5
@@ -55,7 +54,7 @@ def delete(actor: Actor, tenant: Scope, advance: Callable[[], None] = lambda: No
             erasure.erase(event)
             advance()
         erased |= found
-    sending.delete_suppressions(tenant)
+    suppressions.delete_all(tenant)
     for owner in reversed(scope_configs.owners(tenant)):
         for account in accounts.of_site(owner):
             erasure.erase_account(account)

@@ -2,13 +2,12 @@
 
 from msgspec.structs import replace
 
-from postfach import wiring
+from postfach import intake, wiring
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.address import Address
 from postfach.domain.event import EventState
 from postfach.domain.mail import Body, Mail
 from postfach.domain.settings import ScopeConfig
-from postfach.pipeline import intake
 from postfach.store import mails
 
 

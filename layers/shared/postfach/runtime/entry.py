@@ -6,8 +6,7 @@ from typing import Any, TypeVar
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from postfach import wiring
-from postfach.pipeline import telemetry
+from postfach import telemetry, wiring
 
 Payload = dict[str, Any]
 T = TypeVar("T")

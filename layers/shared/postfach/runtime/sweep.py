@@ -5,9 +5,8 @@ from datetime import timedelta
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from postfach import wiring
+from postfach import telemetry, wiring
 from postfach.domain.errors import Conflict
-from postfach.pipeline import telemetry
 from postfach.runtime.entry import Payload
 from postfach.store import due
 from postfach.store.due import DueQueue

@@ -7,10 +7,10 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from postfach import wiring
+from postfach.alerts import alerting
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.errors import Conflict
 from postfach.domain.mail import Mail, Status
-from postfach.pipeline import alerting
 from postfach.store import mails
 
 _MAX_DELAY = timedelta(minutes=1)
@@ -20,7 +20,7 @@ _MAX_HOPS = 10
 
 def follow_up(mail: Mail) -> None:
     if mail.finished:
-        settle(mail)
+        finish(mail)
     elif mail.status is Status.PENDING and mail.not_before and mail.hops <= _MAX_HOPS:
         wait = mail.not_before - wiring.now()
         # The schedule is too coarse for a short wait. But held mail can be thousands, and only a code is in a hurry.
@@ -28,7 +28,7 @@ def follow_up(mail: Mail) -> None:
             wiring.current().queues.hint(mail, max(0, math.ceil(wait.total_seconds())))
 
 
-def settle(mail: Mail) -> None:
+def finish(mail: Mail) -> None:
     """Wipes a finished mail's secrets and gets its alerts out."""
     # Whoever wrote in between has left a due time too.
     with contextlib.suppress(Conflict):

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from postfach import counting, telemetry
 from postfach.domain.errors import Conflict
 from postfach.domain.mail import Mail
-from postfach.pipeline import counting, telemetry
 from postfach.store import mails
 from postfach.store.table import Write
 from postfach.topology import Metric

@@ -4,12 +4,12 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from postfach import telemetry
 from postfach.domain import statistics
 from postfach.domain.event import Event, EventState
 from postfach.domain.mail import Mail, Status
 from postfach.domain.scope import Scope
 from postfach.domain.statistics import Measure, Tally
-from postfach.pipeline import telemetry
 from postfach.store import events, scope_configs, tallies
 
 _MEASURES = {Status.SENT: Measure.SENT, Status.FAILED: Measure.FAILED}

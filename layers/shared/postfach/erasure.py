@@ -4,13 +4,13 @@ import contextlib
 
 from msgspec.structs import replace
 
-from postfach import wiring
+from postfach import counting, wiring
 from postfach.domain import lifecycle
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.people import Account
-from postfach.pipeline import counting, progress
+from postfach.jobs import transitions
 from postfach.store import accounts, addresses, digests, events, idempotency, mails, table
 
 
@@ -40,7 +40,7 @@ def erase_recipient(event_id: str, address: Address) -> None:
         with contextlib.suppress(Conflict):
             for mail in mails.of_event(event.id):
                 if mail.is_personal_to(address):
-                    progress.save(mail, lifecycle.forget_recipient(mail, address, event.email, wiring.now()))
+                    transitions.save(mail, lifecycle.forget_recipient(mail, address, event.email, wiring.now()))
             # Sending a mail on writes the event too, so one that came in between is noticed here.
             others = tuple(digest for digest in event.subjects if digest != address.digest)
             events.save(replace(event, subjects=others), addresses.unrelate_event(event, address.digest))
@@ -74,7 +74,7 @@ def _leave_digest(digest: str, event: Event) -> None:
     """A digest that is still waiting loses its body, and is rendered anew without this post."""
     table.commit(digests.delete_entry(digest, event.id))
     for mail in mails.of_event(digest):
-        progress.apply(mail, lambda same: same, lambda latest: [] if latest.wiped else [mails.delete_body(latest)])
+        transitions.apply(mail, lambda same: same, lambda latest: [] if latest.wiped else [mails.delete_body(latest)])
 
 
 def _forget_idempotency_record(event: Event) -> None:

@@ -10,7 +10,7 @@ from postfach.domain.errors import Conflict
 from postfach.domain.lifecycle import TRY_AGAIN
 from postfach.domain.scope import Scope
 from postfach.domain.trouble import AlertLog, Trouble
-from postfach.store import sending
+from postfach.store import alert_log
 
 _QUIET = timedelta(hours=1)
 
@@ -67,16 +67,16 @@ _TEXTS: dict[Trouble, tuple[str, list[_Step]]] = {
 def announce(trouble: Trouble, since: datetime, scope: Scope, item: str, for_staff: bool = False) -> datetime | None:
     """Gives None once an alert has followed `since`; otherwise, when to come back."""
     now = wiring.now()
-    log = sending.alert_log(trouble) or AlertLog(trouble, quiet_until=now)
+    log = alert_log.get(trouble) or AlertLog(trouble, quiet_until=now)
     if log.sent_at and log.sent_at >= since:
         return None
     if log.quiet_until > now:
         return log.quiet_until
     try:
         # Only one worker publishes. If it dies first, its turn soon ends.
-        turn = sending.save_alert_log(replace(log, quiet_until=now + TRY_AGAIN))
+        turn = alert_log.save(replace(log, quiet_until=now + TRY_AGAIN))
         publish(*_text(trouble, scope, item, for_staff))
-        sending.save_alert_log(replace(turn, sent_at=max(now, since), quiet_until=now + _QUIET))
+        alert_log.save(replace(turn, sent_at=max(now, since), quiet_until=now + _QUIET))
     except Conflict:
         return now + TRY_AGAIN
     return None

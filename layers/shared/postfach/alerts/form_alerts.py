@@ -2,11 +2,11 @@
 
 from datetime import datetime, timedelta
 
+from postfach.alerts import alerting
 from postfach.domain import ids, mail_types
 from postfach.domain.event import Event
 from postfach.domain.scope import Scope
 from postfach.domain.trouble import Trouble
-from postfach.pipeline import alerting
 from postfach.store import events
 
 _KEPT = timedelta(days=7)

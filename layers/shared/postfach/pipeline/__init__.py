@@ -1,1 +1,0 @@
-"""The steps that several functions and the operations share."""

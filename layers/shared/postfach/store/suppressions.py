@@ -1,0 +1,41 @@
+"""The addresses that a tenant's mail no longer goes to, by their digest."""
+
+from postfach.domain.address import Address
+from postfach.domain.people import Suppression
+from postfach.domain.scope import Scope
+from postfach.store import table
+from postfach.store.table import Delete, Key, Put, Write
+
+
+def key(scope: Scope, digest: str) -> Key[Suppression]:
+    return Key(_partition(scope), digest, Suppression)
+
+
+def get(scope: Scope, digest: str) -> Suppression | None:
+    return table.get(key(scope, digest))
+
+
+def stop(scope: Scope, address: Address, template: str) -> bool:
+    entry = get(scope, address.digest)
+    return entry is not None and entry.stops(template)
+
+
+def of_tenant(tenant: Scope) -> list[Suppression]:
+    return table.records(_partition(tenant), "", Suppression)
+
+
+def put(entry: Suppression) -> Write:
+    """One for digests alone never replaces one for all mail."""
+    return Put(key(entry.tenant, entry.digest), entry, overwrite=not entry.only_digests)
+
+
+def lift(entry: Suppression) -> None:
+    table.commit(Delete(key(entry.tenant, entry.digest)))
+
+
+def delete_all(tenant: Scope) -> None:
+    table.clear(_partition(tenant))
+
+
+def _partition(scope: Scope) -> str:
+    return f"suppressions#{scope.tenant}"
