@@ -21,18 +21,27 @@ _TAG_START = re.compile(rf"</?([a-z][^{_BLANK}/>]*+)", re.IGNORECASE | re.ASCII)
 _TAG_END = re.compile(rf"[{_BLANK}/]*+>")
 _SHEET = re.compile(r"<style\b.*?(?:</style[\s/>]|\Z)", re.IGNORECASE | re.DOTALL)
 _CSS_URL = re.compile(r"""url\(\s*["']?([^\s"'()\\]*+)["']?\s*\)""", re.IGNORECASE)
-_LOADS = re.compile(r"(?:url|image|image-set|src|expression)\(|@import|\\", re.IGNORECASE)
+_LOADS = re.compile(r"(?:url|image|image-set|src|expression)\(|@import", re.IGNORECASE)
+_CSS_ESCAPE = re.compile(r"\\(?:([0-9a-f]{1,6})\s?|([a-z]))", re.IGNORECASE)
 # A style sheet or a font from elsewhere can ask for a file only if the mail holds a certain link or letter.
 _REMOTE_STYLE = re.compile(
     r"<link\b[^<>]*+>|@import\b(?:\([^()<>]*+\)|[^;<>(){}])*+;|@font-face\s*+\{[^{}<>]*+\}", re.I
 )
-_READS_CONTENT = re.compile(r"@import|@font-face|\\|\[[^\][]{0,40}(href|src|alt|title|label)[^\][]{0,40}=", re.I)
+_READS_CONTENT = re.compile(
+    r"""@import|@font-face|\[[^\][]{0,40}(href|src|alt|title|label)[^\][]{0,40}=(?!["']?(tel|sms|mailto):?["']?\])""",
+    re.IGNORECASE,
+)
+# A path or a fragment leads to no host, and neither does a link into an app, such as `acme://login`.
+_NO_HOST = re.compile(
+    r"#|/[\w?]|cid:|data:image/|(?!https?:|s?ftps?:|wss?:|file:|smb:)[a-z][a-z0-9+.-]*+://[a-z-]++(?:[/?](?!.*(?:http|//))|$)",
+    re.IGNORECASE,
+)
 _LINK = re.compile(
     r"(?<![a-z0-9+])(?P<url>[a-z][a-z0-9+]{0,30}+:/[/\\]|https?:)|(?<![\w.@-])(?P<host>[\w.@-]++)(?P<path>(?::\d+)?[/?#])?",
     re.IGNORECASE,
 )
 _DOMAIN = re.compile(r"[\w-]\.[^\W\d_]{2}|^\d+\.\d+\.\d+\.\d+$")
-_PUNCTUATION = ".,;:!?)]}>\"'»«“”’"
+_PUNCTUATION = ".,;:!?)]}>\"'»«“”’…"
 
 _ONE_URL = {"href", "src", "background", "poster", "xlink:href", "cite", "longdesc"}
 _URLS = {"srcset", "imagesrcset", "ping", "lowsrc", "dynsrc", "data", "action", "formaction"}
@@ -40,6 +49,7 @@ _WORDS = {"alt", "title", "aria-label"}
 # These can read a mail's text and send it on.
 _ACTIVE = {"script", "form", "iframe", "frame", "object", "embed", "base", "link"}
 _HIDING = {"style", "template", "textarea", "title", "noscript", "noembed", "noframes", "xmp", "plaintext", "select"}
+_CHOOSING = {"picture", "source", "video", "audio"}
 _BREAKING = {"p", "br", "div", "td", "th", "tr", "li", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "table", "body"}
 
 
@@ -63,7 +73,7 @@ class References:
         self._tags = self._read_tags(markup)
         for tag in self._tags:
             self._read_attributes(tag)
-        sheets = [html.unescape(sheet) for sheet in _SHEET.findall(markup)]
+        sheets = [self._foreign_rules(_unescaped(html.unescape(sheet))) for sheet in _SHEET.findall(markup)]
         for sheet in sheets:
             self._read_style(sheet)
         reading = (_READS_CONTENT.search(sheet) for sheet in sheets if self._styles_load)
@@ -74,10 +84,12 @@ class References:
 
     @property
     def structure(self) -> list[str]:
-        """The markup that decides whether a picture is loaded. Any tag can, once a style sheet loads one."""
+        """The markup that decides whether a picture is loaded. Any tag can, once loading hangs on the layout."""
         marks = []
-        for tag in self._tags if self.outside else []:
-            marks += [tag.source] if self._styles_load or tag.name in _HIDING or tag.name == "img" else []
+        for tag in self._tags:
+            if self._styles_load or tag.name in _HIDING or tag.name == "img":
+                kept = [f"{name}={value}" for name, value in tag.attributes if name not in _ONE_URL | _WORDS]
+                marks.append(" ".join([tag.source[: len(tag.name) + 2], *kept]))
             marks += re.findall("<!|<\\?|--!?>", tag.source + tag.text)
         return marks
 
@@ -97,17 +109,21 @@ class References:
         if tag.name in _ACTIVE and tag.attributes and not (tag.name == "link" and self._is_own(values.get("href", ""))):
             self.active.append(f"<{tag.name}>")
         self.active += ["<script>"] * (tag.name == "script") + [name for name in values if name.startswith("on")]
+        self._styles_load |= tag.name in _CHOOSING or "loading" in values
         for name, value in tag.attributes:
             if name in _ONE_URL:
                 self.outside += [] if self._is_own(value) else [value.strip()]
             elif name == "style":
-                self._read_style(value)
+                self._read_style(_unescaped(value))
             elif name in _WORDS:
                 self._read_words(value)
             elif name in _URLS or "//" in value or (name == "content" and "http-equiv" in values):
                 self.outside.append(value)
             else:
                 self.technical += [name, value]
+
+    def _foreign_rules(self, sheet: str) -> str:
+        return _REMOTE_STYLE.sub(lambda rule: "" if _is_own_style(rule[0], self._origins) else rule[0], sheet)
 
     def _read_style(self, style: str) -> None:
         rest = _CSS_URL.sub(lambda url: "" if self._is_own(url[1]) else url[0], style)
@@ -136,16 +152,20 @@ class References:
                 return
 
     def _is_own(self, url: str) -> bool:
-        """A path or a fragment leads to no host."""
-        return bool(re.match(r"#|/[\w?]|cid:|data:image/", url)) or is_within(url.strip(" "), self._origins)
+        return bool(_NO_HOST.match(url)) or is_within(url.strip(" "), self._origins)
 
 
 def without_remote_styles(markup: str, origins: Collection[str]) -> str:
-    def kept(found: re.Match[str]) -> str:
-        urls = re.findall(r"""(?:https?:)?//[^\s"'()<>]*""", found[0], re.IGNORECASE)
-        return found[0] if all(is_within(url, origins) for url in urls) else ""
+    return _REMOTE_STYLE.sub(lambda found: found[0] if _is_own_style(found[0], origins) else "", markup)
 
-    return _REMOTE_STYLE.sub(kept, markup)
+
+def _is_own_style(rule: str, origins: Collection[str]) -> bool:
+    urls = re.findall(r"""(?:[a-z]{1,10}:(?=[/\\])|https?:|[/\\]{2})[^\s"'()<>]*""", rule, re.IGNORECASE)
+    return "\\" not in rule and all(is_within(url, origins) for url in urls)
+
+
+def _unescaped(css: str) -> str:
+    return _CSS_ESCAPE.sub(lambda escape: escape[2] or chr(min(int(escape[1], 16), 0x10FFFF)), css)
 
 
 def _tag(piece: str) -> Tag | None:

@@ -1,6 +1,6 @@
 """Nothing that an editor saves may carry a secret, or anything derived from one, to a host outside the site's origins.
 
-A mail with secrets is also rendered with stand-ins, once for each way through the conditions on their values. No
+A mail with secrets is also rendered with stand-ins, which answer the conditions on their values both ways. No
 stand-in may show in what the mail asks of other hosts, and every rendering must ask the same of them as the real one.
 """
 
@@ -18,7 +18,6 @@ from postfach.rendering.references import References, without_remote_styles
 from postfach.rendering.renderer import Rendered, Renderer
 from postfach.rendering.stand_ins import MARK, StandIns
 
-_MAX_RENDERINGS = 64
 _MAX_CPU_SECONDS = 2.0
 
 
@@ -57,15 +56,19 @@ def check(
     # In a trial, a link that begins with `[name]`, which only the application knows, cannot be judged yet.
     unknown = () if real else ("[",)
     asked = [
-        [url for url in one.outside if url not in stand_ins.whole and not url.startswith(unknown)] for one in variants
+        [url for url in one.outside if not stand_ins.is_as_given(url) and not url.startswith(unknown)]
+        for one in variants
     ]
     for found, urls in zip(variants, asked, strict=True):
         _refuse([url for url in urls if MARK in url] + [place for place in found.technical if MARK in place])
-        _refuse(_difference(urls, asked[0]) or _difference(found.structure, variants[0].structure))
+        _refuse(_difference(urls, asked[0]))
+        _refuse(_difference(found.structure, variants[0].structure) if urls else [])
     if real:
         # A secret may itself be a link or look like one, as a browser's name does.
         secrets = "\n".join(stand_ins.secrets).casefold()
-        sides = (asked[0], _references(real, context).outside)
+        actual = _references(real, context)
+        sides = (asked[0], actual.outside)
+        _refuse(_difference(variants[0].structure, actual.structure) if asked[0] else [], shown=False)
         _refuse(_difference(*([url for url in side if url.casefold() not in secrets] for side in sides)), shown=False)
 
 
@@ -80,7 +83,7 @@ def _variants(
 ) -> Iterator[References]:
     """A way that fails or is not reached counts as one that asks nothing, so the others may ask nothing either."""
     nothing, ends = References("", "", "", ()), time.thread_time() + _MAX_CPU_SECONDS
-    for _ in range(_MAX_RENDERINGS):
+    while time.thread_time() < ends:
         try:
             rendered = finished(Renderer(context, name, stand_ins.data, languages, at, stand_ins.new_run), context)
         except TemplateProblem:
@@ -91,8 +94,6 @@ def _variants(
             yield found
         if not stand_ins.branches.advance():
             return
-        if time.thread_time() > ends:
-            break
     yield nothing
 
 

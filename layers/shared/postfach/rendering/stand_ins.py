@@ -15,30 +15,32 @@ from postfach.rendering.translator import Translator
 
 # Digits pass through the filters unchanged.
 MARK = "730519642880"
-_URL = re.compile(r"(?<![a-z0-9+.-])[a-z][a-z0-9+.-]{0,30}://[^\s]+", re.IGNORECASE)
+# A value that begins as a URL is one to the end of its line, as a file's name may hold blanks.
+_URL = re.compile(r"\A[a-z][a-z0-9+.-]{0,30}://.+|(?<![a-z0-9+.-])[a-z][a-z0-9+.-]{0,30}://\S+", re.IGNORECASE)
 # These hand on what they are given.
 _TRANSPARENT = (FILTERS["default"], FILTERS["e"], Run.each)
 
 
 class Branches:
-    """Answers each question about a secret's value. Over repeated renderings, it gives every series of answers."""
+    """Answers each question about a secret's value, differently in each rendering.
+
+    Up to five questions get every series of answers. Further ones repeat the series, which keeps a long loop cheap.
+    """
+
+    _VARIED = 5
 
     def __init__(self) -> None:
-        self._answers: list[bool] = []
-        self._asked = 0
+        self._series = self._asked = self._most_asked = 0
 
     def answer(self) -> bool:
         self._asked += 1
-        if self._asked > len(self._answers):
-            self._answers.append(True)
-        return self._answers[self._asked - 1]
+        return not self._series >> (self._asked - 1) % self._VARIED & 1
 
     def advance(self) -> bool:
         """Says whether there is another series."""
-        while self._answers and not self._answers[-1]:
-            self._answers.pop()
-        self._answers[-1:], self._asked = [False] * bool(self._answers), 0
-        return bool(self._answers)
+        self._most_asked = max(self._most_asked, self._asked)
+        self._series, self._asked = self._series + 1, 0
+        return self._series < 1 << min(self._most_asked, self._VARIED)
 
 
 class StandIn(str):
@@ -46,19 +48,31 @@ class StandIn(str):
 
     branches: Branches
 
-    def __new__(cls, text: str, branches: Branches) -> Self:
+    size: int
+
+    def __new__(cls, text: str, branches: Branches, size: int = len(MARK)) -> Self:
         stand_in = super().__new__(cls, text if MARK in text else text + MARK)
-        stand_in.branches = branches
+        stand_in.branches, stand_in.size = branches, size
         return stand_in
 
     def _derive(self, *_: object) -> Any:
         return Derived("", self.branches)
 
-    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __contains__ = __mod__ = __neg__ = _derive
+    def __eq__(self, other: object) -> Any:
+        return False if self._is_presence(other) else self._derive()
+
+    def __ne__(self, other: object) -> Any:
+        return True if self._is_presence(other) else self._derive()
+
+    def _is_presence(self, other: object) -> bool:
+        return type(self) is StandIn and not isinstance(other, StandIn) and other in (None, "")
+
+    __lt__ = __le__ = __gt__ = __ge__ = __contains__ = __mod__ = __neg__ = _derive
     __hash__ = str.__hash__
 
     def __iter__(self) -> Iterator[str]:
-        return iter([self._derive(), self._derive()])
+        # Its length is a question too.
+        return (self._derive() for _ in range(self.size + (not self.branches.answer())))
 
 
 class Derived(StandIn):
@@ -72,8 +86,7 @@ class StandIns:
     def __init__(self, data: Mapping[str, Any], origins: Collection[str]) -> None:
         self.branches, self._origins = Branches(), origins
         self.secrets: list[str] = []
-        # What may be used whole.
-        self.whole: set[str] = {MARK}
+        self._texts = [MARK]
         self.data = {name: self.replace(value, name) for name, value in data.items()}
 
     def replace(self, value: Any, name: str, secret: bool = False) -> Any:
@@ -89,15 +102,19 @@ class StandIns:
             return value
         self.secrets.append(str(value))
         text = _URL.sub(self._url, value) if has_url else ""
-        return StandIn(text if not secret or _URL.fullmatch(text) else "", self.branches)
+        self._texts.append(text if not secret or _URL.fullmatch(text) else "")
+        return StandIn(self._texts[-1], self.branches, len(str(value)))
+
+    def is_as_given(self, link: str) -> bool:
+        """Whether the link stands like this in the data, or is the beginning of one that does."""
+        return MARK in link and any(link.removesuffix(MARK).rstrip("…") in text for text in self._texts)
 
     def new_run(self, variables: Mapping[str, Any], translator: Translator, formats: Formats) -> Run:
         return _MarkingRun(variables, translator, formats, self)
 
     def _url(self, real: re.Match[str]) -> str:
-        url = f"{origin_of(real[0]) if is_within(real[0], self._origins) else 'https://app.invalid'}/{MARK}"
-        self.whole.add(url)
-        return url
+        origin = origin_of(real[0]) if is_within(real[0], self._origins) else "https://app.invalid"
+        return f"{origin}/{MARK}"
 
 
 class _MarkingRun(Run):
