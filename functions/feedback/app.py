@@ -40,6 +40,9 @@ def _suppression(mail: Mail, report: DeliveryReport) -> list[Write]:
     recipient = mail.to if mail.round == report.round else report.recipient
     if not (report.suppresses and report.delivery and recipient and mail.went_to(recipient)):
         return []
+    # The try without files shows whether the address is bad.
+    if report.may_blame_files and (mail.has_files or (mail.files_refused and report.round < mail.round)):
+        return []
     only_digests = report.delivery is Delivery.COMPLAINED and mail_types.is_digest(mail.template)
     if only_digests and suppressions.get(mail.scope, recipient.digest):
         return []

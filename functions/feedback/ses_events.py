@@ -9,13 +9,9 @@ from postfach.domain.delivery_report import DeliveryReport
 from postfach.domain.mail import Delivery
 from postfach.topology import MAIL_TAG, ROUND_TAG
 
-_CONTENT_SUBTYPES = ("AttachmentRejected", "ContentRejected", "MessageTooLarge")
-# SES files many of these under `General`. RFC 3463 has 5.2.3 and 5.3.4 for the size, and 5.6.x for the content.
-_CONTENT_DIAGNOSIS = re.compile(
-    r"(?<![\d.])5\.(2\.3|3\.4|6\.\d)(?![\d.])|(?<![\w@.-])(attachments?|virus|malware|too (large|big)|message size"
-    r"|size limit|security issue)(?![\w-]*@)",
-    re.IGNORECASE,
-)
+_ADDRESS_SUBTYPES = ("NoEmail", "Suppressed", "OnAccountSuppressionList")
+# RFC 3463 has 5.1.x for an address, and 5.2.1 for a mailbox that is switched off.
+_ADDRESS_DIAGNOSIS = re.compile(r"(?<![\d.])5\.(1\.\d+|2\.1)(?![\d.])|unknown user|user unknown|no such", re.IGNORECASE)
 
 
 def read(message: str, may_suppress: bool) -> DeliveryReport | None:
@@ -25,14 +21,13 @@ def read(message: str, may_suppress: bool) -> DeliveryReport | None:
     if MAIL_TAG not in tags:
         return None
     delivery, bad_address, detail = _meaning(event)
-    blames_content = delivery is Delivery.BOUNCED and _blames_content(event, detail)
     return DeliveryReport(
         mail=tags[MAIL_TAG][0],
         round=int(tags.get(ROUND_TAG, ["0"])[0]),
         provider_id=event["mail"].get("messageId"),
         delivery=delivery,
-        suppresses=bad_address and may_suppress and not blames_content,
-        blames_content=blames_content,
+        suppresses=bad_address and may_suppress,
+        may_blame_files=delivery is Delivery.BOUNCED and not _blames_address(event.get("bounce", {}), detail),
         detail=detail,
         recipient=next(map(Address, event["mail"].get("destination", [])), None),
     )
@@ -54,9 +49,8 @@ def _meaning(event: dict[str, Any]) -> tuple[Delivery | None, bool, str]:
     return None, False, ""
 
 
-def _blames_content(event: dict[str, Any], detail: str) -> bool:
-    subtype = event.get("bounce", {}).get("bounceSubType")
-    return event["eventType"] == "Reject" or subtype in _CONTENT_SUBTYPES or bool(_CONTENT_DIAGNOSIS.search(detail))
+def _blames_address(bounce: dict[str, Any], detail: str) -> bool:
+    return bounce.get("bounceSubType") in _ADDRESS_SUBTYPES or bool(_ADDRESS_DIAGNOSIS.search(detail))
 
 
 def _bounce(bounce: dict[str, Any]) -> tuple[Delivery | None, bool, str]:

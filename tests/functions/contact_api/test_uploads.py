@@ -73,9 +73,9 @@ def test_a_repeated_upload_is_stored_once_and_another_file_is_another_post(postf
         lambda postfach, mail: postfach.bounce(mail, "Transient", "AttachmentRejected", None),
         lambda postfach, mail: postfach.bounce(mail, "Transient", "ContentRejected", None),
         lambda postfach, mail: postfach.bounce(mail, "Transient", "MessageTooLarge", None),
-        lambda postfach, mail: postfach.bounce(mail, diagnosis="smtp; 552 5.3.4 exceeds fixed maximum"),
+        lambda postfach, mail: postfach.bounce(mail, diagnosis="554 5.7.0 Reject - BANNED: .docm"),
     ],
-    ids=["virus", "attachment", "content", "size", "size by its code"],
+    ids=["virus", "attachment", "content", "size", "in the server's own words"],
 )
 def test_a_notification_that_is_turned_away_later_goes_again_without_its_files(postfach, upload, report):
     upload(("cv", "cv.pdf", CONTENT))

@@ -14,5 +14,5 @@ class DeliveryReport(Value):
     suppresses: bool = False
     detail: str = ""
     recipient: Address | None = None
-    # The mail was turned away for what it holds or for its size, and its address may well be good.
-    blames_content: bool = False
+    # The mail was turned away, and not plainly for its address.
+    may_blame_files: bool = False

@@ -153,7 +153,7 @@ def apply_report(mail: Mail, report: DeliveryReport, now: datetime) -> Mail:
     if ranks.index(report.delivery) <= ranks.index(mail.delivery):
         return mail
     mail = replace(mail, delivery=report.delivery, detail=report.detail[:500])
-    if report.blames_content and mail.has_files and not mail.files_refused:
+    if report.may_blame_files and mail.has_files and not mail.files_refused:
         return render_again(replace(_next_round(mail, mail.to, now), files_refused=True), now)
     # A visitor's mistyped address is nobody's emergency. An owner who hears nothing is.
     if mail.undelivered and mail_types.is_for_staff(mail.template):
