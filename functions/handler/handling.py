@@ -45,7 +45,8 @@ def _request_mails(event: Event, now: datetime) -> None:
     elif event.type == mail_types.DIGEST:
         events.save(handled, *map(mails.put, form_mail.plan_digest(event, config.settings, now)))
     elif event.type == mail_types.FORM_ALERT:
-        events.save(replace(handled, due_at=form_alerts.announce(event)))
+        form_alerts.announce(event)
+        events.save(handled)
     else:
         planned = account_mail.plan(event, config.settings, now)
         events.save(

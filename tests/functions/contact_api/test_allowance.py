@@ -4,6 +4,9 @@ import itertools
 
 import pytest
 
+from postfach.domain import config
+from postfach.domain.actor import OPERATOR
+from postfach.operations import configuration
 from tests.harness.captcha import solved
 from tests.harness.faults import UNREACHABLE, calling
 from tests.harness.messages import MULTIPART, multipart
@@ -98,3 +101,17 @@ def test_a_repeated_refusal_or_post_writes_nothing(postfach, settings, fields, s
     postfach.calls.clear()
     assert {postfach.post(fields(number)).status for number in range(2, 6)} == {status}
     assert WRITES & {call.operation for call in postfach.calls} == set()
+
+
+def test_each_form_that_closes_is_named_in_an_alert(postfach):
+    postfach.configure(posts_per_day=1)
+    configuration.apply(
+        OPERATOR, config.parse("[tenants.other]\nposts_per_day = 1\nnotify = ['desk@example.net']").declarations
+    )
+    for form in ("contact", "other"):
+        assert [postfach.post({"n": n}, form).status for n in range(2)] == [200, 429]
+    postfach.run()
+    assert sorted(alert.splitlines()[1] for alert in postfach.alerts) == [
+        "Scope: acme/www/contact",
+        "Scope: other/www/other",
+    ]

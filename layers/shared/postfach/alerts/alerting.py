@@ -75,7 +75,7 @@ def announce(trouble: Trouble, since: datetime, scope: Scope, item: str, for_sta
     try:
         # Only one worker publishes. If it dies first, its turn soon ends.
         turn = alert_log.save(replace(log, quiet_until=now + TRY_AGAIN))
-        publish(*_text(trouble, scope, item, for_staff))
+        publish(*text(trouble, scope, item, for_staff))
         alert_log.save(replace(turn, sent_at=max(now, since), quiet_until=now + _QUIET))
     except Conflict:
         return now + TRY_AGAIN
@@ -88,7 +88,7 @@ def publish(headline: str, message: str) -> None:
     wiring.current().sns.publish(TopicArn=environment.alert_topic, Subject=subject[:99], Message=message)
 
 
-def _text(trouble: Trouble, scope: Scope, item: str, for_staff: bool) -> tuple[str, str]:
+def text(trouble: Trouble, scope: Scope, item: str, for_staff: bool) -> tuple[str, str]:
     headline, steps = _TEXTS[trouble]
     command = wiring.current().environment.command
     names = {"item": item, "scope": scope, "tenant": scope.tenant}

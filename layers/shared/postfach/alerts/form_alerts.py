@@ -1,4 +1,4 @@
-"""Alerts about a form. Each is an event, so that it survives a crash and waits out the hour between two alerts."""
+"""Alerts about a form. Each is an event, so that it survives a crash, and comes once a day for each form."""
 
 from datetime import datetime, timedelta
 
@@ -14,11 +14,9 @@ _KEPT = timedelta(days=7)
 
 def raise_once_a_day(trouble: Trouble, form: Scope, now: datetime) -> None:
     identifier = ids.derived(now.replace(hour=0, minute=0, second=0, microsecond=0), form, trouble)
-    data = {"trouble": trouble.value, "at": now.isoformat()}
+    data = {"trouble": trouble.value}
     events.ensure(Event(identifier, form, mail_types.FORM_ALERT, now + _KEPT, now, data=data))
 
 
-def announce(event: Event) -> datetime | None:
-    """Gives None once it is out; otherwise, when to come back."""
-    since = datetime.fromisoformat(event.data["at"])
-    return alerting.announce(Trouble(event.data["trouble"]), since, event.scope, event.id)
+def announce(event: Event) -> None:
+    alerting.publish(*alerting.text(Trouble(event.data["trouble"]), event.scope, event.id, for_staff=False))
