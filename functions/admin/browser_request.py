@@ -12,7 +12,7 @@ import jinja2
 from babel import Locale, dates
 
 from functions.admin import assets, cookies, sessions, texts
-from postfach import wiring
+from postfach import clock, wiring
 from postfach.domain import language, lifecycle
 from postfach.domain.mail import Mail
 from postfach.runtime import web
@@ -73,7 +73,7 @@ class BrowserRequest:
         return dates.format_datetime(moment, pattern, ZoneInfo(timezone), self.language)
 
     def is_content_gone(self, mail: Mail) -> bool:
-        return lifecycle.is_content_gone(mail, wiring.now())
+        return lifecycle.is_content_gone(mail, clock.now())
 
     def day(self, day: date) -> str:
         return dates.format_date(day, self.t("format.day"), self.language)

@@ -3,7 +3,7 @@
 import secrets
 from datetime import timedelta
 
-from postfach import wiring
+from postfach import clock
 from postfach.domain.access import Session, User, digest_of
 from postfach.domain.address import Address
 from postfach.domain.errors import Forbidden
@@ -17,13 +17,13 @@ def begin(subject: str, email: str) -> str:
     if not user or user.subject != subject:
         raise Forbidden
     token = secrets.token_urlsafe(32)
-    access.save_session(token, Session(user.email.digest, subject, wiring.now() + LIFETIME))
+    access.save_session(token, Session(user.email.digest, subject, clock.now() + LIFETIME))
     return token
 
 
 def user_of(token: str) -> User | None:
     session = access.session(token) if token else None
-    if not session or session.expires_at <= wiring.now():
+    if not session or session.expires_at <= clock.now():
         return None
     user = access.user(session.user)
     return user if user and user.subject == session.subject else None

@@ -2,7 +2,7 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from postfach import erasure, wiring
+from postfach import clock, erasure, wiring
 from postfach.domain.event import EventState
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep
@@ -19,5 +19,5 @@ def lambda_handler(payload: Payload, context: LambdaContext) -> None:
 
 def _expire(event_id: str) -> None:
     event = events.get(event_id)
-    if not event or event.state is EventState.ERASING or event.expires_at <= wiring.now():
+    if not event or event.state is EventState.ERASING or event.expires_at <= clock.now():
         erasure.erase(event_id)

@@ -12,7 +12,7 @@ from functions.contact_api import captcha
 from functions.contact_api.allowance import WINDOW, Charge, OverLimit
 from functions.contact_api.forms import Form
 from functions.contact_api.post import Post
-from postfach import intake, wiring
+from postfach import clock, intake, wiring
 from postfach.domain import mail_types, statistics
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
@@ -32,7 +32,7 @@ class _CaptchaReused(Exception):
 
 def admit(form: Form, posted: Post, email: Address | None, languages: tuple[str, ...], request: Request) -> str:
     """Gives the id under which the post is stored."""
-    config, now, solved = form.config, wiring.now(), posted.value("altcha")
+    config, now, solved = form.config, clock.now(), posted.value("altcha")
     proof = captcha.check(config.scope, solved) if solved else SpamReason.CAPTCHA_MISSING
     submission = _submission(config.settings, posted, request, proof if isinstance(proof, SpamReason) else None)
     receipt = _fingerprint(config, submission, posted)

@@ -4,7 +4,7 @@ import secrets
 from datetime import timedelta
 from typing import Any
 
-from postfach import wiring
+from postfach import clock, wiring
 from postfach.domain.scope import Scope
 from postfach.domain.submission import SpamReason
 
@@ -18,7 +18,7 @@ _COST = 2000
 def challenge(form: Scope) -> dict[str, Any]:
     import altcha
 
-    expires_at = wiring.now() + LIFETIME
+    expires_at = clock.now() + LIFETIME
     counter = secrets.choice(_COUNTERS)
     made = altcha.create_challenge(
         "PBKDF2/SHA-256", _COST, counter=counter, expires_at=expires_at, data={"form": str(form)}, **_keys()
@@ -36,7 +36,7 @@ def check(form: Scope, solved: str) -> SpamReason | str:
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return SpamReason.CAPTCHA_INVALID
     parameters = payload.challenge.parameters
-    if result.expired or (result.verified and (parameters.expires_at or 0) <= wiring.now().timestamp()):
+    if result.expired or (result.verified and (parameters.expires_at or 0) <= clock.now().timestamp()):
         return SpamReason.CAPTCHA_EXPIRED
     return parameters.nonce if result.verified and parameters.data == {"form": form} else SpamReason.CAPTCHA_INVALID
 

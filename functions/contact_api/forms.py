@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from functions.contact_api.allowance import DAY, Allowance, OverLimit
-from postfach import counting, telemetry, wiring
+from postfach import clock, counting, telemetry, wiring
 from postfach.alerts import form_alerts
 from postfach.domain.scope import NAME, Scope
 from postfach.domain.settings import ScopeConfig
@@ -42,7 +42,7 @@ class Form:
 
     def note(self, error: HttpError) -> None:
         """Counts it for the statistics. Its repetitions are added up here, and written once a minute."""
-        today, code, now = self.today, error.problems[0].code, wiring.now()
+        today, code, now = self.today, error.problems[0].code, clock.now()
         if isinstance(error, OverLimit) and error.alert and error.alert not in today.alerts:
             self._alert(error.alert, now)
         today.uncounted_refusals[code] += 1
@@ -64,7 +64,7 @@ class Form:
 
 def find(identifier: str) -> Form:
     known: dict[str, Form] = wiring.current().memory.setdefault("forms", {})
-    form, now = known.get(identifier), wiring.now()
+    form, now = known.get(identifier), clock.now()
     if form and now < min(form.fresh_until, form.today.ends_at):
         return form
     config = scope_configs.form(identifier) if NAME.fullmatch(identifier) else None

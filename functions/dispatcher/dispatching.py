@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from functions.dispatcher import sending_once
 from functions.dispatcher.pacing import wait_for_turn
-from postfach import wiring
+from postfach import clock
 from postfach.alerts import alerting
 from postfach.domain import ids, lifecycle
 from postfach.domain.address import Address
@@ -26,25 +26,25 @@ def dispatch(mail_id: str) -> None:
     keys = mails.key(mail_id), mails.body_key(mail_id), events.key(event_of(mail_id))
     found = BatchGet(*keys, holds.KEY)
     mail, body, event = found[keys[0]], found[keys[1]], found[keys[2]]
-    if not (mail and event and event.is_readable(wiring.now()) and lifecycle.is_claimable(mail, wiring.now())):
+    if not (mail and event and event.is_readable(clock.now()) and lifecycle.is_claimable(mail, clock.now())):
         return None
     suppression = suppressions.key(mail.scope, mail.to.digest)
     site = BatchGet(scope_configs.key(mail.scope), suppression)
     sender = sending_once.sender_for(scope_configs.among(site, mail.scope))
     held = found[holds.KEY] or Holds()
     if (entry := site[suppression]) and entry.stops(mail.template):
-        return _stop(mail, lifecycle.fail(mail, Trouble.SUPPRESSED, wiring.now()))
-    if (probe := held.next_probe(sender.address)) and probe > wiring.now() and wiring.now() < mail.deadline:
+        return _stop(mail, lifecycle.fail(mail, Trouble.SUPPRESSED, clock.now()))
+    if (probe := held.next_probe(sender.address)) and probe > clock.now() and clock.now() < mail.deadline:
         return _stop(mail, lifecycle.hold(mail, probe))
     attached = sending_once.attachments(mail, body) if body else {}
     missing = tuple(file.number for file, content in attached.items() if content is None)
     if not body or missing:
         lacking = replace(mail, missing_files=mail.missing_files + missing)
-        return _stop(mail, lifecycle.render_again(lacking, wiring.now()))
+        return _stop(mail, lifecycle.render_again(lacking, clock.now()))
 
     if not mail.express:
         wait_for_turn()
-    now = wiring.now()
+    now = clock.now()
     if now >= mail.deadline:
         return _stop(mail, lifecycle.fail(mail, Trouble.DEADLINE_PASSED, now))
     try:
@@ -55,7 +55,7 @@ def dispatch(mail_id: str) -> None:
 
     claimed = mails.save(lifecycle.claim(mail, now))
     outcome = sending_once.send(claimed, body, sender, attached)
-    recorded = transitions.apply(claimed, lambda latest: lifecycle.record(latest, claimed, outcome, wiring.now()))
+    recorded = transitions.apply(claimed, lambda latest: lifecycle.record(latest, claimed, outcome, clock.now()))
     if recorded:
         finalize.follow_up(recorded)
     return _note(held, outcome.verdict, sender.address, mail)
@@ -66,7 +66,7 @@ def _stop(mail: Mail, decided: Mail) -> None:
 
 
 def _note(held: Holds, verdict: Verdict, sender: Address, mail: Mail) -> None:
-    now = wiring.now()
+    now = clock.now()
     if (changed := held.after(verdict, sender, now)) != held:
         with contextlib.suppress(Conflict):
             holds.save(changed)

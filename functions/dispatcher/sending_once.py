@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from postfach import wiring
+from postfach import clock, wiring
 from postfach.domain.address import Address
 from postfach.domain.mail import Body, Mail
 from postfach.domain.outcome import Outcome, Verdict
@@ -37,12 +37,12 @@ def send(mail: Mail, body: Body, sender: Sender, attached: dict[File, bytes | No
     current = wiring.current()
     to = current.environment.redirect_all_to or mail.to
     files = [(file.name, content or b"") for file, content in attached.items()]
-    raw = mime.compose(mail, body, sender.address, sender.name, to, files, wiring.now())
+    raw = mime.compose(mail, body, sender.address, sender.name, to, files, clock.now())
     outgoing = Outgoing(mail.id, mail.round, sender.address, to, raw)
     outcome = current.transport.send(outgoing)
     for pause in _PAUSES if mail.express else ():
-        if outcome.verdict is not Verdict.THROTTLED or wiring.now() + timedelta(seconds=pause) >= mail.deadline:
+        if outcome.verdict is not Verdict.THROTTLED or clock.now() + timedelta(seconds=pause) >= mail.deadline:
             break
-        current.clock.sleep(pause)
+        clock.sleep(pause)
         outcome = current.transport.send(outgoing)
     return outcome

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from functions.events_api import event_request
 from functions.events_api.event_request import EventRequest
-from postfach import intake, wiring
+from postfach import clock, intake, wiring
 from postfach.domain import mail_types
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
@@ -39,7 +39,7 @@ def admit(site: Scope, request: EventRequest, idempotency_key: str | None) -> st
     # A conflict means that another request changed the account or used the key. The next try sees which.
     for _ in range(_TRIES):
         with contextlib.suppress(Conflict):
-            return _store(config, request, idempotency_key, wiring.now())
+            return _store(config, request, idempotency_key, clock.now())
     raise Conflict
 
 

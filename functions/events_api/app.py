@@ -8,7 +8,7 @@ from aws_lambda_powertools.event_handler.exceptions import NotFoundError
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.events_api import admission, event_request
-from postfach import telemetry, wiring
+from postfach import clock, telemetry
 from postfach.domain.access import digest_of
 from postfach.domain.scope import Scope
 from postfach.runtime import web
@@ -28,7 +28,7 @@ def lambda_handler(payload: Payload, context: LambdaContext) -> dict[str, Any]:
 @app.post("/v1/events")
 def post_event() -> Response:
     site = _site()
-    request = event_request.read(web.body_of(app.current_event), wiring.now())
+    request = event_request.read(web.body_of(app.current_event), clock.now())
     return web.json_response(
         202, {"id": admission.admit(site, request, app.current_event.headers.get("idempotency-key"))}
     )
@@ -37,7 +37,7 @@ def post_event() -> Response:
 @app.get("/v1/events/<event_id>")
 def get_event(event_id: str) -> Response:
     site, event = _site(), events.get(event_id)
-    if not event or event.scope != site or not event.is_readable(wiring.now()):
+    if not event or event.scope != site or not event.is_readable(clock.now()):
         raise web.http_error(404, "NOT_FOUND", "There is no such event.")
     found = [{name: getattr(mail, name) for name in _MAIL_FIELDS} for mail in mails.of_event(event.id)]
     return web.json_response(200, {"id": event.id, "type": event.type, "state": event.state, "mails": found})

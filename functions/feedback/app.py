@@ -3,7 +3,7 @@
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.feedback import ses_events
-from postfach import wiring
+from postfach import clock, wiring
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.delivery_report import DeliveryReport
 from postfach.domain.mail import Delivery, Mail
@@ -24,7 +24,7 @@ def lambda_handler(payload: Payload, context: LambdaContext) -> None:
 
 
 def _record(report: DeliveryReport) -> None:
-    now = wiring.now()
+    now = clock.now()
     reported = transitions.apply(
         mails.get(report.mail),
         lambda mail: lifecycle.apply_report(mail, report, now),
@@ -46,5 +46,5 @@ def _suppression(mail: Mail, report: DeliveryReport) -> list[Write]:
     only_digests = report.delivery is Delivery.COMPLAINED and mail_types.is_digest(mail.template)
     if only_digests and suppressions.get(mail.scope, recipient.digest):
         return []
-    entry = Suppression(mail.scope.tenant, recipient.digest, report.delivery, wiring.now(), mail.id, only_digests)
+    entry = Suppression(mail.scope.tenant, recipient.digest, report.delivery, clock.now(), mail.id, only_digests)
     return [suppressions.put(entry)]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from functions.handler import account_mail, form_mail
-from postfach import counting, erasure, wiring
+from postfach import clock, counting, erasure
 from postfach.alerts import alerting, form_alerts
 from postfach.domain import mail_types
 from postfach.domain.event import Event, EventState
@@ -19,7 +19,7 @@ _CLOCK_SKEW = timedelta(seconds=5)
 
 
 def handle(event_id: str) -> None:
-    event, now = events.get(event_id), wiring.now()
+    event, now = events.get(event_id), clock.now()
     if not event or not event.due_at or event.state is EventState.ERASING:
         return
     if event.due_at > (now if event.tries else now + _CLOCK_SKEW):

@@ -6,7 +6,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.preparer import queue_capacity
 from functions.preparer.preparing import prepare
-from postfach import telemetry, wiring
+from postfach import clock, telemetry
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, is_stream
 from postfach.store import due
@@ -28,5 +28,5 @@ def lambda_handler(payload: Payload, context: LambdaContext) -> None:
 
 
 def _seconds_late(queue: DueQueue) -> float:
-    line = wiring.now() - due.GRACE.get(queue, timedelta())
+    line = clock.now() - due.GRACE.get(queue, timedelta())
     return (line - (due.oldest(queue, line) or line)).total_seconds()

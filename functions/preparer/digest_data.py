@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
-from postfach import wiring
+from postfach import clock, wiring
 from postfach.domain import digests
 from postfach.domain.event import Event
 from postfach.domain.mail import Mail
@@ -22,7 +22,7 @@ _EXCERPT = 120
 
 def of(mail: Mail, digest: Event) -> dict[str, Any]:
     chosen = digests.likeliest_real(islice(digest_store.entries(digest.id), _MAX_RANKED))
-    now, count, period = wiring.now(), digest_store.count(digest.id), digest.data | mail.data
+    now, count, period = clock.now(), digest_store.count(digest.id), digest.data | mail.data
     posts = [event for event in listing.fetch(chosen, events.key) if event.is_readable(now)]
     inbox = f"{wiring.current().environment.url}/admin/inbox"
     if mail.template == SUMMARY.name:

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from functions.preparer import content, queue_capacity
-from postfach import wiring
+from postfach import clock, wiring
 from postfach.domain import lifecycle
 from postfach.domain.event import Event, EventState
 from postfach.domain.mail import Mail, Status, event_of
@@ -15,7 +15,7 @@ from postfach.store.table import BatchGet, Write
 
 def prepare(mail_id: str) -> None:
     keys = mails.key(mail_id), events.key(event_of(mail_id))
-    found, now = BatchGet(*keys), wiring.now()
+    found, now = BatchGet(*keys), clock.now()
     mail, event = found[keys[0]], found[keys[1]]
     if not mail or not _is_due(mail, now):
         return None

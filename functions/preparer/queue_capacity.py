@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from postfach import topology, wiring
+from postfach import clock, topology, wiring
 
 _SECONDS_OF_SENDING = 120
 _TRUSTED = timedelta(seconds=10)
@@ -28,7 +28,7 @@ def take() -> bool:
 
 
 def _room() -> _Room:
-    current, now = wiring.current(), wiring.now()
+    current, now = wiring.current(), clock.now()
     room: _Room | None = current.memory.get("room")
     if not room or room.known_until <= now:
         depth = topology.ORDINARY_SHARE * current.environment.send_rate * _SECONDS_OF_SENDING

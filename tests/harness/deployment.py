@@ -17,7 +17,7 @@ import botocore.loaders
 import typer.main
 from msgspec.structs import replace
 
-from postfach import telemetry, topology, wiring
+from postfach import clock, telemetry, topology, wiring
 from postfach.cli import main, target
 from postfach.domain import config
 from postfach.domain.actor import OPERATOR
@@ -105,7 +105,8 @@ class Deployment:
 
     def redeploy(self, **settings):
         self.environment = replace(self.environment, **settings)
-        self.wiring = wiring.Wiring(self.environment, self.clock)
+        self.wiring = wiring.Wiring(self.environment)
+        clock.use(self.clock)
         self.wiring.session.register_component("data_loader", _DESCRIPTIONS)
         self.wiring.session.register("provide-client-params", self._watch)
         self.wiring.session.register("before-call", self._disturb)

@@ -2,7 +2,7 @@
 
 from functions.admin.admin_request import AdminRequest, Routes
 from functions.admin.downloads import download
-from postfach import wiring
+from postfach import clock
 from postfach.domain.actor import Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
@@ -34,7 +34,7 @@ def look_up(request: AdminRequest, **shown: str) -> Response:
     held = personal_data.held(request.actor, request.scope, address)
     left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
     return request.page(
-        "privacy", 200, address=address, held=held, left=left, files_fit=_files_fit(held), now=wiring.now(), **shown
+        "privacy", 200, address=address, held=held, left=left, files_fit=_files_fit(held), now=clock.now(), **shown
     )
 
 

@@ -4,7 +4,7 @@ import contextlib
 
 from msgspec.structs import replace
 
-from postfach import counting, wiring
+from postfach import clock, counting, wiring
 from postfach.domain import lifecycle
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
@@ -16,7 +16,7 @@ from postfach.store import accounts, addresses, digests, events, idempotency, ma
 
 def mark(event: Event) -> Event:
     """Makes the event unreadable, stops new mails, and leaves the rest to the cleanup should we crash."""
-    return events.save(replace(event, state=EventState.ERASING, due_at=wiring.now(), secrets={}))
+    return events.save(replace(event, state=EventState.ERASING, due_at=clock.now(), secrets={}))
 
 
 def erase(event_id: str) -> None:
@@ -40,7 +40,7 @@ def erase_recipient(event_id: str, address: Address) -> None:
         with contextlib.suppress(Conflict):
             for mail in mails.of_event(event.id):
                 if mail.is_personal_to(address):
-                    transitions.save(mail, lifecycle.forget_recipient(mail, address, event.email, wiring.now()))
+                    transitions.save(mail, lifecycle.forget_recipient(mail, address, event.email, clock.now()))
             # Sending a mail on writes the event too, so one that came in between is noticed here.
             others = tuple(digest for digest in event.subjects if digest != address.digest)
             events.save(replace(event, subjects=others), addresses.unrelate_event(event, address.digest))
@@ -66,7 +66,7 @@ def _forget_people(event: Event) -> None:
         addresses.release(event.scope, digest)
     if event.submission and event.email:
         lately = addresses.confirmations(event.email)
-        if lately.times and lately.expires_at <= wiring.now():
+        if lately.times and lately.expires_at <= clock.now():
             addresses.forget_confirmations(event.email)
 
 

@@ -2,8 +2,6 @@
 
 import hmac
 import os
-import time
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -29,18 +27,9 @@ if TYPE_CHECKING:
 _PROMPT = Config(connect_timeout=2, read_timeout=5, retries={"total_max_attempts": 3, "mode": "standard"})
 
 
-class Clock:
-    def now(self) -> datetime:
-        return datetime.fromtimestamp(round(time.time(), 3), UTC)
-
-    def sleep(self, seconds: float) -> None:
-        time.sleep(seconds)
-
-
 class Wiring:
-    def __init__(self, environment: Environment, clock: Clock | None = None) -> None:
+    def __init__(self, environment: Environment) -> None:
         self.environment = environment
-        self.clock = clock or Clock()
         self.session = table.connect(environment.table)
         # The SDK's own user agent is put together twice for each call, which takes an eighth of its CPU.
         self.session.set_default_client_config(Config(user_agent="postfach"))
@@ -123,7 +112,3 @@ def current() -> Wiring:
     global _current
     _current = _current or Wiring(Environment.from_variables(os.environ))
     return _current
-
-
-def now() -> datetime:
-    return current().clock.now()

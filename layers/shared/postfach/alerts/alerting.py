@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from postfach import topology, wiring
+from postfach import clock, topology, wiring
 from postfach.domain.errors import Conflict
 from postfach.domain.lifecycle import TRY_AGAIN
 from postfach.domain.scope import Scope
@@ -66,7 +66,7 @@ _TEXTS: dict[Trouble, tuple[str, list[_Step]]] = {
 
 def announce(trouble: Trouble, since: datetime, scope: Scope, item: str, for_staff: bool = False) -> datetime | None:
     """Gives None once an alert has followed `since`; otherwise, when to come back."""
-    now = wiring.now()
+    now = clock.now()
     log = alert_log.get(trouble) or AlertLog(trouble, quiet_until=now)
     if log.sent_at and log.sent_at >= since:
         return None

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from postfach import wiring
+from postfach import clock, wiring
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Limit, ScopeText, Since
 from postfach.domain.errors import Invalid
@@ -28,7 +28,7 @@ def list_submissions(
 ) -> None:
     """All of them, spam included, newest first."""
     actor = target.connect()
-    window = Window(arguments.moment(since, wiring.now()), ip_hash=ip_hash)
+    window = Window(arguments.moment(since, clock.now()), ip_hash=ip_hash)
     found = islice(submissions.newest(actor, arguments.scope(scope), window, arguments.address(email)), limit)
     shown = (views.submission(*entry) | {"excerpt": entry.submission.excerpt[:60]} for entry in found)
     output.rows(shown, "id", "created_at", "form", "email", "spam_reason", "excerpt", empty="There are no submissions.")
@@ -77,7 +77,7 @@ def export(scope: ScopeText, since: Since = None, delimiter: str = ",") -> None:
     """Write CSV to standard output."""
     actor = target.connect()
     sheet = spreadsheet.Sheet(actor, "\t" if delimiter == "\\t" else delimiter)
-    entries = submissions.newest(actor, arguments.scope(scope), Window(arguments.moment(since, wiring.now())))
+    entries = submissions.newest(actor, arguments.scope(scope), Window(arguments.moment(since, clock.now())))
     with output.progress("Exporting") as advance:
         lines = spreadsheet.lines(sheet, entries, advance)
         if output.wants_json():
@@ -97,7 +97,7 @@ def list_mails(
     """Newest first."""
     actor = target.connect()
     found = mail_log.newest(
-        actor, arguments.scope(scope), Window(arguments.moment(since, wiring.now())), status, bounced
+        actor, arguments.scope(scope), Window(arguments.moment(since, clock.now())), status, bounced
     )
     columns = ("id", "created_at", "template", "to", "status", "delivery", "reason", "answer")
     output.rows(map(views.mail, islice(found, limit)), *columns, empty="There are no mails.")
@@ -136,7 +136,7 @@ def retry(
     if identifier:
         mail = retries.retry(actor, identifier, arguments.address(to), dry_run)
         return output.result(views.mail(mail), f"It {'would go' if dry_run else 'goes'} to {mail.to} within a minute.")
-    selection = Selection(arguments.moment(since, wiring.now()), arguments.address(was), arguments.address(to))
+    selection = Selection(arguments.moment(since, clock.now()), arguments.address(was), arguments.address(to))
     with output.progress("Retrying") as advance:
         retried = retries.retry_failed(actor, arguments.scope(str(all_failed)), selection, dry_run, advance)
     output.rows(map(views.mail, retried.mails), "id", "created_at", "scope", "template", "to", empty="")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from postfach import wiring
+from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import ScopeText, Since
 from postfach.domain.address import Address
@@ -33,7 +33,7 @@ def stats(
 @app.command()
 def spam(scope: ScopeText, since: Since = "7d", until: Since = None) -> None:
     """The IP hashes, user agents and hours with the most posts."""
-    actor, now = target.connect(), wiring.now()
+    actor, now = target.connect(), clock.now()
     with output.progress("Reading") as advance:
         window = Window(arguments.moment(since, now), arguments.moment(until, now))
         found = insight.forensics(actor, arguments.scope(scope), window, advance=advance)

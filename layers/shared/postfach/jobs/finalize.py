@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from postfach import wiring
+from postfach import clock, wiring
 from postfach.alerts import alerting
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.errors import Conflict
@@ -22,7 +22,7 @@ def follow_up(mail: Mail) -> None:
     if mail.finished:
         finish(mail)
     elif mail.status is Status.PENDING and mail.not_before and mail.hops <= _MAX_HOPS:
-        wait = mail.not_before - wiring.now()
+        wait = mail.not_before - clock.now()
         # The schedule is too coarse for a short wait. But held mail can be thousands, and only a code is in a hurry.
         if wait <= _MAX_DELAY and (mail.express or not mail.held):
             wiring.current().queues.hint(mail, max(0, math.ceil(wait.total_seconds())))
@@ -32,7 +32,7 @@ def finish(mail: Mail) -> None:
     """Wipes a finished mail's secrets and gets its alerts out."""
     # Whoever wrote in between has left a due time too.
     with contextlib.suppress(Conflict):
-        if lifecycle.is_wipe_due(mail, wiring.now()):
+        if lifecycle.is_wipe_due(mail, clock.now()):
             due_at = mail.due_at if mail.alerts else None
             mail = mails.save(replace(mail, wiped=True, secrets={}, due_at=due_at), mails.delete_body(mail))
         if mail.finished and mail.alerts:

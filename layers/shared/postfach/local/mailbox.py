@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from aiosmtpd.controller import Controller
 
-from postfach import wiring
+from postfach import clock
 from postfach.local.emulator import HOST, free_port
 
 _KEPT = 500
@@ -56,5 +56,5 @@ class Mailbox:
             controller.stop()
 
     async def handle_DATA(self, server: object, session: object, envelope: Any) -> str:  # noqa: N802
-        self.mails.append(Received(next(self._numbers), wiring.now(), envelope.rcpt_tos, envelope.content))
+        self.mails.append(Received(next(self._numbers), clock.now(), envelope.rcpt_tos, envelope.content))
         return "250 OK"

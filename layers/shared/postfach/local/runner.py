@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from waitress.server import create_server
 
-from postfach import topology, wiring
+from postfach import clock, topology, wiring
 from postfach.domain.actor import OPERATOR
 from postfach.domain.config import DEFAULT_STAGE, Config
 from postfach.domain.errors import PostfachError
@@ -96,7 +96,7 @@ def _trigger(triggers: Triggers, workers: dict[str, Worker], environment: Enviro
 
 def _show_alerts(triggers: Triggers, queue: str, mailbox: Mailbox, say: Say) -> None:
     def show(subject: str, text: str) -> None:
-        mailbox.alerts.append(Alert(wiring.now(), subject, text))
+        mailbox.alerts.append(Alert(clock.now(), subject, text))
         say(f"ALERT {subject}")
 
     triggers.alerts(queue, show)

@@ -4,7 +4,7 @@ import secrets
 
 from msgspec.structs import replace
 
-from postfach import wiring
+from postfach import clock
 from postfach.domain.access import ApiKey, digest_of
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid, NotFound
@@ -20,7 +20,7 @@ def create(actor: Actor, site: Scope) -> tuple[ApiKey, str]:
     scopes.enter(actor, Role.ADMIN, site)
     identifier = secrets.token_hex(6)
     token = f"pf_{identifier}_{secrets.token_hex(24)}"
-    return access.save_api_key(ApiKey(identifier, site, digest_of(token), wiring.now())), token
+    return access.save_api_key(ApiKey(identifier, site, digest_of(token), clock.now())), token
 
 
 def within(actor: Actor, scope: Scope) -> list[ApiKey]:
@@ -33,4 +33,4 @@ def revoke(actor: Actor, identifier: str) -> ApiKey:
     key = access.api_key(identifier[:100])
     if not key or not actor.scope.covers(key.site):
         raise NotFound("There is no API key with this id.")
-    return access.save_api_key(replace(key, revoked_at=key.revoked_at or wiring.now()))
+    return access.save_api_key(replace(key, revoked_at=key.revoked_at or clock.now()))

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import pyrage
 
-from postfach import wiring
+from postfach import clock, wiring
 from postfach.domain import ids
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
@@ -47,7 +47,7 @@ def write(actor: Actor, out: BinaryIO, recipients: list[str], advance: Callable[
 
 
 def _lines(counts: dict[str, int], advance: Callable[[], None]) -> Iterator[Line]:
-    yield {"postfach_backup": FORMAT, "id": ids.new(wiring.now())}
+    yield {"postfach_backup": FORMAT, "id": ids.new(clock.now())}
     for row in backup_rows.rows():
         counts["items"] += 1
         advance()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from postfach import wiring
+from postfach import clock
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.event import Event, EventState
 from postfach.domain.mail import Body, Mail
@@ -43,14 +43,14 @@ def _scan() -> Iterator[Row]:
 
 
 def _is_body_secret(mail: Mail) -> bool:
-    return mail.wiped or lifecycle.is_wipe_due(mail, wiring.now())
+    return mail.wiped or lifecycle.is_wipe_due(mail, clock.now())
 
 
 def _at_rest(row: Row) -> Row:
     """What was under way is stopped, as it may have gone out by the time of a restore. No code gets into a backup."""
     match row.record:
         case Mail() as mail if mail.due_at:
-            stopped = mail if mail.finished else lifecycle.fail(mail, Trouble.RESTORED, wiring.now())
+            stopped = mail if mail.finished else lifecycle.fail(mail, Trouble.RESTORED, clock.now())
             stopped = replace(stopped, alerts={}, wiped=_is_body_secret(stopped))
             secrets = {} if stopped.wiped else stopped.secrets
             return table_scan.holding(replace(stopped, due_at=lifecycle.wipe_time(stopped), secrets=secrets))

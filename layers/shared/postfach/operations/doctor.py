@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from botocore.exceptions import ClientError
 
-from postfach import topology, wiring
+from postfach import clock, topology, wiring
 from postfach.alerts import alerting
 from postfach.domain.actor import OPERATOR, Actor, Role
 from postfach.domain.address import Address
@@ -52,7 +52,7 @@ def prove(actor: Actor, to: Address) -> Iterator[Finding]:
         sent = mails.get(sent.id) or sent
         if sent.finished or sent.held:
             break
-        wiring.current().clock.sleep(1)
+        clock.sleep(1)
     answer = "".join(f" The provider said: {attempt.answer}" for attempt in sent.attempts[-1:] if attempt.answer)
     fix = wiring.current().environment.command(f"mails show {sent.id}")
     yield finding(
@@ -77,7 +77,7 @@ def _alert_subscription() -> Iterator[Finding]:
 
 
 def _due_work() -> Iterator[Finding]:
-    now = wiring.now()
+    now = clock.now()
     lines = {queue: now - _LATE - due.GRACE.get(queue, timedelta()) for queue in DueQueue}
     late = [
         f"{queue} since {at:%Y-%m-%d %H:%M} UTC" for queue, line in lines.items() if (at := due.oldest(queue, line))
@@ -88,7 +88,7 @@ def _due_work() -> Iterator[Finding]:
 
 def _holds() -> Iterator[Finding]:
     # A hold that nothing has probed lately has no mail waiting.
-    held = [sender for sender, at in holds.get().next_probes.items() if at > wiring.now() - _LATE]
+    held = [sender for sender, at in holds.get().next_probes.items() if at > clock.now() - _LATE]
     fix = f"Read the provider's answer: {wiring.current().environment.command('mails list system --status pending')}"
     yield finding("sending", not held, f"Held senders: {', '.join(held).replace('*', 'all') or 'none'}.", fix)
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import field
 
-from postfach import wiring
+from postfach import clock
 from postfach.domain.actor import Actor, Role
 from postfach.domain.scope import Scope
 from postfach.domain.statistics import Measure, week_of
@@ -50,7 +50,7 @@ class Forensics(Value):
 
 def mondays(actor: Actor, scope: Scope, weeks: int) -> list[date]:
     """Oldest first, up to the present week's."""
-    latest = week_of(wiring.now(), scopes.enter(actor, Role.INBOX, scope).settings.timezone)
+    latest = week_of(clock.now(), scopes.enter(actor, Role.INBOX, scope).settings.timezone)
     return [latest - timedelta(weeks=n) for n in reversed(range(weeks))]
 
 

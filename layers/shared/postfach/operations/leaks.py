@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from postfach import wiring
+from postfach import clock
 from postfach.domain import mail_types
 from postfach.domain.actor import Actor
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
@@ -24,7 +24,7 @@ def check_template(context: RenderContext, name: str, template: Template) -> Non
     """Beside built-in templates only, so that another template's fault does not refuse this one."""
     alone = replace(_for_its_sites(context), versions=(Version("", context.config.scope, name, 0, "", template),))
     for shown_in in BUILT_IN if name in (LAYOUT, SIGNATURE) else [name]:
-        trial.check_secrecy(alone, shown_in, _languages(context), wiring.now())
+        trial.check_secrecy(alone, shown_in, _languages(context), clock.now())
 
 
 def check_translations(actor: Actor, changed: Overrides, tag: str) -> None:
@@ -45,7 +45,7 @@ def stored(actor: Actor, scope: Scope) -> Iterator[tuple[Scope, str, TemplatePro
 def _leaking(context: RenderContext, tags: list[str]) -> Iterator[tuple[str, TemplateProblem]]:
     for name in dict.fromkeys([*BUILT_IN, *(version.name for version in context.versions)]):
         try:
-            trial.check_secrecy(context, name, tags, wiring.now())
+            trial.check_secrecy(context, name, tags, clock.now())
         except TemplateProblem as problem:
             if problem.cause is Cause.LEAKS:
                 yield name, problem

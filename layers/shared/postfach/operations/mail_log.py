@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from postfach import wiring
+from postfach import clock
 from postfach.domain import ids, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import NotFound
@@ -19,14 +19,14 @@ def newest(
     actor: Actor, scope: Scope, window: Window, status: Status | None = None, bounced: bool = False
 ) -> Iterator[Mail]:
     scopes.enter(actor, Role.INBOX, scope)
-    now = wiring.now()
+    now = clock.now()
     return (mail for mail in mails.newest(scope, window, status, bounced) if now < mail.expires_at)
 
 
 def get(actor: Actor, mail_id: str) -> Mail:
     actor.require(Role.INBOX)
     mail = mails.get(mail_id)
-    if not mail or not actor.scope.covers(mail.scope) or wiring.now() >= mail.expires_at:
+    if not mail or not actor.scope.covers(mail.scope) or clock.now() >= mail.expires_at:
         hint = " That is a submission's id; a mail's is longer." if ids.EVENT_ID.fullmatch(mail_id) else ""
         raise NotFound(f"There is no mail {mail_id[:60]}.{hint}")
     event = events.get(mail.event) if mail_types.is_custom(mail.template) else None

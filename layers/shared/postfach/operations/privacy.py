@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Callable
 
-from postfach import erasure, wiring
+from postfach import clock, erasure, wiring
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.event import Event
@@ -20,7 +20,7 @@ from postfach.store.listing import Window
 
 
 def export(actor: Actor, scope: Scope, address: Address, left: Left, with_files: bool = True) -> View:
-    held, now = personal_data.held(actor, scope, address), wiring.now()
+    held, now = personal_data.held(actor, scope, address), clock.now()
     return {
         "address": address,
         "scope": scope,

@@ -12,7 +12,7 @@ from typing import IO, BinaryIO
 
 import pyrage
 
-from postfach import wiring
+from postfach import clock, wiring
 from postfach.domain.access import ApiKey
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
@@ -102,7 +102,7 @@ def restore(
 
 
 def _marker(name: str, backup: str) -> IdempotencyRecord:
-    return idempotency.get(name) or IdempotencyRecord(name, backup, wiring.now() + timedelta(days=7))
+    return idempotency.get(name) or IdempotencyRecord(name, backup, clock.now() + timedelta(days=7))
 
 
 def _write(plain: IO[bytes], contents: _Contents, missing: list[ScopeConfig], advance: Callable[[], None]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from enum import Enum
 
-from postfach import counting, intake, wiring
+from postfach import clock, counting, intake, wiring
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
@@ -64,7 +64,7 @@ def retry(actor: Actor, mail_id: str, to: Address | None = None, dry_run: bool =
         # The inbox role can read a submission anyway, but not what an application has written.
         actor.require(Role.ADMIN)
     _check(mail, event, to)
-    revived = lifecycle.revive(mail, to or mail.to, wiring.now())
+    revived = lifecycle.revive(mail, to or mail.to, clock.now())
     if not dry_run:
         intake.store_related(event, None if mail_types.is_for_staff(mail.template) else revived.to, mails.put(revived))
         counting.count_mail(mail, revived)
@@ -92,7 +92,7 @@ def retry_failed(
 
 def _unselected(mail: Mail, selection: Selection) -> Obstacle | None:
     for_staff = mail_types.is_for_staff(mail.template)
-    since = selection.since or (None if for_staff else wiring.now() - _RECENT)
+    since = selection.since or (None if for_staff else clock.now() - _RECENT)
     if selection.to and not for_staff:
         return Obstacle.NOT_A_NOTIFICATION
     if selection.was and selection.was.digest != mail.to.digest:
@@ -112,7 +112,7 @@ def _check(mail: Mail, event: Event, to: Address | None) -> None:
     recipient = to or mail.to
     if not mail.finished:
         raise CannotRetry(mail, Obstacle.UNDER_WAY)
-    if lifecycle.is_content_gone(mail, wiring.now()):
+    if lifecycle.is_content_gone(mail, clock.now()):
         raise CannotRetry(mail, Obstacle.WIPED)
     if mail.confidential and recipient.digest != mail.to.digest:
         raise CannotRetry(mail, Obstacle.CONFIDENTIAL)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from postfach import erasure, wiring
+from postfach import clock, erasure, wiring
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
@@ -31,7 +31,7 @@ def newest(
 ) -> Iterator[Entry]:
     scopes.enter(actor, Role.INBOX, scope)
     found = related(scope, email, window) if email else events.submissions(scope, window, spam)
-    now = wiring.now()
+    now = clock.now()
     entries = (Entry(event, event.submission) for event in found if event.submission and event.is_readable(now))
     return (
         entry
@@ -85,7 +85,7 @@ def release(actor: Actor, event_id: str) -> Event:
     if event.secrets:
         raise Invalid(f"The event {event_id} held a code, login link or device that is wiped. Send it again.")
     submission = event.submission and replace(event.submission, spam_reason=None, released=True)
-    fresh = replace(event, state=EventState.RECEIVED, tries=0, failed_at=None, due_at=wiring.now())
+    fresh = replace(event, state=EventState.RECEIVED, tries=0, failed_at=None, due_at=clock.now())
     unlisted = [digests.delete_entry(submission.digest, event.id)] if submission and submission.digest else []
     return events.save(replace(fresh, submission=submission), *unlisted)
 
@@ -93,7 +93,7 @@ def release(actor: Actor, event_id: str) -> Event:
 def reply(actor: Actor, event_id: str, message: str, token: str) -> Mail:
     """Goes through the pipeline like any mail. The same `token` and message again send nothing more."""
     event, submission = get(actor, event_id)
-    message, now = message.replace("\r\n", "\n").strip(), wiring.now()
+    message, now = message.replace("\r\n", "\n").strip(), clock.now()
     if not event.email:
         raise Invalid("The visitor left no address to reply to.")
     if not 0 < len(message) <= MAX_REPLY_LENGTH:
@@ -112,7 +112,7 @@ def delete(actor: Actor, event_id: str) -> None:
 def readable_event(actor: Actor, event_id: str) -> Event:
     actor.require(Role.INBOX)
     event = events.get(event_id)
-    if not event or not actor.scope.covers(event.scope) or not event.is_readable(wiring.now()):
+    if not event or not actor.scope.covers(event.scope) or not event.is_readable(clock.now()):
         raise _not_found(event_id)
     return event
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from postfach import wiring
+from postfach import clock, wiring
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
@@ -52,7 +52,7 @@ def remove(actor: Actor, scope: Scope, address: Address) -> list[str]:
 
 def _readable(entry: Suppression) -> Address | None:
     mail = mails.get(entry.mail)
-    recipients = mail.recipients if mail and wiring.now() < mail.expires_at else ()
+    recipients = mail.recipients if mail and clock.now() < mail.expires_at else ()
     return next((address for address in recipients if address.digest == entry.digest), None)
 
 

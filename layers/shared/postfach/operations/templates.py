@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from postfach import wiring
+from postfach import clock
 from postfach.domain import ids, language, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
@@ -53,7 +53,7 @@ def current(actor: Actor, scope: Scope, name: str) -> Current:
     context = _context(actor, scope, name)
     template = next((candidate.template for candidate in lookup.candidates(context, name)), Template())
     head = context.levels[0].templates.get(name, Head())
-    return Current(_origin(context, name), template, trial.variables(context, name, wiring.now()), head)
+    return Current(_origin(context, name), template, trial.variables(context, name, clock.now()), head)
 
 
 def existing(actor: Actor, scope: Scope, name: str) -> Current:
@@ -67,9 +67,9 @@ def save(actor: Actor, scope: Scope, name: str, template: Template, based_on: st
     """With `based_on`, a head's mark, it raises `Outdated` rather than overwrite what someone else saved since."""
     template = replace(template, subject="") if name in (LAYOUT, SIGNATURE) else template
     context = _context(actor, scope, name)
-    trial.check(context, name, template, wiring.now())
+    trial.check(context, name, template, clock.now())
     leaks.check_template(context, name, template)
-    version = Version(ids.new(wiring.now()), scope, name, 0, actor.name, template)
+    version = Version(ids.new(clock.now()), scope, name, 0, actor.name, template)
     head = _move_head(scope, name, based_on, lambda head: Head(head.number + 1, version.id), version)
     return replace(version, number=head.number)
 
@@ -98,7 +98,7 @@ def preview(
 ) -> Rendered:
     context = _context(actor, scope, name)
     return trial.preview(
-        context, name, draft, language.parse(tag or context.config.settings.locale), wiring.now(), data or {}
+        context, name, draft, language.parse(tag or context.config.settings.locale), clock.now(), data or {}
     )
 
 

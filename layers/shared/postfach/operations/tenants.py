@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from postfach import erasure, wiring
+from postfach import clock, erasure, wiring
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM, Scope
@@ -74,7 +74,7 @@ def _shut_doors(actor: Actor, tenant: Scope) -> None:
     for user in users.within(actor, tenant):
         users.remove(actor, user.email)
     # A warm function knows a form for some time yet. What it accepts meanwhile is mailed as usual.
-    wiring.current().clock.sleep(wiring.current().environment.form_cache_seconds + _IN_FLIGHT_SECONDS)
+    clock.sleep(wiring.current().environment.form_cache_seconds + _IN_FLIGHT_SECONDS)
 
 
 def _forms(tenant: Scope) -> list[ScopeConfig]:

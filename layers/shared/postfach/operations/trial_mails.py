@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from postfach import intake, wiring
+from postfach import clock, intake
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.address import Address
 from postfach.domain.event import EventState
@@ -12,7 +12,7 @@ from postfach.store import mails
 
 
 def send(config: ScopeConfig, to: Address, body: Body) -> Mail:
-    now = wiring.now()
+    now = clock.now()
     received = intake.new_event(config, mail_types.TEST_MAIL, now, email=to)
     event = replace(received, state=EventState.HANDLED, due_at=None)
     requested = lifecycle.request(event, "test", to, now, lifecycle.ACCOUNT_RETRIES)

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from postfach import telemetry, wiring
+from postfach import clock, telemetry
 from postfach.domain.errors import Conflict
 from postfach.runtime.entry import Payload
 from postfach.store import due
@@ -25,11 +25,11 @@ def is_stream(payload: Payload) -> bool:
 class Sweep:
     def __init__(self, work: Callable[[str], None], context: LambdaContext, express: DueQueue | None = None) -> None:
         self._work, self._context, self._express = work, context, express
-        self._next_express = wiring.now()
+        self._next_express = clock.now()
 
     def stream(self, payload: Payload) -> None:
         changes = [record["dynamodb"] for record in payload["Records"]]
-        now = wiring.now()
+        now = clock.now()
         # A stream that keeps up brings its codes soon enough.
         if all(now.timestamp() - change["ApproximateCreationDateTime"] < _LAGGING_SECONDS for change in changes):
             self._next_express = now + _PATIENCE
@@ -38,7 +38,7 @@ class Sweep:
     def queue(self, queue: DueQueue, wanted: Callable[[], bool] = lambda: True) -> bool:
         """Says whether it got to the end."""
         self._let_codes_pass()
-        return self._through(due.ids(queue, wiring.now()), wanted)
+        return self._through(due.ids(queue, clock.now()), wanted)
 
     def _through(self, identifiers: Iterable[str], wanted: Callable[[], bool] = lambda: True) -> bool:
         for identifier in identifiers:
@@ -49,12 +49,12 @@ class Sweep:
         return True
 
     def _let_codes_pass(self) -> None:
-        if self._express and wiring.now() >= self._next_express:
-            for identifier in due.ids(self._express, wiring.now()):
+        if self._express and clock.now() >= self._next_express:
+            for identifier in due.ids(self._express, clock.now()):
                 if not self._has_time():
                     break
                 self._try(identifier)
-            self._next_express = wiring.now() + _PATIENCE
+            self._next_express = clock.now() + _PATIENCE
 
     def _has_time(self) -> bool:
         return self._context.get_remaining_time_in_millis() > _RESERVE_MILLISECONDS
