@@ -2,35 +2,45 @@
 
 from typing import Any
 
-from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
+from aws_lambda_powertools import event_handler
 from aws_lambda_powertools.event_handler.exceptions import NotFoundError
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.admin import assets, login
 from functions.admin.browser_request import BrowserRequest
 from functions.admin.pages import editor, export, inbox, mail_log, overview, privacy, spam, translations
+from functions.admin.routes import Routes, for_powertools
 from postfach import telemetry
 from postfach.runtime.entry import Payload, entry
-from postfach.runtime.web import Response
+from postfach.runtime.web import Request, Response
+from postfach.wiring import Wiring
 
-app = APIGatewayHttpResolver()
-for module in (assets, login):
-    app.include_router(module.router)
-for page in (overview, inbox, export, mail_log, spam, editor, translations, privacy):
+app = event_handler.APIGatewayHttpResolver()
+routes = Routes()
+
+
+@routes.public("GET", "/admin/static/<name>")
+def static(request: BrowserRequest, name: str) -> Response:
+    return assets.serve(name) or request.notice(404, "not_found")
+
+
+app.include_router(routes.router)
+for page in (login, overview, inbox, export, mail_log, spam, editor, translations, privacy):
     app.include_router(page.routes.router)
 
 
 @entry
-def lambda_handler(payload: Payload, context: LambdaContext) -> dict[str, Any]:
+def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> Payload:
+    app.append_context(request=BrowserRequest(Request(payload), wiring))
     return app.resolve(payload, context)
 
 
 @app.not_found
-def no_route(_: NotFoundError) -> Response:
-    return BrowserRequest(app.current_event).notice(404, "not_found")
+def no_route(_: NotFoundError) -> event_handler.Response[Any]:
+    return for_powertools(app.context["request"].notice(404, "not_found"))
 
 
 @app.exception_handler(Exception)  # type: ignore[untyped-decorator]
-def crashed(error: Exception) -> Response:
+def crashed(error: Exception) -> event_handler.Response[Any]:
     telemetry.report(error)
-    return BrowserRequest(app.current_event).notice(500, "crashed")
+    return for_powertools(app.context["request"].notice(500, "crashed"))

@@ -12,11 +12,11 @@ import jinja2
 from babel import Locale, dates
 
 from functions.admin import assets, cookies, sessions, texts
-from postfach import clock, wiring
+from postfach import clock
 from postfach.domain import language, lifecycle
 from postfach.domain.mail import Mail
-from postfach.runtime import web
 from postfach.runtime.web import Request, Response
+from postfach.wiring import Wiring
 
 _VIEWS = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "views"),
@@ -36,8 +36,8 @@ FRAMED_POLICY = (
 
 
 class BrowserRequest:
-    def __init__(self, http: Request) -> None:
-        self.http = http
+    def __init__(self, http: Request, wiring: Wiring) -> None:
+        self.http, self.wiring = http, wiring
         self.session = cookies.read(http, cookies.SESSION)
         wanted = [
             cookies.read(http, cookies.LANGUAGE),
@@ -47,14 +47,14 @@ class BrowserRequest:
 
     @property
     def here(self) -> str:
-        return f"{self.http.raw_path}?{self.http.raw_query_string}".rstrip("?")
+        return f"{self.http.path}?{self.http.query_string}".rstrip("?")
 
     @property
     def csrf(self) -> str:
         return sessions.csrf_token(self.session)
 
     def query(self, name: str) -> str:
-        return self.http.query_string_parameters.get(name, "")
+        return self.http.query.get(name, "")
 
     def field(self, name: str) -> str:
         return self._form.get(name, "").replace("\r\n", "\n")
@@ -87,15 +87,15 @@ class BrowserRequest:
 
     def page(self, view: str, status: int = 200, policy: str = _POLICY, **shown: Any) -> Response:
         headers = {
-            "Content-Security-Policy": policy.format(login=wiring.current().environment.login_url),
+            "Content-Security-Policy": policy.format(login=self.wiring.environment.login_url),
             "Referrer-Policy": "same-origin",
             "Strict-Transport-Security": "max-age=31536000",
         }
-        return web.response(status, "text/html; charset=utf-8", self.rendered(view, **shown), headers)
+        return Response(status, "text/html; charset=utf-8", self.rendered(view, **shown), headers)
 
     def notice(self, status: int, key: str, detail: str = "", link: str | None = None) -> Response:
         return self.page("notice", status, key=key, detail=detail, link=link)
 
     @cached_property
     def _form(self) -> dict[str, str]:
-        return dict(parse_qsl(web.body_of(self.http).decode(errors="replace")))
+        return dict(parse_qsl(self.http.body.decode(errors="replace")))

@@ -11,30 +11,31 @@ from urllib.request import urlopen
 
 import jwt
 
-from postfach import topology, wiring
+from postfach import topology
 from postfach.domain.errors import Forbidden
+from postfach.topology import Environment
 
 _TIMEOUT_SECONDS = 8
 _LEEWAY_SECONDS = 60
 
 
-def login_url(state: str, verifier: str, language: str) -> str:
+def login_url(environment: Environment, state: str, verifier: str, language: str) -> str:
     challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=").decode()
     asked = {"response_type": "code", "scope": "openid email", "state": state, "nonce": state, "lang": language}
     proof = {"code_challenge": challenge, "code_challenge_method": "S256"}
-    return f"{wiring.current().environment.login_url}/oauth2/authorize?{urlencode(_client() | asked | proof)}"
+    return f"{environment.login_url}/oauth2/authorize?{urlencode(_client(environment) | asked | proof)}"
 
 
-def logout_url() -> str:
-    environment = wiring.current().environment
+def logout_url(environment: Environment) -> str:
     asked = {"client_id": environment.login_client, "logout_uri": environment.url + topology.LOGGED_OUT}
     return f"{environment.login_url}/logout?{urlencode(asked)}"
 
 
-def identify(code: str, state: str, verifier: str) -> tuple[str, str]:
+def identify(environment: Environment, code: str, state: str, verifier: str) -> tuple[str, str]:
     """Gives the person's subject and address."""
-    environment = wiring.current().environment
-    form = urlencode(_client() | {"grant_type": "authorization_code", "code": code, "code_verifier": verifier})
+    form = urlencode(
+        _client(environment) | {"grant_type": "authorization_code", "code": code, "code_verifier": verifier}
+    )
     try:
         with urlopen(f"{environment.login_url}/oauth2/token", form.encode(), _TIMEOUT_SECONDS) as answer:
             token = json.load(answer)["id_token"]
@@ -54,8 +55,7 @@ def identify(code: str, state: str, verifier: str) -> tuple[str, str]:
     return claims["sub"], claims["email"]
 
 
-def _client() -> dict[str, str]:
-    environment = wiring.current().environment
+def _client(environment: Environment) -> dict[str, str]:
     return {"client_id": environment.login_client, "redirect_uri": environment.url + topology.LOGIN_CALLBACK}
 
 

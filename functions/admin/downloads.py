@@ -2,7 +2,6 @@
 
 from urllib.parse import quote
 
-from postfach.runtime import web
 from postfach.runtime.web import Response
 
 
@@ -11,4 +10,4 @@ def download(name: str, content: bytes) -> Response:
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
         "Content-Security-Policy": "sandbox; default-src 'none'",
     }
-    return web.response(200, "application/octet-stream", content, headers)
+    return Response(200, "application/octet-stream", content, headers)

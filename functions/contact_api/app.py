@@ -1,71 +1,60 @@
 """The routes of a form. Each is also served under `/p/{anything}`, where Formspree's clients put a project."""
 
-from collections.abc import Callable
-from typing import Any
+import re
 
-from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
-from aws_lambda_powertools.event_handler.exceptions import NotFoundError
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.contact_api import admission, body, captcha, forms, rules
-from functions.contact_api.forms import Form
+from functions.contact_api import body, captcha, rules
+from functions.contact_api.admission import Admission
+from functions.contact_api.forms import Form, Forms
 from functions.contact_api.responder import Responder
 from postfach import telemetry
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
-from postfach.runtime.web import HttpError, Response
+from postfach.runtime.web import HttpError, Request, Response
+from postfach.wiring import Wiring
 
-app = APIGatewayHttpResolver()
-_FORM = "(?:/p/.+)?/f/<form>"
+_PATH = re.compile(r"(?:/p/.+)?/f/(?P<form>[^/]+)(?P<page>/challenge|/thanks)?/?")
 
 
 @entry
-def lambda_handler(payload: Payload, context: LambdaContext) -> dict[str, Any]:
-    return app.resolve(payload, context)
-
-
-@app.post(_FORM + "/?")
-def post(form: str) -> Response:
-    def accept(found: Form, responder: Responder) -> Response:
-        rules.check_form(found.config, responder.origin)
-        posted = body.read(app.current_event)
-        responder.post = posted
-        email = rules.check_post(found.config.settings, posted)
-        return responder.accepted(admission.admit(found, posted, email, responder.languages, app.current_event))
-
-    return _serve(form, accept, counted=True)
-
-
-@app.route(_FORM + "(?:/challenge|/thanks)?/?", method="OPTIONS")
-def preflight(form: str) -> Response:
-    return Responder(app.current_event).preflight()
-
-
-@app.get(_FORM + "/challenge")
-def challenge(form: str) -> Response:
-    return _serve(form, lambda found, responder: responder.json(captcha.challenge(found.config.scope)))
-
-
-@app.get(_FORM + "/thanks")
-def thanks(form: str) -> Response:
-    return _serve(form, lambda _, responder: responder.thanks())
-
-
-@app.not_found
-def no_route(_: NotFoundError) -> Response:
-    problem = web.http_error(404, "FORM_NOT_FOUND", "There is nothing here. A form is sent with POST to /f/FORM.")
-    return Responder(app.current_event).refused(problem)
-
-
-def _serve(form: str, work: Callable[[Form, Responder], Response], counted: bool = False) -> Response:
-    responder = Responder(app.current_event)
+def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> Payload:
+    request = Request(payload)
+    responder = Responder(request, wiring.environment.url)
     try:
-        responder.form = forms.find(form)
-        return work(responder.form, responder)
+        response = _route(wiring, request, responder)
     except HttpError as error:
-        if counted and responder.form:
+        if responder.form and request.method == "POST":
             responder.form.note(error)
-        return responder.refused(error)
+        response = responder.refused(error)
     except Exception as error:
         telemetry.report(error)
-        return responder.refused(web.unavailable())
+        response = responder.refused(web.unavailable())
+    return response.payload()
+
+
+def _route(wiring: Wiring, request: Request, responder: Responder) -> Response:
+    path = _PATH.fullmatch(request.path)
+    if path and request.method == "OPTIONS":
+        return responder.preflight()
+    if not path or request.method != ("GET" if path["page"] else "POST"):
+        raise web.http_error(404, "FORM_NOT_FOUND", "There is nothing here. A form is sent with POST to /f/FORM.")
+    responder.form = form = wiring.once(_forms).find(path["form"])
+    match path["page"]:
+        case "/challenge":
+            return responder.json(captcha.challenge(wiring.secrets, form.config.scope))
+        case "/thanks":
+            return responder.thanks()
+    return _post(wiring, form, request, responder)
+
+
+def _post(wiring: Wiring, form: Form, request: Request, responder: Responder) -> Response:
+    rules.check_form(form.config, responder.origin, wiring.environment.url)
+    responder.post = posted = body.read(request)
+    email = rules.check_post(form.config.settings, posted)
+    admission = Admission(form, posted, wiring.secrets, wiring.bucket)
+    return responder.accepted(admission.admit(request, email, responder.languages))
+
+
+def _forms(wiring: Wiring) -> Forms:
+    return Forms(wiring.environment.form_cache_seconds)

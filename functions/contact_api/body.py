@@ -31,7 +31,7 @@ def is_json(request: Request) -> bool:
 
 
 def read(request: Request) -> Post:
-    raw, label = web.body_of(request).removeprefix(codecs.BOM_UTF8), _parsed(request.headers.get("content-type"))
+    raw, label = request.body.removeprefix(codecs.BOM_UTF8), _parsed(request.headers.get("content-type"))
     kind, charset = label.get_content_type(), label.get_content_charset()
     try:
         if not raw:

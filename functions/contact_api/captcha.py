@@ -1,12 +1,13 @@
 """ALTCHA's proof of work. The library checks neither the form nor a replay, so both are done here."""
 
-import secrets
+import random
 from datetime import timedelta
 from typing import Any
 
-from postfach import clock, wiring
+from postfach import clock
 from postfach.domain.scope import Scope
 from postfach.domain.submission import SpamReason
+from postfach.transport.secrets import Secrets
 
 # Long enough to write a long message after the page has solved it.
 LIFETIME = timedelta(hours=2)
@@ -15,24 +16,24 @@ _COUNTERS = range(200, 1000)
 _COST = 2000
 
 
-def challenge(form: Scope) -> dict[str, Any]:
+def challenge(secrets: Secrets, form: Scope) -> dict[str, Any]:
     import altcha
 
     expires_at = clock.now() + LIFETIME
-    counter = secrets.choice(_COUNTERS)
+    counter = random.SystemRandom().choice(_COUNTERS)
     made = altcha.create_challenge(
-        "PBKDF2/SHA-256", _COST, counter=counter, expires_at=expires_at, data={"form": str(form)}, **_keys()
+        "PBKDF2/SHA-256", _COST, counter=counter, expires_at=expires_at, data={"form": str(form)}, **_keys(secrets)
     )
     return made.to_dict()
 
 
-def check(form: Scope, solved: str) -> SpamReason | str:
+def check(secrets: Secrets, form: Scope, solved: str) -> SpamReason | str:
     """Gives what is wrong, or else the challenge's nonce, which may be claimed once."""
     import altcha
 
     try:
         payload = altcha.Payload.from_base64(solved)
-        result = altcha.verify_solution(payload, **_keys())
+        result = altcha.verify_solution(payload, **_keys(secrets))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return SpamReason.CAPTCHA_INVALID
     parameters = payload.challenge.parameters
@@ -41,5 +42,5 @@ def check(form: Scope, solved: str) -> SpamReason | str:
     return parameters.nonce if result.verified and parameters.data == {"form": form} else SpamReason.CAPTCHA_INVALID
 
 
-def _keys() -> dict[str, Any]:
-    return {name: wiring.current().sign("captcha", name.encode()) for name in ("hmac_secret", "hmac_key_secret")}
+def _keys(secrets: Secrets) -> dict[str, Any]:
+    return {name: secrets.sign("captcha", name.encode()) for name in ("hmac_secret", "hmac_key_secret")}

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from functions.contact_api.allowance import DAY, Allowance, OverLimit
-from postfach import clock, counting, telemetry, wiring
+from postfach import clock, counting, telemetry
 from postfach.alerts import form_alerts
 from postfach.domain.scope import NAME, Scope
 from postfach.domain.settings import ScopeConfig
@@ -22,9 +22,9 @@ _COUNT_REFUSALS_EVERY = timedelta(minutes=1)
 class Today:
     """Only stored posts add to it, so the allowance bounds its size."""
 
-    def __init__(self, form: Scope, now: datetime) -> None:
+    def __init__(self, form: Scope, now: datetime, cache_time: timedelta) -> None:
         self.form, self.ends_at = form, counters.end_of(DAY, now)
-        self.allowance = Allowance(form, self.ends_at, _cache_time())
+        self.allowance = Allowance(form, self.ends_at, cache_time)
         self.fingerprints: set[str] = set()
         self.used_captchas: set[str] = set()
         self.alerts: set[Trouble] = set()
@@ -62,18 +62,21 @@ class Form:
             telemetry.report(error)
 
 
-def find(identifier: str) -> Form:
-    known: dict[str, Form] = wiring.current().memory.setdefault("forms", {})
-    form, now = known.get(identifier), clock.now()
-    if form and now < min(form.fresh_until, form.today.ends_at):
-        return form
-    config = scope_configs.form(identifier) if NAME.fullmatch(identifier) else None
-    if not config:
-        raise web.http_error(404, "FORM_NOT_FOUND", f"There is no form {identifier[:64]!r}.")
-    lasts = form and now < form.today.ends_at and form.today.form == config.scope
-    known[identifier] = Form(config, form.today if form and lasts else Today(config.scope, now), now + _cache_time())
-    return known[identifier]
+class Forms:
+    def __init__(self, cache_seconds: int) -> None:
+        self._cache_time = timedelta(seconds=cache_seconds)
+        self._known: dict[str, Form] = {}
 
-
-def _cache_time() -> timedelta:
-    return timedelta(seconds=wiring.current().environment.form_cache_seconds)
+    def find(self, identifier: str) -> Form:
+        known, now = self._known.get(identifier), clock.now()
+        if known and now < min(known.fresh_until, known.today.ends_at):
+            return known
+        config = scope_configs.form(identifier) if NAME.fullmatch(identifier) else None
+        if not config:
+            raise web.http_error(404, "FORM_NOT_FOUND", f"There is no form {identifier[:64]!r}.")
+        if known and now < known.today.ends_at and known.today.form == config.scope:
+            today = known.today
+        else:
+            today = Today(config.scope, now, self._cache_time)
+        self._known[identifier] = Form(config, today, now + self._cache_time)
+        return self._known[identifier]

@@ -8,7 +8,7 @@ from functions.contact_api import body, rules
 from functions.contact_api.allowance import OverLimit
 from functions.contact_api.forms import Form
 from functions.contact_api.post import Post
-from postfach import telemetry, wiring
+from postfach import telemetry
 from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.domain.origin import origin_of
@@ -27,8 +27,8 @@ _MAX_LINK_LENGTH = 2000
 class Responder:
     """Learns the form and the post as the request is worked through, and answers with what it knows by then."""
 
-    def __init__(self, request: Request) -> None:
-        self._request = request
+    def __init__(self, request: Request, own_url: str) -> None:
+        self._request, self._own_url = request, own_url
         self.origin: str | None = request.headers.get("origin")
         self.form: Form | None = None
         self.post = Post(())
@@ -39,7 +39,7 @@ class Responder:
 
     @property
     def languages(self) -> tuple[str, ...]:
-        chosen = self.post.value("_language") or self._request.query_string_parameters.get("language", "")
+        chosen = self.post.value("_language") or self._request.query.get("language", "")
         return language.preferences(chosen) or language.preferences(self._request.headers.get("accept-language", ""))
 
     def accepted(self, submission: str) -> Response:
@@ -76,13 +76,13 @@ class Responder:
             "Access-Control-Allow-Headers": asked if _HEADER_NAMES.fullmatch(asked) else _USUAL_HEADERS,
             "Access-Control-Max-Age": "7200",
         }
-        return web.response(204, None, "", self._cors() | allowed)
+        return Response(204, None, "", self._cors() | allowed)
 
     def _wants_json(self) -> bool:
         return "json" in self._request.headers.get("accept", "").lower() or body.is_json(self._request)
 
     def _cors(self) -> dict[str, str]:
-        if not self.origin or not rules.allows(self.config.settings, self.origin):
+        if not self.origin or not rules.allows(self.config.settings, self.origin, self._own_url):
             return {"Vary": "Origin"}
         return {
             "Vary": "Origin",
@@ -93,7 +93,7 @@ class Responder:
     def _next(self) -> str:
         config = self.config
         query = f"?{urlencode({'language': ','.join(self.languages)})}" if self.post.value("_language") else ""
-        built_in = f"{wiring.current().environment.url}/f/{config.scope.form}/thanks{query}"
+        built_in = f"{self._own_url}/f/{config.scope.form}/thanks{query}"
         target = self._wanted_next(config.settings.origins) or config.settings.thank_you_url or built_in
         return quote(target, safe="%/:?#[]@!$&'()*+,;=")
 
@@ -121,6 +121,4 @@ class Responder:
     def _page(self, status: int, html: str, headers: dict[str, str]) -> Response:
         from postfach.rendering import pages
 
-        return web.response(
-            status, "text/html; charset=utf-8", html, {"Content-Security-Policy": pages.POLICY, **headers}
-        )
+        return Response(status, "text/html; charset=utf-8", html, {"Content-Security-Policy": pages.POLICY, **headers})

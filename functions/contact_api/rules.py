@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from functions.contact_api import post, visitor_address
 from functions.contact_api.post import Post
-from postfach import wiring
 from postfach.domain.address import Address, trim
 from postfach.domain.settings import ScopeConfig, Settings
 from postfach.runtime import web
@@ -14,15 +13,13 @@ from postfach.runtime.web import HttpError, Problem
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
-def allows(settings: Settings, origin: str | None) -> bool:
+def allows(settings: Settings, origin: str | None, own_url: str) -> bool:
     """Privacy tools and some redirects leave no origin, and their users are real. Our own is the demo form's."""
-    return (
-        origin in (None, "null", wiring.current().environment.url) or not settings.origins or origin in settings.origins
-    )
+    return origin in (None, "null", own_url) or not settings.origins or origin in settings.origins
 
 
-def check_form(config: ScopeConfig, origin: str | None) -> None:
-    if not allows(config.settings, origin):
+def check_form(config: ScopeConfig, origin: str | None, own_url: str) -> None:
+    if not allows(config.settings, origin, own_url):
         raise web.http_error(
             403, "BLOCKED", f"This form takes no posts from {str(origin)[:200]}. See its setting origins."
         )

@@ -9,6 +9,7 @@ from functions.dispatcher.dispatching import dispatch
 from postfach import telemetry
 from postfach.domain.errors import Conflict
 from postfach.runtime.entry import Crashed, Payload, entry
+from postfach.wiring import Wiring
 
 # With less time left, a send could be cut off after the provider took the mail.
 _RESERVE_MILLISECONDS = 35_000
@@ -17,7 +18,7 @@ _processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
 
 
 @entry
-def lambda_handler(payload: Payload, context: LambdaContext) -> PartialItemFailureResponse:
+def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> PartialItemFailureResponse:
     def take(record: SQSRecord) -> None:
         if context.get_remaining_time_in_millis() < _RESERVE_MILLISECONDS:
             raise TimeoutError

@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from functions.dispatcher import sending_once
 from functions.dispatcher.pacing import wait_for_turn
-from postfach import clock
-from postfach.alerts import alerting
+from postfach import clock, wiring
+from postfach.alerts.advice import Alert
+from postfach.alerts.alerter import Alerter
 from postfach.domain import ids, lifecycle
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
@@ -72,4 +73,6 @@ def _note(held: Holds, verdict: Verdict, sender: Address, mail: Mail) -> None:
             holds.save(changed)
     if verdict.holds:
         # Should this be lost, the next probe says it again.
-        alerting.announce(Trouble.HELD, now, mail.scope, mail.id)
+        Alerter(wiring.current().alert_topic, wiring.current().environment).announce(
+            Alert(Trouble.HELD, mail.scope, mail.id), now
+        )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from functions.events_api import event_request
 from functions.events_api.event_request import EventRequest
-from postfach import clock, intake, wiring
+from postfach import clock, intake
 from postfach.domain import mail_types
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
@@ -17,8 +17,8 @@ from postfach.domain.people import Account
 from postfach.domain.scope import Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.runtime import web
-from postfach.store import accounts, addresses, idempotency, render_contexts, scope_configs
-from postfach.store.table import Write
+from postfach.store import Write, accounts, addresses, idempotency, render_contexts, scope_configs
+from postfach.transport.secrets import Secrets
 
 _IDEMPOTENT_FOR = timedelta(hours=24)
 _TRIES = 6
@@ -32,19 +32,19 @@ class _Recipient(NamedTuple):
     account: AccountState | None = None
 
 
-def admit(site: Scope, request: EventRequest, idempotency_key: str | None) -> str:
+def admit(site: Scope, request: EventRequest, idempotency_key: str | None, signer: Secrets) -> str:
     config = scope_configs.get(site)
     if not config:
         raise web.http_error(404, "NOT_FOUND", "This key's site no longer exists.")
     # A conflict means that another request changed the account or used the key. The next try sees which.
     for _ in range(_TRIES):
         with contextlib.suppress(Conflict):
-            return _store(config, request, idempotency_key, clock.now())
+            return _store(config, request, idempotency_key, signer)
     raise Conflict
 
 
-def _store(config: ScopeConfig, request: EventRequest, idempotency_key: str | None, now: datetime) -> str:
-    sign = wiring.current().sign
+def _store(config: ScopeConfig, request: EventRequest, idempotency_key: str | None, signer: Secrets) -> str:
+    sign, now = signer.sign, clock.now()
     name = sign("idempotency", f"{config.scope} {idempotency_key}".encode()) if idempotency_key else None
     earlier = idempotency.get(name) if name else None
     if earlier and now < earlier.expires_at:

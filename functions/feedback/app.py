@@ -3,7 +3,7 @@
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.feedback import ses_events
-from postfach import clock, wiring
+from postfach import clock
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.delivery_report import DeliveryReport
 from postfach.domain.mail import Delivery, Mail
@@ -12,13 +12,14 @@ from postfach.jobs import finalize, transitions
 from postfach.runtime.entry import Payload, entry
 from postfach.store import mails, suppressions
 from postfach.store.table import Write
+from postfach.wiring import Wiring
 
 
 @entry
-def lambda_handler(payload: Payload, context: LambdaContext) -> None:
+def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
     for record in payload["Records"]:
         # Under a redirect, a bounce says nothing about the mail's own recipient.
-        redirected = wiring.current().environment.redirect_all_to is not None
+        redirected = wiring.environment.redirect_all_to is not None
         if report := ses_events.read(record["Sns"]["Message"], may_suppress=not redirected):
             _record(report)
 

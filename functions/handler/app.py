@@ -8,10 +8,11 @@ from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, is_stream
 from postfach.store.due import DueQueue
 from postfach.topology import Metric
+from postfach.wiring import Wiring
 
 
 @entry
-def lambda_handler(payload: Payload, context: LambdaContext) -> None:
+def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
     sweep = Sweep(handle, context, DueQueue.EXPRESS_EVENT)
     if is_stream(payload):
         sweep.stream(payload)

@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from functions.handler import account_mail, form_mail
-from postfach import clock, counting, erasure
-from postfach.alerts import alerting, form_alerts
+from postfach import clock, counting, erasure, wiring
+from postfach.alerts.advice import Alert
+from postfach.alerts.alerter import Alerter
 from postfach.domain import mail_types
 from postfach.domain.event import Event, EventState
 from postfach.domain.lifecycle import KEPT_UNSENT, MAX_TRIES, TRY_AGAIN
@@ -45,7 +46,9 @@ def _request_mails(event: Event, now: datetime) -> None:
     elif event.type == mail_types.DIGEST:
         events.save(handled, *map(mails.put, form_mail.plan_digest(event, config.settings, now)))
     elif event.type == mail_types.FORM_ALERT:
-        form_alerts.announce(event)
+        Alerter(wiring.current().alert_topic, wiring.current().environment).send(
+            Alert(Trouble(event.data["trouble"]), event.scope, event.id)
+        )
         events.save(handled)
     else:
         planned = account_mail.plan(event, config.settings, now)
@@ -61,7 +64,9 @@ def _give_up(event: Event, now: datetime) -> None:
         wiped = dict.fromkeys(event.secrets)
         event = events.save(replace(event, state=EventState.FAILED, failed_at=now, secrets=wiped))
     # One that a backup stopped has not failed, and alerts nobody.
-    come_back = event.failed_at and alerting.announce(Trouble.EVENT_FAILED, event.failed_at, event.scope, event.id)
+    come_back = event.failed_at and Alerter(wiring.current().alert_topic, wiring.current().environment).announce(
+        Alert(Trouble.EVENT_FAILED, event.scope, event.id), event.failed_at
+    )
     wipe_at = None
     if event.data and event.is_confidential((scope_configs.get(event.scope) or SYSTEM_CONFIG).settings):
         wipe_at = event.created_at + KEPT_UNSENT

@@ -13,7 +13,7 @@ from postfach.domain.mail import Mail
 from postfach.domain.mail_types import SUMMARY
 from postfach.domain.submission import Submission
 from postfach.store import digests as digest_store
-from postfach.store import events, listing
+from postfach.store import events
 
 # More would take too much of the preparer's minute.
 _MAX_RANKED = 10_000
@@ -23,7 +23,7 @@ _EXCERPT = 120
 def of(mail: Mail, digest: Event) -> dict[str, Any]:
     chosen = digests.likeliest_real(islice(digest_store.entries(digest.id), _MAX_RANKED))
     now, count, period = clock.now(), digest_store.count(digest.id), digest.data | mail.data
-    posts = [event for event in listing.fetch(chosen, events.key) if event.is_readable(now)]
+    posts = [event for event in events.get_many(chosen) if event.is_readable(now)]
     inbox = f"{wiring.current().environment.url}/admin/inbox"
     if mail.template == SUMMARY.name:
         return {

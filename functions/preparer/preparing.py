@@ -53,5 +53,5 @@ def _queue(mail: Mail, now: datetime, *body: Write) -> Mail:
     if not (mail.express or queue_capacity.take()):
         return mails.save(mail, *body) if body else mail
     queued = mails.save(lifecycle.queue(mail, now), *body)
-    wiring.current().queues.hint(queued)
+    wiring.current().queues.enqueue([queued.id], queued.express)
     return queued

@@ -15,6 +15,10 @@ class _Room:
     known_until: datetime
 
 
+def _memory(_: object) -> dict[str, _Room]:
+    return {}
+
+
 def is_left() -> bool:
     return not wiring.current().environment.send_rate or _room().hints >= 1
 
@@ -29,8 +33,8 @@ def take() -> bool:
 
 def _room() -> _Room:
     current, now = wiring.current(), clock.now()
-    room: _Room | None = current.memory.get("room")
+    room: _Room | None = current.once(_memory).get("room")
     if not room or room.known_until <= now:
         depth = topology.ORDINARY_SHARE * current.environment.send_rate * _SECONDS_OF_SENDING
-        room = current.memory["room"] = _Room(depth - current.queues.depth(), now + _TRUSTED)
+        room = current.once(_memory)["room"] = _Room(depth - current.queues.depth(), now + _TRUSTED)
     return room

@@ -37,7 +37,7 @@ def size(item):
 class Meter:
     def __init__(self, postfach):
         self.postfach, self.used, self._items = postfach, Counter(), {}
-        postfach.wiring.session.register("after-call.dynamodb", self._read)
+        postfach.wiring.clients.session.register("after-call.dynamodb", self._read)
 
     def run(self, work):
         """Gives the dollars for each line of the bill."""
@@ -75,7 +75,7 @@ class Meter:
             self._write(asked.get("Item") or asked["Key"], call.operation == "DeleteItem")
         elif call.service == "sqs":
             # Lambda receives and deletes each message.
-            self.used["SQS"] += 3 if call.operation == "SendMessage" else 1
+            self.used["SQS"] += 1 + 2 * len(asked.get("Entries", ()))
         elif call.service == "sesv2":
             self.used.update({"SES": 1, "SNS": 2})
 

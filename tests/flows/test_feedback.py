@@ -145,7 +145,7 @@ def test_a_tenants_admin_cannot_lift_ses_s_account_wide_suppression(postfach, se
     postfach.bounce(sent)
     postfach.ses.suppressed = [OWNER, VISITOR]
     admin = Actor("anna@example.com", Scope("acme"), Role.ADMIN)
-    assert suppressions.remove(admin, admin.scope, Address(OWNER)) == ["acme"]
+    assert suppressions.remove(admin, postfach.wiring.ses, admin.scope, Address(OWNER)) == ["acme"]
     with pytest.raises(NotFound):
-        suppressions.remove(admin, admin.scope, Address(VISITOR))
+        suppressions.remove(admin, postfach.wiring.ses, admin.scope, Address(VISITOR))
     assert postfach.ses.suppressed == [OWNER, VISITOR]

@@ -116,7 +116,7 @@ def test_erasure_asks_first_and_then_leaves_nothing(postfach):
         ("handler", "PutItem"),
         ("handler", "TransactWriteItems"),
         ("preparer", "TransactWriteItems"),
-        ("preparer", "SendMessage"),
+        ("preparer", "SendMessageBatch"),
         ("dispatcher", "PutItem"),
         ("dispatcher", "SendEmail"),
     ],

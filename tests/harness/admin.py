@@ -25,7 +25,7 @@ class Person:
     def at_cognito(self, email, start="/admin/login", **tampered):
         """Gives the callback that Cognito sends the browser to."""
         password = demo.new_password()
-        demo.set_password(email, password)
+        demo.set_password(self.postfach.wiring.user_pool, email, password)
         target = urlsplit(self.get(start).headers["Location"])
         form = urlencode({**dict(parse_qsl(target.query)), "username": email, "password": password, **tampered})
         connection = http.client.HTTPConnection(target.netloc)

@@ -107,9 +107,9 @@ class Deployment:
         self.environment = replace(self.environment, **settings)
         self.wiring = wiring.Wiring(self.environment)
         clock.use(self.clock)
-        self.wiring.session.register_component("data_loader", _DESCRIPTIONS)
-        self.wiring.session.register("provide-client-params", self._watch)
-        self.wiring.session.register("before-call", self._disturb)
+        self.wiring.clients.session.register_component("data_loader", _DESCRIPTIONS)
+        self.wiring.clients.session.register("provide-client-params", self._watch)
+        self.wiring.clients.session.register("before-call", self._disturb)
         self.faults, self.interceptors = [], []
         wiring.use(self.wiring)
 
@@ -300,8 +300,14 @@ class Deployment:
         context["call"] = Call(self.function, model.service_model.service_name, model.name, dict(params))
         if self.function:
             self.calls.append(context["call"])
-        if params.get("DelaySeconds"):
-            self._delays[params["MessageBody"]] = self.clock.seconds() + params.pop("DelaySeconds")
+        if model.name == "SendMessageBatch":
+            # The delays pass by the fake clock instead.
+            self._delays |= {
+                one["MessageBody"]: self.clock.seconds() + one["DelaySeconds"]
+                for one in params["Entries"]
+                if one["DelaySeconds"]
+            }
+            params["Entries"] = [one | {"DelaySeconds": 0} for one in params["Entries"]]
 
     def _disturb(self, context, **hook):
         for fault in self.faults:

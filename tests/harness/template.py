@@ -11,6 +11,7 @@ from postfach.domain.config import Stage
 
 ROOT = Path(__file__).parents[2]
 _ACTIONS = {
+    "sqs:SendMessageBatch": ["sqs:SendMessage"],
     "s3:ListObjectsV2": ["s3:ListBucket"],
     "sesv2:SendEmail": ["ses:SendEmail", "ses:SendRawEmail"],
     "lambda:Invoke": ["lambda:InvokeFunction"],

@@ -41,12 +41,12 @@ class Backlog:
         ]
         turns = [(start, number, worker, {}) for number, worker in enumerate(workers)]
         while len(self.sent) < mails + len(code_seconds):
-            self.clock.time, number, worker, self.postfach.wiring.memory = heapq.heappop(turns)
+            self.clock.time, number, worker, self.postfach.wiring.built = heapq.heappop(turns)
             assert self.clock.time < start + timedelta(hours=1), "The backlog does not drain."
             next(worker)
             self._read_stream()
             self.postfach.calls.clear()
-            heapq.heappush(turns, (self.clock.time, number, worker, self.postfach.wiring.memory))
+            heapq.heappush(turns, (self.clock.time, number, worker, self.postfach.wiring.built))
         waits = [(self.sent[event] - issued).total_seconds() for event, issued in self.codes.items()]
         return waits, self.deepest, mails / (max(self.sent.values()) - start).total_seconds()
 
@@ -98,9 +98,10 @@ class Backlog:
 
     def _aws(self, call, **_):
         self.clock.sleep(_SEND if call.operation == "SendEmail" else _CALL)
-        if call.operation == "SendMessage":
+        if call.operation == "SendMessageBatch":
             express = call.parameters["QueueUrl"] == self.postfach.environment.express_queue
-            heapq.heappush(self.queues[express], (self.clock.now(), next(self._order), call.parameters["MessageBody"]))
+            for entry in call.parameters["Entries"]:
+                heapq.heappush(self.queues[express], (self.clock.now(), next(self._order), entry["MessageBody"]))
             self.deepest = max(self.deepest, len(self.queues[False]))
             return faults.answering(200, {})
         if call.operation == "GetQueueAttributes":

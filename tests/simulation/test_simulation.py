@@ -48,7 +48,8 @@ def test_no_accepted_message_is_lost(postfach):
     assert broken == []
     faults = ("crash", "lost answer", "repeated write", "conflict", "stale index", "dead stream", "race", "poison")
     assert all(
-        figures[fault] for fault in (*faults, "lost hint", "doubled hint", "late hint", "lost events", "SES drop")
+        figures[fault]
+        for fault in (*faults, "lost message", "doubled message", "late message", "lost events", "SES drop")
     )
 
 

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 from botocore.awsrequest import AWSResponse
 from botocore.exceptions import ConnectionClosedError, ReadTimeoutError
 
-from postfach import topology, wiring
+from postfach import topology
 from postfach.local import payloads
 from postfach.runtime.entry import Crashed
 from postfach.topology import DISPATCHER, FEEDBACK, HANDLER, PREPARER
@@ -63,7 +63,7 @@ class World:
         self._stale, self._worker, self._rival, self._nested = {}, None, second_instance(DISPATCHER), False
         postfach.errors_expected = True
         postfach.redeploy()
-        session = wiring.current().session
+        session = postfach.wiring.clients.session
         postfach.interceptors.append(self._before)
         session.register("after-call", self._after)
         session.register("before-send.sesv2.SendEmail", self._ses)
@@ -130,11 +130,12 @@ class World:
         return self.clock.now() + timedelta(seconds=seconds)
 
     def _before(self, call, **hook):
-        if call.operation == "SendMessage":
-            copies = 0 if self.chance("lost hint", 0.08) else 2 if self.chance("doubled hint", 0.2) else 1
-            for copy in range(copies):
-                late = self.random.uniform(0, 200) if copy or self.chance("late hint", 0.1) else 0
-                self.queue.append((self._in(call.parameters["DelaySeconds"] + late), call.parameters["MessageBody"]))
+        if call.operation == "SendMessageBatch":
+            for entry in call.parameters["Entries"]:
+                copies = 0 if self.chance("lost message", 0.08) else 2 if self.chance("doubled message", 0.2) else 1
+                for copy in range(copies):
+                    late = self.random.uniform(0, 200) if copy or self.chance("late message", 0.1) else 0
+                    self.queue.append((self._in(entry["DelaySeconds"] + late), entry["MessageBody"]))
             return faults.answering(200, {})
         if call.operation == "Publish":
             if self.chance("SNS down", 0.2):

@@ -3,8 +3,9 @@
 import difflib
 from typing import Any
 
-from functions.admin.admin_request import AdminRequest, Routes
+from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import FRAMED_POLICY
+from functions.admin.routes import Routes
 from postfach.domain.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.scope import NAME
 from postfach.domain.templates import Template

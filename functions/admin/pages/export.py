@@ -3,8 +3,9 @@
 import json
 
 from functions.admin import filters
-from functions.admin.admin_request import AdminRequest, Routes
+from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
+from functions.admin.routes import Routes
 from postfach.domain.errors import Invalid
 from postfach.operations.spreadsheet import BOM, Sheet, quoted
 from postfach.runtime import web

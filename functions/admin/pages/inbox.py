@@ -3,8 +3,9 @@
 import secrets
 
 from functions.admin import filters
-from functions.admin.admin_request import AdminRequest, Routes
+from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
+from functions.admin.routes import Routes
 from postfach.domain.errors import Invalid, NotFound
 from postfach.operations import submissions
 from postfach.runtime.web import Response
@@ -42,7 +43,7 @@ def submission(request: AdminRequest, identifier: str, status: int = 200, **show
 def file(request: AdminRequest, identifier: str, number: str) -> Response:
     if not (number.isdecimal() and len(number) < 4):
         raise NotFound
-    found, content = submissions.file(request.actor, identifier, int(number))
+    found, content = submissions.file(request.actor, request.wiring.bucket, identifier, int(number))
     return download(found.name, content)
 
 
@@ -66,5 +67,5 @@ def release(request: AdminRequest, identifier: str) -> Response:
 
 @routes.post("/inbox/<identifier>/delete")
 def delete(request: AdminRequest, identifier: str) -> Response:
-    submissions.delete(request.actor, identifier)
+    submissions.delete(request.actor, request.wiring.bucket, identifier)
     return request.done("inbox", "deleted")

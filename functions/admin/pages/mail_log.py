@@ -1,7 +1,8 @@
 """The mails, by status."""
 
 from functions.admin import filters
-from functions.admin.admin_request import AdminRequest, Routes
+from functions.admin.admin_request import AdminRequest
+from functions.admin.routes import Routes
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.mail import Status

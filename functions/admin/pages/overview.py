@@ -5,8 +5,8 @@ from datetime import date
 from itertools import islice
 from typing import Any, NamedTuple
 
-from functions.admin.admin_request import AdminRequest, Routes
-from postfach import wiring
+from functions.admin.admin_request import AdminRequest
+from functions.admin.routes import Routes
 from postfach.domain.actor import Role
 from postfach.domain.mail import Status
 from postfach.domain.settings import ScopeConfig
@@ -76,5 +76,5 @@ def _sums(weeks: list[Week], *names: str) -> list[int]:
 
 
 def _snippet(request: AdminRequest, config: ScopeConfig) -> str:
-    url = f"{wiring.current().environment.url}/f/{config.scope.form}"
+    url = f"{request.wiring.environment.url}/f/{config.scope.form}"
     return request.rendered("snippet", url=url, settings=config.settings).strip()

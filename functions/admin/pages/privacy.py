@@ -1,7 +1,8 @@
 """Access and erasure requests. The address is posted, which keeps it out of the browser's history."""
 
-from functions.admin.admin_request import AdminRequest, Routes
+from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
+from functions.admin.routes import Routes
 from postfach import clock
 from postfach.domain.actor import Role
 from postfach.domain.address import Address
@@ -43,7 +44,9 @@ def export(request: AdminRequest) -> Response:
     address = Address.parse(request.field("email"))
     with_files = _files_fit(personal_data.held(request.actor, request.scope, address))
     left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
-    content = privacy.as_file(privacy.export(request.actor, request.scope, address, left, with_files))
+    content = privacy.as_file(
+        privacy.export(request.actor, request.wiring.bucket, request.scope, address, left, with_files)
+    )
     if len(content) > _MAX_BYTES:
         raise Invalid(request.t("error.too_much"))
     return download("personal-data.json" if with_files else "personal-data-without-files.json", content)
@@ -51,7 +54,7 @@ def export(request: AdminRequest) -> Response:
 
 @routes.post("/privacy/erase")
 def erase(request: AdminRequest) -> Response:
-    privacy.erase(request.actor, request.scope, Address.parse(request.field("email")))
+    privacy.erase(request.actor, request.wiring.bucket, request.scope, Address.parse(request.field("email")))
     return look_up(request, success=request.t("done.erased"))
 
 

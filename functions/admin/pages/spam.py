@@ -1,7 +1,8 @@
 """Who posts the most, and when."""
 
 from functions.admin import filters
-from functions.admin.admin_request import AdminRequest, Routes
+from functions.admin.admin_request import AdminRequest
+from functions.admin.routes import Routes
 from postfach.operations import insight
 from postfach.runtime.web import Response
 

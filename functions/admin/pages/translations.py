@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from functions.admin.admin_request import AdminRequest, Routes
+from functions.admin.admin_request import AdminRequest
+from functions.admin.routes import Routes
 from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.operations import translations

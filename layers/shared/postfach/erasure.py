@@ -4,14 +4,15 @@ import contextlib
 
 from msgspec.structs import replace
 
-from postfach import clock, counting, wiring
+from postfach import clock, counting, store
 from postfach.domain import lifecycle
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.people import Account
 from postfach.jobs import transitions
-from postfach.store import accounts, addresses, digests, events, idempotency, mails, table
+from postfach.store import accounts, addresses, digests, events, idempotency, mails
+from postfach.transport.bucket import Bucket
 
 
 def mark(event: Event) -> Event:
@@ -19,10 +20,10 @@ def mark(event: Event) -> Event:
     return events.save(replace(event, state=EventState.ERASING, due_at=clock.now(), secrets={}))
 
 
-def erase(event_id: str) -> None:
+def erase(bucket: Bucket, event_id: str) -> None:
     event = _marked(event_id)
     if not event or (event.submission and event.submission.files):
-        wiring.current().bucket.delete(event_id)
+        bucket.delete(event_id)
     events.delete_dependants(event_id)
     if event:
         _forget_people(event)
@@ -48,7 +49,7 @@ def erase_recipient(event_id: str, address: Address) -> None:
 
 
 def erase_account(account: Account) -> None:
-    table.commit(*accounts.delete(account))
+    store.commit(*accounts.delete(account))
     addresses.release(account.site, account.primary)
 
 
@@ -61,7 +62,7 @@ def _marked(event_id: str) -> Event | None:
 
 def _forget_people(event: Event) -> None:
     for digest in event.subjects:
-        table.commit(addresses.unrelate_event(event, digest))
+        store.commit(addresses.unrelate_event(event, digest))
     for digest in filter(None, [*event.subjects, event.former_address]):
         addresses.release(event.scope, digest)
     if event.submission and event.email:
@@ -72,7 +73,7 @@ def _forget_people(event: Event) -> None:
 
 def _leave_digest(digest: str, event: Event) -> None:
     """A digest that is still waiting loses its body, and is rendered anew without this post."""
-    table.commit(digests.delete_entry(digest, event.id))
+    store.commit(digests.delete_entry(digest, event.id))
     for mail in mails.of_event(digest):
         transitions.apply(mail, lambda same: same, lambda latest: [] if latest.wiped else [mails.delete_body(latest)])
 

@@ -75,7 +75,7 @@ def test_instances_learn_of_each_others_posts_within_a_minute(postfach):
     postfach.redeploy(form_cache_seconds=30)
     instances = [{}, {}]
     accepted = 0
-    for postfach.wiring.memory in instances * 5:
+    for postfach.wiring.built in instances * 5:
         accepted += statuses(postfach, 1, message="x" * 120_000).count(200)
         postfach.clock.sleep(1)
     assert accepted == 7

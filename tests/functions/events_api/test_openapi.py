@@ -1,11 +1,10 @@
 """`docs/openapi.json` says what the code does."""
 
 import json
-import re
 
 from jsonschema import Draft202012Validator
 
-from functions.events_api import app, event_request
+from functions.events_api import event_request
 from postfach.domain.mail_types import BY_EVENT
 from tests.harness.deployment import VISITOR
 from tests.harness.template import ROOT
@@ -19,12 +18,10 @@ def fits(value, content):
     return Draft202012Validator({**schema, "components": DOCUMENT["components"]}).is_valid(value)
 
 
-def test_it_lists_the_routes_types_and_data_of_the_code():
-    routes = {
-        (route.method.lower(), re.sub("<.*>", "{id}", route.path))
-        for route in app.app._static_routes + app.app._dynamic_routes
-    }
-    assert routes == {(method, path) for path, methods in DOCUMENT["paths"].items() for method in methods}
+def test_it_lists_the_routes_types_and_data_of_the_code(postfach):
+    for path, methods in DOCUMENT["paths"].items():
+        served = [one for one in ("get", "post", "delete") if postfach.request(one.upper(), path).status != 404]
+        assert served == list(methods)
     assert tuple(NEW_EVENT["properties"]) == event_request.KEYS
     data = {kind["title"]: kind["properties"].get("data") for kind in NEW_EVENT["oneOf"]}
     assert tuple(data) == event_request.TYPES

@@ -2,7 +2,6 @@
 
 from datetime import datetime, timedelta
 
-from postfach.alerts import alerting
 from postfach.domain import ids, mail_types
 from postfach.domain.event import Event
 from postfach.domain.scope import Scope
@@ -16,7 +15,3 @@ def raise_once_a_day(trouble: Trouble, form: Scope, now: datetime) -> None:
     identifier = ids.derived(now.replace(hour=0, minute=0, second=0, microsecond=0), form, trouble)
     data = {"trouble": trouble.value}
     events.ensure(Event(identifier, form, mail_types.FORM_ALERT, now + _KEPT, now, data=data))
-
-
-def announce(event: Event) -> None:
-    alerting.publish(*alerting.text(Trouble(event.data["trouble"]), event.scope, event.id, for_staff=False))

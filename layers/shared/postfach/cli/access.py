@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from postfach import wiring
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import ScopeText
 from postfach.domain.access import ApiKey, User
@@ -42,10 +41,10 @@ def revoke(identifier: Annotated[str, typer.Argument(metavar="ID")]) -> None:
 @user_commands.command()
 def invite(email: str, scope: Annotated[str, typer.Option()], role: Annotated[Role, typer.Option()]) -> None:
     """Mail someone an invitation, or change their scope and role."""
-    user = users.invite(target.connect(), Address.parse(email), arguments.scope(scope), role)
-    url = f"{wiring.current().environment.url}/admin"
+    user = users.invite(target.connect(), target.wired().user_pool, Address.parse(email), arguments.scope(scope), role)
+    url = f"{target.wired().environment.url}/admin"
     if target.is_local():
-        demo.set_password(user.email, password := demo.new_password())
+        demo.set_password(target.wired().user_pool, user.email, password := demo.new_password())
         output.result(_user(user) | {"password": password}, f"{user.email} can log in at {url} with {password}")
     else:
         output.result(
@@ -63,7 +62,7 @@ def list_users(scope: ScopeText = "system") -> None:
 @user_commands.command()
 def remove(email: str) -> None:
     """Their access ends at once."""
-    output.result(_user(users.remove(target.connect(), Address.parse(email))), "Removed.")
+    output.result(_user(users.remove(target.connect(), target.wired().user_pool, Address.parse(email))), "Removed.")
 
 
 def _key(key: ApiKey) -> View:

@@ -10,7 +10,6 @@ from typing import Annotated, BinaryIO, cast
 
 import typer
 
-from postfach import wiring
 from postfach.cli import output, target
 from postfach.config_file import text_of
 from postfach.domain.access import ApiKey
@@ -38,7 +37,7 @@ def write(
     with tempfile.TemporaryDirectory(dir=file.parent) as beside, output.progress("Backing up") as advance:
         partial = Path(beside) / file.name
         with partial.open("wb") as out:
-            written = backup.write(actor, cast(BinaryIO, out), recipient, advance)
+            written = backup.write(actor, target.wired().bucket, cast(BinaryIO, out), recipient, advance)
         partial.replace(file)
     output.result(written, f"Wrote {file}. Items: {written.items:,}, files: {written.files:,}.")
 
@@ -55,9 +54,14 @@ def read(
         # The spinner starts with the writing, after the question.
         spinner = functools.cache(lambda: stack.enter_context(output.progress("Restoring")))
         restored = restore.restore(
-            actor, source, text_of(identity), lambda keys: with_keys or _ask_for(keys), lambda: spinner()()
+            actor,
+            target.wired().bucket,
+            source,
+            text_of(identity),
+            lambda keys: with_keys or _ask_for(keys),
+            lambda: spinner()(),
         )
-    command, keys = wiring.current().environment.command, ", ".join(restored.keys_left_out)
+    command, keys = target.command, ", ".join(restored.keys_left_out)
     lines = [
         f"Restored. Items: {restored.items:,}, files: {restored.files:,}. Invite the admin's users again.",
         *(f"Was under way, and may have gone out: {command(f'mails retry {one}')}" for one in restored.stopped_mails),

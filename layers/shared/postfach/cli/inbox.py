@@ -1,14 +1,17 @@
 """Submissions and mails."""
 
+import shlex
 import sys
 from itertools import islice
 from typing import Annotated
 
 import typer
 
-from postfach import clock, wiring
+from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Limit, ScopeText, Since
+from postfach.domain.actor import Actor
+from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.mail import Mail, Status
 from postfach.operations import mail_log, retries, spreadsheet, submissions, views
@@ -50,7 +53,7 @@ def show_submission(identifier: Id) -> None:
         ]
     )
     if submissions.is_withheld(entry.event):
-        command = wiring.current().environment.command(f"submissions release {identifier}")
+        command = target.command(f"submissions release {identifier}")
         print(f"\nIts notification is withheld. Send it: {command}")
     for mail in mails:
         print()
@@ -68,7 +71,7 @@ def release(identifier: Id) -> None:
 @submission_commands.command()
 def delete(identifier: Id) -> None:
     """Remove it with its mails and files."""
-    submissions.delete(target.connect(), identifier)
+    submissions.delete(target.connect(), target.wired().bucket, identifier)
     output.result({"id": identifier}, "Deleted.")
 
 
@@ -134,7 +137,7 @@ def retry(
         raise Invalid("--was and --since go with --all-failed.")
     actor = target.connect()
     if identifier:
-        mail = retries.retry(actor, identifier, arguments.address(to), dry_run)
+        mail = _retry(actor, identifier, arguments.address(to), dry_run)
         return output.result(views.mail(mail), f"It {'would go' if dry_run else 'goes'} to {mail.to} within a minute.")
     selection = Selection(arguments.moment(since, clock.now()), arguments.address(was), arguments.address(to))
     with output.progress("Retrying") as advance:
@@ -144,6 +147,16 @@ def retry(
     for obstacle in filter(retried.passed_over.get, retries.Obstacle):
         output.remark(f"Passed over: {retried.passed_over[obstacle]:,}, as {obstacle.about()}.")
     return None
+
+
+def _retry(actor: Actor, identifier: str, to: Address | None, dry_run: bool) -> Mail:
+    try:
+        return retries.retry(actor, identifier, to, dry_run)
+    except retries.CannotRetry as error:
+        if error.obstacle is not retries.Obstacle.SUPPRESSED:
+            raise
+        lift = target.command(f"suppressions remove {error.mail.scope.tenant} {shlex.quote(to or error.mail.to)}")
+        raise Invalid(f"{error} Send it elsewhere with --to, or first: {lift}") from None
 
 
 def _print_mail(mail: Mail) -> None:

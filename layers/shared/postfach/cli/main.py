@@ -5,13 +5,12 @@ import sys
 from typing import Annotated
 
 import typer
-from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
-from pynamodb.exceptions import PynamoDBException
 
-from postfach import telemetry
+from postfach import store, telemetry
 from postfach.cli import access, backups, inbox, operating, output, privacy, setup, target, templates
 from postfach.domain.config import DEFAULT_STAGE
 from postfach.domain.errors import Invalid, PostfachError
+from postfach.transport import aws
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for commands in (setup, inbox, templates, access, privacy, operating, backups):
@@ -40,7 +39,7 @@ def main() -> None:
     try:
         # The two switches are understood after the command too.
         app(sorted(sys.argv[1:], key=lambda word: word not in ("--json", "--local")))
-    except (PostfachError, BotoCoreError, ClientError, PynamoDBException, OSError) as error:
+    except (PostfachError, *aws.ERRORS, store.Unavailable, OSError) as error:
         sys.exit(output.harmless(_sentence(error), lines=True))
     except UnicodeEncodeError:
         sys.exit("An argument is not valid UTF-8.")
@@ -48,14 +47,8 @@ def main() -> None:
 
 def _sentence(error: BaseException) -> str:
     match error:
-        case PynamoDBException(cause=Exception() as cause):
+        case store.Unavailable(cause=Exception() as cause):
             return _sentence(cause)
-        case NoCredentialsError():
-            return "There are no AWS credentials. Log in as for the AWS CLI, or use --local for `postfach dev`."
-        case NoRegionError():
-            return "There is no AWS region. Name the stage in postfach.toml, set AWS_DEFAULT_REGION, or use --local."
-        case ClientError():
-            return f"AWS refused {error.operation_name}: {error.response['Error'].get('Message') or error}"
         case OSError(filename=str() | os.PathLike() as path):
             return f"{path}: {error.strerror}."
-    return str(error)
+    return aws.explain(error)

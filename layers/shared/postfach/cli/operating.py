@@ -10,9 +10,11 @@ from postfach.cli import arguments, output, target
 from postfach.cli.arguments import ScopeText, Since
 from postfach.domain.address import Address
 from postfach.domain.errors import PostfachError
-from postfach.operations import doctor, domains, insight, suppressions
+from postfach.operations import domains, insight, suppressions
+from postfach.operations.doctor import Doctor
 from postfach.operations.findings import Level
 from postfach.store.listing import Window
+from postfach.transport.ses_account import SesAccount
 
 app, domain_commands, suppression_commands = (typer.Typer(no_args_is_help=True) for _ in range(3))
 app.add_typer(domain_commands, name="domains", help="The domains that mail is sent from.")
@@ -52,12 +54,12 @@ def examine(
     clear_dead_letters: Annotated[bool, typer.Option("--clear-dead-letters", help="Empty that queue first.")] = False,
 ) -> None:
     """Check what breaks first deployments, and say how to fix it."""
-    actor, to = target.connect(), arguments.address(send)
+    doctor, to = Doctor(target.connect(), target.wired()), arguments.address(send)
     if clear_dead_letters:
-        doctor.clear_dead_letters(actor)
+        doctor.clear_dead_letters()
     with output.progress("Checking") as advance:
         findings = []
-        for check in (doctor.examine(actor), doctor.prove(actor, to) if to else ()):
+        for check in (doctor.examine(), doctor.prove(to) if to else ()):
             for found in check:
                 findings.append(found)
                 advance()
@@ -70,27 +72,31 @@ def examine(
 @domain_commands.command()
 def add(domain: str) -> None:
     """Create its SES identity, and print the DNS records that it needs."""
-    _print_domain(domains.add(target.connect(), domain))
+    _print_domain(domains.add(target.connect(), target.wired().ses, domain))
 
 
 @domain_commands.command()
 def check(domain: str) -> None:
     """See which of its DNS records SES has found."""
-    _print_domain(domains.check(target.connect(), domain))
+    _print_domain(domains.check(target.connect(), target.wired().ses, domain))
 
 
 @suppression_commands.command("list")
 def list_suppressions(scope: ScopeText = "system") -> None:
     """Those of the tenants, and SES's own."""
-    found = suppressions.within(target.connect(), arguments.scope(scope))
+    found = suppressions.within(target.connect(), _ses(), arguments.scope(scope))
     output.rows(found, "address", "list", "cause", "only_digests", "since", empty="No address is suppressed.")
 
 
 @suppression_commands.command()
 def remove(scope: ScopeText, address: str) -> None:
     """Let an address get mail again, here and at SES."""
-    lists = suppressions.remove(target.connect(), arguments.scope(scope), Address.parse(address))
+    lists = suppressions.remove(target.connect(), _ses(), arguments.scope(scope), Address.parse(address))
     output.result({"address": address, "lists": lists}, f"Lifted in: {', '.join(lists)}.")
+
+
+def _ses() -> SesAccount | None:
+    return target.wired().ses if target.wired().environment.uses_ses else None
 
 
 def _print_domain(domain: domains.Domain) -> None:

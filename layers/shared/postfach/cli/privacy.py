@@ -5,7 +5,6 @@ import sys
 import typer
 from msgspec.structs import asdict
 
-from postfach import wiring
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, ScopeText, Yes
 from postfach.domain.address import Address
@@ -21,7 +20,11 @@ app.add_typer(tenant_commands, name="tenants", help="Your clients. `apply` creat
 def export(scope: ScopeText, address: str) -> None:
     """Everything held about an address, as JSON."""
     actor, where, whom = target.connect(), arguments.scope(scope), Address.parse(address)
-    sys.stdout.buffer.write(privacy.as_file(privacy.export(actor, where, whom, personal_data.left(actor, where, whom))))
+    sys.stdout.buffer.write(
+        privacy.as_file(
+            privacy.export(actor, target.wired().bucket, where, whom, personal_data.left(actor, where, whom))
+        )
+    )
 
 
 @privacy_commands.command()
@@ -33,7 +36,7 @@ def erase(scope: ScopeText, address: str, dry_run: DryRun = False, yes: Yes = Fa
         return output.result(held | views.left(left), f"This would erase {_counted(held)}.{_what_stays(left)}")
     output.confirm(f"Erase {_counted(held)}?", yes)
     with output.progress("Erasing") as advance:
-        erased = _amounts(privacy.erase(actor, where, whom, advance))
+        erased = _amounts(privacy.erase(actor, target.wired().bucket, where, whom, advance))
     return output.result(erased | views.left(left), f"Erased {_counted(erased)}.{_what_stays(left)}")
 
 
@@ -46,12 +49,13 @@ def delete(tenant: str, dry_run: DryRun = False, yes: Yes = False) -> None:
         return output.result(holdings, f"This would delete {tenant} with {_counted(holdings)}.")
     output.confirm(f"Delete {tenant} with {_counted(holdings)}?", yes)
     with output.progress("Waiting for the last posts, then deleting events") as advance:
-        tenants.delete(actor, scope, advance)
+        wired = target.wired()
+        tenants.delete(actor, scope, wired.bucket, wired.user_pool, wired.environment.form_cache_seconds, advance)
     return output.result(holdings, f"Deleted {tenant}. Take it out of postfach.toml too, or `apply` creates it again.")
 
 
 def _what_stays(left: Left) -> str:
-    command = wiring.current().environment.command
+    command = target.command
     lines = [
         *(f"A submission that mentions the address: {command(f'submissions show {e.id}')}" for e, _ in left.mentions),
         *(f"The address in the setting notify of {form}, and in its notifications." for form in left.notified_by),

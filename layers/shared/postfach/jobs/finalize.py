@@ -7,7 +7,8 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from postfach import clock, wiring
-from postfach.alerts import alerting
+from postfach.alerts.advice import Alert
+from postfach.alerts.alerter import Alerter
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.errors import Conflict
 from postfach.domain.mail import Mail, Status
@@ -25,7 +26,7 @@ def follow_up(mail: Mail) -> None:
         wait = mail.not_before - clock.now()
         # The schedule is too coarse for a short wait. But held mail can be thousands, and only a code is in a hurry.
         if wait <= _MAX_DELAY and (mail.express or not mail.held):
-            wiring.current().queues.hint(mail, max(0, math.ceil(wait.total_seconds())))
+            wiring.current().queues.enqueue([mail.id], mail.express, max(0, math.ceil(wait.total_seconds())))
 
 
 def finish(mail: Mail) -> None:
@@ -42,7 +43,9 @@ def finish(mail: Mail) -> None:
 def _alert(mail: Mail) -> None:
     for_staff = mail_types.is_for_staff(mail.template)
     waits = {
-        trouble: alerting.announce(trouble, since, mail.scope, mail.id, for_staff)
+        trouble: Alerter(wiring.current().alert_topic, wiring.current().environment).announce(
+            Alert(trouble, mail.scope, mail.id, for_staff), since
+        )
         for trouble, since in mail.alerts.items()
     }
     unheard = {trouble: since for trouble, since in mail.alerts.items() if waits[trouble]}

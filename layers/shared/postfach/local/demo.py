@@ -4,24 +4,24 @@ import json
 import secrets
 from pathlib import Path
 
-from postfach import wiring
 from postfach.domain.access import digest_of
 from postfach.domain.actor import OPERATOR, Role
 from postfach.domain.address import Address
 from postfach.domain.scope import SYSTEM
 from postfach.operations import api_keys, scopes, users
 from postfach.store import access
+from postfach.transport.user_pool import UserPool
 
 USER = Address("admin@example.com")
 
 
-def login(folder: Path) -> str:
+def login(pool: UserPool, folder: Path) -> str:
     """Gives the demo user's password."""
     kept = folder / "demo-password"
     if not kept.exists():
         kept.write_text(new_password())
-    users.invite(OPERATOR, USER, SYSTEM, Role.ADMIN)
-    set_password(USER, kept.read_text())
+    users.invite(OPERATOR, pool, USER, SYSTEM, Role.ADMIN)
+    set_password(pool, USER, kept.read_text())
     return kept.read_text()
 
 
@@ -29,14 +29,12 @@ def new_password() -> str:
     return f"Demo-{secrets.token_hex(4)}-1"
 
 
-def set_password(user: Address, password: str) -> None:
+def set_password(pool: UserPool, user: Address, password: str) -> None:
     """In AWS, Cognito mails an invitation instead."""
-    current = wiring.current()
-    pool = current.environment.user_pool
-    current.cognito.admin_set_user_password(UserPoolId=pool, Username=user.lower(), Password=password, Permanent=True)
+    pool.set_password(user.lower(), password)
 
 
-def curl_line(folder: Path) -> str | None:
+def curl_line(url: str, folder: Path) -> str | None:
     site = next((config.scope for config in scopes.visible(OPERATOR) if config.scope.is_site), None)
     if not site:
         return None
@@ -45,5 +43,4 @@ def curl_line(folder: Path) -> str | None:
     if not kept.exists() or digest_of(kept.read_text()) not in valid:
         kept.write_text(api_keys.create(OPERATOR, site)[1])
     event = {"type": "login.code_issued", "account": "u-17", "email": "ada@example.org", "data": {"code": "314159"}}
-    url = wiring.current().environment.url
     return f"curl {url}/v1/events -H 'Authorization: Bearer {kept.read_text()}' -d '{json.dumps(event)}'"

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Callable
 from typing import Any
 
-from botocore.session import Session
+import boto3
 
 from postfach import topology
 from postfach.domain.address import Address
@@ -19,7 +19,7 @@ SENDER = Address("postfach@example.com")
 class Resources:
     def __init__(self, endpoint: str) -> None:
         self._endpoint = endpoint
-        client: Callable[[str], Any] = Session().create_client
+        client: Callable[[str], Any] = boto3.Session().client
         self.dynamodb, self.streams = client("dynamodb"), client("dynamodbstreams")
         self.sqs, self.sns, self.s3 = client("sqs"), client("sns"), client("s3")
         self.secrets, self.cognito = client("secretsmanager"), client("cognito-idp")

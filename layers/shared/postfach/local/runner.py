@@ -21,6 +21,7 @@ from postfach.local.triggers import Triggers
 from postfach.local.worker import Worker
 from postfach.operations import configuration
 from postfach.topology import Environment
+from postfach.transport.user_pool import UserPool
 
 _NAME = "postfach"
 # API Gateway's own limit.
@@ -46,12 +47,12 @@ def run(port: int, config: Config, smtp: str | None, tick: float, say: Say) -> N
         environment = resources.provide(_NAME, url, plain_smtp=smtp, sender=sender)
         workers = _workers(environment, stack)
         stack.callback(stopping.set)
-        wiring.use(wiring.Wiring(environment))
+        wired = wiring.Wiring(environment)
         triggers = Triggers(resources, workers, stopping)
         _trigger(triggers, workers, environment, tick)
         _show_alerts(triggers, resources.alert_queue(_NAME), mailbox, say)
         configuration.apply(OPERATOR, config.declarations)
-        links = _links(url)
+        links = _links(url, wired.user_pool)
         state.publish(running, endpoint, environment)
         # A queue of requests is what one worker per function makes, and no news.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -102,15 +103,15 @@ def _show_alerts(triggers: Triggers, queue: str, mailbox: Mailbox, say: Say) -> 
     triggers.alerts(queue, show)
 
 
-def _links(url: str) -> str:
+def _links(url: str, pool: UserPool) -> str:
     folder = state.folder()
-    curl = demo.curl_line(folder)
+    curl = demo.curl_line(url, folder)
     return "\n".join(
         [
             "Postfach is running. Stop it with Ctrl-C.\n",
             f"  Demo form  {url}/",
             f"  Mailbox    {url}/mailbox",
-            f"  Admin      {url}/admin  as {demo.USER} with the password {demo.login(folder)}",
+            f"  Admin      {url}/admin  as {demo.USER} with the password {demo.login(pool, folder)}",
             f"  Data, logs {folder.as_uri()}",
             *([f"\nSend a login code:\n\n  {curl}\n"] if curl else []),
         ]

@@ -4,9 +4,9 @@ import io
 from collections.abc import Mapping
 
 import flask
-from pynamodb.exceptions import PynamoDBException
 from werkzeug.wrappers import Response
 
+from postfach import store
 from postfach.local import payloads
 from postfach.local.emulator import HOST
 from postfach.local.mailbox import Mailbox, Received
@@ -37,7 +37,7 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
     def health() -> tuple[str, int]:
         try:
             scope_configs.form("healthz")
-        except PynamoDBException:
+        except store.Unavailable:
             return "The emulator does not answer. Start postfach dev again.", 503
         return "ok", 200
 

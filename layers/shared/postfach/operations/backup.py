@@ -9,13 +9,14 @@ from typing import Any, BinaryIO
 
 import pyrage
 
-from postfach import clock, wiring
+from postfach import clock
 from postfach.domain import ids
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM
 from postfach.domain.values import Value
 from postfach.operations import backup_rows
+from postfach.transport.bucket import Bucket
 
 FORMAT = 1
 Line = dict[str, Any]
@@ -32,27 +33,28 @@ def new_key() -> tuple[str, str]:
     return str(identity), str(identity.to_public())
 
 
-def write(actor: Actor, out: BinaryIO, recipients: list[str], advance: Callable[[], None] = lambda: None) -> Written:
+def write(
+    actor: Actor, bucket: Bucket, out: BinaryIO, recipients: list[str], advance: Callable[[], None] = lambda: None
+) -> Written:
     actor.require(Role.ADMIN, SYSTEM)
     try:
         keys = [pyrage.x25519.Recipient.from_str(recipient) for recipient in recipients]
     except pyrage.RecipientError:
         raise Invalid("A recipient is an age public key, which begins with age1.") from None
     counts = {"items": 0, "files": 0}
-    plain = _Gzipped(_lines(counts, advance))
+    plain = _Gzipped(_lines(bucket, counts, advance))
     pyrage.encrypt_io(io.BufferedReader(plain), out, keys)
     if plain.error:
         raise plain.error
     return Written(**counts)
 
 
-def _lines(counts: dict[str, int], advance: Callable[[], None]) -> Iterator[Line]:
+def _lines(bucket: Bucket, counts: dict[str, int], advance: Callable[[], None]) -> Iterator[Line]:
     yield {"postfach_backup": FORMAT, "id": ids.new(clock.now())}
     for row in backup_rows.rows():
         counts["items"] += 1
         advance()
         yield {"item": row.raw}
-    bucket = wiring.current().bucket
     for event, number in bucket.files():
         if (content := bucket.get(event, number)) is not None:
             counts["files"] += 1

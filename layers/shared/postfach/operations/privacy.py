@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Callable
 
-from postfach import clock, erasure, wiring
+from postfach import clock, erasure
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.event import Event
@@ -17,16 +17,23 @@ from postfach.operations.personal_data import Held, Left
 from postfach.operations.views import View
 from postfach.store import addresses, mails, suppressions
 from postfach.store.listing import Window
+from postfach.transport.bucket import Bucket
 
 
-def export(actor: Actor, scope: Scope, address: Address, left: Left, with_files: bool = True) -> View:
+def export(actor: Actor, bucket: Bucket, scope: Scope, address: Address, left: Left, with_files: bool = True) -> View:
     held, now = personal_data.held(actor, scope, address), clock.now()
     return {
         "address": address,
         "scope": scope,
         "exported_at": now,
-        "submissions": [_event(event, address, with_files) for event, _ in held.submissions if event.is_readable(now)],
-        "events": [_event(event, address, with_files) for event in held.events if event.is_readable(now)],
+        "submissions": [
+            _event(event, address, bucket if with_files else None)
+            for event, _ in held.submissions
+            if event.is_readable(now)
+        ],
+        "events": [
+            _event(event, address, bucket if with_files else None) for event in held.events if event.is_readable(now)
+        ],
         # Without their text, which was written for someone else.
         "mails": [views.mail_for(address, mail) for mail in held.mails if now < mail.expires_at],
         "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in held.accounts],
@@ -40,7 +47,9 @@ def as_file(told: View) -> bytes:
     return json.dumps(plain(told), indent=2, ensure_ascii=False).encode() + b"\n"
 
 
-def erase(actor: Actor, scope: Scope, address: Address, advance: Callable[[], None] = lambda: None) -> Held:
+def erase(
+    actor: Actor, bucket: Bucket, scope: Scope, address: Address, advance: Callable[[], None] = lambda: None
+) -> Held:
     """Takes the events about that person, not those that they were only notified of."""
     held = personal_data.held(actor, scope, address)
     for account in held.accounts:
@@ -48,7 +57,7 @@ def erase(actor: Actor, scope: Scope, address: Address, advance: Callable[[], No
     while found := list(submissions.related(scope, address, Window())):
         for event in found:
             if event.is_about(address):
-                erasure.erase(event.id)
+                erasure.erase(bucket, event.id)
             else:
                 erasure.erase_recipient(event.id, address)
             advance()
@@ -61,19 +70,19 @@ def erase(actor: Actor, scope: Scope, address: Address, advance: Callable[[], No
     return held
 
 
-def _event(event: Event, address: Address, with_files: bool) -> View:
+def _event(event: Event, address: Address, bucket: Bucket | None) -> View:
     hidden = scopes.is_confidential(event)
     told = views.submission(event, event.submission) if event.submission else views.event(event, with_data=not hidden)
     if event.submission:
-        told["files"] = [_file(event, file, with_files) for file in event.submission.files]
+        told["files"] = [_file(event, file, bucket) for file in event.submission.files]
     own = personal_data.mails_to(address, event)
     return told | {"mails": [views.mail_for(address, mail) | ({} if hidden else _content(mail)) for mail in own]}
 
 
-def _file(event: Event, file: File, with_content: bool) -> View:
-    content = wiring.current().bucket.get(event.id, file.number) if with_content else None
+def _file(event: Event, file: File, bucket: Bucket | None) -> View:
+    content = bucket.get(event.id, file.number) if bucket else None
     if content is None:
-        return {"name": file.name, "size": file.size, "left_out": "missing" if with_content else "too large"}
+        return {"name": file.name, "size": file.size, "left_out": "missing" if bucket else "too large"}
     return {"name": file.name, "size": file.size, "base64": base64.b64encode(content).decode()}
 
 

@@ -12,7 +12,7 @@ from typing import IO, BinaryIO
 
 import pyrage
 
-from postfach import clock, wiring
+from postfach import clock
 from postfach.domain.access import ApiKey
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
@@ -25,8 +25,9 @@ from postfach.domain.trouble import Trouble
 from postfach.domain.values import Value
 from postfach.operations import restore_merge
 from postfach.operations.backup import FORMAT, Line
-from postfach.store import access, idempotency, scope_configs, table, table_scan
+from postfach.store import access, idempotency, scope_configs, table_scan
 from postfach.store.table_scan import Place, RawItem, Row
+from postfach.transport.bucket import Bucket
 
 
 class Restored(Value):
@@ -69,6 +70,7 @@ class _Contents:
 
 def restore(
     actor: Actor,
+    bucket: Bucket,
     source: BinaryIO,
     identity: str,
     wants_keys: Callable[[list[ApiKey]], bool],
@@ -88,11 +90,11 @@ def restore(
         working = [key for key in new_keys if not key.revoked_at]
         left_out = [] if not working or wants_keys(working) else working
         if not done.revision:
-            begun = table.save(idempotency.put(begun))
-            _write(plain, contents, missing, advance)
+            begun = idempotency.save(begun)
+            _write(bucket, plain, contents, missing, advance)
         table_scan.write(contents.keys[key] for key in new_keys if key not in left_out and scope_configs.get(key.site))
         if left_out:
-            table.commit(idempotency.put(done))
+            idempotency.save(done)
         idempotency.delete(begun)
     left_out_ids = [key.id for key in left_out]
     if done.revision:
@@ -105,7 +107,9 @@ def _marker(name: str, backup: str) -> IdempotencyRecord:
     return idempotency.get(name) or IdempotencyRecord(name, backup, clock.now() + timedelta(days=7))
 
 
-def _write(plain: IO[bytes], contents: _Contents, missing: list[ScopeConfig], advance: Callable[[], None]) -> None:
+def _write(
+    bucket: Bucket, plain: IO[bytes], contents: _Contents, missing: list[ScopeConfig], advance: Callable[[], None]
+) -> None:
     for config in missing:
         scope_configs.save(config, over=None)
     rows = (table_scan.read(line["item"]) for line in _lines(plain, advance) if "item" in line)
@@ -115,7 +119,7 @@ def _write(plain: IO[bytes], contents: _Contents, missing: list[ScopeConfig], ad
         restore_merge.merge_overrides(level)
     for line in _lines(plain):
         if "base64" in line and line["event"] in contents.events:
-            wiring.current().bucket.put(line["event"], line["number"], base64.b64decode(line["base64"]))
+            bucket.put(line["event"], line["number"], base64.b64decode(line["base64"]))
 
 
 def _decrypt(source: BinaryIO, identity: str, plain: IO[bytes]) -> None:

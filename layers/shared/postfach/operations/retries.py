@@ -1,12 +1,11 @@
 """Sending mail again: one that a person names, or a scope's failed ones."""
 
-import shlex
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from enum import Enum
 
-from postfach import clock, counting, intake, wiring
+from postfach import clock, counting, intake
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
@@ -40,9 +39,9 @@ class Obstacle(Enum):
 
 
 class CannotRetry(Invalid):
-    def __init__(self, mail: Mail, obstacle: Obstacle, advice: str = "") -> None:
-        super().__init__(f"The mail {mail.id} cannot be sent again: {obstacle.about(mail.status)}.{advice}")
-        self.obstacle = obstacle
+    def __init__(self, mail: Mail, obstacle: Obstacle) -> None:
+        super().__init__(f"The mail {mail.id} cannot be sent again: {obstacle.about(mail.status)}.")
+        self.mail, self.obstacle = mail, obstacle
 
 
 class Selection(Value):
@@ -121,8 +120,7 @@ def _check(mail: Mail, event: Event, to: Address | None) -> None:
     if event.is_about(recipient) and _account_has_left(event, recipient):
         raise CannotRetry(mail, Obstacle.ACCOUNT_MOVED)
     if suppressions.stop(mail.scope, recipient, mail.template):
-        lift = wiring.current().environment.command(f"suppressions remove {mail.scope.tenant} {shlex.quote(recipient)}")
-        raise CannotRetry(mail, Obstacle.SUPPRESSED, f" Send it elsewhere with --to, or first: {lift}")
+        raise CannotRetry(mail, Obstacle.SUPPRESSED)
 
 
 def _is_in_notify(mail: Mail) -> bool:

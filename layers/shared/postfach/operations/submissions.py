@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from postfach import clock, erasure, wiring
+from postfach import clock, erasure
 from postfach.domain import lifecycle, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
@@ -15,8 +15,9 @@ from postfach.domain.mail import Mail
 from postfach.domain.scope import Scope
 from postfach.domain.submission import File, Submission
 from postfach.operations import scopes
-from postfach.store import addresses, digests, events, listing, mails
+from postfach.store import addresses, digests, events, mails
 from postfach.store.listing import Window
+from postfach.transport.bucket import Bucket
 
 MAX_REPLY_LENGTH = 20_000
 
@@ -46,7 +47,7 @@ def related(scope: Scope, email: Address, window: Window) -> Iterator[Event]:
     """Every event that is about that person or had a mail sent on to them, newest first, unreadable ones included."""
     low, high = window.bounds
     known = [event for tenant in scopes.tenants(scope) for event in addresses.event_ids(tenant, email.digest)]
-    found = listing.fetch(sorted((event for event in known if low <= event < high), reverse=True), events.key)
+    found = events.get_many(sorted((event for event in known if low <= event < high), reverse=True))
     return (event for event in found if scope.covers(event.scope))
 
 
@@ -64,9 +65,9 @@ def mails_of(entry: Entry) -> list[Mail]:
     )
 
 
-def file(actor: Actor, event_id: str, number: int) -> tuple[File, bytes]:
+def file(actor: Actor, bucket: Bucket, event_id: str, number: int) -> tuple[File, bytes]:
     found = next((file for file in get(actor, event_id).submission.files if file.number == number), None)
-    content = wiring.current().bucket.get(event_id, number) if found else None
+    content = bucket.get(event_id, number) if found else None
     if not found or content is None:
         raise NotFound("There is no such file.")
     return found, content
@@ -105,8 +106,8 @@ def reply(actor: Actor, event_id: str, message: str, token: str) -> Mail:
     return mails.get(mail.id) or mails.save(replace(mail, languages=event.languages), events.put(event))
 
 
-def delete(actor: Actor, event_id: str) -> None:
-    erasure.erase(get(actor, event_id).event.id)
+def delete(actor: Actor, bucket: Bucket, event_id: str) -> None:
+    erasure.erase(bucket, get(actor, event_id).event.id)
 
 
 def readable_event(actor: Actor, event_id: str) -> Event:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from postfach import clock, wiring
+from postfach import clock
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
@@ -11,6 +11,7 @@ from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes
 from postfach.store import mails, suppressions
+from postfach.transport.ses_account import SesAccount
 
 SES_LIST = "SES"
 
@@ -25,24 +26,25 @@ class Listed(Value):
     only_digests: bool = False
 
 
-def within(actor: Actor, scope: Scope) -> list[Listed]:
+def within(actor: Actor, ses: SesAccount | None, scope: Scope) -> list[Listed]:
     """A tenant sees only those of SES's entries that are on its own list too."""
     scopes.enter(actor, Role.ADMIN, scope.tenant)
     ours = [entry for tenant in scopes.tenants(scope) for entry in suppressions.of_tenant(tenant)]
     digests = {entry.digest for entry in ours}
-    theirs = [one for one in _on_ses_list() if scope == SYSTEM or Address(one.address).digest in digests]
+    theirs = [one for one in _on_ses_list(ses) if scope == SYSTEM or Address(one.address).digest in digests]
     return [*(Listed(_readable(one), one.tenant, one.cause, one.since, one.only_digests) for one in ours), *theirs]
 
 
-def remove(actor: Actor, scope: Scope, address: Address) -> list[str]:
+def remove(actor: Actor, ses: SesAccount | None, scope: Scope, address: Address) -> list[str]:
     """Gives the lists that it was on. SES's list guards every tenant, so only a system admin lifts an entry there."""
     scopes.enter(actor, Role.ADMIN, scope.tenant)
     ours = list(filter(None, (suppressions.get(tenant, address.digest) for tenant in scopes.tenants(scope))))
     # SES's list tells letter cases apart, and lifting ours first would only earn another bounce.
-    on_ses_list = _on_ses_list() if actor.scope == SYSTEM else []
+    on_ses_list = _on_ses_list(ses) if actor.scope == SYSTEM else []
     theirs = [one for one in on_ses_list if Address(one.address).digest == address.digest]
-    for one in theirs:
-        wiring.current().ses.delete_suppressed_destination(EmailAddress=str(one.address))
+    if ses:
+        for one in theirs:
+            ses.lift(str(one.address))
     for entry in ours:
         suppressions.lift(entry)
     if not (ours or theirs):
@@ -56,16 +58,5 @@ def _readable(entry: Suppression) -> Address | None:
     return next((address for address in recipients if address.digest == entry.digest), None)
 
 
-def _on_ses_list() -> list[Listed]:
-    current = wiring.current()
-    if not current.environment.uses_ses:
-        return []
-    try:
-        pages = [current.ses.list_suppressed_destinations()]
-    except current.ses.exceptions.BadRequestException:
-        # An account in the sandbox has no list to manage.
-        return []
-    while token := pages[-1].get("NextToken"):
-        pages.append(current.ses.list_suppressed_destinations(NextToken=token))
-    entries = (one for page in pages for one in page["SuppressedDestinationSummaries"])
-    return [Listed(one["EmailAddress"], SES_LIST, one["Reason"].lower(), one["LastUpdateTime"]) for one in entries]
+def _on_ses_list(ses: SesAccount | None) -> list[Listed]:
+    return [Listed(one.address, SES_LIST, one.cause, one.since) for one in ses.suppressed()] if ses else []

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from postfach import clock, erasure, wiring
+from postfach import clock, erasure
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM, Scope
@@ -12,6 +12,8 @@ from postfach.domain.settings import ScopeConfig
 from postfach.domain.values import Value
 from postfach.operations import scopes, users
 from postfach.store import access, accounts, events, overrides, scope_configs, suppressions, tallies
+from postfach.transport.bucket import Bucket
+from postfach.transport.user_pool import UserPool
 
 # For the last request to be stored and its mail to leave.
 _IN_FLIGHT_SECONDS = 5
@@ -41,17 +43,26 @@ def holdings(actor: Actor, tenant: Scope) -> Holdings:
     )
 
 
-def delete(actor: Actor, tenant: Scope, advance: Callable[[], None] = lambda: None) -> None:
+def delete(
+    actor: Actor,
+    tenant: Scope,
+    bucket: Bucket,
+    pool: UserPool,
+    form_cache_seconds: int,
+    advance: Callable[[], None] = lambda: None,
+) -> None:
     """Shuts the doors first and removes the tenant itself last, so that a run that is cut off can be repeated."""
     _check(actor, tenant)
-    _shut_doors(actor, tenant)
+    _shut_doors(actor, tenant, pool)
+    # A warm function knows a form for some time yet. What it accepts meanwhile is mailed as usual.
+    clock.sleep(form_cache_seconds + _IN_FLIGHT_SECONDS)
     for form in _forms(tenant):
         scope_configs.delete(form.scope)
     # The index may lag behind the last posts.
     erased: set[str] = set()
     while found := set(events.all_ids(tenant)) - erased:
         for event in sorted(found):
-            erasure.erase(event)
+            erasure.erase(bucket, event)
             advance()
         erased |= found
     suppressions.delete_all(tenant)
@@ -65,16 +76,14 @@ def delete(actor: Actor, tenant: Scope, advance: Callable[[], None] = lambda: No
         tallies.delete(owner)
 
 
-def _shut_doors(actor: Actor, tenant: Scope) -> None:
+def _shut_doors(actor: Actor, tenant: Scope, pool: UserPool) -> None:
     for form in _forms(tenant):
         scope_configs.save(replace(form, settings=replace(form.settings, active=False)), over=form)
     for key in access.api_keys():
         if tenant.covers(key.site):
             access.delete_api_key(key)
     for user in users.within(actor, tenant):
-        users.remove(actor, user.email)
-    # A warm function knows a form for some time yet. What it accepts meanwhile is mailed as usual.
-    clock.sleep(wiring.current().environment.form_cache_seconds + _IN_FLIGHT_SECONDS)
+        users.remove(actor, pool, user.email)
 
 
 def _forms(tenant: Scope) -> list[ScopeConfig]:

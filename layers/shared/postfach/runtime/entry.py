@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from postfach import telemetry, wiring
+from postfach.wiring import Wiring
 
 Payload = dict[str, Any]
 T = TypeVar("T")
@@ -16,13 +17,12 @@ class Crashed(Exception):
     """Stands in for the real error, whose text Lambda would log."""
 
 
-def entry(function: Callable[[Payload, LambdaContext], T]) -> Callable[[Payload, LambdaContext], T]:
+def entry(function: Callable[[Wiring, Payload, LambdaContext], T]) -> Callable[[Payload, LambdaContext], T]:
     @functools.wraps(function)
     def framed(payload: Payload, context: LambdaContext) -> T:
         telemetry.logger.append_keys(request=context.aws_request_id)
         try:
-            wiring.current()
-            return function(payload, context)
+            return function(wiring.current(), payload, context)
         except Exception as error:
             telemetry.report(error)
             raise Crashed(type(error).__name__) from None

@@ -5,13 +5,36 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from aws_lambda_powertools import event_handler
-from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
-
 from postfach.domain.values import Value, plain
 
-Request = APIGatewayProxyEventV2
-Response = event_handler.Response[Any]
+
+class Request:
+    """Powertools has a class for this too, in a package whose import takes a tenth of a cold start."""
+
+    def __init__(self, payload: Mapping[str, Any]) -> None:
+        self.method: str = payload["requestContext"]["http"]["method"]
+        self.source_ip: str = payload["requestContext"]["http"]["sourceIp"]
+        self.path: str = payload["rawPath"]
+        self.query_string: str = payload.get("rawQueryString") or ""
+        self.query: dict[str, str] = payload.get("queryStringParameters") or {}
+        self.headers: dict[str, str] = {name.lower(): value for name, value in payload["headers"].items()}
+        self.cookies: list[str] = payload.get("cookies") or []
+        text = payload.get("body") or ""
+        self.body = base64.b64decode(text) if payload.get("isBase64Encoded") else text.encode(errors="surrogatepass")
+
+
+class Response:
+    def __init__(
+        self, status: int, kind: str | None, body: str | bytes, headers: Mapping[str, str] | None = None
+    ) -> None:
+        self.status, self.body = status, body
+        self.headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", **(headers or {})}
+        self.headers |= {"Content-Type": kind} if kind else {}
+        self.cookies: list[Any] = []
+
+    def payload(self) -> dict[str, Any]:
+        """For a body of text."""
+        return {"statusCode": self.status, "headers": self.headers, "body": self.body}
 
 
 class Problem(Value):
@@ -38,19 +61,9 @@ def unavailable() -> HttpError:
     return HttpError(503, problem, headers={"Retry-After": "5"})
 
 
-def body_of(request: Request) -> bytes:
-    text = request.body or ""
-    return base64.b64decode(text) if request.is_base64_encoded else text.encode(errors="surrogatepass")
-
-
 def json_response(status: int, value: object, headers: Mapping[str, str] | None = None) -> Response:
-    return response(status, "application/json", json.dumps(plain(value)), headers)
+    return Response(status, "application/json", json.dumps(plain(value)), headers)
 
 
 def redirect(location: str, headers: Mapping[str, str] | None = None) -> Response:
-    return response(303, None, "", {"Location": location, **(headers or {})})
-
-
-def response(status: int, kind: str | None, body: str | bytes, headers: Mapping[str, str] | None = None) -> Response:
-    always = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-    return event_handler.Response(status, kind, body, {**always, **(headers or {})})
+    return Response(303, None, "", {"Location": location, **(headers or {})})

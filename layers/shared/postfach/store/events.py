@@ -1,7 +1,7 @@
 """Events. An event shares its partition with its mails and their bodies."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from postfach import topology
@@ -29,6 +29,10 @@ def key(event: str) -> Key[Event]:
 
 def get(event: str) -> Event | None:
     return table.get(key(event)) if ids.EVENT_ID.fullmatch(event) else None
+
+
+def get_many(identifiers: Iterable[str]) -> Iterator[Event]:
+    return listing.fetch(identifiers, key)
 
 
 def save(event: Event, *also: Write) -> Event:
@@ -71,7 +75,7 @@ def all_ids(tenant: Scope) -> Iterator[str]:
 
 def expect_uploads(event: str, until: datetime) -> None:
     """Comes before the files are stored. Should their event never be, this leads the cleanup to them."""
-    table.commit(Put(_uploads_key(event), Record(), **due.entry(DueQueue.EXPIRE, until)))
+    table.commit(Put(_uploads_key(event), Record(), overwrite=True, **due.entry(DueQueue.EXPIRE, until)))
 
 
 def uploads_arrived(event: str) -> Write:

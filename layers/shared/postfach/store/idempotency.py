@@ -14,6 +14,10 @@ def put(record: IdempotencyRecord) -> Put[IdempotencyRecord]:
     return Put(_key(record.id), record, record.expires_at)
 
 
+def save(record: IdempotencyRecord) -> IdempotencyRecord:
+    return table.save(put(record))
+
+
 def delete(record: IdempotencyRecord) -> None:
     table.commit(Delete(_key(record.id), record))
 

@@ -1,15 +1,22 @@
 """Uploads, under their event's id. A visitor's file name is never part of a key."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, cast
+
+from postfach.transport.aws import Clients
 
 if TYPE_CHECKING:
     from types_boto3_s3 import S3Client
 
 
 class Bucket:
-    def __init__(self, client: "S3Client", name: str) -> None:
-        self._client, self._name = client, name
+    def __init__(self, clients: Clients, name: str) -> None:
+        self._clients, self._name = clients, name
+
+    @cached_property
+    def _client(self) -> "S3Client":
+        return cast("S3Client", self._clients.create_lean("s3"))
 
     def put(self, event: str, number: int, content: bytes) -> None:
         self._client.put_object(Bucket=self._name, Key=f"{event}/{number}", Body=content)

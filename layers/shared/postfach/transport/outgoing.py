@@ -16,5 +16,8 @@ class Outgoing(Value):
 
 
 class MailTransport(Protocol):
+    # What an attempt records as its provider.
+    name: str
+
     def send(self, outgoing: Outgoing) -> Outcome:
         """Tries once."""

@@ -1,27 +1,44 @@
-"""The queues carry hints: a mail's id and nothing else."""
+"""The ordinary and the express queue. A message holds a job's id and nothing else."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, cast
 
-from postfach.domain.mail import Mail
+from postfach.topology import Environment
+from postfach.transport.aws import Clients
 
 if TYPE_CHECKING:
     from types_boto3_sqs import SQSClient
 
+MAX_BATCH = 10
+
 
 class Queues:
-    def __init__(self, client: "SQSClient", ordinary: str, express: str) -> None:
-        self._client, self._ordinary, self._express = client, ordinary, express
+    def __init__(self, clients: Clients, environment: Environment) -> None:
+        self._clients, self._environment = clients, environment
 
-    def hint(self, mail: Mail, delay_seconds: int = 0) -> None:
-        queue = self._express if mail.express else self._ordinary
-        self._client.send_message(QueueUrl=queue, MessageBody=mail.id, DelaySeconds=delay_seconds)
+    @cached_property
+    def _client(self) -> "SQSClient":
+        return cast("SQSClient", self._clients.create_lean("sqs"))
 
-    def depth(self, queue: str | None = None) -> int:
+    def enqueue(self, jobs: Sequence[str], express: bool, delay_seconds: int = 0) -> None:
+        """Takes up to `MAX_BATCH`. One that SQS fails to take is queued again by the schedule."""
+        self._client.send_message_batch(
+            QueueUrl=self._environment.express_queue if express else self._environment.queue,
+            Entries=[{"Id": str(n), "MessageBody": job, "DelaySeconds": delay_seconds} for n, job in enumerate(jobs)],
+        )
+
+    def depth(self) -> int:
+        return self._depth(self._environment.queue)
+
+    def dead_letters(self) -> int:
+        return self._depth(self._environment.dead_letter_queue)
+
+    def clear_dead_letters(self) -> None:
+        self._client.purge_queue(QueueUrl=self._environment.dead_letter_queue)
+
+    def _depth(self, queue: str) -> int:
         answer = self._client.get_queue_attributes(
-            QueueUrl=queue or self._ordinary,
-            AttributeNames=["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesDelayed"],
+            QueueUrl=queue, AttributeNames=["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesDelayed"]
         )
         return sum(map(int, answer["Attributes"].values()))
-
-    def purge(self, queue: str) -> None:
-        self._client.purge_queue(QueueUrl=queue)

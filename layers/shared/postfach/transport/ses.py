@@ -9,6 +9,7 @@ from botocore.exceptions import BotoCoreError, ClientError, ConnectTimeoutError,
 
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.topology import MAIL_TAG, ROUND_TAG
+from postfach.transport.aws import Clients
 from postfach.transport.outgoing import Outgoing
 
 if TYPE_CHECKING:
@@ -20,8 +21,11 @@ _FRESH_SECONDS = 5
 
 
 class Ses:
-    def __init__(self, client: "SESV2Client", configuration_set: str) -> None:
-        self._client, self._configuration_set = client, configuration_set
+    name = "ses"
+
+    def __init__(self, clients: Clients, configuration_set: str) -> None:
+        self._client: SESV2Client = clients.create_lean("sesv2", SEND_ONCE)
+        self._configuration_set = configuration_set
         self._last_used = 0.0
 
     def send(self, outgoing: Outgoing) -> Outcome:

@@ -3,13 +3,17 @@
 import contextlib
 import smtplib
 import ssl
-from collections.abc import Callable
 from typing import Literal
+
+import msgspec
 
 from postfach.domain.errors import Invalid
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.values import Value
+from postfach.topology import Environment
+from postfach.transport import aws
 from postfach.transport.outgoing import Outgoing
+from postfach.transport.secrets import Secrets
 
 _TIMEOUT_SECONDS = 10
 _LOGIN_CODES = {530, 534, 535, 538}
@@ -29,9 +33,20 @@ class SmtpLogin(SmtpServer, kw_only=True, forbid_unknown_fields=True):
 
 
 class Smtp:
-    def __init__(self, server: Callable[[], SmtpServer]) -> None:
-        # Asked for each mail, so that a fixed password is used without a new deployment.
-        self._server = server
+    name = "smtp"
+
+    def __init__(self, environment: Environment, secrets: Secrets) -> None:
+        self._environment, self._secrets = environment, secrets
+
+    def _server(self) -> SmtpServer:
+        """Read for each mail, so that a corrected password is used without a new deployment."""
+        if self._environment.plain_smtp:
+            host, _, port = self._environment.plain_smtp.rpartition(":")
+            return SmtpServer(host, int(port))
+        try:
+            return msgspec.json.decode(self._secrets.read(self._environment.smtp_secret), type=SmtpLogin, strict=False)
+        except (aws.Refused, msgspec.DecodeError) as error:
+            raise Invalid(f"smtp_secret cannot be used: {error}") from None
 
     def send(self, outgoing: Outgoing) -> Outcome:
         with contextlib.ExitStack() as cleanup:

@@ -1,18 +1,17 @@
-"""Tells the operator through SNS: at most once an hour for each trouble, with ids and nothing personal."""
+"""What each kind of alert says, and the commands that it advises."""
 
-from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from postfach import clock, topology, wiring
-from postfach.domain.errors import Conflict
-from postfach.domain.lifecycle import TRY_AGAIN
 from postfach.domain.scope import Scope
-from postfach.domain.trouble import AlertLog, Trouble
-from postfach.store import alert_log
+from postfach.domain.trouble import Trouble
 
-_QUIET = timedelta(hours=1)
+
+class Alert(NamedTuple):
+    kind: Trouble
+    scope: Scope
+    # The id of the job or event.
+    item: str
+    about_notification: bool = False
 
 
 class _Step(NamedTuple):
@@ -64,38 +63,9 @@ _TEXTS: dict[Trouble, tuple[str, list[_Step]]] = {
 }
 
 
-def announce(trouble: Trouble, since: datetime, scope: Scope, item: str, for_staff: bool = False) -> datetime | None:
-    """Gives None once an alert has followed `since`; otherwise, when to come back."""
-    now = clock.now()
-    log = alert_log.get(trouble) or AlertLog(trouble, quiet_until=now)
-    if log.sent_at and log.sent_at >= since:
-        return None
-    if log.quiet_until > now:
-        return log.quiet_until
-    try:
-        # Only one worker publishes. If it dies first, its turn soon ends.
-        turn = alert_log.save(replace(log, quiet_until=now + TRY_AGAIN))
-        publish(*text(trouble, scope, item, for_staff))
-        alert_log.save(replace(turn, sent_at=max(now, since), quiet_until=now + _QUIET))
-    except Conflict:
-        return now + TRY_AGAIN
-    return None
-
-
-def publish(headline: str, message: str) -> None:
-    environment = wiring.current().environment
-    subject = f"{topology.stack_name(environment.stage.lower())}: {headline.partition(';')[0]}"
-    wiring.current().sns.publish(TopicArn=environment.alert_topic, Subject=subject[:99], Message=message)
-
-
-def text(trouble: Trouble, scope: Scope, item: str, for_staff: bool) -> tuple[str, str]:
-    headline, steps = _TEXTS[trouble]
-    command = wiring.current().environment.command
-    names = {"item": item, "scope": scope, "tenant": scope.tenant}
-    steps = [step for step in steps if for_staff or not step.notifications_only]
-    paragraphs = [
-        f"{headline}.\nScope: {scope}\nId: {item}",
-        *(f"{step.purpose}:\n    {command(step.command.format_map(names))}" for step in steps),
-        f"Others may be affected: this alert comes at most once an hour. See '{trouble}' in docs/runbook.md.",
-    ]
-    return headline, "\n\n".join(paragraphs)
+def advice(alert: Alert) -> tuple[str, list[tuple[str, str]]]:
+    """The headline, and each command with its purpose."""
+    headline, steps = _TEXTS[alert.kind]
+    names = {"item": alert.item, "scope": alert.scope, "tenant": alert.scope.tenant}
+    fitting = (step for step in steps if alert.about_notification or not step.notifications_only)
+    return headline, [(step.purpose, step.command.format_map(names)) for step in fitting]

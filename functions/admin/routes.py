@@ -1,0 +1,66 @@
+"""Every page is registered here, so none can forget the login or the CSRF check."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+from aws_lambda_powertools import event_handler
+from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
+
+from functions.admin import sessions
+from functions.admin.admin_request import AdminRequest
+from functions.admin.browser_request import BrowserRequest
+from postfach.domain.errors import Conflict, Forbidden, Invalid, NotFound
+from postfach.runtime import web
+from postfach.runtime.web import Response
+
+Page = Callable[..., Response]
+
+
+class Routes:
+    def __init__(self) -> None:
+        self.router = APIGatewayHttpRouter()
+
+    def get(self, path: str) -> Callable[[Page], Page]:
+        return partial(self._guarded, "GET", path)
+
+    def post(self, path: str) -> Callable[[Page], Page]:
+        return partial(self._guarded, "POST", path)
+
+    def public(self, method: str, path: str) -> Callable[[Page], Page]:
+        """For the way in and out, which needs no login."""
+
+        def register(page: Page) -> Page:
+            self.router.route(path, method)(
+                lambda **parts: for_powertools(page(self.router.context["request"], **parts))
+            )
+            return page
+
+        return register
+
+    def _guarded(self, method: str, path: str, page: Page) -> Page:
+        self.public(method, f"/admin{path}/?")(partial(_guard, page))
+        return page
+
+
+def for_powertools(response: Response) -> event_handler.Response[Any]:
+    return event_handler.Response(response.status, None, response.body, response.headers, response.cookies)
+
+
+def _guard(page: Page, request: BrowserRequest, /, **parts: str) -> Response:
+    user, writing = sessions.user_of(request.session), request.http.method != "GET"
+    if not user and not writing:
+        return web.redirect(f"/admin/login?{urlencode({'next': request.here})}")
+    if not user or (writing and not request.is_own_post()):
+        return request.notice(403, "stale")
+    try:
+        return page(AdminRequest(request, user.actor), **parts)
+    except NotFound:
+        return request.notice(404, "not_found")
+    except Forbidden:
+        return request.notice(403, "forbidden")
+    except Conflict:
+        return request.notice(409, "conflict")
+    except Invalid as error:
+        return request.notice(422, "invalid", str(error))

@@ -1,0 +1,50 @@
+"""Publishes alerts. They hold ids and nothing personal."""
+
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from postfach import clock, topology
+from postfach.alerts.advice import Alert, advice
+from postfach.domain.errors import Conflict
+from postfach.domain.lifecycle import TRY_AGAIN
+from postfach.domain.trouble import AlertLog
+from postfach.store import alert_log
+from postfach.topology import Environment
+from postfach.transport.alert_topic import AlertTopic
+
+_QUIET = timedelta(hours=1)
+
+
+class Alerter:
+    def __init__(self, topic: AlertTopic, environment: Environment) -> None:
+        self._topic, self._environment = topic, environment
+
+    def announce(self, alert: Alert, since: datetime) -> datetime | None:
+        """At most once an hour for each kind. Gives None once an alert has followed `since`, or else when to return."""
+        now = clock.now()
+        log = alert_log.get(alert.kind) or AlertLog(alert.kind, quiet_until=now)
+        if log.sent_at and log.sent_at >= since:
+            return None
+        if log.quiet_until > now:
+            return log.quiet_until
+        try:
+            # Only one worker publishes. If it dies first, its turn soon ends.
+            turn = alert_log.save(replace(log, quiet_until=now + TRY_AGAIN))
+            self.send(alert, "Others may be affected: this alert comes at most once an hour. ")
+            alert_log.save(replace(turn, sent_at=max(now, since), quiet_until=now + _QUIET))
+        except Conflict:
+            return now + TRY_AGAIN
+        return None
+
+    def send(self, alert: Alert, remark: str = "") -> None:
+        headline, steps = advice(alert)
+        paragraphs = [
+            f"{headline}.\nScope: {alert.scope}\nId: {alert.item}",
+            *(f"{purpose}:\n    {self._environment.command(words)}" for purpose, words in steps),
+            f"{remark}See '{alert.kind}' in docs/runbook.md.",
+        ]
+        self.publish(headline.partition(";")[0], "\n\n".join(paragraphs))
+
+    def publish(self, subject: str, message: str) -> None:
+        self._topic.publish(f"{topology.stack_name(self._environment.stage.lower())}: {subject}", message)

@@ -1,0 +1,111 @@
+"""SES beside sending: the account, its identities and its suppression list."""
+
+import contextlib
+import json
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
+
+from botocore.config import Config
+
+from postfach.domain.address import Address
+from postfach.domain.values import Value
+from postfach.transport.aws import Clients
+
+if TYPE_CHECKING:
+    from types_boto3_sesv2 import SESV2Client
+
+# SES allows these calls once a second.
+_PATIENT = Config(retries={"total_max_attempts": 10, "mode": "standard"})
+
+
+class AccountStatus(Value):
+    in_production: bool
+    may_send: bool
+    send_rate: float
+    delivery_mode: str
+
+
+class Identity(Value):
+    verified: bool
+    dkim_status: str
+    # Each CNAME's label, and its target.
+    dkim_records: dict[str, str]
+    return_path: str | None
+    return_path_status: str
+
+
+class Suppressed(Value):
+    address: Address
+    cause: str
+    since: datetime
+
+
+class SesAccount:
+    def __init__(self, clients: Clients) -> None:
+        self._clients = clients
+
+    @cached_property
+    def _client(self) -> "SESV2Client":
+        return cast("SESV2Client", self._clients.create("sesv2", _PATIENT))
+
+    @property
+    def region(self) -> str:
+        return self._client.meta.region_name
+
+    def status(self) -> AccountStatus:
+        # The SDK drops what it does not know, and ours does not know `DeliveryAttributes`.
+        client, raw = self._clients.create("sesv2", _PATIENT), dict[str, Any]()
+        client.meta.events.register(
+            "after-call", lambda http_response, **_: raw.update(json.loads(http_response.content))
+        )
+        client.get_account()
+        return AccountStatus(
+            bool(raw.get("ProductionAccessEnabled")),
+            bool(raw.get("SendingEnabled")),
+            raw.get("SendQuota", {}).get("MaxSendRate", 0),
+            raw.get("DeliveryAttributes", {}).get("SharedPoolDeliveryMode", "unknown"),
+        )
+
+    def identity(self, name: str) -> Identity | None:
+        try:
+            found = self._client.get_email_identity(EmailIdentity=name)
+        except self._client.exceptions.NotFoundException:
+            return None
+        dkim: Any = found.get("DkimAttributes", {})
+        mail_from: Any = found.get("MailFromAttributes", {})
+        zone = dkim.get("SigningHostedZone", "dkim.amazonses.com")
+        return Identity(
+            found["VerifiedForSendingStatus"],
+            dkim.get("Status", "PENDING").lower(),
+            {token: f"{token}.{zone}" for token in dkim.get("Tokens", [])},
+            mail_from.get("MailFromDomain"),
+            mail_from.get("MailFromDomainStatus", "PENDING").lower(),
+        )
+
+    def create_identity(self, name: str) -> None:
+        with contextlib.suppress(self._client.exceptions.AlreadyExistsException):
+            self._client.create_email_identity(EmailIdentity=name)
+
+    def set_return_path(self, name: str, return_path: str) -> None:
+        # The emulator does not know this call. Until the MX record is found, SES uses a return path of its own.
+        with contextlib.suppress(self._client.exceptions.NotFoundException):
+            self._client.put_email_identity_mail_from_attributes(
+                EmailIdentity=name, MailFromDomain=return_path, BehaviorOnMxFailure="USE_DEFAULT_VALUE"
+            )
+
+    def suppressed(self) -> list[Suppressed]:
+        try:
+            pages = [self._client.list_suppressed_destinations()]
+        except self._client.exceptions.BadRequestException:
+            # An account in the sandbox has no list to manage.
+            return []
+        while token := pages[-1].get("NextToken"):
+            pages.append(self._client.list_suppressed_destinations(NextToken=token))
+        entries = (one for page in pages for one in page["SuppressedDestinationSummaries"])
+        return [
+            Suppressed(Address(one["EmailAddress"]), one["Reason"].lower(), one["LastUpdateTime"]) for one in entries
+        ]
+
+    def lift(self, address: str) -> None:
+        self._client.delete_suppressed_destination(EmailAddress=address)

@@ -1,0 +1,36 @@
+"""The deployed functions and their schedules."""
+
+import contextlib
+
+from postfach import topology
+from postfach.domain.errors import PostfachError
+from postfach.topology import Environment, Function
+from postfach.transport.aws import Clients
+
+
+class Stack:
+    def __init__(self, clients: Clients, stage: str) -> None:
+        self._clients, self._stage = clients, stage
+
+    def environment(self) -> Environment:
+        client, stage = self._clients.create("lambda"), self._stage
+        try:
+            function = client.get_function_configuration(FunctionName=topology.ADMIN.deployed_name(stage))
+        except client.exceptions.ResourceNotFoundException:
+            place = f"{topology.stack_name(stage)} in {client.meta.region_name}"
+            raise PostfachError(
+                f"There is no stack {place}. Run `cdk deploy -c stage={stage}`, or use --local."
+            ) from None
+        return Environment.from_variables(function["Environment"]["Variables"])
+
+    def start(self, function_name: str) -> None:
+        self._clients.create("lambda").invoke(FunctionName=function_name, InvocationType="Event")
+
+    def schedule_state(self, function: Function) -> str:
+        client = self._clients.create("events")
+        with contextlib.suppress(client.exceptions.ResourceNotFoundException):
+            return str(client.describe_rule(Name=function.deployed_name(self._stage))["State"]).lower()
+        return "missing"
+
+    def concurrency_quota(self) -> int:
+        return int(self._clients.create("lambda").get_account_settings()["AccountLimit"]["ConcurrentExecutions"])
