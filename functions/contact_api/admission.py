@@ -102,7 +102,7 @@ class Admission:
                     return earlier.event
                 if claim and idempotency.get(claim.id):
                     raise _CaptchaReused from None
-                record = replace(record, revision=earlier.revision if earlier else "")
+                record = record.replacing(earlier)
         raise Conflict
 
     def _first_with(self, fingerprint: str) -> str | None:

@@ -4,8 +4,6 @@ import contextlib
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from functions.events_api import event_request
 from functions.events_api.event_request import EventRequest
 from postfach import clock, intake
@@ -75,7 +73,7 @@ def _store(config: ScopeConfig, request: EventRequest, idempotency_key: str | No
         writes.append(addresses.put(config.scope, recipient.email))
     if name:
         record = IdempotencyRecord(name, event.id, now + _IDEMPOTENT_FOR, sign("event", request.canonical))
-        writes.append(idempotency.put(replace(record, revision=earlier.revision if earlier else "")))
+        writes.append(idempotency.put(record.replacing(earlier)))
     return intake.store(event, *writes).id
 
 
@@ -95,7 +93,7 @@ def _recipient(site: Scope, request: EventRequest) -> _Recipient:
     if known and request.type != mail_types.ACCOUNT_UPDATED:
         return _Recipient(email, locale, [], account=AccountState(known.id, known.primary))
     capitals = tuple(at for at, letter in enumerate(email) if letter.isupper())
-    account = Account(site, request.account, email.digest, locale, capitals, revision=known.revision if known else "")
+    account = Account(site, request.account, email.digest, locale, capitals).replacing(known)
     left = known.primary if known and known.primary != email.digest else None
     return _Recipient(email, locale, accounts.put(account, known), left, AccountState(account.id, account.primary))
 

@@ -9,7 +9,7 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach.domain.actor import Role
 from postfach.domain.mail import Status
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.values import plain
 from postfach.operations import insight, mail_log
 from postfach.operations.insight import Week
@@ -32,8 +32,13 @@ class Bar(NamedTuple):
 @routes.get("")
 def overview(request: AdminRequest) -> Response:
     activity = _activity(request) if request.actor.has(Role.INBOX) else None
-    forms = [(config, _snippet(request, config), plain(config.settings)) for config in request.forms]
+    forms = [(config, _snippet(request, config), _beyond_defaults(config.settings)) for config in request.forms]
     return request.page("overview", activity=activity, forms=forms)
+
+
+def _beyond_defaults(settings: Settings) -> dict[str, Any]:
+    defaults = plain(Settings())
+    return {name: value for name, value in plain(settings).items() if value != defaults[name]}
 
 
 def _activity(request: AdminRequest) -> dict[str, Any]:

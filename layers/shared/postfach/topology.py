@@ -98,7 +98,7 @@ def stack_name(stage: str) -> str:
     return f"postfach-{stage}"
 
 
-class Environment(Value):
+class Environment(Value, omit_defaults=True):
     """Where everything is. Functions get it as variables, and the command line reads the admin's."""
 
     stage: str

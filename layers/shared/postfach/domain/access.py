@@ -10,6 +10,8 @@ from postfach.domain.values import Record
 
 
 class ApiKey(Record):
+    VERSION = 2
+
     id: str
     site: Scope
     digest: str

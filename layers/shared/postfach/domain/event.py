@@ -78,6 +78,8 @@ class Event(Record):
 class IdempotencyRecord(Record):
     """Remembers a request for a while, so that its repetition gets the first answer."""
 
+    VERSION = 2
+
     id: str
     event: str
     expires_at: datetime

@@ -16,6 +16,8 @@ _EVERY_SENDER = "*"
 class Holds(Record):
     """One client's unverified sender holds that sender's mail alone."""
 
+    VERSION = 2
+
     next_probes: dict[str, datetime] = field(default_factory=dict)
 
     def next_probe(self, sender: Address) -> datetime | None:

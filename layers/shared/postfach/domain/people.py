@@ -34,6 +34,8 @@ class AccountPrimary(Record):
 
 
 class Account(Record):
+    VERSION = 2
+
     site: Scope
     id: str
     # The digest at the other end of its `account_primary` relation.
@@ -49,6 +51,8 @@ class Account(Record):
 class Suppression(Record):
     """Outlives the mail that caused it. Only that mail holds the address in readable form."""
 
+    VERSION = 2
+
     tenant: Scope
     digest: str
     cause: Delivery
@@ -63,6 +67,8 @@ class Suppression(Record):
 
 class Confirmations(Record):
     """The confirmations that an address got lately, from any site. Anyone can post a stranger's address."""
+
+    VERSION = 2
 
     times: tuple[datetime, ...] = ()
 

@@ -62,6 +62,8 @@ class Declaration(Value):
 class ScopeConfig(Record):
     """A scope with everything that it inherits, so that one read answers any question about it."""
 
+    VERSION = 2
+
     declared: Declaration
     tenant_name: str
     site_name: str

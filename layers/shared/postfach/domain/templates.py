@@ -22,6 +22,8 @@ class Template(Value):
 class Version(Record):
     """One save. It never changes."""
 
+    VERSION = 2
+
     id: str
     scope: Scope
     name: str
@@ -52,6 +54,8 @@ class Head(Value):
 
 class Overrides(Record):
     """All that one scope overrides, in one item, so that a mail needs one read per level."""
+
+    VERSION = 2
 
     scope: Scope
     templates: dict[str, Head] = field(default_factory=dict)

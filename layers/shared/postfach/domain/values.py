@@ -1,19 +1,30 @@
 """The bases of everything that crosses a module's border."""
 
-from typing import Any, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import msgspec
+from msgspec.structs import replace
 
 
 @dataclass_transform(frozen_default=True)
-class Value(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A frozen dataclass that serialises itself. Defaults are not stored, so changing one changes stored data."""
+class Value(msgspec.Struct, frozen=True):
+    """A frozen dataclass that serialises itself."""
 
 
 class Record(Value, kw_only=True):
-    """A value with an item of its own. It is saved only if the item still has this revision or, without one, is new."""
+    """A value with an item of its own in the table."""
 
+    # Raise it with each change to the fields, at any depth, and add the step to `store/upgrades.py`.
+    VERSION: ClassVar[int] = 1
+
+    # It is saved only if its item still has this revision or, without one, is new.
     revision: str = ""
+    # Set if its item held fields that this release does not know, so that they are written back with it.
+    as_stored: bytes = b""
+
+    def replacing(self, read: Self | None) -> Self:
+        """This record, to be saved in place of one that was read."""
+        return replace(self, revision=read.revision if read else "", as_stored=read.as_stored if read else b"")
 
 
 def text_type(kind: type[str], text: Any) -> str:

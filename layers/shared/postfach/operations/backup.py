@@ -18,7 +18,7 @@ from postfach.domain.values import Value
 from postfach.operations import backup_rows
 from postfach.transport.bucket import Bucket
 
-FORMAT = 1
+FORMAT = 2
 Line = dict[str, Any]
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from msgspec.structs import replace
-
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM, Scope
@@ -44,7 +42,7 @@ def _refuse_moved_forms(named: Iterable[Scope], stored: Iterable[Scope]) -> None
 def _change(config: ScopeConfig, before: ScopeConfig | None, named: bool) -> Change:
     if not before:
         return Change(config.scope, "create", [])
-    if plain(replace(before, revision="")) == plain(config):
+    if plain(before) == plain(config.replacing(before)):
         return Change(config.scope, "unchanged" if named else "not in the file", [])
     old, new = ({"name": (each.tenant_name, each.site_name), **plain(each.settings)} for each in (before, config))
     return Change(config.scope, "update", sorted(key for key in old | new if old.get(key) != new.get(key)))

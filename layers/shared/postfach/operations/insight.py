@@ -20,7 +20,7 @@ from postfach.store.listing import Window
 _TOP = 10
 
 
-class Week(Value, omit_defaults=False):
+class Week(Value):
     """One form's week, or that of a site's account mail. Suspected spam is not among its submissions."""
 
     week: date

@@ -25,7 +25,7 @@ class Held(Value):
     suppressions: list[Suppression]
 
 
-class Left(Value, omit_defaults=False):
+class Left(Value):
     # Other submissions that hold the address. They may be someone else's, so a person must judge each.
     mentions: list[Entry]
     # Set if the search for them stopped before the oldest submission.

@@ -37,7 +37,7 @@ class Response:
         return {"statusCode": self.status, "headers": self.headers, "body": self.body}
 
 
-class Problem(Value):
+class Problem(Value, omit_defaults=True):
     code: str
     message: str
     field: str | None = None

@@ -1,9 +1,8 @@
 """The one shape that every item has: keys, index keys, a revision, and a record as JSON."""
 
 import zlib
-from typing import Any, TypeVar
+from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 from pynamodb.attributes import BinaryAttribute, NumberAttribute, UnicodeAttribute
 from pynamodb.indexes import GlobalSecondaryIndex, IncludeProjection, KeysOnlyProjection
@@ -11,14 +10,15 @@ from pynamodb.models import Model
 
 from postfach import topology
 from postfach.domain.errors import Invalid, PostfachError
-from postfach.domain.values import Record, text_type
+from postfach.domain.values import Record
+from postfach.store import codec
+from postfach.store.codec import R
 
-FORMAT = 1
+# A release refuses an item of a newer format. So raise it only for a change that an older release would misread.
+FORMAT = 2
 # DynamoDB bills a write by the kilobyte. Below this, compressing saves nothing and makes an item unreadable.
 _PLAIN_BYTES = 700
 _MAX_BYTES = 380_000
-
-R = TypeVar("R", bound=Record)
 
 
 class TooLarge(Invalid):
@@ -65,6 +65,8 @@ class Item(Model):
     pk = UnicodeAttribute(hash_key=True)
     sk = UnicodeAttribute(range_key=True)
     format = NumberAttribute(default=FORMAT)
+    # Of its record. Format 1 had none, and each of its records is of version 1.
+    version = NumberAttribute(null=True)
     revision = UnicodeAttribute(null=True)
     data = UnicodeAttribute(null=True)
     packed = BinaryAttribute(null=True, legacy_encoding=False)
@@ -85,16 +87,19 @@ class Item(Model):
 
     @classmethod
     def holding(cls, pk: str, sk: str, record: Record, **attributes: Any) -> "Item":
-        encoded = msgspec.json.encode(replace(record, revision=""), enc_hook=str)
+        encoded, attributes = (
+            codec.encode(record),
+            {"revision": record.revision, "version": record.VERSION, **attributes},
+        )
         if len(encoded) <= _PLAIN_BYTES:
-            return cls(pk, sk, revision=record.revision, data=encoded.decode(), **attributes)
+            return cls(pk, sk, data=encoded.decode(), **attributes)
         packed = zlib.compress(encoded)
         if len(packed) > _MAX_BYTES:
             raise TooLarge(f"It is too large to store: {len(packed):,} bytes compressed, of {_MAX_BYTES:,} allowed.")
-        return cls(pk, sk, revision=record.revision, packed=packed, **attributes)
+        return cls(pk, sk, packed=packed, **attributes)
 
     def record(self, kind: type[R]) -> R:
         if self.format > FORMAT:
             raise PostfachError(f"The table holds format {self.format}, from a newer Postfach. Upgrade this one.")
-        record = msgspec.json.decode(self.data or zlib.decompress(self.packed), type=kind, dec_hook=text_type)
-        return replace(record, revision=self.revision)
+        stored = self.data.encode() if self.data else zlib.decompress(self.packed)
+        return replace(codec.decode(stored, kind, int(self.version or 1)), revision=self.revision)

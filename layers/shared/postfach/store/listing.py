@@ -12,7 +12,8 @@ from postfach.domain import ids
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.values import Value
 from postfach.store import scope_configs
-from postfach.store.item import Item, R
+from postfach.store.codec import R
+from postfach.store.item import Item
 from postfach.store.table import BatchGet, Key
 
 # A little more than a page of the admin shows.

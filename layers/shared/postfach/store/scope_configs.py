@@ -1,7 +1,5 @@
 """Tenants, sites and forms."""
 
-from msgspec.structs import replace
-
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.store import table
@@ -46,7 +44,7 @@ def owners(scope: Scope) -> list[Scope]:
 
 
 def save(config: ScopeConfig, over: ScopeConfig | None) -> None:
-    table.commit(Put(key(config.scope), replace(config, revision=over.revision if over else "")))
+    table.commit(Put(key(config.scope), config.replacing(over)))
 
 
 def delete(scope: Scope) -> None:

@@ -18,7 +18,8 @@ from pynamodb.transactions import TransactWrite
 
 from postfach.domain.errors import Conflict
 from postfach.domain.values import Record
-from postfach.store.item import Item, R
+from postfach.store.codec import R
+from postfach.store.item import Item
 
 # The SDK retries none of these, and none says anything about our condition.
 _CONTENTION = {

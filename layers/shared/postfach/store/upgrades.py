@@ -1,0 +1,133 @@
+"""Turns an older record's JSON into the present one's, as it is read.
+
+A step spells out its values and never changes once it is released. A step that adds a field keeps a value that is
+already there: after a rollback, an older release writes its own version and carries the newer fields along.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def apply(kind: str, version: int, record: Json) -> Json:
+    for step in _STEPS[kind][version - 1 :]:
+        record = step(record)
+    return record
+
+
+def _adding(**fields: Any) -> Callable[[Json], Json]:
+    return lambda record: fields | record
+
+
+# Version 1 left out whatever had its default value. These are the defaults that it meant.
+
+_SETTINGS_1: Json = {
+    **dict.fromkeys(["notify_locale", "sender", "sender_name", "reply_to", "logo_url", "color", "imprint_url"]),
+    **dict.fromkeys(["privacy_url", "thank_you_url", "category_field"]),
+    **{name: [] for name in ("notify", "origins", "required", "numeric")},
+    **dict.fromkeys(["send_confirmation", "uploads", "captcha"], False),
+    "locale": "en",
+    "timezone": "UTC",
+    "formality": "formal",
+    "active": True,
+    "posts_per_10_minutes": 20,
+    "notifications_per_hour": 120,
+    "confirmations_per_day": 500,
+    "retry_seconds": [60, 300, 1800, 7200],
+    "retention_days": 90,
+}
+
+
+def _scope_config_2(old: Json) -> Json:
+    added = {"email_field": None, "name_field": None, "posts_per_day": 5000, "spam_digest": True, "keep_content": False}
+    return old | {
+        "declared": {"name": None, "own": {}} | old["declared"],
+        "settings": _SETTINGS_1 | added | old["settings"],
+    }
+
+
+def _overrides_2(old: Json) -> Json:
+    heads = {name: {"number": 0, "version": None} | head for name, head in old.get("templates", {}).items()}
+    return {"translations": {}} | old | {"templates": heads}
+
+
+def _version_2(old: Json) -> Json:
+    return old | {"template": {"subject": "", "html": "", "text": ""} | old["template"]}
+
+
+def _body_2(old: Json) -> Json:
+    return {"reply_to": None, "reply_name": "", "files": []} | _without(old, "sensitive")
+
+
+def _alert_log_2(old: Json) -> Json:
+    return {"kind": old["trouble"], "sent_at": None} | _without(old, "trouble")
+
+
+def _event_2(old: Json) -> Json:
+    person = {"email": old.get("email"), "languages": old.get("languages", [])}
+    if "submission" in old:
+        unset: Json = {"user_agent": "", "files": [], "spam_reason": None, "summarised": False, "released": False}
+        unset |= {"category": "", "counted": None, "digest": None, "name_field": "", "done": None}
+        payload = {"kind": "submission"} | person | unset | old["submission"]
+    elif old["type"] == "mail.tested":
+        payload = {"kind": "test_mail", "email": old["email"]}
+    else:
+        # It had an account or may have had one, and does not say which.
+        payload = {"kind": "account", "account": {"id": None, "primary": None}} | person
+        payload |= _picked(old, type=None, template=None, data={}, secrets={}, deadline=None, former_address=None)
+    own = _picked(old, id=None, scope=None, expires_at=None, due_at=None, timezone="UTC", state="received", tries=0)
+    return (
+        own | _picked(old, failed_at=None, subjects=[]) | {"idempotency_record": old.get("receipt"), "payload": payload}
+    )
+
+
+def _job_2(old: Json) -> Json:
+    mail = {"kind": "mail", "missing_files": []} | _picked(
+        old, template=None, to=None, languages=[], data={}, secrets={}
+    )
+    mail |= _picked(old, versions={}, fallbacks=[], has_files=False, files_refused=False, delivery=None)
+    job = _picked(old, id=None, scope=None, deadline=None, expires_at=None, retry_seconds=None, timezone="UTC")
+    job |= _picked(old, wiped=False, status="requested", not_before=None, due_at=None, claim=None, tries=0, hops=0)
+    job |= _picked(old, retry_count=0, round=0, sent_at=None, provider_id=None, failed_at=None, detail="", alerts={})
+    held = old.get("reason") == "held"
+    attempts = [
+        {"provider": "unknown", "destination": one.get("to")} | _picked(one, at=None, verdict="unknown", answer="")
+        for one in old.get("attempts", [])
+    ]
+    return job | {
+        "payload": mail,
+        "express": old["template"] in ("two_factor_code", "password_reset_code"),
+        "wipe": "when_finished" if old.get("sensitive") else "never",
+        # A claim's end was the due time.
+        "not_before": job["due_at"] if job["status"] == "sending" else job["not_before"],
+        "attempts": attempts,
+        "held": held,
+        "reason": None if held else old.get("reason"),
+    }
+
+
+def _picked(record: Json, /, **defaults: Any) -> Json:
+    return {name: record.get(name, default) for name, default in defaults.items()}
+
+
+def _without(record: Json, name: str) -> Json:
+    return {key: value for key, value in record.items() if key != name}
+
+
+# For each kind of record, the step to version 2, then that to version 3, and so on.
+_STEPS: dict[str, list[Callable[[Json], Json]]] = {
+    "Account": [_adding(locale=None, capitals=[])],
+    "AlertLog": [_alert_log_2],
+    "ApiKey": [_adding(revoked_at=None)],
+    "Body": [_body_2],
+    "Confirmations": [_adding(times=[])],
+    "Event": [_event_2],
+    "Holds": [_adding(next_probes={})],
+    "IdempotencyRecord": [_adding(fingerprint="")],
+    "Job": [_job_2],
+    "Overrides": [_overrides_2],
+    "ScopeConfig": [_scope_config_2],
+    "Suppression": [_adding(only_digests=False)],
+    "Version": [_version_2],
+}
