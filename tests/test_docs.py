@@ -4,9 +4,9 @@ import re
 
 import msgspec
 
+from postfach.domain.alerts import AlertKind
 from postfach.domain.config import Stage
 from postfach.domain.settings import Settings
-from postfach.domain.trouble import Trouble
 from tests.harness.template import ROOT, resources, synthesised
 
 
@@ -31,7 +31,7 @@ def test_the_runbook_has_a_section_for_each_alert_and_alarm():
     sections = {
         name for heading in re.findall("^### (.*)", page("runbook"), re.MULTILINE) for name in heading.split(", ")
     }
-    assert sections == alarms | set(Trouble) - {Trouble.RESTORED, Trouble.RECIPIENT_ERASED}
+    assert sections == alarms | set(AlertKind)
 
 
 def test_every_setting_is_documented():

@@ -13,8 +13,8 @@ from babel import Locale, dates
 
 from functions.admin import assets, cookies, sessions, texts
 from postfach import clock
-from postfach.domain import language, lifecycle
-from postfach.domain.mail import Mail
+from postfach.domain import language, mail_jobs
+from postfach.domain.mail import MailJob
 from postfach.runtime.web import Request, Response
 from postfach.wiring import Wiring
 
@@ -72,8 +72,8 @@ class BrowserRequest:
         pattern = self.t("format.time")
         return dates.format_datetime(moment, pattern, ZoneInfo(timezone), self.language)
 
-    def is_content_gone(self, mail: Mail) -> bool:
-        return lifecycle.is_content_gone(mail, clock.now())
+    def is_content_gone(self, job: MailJob) -> bool:
+        return mail_jobs.is_content_gone(job, clock.now())
 
     def day(self, day: date) -> str:
         return dates.format_date(day, self.t("format.day"), self.language)

@@ -7,7 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from postfach import clock, erasure
 from postfach.domain.event import EventState
 from postfach.runtime.entry import Payload, entry
-from postfach.runtime.sweep import Sweep
+from postfach.runtime.sweep import Sweep, one_by_one
 from postfach.store import events
 from postfach.store.due import DueQueue
 from postfach.transport.bucket import Bucket
@@ -16,7 +16,7 @@ from postfach.wiring import Wiring
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
-    if not Sweep(partial(_expire, wiring.bucket), context).queue(DueQueue.EXPIRE):
+    if not Sweep(one_by_one(partial(_expire, wiring.bucket)), context).queue(DueQueue.EXPIRE):
         # What is left is still due, so the next run goes on where this one stopped.
         wiring.stack.start(context.function_name)
 

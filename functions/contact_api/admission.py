@@ -12,7 +12,7 @@ from functions.contact_api.allowance import WINDOW, Charge, OverLimit
 from functions.contact_api.forms import Form
 from functions.contact_api.post import Post
 from postfach import clock, intake
-from postfach.domain import mail_types, statistics
+from postfach.domain import event_lifecycle, statistics
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, IdempotencyRecord
@@ -38,27 +38,29 @@ class Admission:
         """Gives the id under which the post is stored."""
         config, today, solved = self._form.config, self._form.today, self._posted.value("altcha")
         proof = captcha.check(self._secrets, config.scope, solved) if solved else SpamReason.CAPTCHA_MISSING
-        submission = self._submission(request, proof if isinstance(proof, SpamReason) else None)
+        submission = self._submission(request, email, languages, proof if isinstance(proof, SpamReason) else None)
         fingerprint = self._fingerprint(submission)
         # Looking first costs a round trip, so it is done only where a repetition is likely or would be costly.
         if (self._posted.uploads or fingerprint in today.fingerprints) and (first := self._first_with(fingerprint)):
             return first
-        event = intake.new_event(
-            config, mail_types.SUBMISSION, self._now, email=email, languages=languages, receipt=fingerprint
-        )
+        event = event_lifecycle.receive(config, submission, self._now, fingerprint)
         if not isinstance(proof, SpamReason):
             if proof not in today.used_captchas:
                 with contextlib.suppress(_CaptchaReused):
                     return self._store_within_limits(event, submission, fingerprint, proof)
             today.used_captchas.add(proof)
-            submission = self._submission(request, SpamReason.CAPTCHA_REUSED)
+            submission = self._submission(request, email, languages, SpamReason.CAPTCHA_REUSED)
         return self._store_within_limits(event, submission, fingerprint, None)
 
-    def _submission(self, request: Request, doubt: SpamReason | None) -> Submission:
+    def _submission(
+        self, request: Request, email: Address | None, languages: tuple[str, ...], doubt: SpamReason | None
+    ) -> Submission:
         settings, posted = self._form.config.settings, self._posted
         return Submission(
             posted.kept,
             ip_hash=self._secrets.sign("ip", _network(request.source_ip))[:32],
+            email=email,
+            languages=languages,
             user_agent=request.headers.get("user-agent", "")[:300],
             files=tuple(File(n, one.field[:200], one.name, len(one.content)) for n, one in enumerate(posted.uploads)),
             spam_reason=SpamReason.HONEYPOT if posted.trapped else doubt if settings.captcha else None,
@@ -68,7 +70,7 @@ class Admission:
 
     def _fingerprint(self, submission: Submission) -> str:
         contents = [hashlib.sha256(upload.content).hexdigest() for upload in self._posted.uploads]
-        same = [self._form.config.scope, submission, contents]
+        same = [self._form.config.scope, replace(submission, languages=()), contents]
         return self._secrets.sign("post", msgspec.json.encode(same, enc_hook=str))[:32]
 
     def _store_within_limits(self, event: Event, submission: Submission, fingerprint: str, nonce: str | None) -> str:
@@ -82,7 +84,7 @@ class Admission:
             raise
         stored = None
         try:
-            stored = self._store(replace(event, submission=submission), fingerprint, nonce)
+            stored = self._store(replace(event, payload=submission), fingerprint, nonce)
         finally:
             if stored != event.id:
                 today.allowance.give_back(charge)

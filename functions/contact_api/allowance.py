@@ -9,9 +9,9 @@ from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from postfach.domain.alerts import AlertKind
 from postfach.domain.scope import Scope
 from postfach.domain.settings import Settings
-from postfach.domain.trouble import Trouble
 from postfach.runtime.web import HttpError, Problem
 from postfach.store import counters
 
@@ -39,7 +39,7 @@ class Charge(NamedTuple):
 
 
 class OverLimit(HttpError):
-    def __init__(self, message: str, wait: timedelta, alert: Trouble | None = None) -> None:
+    def __init__(self, message: str, wait: timedelta, alert: AlertKind | None = None) -> None:
         retry_after = {"Retry-After": str(math.ceil(wait.total_seconds()))}
         super().__init__(429, Problem("RATE_LIMITED", message), headers=retry_after)
         self.alert = alert
@@ -77,9 +77,9 @@ class Allowance:
         network, own = self._networks.get(charge.network, Counter[str]()), charge.units * taken
         rest_of_day = self._ends_at - charge.at
         if self._used[charge.kind] - own >= settings.posts_per_day:
-            raise OverLimit("This form takes no more posts today.", rest_of_day, Trouble.FORM_LIMIT)
+            raise OverLimit("This form takes no more posts today.", rest_of_day, AlertKind.FORM_LIMIT)
         if network[charge.kind] - own >= max(1, settings.posts_per_day // _NETWORKS):
-            raise OverLimit("There were too many posts from your network today.", rest_of_day, Trouble.NETWORK_LIMIT)
+            raise OverLimit("There were too many posts from your network today.", rest_of_day, AlertKind.NETWORK_LIMIT)
         if network[charge.window] - taken >= settings.posts_per_10_minutes:
             message = "There were too many posts from your network. Try again in a few minutes."
             raise OverLimit(message, counters.end_of(WINDOW, charge.at) - charge.at)

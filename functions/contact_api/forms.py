@@ -7,11 +7,11 @@ from functools import cached_property
 from functions.contact_api.allowance import DAY, Allowance, OverLimit
 from postfach import clock, counting, telemetry
 from postfach.alerts import form_alerts
+from postfach.domain.alerts import AlertKind
 from postfach.domain.scope import NAME, Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.statistics import Measure
 from postfach.domain.templates import RenderContext
-from postfach.domain.trouble import Trouble
 from postfach.runtime import web
 from postfach.runtime.web import HttpError
 from postfach.store import counters, render_contexts, scope_configs
@@ -27,7 +27,7 @@ class Today:
         self.allowance = Allowance(form, self.ends_at, cache_time)
         self.fingerprints: set[str] = set()
         self.used_captchas: set[str] = set()
-        self.alerts: set[Trouble] = set()
+        self.alerts: set[AlertKind] = set()
         self.uncounted_refusals: Counter[str] = Counter()
         self.count_refusals_at: dict[str, datetime] = {}
 
@@ -53,10 +53,10 @@ class Form:
             # Whoever fixes a setting tries again at once.
             self.fresh_until = now
 
-    def _alert(self, trouble: Trouble, now: datetime) -> None:
+    def _alert(self, kind: AlertKind, now: datetime) -> None:
         try:
-            form_alerts.raise_once_a_day(trouble, self.config.scope, now)
-            self.today.alerts.add(trouble)
+            form_alerts.raise_once_a_day(kind, self.config.scope, now)
+            self.today.alerts.add(kind)
         except Exception as error:
             # The next refusal tries again.
             telemetry.report(error)

@@ -1,19 +1,19 @@
-"""Takes hints from both queues. One that fails comes back, and in the end goes to the dead-letter queue."""
+"""Takes messages from both queues. One that fails comes back, and in the end goes to the dead-letter queue."""
 
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
 from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.dispatcher.dispatching import dispatch
+from functions.dispatcher.dispatching import Dispatcher
 from postfach import telemetry
+from postfach.alerts.alerter import Alerter
 from postfach.domain.errors import Conflict
 from postfach.runtime.entry import Crashed, Payload, entry
 from postfach.wiring import Wiring
 
 # With less time left, a send could be cut off after the provider took the mail.
 _RESERVE_MILLISECONDS = 35_000
-
 _processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
 
 
@@ -23,7 +23,7 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
         if context.get_remaining_time_in_millis() < _RESERVE_MILLISECONDS:
             raise TimeoutError
         try:
-            dispatch(record.body)
+            wiring.once(_dispatcher).dispatch(record.body)
         except Conflict:
             telemetry.logger.debug("taken by another worker", item=record.body)
         except Exception as error:
@@ -31,3 +31,8 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
             raise Crashed(type(error).__name__) from None
 
     return process_partial_response(payload, take, _processor, context)
+
+
+def _dispatcher(wiring: Wiring) -> Dispatcher:
+    alerter = Alerter(wiring.alert_topic, wiring.environment)
+    return Dispatcher(wiring.environment, wiring.transport, wiring.bucket, wiring.queues, alerter)

@@ -1,78 +1,101 @@
-"""One hint. The table decides whether anything is sent: a duplicate, early or stale hint does nothing."""
+"""One queue message: load, decide, claim, send, record. The table decides, so a needless message does nothing."""
 
 import contextlib
+from datetime import timedelta
 
-from msgspec.structs import replace
-
-from functions.dispatcher import sending_once
-from functions.dispatcher.pacing import wait_for_turn
-from postfach import clock, wiring
+from functions.dispatcher.pacing import Pacer
+from postfach import clock
 from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
-from postfach.domain import ids, lifecycle
+from postfach.domain import ids, lifecycle, mail_jobs
 from postfach.domain.address import Address
+from postfach.domain.alerts import AlertKind
 from postfach.domain.errors import Conflict
 from postfach.domain.holds import Holds
-from postfach.domain.mail import Mail, event_of
-from postfach.domain.outcome import Verdict
-from postfach.domain.trouble import Trouble
-from postfach.jobs import finalize, transitions
-from postfach.store import events, holds, mails, scope_configs, suppressions
-from postfach.store.table import BatchGet
+from postfach.domain.mail import MailJob
+from postfach.domain.outcome import Outcome, Verdict
+from postfach.domain.outgoing import Outgoing
+from postfach.domain.submission import File
+from postfach.jobs import finalize, short_waits, transitions
+from postfach.rendering import mime
+from postfach.store import holds, mails, outgoing
+from postfach.topology import Environment
+from postfach.transport.bucket import Bucket
+from postfach.transport.outgoing import Envelope, MailTransport
+from postfach.transport.queues import Queues
+
+# A throttled mail has not left, so a code tries again after each of these.
+_PAUSES = (0.2, 0.4, 0.8, 1.6)
 
 
-def dispatch(mail_id: str) -> None:
-    if not ids.MAIL_ID.fullmatch(mail_id):
-        raise ValueError("This is not a hint.")
-    keys = mails.key(mail_id), mails.body_key(mail_id), events.key(event_of(mail_id))
-    found = BatchGet(*keys, holds.KEY)
-    mail, body, event = found[keys[0]], found[keys[1]], found[keys[2]]
-    if not (mail and event and event.is_readable(clock.now()) and lifecycle.is_claimable(mail, clock.now())):
-        return None
-    suppression = suppressions.key(mail.scope, mail.to.digest)
-    site = BatchGet(scope_configs.key(mail.scope), suppression)
-    sender = sending_once.sender_for(scope_configs.among(site, mail.scope))
-    held = found[holds.KEY] or Holds()
-    if (entry := site[suppression]) and entry.stops(mail.template):
-        return _stop(mail, lifecycle.fail(mail, Trouble.SUPPRESSED, clock.now()))
-    if (probe := held.next_probe(sender.address)) and probe > clock.now() and clock.now() < mail.deadline:
-        return _stop(mail, lifecycle.hold(mail, probe))
-    attached = sending_once.attachments(mail, body) if body else {}
-    missing = tuple(file.number for file, content in attached.items() if content is None)
-    if not body or missing:
-        lacking = replace(mail, missing_files=mail.missing_files + missing)
-        return _stop(mail, lifecycle.render_again(lacking, clock.now()))
+class Dispatcher:
+    def __init__(
+        self, environment: Environment, transport: MailTransport, bucket: Bucket, queues: Queues, alerter: Alerter
+    ) -> None:
+        self._environment, self._transport, self._bucket = environment, transport, bucket
+        self._queues, self._alerter, self._pacer = queues, alerter, Pacer(environment.send_rate)
 
-    if not mail.express:
-        wait_for_turn()
-    now = clock.now()
-    if now >= mail.deadline:
-        return _stop(mail, lifecycle.fail(mail, Trouble.DEADLINE_PASSED, now))
-    try:
-        held = holds.save(held.probing(sender.address, now)) if probe else held
-    except Conflict:
-        # Another worker has taken this minute's probe.
-        return _stop(mail, lifecycle.hold(mail, now + lifecycle.PROBE))
+    def dispatch(self, job_id: str) -> None:
+        if not ids.MAIL_ID.fullmatch(job_id):
+            raise ValueError("This is not a job's id.")
+        mail = outgoing.load(job_id)
+        if not (mail and mail.is_claimable(clock.now())):
+            return
+        job, sender = mail.job, mail.config.settings.sender or self._environment.sender
+        files = {file: self._bucket.get(job.event, file.number) for file in mail.files}
+        if not job.express:
+            self._pacer.wait()
 
-    claimed = mails.save(lifecycle.claim(mail, now))
-    outcome = sending_once.send(claimed, body, sender, attached)
-    recorded = transitions.apply(claimed, lambda latest: lifecycle.record(latest, claimed, outcome, clock.now()))
-    if recorded:
-        finalize.follow_up(recorded)
-    return _note(held, outcome.verdict, sender.address, mail)
+        missing = tuple(file.number for file, content in files.items() if content is None)
+        if instead := mail.instead_of_sending(sender, missing, clock.now()):
+            self._follow_up(transitions.save(job, instead))
+            return
+        if not (known_holds := _take_probe(mail.holds, sender)):
+            self._follow_up(transitions.save(job, lifecycle.hold(job, clock.now() + lifecycle.PROBE)))
+            return
 
+        if not job.express:
+            self._pacer.take_turn()
+        claimed = mails.save(lifecycle.claim(job, self._transport.name, clock.now()))
+        outcome = self._send(mail, sender, files)
+        recorded = transitions.insist(claimed, lambda latest: mail_jobs.record(latest, claimed, outcome, clock.now()))
+        self._follow_up(recorded)
+        self._update_holds(known_holds, outcome.verdict, sender, job)
 
-def _stop(mail: Mail, decided: Mail) -> None:
-    finalize.follow_up(transitions.save(mail, decided))
-
-
-def _note(held: Holds, verdict: Verdict, sender: Address, mail: Mail) -> None:
-    now = clock.now()
-    if (changed := held.after(verdict, sender, now)) != held:
-        with contextlib.suppress(Conflict):
-            holds.save(changed)
-    if verdict.holds:
-        # Should this be lost, the next probe says it again.
-        Alerter(wiring.current().alert_topic, wiring.current().environment).announce(
-            Alert(Trouble.HELD, mail.scope, mail.id), now
+    def _send(self, mail: Outgoing, sender: Address, files: dict[File, bytes | None]) -> Outcome:
+        """It leaves at most once."""
+        job, to = mail.job, self._environment.redirect_all_to or mail.job.payload.to
+        assert mail.body
+        name = mail.config.settings.sender_name or mail.config.site_name
+        attached = [(file.name, content or b"") for file, content in files.items()]
+        envelope = Envelope(
+            job.id, job.round, sender, to, mime.compose(job, mail.body, sender, name, to, attached, clock.now())
         )
+        outcome = self._transport.send(envelope)
+        for pause in _PAUSES if job.express else ():
+            if outcome.verdict is not Verdict.THROTTLED or clock.now() + timedelta(seconds=pause) >= job.deadline:
+                break
+            clock.sleep(pause)
+            outcome = self._transport.send(envelope)
+        return outcome
+
+    def _follow_up(self, job: MailJob | None) -> None:
+        if job:
+            finalize.wipe_and_alert(job, self._alerter)
+            short_waits.enqueue(job, self._queues)
+
+    def _update_holds(self, known: Holds, verdict: Verdict, sender: Address, job: MailJob) -> None:
+        now = clock.now()
+        if (changed := known.after(verdict, sender, now)) != known:
+            with contextlib.suppress(Conflict):
+                holds.save(changed)
+        if verdict.holds:
+            # Should this be lost, the next probe says it again.
+            self._alerter.announce(Alert(AlertKind.HELD, job.scope, job.id), now)
+
+
+def _take_probe(known: Holds, sender: Address) -> Holds | None:
+    """None if another worker has taken this minute's."""
+    with contextlib.suppress(Conflict):
+        return holds.save(known.probing(sender, clock.now())) if known.next_probe(sender) else known
+    return None

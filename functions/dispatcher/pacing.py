@@ -1,18 +1,20 @@
 """Spaces out ordinary mail, so that all workers together leave a share of the send rate to codes."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from postfach import clock, topology, wiring
-
-
-def _memory(_: object) -> dict[str, datetime]:
-    return {}
+from postfach import clock, topology
 
 
-def wait_for_turn() -> None:
-    current, now = wiring.current(), clock.now()
-    if rate := current.environment.send_rate:
-        turn = max(now, current.once(_memory).get("next turn", now))
-        clock.sleep((turn - now).total_seconds())
-        interval = topology.dispatchers(rate) / (topology.ORDINARY_SHARE * rate)
-        current.once(_memory)["next turn"] = turn + timedelta(seconds=interval)
+class Pacer:
+    """Without a send rate, nothing waits."""
+
+    def __init__(self, send_rate: float) -> None:
+        seconds = send_rate and topology.dispatchers(send_rate) / (topology.ORDINARY_SHARE * send_rate)
+        self._interval, self._next_turn = timedelta(seconds=seconds), clock.now()
+
+    def wait(self) -> None:
+        if self._interval and self._next_turn > clock.now():
+            clock.sleep((self._next_turn - clock.now()).total_seconds())
+
+    def take_turn(self) -> None:
+        self._next_turn = clock.now() + self._interval

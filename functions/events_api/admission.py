@@ -4,13 +4,15 @@ import contextlib
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from functions.events_api import event_request
 from functions.events_api.event_request import EventRequest
 from postfach import clock, intake
-from postfach.domain import mail_types
+from postfach.domain import event_lifecycle, mail_types
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
-from postfach.domain.event import AccountState, IdempotencyRecord
+from postfach.domain.event import AccountEvent, AccountState, IdempotencyRecord
 from postfach.domain.people import Account
 from postfach.domain.scope import Scope
 from postfach.domain.settings import ScopeConfig
@@ -54,20 +56,12 @@ def _store(config: ScopeConfig, request: EventRequest, idempotency_key: str | No
     if request.type == mail_types.CUSTOM_MAIL:
         _try_template(config.scope, request, languages, now)
     secrets = {key: value for key, value in request.data.items() if mail_types.is_secret(key, value)}
-    event = intake.new_event(
-        config,
-        request.type,
-        now,
-        email=recipient.email if request.template else None,
-        languages=languages,
-        template=request.template,
-        account=recipient.account if request.template else None,
-        data={key: value for key, value in request.data.items() if key not in secrets},
-        secrets=secrets,
-        deadline=request.deadline,
-        receipt=name,
-        former_address=recipient.former_address,
-    )
+    sent = AccountEvent(request.type, former_address=recipient.former_address)
+    if request.template:
+        data = {key: value for key, value in request.data.items() if key not in secrets}
+        sent = replace(sent, template=request.template, data=data, secrets=secrets, deadline=request.deadline)
+        sent = replace(sent, email=recipient.email, languages=languages, account=recipient.account)
+    event = event_lifecycle.receive(config, sent, now, name)
     writes = recipient.writes
     if recipient.email and not event.email:
         writes.append(addresses.put(config.scope, recipient.email))

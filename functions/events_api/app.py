@@ -7,6 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from functions.events_api import admission, event_request
 from postfach import clock, telemetry
 from postfach.domain.access import digest_of
+from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
@@ -14,8 +15,6 @@ from postfach.runtime.web import HttpError, Problem, Request, Response
 from postfach.store import access, addresses, events, mails
 from postfach.transport.secrets import Secrets
 from postfach.wiring import Wiring
-
-_MAIL_FIELDS = ("id", "template", "status", "delivery", "retry_count", "sent_at", "failed_at", "reason")
 
 
 @entry
@@ -44,10 +43,17 @@ def _route(http: Request, secrets: Secrets) -> Response:
 
 def _event(site: Scope, event_id: str) -> Response:
     event = events.get(event_id)
-    if not event or event.scope != site or not event.is_readable(clock.now()):
+    if not (event and event.account_event) or event.scope != site or not event.is_readable(clock.now()):
         raise web.http_error(404, "NOT_FOUND", "There is no such event.")
-    found = [{name: getattr(mail, name) for name in _MAIL_FIELDS} for mail in mails.of_event(event.id)]
-    return web.json_response(200, {"id": event.id, "type": event.type, "state": event.state, "mails": found})
+    found = [_mail(job) for job in mails.of_event(event.id)]
+    return web.json_response(
+        200, {"id": event.id, "type": event.account_event.type, "state": event.state, "mails": found}
+    )
+
+
+def _mail(job: MailJob) -> dict[str, object]:
+    own = {name: getattr(job, name) for name in ("id", "status", "retry_count", "sent_at", "failed_at")}
+    return own | {"template": job.payload.template, "delivery": job.payload.delivery, "reason": job.shown_reason}
 
 
 def _accounts(site: Scope, email: str) -> Response:

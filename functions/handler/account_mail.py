@@ -4,17 +4,20 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from postfach.domain import lifecycle
-from postfach.domain.event import Event
+from functions.handler.plan import Plan
+from postfach.domain import mail_jobs
+from postfach.domain.event import AccountEvent, Event
+from postfach.domain.job import Wipe
 from postfach.domain.mail import Mail
 from postfach.domain.settings import Settings
 
 
-def plan(event: Event, settings: Settings, now: datetime) -> list[Mail]:
-    if not (event.template and event.email):
-        return []
-    retries = lifecycle.CODE_RETRIES if event.express else lifecycle.ACCOUNT_RETRIES
-    mail = lifecycle.request(event, event.template, event.email, now, retries, languages=event.languages)
+def plan(event: Event, sent: AccountEvent, settings: Settings, now: datetime) -> Plan:
+    """What is secret moves from the event to its mail, which is wiped."""
+    if not (sent.template and sent.email):
+        return Plan(sent, [], [])
     confidential = event.is_confidential(settings)
-    secrets = event.data | event.secrets if confidential else event.secrets
-    return [replace(mail, secrets=secrets, sensitive=bool(event.secrets), confidential=confidential)]
+    secrets, kept = (sent.data | sent.secrets, {}) if confidential else (sent.secrets, sent.data)
+    job = mail_jobs.request(event, Mail(sent.template, sent.email, sent.languages, secrets=secrets), settings, now)
+    wipe = Wipe.WHEN_FINISHED if sent.secrets else Wipe.WHEN_SENT if confidential else job.wipe
+    return Plan(replace(sent, data=kept, secrets={}), [replace(job, wipe=wipe)], [])

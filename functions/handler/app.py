@@ -2,10 +2,13 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.handler.handling import handle
+from functions.handler.handling import Handler
+from functions.handler.migration import migrate
 from postfach import telemetry
+from postfach.alerts.alerter import Alerter
 from postfach.runtime.entry import Payload, entry
-from postfach.runtime.sweep import Sweep, is_stream
+from postfach.runtime.sweep import Sweep, is_stream, one_by_one
+from postfach.store import events
 from postfach.store.due import DueQueue
 from postfach.topology import Metric
 from postfach.wiring import Wiring
@@ -13,9 +16,11 @@ from postfach.wiring import Wiring
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
-    sweep = Sweep(handle, context, DueQueue.EXPRESS_EVENT)
+    handler = Handler(Alerter(wiring.alert_topic, wiring.environment))
+    sweep = Sweep(one_by_one(handler.handle_due), context, DueQueue.EXPRESS_EVENT)
     if is_stream(payload):
-        sweep.stream(payload)
-    else:
-        sweep.queue(DueQueue.EVENT)
-        telemetry.measure(Metric.HANDLER_RUNS)
+        sweep.stream(payload, one_by_one(handler.handle_new))
+        return
+    sweep.queue(DueQueue.EVENT)
+    telemetry.measure(Metric.HANDLER_RUNS)
+    sweep.through(events.unmigrated_ids(), one_by_one(migrate))

@@ -4,28 +4,36 @@ from datetime import timedelta
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.preparer import queue_capacity
-from functions.preparer.preparing import prepare
+from functions.preparer.preparing import Preparer
+from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock, telemetry
+from postfach.alerts.alerter import Alerter
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, is_stream
 from postfach.store import due
 from postfach.store.due import DueQueue
 from postfach.topology import Metric
+from postfach.transport.queues import MAX_BATCH
 from postfach.wiring import Wiring
 
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
-    sweep = Sweep(prepare, context, DueQueue.EXPRESS_MAIL)
+    environment, capacity = wiring.environment, wiring.once(_capacity)
+    preparer = Preparer(wiring.queues, capacity, Alerter(wiring.alert_topic, environment), environment.url)
+    sweep = Sweep(preparer.prepare_due, context, DueQueue.EXPRESS_MAIL, MAX_BATCH)
     if is_stream(payload):
-        sweep.stream(payload)
+        sweep.stream(payload, preparer.prepare_new)
         return
     # The queue first: what it holds is sent while we render, and it takes only so much.
-    sweep.queue(DueQueue.SEND, queue_capacity.is_left)
+    sweep.queue(DueQueue.SEND, capacity.is_left)
     sweep.queue(DueQueue.MAIL)
     telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, DueQueue)))
     telemetry.measure(Metric.PREPARER_RUNS)
+
+
+def _capacity(wiring: Wiring) -> QueueCapacity:
+    return QueueCapacity(wiring.queues, wiring.environment.send_rate)
 
 
 def _seconds_late(queue: DueQueue) -> float:

@@ -1,22 +1,24 @@
 """A mail's data, and its body."""
 
 import math
+from datetime import datetime
+from functools import cache
 from typing import Any
 
 from msgspec.structs import replace
 
 from functions.preparer import digest_data
-from postfach.domain import mail_types
+from postfach.domain import mail_jobs, mail_types
 from postfach.domain.event import Event
-from postfach.domain.mail import Body, Mail
-from postfach.domain.mail_types import BUILT_IN, NOTIFICATION
+from postfach.domain.mail import Body, Mail, MailJob
+from postfach.domain.mail_types import ReplyTo
+from postfach.domain.settings import Settings
 from postfach.domain.submission import Submission
 from postfach.domain.templates import RenderContext
 from postfach.rendering import secrecy
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered
-from postfach.store import mails, render_contexts
-from postfach.store.table import Put
+from postfach.store import Write, mails, render_contexts
 
 # After this many tries that came to nothing, an override is suspected of killing the worker.
 _TRUSTING_TRIES = 3
@@ -28,57 +30,66 @@ class Unrenderable(Exception):
     pass
 
 
-def render(mail: Mail, event: Event) -> tuple[Rendered, Put[Body]]:
-    context = render_contexts.load(mail.scope, mail.template)
-    if not context:
-        raise Unrenderable("Its site was deleted.")
-    custom = mail_types.is_custom(mail.template)
-    data, problem = _data(mail, event), "they crashed the preparer"
-    try:
-        if custom or mail.tries <= _TRUSTING_TRIES or not context.is_overridden:
-            return _render(mail, event, data, context)
-    except Exception as error:
-        problem = error.without_detail if isinstance(error, TemplateProblem) else type(error).__name__
-        if custom:
-            raise Unrenderable(f"{mail.template}: {problem}") from None
-    rendered, body = _render(mail, event, data, RenderContext(context.config))
-    return replace(rendered, fallbacks=(f"all overrides: {problem}",)), body
+class Content:
+    """Serves one batch, whose jobs all exist already. So the first mail after an edit still uses it."""
+
+    def __init__(self, own_url: str) -> None:
+        self._own_url, self._context_of = own_url, cache(render_contexts.load)
+
+    def render(self, job: MailJob, event: Event, now: datetime) -> tuple[MailJob, Write]:
+        """Gives the rendered job, and the write of its body."""
+        mail, site = job.payload, self._context_of(job.scope)
+        if not site:
+            raise Unrenderable("Its site was deleted.")
+        context, data = render_contexts.with_templates(site, mail.template), self._data(job, event)
+        custom, problem = mail_types.is_custom(mail.template), "they crashed the preparer"
+        try:
+            if custom or job.tries <= _TRUSTING_TRIES or not context.is_overridden:
+                return _render(job, event, data, context, now)
+        except Exception as error:
+            problem = error.without_detail if isinstance(error, TemplateProblem) else type(error).__name__
+            if custom:
+                raise Unrenderable(f"{mail.template}: {problem}") from None
+        return _render(job, event, data, RenderContext(context.config), now, f"all overrides: {problem}")
+
+    def _data(self, job: MailJob, event: Event) -> dict[str, Any]:
+        mail = job.payload
+        if mail.type.is_digest:
+            return digest_data.of(job, self._own_url)
+        known = {**(event.account_event.data if event.account_event else {}), **mail.data, **mail.secrets}
+        if mail_types.is_custom(mail.template):
+            return known
+        if event.submission:
+            known = _of_submission(mail, event.submission) | {"form": event.scope.form} | known
+        # A mail sees only what its type declares. So a confirmation cannot hold what a visitor typed.
+        return {name: (known | {"expires_at": event.deadline}).get(name) for name in mail.type.variables}
 
 
-def _render(mail: Mail, event: Event, data: dict[str, Any], context: RenderContext) -> tuple[Rendered, Put[Body]]:
-    rendered = secrecy.render(context, mail.template, data, mail.languages, mail.created_at)
-    sensitive = mail.sensitive or mail_types.is_digest(mail.template)
-    body = Body(rendered.subject[:_MAX_HEADER_LENGTH], rendered.html, rendered.text, sensitive=sensitive)
-    if event.submission and mail.template == NOTIFICATION.name:
-        body = replace(
-            body,
-            reply_to=event.email,
-            reply_name=event.submission.name[:_MAX_HEADER_LENGTH],
-            files=tuple(file for file in event.submission.files if mail.carries(file)),
-        )
-    elif not mail_types.is_for_staff(mail.template):
-        settings = context.config.settings
-        # Someone wrote this reply, and expects the answer.
-        staff = settings.notify[0] if settings.notify and mail.template == mail_types.REPLY.name else None
-        body = replace(body, reply_to=settings.reply_to or staff)
-    return rendered, mails.put_body(mail, body)
+def _render(
+    job: MailJob, event: Event, data: dict[str, Any], context: RenderContext, now: datetime, *fallbacks: str
+) -> tuple[MailJob, Write]:
+    mail = job.payload
+    rendered = secrecy.render(context, mail.template, data, mail.languages, job.created_at)
+    body = _body(mail, rendered, event.submission, context.config.settings)
+    prepared = mail_jobs.render(job, rendered.versions, fallbacks or rendered.fallbacks, bool(body.files), now)
+    return prepared, mails.put_body(job, body)
 
 
-def _data(mail: Mail, event: Event) -> dict[str, Any]:
-    if mail_types.is_digest(mail.template):
-        return digest_data.of(mail, event)
-    known = {**event.data, **mail.data, **mail.secrets}
-    if mail.template not in BUILT_IN:
-        return known
-    if event.submission:
-        known = _of_submission(mail, event, event.submission) | known
-    # A mail sees only what its type declares. So a confirmation cannot hold what a visitor typed.
-    return {name: (known | {"expires_at": event.deadline}).get(name) for name in BUILT_IN[mail.template].variables}
+def _body(mail: Mail, rendered: Rendered, submission: Submission | None, settings: Settings) -> Body:
+    files = tuple(filter(mail.carries, submission.files)) if submission and mail.type.attaches_files else ()
+    body = Body(rendered.subject[:_MAX_HEADER_LENGTH], rendered.html, rendered.text, files=files)
+    match mail.type.reply_to:
+        case ReplyTo.VISITOR if submission:
+            return replace(body, reply_to=submission.email, reply_name=submission.name[:_MAX_HEADER_LENGTH])
+        case ReplyTo.SETTING:
+            return replace(body, reply_to=settings.reply_to)
+        case ReplyTo.STAFF:
+            return replace(body, reply_to=settings.reply_to or next(iter(settings.notify), None))
+    return body
 
 
-def _of_submission(mail: Mail, event: Event, submission: Submission) -> dict[str, Any]:
+def _of_submission(mail: Mail, submission: Submission) -> dict[str, Any]:
     return {
-        "form": event.scope.form,
         "fields": [{"name": name, "value": value} for name, value in submission.shown],
         "files": [
             {
@@ -91,5 +102,5 @@ def _of_submission(mail: Mail, event: Event, submission: Submission) -> dict[str
         ],
         "subject": submission.subject or None,
         "name": submission.name or None,
-        "email": event.email,
+        "email": submission.email,
     }

@@ -6,10 +6,10 @@ from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
-from postfach import clock, wiring
+from postfach import clock
 from postfach.domain import digests
 from postfach.domain.event import Event
-from postfach.domain.mail import Mail
+from postfach.domain.mail import MailJob
 from postfach.domain.mail_types import SUMMARY
 from postfach.domain.submission import Submission
 from postfach.store import digests as digest_store
@@ -20,29 +20,29 @@ _MAX_RANKED = 10_000
 _EXCERPT = 120
 
 
-def of(mail: Mail, digest: Event) -> dict[str, Any]:
-    chosen = digests.likeliest_real(islice(digest_store.entries(digest.id), _MAX_RANKED))
-    now, count, period = clock.now(), digest_store.count(digest.id), digest.data | mail.data
+def of(job: MailJob, own_url: str) -> dict[str, Any]:
+    chosen = digests.likeliest_real(islice(digest_store.entries(job.event), _MAX_RANKED))
+    now, count, period = clock.now(), digest_store.count(job.event), job.payload.data
     posts = [event for event in events.get_many(chosen) if event.is_readable(now)]
-    inbox = f"{wiring.current().environment.url}/admin/inbox"
-    if mail.template == SUMMARY.name:
+    inbox = f"{own_url}/admin/inbox"
+    if job.payload.template == SUMMARY.name:
         return {
-            "form": digest.scope.form,
+            "form": job.scope.form,
             "limit": period["limit"],
             "until": datetime.fromisoformat(period["until"]),
             "count": count,
             "posts": [_post(event, event.submission, inbox) for event in posts if event.submission],
             "more": count - len(posts),
-            "url": f"{inbox}?{urlencode({'form': digest.scope.form})}",
+            "url": f"{inbox}?{urlencode({'form': job.scope.form})}",
         }
     senders = Counter(_address(event) for event in posts if event.email)
     return {
-        "form": digest.scope.form,
+        "form": job.scope.form,
         "since": datetime.fromisoformat(period["since"]),
         "count": count,
         "senders": [{"email": email, "count": amount} for email, amount in senders.items()],
         "more": count - senders.total(),
-        "url": f"{inbox}?{urlencode({'form': digest.scope.form, 'show': 'spam'})}",
+        "url": f"{inbox}?{urlencode({'form': job.scope.form, 'show': 'spam'})}",
     }
 
 

@@ -1,57 +1,76 @@
-"""Does whatever a due mail needs next."""
+"""Does whatever a due job needs next. A batch shares its reads and its queue messages."""
 
 from datetime import datetime
 
-from functions.preparer import content, queue_capacity
-from postfach import clock, wiring
-from postfach.domain import lifecycle
+from functions.preparer.content import Content, Unrenderable
+from functions.preparer.queue_capacity import QueueCapacity
+from postfach import clock
+from postfach.alerts.alerter import Alerter
+from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.event import Event, EventState
-from postfach.domain.mail import Mail, Status, event_of
-from postfach.domain.trouble import Trouble
-from postfach.jobs import finalize, transitions
-from postfach.store import events, mails
-from postfach.store.table import BatchGet, Write
+from postfach.domain.job import FailureReason, Status
+from postfach.domain.mail import MailJob
+from postfach.jobs import finalize, short_waits, transitions
+from postfach.runtime.sweep import isolated
+from postfach.store import Write, events, mails
+from postfach.transport.queues import Queues
 
 
-def prepare(mail_id: str) -> None:
-    keys = mails.key(mail_id), events.key(event_of(mail_id))
-    found, now = BatchGet(*keys), clock.now()
-    mail, event = found[keys[0]], found[keys[1]]
-    if not mail or not _is_due(mail, now):
-        return None
-    if not event or event.state is EventState.ERASING:
-        return events.delete_dependants(mail.event)
-    if mail.status is Status.SENDING:
-        # Its worker died or heard nothing, and no event has settled it.
-        return finalize.follow_up(transitions.save(mail, lifecycle.retry(mail, now)))
-    if not mail.finished and now >= mail.deadline:
-        mail = transitions.save(mail, lifecycle.fail(mail, Trouble.DEADLINE_PASSED, now))
-    elif mail.status is Status.REQUESTED:
-        mail = _render(transitions.save(mail, lifecycle.count_try(mail, now)), event, now)
-    elif lifecycle.is_claimable(mail, now):
-        _queue(mail, now)
-    return finalize.finish(mail)
+class Preparer:
+    def __init__(self, queues: Queues, capacity: QueueCapacity, alerter: Alerter, own_url: str) -> None:
+        self._queues, self._capacity, self._alerter, self._own_url = queues, capacity, alerter, own_url
+        self._ready: list[str] = []
 
+    def prepare_new(self, job_ids: list[str]) -> None:
+        self._prepare(job_ids, is_new=True)
 
-def _is_due(mail: Mail, now: datetime) -> bool:
-    # A first try does not wait for our clock to catch up with the handler's.
-    return (mail.status is Status.REQUESTED and not mail.tries) or (mail.due_at is not None and mail.due_at <= now)
+    def prepare_due(self, job_ids: list[str]) -> None:
+        self._prepare(job_ids, is_new=False)
 
+    def _prepare(self, job_ids: list[str], is_new: bool) -> None:
+        found, content, self._ready = mails.with_events(job_ids), Content(self._own_url), []
+        for job_id in job_ids:
+            with isolated(job_id):
+                job, event = found(job_id)
+                if job:
+                    self._advance(job, event, content, is_new)
+        if self._ready:
+            self._queues.enqueue(self._ready, express=False)
 
-def _render(mail: Mail, event: Event, now: datetime) -> Mail:
-    if mail.finished:
-        return mail
-    try:
-        rendered, body = content.render(mail, event)
-    except content.Unrenderable as error:
-        return transitions.save(mail, lifecycle.fail(mail, Trouble.UNRENDERABLE, now, str(error)))
-    has_files = bool(body.saved.files)
-    return _queue(lifecycle.render(mail, rendered.versions, rendered.fallbacks, has_files, now), now, body)
+    def _advance(self, job: MailJob, event: Event | None, content: Content, is_new: bool) -> None:
+        now = clock.now()
+        # The write that created the job has counted its first try, which does not wait for our clock either.
+        first_try = is_new and job.status is Status.REQUESTED and job.tries <= 1
+        if not (first_try or (job.due_at and job.due_at <= now)):
+            return
+        if not event or event.state is EventState.ERASING:
+            events.delete_dependants(job.event)
+            return
+        if job.status is Status.SENDING:
+            job = transitions.save(job, lifecycle.rescue(job, now))
+            short_waits.enqueue(job, self._queues)
+        elif not job.finished and now >= job.deadline:
+            job = transitions.save(job, mail_jobs.fail(job, FailureReason.DEADLINE_PASSED, now))
+        elif job.status is Status.REQUESTED:
+            job = job if first_try else transitions.save(job, lifecycle.count_try(job, now))
+            job = job if job.finished else self._render(job, event, content, now)
+        elif lifecycle.is_claimable(job, now):
+            self._enqueue(job, now)
+        finalize.wipe_and_alert(job, self._alerter)
 
+    def _render(self, job: MailJob, event: Event, content: Content, now: datetime) -> MailJob:
+        try:
+            rendered, body = content.render(job, event, now)
+        except Unrenderable as error:
+            return transitions.save(job, mail_jobs.fail(job, FailureReason.UNRENDERABLE, now, str(error)))
+        return self._enqueue(rendered, now, body)
 
-def _queue(mail: Mail, now: datetime, *body: Write) -> Mail:
-    if not (mail.express or queue_capacity.take()):
-        return mails.save(mail, *body) if body else mail
-    queued = mails.save(lifecycle.queue(mail, now), *body)
-    wiring.current().queues.enqueue([queued.id], queued.express)
-    return queued
+    def _enqueue(self, job: MailJob, now: datetime, *body: Write) -> MailJob:
+        if not (job.express or self._capacity.take()):
+            return mails.save(job, *body) if body else job
+        queued = mails.save(lifecycle.enqueue(job, now, job.express or self._capacity.is_short()), *body)
+        if job.express:
+            self._queues.enqueue([job.id], express=True)
+        else:
+            self._ready.append(job.id)
+        return queued

@@ -1,40 +1,34 @@
 """Keeps the ordinary queue about two minutes deep. A backlog waits in the table, where a deadline can end it."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from postfach import clock, topology, wiring
+from postfach import clock, topology
+from postfach.transport.queues import Queues
 
 _SECONDS_OF_SENDING = 120
+# How long a reading of the queue's depth is trusted.
 _TRUSTED = timedelta(seconds=10)
 
 
-@dataclass
-class _Room:
-    hints: float
-    known_until: datetime
+class QueueCapacity:
+    """Without a send rate, there is no limit."""
 
+    def __init__(self, queues: Queues, send_rate: float) -> None:
+        self._queues, self._limit = queues, topology.ORDINARY_SHARE * send_rate * _SECONDS_OF_SENDING
+        self._queued, self._known_until = 0, clock.now()
 
-def _memory(_: object) -> dict[str, _Room]:
-    return {}
+    def is_left(self) -> bool:
+        return not self._limit or self._depth() + 1 <= self._limit
 
+    def is_short(self) -> bool:
+        return not self._limit or self._depth() <= self._limit / 4
 
-def is_left() -> bool:
-    return not wiring.current().environment.send_rate or _room().hints >= 1
+    def take(self) -> bool:
+        left = self.is_left()
+        self._queued += left
+        return left
 
-
-def take() -> bool:
-    if not wiring.current().environment.send_rate:
-        return True
-    room = _room()
-    room.hints -= 1
-    return room.hints >= 0
-
-
-def _room() -> _Room:
-    current, now = wiring.current(), clock.now()
-    room: _Room | None = current.once(_memory).get("room")
-    if not room or room.known_until <= now:
-        depth = topology.ORDINARY_SHARE * current.environment.send_rate * _SECONDS_OF_SENDING
-        room = current.once(_memory)["room"] = _Room(depth - current.queues.depth(), now + _TRUSTED)
-    return room
+    def _depth(self) -> int:
+        if clock.now() >= self._known_until:
+            self._queued, self._known_until = self._queues.depth(), clock.now() + _TRUSTED
+        return self._queued

@@ -2,11 +2,7 @@
 
 from datetime import timedelta
 
-from msgspec.structs import replace
-
-from postfach import intake
-from postfach.domain import mail_types
-from postfach.domain.event import EventState
+from postfach.domain import event_lifecycle
 from postfach.domain.submission import Submission
 from postfach.store import events, scope_configs, table_scan
 from tests.bench import sample
@@ -19,8 +15,8 @@ def store_submissions(postfach, count):
 
     def item(number):
         posted = Submission((("message", sample.MESSAGE), (f"field{number % 7}", "x")), "0" * 32)
-        event = intake.new_event(config, mail_types.SUBMISSION, now - timedelta(seconds=number + 1), submission=posted)
-        return events.put(replace(event, state=EventState.HANDLED, due_at=None)).item.to_dynamodb_dict()
+        event = event_lifecycle.receive(config, posted, now - timedelta(seconds=number + 1))
+        return events.put(event_lifecycle.handle(event, posted)).item.to_dynamodb_dict()
 
     table_scan.write(map(item, range(count)))
 

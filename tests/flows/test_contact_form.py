@@ -77,11 +77,13 @@ def test_running_every_stage_twice_sends_once(postfach):
 
 
 @pytest.mark.parametrize("function", [topology.HANDLER, topology.PREPARER], ids=lambda function: function.name)
-@pytest.mark.parametrize("operation", ["PutItem", "TransactWriteItems"])
-def test_a_run_that_is_overtaken_by_another_sends_once(postfach, function, operation):
+@pytest.mark.parametrize(
+    ("woken_by", "operation"), [("wait", "PutItem"), ("wait", "TransactWriteItems"), ("run", "TransactWriteItems")]
+)
+def test_a_run_that_is_overtaken_by_another_sends_once(postfach, function, woken_by, operation):
     postfach.submit()
     postfach.fail(calling(operation, function.name), lambda: postfach.clock.sleep(46) or postfach.schedule(function))
-    postfach.run()
+    getattr(postfach, woken_by)()
     assert not postfach.faults
     assert len(postfach.wait(3600)) == 1
 

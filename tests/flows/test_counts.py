@@ -25,7 +25,7 @@ def test_a_warm_post_takes_two_round_trips_and_its_mail_a_fixed_few(postfach):
     round_trips(postfach)
     postfach.submit()
     postfach.run()
-    assert round_trips(postfach) == {"contact_api": 2, "handler": 6, "preparer": 5, "dispatcher": 6}
+    assert round_trips(postfach) == {"contact_api": 2, "handler": 5, "preparer": 4, "dispatcher": 6}
 
 
 def test_the_items_read_do_not_grow_with_the_items_stored(postfach):

@@ -28,6 +28,8 @@ def test_an_item_that_kills_its_worker_blocks_nothing_fails_after_five_tries_and
     postfach.fail(lambda call: kills(call) and broken in str(call.parameters), Crash(), times=5)
     postfach.clock.sleep(1)
     postfach.submit(form="other")
+    with contextlib.suppress(Crash):
+        postfach.prepare()
     minutes(postfach, 1)
     assert [mail.to for mail in postfach.wait(0)] == ["desk@example.net"]
     minutes(postfach, 6)

@@ -64,7 +64,8 @@ def test_an_unsent_custom_mail_is_wiped_after_seven_days(postfach, send, failure
         postfach.cli("templates", "reset", "acme", "magic")
     if failure == "event":
         postfach.fail(calling("TransactWriteItems", "handler"), UNREACHABLE, times=5)
-    for seconds in [0, *[60] * 6, 6 * DAY]:
+    postfach.run()
+    for seconds in [*[60] * 6, 6 * DAY]:
         postfach.wait(seconds)
     assert (stored(postfach), shown(postfach), len(postfach.alerts)) == (True, False, 1)
     postfach.wait(DAY)

@@ -128,7 +128,8 @@ def test_erasure_while_the_mail_is_in_flight_leaves_nothing(postfach, function, 
 
     enquire(postfach)
     postfach.fail(calling(operation, function), erase)
-    for mail in postfach.run():
+    # Only the schedule counts a try before it works.
+    for mail in postfach.wait() if operation == "PutItem" else postfach.run():
         postfach.bounce(mail)
     postfach.wait(3600)
     assert (postfach.faults, left(postfach), postfach.alerts) == ([], [], [])

@@ -100,7 +100,7 @@ class People:
 
     def send_on(self, visitor):
         for mail in mails.of_event(visitor.enquiry):
-            if mail.template == "contact_confirmation":
+            if mail.payload.template == "contact_confirmation":
                 self.postfach.cli("mails", "retry", mail.id, "--to", visitor.other)
 
     def release(self, visitor):

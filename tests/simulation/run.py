@@ -13,7 +13,7 @@ from unittest import mock
 from postfach.domain import ids
 from postfach.domain.actor import OPERATOR
 from postfach.domain.event import EventState
-from postfach.domain.mail import Status
+from postfach.domain.job import Status
 from postfach.domain.scope import SYSTEM
 from postfach.operations import submissions
 from postfach.store import events, mails
@@ -92,7 +92,7 @@ def _unannounced(world):
         related = [
             mail for identifier in (event.id, submission.digest) if identifier for mail in mails.of_event(identifier)
         ]
-        for_owner = [mail for mail in related if mail.to == OWNER]
+        for_owner = [mail for mail in related if mail.payload.to == OWNER]
         told = any(
             mail.id in world.taken and (mail.event == event.id or named in world.taken[mail.id].text)
             for mail in for_owner
@@ -140,7 +140,7 @@ def _reckon(world, accepted, figures):
         taken = [one for one in tries if one.outcome in ("accept", "drop")]
         figures[f"mails {mail.status}"] += 1
         figures["duplicates"] += len(taken[1:])
-        if mail.status is Status.FAILED and (mail.template, mail.reason) != ("contact_confirmation", "refused"):
+        if mail.status is Status.FAILED and (mail.payload.template, mail.reason) != ("contact_confirmation", "refused"):
             yield from _unless_alerted(world, mail.reason, mail.failed_at)
         checks = {
             "a mail never finished": not mail.finished,

@@ -7,15 +7,15 @@ from msgspec.structs import replace
 
 from functions.handler import form_mail
 from postfach import erasure
-from postfach.domain import lifecycle
+from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.event import Event, EventState
-from postfach.domain.mail import Status
+from postfach.domain.job import Status
 from postfach.operations import submissions
 from postfach.store import addresses, events, mails, table
 from tests.simulation.backlog import SEND_RATE, Backlog
 from tests.simulation.run import simulate
 
-_request, _put = lifecycle.request, mails.put
+_request, _put = mail_jobs.request, mails.put
 
 WITHOUT = {
     "rule 2, two times": (
@@ -24,7 +24,7 @@ WITHOUT = {
     ),
     "rule 3, count before trying": ((lifecycle, "count_try", lambda mail, now: mail), "a mail never finished"),
     "rule 4, SES's word wins": (
-        (lifecycle, "apply_report", lambda mail, report, now: mail),
+        (mail_jobs, "apply_report", lambda mail, report, now: mail),
         "a needless duplicate",
     ),
     "rule 5, the due time goes last": (
@@ -32,7 +32,11 @@ WITHOUT = {
         "a failure without its alert",
     ),
     "rule 6, every mail has a deadline": (
-        (lifecycle, "request", lambda event, *rest, **more: _request(replace(event, deadline=None), *rest, **more)),
+        (
+            mail_jobs,
+            "request",
+            lambda event, *rest, **more: replace(_request(event, *rest, **more), deadline=event.expires_at),
+        ),
         "a code was sent late",
     ),
 }

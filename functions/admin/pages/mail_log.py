@@ -5,7 +5,7 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.domain.mail import Status
+from postfach.domain.job import Status
 from postfach.operations import mail_log, retries
 from postfach.operations.retries import CannotRetry
 from postfach.runtime.web import Response

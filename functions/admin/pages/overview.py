@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach.domain.actor import Role
-from postfach.domain.mail import Status
+from postfach.domain.job import Status
 from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.values import plain
 from postfach.operations import insight, mail_log

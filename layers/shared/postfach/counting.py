@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from postfach import telemetry
 from postfach.domain import statistics
 from postfach.domain.event import Event, EventState
-from postfach.domain.mail import Mail, Status
+from postfach.domain.job import Status
+from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.statistics import Measure, Tally
 from postfach.store import events, scope_configs, tallies
@@ -28,10 +29,10 @@ def count_submission(before: Event, after: Event) -> None:
             forget_rare_category(after.scope, after.submission.category)
 
 
-def count_mail(before: Mail, after: Mail) -> None:
-    for mail, amount in ((before, -1), (after, 1)):
-        if mail.finished and before.status is not after.status:
-            count(mail.scope, mail.created_at, mail.timezone, _MEASURES[mail.status], amount=amount)
+def count_mail(before: MailJob, after: MailJob) -> None:
+    for job, amount in ((before, -1), (after, 1)):
+        if job.finished and before.status is not after.status:
+            count(job.scope, job.created_at, job.timezone, _MEASURES[job.status], amount=amount)
 
 
 def count(scope: Scope, at: datetime, timezone: str, measure: Measure, label: str = "", amount: int = 1) -> None:

@@ -5,7 +5,7 @@ import contextlib
 from msgspec.structs import replace
 
 from postfach import clock, counting, store
-from postfach.domain import lifecycle
+from postfach.domain import event_lifecycle, recipients
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
@@ -16,8 +16,7 @@ from postfach.transport.bucket import Bucket
 
 
 def mark(event: Event) -> Event:
-    """Makes the event unreadable, stops new mails, and leaves the rest to the cleanup should we crash."""
-    return events.save(replace(event, state=EventState.ERASING, due_at=clock.now(), secrets={}))
+    return events.save(event_lifecycle.erase(event, clock.now()))
 
 
 def erase(bucket: Bucket, event_id: str) -> None:
@@ -39,9 +38,9 @@ def erase_recipient(event_id: str, address: Address) -> None:
     """For a person whom a mail of someone else's event was sent on to. The event stays."""
     while (event := events.get(event_id)) and event.email:
         with contextlib.suppress(Conflict):
-            for mail in mails.of_event(event.id):
-                if mail.is_personal_to(address):
-                    transitions.save(mail, lifecycle.forget_recipient(mail, address, event.email, clock.now()))
+            for job in mails.of_event(event.id):
+                if recipients.is_personal_to(job, address):
+                    transitions.save(job, recipients.forget(job, address, event.email, clock.now()))
             # Sending a mail on writes the event too, so one that came in between is noticed here.
             others = tuple(digest for digest in event.subjects if digest != address.digest)
             events.save(replace(event, subjects=others), addresses.unrelate_event(event, address.digest))
@@ -63,7 +62,8 @@ def _marked(event_id: str) -> Event | None:
 def _forget_people(event: Event) -> None:
     for digest in event.subjects:
         store.commit(addresses.unrelate_event(event, digest))
-    for digest in filter(None, [*event.subjects, event.former_address]):
+    former = event.account_event.former_address if event.account_event else None
+    for digest in filter(None, [*event.subjects, former]):
         addresses.release(event.scope, digest)
     if event.submission and event.email:
         lately = addresses.confirmations(event.email)
@@ -74,12 +74,12 @@ def _forget_people(event: Event) -> None:
 def _leave_digest(digest: str, event: Event) -> None:
     """A digest that is still waiting loses its body, and is rendered anew without this post."""
     store.commit(digests.delete_entry(digest, event.id))
-    for mail in mails.of_event(digest):
-        transitions.apply(mail, lambda same: same, lambda latest: [] if latest.wiped else [mails.delete_body(latest)])
+    for job in mails.of_event(digest):
+        transitions.insist(job, lambda same: same, lambda latest: [] if latest.wiped else [mails.delete_body(latest)])
 
 
 def _forget_idempotency_record(event: Event) -> None:
-    receipt = idempotency.get(event.receipt) if event.receipt else None
-    if receipt and receipt.event == event.id:
+    record = idempotency.get(event.idempotency_record) if event.idempotency_record else None
+    if record and record.event == event.id:
         with contextlib.suppress(Conflict):
-            idempotency.delete(receipt)
+            idempotency.delete(record)

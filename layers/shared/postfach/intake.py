@@ -1,21 +1,10 @@
 """Stores an event in one transaction with its address and relation."""
 
-from datetime import datetime, timedelta
-from typing import Any
-
 from msgspec.structs import replace
 
-from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.settings import ScopeConfig
-from postfach.store import addresses, events
-from postfach.store.table import Write
-
-
-def new_event(config: ScopeConfig, kind: str, now: datetime, **content: Any) -> Event:
-    expires_at = now + timedelta(days=config.settings.retention_days)
-    return Event(ids.new(now), config.scope, kind, expires_at, now, config.settings.timezone, **content)
+from postfach.store import Write, addresses, events
 
 
 def store(event: Event, *also: Write) -> Event:

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from functions.admin import texts
-from postfach.domain.mail import Delivery, Status
+from postfach.domain.job import Status
+from postfach.domain.mail import Delivery
 from postfach.domain.mail_types import BUILT_IN
 from postfach.domain.outcome import Verdict
 from postfach.domain.submission import SpamReason

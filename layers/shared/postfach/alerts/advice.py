@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from postfach.domain.alerts import AlertKind
 from postfach.domain.scope import Scope
-from postfach.domain.trouble import Trouble
 
 
 class Alert(NamedTuple):
-    kind: Trouble
+    kind: AlertKind
     scope: Scope
     # The id of the job or event.
     item: str
@@ -37,26 +37,29 @@ _WHO_POSTS = _Step("See who posts", "spam {scope} --since 1d")
 _SHOW = _Step("See why", "mails show {item}")
 
 # What happened, and the commands that fix it.
-_TEXTS: dict[Trouble, tuple[str, list[_Step]]] = {
-    Trouble.REFUSED: ("A mail was refused for good", [_FAILED, _ELSEWHERE]),
-    Trouble.RETRIES_USED_UP: ("A mail failed after all its retries", [_FAILED, *_RETRY_ALL]),
-    Trouble.DEADLINE_PASSED: ("A mail could not be sent before its deadline", [_DOCTOR, _FAILED, *_RETRY_ALL]),
-    Trouble.SUPPRESSED: ("A mail was not sent, as its recipient is suppressed", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
-    Trouble.UNRENDERABLE: ("A mail could not be rendered", [_FAILED, _Step("Fix the template, then", _RETRY.command)]),
-    Trouble.CRASHED: ("A mail crashed the preparer five times", [_DOCTOR, _RETRY]),
-    Trouble.EVENT_FAILED: (
+_TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
+    AlertKind.REFUSED: ("A mail was refused for good", [_FAILED, _ELSEWHERE]),
+    AlertKind.RETRIES_USED_UP: ("A mail failed after all its retries", [_FAILED, *_RETRY_ALL]),
+    AlertKind.DEADLINE_PASSED: ("A mail could not be sent before its deadline", [_DOCTOR, _FAILED, *_RETRY_ALL]),
+    AlertKind.SUPPRESSED: ("A mail was not sent, as its recipient is suppressed", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
+    AlertKind.UNRENDERABLE: (
+        "A mail could not be rendered",
+        [_FAILED, _Step("Fix the template, then", _RETRY.command)],
+    ),
+    AlertKind.CRASHED: ("A mail crashed the preparer five times", [_DOCTOR, _RETRY]),
+    AlertKind.EVENT_FAILED: (
         "An event crashed the handler five times",
         [_Step("Try again", "submissions release {item}")],
     ),
-    Trouble.BOUNCED: ("A notification bounced", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
-    Trouble.HELD: ("Sending is held by a set-up fault; mail waits, and goes out once it is fixed", [_DOCTOR]),
-    Trouble.FLOOD: ("A form is past notifications_per_hour for the second hour running", [_WHO_POSTS]),
-    Trouble.FORM_LIMIT: ("A form has used up posts_per_day; it refuses posts until midnight UTC", [_WHO_POSTS]),
-    Trouble.NETWORK_LIMIT: (
+    AlertKind.BOUNCED: ("A notification bounced", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
+    AlertKind.HELD: ("Sending is held by a set-up fault; mail waits, and goes out once it is fixed", [_DOCTOR]),
+    AlertKind.FLOOD: ("A form is past notifications_per_hour for the second hour running", [_WHO_POSTS]),
+    AlertKind.FORM_LIMIT: ("A form has used up posts_per_day; it refuses posts until midnight UTC", [_WHO_POSTS]),
+    AlertKind.NETWORK_LIMIT: (
         "One network has used up its tenth of a form's posts_per_day; its posts are refused until midnight UTC",
         [_WHO_POSTS],
     ),
-    Trouble.FELL_BACK: (
+    AlertKind.FELL_BACK: (
         "A template failed, and the next level's was used",
         [_Step("See which, and fix it in the admin", _SHOW.command)],
     ),

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from postfach import clock, topology
 from postfach.alerts.advice import Alert, advice
+from postfach.domain.alerts import AlertLog
 from postfach.domain.errors import Conflict
 from postfach.domain.lifecycle import TRY_AGAIN
-from postfach.domain.trouble import AlertLog
 from postfach.store import alert_log
 from postfach.topology import Environment
 from postfach.transport.alert_topic import AlertTopic

@@ -13,7 +13,8 @@ from postfach.cli.arguments import DryRun, Limit, ScopeText, Since
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.domain.mail import Mail, Status
+from postfach.domain.job import Status
+from postfach.domain.mail import MailJob
 from postfach.operations import mail_log, retries, spreadsheet, submissions, views
 from postfach.operations.retries import Selection
 from postfach.store.listing import Window
@@ -138,7 +139,9 @@ def retry(
     actor = target.connect()
     if identifier:
         mail = _retry(actor, identifier, arguments.address(to), dry_run)
-        return output.result(views.mail(mail), f"It {'would go' if dry_run else 'goes'} to {mail.to} within a minute.")
+        return output.result(
+            views.mail(mail), f"It {'would go' if dry_run else 'goes'} to {mail.payload.to} within a minute."
+        )
     selection = Selection(arguments.moment(since, clock.now()), arguments.address(was), arguments.address(to))
     with output.progress("Retrying") as advance:
         retried = retries.retry_failed(actor, arguments.scope(str(all_failed)), selection, dry_run, advance)
@@ -149,17 +152,17 @@ def retry(
     return None
 
 
-def _retry(actor: Actor, identifier: str, to: Address | None, dry_run: bool) -> Mail:
+def _retry(actor: Actor, identifier: str, to: Address | None, dry_run: bool) -> MailJob:
     try:
         return retries.retry(actor, identifier, to, dry_run)
     except retries.CannotRetry as error:
         if error.obstacle is not retries.Obstacle.SUPPRESSED:
             raise
-        lift = target.command(f"suppressions remove {error.mail.scope.tenant} {shlex.quote(to or error.mail.to)}")
+        lift = target.command(f"suppressions remove {error.job.scope.tenant} {shlex.quote(to or error.job.payload.to)}")
         raise Invalid(f"{error} Send it elsewhere with --to, or first: {lift}") from None
 
 
-def _print_mail(mail: Mail) -> None:
+def _print_mail(mail: MailJob) -> None:
     view = views.mail_in_full(mail)
     attempts = [
         f"{output.text(one['at'])}  {one['outcome']}  {one['to']}  {one['answer']}" for one in view.pop("attempts")

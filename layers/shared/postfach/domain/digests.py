@@ -7,8 +7,8 @@ from datetime import UTC, datetime, time, timedelta
 from itertools import count
 from zoneinfo import ZoneInfo
 
-from postfach.domain import ids, mail_types
-from postfach.domain.event import Event
+from postfach.domain import ids
+from postfach.domain.event import Digest, Event
 from postfach.domain.mail_types import SPAM_DIGEST, MailType
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.values import Record, Value
@@ -45,16 +45,10 @@ def open_digest(kind: MailType, post: Event, config: ScopeConfig, now: datetime)
     return Event(
         digest_id(kind, config.scope, period.due_at),
         config.scope,
-        mail_types.DIGEST,
+        Digest(kind.name, period.since, period.until),
         period.due_at + timedelta(days=settings.retention_days),
         period.due_at,
         settings.timezone,
-        template=kind.name,
-        data={
-            "since": period.since.isoformat(),
-            "until": period.until.isoformat(),
-            "limit": settings.notifications_per_hour,
-        },
     )
 
 

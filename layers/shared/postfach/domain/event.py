@@ -1,4 +1,4 @@
-"""Something that happened and may deserve a mail: a form post, or an application's event."""
+"""Something that happened and may deserve a job. Its payload says what; `event_lifecycle` moves it."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -8,6 +8,7 @@ from msgspec import field
 
 from postfach.domain import ids, mail_types
 from postfach.domain.address import Address
+from postfach.domain.alerts import AlertKind
 from postfach.domain.scope import Scope
 from postfach.domain.settings import Settings
 from postfach.domain.submission import Submission
@@ -17,22 +18,61 @@ from postfach.domain.values import Record, Value
 class EventState(StrEnum):
     RECEIVED = "received"
     HANDLED = "handled"
-    # The handler gave up on it. It keeps its due time until the alert is out.
     FAILED = "failed"
     ERASING = "erasing"
 
 
 class AccountState(Value):
-    """An event's account, and the digest of the address that it had then. The event may name another."""
+    """An event's account, and the digest of the address that it had then. What 0.1.0 stored knows neither."""
 
-    id: str
-    primary: str
+    id: str | None
+    primary: str | None
+
+
+class AccountEvent(Value, tag="account", tag_field="kind"):
+    """What an application sent."""
+
+    type: str
+    # These five are set if it deserves a mail.
+    template: str | None = None
+    email: Address | None = None
+    languages: tuple[str, ...] = ()
+    account: AccountState | None = None
+    deadline: datetime | None = None
+    data: dict[str, Any] = field(default_factory=dict)
+    # These move to the mail in the transaction that creates it. If the event fails, only their names stay.
+    secrets: dict[str, Any] = field(default_factory=dict)
+    # The digest of an address that the account left, to be deleted unless something else holds it.
+    former_address: str | None = None
+
+
+class Digest(Value, tag="digest", tag_field="kind"):
+    """A period has ended in which a form's posts got no notification."""
+
+    template: str
+    since: datetime
+    until: datetime
+
+
+class FormAlert(Value, tag="form_alert", tag_field="kind"):
+    alert: AlertKind
+
+
+class TrialMail(Value, tag="test_mail", tag_field="kind"):
+    """Someone sent themselves a mail, to see how it arrives."""
+
+    email: Address
+
+
+Payload = Submission | AccountEvent | Digest | FormAlert | TrialMail
 
 
 class Event(Record):
+    VERSION = 2
+
     id: str
     scope: Scope
-    type: str
+    payload: Payload
     expires_at: datetime
     due_at: datetime | None = None
     # The site's at intake, which decides the week that it is counted in.
@@ -40,33 +80,42 @@ class Event(Record):
     state: EventState = EventState.RECEIVED
     tries: int = 0
     failed_at: datetime | None = None
-    # The person that it is about, and the languages that they prefer.
-    email: Address | None = None
-    languages: tuple[str, ...] = ()
-    submission: Submission | None = None
-    template: str | None = None
-    account: AccountState | None = None
-    data: dict[str, Any] = field(default_factory=dict)
-    # These move to the mail in the transaction that creates it.
-    secrets: dict[str, Any] = field(default_factory=dict)
-    deadline: datetime | None = None
-    receipt: str | None = None
+    idempotency_record: str | None = None
     # The digests of the addresses that are related to it: its own, and those that one of its mails was sent on to.
     subjects: tuple[str, ...] = ()
-    # The digest of an address that an account left, to be deleted unless something else holds it.
-    former_address: str | None = None
 
     @property
     def created_at(self) -> datetime:
         return ids.time_of(self.id)
 
     @property
+    def submission(self) -> Submission | None:
+        return self.payload if isinstance(self.payload, Submission) else None
+
+    @property
+    def account_event(self) -> AccountEvent | None:
+        return self.payload if isinstance(self.payload, AccountEvent) else None
+
+    @property
+    def email(self) -> Address | None:
+        """Of the person whom it is about."""
+        return None if isinstance(self.payload, Digest | FormAlert) else self.payload.email
+
+    @property
+    def deadline(self) -> datetime | None:
+        return self.account_event.deadline if self.account_event else None
+
+    @property
     def express(self) -> bool:
-        return mail_types.is_code(self.template)
+        return self.account_event is not None and mail_types.of(self.account_event.template or "").express
+
+    @property
+    def is_custom_mail(self) -> bool:
+        return self.account_event is not None and self.account_event.type == mail_types.CUSTOM_MAIL
 
     def is_confidential(self, settings: Settings) -> bool:
         """Any of a custom mail's data may be a login link."""
-        return self.type == mail_types.CUSTOM_MAIL and not settings.keep_content
+        return self.is_custom_mail and not settings.keep_content
 
     def is_about(self, address: Address) -> bool:
         return self.email is not None and self.email.digest == address.digest

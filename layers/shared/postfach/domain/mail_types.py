@@ -1,14 +1,15 @@
-"""The built-in mails. A new one is an entry here and its files in `rendering/defaults/`."""
+"""Each kind of mail and its policy. A new one is an entry here and its files in `rendering/defaults/`."""
 
 from datetime import timedelta
+from enum import Enum, auto
+from functools import partial
 
+from postfach.domain.job import FailureReason, Wipe
 from postfach.domain.values import Value
 
 SUBMISSION = "form.submitted"
 DIGEST = "form.digest"
-FORM_ALERT = "form.alert"
 CUSTOM_MAIL = "mail.requested"
-TEST_MAIL = "mail.tested"
 ACCOUNT_UPDATED = "account.updated"
 ACCOUNT_DELETED = "account.deleted"
 
@@ -19,29 +20,80 @@ SIGNATURE = "signature"
 SECRET_NAMES = frozenset({"code", "login_url", "ip", "location", "device", "token", "password", "secret"})
 
 
+class ReplyTo(Enum):
+    NOBODY = auto()
+    VISITOR = auto()
+    SETTING = auto()
+    # The setting or else the first address in `notify`: someone wrote this mail, and expects the answer.
+    STAFF = auto()
+
+
 class MailType(Value):
     name: str
-    event: str = SUBMISSION
+    event: str
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
     # Makes it a code: it takes the express queue and is never sent late.
     lifetime: timedelta | None = None
+    # The waits between its attempts. Without them, the form's setting decides.
+    retry_seconds: tuple[int, ...] | None = (60, 300, 1800)
+    # It goes to a form's `notify` addresses, and not to the person whom its event is about.
+    for_staff: bool = False
+    wipe: Wipe = Wipe.NEVER
+    quiet_failures: tuple[FailureReason, ...] = ()
+    reply_to: ReplyTo = ReplyTo.SETTING
+    attaches_files: bool = False
+    # Help desks put mail aside that has this header, so a person's own words go without it.
+    auto_submitted: str | None = "auto-generated"
+    answers_submission: bool = False
 
     @property
     def variables(self) -> tuple[str, ...]:
         return (*self.required, *self.optional, *(["expires_at"] if self.lifetime else []))
 
+    @property
+    def express(self) -> bool:
+        return self.lifetime is not None
 
+    @property
+    def is_digest(self) -> bool:
+        return self.event == DIGEST
+
+    @property
+    def from_application(self) -> bool:
+        return self.event not in (SUBMISSION, DIGEST)
+
+
+_form_mail = partial(MailType, event=SUBMISSION, retry_seconds=None)
+_digest = partial(_form_mail, event=DIGEST, for_staff=True, wipe=Wipe.WHEN_FINISHED, reply_to=ReplyTo.NOBODY)
+_code = partial(MailType, required=("code",), retry_seconds=(10, 30, 60))
 _LOGIN = ("ip", "location", "device", "name")
 
-NOTIFICATION = MailType(
-    "contact_notification", required=("form", "fields", "files"), optional=("subject", "name", "email")
+NOTIFICATION = _form_mail(
+    "contact_notification",
+    required=("form", "fields", "files"),
+    optional=("subject", "name", "email"),
+    for_staff=True,
+    reply_to=ReplyTo.VISITOR,
+    attaches_files=True,
+    auto_submitted=None,
 )
-CONFIRMATION = MailType("contact_confirmation")
-SUMMARY = MailType("contact_summary", DIGEST, ("form", "limit", "until", "count", "posts", "more", "url"))
-SPAM_DIGEST = MailType("contact_spam_digest", DIGEST, ("form", "since", "count", "senders", "more", "url"))
-REPLY = MailType("contact_reply", required=("message",), optional=("subject",))
-
+CONFIRMATION = _form_mail(
+    "contact_confirmation",
+    # Anyone can mistype an address.
+    quiet_failures=(FailureReason.REFUSED, FailureReason.SUPPRESSED),
+    auto_submitted="auto-replied",
+)
+SUMMARY = _digest("contact_summary", required=("form", "limit", "until", "count", "posts", "more", "url"))
+SPAM_DIGEST = _digest("contact_spam_digest", required=("form", "since", "count", "senders", "more", "url"))
+REPLY = _form_mail(
+    "contact_reply",
+    required=("message",),
+    optional=("subject",),
+    reply_to=ReplyTo.STAFF,
+    auto_submitted=None,
+    answers_submission=True,
+)
 BUILT_IN = {
     kind.name: kind
     for kind in (
@@ -51,34 +103,22 @@ BUILT_IN = {
         SPAM_DIGEST,
         REPLY,
         MailType("welcome", "account.created", ("login_url",), ("name",)),
-        MailType("two_factor_code", "login.code_issued", ("code",), _LOGIN, timedelta(minutes=10)),
+        _code("two_factor_code", "login.code_issued", optional=_LOGIN, lifetime=timedelta(minutes=10)),
         MailType("new_device_login", "login.new_device", (), _LOGIN),
-        MailType("password_reset_code", "password.reset_issued", ("code",), ("name",), timedelta(minutes=15)),
+        _code("password_reset_code", "password.reset_issued", optional=("name",), lifetime=timedelta(minutes=15)),
         MailType("password_changed", "password.changed", (), ("name",)),
         MailType("account_deactivated", "account.deactivated", (), ("reason", "name")),
     )
 }
-BY_EVENT = {kind.event: kind for kind in BUILT_IN.values() if kind.event not in (SUBMISSION, DIGEST)}
+BY_EVENT = {kind.event: kind for kind in BUILT_IN.values() if kind.from_application}
 
 
-def is_code(template: str | None) -> bool:
-    return template in BUILT_IN and BUILT_IN[template].lifetime is not None
+def of(template: str) -> MailType:
+    return BUILT_IN.get(template) or MailType(template, CUSTOM_MAIL)
 
 
 def is_custom(template: str) -> bool:
     return template not in (*BUILT_IN, LAYOUT, SIGNATURE)
-
-
-def is_from_application(template: str) -> bool:
-    return is_custom(template) or (template in BUILT_IN and BUILT_IN[template].event in BY_EVENT)
-
-
-def is_for_staff(template: str) -> bool:
-    return template == NOTIFICATION.name or is_digest(template)
-
-
-def is_digest(template: str) -> bool:
-    return template in BUILT_IN and BUILT_IN[template].event == DIGEST
 
 
 def is_secret(name: str, value: object) -> bool:

@@ -62,7 +62,7 @@ class Suppression(Record):
     only_digests: bool = False
 
     def stops(self, template: str) -> bool:
-        return not self.only_digests or mail_types.is_digest(template)
+        return not self.only_digests or mail_types.of(template).is_digest
 
 
 class Confirmations(Record):

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from postfach.domain import field_names
+from postfach.domain.address import Address
 from postfach.domain.field_names import HONEYPOTS, NamePart
 from postfach.domain.statistics import Measure
 from postfach.domain.values import Value
@@ -43,9 +44,17 @@ class File(Value):
         return self.name.rstrip(". ").rpartition(".")[2].lower() not in _REFUSED_ENDINGS
 
 
-class Submission(Value):
+class InboxState(StrEnum):
+    OPEN = "open"
+    DONE = "done"
+    SPAM = "spam"
+
+
+class Submission(Value, tag="submission", tag_field="kind"):
     fields: Fields
     ip_hash: str
+    email: Address | None = None
+    languages: tuple[str, ...] = ()
     user_agent: str = ""
     files: tuple[File, ...] = ()
     spam_reason: SpamReason | None = None
@@ -59,6 +68,12 @@ class Submission(Value):
     counted: Measure | None = None
     # The form's setting when it was posted.
     name_field: str = ""
+    # Whether it has been answered. For what 0.1.0 stored, that is unknown until the migration has looked.
+    done: bool | None = False
+
+    @property
+    def inbox_state(self) -> InboxState:
+        return InboxState.SPAM if self.spam_reason else InboxState.DONE if self.done else InboxState.OPEN
 
     @property
     def name(self) -> str:

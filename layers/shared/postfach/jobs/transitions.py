@@ -1,36 +1,35 @@
-"""Saves the steps of a mail's life, each with one conditional write."""
+"""Saves the steps of a job's life, each with one conditional write."""
 
 from collections.abc import Callable
 
 from postfach import counting, telemetry
 from postfach.domain.errors import Conflict
-from postfach.domain.mail import Mail
-from postfach.store import mails
-from postfach.store.table import Write
+from postfach.domain.mail import MailJob
+from postfach.store import Write, mails
 from postfach.topology import Metric
 
 
-def save(before: Mail, after: Mail, *also: Write) -> Mail:
-    """Raises `Conflict` if the mail has moved on since it was read."""
+def save(before: MailJob, after: MailJob, *also: Write) -> MailJob:
+    """Raises `Conflict` if the job has moved on since it was read."""
     saved = mails.save(after, *also)
     if saved.finished and saved.status is not before.status:
         telemetry.logger.info(saved.status.value, mail=saved.id, reason=saved.reason)
         # A failure that alerts nobody must not ring the alarm either.
-        telemetry.measure(Metric.MAILS_FAILED, int(saved.reason in saved.alerts))
+        telemetry.measure(Metric.MAILS_FAILED, int(bool(saved.reason and saved.reason.alert in saved.alerts)))
     counting.count_mail(before, saved)
     return saved
 
 
-def apply(
-    mail: Mail | None, decide: Callable[[Mail], Mail], also: Callable[[Mail], list[Write]] = lambda _: []
-) -> Mail | None:
-    """For news that must not be dropped: decides again whenever someone else wrote first. None if it was erased."""
-    while mail:
-        decided, writes = decide(mail), also(mail)
-        if decided == mail and not writes:
+def insist(
+    job: MailJob | None, decide: Callable[[MailJob], MailJob], also: Callable[[MailJob], list[Write]] = lambda _: []
+) -> MailJob | None:
+    """For a change that must not be dropped: decides again whenever someone else wrote first. None if it was erased."""
+    while job:
+        decided, writes = decide(job), also(job)
+        if decided == job and not writes:
             break
         try:
-            return save(mail, decided, *writes)
+            return save(job, decided, *writes)
         except Conflict:
-            mail = mails.get(mail.id)
-    return mail
+            job = mails.get(job.id)
+    return job

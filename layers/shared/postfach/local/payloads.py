@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from postfach import topology
-from postfach.domain.mail import Mail
+from postfach.domain.mail import MailJob
 from postfach.runtime.entry import Payload
 from postfach.topology import Function
 
@@ -76,14 +76,14 @@ def ses_event(mail: str, round_: int, kind: str, to: str = "", **details: Any) -
     return {"Records": [{"Sns": {"Message": json.dumps(event)}}]}
 
 
-def simulated(mail: Mail) -> list[Payload]:
+def simulated(mail: MailJob) -> list[Payload]:
     """What SES reports for a mail to its mailbox simulator."""
-    name, _, domain = mail.to.lower().partition("@")
+    name, _, domain = mail.payload.to.lower().partition("@")
     if domain != "simulator.amazonses.com":
         return []
 
     def report(kind: str, **details: Any) -> Payload:
-        return ses_event(mail.id, mail.round, kind, mail.to, **details)
+        return ses_event(mail.id, mail.round, kind, mail.payload.to, **details)
 
     unknown = [{"diagnosticCode": "smtp; 550 5.1.1 user unknown"}]
     bounce = report(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from postfach import telemetry, topology
-from postfach.domain.mail import Status
+from postfach.domain.job import Status
 from postfach.local import payloads
 from postfach.local.resources import Resources
 from postfach.local.worker import Failed, Worker
@@ -74,7 +74,7 @@ class Triggers:
 
     def _simulate_ses(self, mail_id: str) -> None:
         mail = mails.get(mail_id)
-        if mail and mail.status is Status.SENT and not mail.delivery:
+        if mail and mail.status is Status.SENT and not mail.payload.delivery:
             for payload in payloads.simulated(mail):
                 self._workers[topology.FEEDBACK.name].invoke(payload)
 

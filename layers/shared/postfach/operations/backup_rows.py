@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from postfach import clock
-from postfach.domain import lifecycle, mail_types
-from postfach.domain.event import Event, EventState
-from postfach.domain.mail import Body, Mail
-from postfach.domain.trouble import Trouble
+from postfach.domain import event_lifecycle, lifecycle, mail_jobs
+from postfach.domain.event import Digest, Event, EventState, FormAlert
+from postfach.domain.job import FailureReason, Job
+from postfach.domain.mail import Body, MailJob
 from postfach.store import table_scan
 from postfach.store.table_scan import Place, Row
 
@@ -21,7 +21,7 @@ def rows() -> Iterator[Row]:
     def take(found: Iterable[Row]) -> Iterator[Row]:
         for row in (_at_rest(row) for row in found if row.place not in seen):
             seen.add(row.place)
-            if not (isinstance(row.record, Mail) and _is_body_secret(row.record)):
+            if not (isinstance(row.record, Job) and _is_body_secret(row.record)):
                 needed.update(table_scan.needed_by(row.record))
             yield row
 
@@ -42,26 +42,22 @@ def _scan() -> Iterator[Row]:
         yield from table_scan.of_event(event)
 
 
-def _is_body_secret(mail: Mail) -> bool:
-    return mail.wiped or lifecycle.is_wipe_due(mail, clock.now())
+def _is_body_secret(job: MailJob) -> bool:
+    return job.wiped or lifecycle.is_wipe_due(job, clock.now())
 
 
 def _at_rest(row: Row) -> Row:
     """What was under way is stopped, as it may have gone out by the time of a restore. No code gets into a backup."""
     match row.record:
-        case Mail() as mail if mail.due_at:
-            stopped = mail if mail.finished else lifecycle.fail(mail, Trouble.RESTORED, clock.now())
-            stopped = replace(stopped, alerts={}, wiped=_is_body_secret(stopped))
-            secrets = {} if stopped.wiped else stopped.secrets
-            return table_scan.holding(replace(stopped, due_at=lifecycle.wipe_time(stopped), secrets=secrets))
+        case Job() as job if job.due_at:
+            stopped = replace(
+                job if job.finished else lifecycle.fail(job, FailureReason.RESTORED, clock.now()), alerts={}
+            )
+            stopped = mail_jobs.wipe(stopped) if _is_body_secret(stopped) else stopped
+            return table_scan.holding(replace(stopped, due_at=lifecycle.wipe_time(stopped)))
         # It has yet to tell the owner of posts that are in this backup.
-        case Event(type=mail_types.DIGEST | mail_types.FORM_ALERT):
+        case Event(payload=Digest() | FormAlert()):
             return row
         case Event() as event if event.due_at and event.state is not EventState.ERASING:
-            wiped = dict.fromkeys(event.secrets)
-            # The handler comes back to wipe what an application's mail was to say.
-            due_at = event.due_at if event.type == mail_types.CUSTOM_MAIL else None
-            return table_scan.holding(
-                replace(event, state=EventState.FAILED, failed_at=None, due_at=due_at, secrets=wiped)
-            )
+            return table_scan.holding(event_lifecycle.stop(event))
     return row

@@ -7,7 +7,8 @@ from postfach import clock, topology
 from postfach.alerts.alerter import Alerter
 from postfach.domain.actor import OPERATOR, Actor, Role
 from postfach.domain.address import Address
-from postfach.domain.mail import Body, Status
+from postfach.domain.job import Status
+from postfach.domain.mail import Body
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_CONFIG
 from postfach.operations import doctor_ses, leaks, trial_mails

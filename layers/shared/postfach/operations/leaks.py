@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from postfach import clock
-from postfach.domain import mail_types
 from postfach.domain.actor import Actor
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.scope import Scope
@@ -53,7 +52,7 @@ def _leaking(context: RenderContext, tags: list[str]) -> Iterator[tuple[str, Tem
 
 def _with_all_templates(actor: Actor, scope: Scope) -> RenderContext:
     names = {name for level in scopes.render_context(actor, scope).levels for name in level.templates}
-    return scopes.render_context(actor, scope, *filter(mail_types.is_from_application, sorted(names | BUILT_IN.keys())))
+    return scopes.render_context(actor, scope, *sorted(names | BUILT_IN.keys()))
 
 
 def _for_its_sites(context: RenderContext) -> RenderContext:

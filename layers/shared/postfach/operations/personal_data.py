@@ -3,10 +3,11 @@
 import unicodedata
 from datetime import datetime
 
+from postfach.domain import recipients
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.mail import Mail
+from postfach.domain.mail import MailJob
 from postfach.domain.people import Account, Suppression
 from postfach.domain.scope import Scope
 from postfach.domain.values import Value
@@ -20,7 +21,7 @@ class Held(Value):
     submissions: list[Entry]
     events: list[Event]
     # Those of other people's events that were sent on to this address.
-    mails: list[Mail]
+    mails: list[MailJob]
     accounts: list[Account]
     suppressions: list[Suppression]
 
@@ -62,8 +63,8 @@ def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None 
     )
 
 
-def mails_to(address: Address, event: Event) -> list[Mail]:
-    return [mail for mail in mails.of_event(event.id) if mail.is_personal_to(address)]
+def mails_to(address: Address, event: Event) -> list[MailJob]:
+    return [job for job in mails.of_event(event.id) if recipients.is_personal_to(job, address)]
 
 
 def _mentions(

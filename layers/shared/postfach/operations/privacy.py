@@ -8,7 +8,8 @@ from postfach import clock, erasure
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.mail import Mail
+from postfach.domain.job import Wipe
+from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.submission import File
 from postfach.domain.values import plain
@@ -86,6 +87,6 @@ def _file(event: Event, file: File, bucket: Bucket | None) -> View:
     return {"name": file.name, "size": file.size, "base64": base64.b64encode(content).decode()}
 
 
-def _content(mail: Mail) -> View:
-    body = None if mail.sensitive or mail.confidential else mails.body(mail.id)
+def _content(job: MailJob) -> View:
+    body = mails.body(job.id) if job.wipe is Wipe.NEVER else None
     return {"subject": body.subject, "text": body.text} if body else {}

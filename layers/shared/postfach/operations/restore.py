@@ -17,11 +17,10 @@ from postfach.domain.access import ApiKey
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event, EventState, IdempotencyRecord
-from postfach.domain.mail import Mail
+from postfach.domain.job import FailureReason, Job
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
-from postfach.domain.trouble import Trouble
 from postfach.domain.values import Value
 from postfach.operations import restore_merge
 from postfach.operations.backup import FORMAT, Line
@@ -55,7 +54,7 @@ class _Contents:
     def add(self, row: Row) -> None:
         self.needed |= table_scan.needed_by(row.record)
         match record := row.record:
-            case Mail(reason=Trouble.RESTORED):
+            case Job(reason=FailureReason.RESTORED):
                 self.stopped_mails.append(record.id)
             case Event():
                 self.events.add(record.id)

@@ -6,20 +6,23 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from postfach import clock, erasure
-from postfach.domain import lifecycle, mail_types
+from postfach.domain import event_lifecycle, mail_jobs, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.event import Event, EventState
-from postfach.domain.mail import Mail
+from postfach.domain.mail import Mail, MailJob
 from postfach.domain.scope import Scope
-from postfach.domain.submission import File, Submission
+from postfach.domain.submission import File, InboxState, Submission
 from postfach.operations import scopes
 from postfach.store import addresses, digests, events, mails
 from postfach.store.listing import Window
 from postfach.transport.bucket import Bucket
 
 MAX_REPLY_LENGTH = 20_000
+
+
+_STATES = {None: list(InboxState), True: [InboxState.SPAM], False: [InboxState.OPEN, InboxState.DONE]}
 
 
 class Entry(NamedTuple):
@@ -31,7 +34,7 @@ def newest(
     actor: Actor, scope: Scope, window: Window, email: Address | None = None, spam: bool | None = None
 ) -> Iterator[Entry]:
     scopes.enter(actor, Role.INBOX, scope)
-    found = related(scope, email, window) if email else events.submissions(scope, window, spam)
+    found = related(scope, email, window) if email else events.submissions(scope, window, _STATES[spam])
     now = clock.now()
     entries = (Entry(event, event.submission) for event in found if event.submission and event.is_readable(now))
     return (
@@ -58,10 +61,11 @@ def get(actor: Actor, event_id: str) -> Entry:
     return Entry(event, event.submission)
 
 
-def mails_of(entry: Entry) -> list[Mail]:
+def mails_of(entry: Entry) -> list[MailJob]:
     order = list(mail_types.BUILT_IN)
     return sorted(
-        mails.of_event(entry.event.id), key=lambda mail: (order.index(mail.template), mail.data.get("at", ""))
+        mails.of_event(entry.event.id),
+        key=lambda job: (order.index(job.payload.template), job.payload.data.get("at", "")),
     )
 
 
@@ -83,27 +87,27 @@ def release(actor: Actor, event_id: str) -> Event:
     event = readable_event(actor, event_id)
     if not is_withheld(event):
         raise Invalid(f"Nothing is withheld from {event_id}. To send a mail again, retry the mail.")
-    if event.secrets:
+    if event.account_event and event.account_event.secrets:
         raise Invalid(f"The event {event_id} held a code, login link or device that is wiped. Send it again.")
-    submission = event.submission and replace(event.submission, spam_reason=None, released=True)
-    fresh = replace(event, state=EventState.RECEIVED, tries=0, failed_at=None, due_at=clock.now())
+    submission = event.submission
     unlisted = [digests.delete_entry(submission.digest, event.id)] if submission and submission.digest else []
-    return events.save(replace(fresh, submission=submission), *unlisted)
+    return events.save(event_lifecycle.release(event, clock.now()), *unlisted)
 
 
-def reply(actor: Actor, event_id: str, message: str, token: str) -> Mail:
+def reply(actor: Actor, event_id: str, message: str, token: str) -> MailJob:
     """Goes through the pipeline like any mail. The same `token` and message again send nothing more."""
     event, submission = get(actor, event_id)
     message, now = message.replace("\r\n", "\n").strip(), clock.now()
-    if not event.email:
+    if not submission.email:
         raise Invalid("The visitor left no address to reply to.")
     if not 0 < len(message) <= MAX_REPLY_LENGTH:
         raise Invalid(f"A reply has 1 to {MAX_REPLY_LENGTH:,} characters.")
-    retries = scopes.enter(actor, Role.INBOX, event.scope).settings.retry_seconds
+    settings = scopes.enter(actor, Role.INBOX, event.scope).settings
     data = {"message": message, "subject": submission.subject[:200] or None, "by": actor.name, "at": now.isoformat()}
-    mail = lifecycle.request(event, mail_types.REPLY.name, event.email, now, retries, token + message, data=data)
+    mail = Mail(mail_types.REPLY.name, submission.email, submission.languages, data)
+    job = mail_jobs.request(event, mail, settings, now, nonce=token + message)
     # Writing the event too keeps an erasure from missing this mail.
-    return mails.get(mail.id) or mails.save(replace(mail, languages=event.languages), events.put(event))
+    return mails.get(job.id) or mails.save(job, events.put(replace(event, payload=replace(submission, done=True))))
 
 
 def delete(actor: Actor, bucket: Bucket, event_id: str) -> None:

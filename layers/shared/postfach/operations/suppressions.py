@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from postfach import clock
+from postfach.domain import recipients
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
@@ -53,9 +54,8 @@ def remove(actor: Actor, ses: SesAccount | None, scope: Scope, address: Address)
 
 
 def _readable(entry: Suppression) -> Address | None:
-    mail = mails.get(entry.mail)
-    recipients = mail.recipients if mail and clock.now() < mail.expires_at else ()
-    return next((address for address in recipients if address.digest == entry.digest), None)
+    job = mails.get(entry.mail)
+    return recipients.find(job, entry.digest) if job and clock.now() < job.expires_at else None
 
 
 def _on_ses_list(ses: SesAccount | None) -> list[Listed]:

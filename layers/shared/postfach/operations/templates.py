@@ -11,7 +11,7 @@ from postfach.domain import ids, language, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict, Invalid, NotFound
-from postfach.domain.mail import Body, Mail
+from postfach.domain.mail import Body, MailJob
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.scope import NAME, Scope
 from postfach.domain.templates import BUILT_IN_LEVEL, Head, RenderContext, Template, Version
@@ -102,7 +102,7 @@ def preview(
     )
 
 
-def send_test(actor: Actor, scope: Scope, name: str, draft: Template, tag: str | None) -> Mail:
+def send_test(actor: Actor, scope: Scope, name: str, draft: Template, tag: str | None) -> MailJob:
     """Only ever to the actor's own address."""
     rendered = preview(actor, scope, name, draft, tag)
     body = Body(f"[Test] {rendered.subject}", rendered.html, rendered.text)

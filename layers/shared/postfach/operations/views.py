@@ -5,9 +5,11 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from postfach.domain import recipients
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.mail import Attempt, Mail
+from postfach.domain.job import Attempt
+from postfach.domain.mail import MailJob
 from postfach.domain.submission import Submission
 from postfach.operations.personal_data import Left
 
@@ -15,51 +17,55 @@ View = dict[str, Any]
 
 
 def submission(event: Event, posted: Submission) -> View:
-    return {
-        "id": event.id,
-        "form": event.scope.form,
-        "scope": event.scope,
-        "created_at": event.created_at,
-        "expires_at": event.expires_at,
-        "email": event.email,
-        "languages": event.languages,
-        "spam_reason": posted.spam_reason,
-        "summarised": posted.summarised,
-        "state": event.state,
-        "ip_hash": posted.ip_hash,
-        "user_agent": posted.user_agent,
-        "fields": posted.fields,
-        "files": posted.files,
-    }
+    own = _picked(posted, "email", "languages", "spam_reason", "summarised", "ip_hash", "user_agent", "fields", "files")
+    return (
+        {"id": event.id, "form": event.scope.form} | _picked(event, "scope", "created_at", "expires_at", "state") | own
+    )
 
 
 def event(other: Event, with_data: bool) -> View:
-    names = ("id", "scope", "type", "created_at", "expires_at", "email", "languages", "template")
-    return {name: getattr(other, name) for name in names} | {"data": other.data if with_data else {}}
+    view = _picked(other, "id", "scope", "created_at", "expires_at", "email")
+    if not (sent := other.account_event):
+        return view | {"type": "mail.tested", "languages": [], "template": None, "data": {}}
+    return view | _picked(sent, "type", "languages", "template") | {"data": sent.data if with_data else {}}
 
 
-def mail(sent: Mail) -> View:
-    names = ("id", "event", "scope", "created_at", "template", "to", "status", "delivery", "retry_count")
-    answer = sent.detail or "".join(attempt.answer for attempt in sent.attempts_to(sent.to)[-1:])
-    return {name: getattr(sent, name) for name in (*names, "sent_at", "failed_at", "reason")} | {"answer": answer}
+def mail(job: MailJob) -> View:
+    answer = job.detail or "".join(attempt.answer for attempt in recipients.attempts_to(job, job.payload.to)[-1:])
+    return {
+        **_picked(job, "id", "event", "scope", "created_at"),
+        **_picked(job.payload, "template", "to"),
+        "status": job.status,
+        "delivery": job.payload.delivery,
+        **_picked(job, "retry_count", "sent_at", "failed_at"),
+        "reason": job.shown_reason,
+        "answer": answer,
+    }
 
 
-def mail_for(person: Address, sent: Mail) -> View:
+def mail_in_full(job: MailJob) -> View:
+    more = _picked(job, "provider_id", "not_before", "deadline") | _picked(job.payload, "versions", "fallbacks", "data")
+    return mail(job) | more | {"attempts": _attempts(job, job.attempts)}
+
+
+def mail_for(person: Address, job: MailJob) -> View:
     """Only this person's share of it. The provider's answers quote the address that they are about."""
-    own = {"to": person, "attempts": _attempts(sent, sent.attempts_to(person))}
-    if sent.to.digest != person.digest:
-        return {name: getattr(sent, name) for name in ("id", "scope", "template")} | own
-    return {name: value for name, value in mail_in_full(sent).items() if name != "data"} | own
-
-
-def mail_in_full(sent: Mail) -> View:
-    more = ("provider_id", "not_before", "deadline", "versions", "fallbacks", "data")
-    return mail(sent) | {name: getattr(sent, name) for name in more} | {"attempts": _attempts(sent, sent.attempts)}
+    own = {"to": person, "attempts": _attempts(job, recipients.attempts_to(job, person))}
+    if job.payload.to.digest != person.digest:
+        return {"id": job.id, "scope": job.scope, "template": job.payload.template} | own
+    return {name: value for name, value in mail_in_full(job).items() if name != "data"} | own
 
 
 def left(remains: Left) -> View:
     return asdict(remains) | {"mentions": [entry.event.id for entry in remains.mentions]}
 
 
-def _attempts(sent: Mail, attempts: Iterable[Attempt]) -> list[View]:
-    return [{"at": one.at, "to": one.to or sent.to, "outcome": one.verdict, "answer": one.answer} for one in attempts]
+def _attempts(job: MailJob, attempts: Iterable[Attempt]) -> list[View]:
+    return [
+        {"to": recipients.of_attempt(job, one), "outcome": one.verdict} | _picked(one, "at", "provider", "answer")
+        for one in attempts
+    ]
+
+
+def _picked(record: object, *names: str) -> View:
+    return {name: getattr(record, name) for name in names}

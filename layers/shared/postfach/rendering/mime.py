@@ -18,9 +18,8 @@ from email.mime.nonmultipart import MIMENonMultipart
 from email.policy import Compat32
 from email.utils import format_datetime, quote
 
-from postfach.domain import mail_types
 from postfach.domain.address import Address
-from postfach.domain.mail import Body, Mail
+from postfach.domain.mail import Body, MailJob
 
 _MAX_SUBJECT_LENGTH = 900
 _MAX_NAME_LENGTH = 300
@@ -45,7 +44,7 @@ class _AsGiven(Compat32):
 
 
 def compose(
-    mail: Mail,
+    job: MailJob,
     body: Body,
     sender: Address,
     sender_name: str,
@@ -53,34 +52,28 @@ def compose(
     files: Iterable[tuple[str, bytes]],
     now: datetime,
 ) -> bytes:
+    mail = job.payload
     message = MIMEMultipart("alternative", _subparts=[_text(body.text, "plain"), _text(body.html, "html")])
     if attachments := [_attachment(name, content) for name, content in files]:
         message = MIMEMultipart("mixed", _subparts=[message, *attachments])
     # SES replaces Message-ID, so the thread hangs on References.
-    thread = f"<{mail.event}@{sender.domain}>"
+    thread = f"<{job.event}@{sender.domain}>"
     headers = {
         "From": _mailbox(sender_name, sender),
         "To": str(to),
         "Reply-To": body.reply_to and _mailbox(body.reply_name, body.reply_to),
         "Subject": _words(_one_line(body.subject, _MAX_SUBJECT_LENGTH)),
         "Date": format_datetime(now),
-        "Message-ID": f"<{mail.id}.{mail.round}@{sender.domain}>",
+        "Message-ID": f"<{job.id}.{job.round}@{sender.domain}>",
         "References": thread,
-        "In-Reply-To": thread if mail.template == mail_types.REPLY.name else None,
-        "Auto-Submitted": _auto_submitted(mail.template),
+        "In-Reply-To": thread if mail.type.answers_submission else None,
+        "Auto-Submitted": mail.type.auto_submitted,
         "X-Original-To": str(mail.to) if to != mail.to else None,
     }
     for name, value in headers.items():
         if value:
             message[name] = value
     return message.as_bytes(policy=_AsGiven(linesep="\r\n", mangle_from_=False))
-
-
-def _auto_submitted(template: str) -> str | None:
-    # Help desks put automatic mail aside, and a notification is a person writing.
-    if template in (mail_types.NOTIFICATION.name, mail_types.REPLY.name):
-        return None
-    return "auto-replied" if template == mail_types.CONFIRMATION.name else "auto-generated"
 
 
 def _one_line(text: str, longest: int) -> str:

@@ -69,7 +69,7 @@ class Renderer:
         if name == self._name and not filled.subject:
             with part("subject"):
                 raise TemplateProblem(Cause.EMPTY)
-        if name == self._name and mail_types.is_code(name):
+        if name == self._name and mail_types.of(name).express:
             code = str(self._data["code"])
             _must_show("code", "html", escape(code), filled.html)
             _must_show("code", "text", code, filled.text)
@@ -81,7 +81,7 @@ class Renderer:
 
     def _left_out(self, mail: Template) -> list[Template]:
         """The owner must hear of a file that is not attached, also where their own template shows no files."""
-        files = self._data["files"] if self._name == mail_types.NOTIFICATION.name else []
+        files = self._data["files"] if mail_types.of(self._name).attaches_files else []
         unnamed = [file["name"] for file in files if not file["attached"] and file["name"] not in mail.text]
         if not unnamed:
             return []

@@ -73,7 +73,7 @@ def check(
 
 
 def _stand_ins(context: RenderContext, name: str, data: Mapping[str, Any]) -> StandIns:
-    if mail_types.is_from_application(name):
+    if mail_types.of(name).from_application:
         return StandIns(data, context.config.settings.origins)
     return StandIns({}, ())
 

@@ -45,7 +45,11 @@ def preview(
 
 def check_secrecy(context: RenderContext, name: str, tags: Iterable[str], now: datetime) -> None:
     """Raises `TemplateProblem` if the mail, as this look renders it in one of these languages, could leak a secret."""
-    if not (mail_types.is_from_application(name) and (found := lookup.candidates(context, name))):
+    if not (
+        name not in (LAYOUT, SIGNATURE)
+        and mail_types.of(name).from_application
+        and (found := lookup.candidates(context, name))
+    ):
         return
     data = _data(context, name, found[0].template, now)
     if not (mail_types.is_custom(name) or any(map(mail_types.is_secret, data, data.values()))):

@@ -1,7 +1,9 @@
 """Works through items, whether the stream or the schedule named them. What fails stays due for the schedule."""
 
-from collections.abc import Callable, Iterable
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
+from itertools import islice
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
@@ -17,35 +19,61 @@ _PATIENCE = timedelta(seconds=1)
 # A record's time is rounded down to the second.
 _LAGGING_SECONDS = 2
 
+# Takes some ids.
+Work = Callable[[list[str]], None]
+
 
 def is_stream(payload: Payload) -> bool:
     return "Records" in payload
 
 
+def one_by_one(work: Callable[[str], None]) -> Work:
+    def each(identifiers: list[str]) -> None:
+        for identifier in identifiers:
+            with isolated(identifier):
+                work(identifier)
+
+    return each
+
+
+@contextlib.contextmanager
+def isolated(item: str | None) -> Iterator[None]:
+    """One item's error stops no other."""
+    try:
+        yield
+    except Conflict:
+        telemetry.logger.debug("taken by another worker", item=item)
+    except Exception as error:
+        telemetry.report(error, item)
+
+
 class Sweep:
-    def __init__(self, work: Callable[[str], None], context: LambdaContext, express: DueQueue | None = None) -> None:
-        self._work, self._context, self._express = work, context, express
+    """Between any two batches, the due items of the express queue go first."""
+
+    def __init__(self, work: Work, context: LambdaContext, express: DueQueue | None = None, batch: int = 1) -> None:
+        self._work, self._context, self._express, self._batch = work, context, express, batch
         self._next_express = clock.now()
 
-    def stream(self, payload: Payload) -> None:
-        changes = [record["dynamodb"] for record in payload["Records"]]
-        now = clock.now()
+    def stream(self, payload: Payload, first_try: Work) -> None:
+        changes, now = [record["dynamodb"] for record in payload["Records"]], clock.now()
         # A stream that keeps up brings its codes soon enough.
         if all(now.timestamp() - change["ApproximateCreationDateTime"] < _LAGGING_SECONDS for change in changes):
             self._next_express = now + _PATIENCE
-        self._through(due.id_in(change["Keys"]["pk"]["S"], change["Keys"]["sk"]["S"]) for change in changes)
+        self.through((due.id_in(one["Keys"]["pk"]["S"], one["Keys"]["sk"]["S"]) for one in changes), first_try)
 
     def queue(self, queue: DueQueue, wanted: Callable[[], bool] = lambda: True) -> bool:
         """Says whether it got to the end."""
         self._let_codes_pass()
-        return self._through(due.ids(queue, clock.now()), wanted)
+        return self.through(due.ids(queue, clock.now()), self._work, wanted)
 
-    def _through(self, identifiers: Iterable[str], wanted: Callable[[], bool] = lambda: True) -> bool:
-        for identifier in identifiers:
+    def through(self, identifiers: Iterable[str], work: Work, wanted: Callable[[], bool] = lambda: True) -> bool:
+        remaining = iter(identifiers)
+        while batch := list(islice(remaining, self._batch)):
             if not (self._has_time() and wanted()):
                 return False
             self._let_codes_pass()
-            self._try(identifier)
+            with isolated(None):
+                work(batch)
         return True
 
     def _let_codes_pass(self) -> None:
@@ -53,16 +81,9 @@ class Sweep:
             for identifier in due.ids(self._express, clock.now()):
                 if not self._has_time():
                     break
-                self._try(identifier)
+                with isolated(identifier):
+                    self._work([identifier])
             self._next_express = clock.now() + _PATIENCE
 
     def _has_time(self) -> bool:
         return self._context.get_remaining_time_in_millis() > _RESERVE_MILLISECONDS
-
-    def _try(self, identifier: str) -> None:
-        try:
-            self._work(identifier)
-        except Conflict:
-            telemetry.logger.debug("taken by another worker", item=identifier)
-        except Exception as error:
-            telemetry.report(error, identifier)

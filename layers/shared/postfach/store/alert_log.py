@@ -1,17 +1,17 @@
 """When each kind of alert was last sent."""
 
-from postfach.domain.trouble import AlertLog, Trouble
+from postfach.domain.alerts import AlertKind, AlertLog
 from postfach.store import table
 from postfach.store.table import Key, Put
 
 
-def get(trouble: Trouble) -> AlertLog | None:
-    return table.get(_key(trouble))
+def get(kind: AlertKind) -> AlertLog | None:
+    return table.get(_key(kind))
 
 
 def save(log: AlertLog) -> AlertLog:
-    return table.save(Put(_key(log.trouble), log))
+    return table.save(Put(_key(log.kind), log))
 
 
-def _key(trouble: Trouble) -> Key[AlertLog]:
-    return Key("alerts", trouble.value, AlertLog)
+def _key(kind: AlertKind) -> Key[AlertLog]:
+    return Key("alerts", kind.value, AlertLog)

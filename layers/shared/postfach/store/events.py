@@ -8,7 +8,8 @@ from postfach import topology
 from postfach.domain import ids
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
-from postfach.domain.scope import Scope
+from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.submission import InboxState, Submission
 from postfach.domain.values import Record
 from postfach.store import due, listing, table
 from postfach.store.due import DueQueue
@@ -17,6 +18,10 @@ from postfach.store.table import Delete, Key, Put, Write
 
 # TTL is only the backstop: it would leave files and addresses behind, so the cleanup gets a long lead.
 TTL_LEAD = timedelta(days=30)
+
+
+# Where format 1 listed submissions, without and with a spam reason. Lists read these first, until they are empty.
+_UNMIGRATED_OWNER, _UNMIGRATED = "submission", ("submission#inbox", "submission#spam")
 
 
 def partition(event: str) -> str:
@@ -53,24 +58,39 @@ def put(event: Event) -> Put[Event]:
         indexed = due.entry(DueQueue.EXPRESS_EVENT if event.express else DueQueue.EVENT, event.due_at)
     else:
         indexed = due.entry(DueQueue.EXPIRE, event.due_at or event.expires_at)
-    if event.submission:
-        status_key = "spam" if event.submission.spam_reason else "inbox"
-        indexed |= listing.entry("submission", status_key, event.id, event.scope) | {
-            "ip_hash": event.submission.ip_hash
-        }
+    if submission := event.submission:
+        indexed |= listing.entry(event.id, event.scope, *_inbox_keys(submission)) | {"ip_hash": submission.ip_hash}
     else:
-        indexed |= listing.entry("event", "", event.id, event.scope) | {"status_key": None}
+        indexed |= listing.entry(event.id, event.scope, owner="event", status_key=None)
     return Put(key(event.id), event, event.expires_at + TTL_LEAD, **indexed)
 
 
-def submissions(scope: Scope, window: Window, spam: bool | None = None) -> Iterator[Event]:
-    status_keys = {None: ["inbox", "spam"], True: ["spam"], False: ["inbox"]}[spam]
-    return listing.fetch(listing.newest("submission", scope, window, status_keys), key)
+def submissions(scope: Scope, window: Window, states: list[InboxState]) -> Iterator[Event]:
+    """May give some of another state too."""
+    keys = [f"inbox#{state}" for state in states]
+    if scope == SYSTEM:
+        unmigrated = dict.fromkeys(_UNMIGRATED[state is InboxState.SPAM] for state in states)
+        return get_many(listing.by_status(scope, window, [*unmigrated, *keys]))
+    return get_many(listing.by_owner(scope, window, [_UNMIGRATED_OWNER, *keys]))
+
+
+def unmigrated_ids() -> Iterator[str]:
+    return listing.by_status(SYSTEM, Window(), list(_UNMIGRATED))
 
 
 def all_ids(tenant: Scope) -> Iterator[str]:
-    for kind in ("submission", "event"):
-        yield from listing.newest(kind, tenant, Window(), [])
+    return listing.by_owner(tenant, Window(), [_UNMIGRATED_OWNER, *(f"inbox#{state}" for state in InboxState), "event"])
+
+
+def _inbox_keys(submission: Submission) -> tuple[str, str]:
+    if submission.done is None:
+        return _UNMIGRATED_OWNER, _UNMIGRATED[submission.inbox_state is InboxState.SPAM]
+    return f"inbox#{submission.inbox_state}", f"inbox#{submission.inbox_state}"
+
+
+def since(site: Scope, moment: datetime) -> Iterator[Event]:
+    """An application's events, newest first."""
+    return get_many(listing.by_owner(site, Window(since=moment), ["event"]))
 
 
 def expect_uploads(event: str, until: datetime) -> None:

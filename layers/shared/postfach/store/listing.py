@@ -3,15 +3,13 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from functools import partial
 from itertools import islice
 
-from pynamodb.pagination import ResultIterator
-
+from postfach import topology
 from postfach.domain import ids
-from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.scope import Scope
 from postfach.domain.values import Value
-from postfach.store import scope_configs
+from postfach.store import scope_configs, table
 from postfach.store.codec import R
 from postfach.store.item import Item
 from postfach.store.table import BatchGet, Key
@@ -30,40 +28,24 @@ class Window(Value):
     @property
     def bounds(self) -> tuple[str, str]:
         """The lowest id inside it, and the lowest one above it."""
-        return ids.first_at(self.since) if self.since else "0", min(
-            self.before or "8", ids.first_at(self.until) if self.until else "8"
-        )
+        low, high = ids.first_at(self.since) if self.since else "0", ids.first_at(self.until) if self.until else "8"
+        return low, min(self.before or high, high)
 
 
-def entry(kind: str, status_key: str, identifier: str, scope: Scope) -> dict[str, str]:
-    return {
-        "owner": f"{kind}#{scope.site}",
-        "status_key": f"{kind}#{status_key}",
-        "id": identifier,
-        "scope": str(scope),
-    }
+def entry(identifier: str, scope: Scope, owner: str, status_key: str | None) -> dict[str, str | None]:
+    return {"owner": f"{owner}#{scope.site}", "status_key": status_key, "id": identifier, "scope": str(scope)}
 
 
-def newest(kind: str, scope: Scope, window: Window, status_keys: Iterable[str], rare: bool = False) -> Iterator[str]:
-    """May give ids of other statuses too. `rare` ones are quicker to find by status than among their owner's."""
-    low, high = window.bounds
-    if low >= high:
-        return
-    if rare or scope == SYSTEM:
-        index, partitions = Item.by_status.query, list(status_keys)
-    else:
-        index, partitions = Item.by_owner.query, list(scope_configs.owners(scope))
-    within = Item.ip_hash == window.ip_hash if window.ip_hash else None
-    condition = Item.id.between(low, high)
-    queries = [
-        _paged(partial(index, f"{kind}#{name}", condition, within, scan_index_forward=False)) for name in partitions
-    ]
-    previous = high
-    for item in heapq.merge(*queries, key=lambda item: item.id, reverse=True):
-        # An item that changed its status a moment ago can be in two partitions.
-        if item.id != previous and scope.covers(Scope(item.scope)):
-            yield item.id
-        previous = item.id
+def by_owner(scope: Scope, window: Window, owners: list[str]) -> Iterator[str]:
+    sites = (
+        _together(topology.BY_OWNER.name, [f"{owner}#{site}" for owner in owners], scope, window)
+        for site in scope_configs.owners(scope)
+    )
+    return iter(heapq.merge(*sites, reverse=True))
+
+
+def by_status(scope: Scope, window: Window, status_keys: list[str]) -> Iterator[str]:
+    return _together(topology.BY_STATUS.name, status_keys, scope, window)
 
 
 def fetch(identifiers: Iterable[str], key: Callable[[str], Key[R]]) -> Iterator[R]:
@@ -73,9 +55,16 @@ def fetch(identifiers: Iterable[str], key: Callable[[str], Key[R]]) -> Iterator[
         yield from filter(None, map(found.__getitem__, keys))
 
 
-def _paged(query: Callable[..., ResultIterator[Item]]) -> Iterator[Item]:
-    """Most readers stop within a small first page. One who does not gets the rest in pages of a megabyte."""
-    first = query(page_size=_PAGE).page_iter
-    yield from map(Item.from_raw_data, next(first)["Items"])
-    if first.last_evaluated_key:
-        yield from query(last_evaluated_key=first.last_evaluated_key)
+def _together(index: str, partitions: list[str], scope: Scope, window: Window) -> Iterator[str]:
+    """Each round reads every partition from the same id on, so an item that moves to a later one is not missed.
+
+    Most readers stop within a small first round. One who does not gets pages of a megabyte.
+    """
+    (low, high), limit = window.bounds, _PAGE
+    within = Item.ip_hash == window.ip_hash if window.ip_hash else None
+    while low < high:
+        pages = [table.index_page(index, name, Item.id.between(low, high), within, limit) for name in partitions]
+        reached = max(page.get("LastEvaluatedKey", {}).get("id", {}).get("S", low) for page in pages)
+        found = {item["id"]["S"] for page in pages for item in page["Items"] if scope.covers(Scope(item["scope"]["S"]))}
+        yield from sorted((identifier for identifier in found if reached <= identifier < high), reverse=True)
+        high, limit = reached, 0

@@ -1,68 +1,80 @@
-"""Mails and their bodies."""
+"""Mail jobs and their bodies."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from postfach import topology
 from postfach.domain import ids
-from postfach.domain.mail import Body, Mail, Status, event_of
-from postfach.domain.scope import Scope
+from postfach.domain.event import Event
+from postfach.domain.job import Status, event_of
+from postfach.domain.mail import Body, MailJob
+from postfach.domain.scope import SYSTEM, Scope
 from postfach.store import due, events, listing, table
 from postfach.store.due import DueQueue
 from postfach.store.listing import Window
-from postfach.store.table import Delete, Key, Put, Write
+from postfach.store.table import BatchGet, Delete, Key, Put, Write
 
 BODY_KEY_PREFIX = "body#"
 # Coarser than the status, as each change costs two index writes.
 _STATUS_KEYS = ("open", "sent", "bounced", "failed")
 
 
-def key(mail: str) -> Key[Mail]:
-    return Key(events.partition(event_of(mail)), topology.MAIL_KEY_PREFIX + mail.partition("-")[2], Mail)
+def key(job: str) -> Key[MailJob]:
+    return Key(events.partition(event_of(job)), topology.MAIL_KEY_PREFIX + job.partition("-")[2], MailJob)
 
 
-def body_key(mail: str) -> Key[Body]:
-    return Key(events.partition(event_of(mail)), BODY_KEY_PREFIX + mail.partition("-")[2], Body)
+def body_key(job: str) -> Key[Body]:
+    return Key(events.partition(event_of(job)), BODY_KEY_PREFIX + job.partition("-")[2], Body)
 
 
-def get(mail: str) -> Mail | None:
-    return table.get(key(mail)) if ids.MAIL_ID.fullmatch(mail) else None
+def get(job: str) -> MailJob | None:
+    return table.get(key(job)) if ids.MAIL_ID.fullmatch(job) else None
 
 
-def body(mail: str) -> Body | None:
-    return table.get(body_key(mail))
+def with_events(jobs: Iterable[str]) -> Callable[[str], tuple[MailJob | None, Event | None]]:
+    """Reads them all in one round trip. Each is decoded when it is asked for, so a broken one stops no other."""
+    found = BatchGet(*(one for job in jobs for one in (key(job), events.key(event_of(job)))))
+    return lambda job: (found[key(job)], found[events.key(event_of(job))])
 
 
-def of_event(event: str) -> list[Mail]:
-    return table.records(events.partition(event), topology.MAIL_KEY_PREFIX, Mail)
+def body(job: str) -> Body | None:
+    return table.get(body_key(job))
 
 
-def save(mail: Mail, *also: Write) -> Mail:
-    return table.save(put(mail), *also)
+def of_event(event: str) -> list[MailJob]:
+    return table.records(events.partition(event), topology.MAIL_KEY_PREFIX, MailJob)
 
 
-def put(mail: Mail) -> Put[Mail]:
-    ordinary = DueQueue.SEND if mail.status is Status.PENDING else DueQueue.MAIL
-    indexed = due.entry(DueQueue.EXPRESS_MAIL if mail.express else ordinary, mail.due_at)
-    indexed |= listing.entry("mail", _status_key(mail), mail.id, mail.scope)
-    return Put(key(mail.id), mail, mail.expires_at + events.TTL_LEAD, **indexed)
+def save(job: MailJob, *also: Write) -> MailJob:
+    return table.save(put(job), *also)
 
 
-def put_body(mail: Mail, rendered: Body) -> Put[Body]:
-    return Put(body_key(mail.id), rendered, mail.expires_at + events.TTL_LEAD, overwrite=True)
+def put(job: MailJob) -> Put[MailJob]:
+    ordinary = DueQueue.SEND if job.status is Status.PENDING else DueQueue.MAIL
+    indexed = due.entry(DueQueue.EXPRESS_MAIL if job.express else ordinary, job.due_at)
+    indexed |= listing.entry(job.id, job.scope, owner="mail", status_key=f"mail#{_status_key(job)}")
+    return Put(key(job.id), job, job.expires_at + events.TTL_LEAD, **indexed)
 
 
-def delete_body(mail: Mail) -> Write:
-    return Delete(body_key(mail.id))
+def put_body(job: MailJob, rendered: Body) -> Write:
+    return Put(body_key(job.id), rendered, job.expires_at + events.TTL_LEAD, overwrite=True)
 
 
-def newest(scope: Scope, window: Window, status: Status | None = None, bounced: bool = False) -> Iterator[Mail]:
+def delete_body(job: MailJob) -> Write:
+    return Delete(body_key(job.id))
+
+
+def newest(scope: Scope, window: Window, status: Status | None = None, bounced: bool = False) -> Iterator[MailJob]:
     by_status = {None: _STATUS_KEYS, Status.SENT: ("sent", "bounced"), Status.FAILED: ("failed",)}
-    status_keys = ("bounced",) if bounced else by_status.get(status, ("open",))
-    found = listing.fetch(listing.newest("mail", scope, window, status_keys, rare="sent" not in status_keys), key)
-    return (mail for mail in found if _status_key(mail) in status_keys and status in (None, mail.status))
+    wanted = ("bounced",) if bounced else by_status.get(status, ("open",))
+    # All but sent mail is rare, and quicker to find by its status than among its owner's.
+    if scope == SYSTEM or "sent" not in wanted:
+        found = listing.by_status(scope, window, [f"mail#{name}" for name in wanted])
+    else:
+        found = listing.by_owner(scope, window, ["mail"])
+    return (job for job in listing.fetch(found, key) if _status_key(job) in wanted and status in (None, job.status))
 
 
-def _status_key(mail: Mail) -> str:
-    if mail.undelivered:
+def _status_key(job: MailJob) -> str:
+    if job.payload.undelivered:
         return "bounced"
-    return mail.status.value if mail.finished else "open"
+    return job.status.value if job.finished else "open"

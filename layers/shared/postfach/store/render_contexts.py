@@ -1,5 +1,7 @@
 """Reads what the renderer needs."""
 
+from msgspec.structs import replace
+
 from postfach.domain.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.scope import Scope
 from postfach.domain.templates import RenderContext
@@ -11,6 +13,9 @@ def load(scope: Scope, *templates: str) -> RenderContext | None:
     """Nothing that can change is cached, so the next mail uses an edit."""
     found = BatchGet(scope_configs.key(scope), *overrides.keys(scope))
     config = scope_configs.among(found, scope)
-    levels = overrides.levels(scope, found)
+    return with_templates(RenderContext(config, overrides.levels(scope, found)), *templates) if config else None
+
+
+def with_templates(context: RenderContext, *templates: str) -> RenderContext:
     names = dict.fromkeys([*templates, LAYOUT, SIGNATURE] if templates else [])
-    return RenderContext(config, levels, overrides.in_force(levels, names)) if config else None
+    return replace(context, versions=overrides.in_force(context.levels, names))

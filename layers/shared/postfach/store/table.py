@@ -100,6 +100,13 @@ def records(pk: str, prefix: str, kind: type[R]) -> list[R]:
     return [item.record(kind) for item in items(pk, prefix)]
 
 
+def index_page(index: str, partition: str, keys: Condition, within: Condition | None, limit: int) -> dict[str, Any]:
+    """Newest first, as DynamoDB gives it. Without a limit it is a megabyte."""
+    return connection().query(
+        Item.Meta.table_name, partition, keys, within, index_name=index, limit=limit or None, scan_index_forward=False
+    )
+
+
 def save(put: Put[R], *also: Write) -> R:
     commit(put, *also)
     return put.saved

@@ -9,7 +9,8 @@ from postfach import topology
 from postfach.domain.access import ApiKey, Session, User
 from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event, IdempotencyRecord
-from postfach.domain.mail import Body, Mail
+from postfach.domain.job import Job
+from postfach.domain.mail import Body, MailJob
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, EventSubject
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
@@ -24,7 +25,7 @@ Place = tuple[str, str]
 # By the beginnings of their two keys.
 _KINDS: dict[Place, type[Record]] = {
     ("event#", topology.EVENT_KEY): Event,
-    ("event#", topology.MAIL_KEY_PREFIX): Mail,
+    ("event#", topology.MAIL_KEY_PREFIX): MailJob,
     ("event#", mails.BODY_KEY_PREFIX): Body,
     ("event#", "entry#"): DigestEntry,
     ("address#", "address"): AddressRecord,
@@ -80,7 +81,7 @@ def needed_by(record: Record | None) -> set[Place]:
             keys = [key for digest in record.subjects for key in addresses.keys_of_event(record, digest)]
             if record.submission and (digest := record.submission.digest):
                 keys += [events.key(digest), digests.key(digest, record.id)]
-        case Mail():
+        case Job():
             keys = [mails.body_key(record.id)]
         case Account():
             keys = addresses.keys_of_account(record)
@@ -95,7 +96,7 @@ def is_orphan(row: Row, event_ids: set[str], needed: set[Place]) -> bool:
     return owner is not None and owner not in event_ids
 
 
-def holding(record: Event | Mail) -> Row:
+def holding(record: Event | MailJob) -> Row:
     return _row((events.put(record) if isinstance(record, Event) else mails.put(record)).item)
 
 

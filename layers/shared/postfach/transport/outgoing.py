@@ -7,7 +7,7 @@ from postfach.domain.outcome import Outcome
 from postfach.domain.values import Value
 
 
-class Outgoing(Value):
+class Envelope(Value):
     mail: str
     round: int
     sender: Address
@@ -19,5 +19,5 @@ class MailTransport(Protocol):
     # What an attempt records as its provider.
     name: str
 
-    def send(self, outgoing: Outgoing) -> Outcome:
+    def send(self, envelope: Envelope) -> Outcome:
         """Tries once."""

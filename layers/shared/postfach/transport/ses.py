@@ -10,7 +10,7 @@ from botocore.exceptions import BotoCoreError, ClientError, ConnectTimeoutError,
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.topology import MAIL_TAG, ROUND_TAG
 from postfach.transport.aws import Clients
-from postfach.transport.outgoing import Outgoing
+from postfach.transport.outgoing import Envelope
 
 if TYPE_CHECKING:
     from types_boto3_sesv2 import SESV2Client
@@ -28,7 +28,7 @@ class Ses:
         self._configuration_set = configuration_set
         self._last_used = 0.0
 
-    def send(self, outgoing: Outgoing) -> Outcome:
+    def send(self, envelope: Envelope) -> Outcome:
         # Lambda drops idle connections unannounced. Sending into one would be an unknown outcome, and cost minutes.
         if time.time() - self._last_used > _FRESH_SECONDS:
             self._client.close()
@@ -36,18 +36,18 @@ class Ses:
         try:
             # `FromEmailAddress` is left out: it would replace the From header, and the sender's name with it.
             answer = self._client.send_email(
-                Destination={"ToAddresses": [outgoing.to]},
-                Content={"Raw": {"Data": outgoing.raw}},
+                Destination={"ToAddresses": [envelope.to]},
+                Content={"Raw": {"Data": envelope.raw}},
                 ConfigurationSetName=self._configuration_set,
                 EmailTags=[
-                    {"Name": MAIL_TAG, "Value": outgoing.mail},
-                    {"Name": ROUND_TAG, "Value": str(outgoing.round)},
+                    {"Name": MAIL_TAG, "Value": envelope.mail},
+                    {"Name": ROUND_TAG, "Value": str(envelope.round)},
                 ],
             )
         except ClientError as error:
             code, message = error.response["Error"].get("Code", ""), error.response["Error"].get("Message", "")
             status = error.response["ResponseMetadata"]["HTTPStatusCode"]
-            return Outcome(_verdict(status, code, message, outgoing), f"{code}: {message}")
+            return Outcome(_verdict(status, code, message, envelope), f"{code}: {message}")
         except (ConnectTimeoutError, EndpointConnectionError) as error:
             return Outcome(Verdict.TEMPORARY, str(error))
         except BotoCoreError as error:
@@ -55,14 +55,14 @@ class Ses:
         return Outcome(Verdict.ACCEPTED, provider_id=answer["MessageId"])
 
 
-def _verdict(status: int, code: str, message: str, outgoing: Outgoing) -> Verdict:
+def _verdict(status: int, code: str, message: str, envelope: Envelope) -> Verdict:
     if status >= 500 or status == 408:
         return Verdict.UNKNOWN
     if status == 429 or code.startswith(("TooManyRequests", "Throttling")):
         return Verdict.ACCOUNT_FAULT if "daily" in message.lower() else Verdict.THROTTLED
     if code == "MessageRejected" and "not verified" in message:
         named = re.split(r"[\s,<>]+", message.lower())
-        return Verdict.RECIPIENT_FAULT if outgoing.sender.lower() not in named else Verdict.SENDER_FAULT
+        return Verdict.RECIPIENT_FAULT if envelope.sender.lower() not in named else Verdict.SENDER_FAULT
     if code == "MailFromDomainNotVerifiedException":
         return Verdict.SENDER_FAULT
     if code in ("BadRequestException", "MessageRejected"):

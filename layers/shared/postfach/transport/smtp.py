@@ -12,7 +12,7 @@ from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.values import Value
 from postfach.topology import Environment
 from postfach.transport import aws
-from postfach.transport.outgoing import Outgoing
+from postfach.transport.outgoing import Envelope
 from postfach.transport.secrets import Secrets
 
 _TIMEOUT_SECONDS = 10
@@ -48,10 +48,10 @@ class Smtp:
         except (aws.Refused, msgspec.DecodeError) as error:
             raise Invalid(f"smtp_secret cannot be used: {error}") from None
 
-    def send(self, outgoing: Outgoing) -> Outcome:
+    def send(self, envelope: Envelope) -> Outcome:
         with contextlib.ExitStack() as cleanup:
             try:
-                connection = _open(self._server(), outgoing.sender.domain, cleanup)
+                connection = _open(self._server(), envelope.sender.domain, cleanup)
             except smtplib.SMTPResponseException as error:
                 return _reply(error.smtp_code, error.smtp_error, permanent=Verdict.ACCOUNT_FAULT)
             except (ssl.SSLEOFError, smtplib.SMTPServerDisconnected) as error:
@@ -60,7 +60,7 @@ class Smtp:
                 return Outcome(Verdict.ACCOUNT_FAULT, str(error))
             except OSError as error:
                 return Outcome(Verdict.TEMPORARY, str(error))
-            return _transfer(connection, outgoing)
+            return _transfer(connection, envelope)
 
 
 def _open(server: SmtpServer, own_name: str, cleanup: contextlib.ExitStack) -> smtplib.SMTP:
@@ -81,15 +81,15 @@ def _open(server: SmtpServer, own_name: str, cleanup: contextlib.ExitStack) -> s
     return connection
 
 
-def _transfer(connection: smtplib.SMTP, outgoing: Outgoing) -> Outcome:
+def _transfer(connection: smtplib.SMTP, envelope: Envelope) -> Outcome:
     on_silence = Verdict.TEMPORARY
     try:
-        code, text = connection.mail(outgoing.sender)
+        code, text = connection.mail(envelope.sender)
         if code < 300:
-            code, text = connection.rcpt(outgoing.to)
+            code, text = connection.rcpt(envelope.to)
         if code < 300:
             on_silence = Verdict.UNKNOWN
-            code, text = connection.data(outgoing.raw)
+            code, text = connection.data(envelope.raw)
     except smtplib.SMTPResponseException as error:
         return _reply(error.smtp_code, error.smtp_error)
     except OSError as error:

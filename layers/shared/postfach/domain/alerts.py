@@ -1,4 +1,4 @@
-"""Why a mail failed or the operator is alerted."""
+"""What the operator can be alerted to."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -6,15 +6,15 @@ from enum import StrEnum
 from postfach.domain.values import Record
 
 
-class Trouble(StrEnum):
+class AlertKind(StrEnum):
+    # A job failed, for the reason of the same name.
     REFUSED = "refused"
     RETRIES_USED_UP = "retries_used_up"
     DEADLINE_PASSED = "deadline_passed"
     SUPPRESSED = "suppressed"
     UNRENDERABLE = "unrenderable"
     CRASHED = "crashed"
-    RESTORED = "restored"
-    RECIPIENT_ERASED = "recipient_erased"
+
     EVENT_FAILED = "event_failed"
     BOUNCED = "bounced"
     HELD = "held"
@@ -25,8 +25,10 @@ class Trouble(StrEnum):
 
 
 class AlertLog(Record):
-    """When a trouble was last announced, and when it may be again."""
+    """When a kind of alert was last sent, and when it may be again."""
 
-    trouble: Trouble
+    VERSION = 2
+
+    kind: AlertKind
     quiet_until: datetime
     sent_at: datetime | None = None

@@ -1,0 +1,79 @@
+"""Every event's life, as pure functions. The store saves each result with one conditional write.
+
+received ─► handled or failed ─► received again, when a person releases it        every state ─► erasing
+"""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec.structs import replace
+
+from postfach.domain import ids
+from postfach.domain.event import AccountEvent, Event, EventState, Payload
+from postfach.domain.lifecycle import KEPT_UNSENT, MAX_TRIES, TRY_AGAIN
+from postfach.domain.settings import ScopeConfig
+
+# For each state, those that an event may reach it from.
+TRANSITIONS = {
+    EventState.RECEIVED: {EventState.RECEIVED, EventState.HANDLED, EventState.FAILED},
+    EventState.HANDLED: {EventState.RECEIVED},
+    EventState.FAILED: {EventState.RECEIVED, EventState.FAILED},
+    EventState.ERASING: set(EventState),
+}
+
+
+def receive(config: ScopeConfig, payload: Payload, now: datetime, idempotency_record: str | None = None) -> Event:
+    """The write that creates it counts its first try, so a worker that the stream wakes can start at once."""
+    settings = config.settings
+    event = Event(ids.new(now), config.scope, payload, now + timedelta(days=settings.retention_days), now)
+    return replace(event, timezone=settings.timezone, tries=1, idempotency_record=idempotency_record)
+
+
+def count_try(event: Event, now: datetime) -> Event:
+    """Comes before each later try, so that an event that kills its worker blocks nothing and ends."""
+    if event.tries >= MAX_TRIES:
+        return _move(_secrets_named_only(event), EventState.FAILED, failed_at=now)
+    return replace(event, tries=event.tries + 1, due_at=now + TRY_AGAIN)
+
+
+def handle(event: Event, payload: Payload) -> Event:
+    return _move(event, EventState.HANDLED, payload=payload, due_at=None, tries=0)
+
+
+def stop(event: Event) -> Event:
+    """For a backup. It has not failed, so it alerts nobody, but a custom mail's data must still be wiped."""
+    due_at = event.due_at if event.is_custom_mail else None
+    return _move(_secrets_named_only(event), EventState.FAILED, failed_at=None, due_at=due_at)
+
+
+def finalize(event: Event, alert_again_at: datetime | None, confidential: bool, now: datetime) -> Event:
+    """A failed event stays due until its alert is sent and its confidential data is wiped."""
+    sent, wipe_at = event.account_event, None
+    if sent and sent.data and confidential:
+        wipe_at = event.created_at + KEPT_UNSENT
+        if sent.secrets or wipe_at <= now:
+            wiped = replace(sent, data={}, secrets=dict.fromkeys(sent.data | sent.secrets))
+            event, wipe_at = replace(event, payload=wiped), None
+    return replace(event, due_at=min(filter(None, [alert_again_at, wipe_at]), default=None))
+
+
+def release(event: Event, now: datetime) -> Event:
+    payload = replace(event.submission, spam_reason=None, released=True) if event.submission else event.payload
+    return _move(event, EventState.RECEIVED, payload=payload, tries=0, failed_at=None, due_at=now)
+
+
+def erase(event: Event, now: datetime) -> Event:
+    """Makes it unreadable, stops new jobs, and leaves the rest to the cleanup should the erasure be cut off."""
+    payload = replace(event.payload, data={}, secrets={}) if isinstance(event.payload, AccountEvent) else event.payload
+    return _move(event, EventState.ERASING, payload=payload, due_at=now)
+
+
+def _secrets_named_only(event: Event) -> Event:
+    sent = event.account_event
+    return replace(event, payload=replace(sent, secrets=dict.fromkeys(sent.secrets))) if sent else event
+
+
+def _move(event: Event, state: EventState, **changes: Any) -> Event:
+    if event.state not in TRANSITIONS[state]:
+        raise RuntimeError(f"A {event.state} event cannot become {state}.")
+    return replace(event, state=state, **changes)

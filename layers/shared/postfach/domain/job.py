@@ -1,0 +1,116 @@
+"""Something that must be handed to a provider once. It knows nothing of what it carries; `lifecycle` moves it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Generic, TypeVar
+
+from msgspec import field
+
+from postfach.domain import ids
+from postfach.domain.alerts import AlertKind
+from postfach.domain.outcome import Verdict
+from postfach.domain.scope import Scope
+from postfach.domain.values import Record, Value
+
+P = TypeVar("P")
+
+
+class Status(StrEnum):
+    REQUESTED = "requested"
+    PENDING = "pending"
+    SENDING = "sending"
+    SENT = "sent"
+    FAILED = "failed"
+
+
+class FailureReason(StrEnum):
+    REFUSED = "refused"
+    RETRIES_USED_UP = "retries_used_up"
+    DEADLINE_PASSED = "deadline_passed"
+    SUPPRESSED = "suppressed"
+    UNRENDERABLE = "unrenderable"
+    CRASHED = "crashed"
+    # A person caused these two, so they alert nobody.
+    RESTORED = "restored"
+    RECIPIENT_ERASED = "recipient_erased"
+
+    @property
+    def alert(self) -> AlertKind | None:
+        return AlertKind.__members__.get(self.name)
+
+
+class Wipe(StrEnum):
+    """When a job's content goes, if that is before its event does."""
+
+    NEVER = "never"
+    # If it fails instead, it is kept unseen for some days, for a retry to the same destination.
+    WHEN_SENT = "when_sent"
+    WHEN_FINISHED = "when_finished"
+
+
+class Attempt(Value):
+    at: datetime
+    provider: str
+    verdict: Verdict = Verdict.UNKNOWN
+    answer: str = ""
+    # Set once the job has gone on to another one.
+    destination: str | None = None
+
+
+class Job(Record, Generic[P]):
+    VERSION = 2
+
+    id: str
+    scope: Scope
+    payload: P
+    deadline: datetime
+    expires_at: datetime
+    retry_seconds: tuple[int, ...]
+    timezone: str = "UTC"
+    express: bool = False
+    wipe: Wipe = Wipe.NEVER
+    wiped: bool = False
+
+    status: Status = Status.REQUESTED
+    # When it may next be claimed, and when the schedule next looks at it.
+    not_before: datetime | None = None
+    due_at: datetime | None = None
+    claim: str | None = None
+    # It waits for a set-up fault to be fixed.
+    held: bool = False
+    # At preparing it.
+    tries: int = 0
+    retry_count: int = 0
+    # Delayed queue messages since the schedule last queued it.
+    hops: int = 0
+    # Rises each time that it starts anew, so that a late report on an earlier round is not taken for this one's.
+    round: int = 0
+    attempts: tuple[Attempt, ...] = ()
+
+    sent_at: datetime | None = None
+    provider_id: str | None = None
+    failed_at: datetime | None = None
+    reason: FailureReason | None = None
+    detail: str = ""
+    # What the operator has yet to be told, and since when.
+    alerts: dict[AlertKind, datetime] = field(default_factory=dict)
+
+    @property
+    def event(self) -> str:
+        return event_of(self.id)
+
+    @property
+    def created_at(self) -> datetime:
+        return ids.time_of(self.id)
+
+    @property
+    def shown_reason(self) -> str | None:
+        return "held" if self.held else self.reason
+
+    @property
+    def finished(self) -> bool:
+        return self.status in (Status.SENT, Status.FAILED)
+
+
+def event_of(job: str) -> str:
+    return job.partition("-")[0]

@@ -1,0 +1,111 @@
+"""What is particular to a job that carries a mail, as pure functions on top of `lifecycle`."""
+
+import hashlib
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from postfach.domain import lifecycle
+from postfach.domain.address import Address
+from postfach.domain.alerts import AlertKind
+from postfach.domain.delivery_report import DeliveryReport
+from postfach.domain.event import Event
+from postfach.domain.job import FailureReason, Job, Wipe
+from postfach.domain.mail import Delivery, Mail, MailJob
+from postfach.domain.outcome import Outcome
+from postfach.domain.settings import Settings
+
+
+def request(event: Event, mail: Mail, settings: Settings, now: datetime, nonce: str = "") -> MailJob:
+    """Its id is the same for the same request, so that making it twice cannot send twice."""
+    name = hashlib.sha256(f"{mail.template} {mail.to.lower()} {nonce}".encode()).hexdigest()[:12]
+    deadline = min(event.deadline or now + lifecycle.DEADLINE, event.expires_at)
+    retries = mail.type.retry_seconds or settings.retry_seconds
+    job = Job(f"{event.id}-{name}", event.scope, mail, deadline, event.expires_at, retries, event.timezone)
+    return lifecycle.request(replace(job, express=mail.type.express, wipe=mail.type.wipe), now)
+
+
+def render(
+    job: MailJob, versions: dict[str, str], fallbacks: tuple[str, ...], has_files: bool, now: datetime
+) -> MailJob:
+    rendered = with_mail(job, versions=versions, fallbacks=fallbacks, has_files=has_files, secrets={})
+    return lifecycle.prepare(replace(rendered, alerts={AlertKind.FELL_BACK: now} if fallbacks else {}), now)
+
+
+def render_again(job: MailJob, now: datetime, **changes: Any) -> MailJob:
+    """For a body that is gone, or that names a file as attached which will not be."""
+    if job.payload.versions and _has_only_its_body(job):
+        return fail(job, FailureReason.UNRENDERABLE, now, "Its body is gone, and its data went into the body.")
+    return lifecycle.prepare_again(with_mail(job, versions={}, **changes), now)
+
+
+def record(job: MailJob, claimed: MailJob, outcome: Outcome, now: datetime) -> MailJob:
+    def refuse(refused: MailJob, answer: str) -> MailJob:
+        # The files may be what was refused. They stay in the admin, and the message goes without them.
+        if _sends_files(refused):
+            return render_again(refused, now, files_refused=True)
+        return fail(refused, FailureReason.REFUSED, now, answer)
+
+    return lifecycle.record(job, claimed, outcome, now, refuse)
+
+
+def fail(job: MailJob, reason: FailureReason, now: datetime, detail: str = "") -> MailJob:
+    return lifecycle.fail(job, reason, now, detail, quietly=reason in job.payload.type.quiet_failures)
+
+
+def apply_report(job: MailJob, report: DeliveryReport, now: datetime) -> MailJob:
+    if job.round != report.round:
+        return job
+    job = lifecycle.accept(job, report.provider_id, now)
+    ranks = [None, *Delivery]
+    if ranks.index(report.delivery) <= ranks.index(job.payload.delivery):
+        return job
+    job = replace(with_mail(job, delivery=report.delivery), detail=report.detail[:500])
+    if report.may_blame_files and _sends_files(job):
+        return render_again(next_round(job, job.payload.to, now), now, files_refused=True)
+    # A visitor's mistyped address is nobody's emergency. An owner who hears nothing is.
+    if job.payload.undelivered and job.payload.type.for_staff:
+        return lifecycle.finalize(replace(job, alerts={**job.alerts, AlertKind.BOUNCED: now}), now)
+    return job
+
+
+def send_again(job: MailJob, to: Address, now: datetime) -> MailJob:
+    """A person's retry. The body is used again, unless it is wiped or lacks some of the files."""
+    mail, fresh = job.payload, replace(next_round(job, to, now), wiped=False)
+    if mail.versions and not (job.wiped or mail.files_refused or mail.missing_files):
+        return fresh
+    return render_again(fresh, now, files_refused=False, missing_files=())
+
+
+def next_round(job: MailJob, to: Address, now: datetime) -> MailJob:
+    mail, attempts = job.payload, job.attempts
+    if to != mail.to:
+        attempts = tuple(replace(old, destination=old.destination or mail.to) for old in attempts)
+    if mail.delivery and attempts:
+        # The new round's delivery takes its place, so it goes into the history.
+        ending = f"{attempts[-1].answer} Then {mail.delivery}. {job.detail}".strip()
+        attempts = (*attempts[:-1], replace(attempts[-1], answer=ending))
+    return lifecycle.start_anew(replace(with_mail(job, to=to, delivery=None), attempts=attempts), now)
+
+
+def wipe(job: MailJob) -> MailJob:
+    """Its body is deleted in the same write."""
+    return replace(with_mail(job, secrets={}), wiped=True, due_at=job.due_at if job.alerts else None)
+
+
+def is_content_gone(job: MailJob, now: datetime) -> bool:
+    return _has_only_its_body(job) and (job.wiped or lifecycle.is_wipe_due(job, now))
+
+
+def with_mail(job: MailJob, **changes: Any) -> MailJob:
+    return replace(job, payload=replace(job.payload, **changes))
+
+
+def _has_only_its_body(job: MailJob) -> bool:
+    """A digest is wiped too, but can be rendered anew from the submissions."""
+    return job.wipe is not Wipe.NEVER and not job.payload.type.is_digest
+
+
+def _sends_files(job: MailJob) -> bool:
+    return job.payload.has_files and not job.payload.files_refused

@@ -1,0 +1,44 @@
+"""A mail at the moment of sending, and the decision whether it goes."""
+
+from datetime import datetime
+
+from postfach.domain import lifecycle, mail_jobs
+from postfach.domain.address import Address
+from postfach.domain.event import Event
+from postfach.domain.holds import Holds
+from postfach.domain.job import FailureReason
+from postfach.domain.mail import Body, MailJob
+from postfach.domain.people import Suppression
+from postfach.domain.settings import ScopeConfig
+from postfach.domain.submission import File
+from postfach.domain.values import Value
+
+
+class Outgoing(Value):
+    job: MailJob
+    event: Event
+    body: Body | None
+    # As it is now, so that a corrected sender frees the mail that it held.
+    config: ScopeConfig
+    suppression: Suppression | None
+    holds: Holds
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        return tuple(filter(self.job.payload.carries, self.body.files if self.body else ()))
+
+    def is_claimable(self, now: datetime) -> bool:
+        """If not, the queue message was a duplicate, or came too early or too late."""
+        return self.event.is_readable(now) and lifecycle.is_claimable(self.job, now)
+
+    def instead_of_sending(self, sender: Address, missing_files: tuple[int, ...], now: datetime) -> MailJob | None:
+        job, probe = self.job, self.holds.next_probe(sender)
+        if self.suppression and self.suppression.stops(job.payload.template):
+            return mail_jobs.fail(job, FailureReason.SUPPRESSED, now)
+        if now >= job.deadline:
+            return mail_jobs.fail(job, FailureReason.DEADLINE_PASSED, now)
+        if probe and probe > now:
+            return lifecycle.hold(job, probe)
+        if missing_files or not self.body:
+            return mail_jobs.render_again(job, now, missing_files=job.payload.missing_files + missing_files)
+        return None

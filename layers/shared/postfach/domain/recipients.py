@@ -1,0 +1,44 @@
+"""The people whom a mail went to. It has one at a time, but a person can send it on to another."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from postfach.domain import lifecycle, mail_jobs
+from postfach.domain.address import Address
+from postfach.domain.job import Attempt, FailureReason
+from postfach.domain.mail import MailJob
+from postfach.domain.outcome import Verdict
+
+
+def of_attempt(job: MailJob, attempt: Attempt) -> Address:
+    return Address(attempt.destination or job.payload.to)
+
+
+def find(job: MailJob, digest: str) -> Address | None:
+    """Among those of this round and the earlier ones."""
+    everyone = [job.payload.to, *(of_attempt(job, attempt) for attempt in job.attempts)]
+    return next((address for address in everyone if address.digest == digest), None)
+
+
+def is_personal_to(job: MailJob, address: Address) -> bool:
+    """A notification is not: who was notified is about the staff's work."""
+    return not job.payload.type.for_staff and find(job, address.digest) is not None
+
+
+def attempts_to(job: MailJob, address: Address) -> tuple[Attempt, ...]:
+    return tuple(attempt for attempt in job.attempts if of_attempt(job, attempt).digest == address.digest)
+
+
+def forget(job: MailJob, erased: Address, original: Address, now: datetime) -> MailJob:
+    """Takes out a person whom the mail was sent on to. It is then the earlier recipient's mail again."""
+    theirs = attempts_to(job, erased)
+    job = replace(job, attempts=tuple(attempt for attempt in job.attempts if attempt not in theirs))
+    if job.payload.to.digest != erased.digest:
+        return job
+    last = job.attempts[-1] if job.attempts else Attempt(now, "")
+    earlier = mail_jobs.with_mail(job, to=Address(last.destination or original), delivery=None)
+    job = lifecycle.start_anew(earlier, now)
+    if last.verdict is Verdict.ACCEPTED:
+        return replace(lifecycle.accept(job, None, now), sent_at=last.at)
+    return replace(lifecycle.fail(job, FailureReason.RECIPIENT_ERASED, now), failed_at=last.at)

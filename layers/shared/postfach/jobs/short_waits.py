@@ -1,0 +1,20 @@
+"""The schedule is too coarse for a wait below a minute, so such a job gets a delayed queue message."""
+
+import math
+from datetime import timedelta
+
+from postfach import clock
+from postfach.domain.job import Job, P, Status
+from postfach.transport.queues import Queues
+
+_MAX_DELAY = timedelta(minutes=1)
+# Ends a chain of messages that only bring each other. The schedule takes over from there.
+_MAX_HOPS = 10
+
+
+def enqueue(job: Job[P], queues: Queues) -> None:
+    if job.status is Status.PENDING and job.not_before and job.hops <= _MAX_HOPS:
+        wait = job.not_before - clock.now()
+        # Held mail can be thousands, and only a code is in a hurry.
+        if wait <= _MAX_DELAY and (job.express or not job.held):
+            queues.enqueue([job.id], job.express, max(0, math.ceil(wait.total_seconds())))
