@@ -1,0 +1,111 @@
+"""A table that 0.1.0 left behind, with mail in every state. Its file never changes."""
+
+import base64
+import json
+from collections import Counter
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from postfach import topology
+from postfach.store import listing
+from tests.harness.admin import Person
+from tests.harness.deployment import OWNER, VISITOR, Refused
+from tests.harness.faults import Crash, calling
+
+TABLE = json.loads((Path(__file__).parents[1] / "flows" / "backups" / "format-1-table.json").read_text())
+EVENTS = TABLE["events"]
+
+
+@pytest.fixture
+def old(postfach):
+    for item in TABLE["items"]:
+        binary = {"packed": {"B": base64.b64decode(item["packed"]["B"])}} if "packed" in item else {}
+        postfach.resources.dynamodb.put_item(TableName=postfach.name, Item=item | binary)
+    for key, content in TABLE["files"].items():
+        postfach.resources.s3.put_object(Bucket=postfach.name, Key=key, Body=content.encode())
+    postfach.clock.time, postfach.key = datetime.fromisoformat(TABLE["now"]), TABLE["api_key"]
+    postfach.changes()
+    return postfach
+
+
+def within(new, then):
+    """What `new` says of all that `then` said."""
+    if isinstance(then, dict):
+        return {name: within(new[name], value) for name, value in then.items()}
+    return [within(*pair) for pair in zip(new, then, strict=True)] if isinstance(then, list) else new
+
+
+def listed(postfach, scope):
+    return [one["id"] for one in postfach.cli("submissions", "list", scope)]
+
+
+def inbox_keys(postfach):
+    return {item["id"]["S"]: item["standing"]["S"] for item in postfach.items() if "ip_hash" in item}
+
+
+def test_a_table_of_format_1_opens_whole(old):
+    mails = [old.cli("mails", "show", mail["id"]) for mail in old.mails()]
+    # A claimed mail's `not_before` is now the end of its claim.
+    mails = [mail | {"not_before": None} if mail["status"] == "sending" else mail for mail in mails]
+    assert within(mails, TABLE["mails"]) == TABLE["mails"]
+    assert within(old.cli("submissions", "list", "system"), TABLE["submissions"]) == TABLE["submissions"]
+    assert old.cli("stats", "acme") == TABLE["stats"]
+    assert old.cli("suppressions", "list")[0]["address"] == "gone@example.org"
+    assert (old.cli("templates", "history", "acme", "invoice")[0]["subject"], len(old.cli("users", "list"))) == (
+        "Invoice",
+        1,
+    )
+
+
+def test_its_mail_in_flight_goes_out_once(old):
+    for _ in range(6):
+        sent = old.wait()
+    names = {event: name for name, event in EVENTS.items()}
+    in_flight = ["retrying", "sending", "held", "queued", "code queued", "requested", "custom requested"]
+    expected = [*in_flight, "summarised", "received", "code received"]
+    assert Counter(names[mail.tags[topology.MAIL_TAG][:26]] for mail in sent) == Counter(expected)
+    assert [any(text in mail.text for mail in sent) for text in ("QX7-4ZK", "771204", "12 EUR Cheers")] == [True] * 3
+    assert [code for code in ("QX7-4ZK", "771204") if code in old.dump()] == []
+
+
+def test_its_people_get_what_later_releases_promise(old):
+    export = json.dumps(old.cli("privacy", "export", "acme", VISITOR))
+    assert ["Gladly" in export, "11 EUR" in export, "bea@" in export] == [True, False, False]
+    assert "Grüße" not in str(old.cli("privacy", "export", "acme", "bea@example.org"))
+    assert old.cli("privacy", "export", "acme", "cleo@example.org")["mentions"] == [EVENTS["unnamed address"]]
+    (moved,) = [mail["id"] for mail in old.mails() if mail["event"] == EVENTS["account moved"]]
+    with pytest.raises(Refused, match="has left that address"):
+        old.cli("mails", "retry", moved)
+    assert [mail["to"] for mail in old.cli("mails", "retry", "--all-failed", "acme")] == [OWNER]
+
+
+def test_its_submissions_migrate_by_themselves_also_after_a_crash(old):
+    everything = listed(old, "system")
+    old.cli("submissions", "release", EVENTS["summarised"])
+    old.fail(lambda call: calling("PutItem", "handler")(call) and EVENTS["refused"] in str(call.parameters), Crash())
+    with pytest.raises(Crash):
+        old.schedule(topology.HANDLER)
+    assert {key.partition("#")[0] for key in inbox_keys(old).values()} == {"submission", "inbox"}
+    assert listed(old, "system") == listed(old, "acme") == everything
+    old.schedule(topology.HANDLER)
+    keys = inbox_keys(old)
+    assert (keys.pop(EVENTS["answered"]), keys.pop(EVENTS["spam"])) == ("inbox#done", "inbox#spam")
+    assert (set(keys.values()), listed(old, "acme")) == ({"inbox#open"}, everything)
+
+
+@pytest.mark.parametrize("scope", ["system", "acme/www"])
+@pytest.mark.parametrize("query", [2, 5, 6, 9])
+def test_a_list_misses_nothing_that_migrates_while_it_is_read(old, monkeypatch, scope, query):
+    everything, queries = listed(old, scope), iter(range(1, 99))
+    monkeypatch.setattr(listing, "_PAGE", 3)
+    is_listing = lambda call: not call.function and "IndexName" in call.parameters  # noqa: E731
+    old.fail(lambda call: is_listing(call) and next(queries) == query, lambda: old.schedule(topology.HANDLER))
+    assert listed(old, scope) == everything
+
+
+def test_a_reply_moves_a_submission_to_the_keys_of_those_that_are_done(postfach):
+    submission = postfach.submit()
+    Person.invited(postfach).post(f"/admin/inbox/{submission}/reply", message="Gladly", token="t")
+    assert inbox_keys(postfach) == {submission: "inbox#done"}

@@ -1,0 +1,20 @@
+"""The store uses two of PynamoDB's private names, to share one session. These fail if an update changes them."""
+
+from postfach import store
+from postfach.store import scope_configs, table
+
+
+def test_connecting_anew_drops_the_models_connection(postfach):
+    first = table.connection()
+    assert table.connection() is first
+    store.connect("another")
+    assert (table.connection() is first, table.connection().get_meta_table("another").table_name) == (False, "another")
+
+
+def test_the_model_and_every_client_share_one_session(postfach):
+    seen = []
+    postfach.redeploy()
+    postfach.wiring.clients.session.register("before-parameter-build", lambda model, **_: seen.append(model.name))
+    scope_configs.form("contact")
+    postfach.wiring.alert_topic.subscriptions()
+    assert seen == ["GetItem", "ListSubscriptionsByTopic"]

@@ -1,0 +1,64 @@
+"""What is stored outlives the release that stored it, in both directions."""
+
+import json
+import zlib
+
+import pytest
+
+from postfach.store import upgrades
+from tests.harness.deployment import OWNER, Refused
+from tests.store import shapes
+
+
+@pytest.mark.parametrize("name", shapes.kinds())
+def test_a_records_shape_changes_only_with_a_new_version_and_its_upgrade(name):
+    kind = shapes.kinds()[name]
+    assert shapes.shape(kind) == shapes.recorded()[f"{name} {kind.VERSION}"].split(", ")
+    assert len(upgrades._STEPS.get(name, [])) == kind.VERSION - 1
+
+
+def stored(postfach, sort_key):
+    (item,) = [item for item in postfach.items() if item["sk"]["S"].startswith(sort_key)]
+    return item, json.loads(item["data"]["S"] if "data" in item else zlib.decompress(item["packed"]["B"]))
+
+
+def store(postfach, item, record, **numbers):
+    changed = {name: value for name, value in item.items() if name != "packed"} | {"data": {"S": json.dumps(record)}}
+    changed |= {name: {"N": str(number)} for name, number in numbers.items()}
+    postfach.resources.dynamodb.put_item(TableName=postfach.name, Item=changed)
+
+
+def test_no_default_is_left_out(postfach):
+    postfach.submit()
+    assert stored(postfach, "event")[1]["payload"]["released"] is False
+    assert stored(postfach, "form#contact")[1]["settings"]["retention_days"] == 90
+
+
+def test_what_a_newer_release_added_survives_a_rewrite_at_any_depth(postfach):
+    postfach.submit()
+    postfach.run()
+    item, job = stored(postfach, "mail#")
+    job["cost"], job["payload"]["tags"], job["attempts"][0]["region"] = 3, ["a"], "eu"
+    store(postfach, item, job, version=3)
+    postfach.cli("mails", "retry", job["id"])
+    assert [mail.to for mail in postfach.wait()] == [OWNER, OWNER]
+    item, job = stored(postfach, "mail#")
+    assert (job["cost"], job["payload"]["tags"], [one.get("region") for one in job["attempts"]]) == (
+        3,
+        ["a"],
+        ["eu", None],
+    )
+    assert item["version"] == {"N": "2"}
+
+
+@pytest.mark.parametrize(("change", "numbers"), [({"status": "paused"}, {"version": 3}), ({}, {"format": 3})])
+def test_what_this_release_cannot_understand_is_refused_and_left_as_it_is(postfach, change, numbers):
+    postfach.errors_expected = True
+    postfach.submit()
+    postfach.prepare()
+    item, job = stored(postfach, "mail#")
+    store(postfach, item, job | change, **numbers)
+    before = stored(postfach, "mail#")
+    assert (postfach.wait(600), stored(postfach, "mail#")) == ([], before)
+    with pytest.raises(Refused, match="newer Postfach"):
+        postfach.mails()
