@@ -9,11 +9,6 @@ from typing import Self
 from postfach.domain.errors import Invalid
 
 _MAX_INPUT_LENGTH = 1000
-# Most addresses look like this, and need no library whose import takes a tenth of a cold start.
-PLAIN = re.compile(
-    r"[A-Za-z0-9_+-]{1,20}(\.[A-Za-z0-9_+-]{1,20}){0,2}@([a-z0-9]{1,20}(-[a-z0-9]{1,20}){0,2}\.){1,2}"
-    r"(com|net|org|[a-z]{2})"
-)
 
 
 class Address(str):
@@ -24,8 +19,7 @@ class Address(str):
         if len(typed) > _MAX_INPUT_LENGTH:
             raise Invalid("The mail address is too long.")
         text = trim(typed)
-        if PLAIN.fullmatch(text):
-            return cls(text)
+        # Its import is slow, and most functions only pass addresses on.
         from email_validator import EmailNotValidError, validate_email
 
         try:
