@@ -7,7 +7,7 @@ COMPILE := $(UV) pip compile --quiet --universal --generate-hashes --no-header -
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$(PATH)
 export VIRTUAL_ENV := $(CURDIR)/.venv
 
-.PHONY: dev install test test-3.13 lint soak bench lock
+.PHONY: dev install test test-3.13 lint soak bench openapi lock
 
 dev: .venv/.runtime  ## Run everything on this machine; pass options as ARGS="--port 8001"
 	@exec $(BIN)/postfach dev $(ARGS)
@@ -36,6 +36,9 @@ soak: .venv/.tools  ## 10,000 events through every kind of fault, and a backlog 
 bench: .venv/.tools  ## The figures of docs/performance.md
 	$(UV) pip install --quiet --compile-bytecode --require-hashes -r requirements/bench.txt
 	$(BIN)/python -m tests.bench
+
+openapi: .venv/.runtime  ## Write docs/openapi.json from the API's structs
+	$(BIN)/python -m functions.events_api.openapi > docs/openapi.json
 
 lock: $(UV)  ## Pin the dependencies anew after a change to pyproject.toml
 	$(COMPILE) pyproject.toml --group dev -o requirements/dev.txt

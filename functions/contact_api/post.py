@@ -10,7 +10,6 @@ from postfach.runtime.web import HttpError
 
 MAX_TEXT = 128 * 1024
 MAX_FIELDS = 500
-MAX_NESTING = 10
 MAX_FILES = 10
 MAX_FILE_BYTES = 4 * 1024 * 1024
 

@@ -4,7 +4,7 @@ import hmac
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.events_api import admission, event_request
+from functions.events_api import admission, event_request, schema
 from postfach import clock, telemetry
 from postfach.domain.access import digest_of
 from postfach.domain.mail import MailJob
@@ -33,7 +33,7 @@ def _route(http: Request, secrets: Secrets) -> Response:
         case "POST", ["events"]:
             site, request = _site(http), event_request.read(http.body, clock.now())
             event_id = admission.admit(site, request, http.headers.get("idempotency-key"), secrets)
-            return web.json_response(202, {"id": event_id})
+            return web.json_response(202, schema.Accepted(event_id))
         case "GET", ["events", event_id]:
             return _event(_site(http), event_id)
         case "GET", ["accounts"]:
@@ -46,20 +46,20 @@ def _event(site: Scope, event_id: str) -> Response:
     if not (event and event.account_event) or event.scope != site or not event.is_readable(clock.now()):
         raise web.http_error(404, "NOT_FOUND", "There is no such event.")
     found = [_mail(job) for job in mails.of_event(event.id)]
-    return web.json_response(
-        200, {"id": event.id, "type": event.account_event.type, "state": event.state, "mails": found}
+    return web.json_response(200, schema.EventStatus(event.id, event.account_event.type, event.state, found))
+
+
+def _mail(job: MailJob) -> schema.MailStatus:
+    mail = job.payload
+    return schema.MailStatus(
+        job.id, mail.template, job.status, mail.delivery, job.retry_count, job.sent_at, job.failed_at, job.shown_reason
     )
-
-
-def _mail(job: MailJob) -> dict[str, object]:
-    own = {name: getattr(job, name) for name in ("id", "status", "retry_count", "sent_at", "failed_at")}
-    return own | {"template": job.payload.template, "delivery": job.payload.delivery, "reason": job.shown_reason}
 
 
 def _accounts(site: Scope, email: str) -> Response:
     # No address holds a blank, so this one was a plus sign that nobody encoded.
     relations = addresses.accounts(site, event_request.address(email.strip().replace(" ", "+")).digest)
-    return web.json_response(200, {"accounts": [relation.account for relation in relations]})
+    return web.json_response(200, schema.Accounts([relation.account for relation in relations]))
 
 
 def _site(http: Request) -> Scope:

@@ -1,28 +1,33 @@
 """Reads an application's event, or names what is wrong with it."""
 
 import codecs
+import re
 from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
+from functions.events_api import schema
 from postfach.domain import language, mail_types
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.domain.mail_types import ACCOUNT_DELETED, ACCOUNT_UPDATED, BY_EVENT, CUSTOM_MAIL, MailType
+from postfach.domain.mail_types import BY_EVENT, CUSTOM_MAIL, MailType
 from postfach.domain.origin import web_link
 from postfach.domain.scope import NAME
 from postfach.domain.values import Value
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Problem
 
-TYPES = (*BY_EVENT, ACCOUNT_UPDATED, ACCOUNT_DELETED, CUSTOM_MAIL)
-KEYS = ("type", "account", "email", "locale", "template", "data")
 MAX_BYTES = 128 * 1024
-_MAX_NESTING = 10
-_MAX_ACCOUNT_LENGTH = 200
-_MAX_VALUE_LENGTH = 4000
 _RESERVED = ("site", "tenant", "t")
+# msgspec says what is wrong in a sentence. For each kind: a pattern, our code, and our own sentence.
+_FAULTS = (
+    (r"missing required field `(?P<field>\w+)`|got `null`", "REQUIRED_FIELD_MISSING", "{field} is required."),
+    (r"unknown field `(?P<field>.{0,80})", "UNKNOWN_FIELD", "There is no field {field!r}. There are: {fields}."),
+    (r"matching regex", "REQUIRED_FIELD_EMPTY", "{field} is required."),
+    (r"^Invalid value", "UNKNOWN_TYPE", "There is no such event type. There are: {types}."),
+    (r"", "INVALID_FIELD", "{field} is not valid. {cause}."),
+)
 
 
 class EventRequest(Value):
@@ -39,31 +44,25 @@ class EventRequest(Value):
 
 def read(raw: bytes, now: datetime) -> EventRequest:
     document = _document(raw)
-    kind = _text(document, "type", required=True) or ""
-    if kind not in TYPES:
-        raise _invalid("UNKNOWN_TYPE", "type", f"There is no event type {kind[:80]!r}. There are: {', '.join(TYPES)}.")
-    account = _text(document, "account", required=kind != CUSTOM_MAIL, longest=_MAX_ACCOUNT_LENGTH)
-    email, locale = _text(document, "email", required=not account), _text(document, "locale")
-    data = document.get("data") or {}
-    if not isinstance(data, dict):
-        raise _invalid("INVALID_FIELD", "data", "data must be an object.")
-    template, deadline = None, None
+    try:
+        # PHP writes an empty object as `[]`.
+        sent: schema.NewEvent = msgspec.convert(document | {"data": document.get("data") or {}}, schema.AnyNewEvent)
+    except msgspec.ValidationError as error:
+        raise _fault(error) from None
+    kind, account, email = document["type"], _filled(sent.account), _filled(sent.email)
+    if not (account or email):
+        raise _invalid(
+            "REQUIRED_FIELD_MISSING" if sent.email is None else "REQUIRED_FIELD_EMPTY", "email", "email is required."
+        )
+    template, data, deadline = None, msgspec.to_builtins(sent.data), None
     if kind in BY_EVENT:
-        template, deadline = BY_EVENT[kind].name, _deadline(BY_EVENT[kind], data.get("expires_at"), now)
-        data = _declared(BY_EVENT[kind], data)
+        template, deadline = BY_EVENT[kind].name, _deadline(BY_EVENT[kind], data.pop("expires_at", None), now)
+        data = _tidied(data)
     elif kind == CUSTOM_MAIL:
-        template = _custom_template(document, data)
-    canonical = msgspec.json.encode(document, order="sorted")
-    return EventRequest(
-        kind,
-        account,
-        address(email) if email else None,
-        _locale(locale),
-        template,
-        data if template else {},
-        deadline,
-        canonical,
-    )
+        template = _custom_template(str(sent.template), data)
+    recipient, canonical = address(email) if email else None, msgspec.json.encode(document, order="sorted")
+    locale = _locale(_filled(sent.locale))
+    return EventRequest(kind, account, recipient, locale, template, data if template else {}, deadline, canonical)
 
 
 def address(typed: str) -> Address:
@@ -73,21 +72,21 @@ def address(typed: str) -> Address:
         raise _invalid("TYPE_EMAIL", "email", str(error)) from None
 
 
+def unknown_template(name: str) -> HttpError:
+    return _invalid("UNKNOWN_TEMPLATE", "template", f"This site has no custom template {name[:80]!r}.")
+
+
 def _document(raw: bytes) -> dict[str, Any]:
     if len(raw) > MAX_BYTES:
         raise web.http_error(413, "TOO_LARGE", f"An event may be {MAX_BYTES // 1024} KB.")
     try:
         document = msgspec.json.decode(raw.removeprefix(codecs.BOM_UTF8), type=dict[str, Any])
-        too_deep = _is_deeper(document, _MAX_NESTING)
     except RecursionError:
-        too_deep = True
+        raise web.too_deep() from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise web.http_error(422, "UNREADABLE", f"The body must be a JSON object in UTF-8: {error}.") from None
-    if too_deep:
-        raise web.http_error(413, "TOO_LARGE", f"The JSON is nested more than {_MAX_NESTING} levels deep.")
-    # A misspelt `email` would otherwise send a code to the account's old address.
-    for key in document.keys() - KEYS:
-        raise _invalid("UNKNOWN_FIELD", key[:80], f"There is no field {key[:80]!r}. There are: {', '.join(KEYS)}.")
+    if _is_deeper(document, web.MAX_NESTING):
+        raise web.too_deep()
     return document
 
 
@@ -96,25 +95,21 @@ def _is_deeper(value: object, levels: int) -> bool:
     return inner is not None and (not levels or any(_is_deeper(item, levels - 1) for item in inner))
 
 
-def _text(
-    holder: dict[str, Any], key: str, required: bool = False, longest: int = _MAX_VALUE_LENGTH, within: str = ""
-) -> str | None:
-    value, field = holder.get(key), within + key
-    if value is None or not str(value).strip():
-        if required:
-            raise _invalid(
-                "REQUIRED_FIELD_MISSING" if value is None else "REQUIRED_FIELD_EMPTY", field, f"{field} is required."
-            )
-        return None
-    if type(value) not in (str, int) or len(str(value)) > longest:
-        raise _invalid("INVALID_FIELD", field, f"{field} must be text of up to {longest} characters.")
-    return str(value)
+def _fault(error: msgspec.ValidationError) -> HttpError:
+    cause, _, place = str(error).partition(" - at `$.")
+    matches = ((re.search(pattern, cause), code, sentence) for pattern, code, sentence in _FAULTS)
+    found, code, sentence = next((found, code, sentence) for found, code, sentence in matches if found)
+    field = ".".join(name.rstrip("`") for name in (place, found.groupdict().get("field")) if name)
+    known = {"fields": ", ".join(["type", *schema.NewEvent.__struct_fields__]), "types": ", ".join(schema.NEW_EVENTS)}
+    return _invalid(code, field, sentence.format(field=field, cause=cause, **known))
 
 
-def _declared(kind: MailType, data: dict[str, Any]) -> dict[str, str]:
-    """What no template of this type can show is not stored."""
-    names = (*kind.required, *kind.optional)
-    texts = {name: text for name in names if (text := _text(data, name, name in kind.required, within="data."))}
+def _filled(value: str | int | None) -> str | None:
+    return str(value) if value is not None and str(value).strip() else None
+
+
+def _tidied(data: dict[str, str | int | None]) -> dict[str, str]:
+    texts = {name: text for name, value in data.items() if (text := _filled(value))}
     if "code" in texts:
         texts["code"] = " ".join(texts["code"].split())
     try:
@@ -123,21 +118,20 @@ def _declared(kind: MailType, data: dict[str, Any]) -> dict[str, str]:
         raise _invalid("INVALID_FIELD", "data.login_url", "data.login_url must be an http or https link.") from None
 
 
-def _deadline(kind: MailType, given: object, now: datetime) -> datetime | None:
+def _deadline(kind: MailType, given: str | float | None, now: datetime) -> datetime | None:
     if not kind.lifetime or given is None:
         return now + kind.lifetime if kind.lifetime else None
     try:
-        moment = datetime.fromtimestamp(given, UTC) if type(given) in (int, float) else datetime.fromisoformat(given)  # type: ignore[arg-type]
+        moment = datetime.fromisoformat(given) if isinstance(given, str) else datetime.fromtimestamp(given, UTC)
         if moment.tzinfo and 2000 <= moment.year < 3000:
             return moment.astimezone(UTC)
-    except (ValueError, TypeError, OverflowError, OSError):
+    except (ValueError, OverflowError, OSError):
         pass
     advice = "a time with its offset, such as 2030-01-31T12:00:00Z, or seconds since 1970"
     raise _invalid("INVALID_FIELD", "data.expires_at", f"data.expires_at must be {advice}.")
 
 
-def _custom_template(document: dict[str, Any], data: dict[str, Any]) -> str:
-    name = _text(document, "template", required=True) or ""
+def _custom_template(name: str, data: dict[str, Any]) -> str:
     if not NAME.fullmatch(name) or not mail_types.is_custom(name):
         raise unknown_template(name)
     for key in data.keys() & _RESERVED:
@@ -145,10 +139,6 @@ def _custom_template(document: dict[str, Any], data: dict[str, Any]) -> str:
             "INVALID_FIELD", f"data.{key}", f"Every template has its own {key}. Give this data another name."
         )
     return name
-
-
-def unknown_template(name: str) -> HttpError:
-    return _invalid("UNKNOWN_TEMPLATE", "template", f"This site has no custom template {name[:80]!r}.")
 
 
 def _locale(typed: str | None) -> str | None:

@@ -4,13 +4,11 @@ import json
 
 from jsonschema import Draft202012Validator
 
-from functions.events_api import event_request
-from postfach.domain.mail_types import BY_EVENT
+from functions.events_api import openapi
 from tests.harness.deployment import VISITOR
 from tests.harness.template import ROOT
 
 DOCUMENT = json.loads((ROOT / "docs" / "openapi.json").read_text())
-NEW_EVENT = DOCUMENT["components"]["schemas"]["NewEvent"]
 
 
 def fits(value, content):
@@ -22,14 +20,7 @@ def test_it_lists_the_routes_types_and_data_of_the_code(postfach):
     for path, methods in DOCUMENT["paths"].items():
         served = [one for one in ("get", "post", "delete") if postfach.request(one.upper(), path).status != 404]
         assert served == list(methods)
-    assert tuple(NEW_EVENT["properties"]) == event_request.KEYS
-    data = {kind["title"]: kind["properties"].get("data") for kind in NEW_EVENT["oneOf"]}
-    assert tuple(data) == event_request.TYPES
-    for name, kind in BY_EVENT.items():
-        assert (tuple(data[name]["properties"]), tuple(data[name].get("required", ()))) == (
-            kind.variables,
-            kind.required,
-        )
+    assert json.loads(json.dumps(openapi.document())) == DOCUMENT, "Run `make openapi`."
 
 
 def test_real_answers_fit_it(postfach):

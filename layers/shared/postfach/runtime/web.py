@@ -7,6 +7,8 @@ from typing import Any
 
 from postfach.domain.values import Value, plain
 
+MAX_NESTING = 10
+
 
 class Request:
     """Powertools has a class for this too, in a package whose import takes a tenth of a cold start."""
@@ -54,6 +56,10 @@ class HttpError(Exception):
 
 def http_error(status: int, code: str, message: str, field: str | None = None) -> HttpError:
     return HttpError(status, Problem(code, message, field))
+
+
+def too_deep() -> HttpError:
+    return http_error(413, "TOO_LARGE", f"The JSON is nested more than {MAX_NESTING} levels deep.")
 
 
 def unavailable() -> HttpError:
