@@ -131,6 +131,7 @@ def bills(postfach):
     ):
         lines.update({line: dollars * 1000 / _SUBMISSIONS for line, dollars in meter.run(work).items()})
         yield title, f"${lines.total():.3f}, {lines.total() / ses:.2f}×", f"${ses:.2f} for SES"
+        yield "  Write units a submission", f"{lines['DynamoDB writes'] / PRICES['DynamoDB writes'] / 1000:.1f}", ""
     for line, dollars in sorted(lines.items(), key=lambda pair: -pair[1])[1:]:
         yield f"  {line}", f"${dollars:.4f}", ""
 

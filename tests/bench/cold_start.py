@@ -23,9 +23,9 @@ from tests.harness.messages import MULTIPART, multipart
 _RUNS = 15
 
 
-def first_invocation(postfach, name, payload, built=None):
+def first_invocation(postfach, name, payload, built=None, function=None):
     """Without built code, it runs on this environment's own libraries."""
-    path = [built.functions / name, built.layer / "python"] if built else [sysconfig.get_path("purelib")]
+    path = [built.functions / (function or name), built.layer / "python"] if built else [sysconfig.get_path("purelib")]
     variables = os.environ | postfach.environment.variables() | {"PYTHONPATH": os.pathsep.join(map(str, path))}
     command = [sys.executable, "-SP", Path(__file__).with_name("first_invocation.py"), name]
     done = subprocess.run(
@@ -69,6 +69,8 @@ def cold_starts(postfach):
     item = {"TableName": postfach.name, "Item": {"pk": {"S": "a"}, "sk": {"S": "b"}}}
     for _ in range(_RUNS):
         seconds["baseline"].append(first_invocation(postfach, "baseline", item)["seconds"])
+        for name in ("bare client", "import and client"):
+            seconds[name].append(first_invocation(postfach, name, {}, built, "contact_api")["seconds"])
         enquiry = sample.enquiry()
         event = {
             "type": "login.code_issued",
@@ -78,7 +80,14 @@ def cold_starts(postfach):
         }
         for name, result in chain(postfach, built, (urlencode(enquiry).encode(), URLENCODED), event):
             seconds[name].append(result["seconds"])
-    baseline = statistics.median(seconds.pop("baseline"))
+    baseline, bare, ours = (
+        statistics.median(seconds.pop(name)) for name in ("baseline", "bare client", "import and client")
+    )
+    yield (
+        "Importing contact_api and building a client",
+        f"{ours * 1000:.0f} ms, {ours / bare:.2f}×",
+        f"{bare * 1000:.0f} ms for a bare client of the same botocore",
+    )
     for name, median in ((name, statistics.median(all_runs)) for name, all_runs in seconds.items()):
         yield (
             f"Cold start of {name}",

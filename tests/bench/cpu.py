@@ -38,7 +38,7 @@ def per_mail(postfach):
             _submit(postfach, _SUBMISSIONS)
         assert len(mailbox.mails) == 2 * (_SUBMISSIONS + 3)
         ours, theirs = seconds.total() / (2 * _SUBMISSIONS), _post_office(address, list(mailbox.mails)[:2])
-    yield "CPU per mail", f"{ours * 1000:.1f} ms, {ours / theirs:.1f}×", f"{theirs * 1000:.1f} ms in django-post-office"
+    yield "CPU per mail", f"{ours * 1000:.1f} ms, {ours / theirs:.2f}×", f"{theirs * 1000:.1f} ms in django-post-office"
 
 
 def _submit(postfach, count):

@@ -19,6 +19,16 @@ if name == "baseline":
     import botocore.session
 
     answer = botocore.session.Session().create_client("dynamodb").put_item(**payload) and None
+elif name == "bare client":
+    import botocore.session
+
+    answer = botocore.session.Session().create_client("dynamodb") and None
+elif name == "import and client":
+    import functions.contact_api.app  # noqa: F401
+    from postfach import wiring
+    from postfach.store import table
+
+    answer = wiring.current() and table.connection().client and None
 else:
     answer = __import__(f"functions.{name}.app", fromlist=["app"]).lambda_handler(payload, Context())
 took = time.process_time() - began
