@@ -49,7 +49,7 @@ def save(job: MailJob, *also: Write) -> MailJob:
 
 
 def put(job: MailJob) -> Put[MailJob]:
-    ordinary = DueQueue.SEND if job.status is Status.PENDING else DueQueue.MAIL
+    ordinary = DueQueue.SEND if job.status in (Status.PENDING, Status.SENDING) else DueQueue.MAIL
     indexed = due.entry(DueQueue.EXPRESS_MAIL if job.express else ordinary, job.due_at)
     indexed |= listing.entry(job.id, job.scope, owner="mail", status_key=f"mail#{_status_key(job)}")
     return Put(key(job.id), job, job.expires_at + events.TTL_LEAD, **indexed)
