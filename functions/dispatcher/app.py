@@ -6,7 +6,7 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.dispatcher.dispatching import Dispatcher
-from postfach import telemetry
+from postfach import counting, telemetry
 from postfach.alerts.alerter import Alerter
 from postfach.domain.errors import Conflict
 from postfach.runtime.entry import Crashed, Payload, entry
@@ -30,7 +30,8 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
             telemetry.report(error, record.body[:40])
             raise Crashed(type(error).__name__) from None
 
-    return process_partial_response(payload, take, _processor, context)
+    with counting.together():
+        return process_partial_response(payload, take, _processor, context)
 
 
 def _dispatcher(wiring: Wiring) -> Dispatcher:

@@ -13,6 +13,7 @@ from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Digest, Event
 from postfach.domain.mail import Mail, MailJob
 from postfach.domain.mail_types import CONFIRMATION, NOTIFICATION, SPAM_DIGEST, SUMMARY, MailType
+from postfach.domain.people import Confirmations
 from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.statistics import Measure
 from postfach.domain.submission import Submission
@@ -20,7 +21,9 @@ from postfach.store import addresses, counters, events, suppressions
 from postfach.store import digests as digest_store
 
 
-def plan(event: Event, submission: Submission, config: ScopeConfig, now: datetime) -> Plan:
+def plan(
+    event: Event, submission: Submission, config: ScopeConfig, confirmations: Confirmations, now: datetime
+) -> Plan:
     settings = config.settings
     if submission.spam_reason:
         spam = replace(submission, counted=Measure.SPAM)
@@ -32,7 +35,7 @@ def plan(event: Event, submission: Submission, config: ScopeConfig, now: datetim
         planned = _withhold(SUMMARY, event, replace(counted, summarised=True), config, now)
     # A summarised submission that is released has had its confirmation.
     if settings.send_confirmation and not submission.summarised:
-        _confirm(planned, event, submission, settings, now)
+        _confirm(planned, event, submission, confirmations.one_more(now), settings, now)
     return planned
 
 
@@ -62,8 +65,10 @@ def _withhold(kind: MailType, event: Event, submission: Submission, config: Scop
     return Plan(replace(submission, digest=digest.id), [], [entry])
 
 
-def _confirm(planned: Plan, event: Event, submission: Submission, settings: Settings, now: datetime) -> None:
-    if not submission.email or not (lately := addresses.confirmations(submission.email).one_more(now)):
+def _confirm(
+    planned: Plan, event: Event, submission: Submission, lately: Confirmations | None, settings: Settings, now: datetime
+) -> None:
+    if not (submission.email and lately):
         return
     if counters.bump(f"confirmations#{event.scope.site}", timedelta(days=1), now) <= settings.confirmations_per_day:
         mail = Mail(CONFIRMATION.name, submission.email, submission.languages)

@@ -10,6 +10,7 @@ from postfach.alerts.alerter import Alerter
 from postfach.domain import event_lifecycle
 from postfach.domain.alerts import AlertKind
 from postfach.domain.event import AccountEvent, Digest, Event, EventState, FormAlert
+from postfach.domain.people import Confirmations
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.submission import Submission
 from postfach.store import addresses, events, mails, scope_configs
@@ -40,18 +41,18 @@ class Handler:
             self._finalize(event, now)
 
     def _handle(self, event: Event, now: datetime) -> None:
-        config = scope_configs.get(event.scope)
+        config, confirmations = addresses.config_and_confirmations(event)
         if not config or not event.is_readable(now):
             events.save(event_lifecycle.erase(event, now))
             return
-        plan = self._plan(event, config, now)
+        plan = self._plan(event, config, confirmations, now)
         handled = events.save(event_lifecycle.handle(event, plan.payload), *map(mails.put, plan.jobs), *plan.writes)
         counting.count_submission(event, handled)
 
-    def _plan(self, event: Event, config: ScopeConfig, now: datetime) -> Plan:
+    def _plan(self, event: Event, config: ScopeConfig, confirmations: Confirmations, now: datetime) -> Plan:
         match event.payload:
             case Submission() as submission:
-                return form_mail.plan(event, submission, config, now)
+                return form_mail.plan(event, submission, config, confirmations, now)
             case Digest() as digest:
                 return form_mail.plan_digest(event, digest, config.settings, now)
             case AccountEvent() as sent:

@@ -112,7 +112,7 @@ def bills(postfach):
             postfach.clock.sleep(60)
             sent = len(postfach.ses.accepted)
             postfach.submit(sample.enquiry(), user_agent=sample.BROWSER)
-            for mail in postfach.run()[sent:]:
+            for mail in postfach.run(topology.QUEUE_BATCH)[sent:]:
                 postfach.clock.sleep(1)
                 postfach.report(mail, "Send")
                 postfach.report(mail, "Delivery", delivery={"smtpResponse": "250 2.0.0 Ok: queued as 4711"})

@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import Counter
 
+from postfach import topology
 from postfach.local.mailbox import Mailbox
 from tests.bench import sample
 
@@ -44,7 +45,7 @@ def per_mail(postfach):
 def _submit(postfach, count):
     for _ in range(count):
         postfach.submit(sample.enquiry(), user_agent=sample.BROWSER)
-        postfach.run()
+        postfach.run(topology.QUEUE_BATCH)
 
 
 def _post_office(address, mails):

@@ -219,16 +219,16 @@ class Deployment:
             for one in self.invoke(topology.DISPATCHER, payloads.queue(messages), **how)["batchItemFailures"]
         ]
 
-    def run(self):
+    def run(self, batch=1):
         """The stream and the queues, until they are quiet. Gives every mail that SES has accepted."""
         while True:
             self.prepare()
             ready = [hint for hint in self.queued() if hint.ready <= self.clock.seconds()]
             if not ready:
                 return self.ses.accepted
-            for hint in ready:
-                self.hints.remove(hint)
-                self.dispatch(hint.mail)
+            for start in range(0, len(ready), batch):
+                taken = [self.hints.pop(self.hints.index(hint)) for hint in ready[start : start + batch]]
+                self.dispatch(*(hint.mail for hint in taken))
 
     def wait(self, seconds=60):
         """Lets time pass, and then the schedules fire once."""

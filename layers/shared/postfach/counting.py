@@ -1,5 +1,9 @@
 """Keeps the statistics. A count follows the write that it counts, and its failure stops nothing."""
 
+import contextlib
+from collections import Counter
+from collections.abc import Iterator
+from contextvars import ContextVar
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -14,6 +18,22 @@ from postfach.domain.statistics import Measure, Tally
 from postfach.store import events, scope_configs, tallies
 
 _MEASURES = {Status.SENT: Measure.SENT, Status.FAILED: Measure.FAILED}
+
+
+_batch: ContextVar[Counter[Tally] | None] = ContextVar("batch", default=None)
+
+
+@contextlib.contextmanager
+def together() -> Iterator[None]:
+    """Adds up the counts within it, and writes each counter once."""
+    amounts: Counter[Tally] = Counter()
+    outer = _batch.set(amounts)
+    try:
+        yield
+    finally:
+        _batch.reset(outer)
+    for tally, amount in amounts.items():
+        _add_or_report(replace(tally, amount=amount))
 
 
 def count_submission(before: Event, after: Event) -> None:
@@ -36,8 +56,16 @@ def count_mail(before: MailJob, after: MailJob) -> None:
 
 
 def count(scope: Scope, at: datetime, timezone: str, measure: Measure, label: str = "", amount: int = 1) -> None:
+    tally = Tally(statistics.week_of(at, timezone), scope, measure, label)
+    if (amounts := _batch.get()) is None:
+        _add_or_report(replace(tally, amount=amount))
+    else:
+        amounts[tally] += amount
+
+
+def _add_or_report(tally: Tally) -> None:
     try:
-        _add(Tally(statistics.week_of(at, timezone), scope, measure, label, amount))
+        _add(tally)
     except Exception as error:
         telemetry.report(error)
 

@@ -8,9 +8,10 @@ from postfach.domain.errors import Conflict
 from postfach.domain.event import Event
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, Confirmations, EventSubject
 from postfach.domain.scope import Scope
-from postfach.store import events, table
+from postfach.domain.settings import ScopeConfig
+from postfach.store import events, scope_configs, table
 from postfach.store.item import Item
-from postfach.store.table import Delete, Key, Put, Write
+from postfach.store.table import BatchGet, Delete, Key, Put, Write
 
 _RELATION = "relation#"
 _EVENT_SUBJECT = f"{_RELATION}event_subject#"
@@ -71,6 +72,14 @@ def release(scope: Scope, digest: str) -> None:
 
 def confirmations(address: Address) -> Confirmations:
     return table.get(_confirmations_key(address)) or Confirmations()
+
+
+def config_and_confirmations(event: Event) -> tuple[ScopeConfig | None, Confirmations]:
+    """What handling an event needs to know, in one round trip."""
+    if not (event.submission and event.email):
+        return scope_configs.get(event.scope), Confirmations()
+    found = BatchGet(scope_configs.key(event.scope), _confirmations_key(event.email))
+    return scope_configs.among(found, event.scope), found[_confirmations_key(event.email)] or Confirmations()
 
 
 def put_confirmations(address: Address, lately: Confirmations) -> Write:
