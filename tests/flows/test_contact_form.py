@@ -63,7 +63,7 @@ def test_what_a_visitor_types_stays_text(postfach):
 def test_with_the_stream_off_the_schedule_sends_everything(postfach):
     postfach.submit()
     postfach.schedule()
-    postfach.dispatch(*(hint.mail for hint in postfach.queued()))
+    postfach.dispatch(*(message.mail for message in postfach.queued()))
     assert [mail.to for mail in postfach.ses.accepted] == [OWNER]
 
 
@@ -71,8 +71,8 @@ def test_running_every_stage_twice_sends_once(postfach):
     postfach.submit()
     postfach.schedule(topology.HANDLER, topology.HANDLER, topology.PREPARER, topology.PREPARER)
     postfach.prepare()
-    (hint,) = postfach.queued()
-    postfach.dispatch(hint.mail, hint.mail)
+    (message,) = postfach.queued()
+    postfach.dispatch(message.mail, message.mail)
     assert len(postfach.wait(3600)) == 1
 
 

@@ -49,20 +49,20 @@ def test_an_event_that_fails_loses_its_code(postfach):
         postfach.cli("submissions", "release", event)
 
 
-def test_a_lost_hint_is_made_up_for(postfach):
+def test_a_lost_queue_message_is_made_up_for(postfach):
     postfach.submit()
     postfach.prepare()
     postfach.queued().clear()
     assert len(postfach.wait(300)) == 1
 
 
-def test_of_two_dispatchers_with_the_same_hint_one_sends(postfach):
+def test_of_two_dispatchers_with_the_same_queue_message_one_sends(postfach):
     postfach.submit()
     postfach.prepare()
-    (hint,) = postfach.queued()
+    (message,) = postfach.queued()
     rival = second_instance(topology.DISPATCHER)
-    postfach.fail(calling("PutItem", "dispatcher"), lambda: postfach.dispatch(hint.mail, handler=rival) or None)
-    assert postfach.dispatch(hint.mail) == []
+    postfach.fail(calling("PutItem", "dispatcher"), lambda: postfach.dispatch(message.mail, handler=rival) or None)
+    assert postfach.dispatch(message.mail) == []
     assert len(postfach.ses.tries) == 1
 
 
@@ -71,14 +71,14 @@ def test_a_stale_worker_cannot_undo_its_successor(postfach):
         postfach.clock.sleep(120)
         postfach.schedule()
         postfach.clock.sleep(60)
-        postfach.dispatch(hint.mail, handler=second_instance(topology.DISPATCHER))
+        postfach.dispatch(message.mail, handler=second_instance(topology.DISPATCHER))
         return ses.REJECT
 
     postfach.submit()
     postfach.prepare()
-    (hint,) = postfach.queued()
+    (message,) = postfach.queued()
     postfach.ses.script = [overtake]
-    postfach.dispatch(hint.mail)
+    postfach.dispatch(message.mail)
     assert [(mail["status"], mail["reason"]) for mail in postfach.mails()] == [("sent", None)]
 
 
@@ -86,7 +86,7 @@ def test_only_what_fails_before_the_claim_goes_back_to_the_queue(postfach):
     postfach.errors_expected = True
     postfach.submit()
     postfach.prepare()
-    assert postfach.dispatch("no hint", postfach.queued()[0].mail, "0" * 26 + "-" + "0" * 12) == ["no hint"]
+    assert postfach.dispatch("no message", postfach.queued()[0].mail, "0" * 26 + "-" + "0" * 12) == ["no message"]
     assert len(postfach.ses.accepted) == 1
 
 
@@ -130,7 +130,7 @@ def test_a_code_has_its_own_queue_and_passes_a_lagging_stream(postfach):
     postfach.invoke(topology.HANDLER, batch)
     assert code in str(next(call for call in postfach.calls if call.operation == "TransactWriteItems"))
     postfach.prepare()
-    assert [hint.mail[:26] for hint in postfach.queued() if hint.express] == [code]
+    assert [message.mail[:26] for message in postfach.queued() if message.express] == [code]
 
 
 def test_ordinary_mail_is_paced_and_codes_are_not(postfach):

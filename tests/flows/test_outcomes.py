@@ -65,7 +65,7 @@ def test_throttling_costs_no_retry(postfach):
     assert state(postfach) == ("sent", 0, None)
 
 
-def test_a_chain_of_delayed_hints_ends(postfach):
+def test_a_chain_of_delayed_queue_messages_ends(postfach):
     postfach.ses.script = [ses.THROTTLE] * 30
     postfach.submit()
     for _ in range(30):

@@ -60,7 +60,7 @@ class Call(NamedTuple):
     parameters: dict
 
 
-class Hint(NamedTuple):
+class QueueMessage(NamedTuple):
     mail: str
     express: bool
     ready: float
@@ -95,7 +95,7 @@ class Deployment:
         self.resources, self.ses, self.clock = resources, ses, FakeClock()
         self.name = f"test-{uuid.uuid4().hex[:12]}"
         self.environment = resources.provide(self.name, URL, configuration_set="postfach")
-        self.calls, self.hints, self.log, self.function = [], [], io.StringIO(), None
+        self.calls, self.messages, self.log, self.function = [], [], io.StringIO(), None
         self.errors_expected, self._alerts, self._delays = False, [], {}
         self._stream = Stream(resources, self.name)
         ses.reset(self.clock)
@@ -204,15 +204,15 @@ class Deployment:
             self.invoke(function, payloads.SCHEDULE)
 
     def queued(self):
-        """Moves the queues' messages to `hints`, where their delays pass by the fake clock."""
+        """Moves the queues' messages to `messages`, where their delays pass by the fake clock."""
         for url in (self.environment.express_queue, self.environment.queue):
             for message in self._drain(url):
                 ready = self._delays.pop(message, 0)
-                self.hints.append(Hint(message, url == self.environment.express_queue, ready))
-        return self.hints
+                self.messages.append(QueueMessage(message, url == self.environment.express_queue, ready))
+        return self.messages
 
     def dispatch(self, *mails, **how):
-        """Gives the hints that failed."""
+        """Gives the messages that failed."""
         messages = [{"MessageId": mail, "Body": mail} for mail in mails]
         return [
             one["itemIdentifier"]
@@ -223,12 +223,12 @@ class Deployment:
         """The stream and the queues, until they are quiet. Gives every mail that SES has accepted."""
         while True:
             self.prepare()
-            ready = [hint for hint in self.queued() if hint.ready <= self.clock.seconds()]
+            ready = [message for message in self.queued() if message.ready <= self.clock.seconds()]
             if not ready:
                 return self.ses.accepted
             for start in range(0, len(ready), batch):
-                taken = [self.hints.pop(self.hints.index(hint)) for hint in ready[start : start + batch]]
-                self.dispatch(*(hint.mail for hint in taken))
+                taken = [self.messages.pop(self.messages.index(message)) for message in ready[start : start + batch]]
+                self.dispatch(*(message.mail for message in taken))
 
     def wait(self, seconds=60):
         """Lets time pass, and then the schedules fire once."""

@@ -56,7 +56,7 @@ class World:
     def __init__(self, postfach, seed):
         self.postfach, self.clock, self.random = postfach, postfach.clock, random.Random(seed)
         self.tries, self.told, self.alerts, self.injected = defaultdict(list), set(), [], Counter()
-        # Each is (when it arrives, what): a hint, or an event from SES.
+        # Each is (when it arrives, what): a message, or an event from SES.
         self.queue, self.events = [], []
         self.taken = {}
         self.poisoned, self.stormy, self.stream_dead, self.paused_until = {}, True, False, self.clock.now()

@@ -68,7 +68,7 @@ QUEUE_BATCH = 5
 EXPRESS_BATCH = 1
 # The rest of the send rate is kept for codes.
 ORDINARY_SHARE = 0.8
-# Throttled receives count too, so fewer would send healthy hints to the dead-letter queue.
+# Throttled receives count too, so fewer would send healthy messages to the dead-letter queue.
 MAX_RECEIVES = 5
 VISIBILITY_SECONDS = 6 * DISPATCHER.timeout_seconds
 
