@@ -7,12 +7,15 @@ COMPILE := $(UV) pip compile --quiet --universal --generate-hashes --no-header -
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$(PATH)
 export VIRTUAL_ENV := $(CURDIR)/.venv
 
-.PHONY: dev install test test-3.13 lint soak bench openapi lock
+.PHONY: dev install check test test-3.13 lint soak bench openapi lock
 
 dev: .venv/.runtime  ## Run everything on this machine; pass options as ARGS="--port 8001"
 	@exec $(BIN)/postfach dev $(ARGS)
 
 install: .venv/.tools  ## The command, the CDK libraries and the checks
+
+check: lint  ## Before each commit: all but the tests that need a browser, a deployment or the simulation
+	$(BIN)/pytest -q -n 2 --dist worksteal $(addprefix --ignore=tests/,browser deploy local simulation) $(ARGS)
 
 test: lint node_modules/.package-lock.json
 	@command -v chromium google-chrome >/dev/null || $(BIN)/playwright install chromium

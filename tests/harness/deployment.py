@@ -97,6 +97,7 @@ class Deployment:
         self.environment = resources.provide(self.name, URL, configuration_set="postfach")
         self.calls, self.messages, self.log, self.function = [], [], io.StringIO(), None
         self.errors_expected, self._alerts, self._delays = False, [], {}
+        self._written = set()
         self._stream = Stream(resources, self.name)
         ses.reset(self.clock)
         self.redeploy()
@@ -205,7 +206,12 @@ class Deployment:
 
     def queued(self):
         """Moves the queues' messages to `messages`, where their delays pass by the fake clock."""
-        for url in (self.environment.express_queue, self.environment.queue):
+        # Only a real socket lets another process write to them.
+        unwatched = not hasattr(self.resources, "shortcut")
+        written, self._written = self._written, set()
+        for url in (
+            one for one in (self.environment.express_queue, self.environment.queue) if unwatched or one in written
+        ):
             for message in self._drain(url):
                 ready = self._delays.pop(message, 0)
                 self.messages.append(QueueMessage(message, url == self.environment.express_queue, ready))
@@ -301,6 +307,7 @@ class Deployment:
         if self.function:
             self.calls.append(context["call"])
         if model.name == "SendMessageBatch":
+            self._written.add(params["QueueUrl"])
             # The delays pass by the fake clock instead.
             self._delays |= {
                 one["MessageBody"]: self.clock.seconds() + one["DelaySeconds"]

@@ -1,6 +1,8 @@
 """The synthesised template, and what its roles allow. The emulator enforces no IAM, so the tests do."""
 
+import hashlib
 import json
+import os
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -27,6 +29,21 @@ _VARIABLES = {
 
 @cache
 def synthesised(sender="post@example.org", **settings):
+    """Kept on disk until something changes that it is made from, as starting the CDK takes seconds."""
+    domain = ROOT / "layers" / "shared" / "postfach"
+    sources = [*sorted((ROOT / "infra").glob("*.py")), ROOT / "cdk.json", ROOT / "requirements" / "dev.txt"]
+    sources += [Path(__file__), domain / "topology.py", domain / "domain" / "config.py"]
+    recipe = hashlib.sha256(b"".join([*map(Path.read_bytes, sources), repr((sender, settings)).encode()]))
+    kept = ROOT / ".build" / "templates" / f"{recipe.hexdigest()}.json"
+    if not kept.exists():
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        partial = kept.with_suffix(f".{os.getpid()}")
+        partial.write_text(json.dumps(_synthesise(sender, settings)))
+        partial.replace(kept)
+    return json.loads(kept.read_text())
+
+
+def _synthesise(sender, settings):
     """Fails on any finding of cdk-nag."""
     import aws_cdk as cdk
     from cdk_nag import AwsSolutionsChecks
