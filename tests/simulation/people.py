@@ -67,6 +67,7 @@ class People:
         self.work(visitor)
         if command == self.erase_other:
             self._try(self.send_on, visitor)
+            self.broken += self._check(visitor)
         if command == self.erase:
             # The newer event is erased first, so that each episode makes its writes in the same order.
             self.world.clock.sleep(1)
