@@ -75,8 +75,9 @@ class Admission:
 
     def _store_within_limits(self, event: Event, submission: Submission, fingerprint: str, nonce: str | None) -> str:
         today, charge = self._form.today, Charge(submission.ip_hash, self._posted.units, bool(nonce), self._now)
+        settings = self._form.config.settings
         try:
-            today.allowance.take(charge, self._form.config.settings)
+            today.allowance.take(charge, settings)
         except OverLimit:
             # A second click on the last post that fitted is no further post.
             if first := self._first_with(fingerprint):
@@ -84,7 +85,8 @@ class Admission:
             raise
         stored = None
         try:
-            stored = self._store(replace(event, payload=submission), fingerprint, nonce)
+            bulk = today.burst.add(len(settings.notify) + settings.send_confirmation, self._now)
+            stored = self._store(replace(event, payload=submission, bulk=bulk), fingerprint, nonce)
         finally:
             if stored != event.id:
                 today.allowance.give_back(charge)

@@ -8,6 +8,7 @@ from functions.contact_api.allowance import DAY, Allowance, OverLimit
 from postfach import clock, counting, telemetry
 from postfach.alerts import form_alerts
 from postfach.domain.alerts import AlertKind
+from postfach.domain.burst import Burst
 from postfach.domain.scope import NAME, Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.statistics import Measure
@@ -25,6 +26,7 @@ class Today:
     def __init__(self, form: Scope, now: datetime, cache_time: timedelta) -> None:
         self.form, self.ends_at = form, counters.end_of(DAY, now)
         self.allowance = Allowance(form, self.ends_at, cache_time)
+        self.burst = Burst()
         self.fingerprints: set[str] = set()
         self.used_captchas: set[str] = set()
         self.alerts: set[AlertKind] = set()

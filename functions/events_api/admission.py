@@ -32,18 +32,18 @@ class _Recipient(NamedTuple):
     account: AccountState | None = None
 
 
-def admit(site: Scope, request: EventRequest, idempotency_key: str | None, signer: Secrets) -> str:
+def admit(site: Scope, request: EventRequest, idempotency_key: str | None, signer: Secrets, bulk: bool) -> str:
     config = scope_configs.get(site)
     if not config:
         raise web.http_error(404, "NOT_FOUND", "This key's site no longer exists.")
     # A conflict means that another request changed the account or used the key. The next try sees which.
     for _ in range(_TRIES):
         with contextlib.suppress(Conflict):
-            return _store(config, request, idempotency_key, signer)
+            return _store(config, request, idempotency_key, signer, bulk)
     raise Conflict
 
 
-def _store(config: ScopeConfig, request: EventRequest, idempotency_key: str | None, signer: Secrets) -> str:
+def _store(config: ScopeConfig, request: EventRequest, idempotency_key: str | None, signer: Secrets, bulk: bool) -> str:
     sign, now = signer.sign, clock.now()
     name = sign("idempotency", f"{config.scope} {idempotency_key}".encode()) if idempotency_key else None
     earlier = idempotency.get(name) if name else None
@@ -61,7 +61,7 @@ def _store(config: ScopeConfig, request: EventRequest, idempotency_key: str | No
         data = {key: value for key, value in request.data.items() if key not in secrets}
         sent = replace(sent, template=request.template, data=data, secrets=secrets, deadline=request.deadline)
         sent = replace(sent, email=recipient.email, languages=languages, account=recipient.account)
-    event = event_lifecycle.receive(config, sent, now, name)
+    event = replace(event_lifecycle.receive(config, sent, now, name), bulk=bulk)
     writes = recipient.writes
     if recipient.email and not event.email:
         writes.append(addresses.put(config.scope, recipient.email))

@@ -1,12 +1,15 @@
 """The routes of `/v1`. A key sees its own site and nothing else."""
 
 import hmac
+from collections import defaultdict
+from collections.abc import Mapping
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.events_api import admission, event_request, schema
 from postfach import clock, telemetry
 from postfach.domain.access import digest_of
+from postfach.domain.burst import Burst
 from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
 from postfach.runtime import web
@@ -20,7 +23,7 @@ from postfach.wiring import Wiring
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> Payload:
     try:
-        return _route(Request(payload), wiring.secrets).payload()
+        return _route(Request(payload), wiring.secrets, wiring.once(_bursts)).payload()
     except HttpError as error:
         return error.as_json().payload()
     except Exception as error:
@@ -28,11 +31,16 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
         return web.unavailable().as_json().payload()
 
 
-def _route(http: Request, secrets: Secrets) -> Response:
+def _bursts(_: Wiring) -> Mapping[Scope, Burst]:
+    return defaultdict(Burst)
+
+
+def _route(http: Request, secrets: Secrets, bursts: Mapping[Scope, Burst]) -> Response:
     match http.method, http.path.rstrip("/").split("/")[2:]:
         case "POST", ["events"]:
             site, request = _site(http), event_request.read(http.body, clock.now())
-            event_id = admission.admit(site, request, http.headers.get("idempotency-key"), secrets)
+            bulk = bursts[site].add(1, clock.now())
+            event_id = admission.admit(site, request, http.headers.get("idempotency-key"), secrets, bulk)
             return web.json_response(202, schema.Accepted(event_id))
         case "GET", ["events", event_id]:
             return _event(_site(http), event_id)

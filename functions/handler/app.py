@@ -1,5 +1,7 @@
 """Woken by the stream for speed, and each minute for certainty."""
 
+from datetime import timedelta
+
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.handler.handling import Handler
@@ -7,6 +9,7 @@ from functions.handler.migration import migrate
 from postfach import telemetry
 from postfach.alerts.alerter import Alerter
 from postfach.runtime.entry import Payload, entry
+from postfach.runtime.pause import Pause
 from postfach.runtime.sweep import Sweep, is_stream, one_by_one
 from postfach.store import events
 from postfach.store.due import DueQueue
@@ -17,10 +20,17 @@ from postfach.wiring import Wiring
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
     handler = Handler(Alerter(wiring.alert_topic, wiring.environment))
-    sweep = Sweep(one_by_one(handler.handle_due), context, DueQueue.EXPRESS_EVENT)
+    sweep = Sweep(one_by_one(handler.handle_due), context, [DueQueue.EXPRESS_EVENT, DueQueue.EVENT])
     if is_stream(payload):
         sweep.stream(payload, one_by_one(handler.handle_new))
         return
-    sweep.queue(DueQueue.EVENT)
+    sweep.queue(DueQueue.BULK_EVENT)
     telemetry.measure(Metric.HANDLER_RUNS)
-    sweep.through(events.unmigrated_ids(), one_by_one(migrate))
+    pause = wiring.once(_migration_pause)
+    if pause.is_over() and sweep.through(events.unmigrated_ids(), one_by_one(migrate)):
+        pause.begin()
+
+
+def _migration_pause(_: Wiring) -> Pause:
+    """Once it is done, only a restore can bring it more work."""
+    return Pause(timedelta(hours=1))

@@ -1,6 +1,7 @@
 """Woken by the stream for speed, and each minute for certainty."""
 
 from datetime import timedelta
+from functools import partial
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
@@ -8,7 +9,9 @@ from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock, telemetry
 from postfach.alerts.alerter import Alerter
+from postfach.domain.job import Priority
 from postfach.runtime.entry import Payload, entry
+from postfach.runtime.pause import Pause
 from postfach.runtime.sweep import Sweep, is_stream
 from postfach.store import due
 from postfach.store.due import DueQueue
@@ -21,15 +24,23 @@ from postfach.wiring import Wiring
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
     environment, capacity = wiring.environment, wiring.once(_capacity)
     preparer = Preparer(wiring.queues, capacity, Alerter(wiring.alert_topic, environment), environment.url)
-    sweep = Sweep(preparer.prepare_due, context, DueQueue.EXPRESS_MAIL, MAX_BATCH)
+    sweep = Sweep(preparer.prepare_due, context, [DueQueue.EXPRESS_MAIL, DueQueue.MAIL], MAX_BATCH)
     if is_stream(payload):
         sweep.stream(payload, preparer.prepare_new)
         return
     # The queue first: what it holds is sent while we render, and it takes only so much.
-    sweep.queue(DueQueue.SEND, capacity.is_left)
-    sweep.queue(DueQueue.MAIL)
-    telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, DueQueue)))
+    sweep.queue(DueQueue.SEND, partial(capacity.is_left, Priority.NORMAL))
+    sweep.queue(DueQueue.BULK_SEND, partial(capacity.is_left, Priority.BULK))
+    sweep.queue(DueQueue.BULK_MAIL)
+    if (pause := wiring.once(_measuring_pause)).is_over():
+        telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, DueQueue)))
+        pause.begin()
     telemetry.measure(Metric.PREPARER_RUNS)
+
+
+def _measuring_pause(_: Wiring) -> Pause:
+    """The alarm needs one value in five minutes."""
+    return Pause(timedelta(minutes=3))
 
 
 def _capacity(wiring: Wiring) -> QueueCapacity:

@@ -19,7 +19,8 @@ from postfach.transport.queues import Queues
 class Preparer:
     def __init__(self, queues: Queues, capacity: QueueCapacity, alerter: Alerter, own_url: str) -> None:
         self._queues, self._capacity, self._alerter, self._own_url = queues, capacity, alerter, own_url
-        self._ready: list[str] = []
+        # The jobs to be queued at the end of the batch, with their delays.
+        self._ready: dict[str, int] = {}
 
     def prepare_new(self, job_ids: list[str]) -> None:
         self._prepare(job_ids, is_new=True)
@@ -28,7 +29,7 @@ class Preparer:
         self._prepare(job_ids, is_new=False)
 
     def _prepare(self, job_ids: list[str], is_new: bool) -> None:
-        found, content, self._ready = mails.with_events(job_ids), Content(self._own_url), []
+        found, content, self._ready = mails.with_events(job_ids), Content(self._own_url), {}
         for job_id in job_ids:
             with isolated(job_id):
                 job, event = found(job_id)
@@ -66,11 +67,12 @@ class Preparer:
         return self._enqueue(rendered, now, body)
 
     def _enqueue(self, job: MailJob, now: datetime, *body: Write) -> MailJob:
-        if not (job.express or self._capacity.take()):
+        delay = 0 if job.express else self._capacity.take(job.priority)
+        if delay is None:
             return mails.save(job, *body) if body else job
         queued = mails.save(lifecycle.enqueue(job, now, job.express or self._capacity.is_short()), *body)
         if job.express:
-            self._queues.enqueue([job.id], express=True)
+            self._queues.enqueue({job.id: 0}, express=True)
         else:
-            self._ready.append(job.id)
+            self._ready[job.id] = delay
         return queued

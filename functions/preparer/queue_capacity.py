@@ -1,34 +1,46 @@
-"""Keeps the ordinary queue about two minutes deep. A backlog waits in the table, where a deadline can end it."""
+"""Keeps the ordinary queue at most two minutes deep. A backlog waits in the table, where a deadline can end it.
+
+A bulk message is delayed until its turn. It is out of sight until then, so a normal one finds the queue empty.
+"""
 
 from datetime import timedelta
 
 from postfach import clock, topology
+from postfach.domain.job import Priority
 from postfach.transport.queues import Queues
 
-_SECONDS_OF_SENDING = 120
+# Bulk mail must last until the next schedule run, and leave space for the rest.
+_SECONDS_OF_SENDING = {Priority.NORMAL: 120, Priority.BULK: 100}
+_SHORT_SECONDS = 30
 # How long a reading of the queue's depth is trusted.
-_TRUSTED = timedelta(seconds=10)
+_TRUSTED = timedelta(seconds=3)
 
 
 class QueueCapacity:
     """Without a send rate, there is no limit."""
 
     def __init__(self, queues: Queues, send_rate: float) -> None:
-        self._queues, self._limit = queues, topology.ORDINARY_SHARE * send_rate * _SECONDS_OF_SENDING
-        self._queued, self._known_until = 0, clock.now()
+        self._queues, self._rate = queues, topology.ORDINARY_SHARE * send_rate
+        self._empty_at = self._known_until = clock.now()
 
-    def is_left(self) -> bool:
-        return not self._limit or self._depth() + 1 <= self._limit
+    def is_left(self, priority: Priority) -> bool:
+        return not self._rate or self._seconds_deep() + 1 / self._rate <= _SECONDS_OF_SENDING[priority]
 
     def is_short(self) -> bool:
-        return not self._limit or self._depth() <= self._limit / 4
+        return not self._rate or self._seconds_deep() <= _SHORT_SECONDS
 
-    def take(self) -> bool:
-        left = self.is_left()
-        self._queued += left
-        return left
+    def take(self, priority: Priority) -> int | None:
+        """Gives the message's delay in seconds, or None if the queue is full."""
+        if not (self._rate and self.is_left(priority)):
+            return None if self._rate else 0
+        ahead = self._seconds_deep()
+        self._empty_at = clock.now() + timedelta(seconds=ahead + 1 / self._rate)
+        return int(ahead) if priority is Priority.BULK else 0
 
-    def _depth(self) -> int:
-        if clock.now() >= self._known_until:
-            self._queued, self._known_until = self._queues.depth(), clock.now() + _TRUSTED
-        return self._queued
+    def _seconds_deep(self) -> float:
+        now = clock.now()
+        if now >= self._known_until:
+            # SQS's count can lag, so it may only raise our own estimate.
+            self._empty_at = max(self._empty_at, now + timedelta(seconds=self._queues.depth() / self._rate))
+            self._known_until = now + _TRUSTED
+        return max(0, (self._empty_at - now).total_seconds())

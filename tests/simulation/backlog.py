@@ -1,4 +1,4 @@
-"""A backlog of ordinary mail, with login codes arriving while it drains. Time passes as in AWS: by calls and pauses."""
+"""A backlog, with codes and another tenant's posts arriving. Time passes as in AWS: by calls and pauses."""
 
 import heapq
 import itertools
@@ -20,13 +20,13 @@ class Backlog:
     def __init__(self, postfach):
         self.postfach, self.clock = postfach, postfach.clock
         self.queues, self.streams = {False: [], True: []}, {HANDLER: [], PREPARER: []}
-        self.deepest, self.sent, self.codes = 0, {}, {}
+        self.deepest, self.sent, self.codes, self.posts = 0, {}, {}, {}
         self._order = itertools.count()
         postfach.redeploy(send_rate=SEND_RATE)
         postfach.interceptors.append(self._aws)
 
-    def drain(self, mails, code_seconds):
-        """Gives the seconds that each code took, the queue's greatest depth, and the ordinary mails' rate."""
+    def drain(self, mails, seconds):
+        """Gives the seconds of each code and each post, the queue's greatest depth, and the ordinary mails' rate."""
         start = self.clock.now()
         for number in range(mails):
             self.postfach.send("password.changed", account=number, email=f"person{number}@example.org")
@@ -37,25 +37,30 @@ class Backlog:
             *(self._streaming(function) for function in self.streams),
             *(self._scheduled(function) for function in self.streams),
             *(self._dispatching(express) for express in (False, True) for _ in range(topology.dispatchers(SEND_RATE))),
-            self._logging_in(start, code_seconds),
+            self._arriving(
+                start, seconds, self.codes, lambda: self.postfach.send("login.code_issued", {"code": "482913"})
+            ),
+            self._arriving(start, seconds, self.posts, lambda: self.postfach.submit(form="other")),
         ]
         turns = [(start, number, worker, {}) for number, worker in enumerate(workers)]
-        while len(self.sent) < mails + len(code_seconds):
+        while len(self.sent) < mails + 2 * len(seconds):
             self.clock.time, number, worker, self.postfach.wiring.built = heapq.heappop(turns)
             assert self.clock.time < start + timedelta(hours=1), "The backlog does not drain."
             next(worker)
             self._read_stream()
             self.postfach.calls.clear()
             heapq.heappush(turns, (self.clock.time, number, worker, self.postfach.wiring.built))
-        waits = [(self.sent[event] - issued).total_seconds() for event, issued in self.codes.items()]
-        return waits, self.deepest, mails / (max(self.sent.values()) - start).total_seconds()
+        codes, posts = (
+            [(self.sent[event] - at).total_seconds() for event, at in kind.items()] for kind in (self.codes, self.posts)
+        )
+        return codes, posts, self.deepest, (mails + len(posts)) / (max(self.sent.values()) - start).total_seconds()
 
-    def _logging_in(self, start, seconds):
+    def _arriving(self, start, seconds, issued_at, request):
         for second in seconds:
             self.clock.time = start + timedelta(seconds=second)
             yield
             issued = self.clock.now()
-            self.codes[self.postfach.send("login.code_issued", {"code": "482913"})] = issued
+            issued_at[request()] = issued
             yield
         self.clock.sleep(86400)
         yield
@@ -101,7 +106,14 @@ class Backlog:
         if call.operation == "SendMessageBatch":
             express = call.parameters["QueueUrl"] == self.postfach.environment.express_queue
             for entry in call.parameters["Entries"]:
-                heapq.heappush(self.queues[express], (self.clock.now(), next(self._order), entry["MessageBody"]))
+                heapq.heappush(
+                    self.queues[express],
+                    (
+                        self.clock.now() + timedelta(seconds=entry["DelaySeconds"]),
+                        next(self._order),
+                        entry["MessageBody"],
+                    ),
+                )
             self.deepest = max(self.deepest, len(self.queues[False]))
             return faults.answering(200, {})
         if call.operation == "GetQueueAttributes":

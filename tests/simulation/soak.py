@@ -21,7 +21,7 @@ def storms(seeds):
 
 def backlog():
     with emulated() as (endpoint, ses):
-        return Backlog(Deployment(NearResources(endpoint), ses)).drain(BACKLOG, range(5, 420, 20))
+        return Backlog(Deployment(NearResources(endpoint), ses)).drain(BACKLOG, range(5, 420, 22))
 
 
 def main():
@@ -32,13 +32,15 @@ def main():
             broken += [f"seed {seed}: {line}" for seed, (lines, _) in runs.items() for line in lines]
             figures += sum((counted for _, counted in runs.values()), Counter())
             print(f"{figures['events']:,} events, {len(broken)} broken promises", file=sys.stderr)
-        waits, deepest, rate = draining.result()
+        waits, posts, deepest, rate = draining.result()
     print(
         *(f"{name:16}{amount:8,}" for name, amount in sorted(figures.items(), key=lambda pair: pair[0].lower())),
         sep="\n",
     )
     print(f"\nBacklog of {BACKLOG:,} at send_rate {SEND_RATE}: {rate:.1f} mails a second, at most {deepest:,} queued.")
     print(f"{len(waits)} codes meanwhile: the slowest took {max(waits):.1f} s.")
+    print(f"{len(posts)} notifications of another tenant meanwhile: the slowest took {max(posts):.1f} s.")
+    broken += ["another tenant's notification waited"] * (max(posts) > 30)
     broken += ["a code waited"] * (max(waits) > 10) + ["the queue grew"] * (deepest > 200 * SEND_RATE)
     print(*broken or ["No promise was broken."], sep="\n")
     return bool(broken)

@@ -88,6 +88,12 @@ def test_the_simulation_notices_faults_in_what_people_do(postfach, monkeypatch):
 
 
 def test_a_code_passes_a_backlog(postfach):
-    waits, _, rate = Backlog(postfach).drain(200, [1, 4, 8])
+    waits, _, _, rate = Backlog(postfach).drain(200, [1, 4, 8])
     assert max(waits) < 6
     assert rate <= 0.8 * SEND_RATE + 0.5
+
+
+def test_a_notification_passes_another_tenants_backlog(postfach):
+    _, posts, _, rate = Backlog(postfach).drain(500, [1, 10, 20, 30])
+    assert max(posts) < 8
+    assert rate > 0.7 * SEND_RATE

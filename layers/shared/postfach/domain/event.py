@@ -9,6 +9,7 @@ from msgspec import field
 from postfach.domain import ids, mail_types
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
+from postfach.domain.job import Priority
 from postfach.domain.scope import Scope
 from postfach.domain.settings import Settings
 from postfach.domain.submission import Submission
@@ -78,6 +79,8 @@ class Event(Record):
     # The site's at intake, which decides the week that it is counted in.
     timezone: str = "UTC"
     state: EventState = EventState.RECEIVED
+    # It came in a burst, so it and its jobs give way to other work.
+    bulk: bool = False
     tries: int = 0
     failed_at: datetime | None = None
     idempotency_record: str | None = None
@@ -106,8 +109,10 @@ class Event(Record):
         return self.account_event.deadline if self.account_event else None
 
     @property
-    def express(self) -> bool:
-        return self.account_event is not None and mail_types.of(self.account_event.template or "").express
+    def priority(self) -> Priority:
+        if self.account_event and mail_types.of(self.account_event.template or "").express:
+            return Priority.EXPRESS
+        return Priority.BULK if self.bulk else Priority.NORMAL
 
     @property
     def is_custom_mail(self) -> bool:

@@ -59,7 +59,7 @@ def finalize(event: Event, alert_again_at: datetime | None, confidential: bool, 
 
 def release(event: Event, now: datetime) -> Event:
     payload = replace(event.submission, spam_reason=None, released=True) if event.submission else event.payload
-    return _move(event, EventState.RECEIVED, payload=payload, tries=0, failed_at=None, due_at=now)
+    return _move(event, EventState.RECEIVED, payload=payload, bulk=False, tries=0, failed_at=None, due_at=now)
 
 
 def erase(event: Event, now: datetime) -> Event:

@@ -39,6 +39,14 @@ class FailureReason(StrEnum):
         return AlertKind.__members__.get(self.name)
 
 
+class Priority(StrEnum):
+    # A code: it has a queue of its own.
+    EXPRESS = "express"
+    NORMAL = "normal"
+    # Part of a burst: it gives way to all other work.
+    BULK = "bulk"
+
+
 class Wipe(StrEnum):
     """When a job's content goes, if that is before its event does."""
 
@@ -67,7 +75,7 @@ class Job(Record, Generic[P]):
     expires_at: datetime
     retry_seconds: tuple[int, ...]
     timezone: str = "UTC"
-    express: bool = False
+    priority: Priority = Priority.NORMAL
     wipe: Wipe = Wipe.NEVER
     wiped: bool = False
 
@@ -106,6 +114,10 @@ class Job(Record, Generic[P]):
     @property
     def shown_reason(self) -> str | None:
         return "held" if self.held else self.reason
+
+    @property
+    def express(self) -> bool:
+        return self.priority is Priority.EXPRESS
 
     @property
     def finished(self) -> bool:

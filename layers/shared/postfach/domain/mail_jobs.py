@@ -23,7 +23,7 @@ def request(event: Event, mail: Mail, settings: Settings, now: datetime, nonce: 
     deadline = min(event.deadline or now + lifecycle.DEADLINE, event.expires_at)
     retries = mail.type.retry_seconds or settings.retry_seconds
     job = Job(f"{event.id}-{name}", event.scope, mail, deadline, event.expires_at, retries, event.timezone)
-    return lifecycle.request(replace(job, express=mail.type.express, wipe=mail.type.wipe), now)
+    return lifecycle.request(replace(job, priority=event.priority, wipe=mail.type.wipe), now)
 
 
 def render(

@@ -17,4 +17,4 @@ def enqueue(job: Job[P], queues: Queues) -> None:
         wait = job.not_before - clock.now()
         # Held mail can be thousands, and only a code is in a hurry.
         if wait <= _MAX_DELAY and (job.express or not job.held):
-            queues.enqueue([job.id], job.express, max(0, math.ceil(wait.total_seconds())))
+            queues.enqueue({job.id: max(0, math.ceil(wait.total_seconds()))}, job.express)

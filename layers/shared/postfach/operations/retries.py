@@ -5,13 +5,15 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from enum import Enum
 
+from msgspec.structs import replace
+
 from postfach import clock, counting, intake
 from postfach.domain import mail_jobs
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict, Invalid, NotFound
 from postfach.domain.event import Event
-from postfach.domain.job import Status, Wipe
+from postfach.domain.job import Priority, Status, Wipe
 from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.values import Value
@@ -56,7 +58,9 @@ class Retried(Value):
     passed_over: Counter[Obstacle]
 
 
-def retry(actor: Actor, mail_id: str, to: Address | None = None, dry_run: bool = False) -> MailJob:
+def retry(
+    actor: Actor, mail_id: str, to: Address | None = None, dry_run: bool = False, priority: Priority = Priority.NORMAL
+) -> MailJob:
     """The schedule picks it up within a minute."""
     job = mail_log.get(actor, mail_id)
     event = submissions.readable_event(actor, job.event)
@@ -64,7 +68,7 @@ def retry(actor: Actor, mail_id: str, to: Address | None = None, dry_run: bool =
         # The inbox role can read a submission anyway, but not what an application has written.
         actor.require(Role.ADMIN)
     _check(job, event, to)
-    revived = mail_jobs.send_again(job, to or job.payload.to, clock.now())
+    revived = mail_jobs.send_again(replace(job, priority=priority), to or job.payload.to, clock.now())
     if not dry_run:
         intake.store_related(event, None if job.payload.type.for_staff else revived.payload.to, mails.put(revived))
         counting.count_mail(job, revived)
@@ -81,7 +85,7 @@ def retry_failed(
     retried = Retried([], Counter(obstacle for _, obstacle in failed if obstacle))
     for job in chosen:
         try:
-            retried.mails.append(retry(actor, job.id, selection.to, dry_run))
+            retried.mails.append(retry(actor, job.id, selection.to, dry_run, Priority.BULK))
         except CannotRetry as error:
             retried.passed_over[error.obstacle] += 1
         except (NotFound, Conflict):

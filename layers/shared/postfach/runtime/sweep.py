@@ -1,9 +1,9 @@
 """Works through items, whether the stream or the schedule named them. What fails stays due for the schedule."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
-from itertools import islice
+from itertools import islice, takewhile
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
@@ -14,7 +14,7 @@ from postfach.store import due
 from postfach.store.due import DueQueue
 
 _RESERVE_MILLISECONDS = 12_000
-# How long a code may stand behind other work.
+# How long an item may stand behind work of a lower priority.
 _PATIENCE = timedelta(seconds=1)
 # A record's time is rounded down to the second.
 _LAGGING_SECONDS = 2
@@ -48,42 +48,44 @@ def isolated(item: str | None) -> Iterator[None]:
 
 
 class Sweep:
-    """Between any two batches, the due items of the express queue go first."""
+    """Between any two batches, the due items of the queues in `ahead` go first, in that order."""
 
-    def __init__(self, work: Work, context: LambdaContext, express: DueQueue | None = None, batch: int = 1) -> None:
-        self._work, self._context, self._express, self._batch = work, context, express, batch
-        self._next_express = clock.now()
+    def __init__(self, work: Work, context: LambdaContext, ahead: Sequence[DueQueue] = (), batch: int = 1) -> None:
+        self._work, self._context, self._batch = work, context, batch
+        self._look_at = dict.fromkeys(ahead, clock.now())
 
     def stream(self, payload: Payload, first_try: Work) -> None:
         changes, now = [record["dynamodb"] for record in payload["Records"]], clock.now()
-        # A stream that keeps up brings its codes soon enough.
+        # A stream that keeps up brings everything soon enough.
         if all(now.timestamp() - change["ApproximateCreationDateTime"] < _LAGGING_SECONDS for change in changes):
-            self._next_express = now + _PATIENCE
+            self._look_at = dict.fromkeys(self._look_at, now + _PATIENCE)
         self.through((due.id_in(one["Keys"]["pk"]["S"], one["Keys"]["sk"]["S"]) for one in changes), first_try)
 
     def queue(self, queue: DueQueue, wanted: Callable[[], bool] = lambda: True) -> bool:
         """Says whether it got to the end."""
-        self._let_codes_pass()
-        return self.through(due.ids(queue, clock.now()), self._work, wanted)
+        ahead = list(takewhile(queue.__ne__, self._look_at))
+        self._let_pass(ahead)
+        ended = self._through(due.ids(queue, clock.now()), self._work, wanted, ahead)
+        if queue in self._look_at:
+            self._look_at[queue] = clock.now() + _PATIENCE
+        return ended
 
     def through(self, identifiers: Iterable[str], work: Work, wanted: Callable[[], bool] = lambda: True) -> bool:
+        return self._through(identifiers, work, wanted, list(self._look_at))
+
+    def _through(
+        self, identifiers: Iterable[str], work: Work, wanted: Callable[[], bool], ahead: list[DueQueue]
+    ) -> bool:
         remaining = iter(identifiers)
         while batch := list(islice(remaining, self._batch)):
-            if not (self._has_time() and wanted()):
+            self._let_pass(ahead)
+            if not (self._context.get_remaining_time_in_millis() > _RESERVE_MILLISECONDS and wanted()):
                 return False
-            self._let_codes_pass()
             with isolated(None):
                 work(batch)
         return True
 
-    def _let_codes_pass(self) -> None:
-        if self._express and clock.now() >= self._next_express:
-            for identifier in due.ids(self._express, clock.now()):
-                if not self._has_time():
-                    break
-                with isolated(identifier):
-                    self._work([identifier])
-            self._next_express = clock.now() + _PATIENCE
-
-    def _has_time(self) -> bool:
-        return self._context.get_remaining_time_in_millis() > _RESERVE_MILLISECONDS
+    def _let_pass(self, ahead: list[DueQueue]) -> None:
+        for queue in ahead:
+            if clock.now() >= self._look_at[queue]:
+                self.queue(queue)

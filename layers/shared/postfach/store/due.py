@@ -6,18 +6,29 @@ from enum import StrEnum
 from typing import Any
 
 from postfach import topology
+from postfach.domain.job import Priority
 from postfach.store.item import Item
 
 
 class DueQueue(StrEnum):
-    EVENT = "event"
+    """Each kind of work comes in the three priorities. A code needs no capacity in SQS, so its two kinds share one."""
+
     EXPRESS_EVENT = "express-event"
-    MAIL = "mail"
-    # Pending mail has a due queue of its own, as it may wait for capacity in SQS while other work must not.
-    SEND = "send"
+    EVENT = "event"
+    BULK_EVENT = "bulk-event"
     EXPRESS_MAIL = "express-mail"
+    MAIL = "mail"
+    BULK_MAIL = "bulk-mail"
+    # Rendered mail is apart, as it may wait for capacity in SQS while other work must not.
+    SEND = "send"
+    BULK_SEND = "bulk-send"
     EXPIRE = "expire"
 
+
+# By priority, the highest first.
+EVENTS = dict(zip(Priority, (DueQueue.EXPRESS_EVENT, DueQueue.EVENT, DueQueue.BULK_EVENT), strict=True))
+MAILS = dict(zip(Priority, (DueQueue.EXPRESS_MAIL, DueQueue.MAIL, DueQueue.BULK_MAIL), strict=True))
+SENDS = dict(zip(Priority, (DueQueue.EXPRESS_MAIL, DueQueue.SEND, DueQueue.BULK_SEND), strict=True))
 
 # The cleanup comes once a day, so its work is late only after that.
 GRACE = {DueQueue.EXPIRE: timedelta(hours=26)}

@@ -55,7 +55,7 @@ def ensure(event: Event) -> bool:
 
 def put(event: Event) -> Put[Event]:
     if event.due_at and event.state is not EventState.ERASING:
-        indexed = due.entry(DueQueue.EXPRESS_EVENT if event.express else DueQueue.EVENT, event.due_at)
+        indexed = due.entry(due.EVENTS[event.priority], event.due_at)
     else:
         indexed = due.entry(DueQueue.EXPIRE, event.due_at or event.expires_at)
     if submission := event.submission:

@@ -9,7 +9,6 @@ from postfach.domain.job import Status, event_of
 from postfach.domain.mail import Body, MailJob
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.store import due, events, listing, table
-from postfach.store.due import DueQueue
 from postfach.store.listing import Window
 from postfach.store.table import BatchGet, Delete, Key, Put, Write
 
@@ -49,8 +48,8 @@ def save(job: MailJob, *also: Write) -> MailJob:
 
 
 def put(job: MailJob) -> Put[MailJob]:
-    ordinary = DueQueue.SEND if job.status in (Status.PENDING, Status.SENDING) else DueQueue.MAIL
-    indexed = due.entry(DueQueue.EXPRESS_MAIL if job.express else ordinary, job.due_at)
+    queues = due.SENDS if job.status in (Status.PENDING, Status.SENDING) else due.MAILS
+    indexed = due.entry(queues[job.priority], job.due_at)
     indexed |= listing.entry(job.id, job.scope, owner="mail", status_key=f"mail#{_status_key(job)}")
     return Put(key(job.id), job, job.expires_at + events.TTL_LEAD, **indexed)
 

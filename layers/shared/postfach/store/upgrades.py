@@ -78,7 +78,9 @@ def _event_2(old: Json) -> Json:
         payload |= _picked(old, type=None, template=None, data={}, secrets={}, deadline=None, former_address=None)
     own = _picked(old, id=None, scope=None, expires_at=None, due_at=None, timezone="UTC", state="received", tries=0)
     return (
-        own | _picked(old, failed_at=None, subjects=[]) | {"idempotency_record": old.get("receipt"), "payload": payload}
+        own
+        | _picked(old, failed_at=None, subjects=[], bulk=False)
+        | {"idempotency_record": old.get("receipt"), "payload": payload}
     )
 
 
@@ -97,7 +99,7 @@ def _job_2(old: Json) -> Json:
     ]
     return job | {
         "payload": mail,
-        "express": old["template"] in ("two_factor_code", "password_reset_code"),
+        "priority": "express" if old["template"] in ("two_factor_code", "password_reset_code") else "normal",
         "wipe": "when_finished" if old.get("sensitive") else "never",
         # A claim's end was the due time.
         "not_before": job["due_at"] if job["status"] == "sending" else job["not_before"],

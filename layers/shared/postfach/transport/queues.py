@@ -1,6 +1,6 @@
 """The ordinary and the express queue. A message holds a job's id and nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
@@ -21,11 +21,11 @@ class Queues:
     def _client(self) -> "SQSClient":
         return cast("SQSClient", self._clients.create_lean("sqs"))
 
-    def enqueue(self, jobs: Sequence[str], express: bool, delay_seconds: int = 0) -> None:
-        """Takes up to `MAX_BATCH`. One that SQS fails to take is queued again by the schedule."""
+    def enqueue(self, delays: Mapping[str, int], express: bool) -> None:
+        """Takes up to `MAX_BATCH` jobs with their seconds. The schedule queues again what SQS fails to take."""
         self._client.send_message_batch(
             QueueUrl=self._environment.express_queue if express else self._environment.queue,
-            Entries=[{"Id": str(n), "MessageBody": job, "DelaySeconds": delay_seconds} for n, job in enumerate(jobs)],
+            Entries=[{"Id": str(n), "MessageBody": job, "DelaySeconds": delays[job]} for n, job in enumerate(delays)],
         )
 
     def depth(self) -> int:
