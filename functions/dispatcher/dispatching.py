@@ -1,7 +1,8 @@
 """One queue message: load, decide, claim, send, record. The table decides, so a needless message does nothing."""
 
-import contextlib
 from datetime import timedelta
+
+from msgspec.structs import replace
 
 from functions.dispatcher.pacing import Pacer
 from postfach import clock
@@ -11,7 +12,7 @@ from postfach.domain import ids, lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
 from postfach.domain.errors import Conflict
-from postfach.domain.holds import Holds
+from postfach.domain.holds import key_for
 from postfach.domain.mail import MailJob
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.outgoing import Outgoing
@@ -50,17 +51,31 @@ class Dispatcher:
         if instead := mail.instead_of_sending(sender, missing, clock.now()):
             self._follow_up(transitions.save(job, instead))
             return
-        if not (known_holds := _take_probe(mail.holds, sender)):
-            self._follow_up(transitions.save(job, lifecycle.hold(job, clock.now() + lifecycle.PROBE)))
-            return
+        if blocking := mail.holds.blocking(sender):
+            # A conflict means that another worker has taken this probe, and the next look shows that.
+            try:
+                mail = replace(mail, holds=holds.save(mail.holds.probing(blocking, clock.now())))
+            except Conflict:
+                self.dispatch(job_id)
+                return
 
         if not job.express:
             self._pacer.take_turn()
         claimed = mails.save(lifecycle.claim(job, self._transport.name, clock.now()))
         outcome = self._send(mail, sender, files)
-        recorded = transitions.insist(claimed, lambda latest: mail_jobs.record(latest, claimed, outcome, clock.now()))
-        self._follow_up(recorded)
-        self._update_holds(known_holds, outcome.verdict, sender, job)
+        self._record(mail, claimed, outcome, sender)
+
+    def _record(self, mail: Outgoing, claimed: MailJob, outcome: Outcome, sender: Address) -> None:
+        now, fault = clock.now(), key_for(outcome.verdict, sender)
+        if fault:
+            # Before the job is parked under it, as the schedule looks only under the holds that it knows.
+            holds.change(mail.holds, lambda known: known.holding(fault, now))
+        self._follow_up(transitions.insist(claimed, lambda job: mail_jobs.record(job, claimed, outcome, sender, now)))
+        if fault:
+            # Should this be lost, the next probe says it again.
+            self._alerter.announce(Alert(AlertKind.HELD, claimed.scope, claimed.id), now)
+        elif outcome.verdict in (Verdict.ACCEPTED, Verdict.REFUSED):
+            holds.change(mail.holds, lambda known: known.lifting([*known.blocking(sender), mail.job.hold], now))
 
     def _send(self, mail: Outgoing, sender: Address, files: dict[File, bytes | None]) -> Outcome:
         """It leaves at most once."""
@@ -83,19 +98,3 @@ class Dispatcher:
         if job:
             finalize.wipe_and_alert(job, self._alerter)
             short_waits.enqueue(job, self._queues)
-
-    def _update_holds(self, known: Holds, verdict: Verdict, sender: Address, job: MailJob) -> None:
-        now = clock.now()
-        if (changed := known.after(verdict, sender, now)) != known:
-            with contextlib.suppress(Conflict):
-                holds.save(changed)
-        if verdict.holds:
-            # Should this be lost, the next probe says it again.
-            self._alerter.announce(Alert(AlertKind.HELD, job.scope, job.id), now)
-
-
-def _take_probe(known: Holds, sender: Address) -> Holds | None:
-    """None if another worker has taken this minute's."""
-    with contextlib.suppress(Conflict):
-        return holds.save(known.probing(sender, clock.now())) if known.next_probe(sender) else known
-    return None

@@ -5,6 +5,7 @@ from functools import partial
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from functions.preparer import held_jobs
 from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock, telemetry
@@ -30,6 +31,7 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
         return
     # The queue first: what it holds is sent while we render, and it takes only so much.
     sweep.queue(DueQueue.SEND, partial(capacity.is_left, Priority.NORMAL))
+    held_jobs.tend(sweep, preparer, capacity)
     sweep.queue(DueQueue.BULK_SEND, partial(capacity.is_left, Priority.BULK))
     sweep.queue(DueQueue.BULK_MAIL)
     if (pause := wiring.once(_measuring_pause)).is_over():

@@ -1,6 +1,10 @@
 """Does whatever a due job needs next. A batch shares its reads and its queue messages."""
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
+
+from msgspec.structs import replace
 
 from functions.preparer.content import Content, Unrenderable
 from functions.preparer.queue_capacity import QueueCapacity
@@ -8,7 +12,7 @@ from postfach import clock
 from postfach.alerts.alerter import Alerter
 from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.event import Event, EventState
-from postfach.domain.job import FailureReason, Status
+from postfach.domain.job import FailureReason, Priority, Status
 from postfach.domain.mail import MailJob
 from postfach.jobs import finalize, short_waits, transitions
 from postfach.runtime.sweep import isolated
@@ -23,22 +27,31 @@ class Preparer:
         self._ready: dict[str, int] = {}
 
     def prepare_new(self, job_ids: list[str]) -> None:
-        self._prepare(job_ids, is_new=True)
+        self._each(job_ids, partial(self._advance, Content(self._own_url), True))
 
     def prepare_due(self, job_ids: list[str]) -> None:
-        self._prepare(job_ids, is_new=False)
+        self._each(job_ids, partial(self._advance, Content(self._own_url), False))
 
-    def _prepare(self, job_ids: list[str], is_new: bool) -> None:
-        found, content, self._ready = mails.with_events(job_ids), Content(self._own_url), {}
+    def unpark(self, priority: Priority, job_ids: list[str]) -> None:
+        def enqueue(job: MailJob, event: Event | None) -> None:
+            if not event or event.state is EventState.ERASING:
+                events.delete_dependants(job.event)
+            elif job.parked:
+                self._enqueue(replace(job, priority=priority), clock.now())
+
+        self._each(job_ids, enqueue)
+
+    def _each(self, job_ids: list[str], work: Callable[[MailJob, Event | None], None]) -> None:
+        found, self._ready = mails.with_events(job_ids), {}
         for job_id in job_ids:
             with isolated(job_id):
                 job, event = found(job_id)
                 if job:
-                    self._advance(job, event, content, is_new)
+                    work(job, event)
         if self._ready:
             self._queues.enqueue(self._ready, express=False)
 
-    def _advance(self, job: MailJob, event: Event | None, content: Content, is_new: bool) -> None:
+    def _advance(self, content: Content, is_new: bool, job: MailJob, event: Event | None) -> None:
         now = clock.now()
         # The write that created the job has counted its first try, which does not wait for our clock either.
         first_try = is_new and job.status is Status.REQUESTED and job.tries <= 1

@@ -91,7 +91,6 @@ def test_a_throttled_code_is_tried_again_within_the_invocation(postfach):
         (400, "AccountSuspendedException", ""),
         (400, "MailFromDomainNotVerifiedException", ""),
         (400, "LimitExceededException", ""),
-        (403, "AccessDeniedException", ""),
         (404, "NotFoundException", "Configuration set does not exist"),
     ],
     ids=lambda fault: fault[1],
@@ -106,6 +105,8 @@ def test_a_set_up_fault_holds_all_mail_with_one_probe_a_minute_until_it_is_fixed
     assert {(mail["status"], mail["reason"]) for mail in postfach.mails()} == {("pending", "held")}
     (alert,) = postfach.alerts
     assert "postfach --local doctor" in alert
+    # The probe, and then the rest.
+    postfach.wait()
     postfach.wait()
     assert [(mail["status"], mail["retry_count"]) for mail in postfach.mails()] == [("sent", 0)] * 3
 

@@ -17,10 +17,11 @@ _CALL, _SEND, _POLL = 0.008, 0.08, 0.25
 class Backlog:
     """Each worker has a time of its own, and the one that is furthest behind goes next."""
 
-    def __init__(self, postfach):
+    def __init__(self, postfach, paused_seconds=0):
         self.postfach, self.clock = postfach, postfach.clock
         self.queues, self.streams = {False: [], True: []}, {HANDLER: [], PREPARER: []}
         self.deepest, self.sent, self.codes, self.posts = 0, {}, {}, {}
+        self.resumed = self.clock.now() + timedelta(seconds=paused_seconds)
         self._order = itertools.count()
         postfach.redeploy(send_rate=SEND_RATE)
         postfach.interceptors.append(self._aws)
@@ -53,7 +54,13 @@ class Backlog:
         codes, posts = (
             [(self.sent[event] - at).total_seconds() for event, at in kind.items()] for kind in (self.codes, self.posts)
         )
-        return codes, posts, self.deepest, (mails + len(posts)) / (max(self.sent.values()) - start).total_seconds()
+        return (
+            codes,
+            posts,
+            self.deepest,
+            (mails + len(posts))
+            / (max(self.sent.values()) - max(start, sorted(self.sent.values())[1])).total_seconds(),
+        )
 
     def _arriving(self, start, seconds, issued_at, request):
         for second in seconds:
@@ -119,6 +126,8 @@ class Backlog:
         if call.operation == "GetQueueAttributes":
             return faults.answering(200, {"Attributes": {"ApproximateNumberOfMessages": str(len(self.queues[False]))}})
         if call.operation == "SendEmail":
+            if self.clock.now() < self.resumed:
+                return faults.answering(400, {"Error": {"Code": "SendingPausedException"}})
             event = call.parameters["EmailTags"][0]["Value"][:26]
             assert event not in self.sent, "A mail went out twice."
             self.sent[event] = self.clock.now()

@@ -93,6 +93,13 @@ def test_a_code_passes_a_backlog(postfach):
     assert rate <= 0.8 * SEND_RATE + 0.5
 
 
+def test_held_mail_leaves_at_the_send_rate_once_the_fault_is_gone(postfach):
+    backlog = Backlog(postfach, paused_seconds=100)
+    *_, rate = backlog.drain(200, [])
+    assert rate > 0.75 * SEND_RATE
+    assert (max(backlog.sent.values()) - backlog.resumed).total_seconds() < 2 * 60 + 200 / rate
+
+
 def test_a_notification_passes_another_tenants_backlog(postfach):
     _, posts, _, rate = Backlog(postfach).drain(500, [1, 10, 20, 30])
     assert max(posts) < 8

@@ -1,5 +1,6 @@
-"""Which sending is held by a set-up fault, and when it is next probed."""
+"""Which sending is held by a set-up fault. A hold's key says how far it reaches: the account, a sender, or `SINGLE`."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from msgspec import field
@@ -8,28 +9,61 @@ from msgspec.structs import replace
 from postfach.domain.address import Address
 from postfach.domain.lifecycle import PROBE
 from postfach.domain.outcome import Verdict
-from postfach.domain.values import Record
+from postfach.domain.values import Record, Value
 
-_EVERY_SENDER = "*"
+ACCOUNT = "*"
+# Gathers the mails that were each turned away by themselves. It stops no other mail, and they share its probe.
+SINGLE = "single"
+
+
+class Probed(Value):
+    job: str
+    deadline: datetime
+
+
+class Hold(Value):
+    next_probe: datetime
+    # It stays on record until its jobs have all been queued again.
+    lifted: bool = False
+    last_probed: Probed | None = None
 
 
 class Holds(Record):
-    """One client's unverified sender holds that sender's mail alone."""
-
     VERSION = 2
 
-    next_probes: dict[str, datetime] = field(default_factory=dict)
+    by_key: dict[str, Hold] = field(default_factory=dict)
 
-    def next_probe(self, sender: Address) -> datetime | None:
-        return max((at for held, at in self.next_probes.items() if held in (_EVERY_SENDER, sender)), default=None)
+    def blocking(self, sender: Address) -> dict[str, Hold]:
+        return {key: hold for key, hold in self.by_key.items() if key in (ACCOUNT, sender) and not hold.lifted}
 
-    def probing(self, sender: Address, now: datetime) -> "Holds":
-        taken = {held: now + PROBE for held in self.next_probes if held in (_EVERY_SENDER, sender)}
-        return replace(self, next_probes=self.next_probes | taken)
+    def holding(self, key: str, now: datetime) -> "Holds":
+        return self.with_hold(key, replace(self.by_key.get(key, Hold(now)), next_probe=now + PROBE, lifted=False))
 
-    def after(self, verdict: Verdict, sender: Address, now: datetime) -> "Holds":
-        if verdict in (Verdict.TEMPORARY, Verdict.THROTTLED, Verdict.UNKNOWN):
-            return self
-        others = {held: at for held, at in self.next_probes.items() if held not in (_EVERY_SENDER, sender)}
-        held = {Verdict.ACCOUNT_FAULT: _EVERY_SENDER, Verdict.SENDER_FAULT: str(sender)}.get(verdict)
-        return replace(self, next_probes=others | ({held: now + PROBE} if held else {}))
+    def probing(self, keys: Iterable[str], now: datetime) -> "Holds":
+        return replace(
+            self, by_key=self.by_key | {key: replace(self.by_key[key], next_probe=now + PROBE) for key in keys}
+        )
+
+    def lifting(self, keys: list[str | None], now: datetime) -> "Holds":
+        lifted = {key: Hold(now, lifted=True) for key, hold in self.by_key.items() if key in keys and not hold.lifted}
+        return replace(self, by_key=self.by_key | lifted)
+
+    def with_hold(self, key: str, hold: Hold) -> "Holds":
+        return replace(self, by_key=self.by_key | {key: hold})
+
+    def without(self, key: str) -> "Holds":
+        return replace(self, by_key={other: hold for other, hold in self.by_key.items() if other != key})
+
+    def describe(self, probed_since: datetime) -> list[str]:
+        """A hold that nothing has probed lately has no mail waiting."""
+        names = {ACCOUNT: "all mail", SINGLE: "single mails"}
+        active = (key for key, hold in self.by_key.items() if not hold.lifted and hold.next_probe > probed_since)
+        return [names.get(key, f"mail from {key}") for key in active]
+
+
+def key_for(verdict: Verdict, sender: Address) -> str | None:
+    return (
+        {Verdict.ACCOUNT_FAULT: ACCOUNT, Verdict.SENDER_FAULT: str(sender)}.get(verdict, SINGLE)
+        if verdict.holds
+        else None
+    )

@@ -84,8 +84,9 @@ class Job(Record, Generic[P]):
     not_before: datetime | None = None
     due_at: datetime | None = None
     claim: str | None = None
-    # It waits for a set-up fault to be fixed.
-    held: bool = False
+    # The hold that it waits for. A parked job is not looked at until that is probed or lifted, or its deadline comes.
+    hold: str | None = None
+    parked: bool = False
     # At preparing it.
     tries: int = 0
     retry_count: int = 0
@@ -114,6 +115,10 @@ class Job(Record, Generic[P]):
     @property
     def shown_reason(self) -> str | None:
         return "held" if self.held else self.reason
+
+    @property
+    def held(self) -> bool:
+        return self.hold is not None
 
     @property
     def express(self) -> bool:

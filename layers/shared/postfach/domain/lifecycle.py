@@ -28,7 +28,8 @@ IN_EXPRESS_QUEUE = timedelta(seconds=20)
 # Below a minute, so that the next schedule run tries a crashed item again.
 TRY_AGAIN = timedelta(seconds=45)
 MAX_TRIES = 5
-PROBE = timedelta(minutes=1)
+# Below a minute, so that each schedule run finds a probe due.
+PROBE = timedelta(seconds=50)
 THROTTLE_PAUSE = timedelta(seconds=5)
 # Shorter, and a fault over the holidays loses mail; longer, and unsent login links lie around.
 KEPT_UNSENT = timedelta(days=7)
@@ -70,7 +71,7 @@ def prepare_again(job: Job[P], now: datetime) -> Job[P]:
 def enqueue(job: Job[P], now: datetime, queue_is_short: bool) -> Job[P]:
     """Comes before the queue message is sent. Should that be lost, the schedule sends another."""
     wait = IN_EXPRESS_QUEUE if job.express else IN_SHORT_QUEUE if queue_is_short else IN_DEEP_QUEUE
-    return replace(job, hops=0, due_at=now + wait)
+    return replace(job, hops=0, parked=False, due_at=now + wait)
 
 
 def is_claimable(job: Job[P], now: datetime) -> bool:
@@ -95,9 +96,12 @@ def rescue(job: Job[P], now: datetime) -> Job[P]:
 
 
 def record(
-    job: Job[P], claimed: Job[P], outcome: Outcome, now: datetime, refuse: Callable[[Job[P], str], Job[P]]
+    job: Job[P], claimed: Job[P], outcome: Outcome, now: datetime, on_refusal: Callable[[Job[P]], Job[P]]
 ) -> Job[P]:
-    """Applies the outcome of the attempt that began as `claimed` to the job as it is now."""
+    """Applies the outcome of the attempt that began as `claimed` to the job as it is now.
+
+    What follows from a refusal or a set-up fault depends on what the job carries.
+    """
     if job.round != claimed.round:
         return job
     began = claimed.attempts[-1]
@@ -111,7 +115,7 @@ def record(
         return retry(job, now)
     if outcome.verdict is Verdict.THROTTLED:
         return _wait(job, now + THROTTLE_PAUSE)
-    return hold(job, now + PROBE) if outcome.verdict.holds else refuse(job, ended.answer)
+    return on_refusal(job)
 
 
 def retry(job: Job[P], now: datetime) -> Job[P]:
@@ -121,8 +125,11 @@ def retry(job: Job[P], now: datetime) -> Job[P]:
     return _wait(replace(job, retry_count=job.retry_count + 1), now + backoff)
 
 
-def hold(job: Job[P], until: datetime) -> Job[P]:
-    return replace(_wait(job, until), held=True)
+def hold(job: Job[P], key: str, next_probe: datetime) -> Job[P]:
+    """A code has minutes to live, so it comes back by itself. Any other job is parked, which costs nothing."""
+    if job.express:
+        return replace(_wait(job, next_probe), hold=key)
+    return replace(_move(job, Status.PENDING, not_before=None, due_at=job.deadline), hold=key, parked=True)
 
 
 def accept(job: Job[P], provider_id: str | None, now: datetime) -> Job[P]:
@@ -169,4 +176,4 @@ def _wait(job: Job[P], until: datetime) -> Job[P]:
 def _move(job: Job[P], status: Status, claim: str | None = None, **changes: Any) -> Job[P]:
     if job.status not in TRANSITIONS[status]:
         raise RuntimeError(f"A {job.status} job cannot become {status}.")
-    return replace(job, status=status, claim=claim, held=False, **changes)
+    return replace(job, status=status, claim=claim, hold=None, parked=False, **changes)

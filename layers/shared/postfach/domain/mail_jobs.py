@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from postfach.domain import lifecycle
+from postfach.domain import holds, lifecycle
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
 from postfach.domain.delivery_report import DeliveryReport
@@ -40,14 +40,16 @@ def render_again(job: MailJob, now: datetime, **changes: Any) -> MailJob:
     return lifecycle.prepare_again(with_mail(job, versions={}, **changes), now)
 
 
-def record(job: MailJob, claimed: MailJob, outcome: Outcome, now: datetime) -> MailJob:
-    def refuse(refused: MailJob, answer: str) -> MailJob:
+def record(job: MailJob, claimed: MailJob, outcome: Outcome, sender: Address, now: datetime) -> MailJob:
+    def on_refusal(refused: MailJob) -> MailJob:
+        if key := holds.key_for(outcome.verdict, sender):
+            return lifecycle.hold(refused, key, now + lifecycle.PROBE)
         # The files may be what was refused. They stay in the admin, and the message goes without them.
         if _sends_files(refused):
             return render_again(refused, now, files_refused=True)
-        return fail(refused, FailureReason.REFUSED, now, answer)
+        return fail(refused, FailureReason.REFUSED, now, outcome.answer[:500])
 
-    return lifecycle.record(job, claimed, outcome, now, refuse)
+    return lifecycle.record(job, claimed, outcome, now, on_refusal)
 
 
 def fail(job: MailJob, reason: FailureReason, now: datetime, detail: str = "") -> MailJob:

@@ -13,13 +13,15 @@ class Verdict(StrEnum):
     ACCOUNT_FAULT = "account_fault"
     SENDER_FAULT = "sender_fault"
     RECIPIENT_FAULT = "recipient_fault"
+    # Denied, without a word on how far that reaches.
+    UNCLEAR_FAULT = "unclear_fault"
     REFUSED = "refused"
     # The mail may or may not have left.
     UNKNOWN = "unknown"
 
     @property
     def holds(self) -> bool:
-        return self in (Verdict.ACCOUNT_FAULT, Verdict.SENDER_FAULT, Verdict.RECIPIENT_FAULT)
+        return self in (Verdict.ACCOUNT_FAULT, Verdict.SENDER_FAULT, Verdict.RECIPIENT_FAULT, Verdict.UNCLEAR_FAULT)
 
 
 class Outcome(Value):

@@ -32,13 +32,14 @@ class Outgoing(Value):
         return self.event.is_readable(now) and lifecycle.is_claimable(self.job, now)
 
     def instead_of_sending(self, sender: Address, missing_files: tuple[int, ...], now: datetime) -> MailJob | None:
-        job, probe = self.job, self.holds.next_probe(sender)
+        job = self.job
         if self.suppression and self.suppression.stops(job.payload.template):
             return mail_jobs.fail(job, FailureReason.SUPPRESSED, now)
         if now >= job.deadline:
             return mail_jobs.fail(job, FailureReason.DEADLINE_PASSED, now)
-        if probe and probe > now:
-            return lifecycle.hold(job, probe)
+        for key, hold in self.holds.blocking(sender).items():
+            if hold.next_probe > now:
+                return lifecycle.hold(job, key, hold.next_probe)
         if missing_files or not self.body:
             return mail_jobs.render_again(job, now, missing_files=job.payload.missing_files + missing_files)
         return None

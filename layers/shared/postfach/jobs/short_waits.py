@@ -15,6 +15,5 @@ _MAX_HOPS = 10
 def enqueue(job: Job[P], queues: Queues) -> None:
     if job.status is Status.PENDING and job.not_before and job.hops <= _MAX_HOPS:
         wait = job.not_before - clock.now()
-        # Held mail can be thousands, and only a code is in a hurry.
-        if wait <= _MAX_DELAY and (job.express or not job.held):
+        if wait <= _MAX_DELAY:
             queues.enqueue({job.id: max(0, math.ceil(wait.total_seconds()))}, job.express)

@@ -80,10 +80,9 @@ class Doctor:
         yield finding("alert subscription", any(found), f"{sum(found)} of {len(found)} are confirmed.", fix)
 
     def _holds(self) -> Iterator[Finding]:
-        # A hold that nothing has probed lately has no mail waiting.
-        held = [sender for sender, at in holds.get().next_probes.items() if at > clock.now() - _LATE]
+        held = holds.get().describe(probed_since=clock.now() - _LATE)
         fix = f"Read the provider's answer: {self._environment.command('mails list system --status pending')}"
-        yield finding("sending", not held, f"Held senders: {', '.join(held).replace('*', 'all') or 'none'}.", fix)
+        yield finding("sending", not held, f"Held: {', '.join(held) or 'nothing'}.", fix)
 
     def _dead_letters(self) -> Iterator[Finding]:
         depth, clear = self._wiring.queues.dead_letters(), self._environment.command("doctor --clear-dead-letters")

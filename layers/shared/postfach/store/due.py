@@ -34,17 +34,34 @@ SENDS = dict(zip(Priority, (DueQueue.EXPRESS_MAIL, DueQueue.SEND, DueQueue.BULK_
 GRACE = {DueQueue.EXPIRE: timedelta(hours=26)}
 
 
-def entry(queue: DueQueue, at: datetime | None) -> dict[str, Any]:
-    return {"due_queue": queue.value, "due_at": round(at.timestamp(), 3)} if at else {}
+def parked(hold: str) -> str:
+    """Each hold has a queue of its own."""
+    return f"held#{hold}"
 
 
-def ids(queue: DueQueue, now: datetime) -> Iterator[str]:
+def entry(queue: str, at: datetime | None) -> dict[str, Any]:
+    return {"due_queue": str(queue), "due_at": _seconds(at)} if at else {}
+
+
+def ids(queue: str, until: datetime | None) -> Iterator[str]:
     """Oldest first."""
-    return (id_in(item.pk, item.sk) for item in _query(queue, now, page_size=100))
+    return (id_in(item.pk, item.sk) for item in _query(queue, until, page_size=100))
 
 
 def oldest(queue: DueQueue, now: datetime) -> datetime | None:
     return next((datetime.fromtimestamp(item.due_at, UTC) for item in _query(queue, now, limit=1)), None)
+
+
+def first(queue: str, after: tuple[str, str, datetime] | None) -> tuple[str, datetime] | None:
+    """The id and due time of the first item, or of the next after the one with these keys and this due time."""
+    start = after and {
+        "pk": {"S": after[0]},
+        "sk": {"S": after[1]},
+        topology.DUE.partition_key: {"S": queue},
+        topology.DUE.sort_key: {"N": str(_seconds(after[2]))},
+    }
+    found = _query(queue, None, limit=1, last_evaluated_key=start)
+    return next(((id_in(item.pk, item.sk), datetime.fromtimestamp(item.due_at, UTC)) for item in found), None)
 
 
 def id_in(pk: str, sk: str) -> str:
@@ -54,5 +71,9 @@ def id_in(pk: str, sk: str) -> str:
     return event if mail == sk else f"{event}-{mail}"
 
 
-def _query(queue: DueQueue, now: datetime, **paging: Any) -> Iterator[Item]:
-    return Item.due.query(queue.value, Item.due_at <= round(now.timestamp(), 3), **paging)
+def _query(queue: str, until: datetime | None, **paging: Any) -> Iterator[Item]:
+    return Item.due.query(str(queue), Item.due_at <= _seconds(until) if until else None, **paging)
+
+
+def _seconds(moment: datetime) -> float:
+    return round(moment.timestamp(), 3)

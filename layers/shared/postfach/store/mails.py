@@ -1,10 +1,12 @@
 """Mail jobs and their bodies."""
 
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 
 from postfach import topology
 from postfach.domain import ids
 from postfach.domain.event import Event
+from postfach.domain.holds import Probed
 from postfach.domain.job import Status, event_of
 from postfach.domain.mail import Body, MailJob
 from postfach.domain.scope import SYSTEM, Scope
@@ -39,6 +41,18 @@ def body(job: str) -> Body | None:
     return table.get(body_key(job))
 
 
+def parked(hold: str, until: datetime | None = None) -> Iterator[str]:
+    """The ids of a hold's jobs, by their deadline."""
+    return due.ids(due.parked(hold), until)
+
+
+def next_parked(hold: str, after: Probed | None) -> Probed | None:
+    """Goes round, so that a job which always fails does not take every probe."""
+    start = (key(after.job).pk, key(after.job).sk, after.deadline) if after else None
+    found = due.first(due.parked(hold), start) or (start and due.first(due.parked(hold), None))
+    return Probed(*found) if found else None
+
+
 def of_event(event: str) -> list[MailJob]:
     return table.records(events.partition(event), topology.MAIL_KEY_PREFIX, MailJob)
 
@@ -49,7 +63,7 @@ def save(job: MailJob, *also: Write) -> MailJob:
 
 def put(job: MailJob) -> Put[MailJob]:
     queues = due.SENDS if job.status in (Status.PENDING, Status.SENDING) else due.MAILS
-    indexed = due.entry(queues[job.priority], job.due_at)
+    indexed = due.entry(due.parked(job.hold) if job.hold and job.parked else queues[job.priority], job.due_at)
     indexed |= listing.entry(job.id, job.scope, owner="mail", status_key=f"mail#{_status_key(job)}")
     return Put(key(job.id), job, job.expires_at + events.TTL_LEAD, **indexed)
 

@@ -64,6 +64,11 @@ def _alert_log_2(old: Json) -> Json:
     return {"kind": old["trouble"], "sent_at": None} | _without(old, "trouble")
 
 
+def _holds_2(old: Json) -> Json:
+    probes = old.get("next_probes", {})
+    return {"by_key": {key: {"next_probe": at, "lifted": False, "last_probed": None} for key, at in probes.items()}}
+
+
 def _event_2(old: Json) -> Json:
     person = {"email": old.get("email"), "languages": old.get("languages", [])}
     if "submission" in old:
@@ -104,7 +109,8 @@ def _job_2(old: Json) -> Json:
         # A claim's end was the due time.
         "not_before": job["due_at"] if job["status"] == "sending" else job["not_before"],
         "attempts": attempts,
-        "held": held,
+        "hold": "single" if held else None,
+        "parked": False,
         "reason": None if held else old.get("reason"),
     }
 
@@ -125,7 +131,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Body": [_body_2],
     "Confirmations": [_adding(times=[])],
     "Event": [_event_2],
-    "Holds": [_adding(next_probes={})],
+    "Holds": [_holds_2],
     "IdempotencyRecord": [_adding(fingerprint="")],
     "Job": [_job_2],
     "Overrides": [_overrides_2],

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # SES has no idempotency token, so each retry by the SDK could be another copy. Only `total_max_attempts` stops them.
 SEND_ONCE = Config(connect_timeout=3, read_timeout=10, retries={"total_max_attempts": 1, "mode": "standard"})
 _FRESH_SECONDS = 5
+# What is not found is the configuration set, which all mail uses.
+_ACCOUNT_FAULTS = ("SendingPausedException", "AccountSuspendedException", "LimitExceededException", "NotFoundException")
 
 
 class Ses:
@@ -67,5 +69,7 @@ def _verdict(status: int, code: str, message: str, envelope: Envelope) -> Verdic
         return Verdict.SENDER_FAULT
     if code in ("BadRequestException", "MessageRejected"):
         return Verdict.REFUSED
-    # Paused, suspended, denied, over a limit, or something new: holding loses nothing.
-    return Verdict.ACCOUNT_FAULT
+    if code in _ACCOUNT_FAULTS:
+        return Verdict.ACCOUNT_FAULT
+    # A policy may deny one identity or one recipient. Holding this mail alone loses nothing, and stops no other.
+    return Verdict.UNCLEAR_FAULT

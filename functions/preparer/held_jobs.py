@@ -1,0 +1,43 @@
+"""The schedule's work on parked jobs. It reads a few of them each minute, however many there are."""
+
+from datetime import timedelta
+from functools import partial
+
+from msgspec.structs import replace
+
+from functions.preparer.preparing import Preparer
+from functions.preparer.queue_capacity import QueueCapacity
+from postfach import clock
+from postfach.domain.holds import SINGLE, Hold, Holds
+from postfach.domain.job import Priority
+from postfach.runtime.sweep import Sweep, isolated
+from postfach.store import holds, mails
+
+# Longer than a dispatcher runs, so that none still parks a job under a hold that is dropped.
+_DROPPED_AFTER = timedelta(minutes=10)
+
+
+def tend(sweep: Sweep, preparer: Preparer, capacity: QueueCapacity) -> None:
+    known = holds.get()
+    for key, hold in known.by_key.items():
+        with isolated(None):
+            sweep.through(mails.parked(key, until=clock.now()), preparer.prepare_due)
+            if hold.lifted:
+                has_capacity = partial(capacity.is_left, Priority.BULK)
+                sweep.through(mails.parked(key), partial(preparer.unpark, Priority.BULK), has_capacity)
+            elif key == SINGLE or hold.next_probe <= clock.now():
+                _probe(known, key, hold, preparer)
+            if hold.next_probe + _DROPPED_AFTER < clock.now() and not any(mails.parked(key)):
+                holds.change(known, partial(_dropping, key, hold))
+
+
+def _probe(known: Holds, key: str, hold: Hold, preparer: Preparer) -> None:
+    if probed := mails.next_parked(key, after=hold.last_probed):
+        holds.change(
+            known, lambda latest: latest.with_hold(key, replace(latest.by_key.get(key, hold), last_probed=probed))
+        )
+        preparer.unpark(Priority.NORMAL, [probed.job])
+
+
+def _dropping(key: str, as_seen: Hold, latest: Holds) -> Holds:
+    return latest.without(key) if latest.by_key.get(key) == as_seen else latest
