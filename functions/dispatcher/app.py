@@ -1,29 +1,33 @@
 """Takes messages from both queues. One that fails comes back, and in the end goes to the dead-letter queue."""
 
+from datetime import timedelta
+
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
 from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.dispatcher.dispatching import Dispatcher
-from postfach import counting, telemetry
+from postfach import clock, counting, telemetry
 from postfach.alerts.alerter import Alerter
 from postfach.domain.errors import Conflict
 from postfach.runtime.entry import Crashed, Payload, entry
 from postfach.wiring import Wiring
 
-# With less time left, a send could be cut off after the provider took the mail.
-_RESERVE_MILLISECONDS = 35_000
+# With less time left, a slow provider's answer could not be waited for.
+_NEEDED = timedelta(seconds=60)
+_FOR_RECORDING = timedelta(seconds=12)
 _processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
 
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> PartialItemFailureResponse:
     def take(record: SQSRecord) -> None:
-        if context.get_remaining_time_in_millis() < _RESERVE_MILLISECONDS:
+        left = timedelta(milliseconds=context.get_remaining_time_in_millis())
+        if left < _NEEDED:
             raise TimeoutError
         try:
-            wiring.once(_dispatcher).dispatch(record.body)
+            wiring.once(_dispatcher).dispatch(record.body, answer_by=clock.now() + left - _FOR_RECORDING)
         except Conflict:
             telemetry.logger.debug("taken by another worker", item=record.body)
         except Exception as error:

@@ -1,6 +1,6 @@
 """One queue message: load, decide, claim, send, record. The table decides, so a needless message does nothing."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -36,7 +36,7 @@ class Dispatcher:
         self._environment, self._transport, self._bucket = environment, transport, bucket
         self._queues, self._alerter, self._pacer = queues, alerter, Pacer(environment.send_rate)
 
-    def dispatch(self, job_id: str) -> None:
+    def dispatch(self, job_id: str, answer_by: datetime) -> None:
         if not ids.MAIL_ID.fullmatch(job_id):
             raise ValueError("This is not a job's id.")
         mail = outgoing.load(job_id)
@@ -56,13 +56,13 @@ class Dispatcher:
             try:
                 mail = replace(mail, holds=holds.save(mail.holds.probing(blocking, clock.now())))
             except Conflict:
-                self.dispatch(job_id)
+                self.dispatch(job_id, answer_by)
                 return
 
         if not job.express:
             self._pacer.take_turn()
         claimed = mails.save(lifecycle.claim(job, self._transport.name, clock.now()))
-        outcome = self._send(mail, sender, files)
+        outcome = self._send(mail, sender, files, answer_by)
         self._record(mail, claimed, outcome, sender)
 
     def _record(self, mail: Outgoing, claimed: MailJob, outcome: Outcome, sender: Address) -> None:
@@ -77,15 +77,14 @@ class Dispatcher:
         elif outcome.verdict in (Verdict.ACCEPTED, Verdict.REFUSED):
             holds.change(mail.holds, lambda known: known.lifting([*known.blocking(sender), mail.job.hold], now))
 
-    def _send(self, mail: Outgoing, sender: Address, files: dict[File, bytes | None]) -> Outcome:
+    def _send(self, mail: Outgoing, sender: Address, files: dict[File, bytes | None], answer_by: datetime) -> Outcome:
         """It leaves at most once."""
         job, to = mail.job, self._environment.redirect_all_to or mail.job.payload.to
         assert mail.body
         name = mail.config.settings.sender_name or mail.config.site_name
         attached = [(file.name, content or b"") for file, content in files.items()]
-        envelope = Envelope(
-            job.id, job.round, sender, to, mime.compose(job, mail.body, sender, name, to, attached, clock.now())
-        )
+        raw = mime.compose(job, mail.body, sender, name, to, attached, clock.now())
+        envelope = Envelope(job.id, job.round, sender, to, raw, answer_by)
         outcome = self._transport.send(envelope)
         for pause in _PAUSES if job.express else ():
             if outcome.verdict is not Verdict.THROTTLED or clock.now() + timedelta(seconds=pause) >= job.deadline:

@@ -1,14 +1,18 @@
 """SMTP in production: verified TLS, a login, and replies sorted by whose problem they are."""
 
+import asyncio
 import json
 import ssl
+from datetime import timedelta
 
 import pytest
 import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
+from functions.dispatcher import app as dispatcher
 from postfach.local.emulator import HOST, free_port
+from postfach.transport import smtp
 from tests.harness.deployment import OWNER
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
@@ -18,6 +22,7 @@ AUTHORITY = trustme.CA()
 class Server:
     def __init__(self):
         self.replies, self.logins, self.received = [], [], []
+        self.seconds_to_answer = 0
 
     def authenticate(self, server, session, envelope, mechanism, login):
         self.logins.append(login.password)
@@ -27,6 +32,7 @@ class Server:
         if self.replies:
             return self.replies.pop(0)
         self.received += envelope.rcpt_tos
+        await asyncio.sleep(self.seconds_to_answer)
         return "250 2.0.0 queued as 4711"
 
 
@@ -79,6 +85,28 @@ def test_mail_leaves_over_tls_with_a_login(postfach, serve, tls):
 def test_4xx_is_temporary_and_5xx_permanent(postfach, serve, reply, expected):
     serve().replies = [reply]
     assert outcome(postfach) == expected
+
+
+def test_a_slow_answer_to_data_is_waited_for_longer_than_any_other(postfach, serve, monkeypatch):
+    monkeypatch.setattr(smtp, "_TIMEOUT_SECONDS", 0.5)
+    server = serve()
+    server.seconds_to_answer = 0.8
+    assert (outcome(postfach), server.received) == (("sent", 0, None), [OWNER])
+
+
+def test_a_mail_that_gets_no_answer_is_repeated_once(postfach, serve, monkeypatch):
+    # Leaves a second for the answer.
+    monkeypatch.setattr(dispatcher, "_FOR_RECORDING", timedelta(seconds=90))
+    server = serve()
+    server.seconds_to_answer = 1.5
+    assert outcome(postfach) == ("sending", 0, None)
+    for _ in range(8):
+        postfach.wait(300)
+    assert (server.received, postfach.mails()[0]["reason"]) == ([OWNER, OWNER], "unconfirmed")
+    assert ("may have arrived" in postfach.alerts[0], postfach.cli("mails", "retry", "--all-failed", "acme")) == (
+        True,
+        [],
+    )
 
 
 def test_a_failed_login_holds_the_mail_until_the_secret_is_fixed(postfach, serve):

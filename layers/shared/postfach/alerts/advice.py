@@ -46,6 +46,10 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
         "A mail could not be rendered",
         [_FAILED, _Step("Fix the template, then", _RETRY.command)],
     ),
+    AlertKind.UNCONFIRMED: (
+        "The mail server twice gave no answer to a mail; it may have arrived",
+        [_Step("See whom to ask before you send it again", _SHOW.command)],
+    ),
     AlertKind.CRASHED: ("A mail crashed the preparer five times", [_DOCTOR, _RETRY]),
     AlertKind.EVENT_FAILED: (
         "An event crashed the handler five times",

@@ -14,6 +14,7 @@ class AlertKind(StrEnum):
     SUPPRESSED = "suppressed"
     UNRENDERABLE = "unrenderable"
     CRASHED = "crashed"
+    UNCONFIRMED = "unconfirmed"
 
     EVENT_FAILED = "event_failed"
     BOUNCED = "bounced"

@@ -30,6 +30,7 @@ class FailureReason(StrEnum):
     SUPPRESSED = "suppressed"
     UNRENDERABLE = "unrenderable"
     CRASHED = "crashed"
+    UNCONFIRMED = "unconfirmed"
     # A person caused these two, so they alert nobody.
     RESTORED = "restored"
     RECIPIENT_ERASED = "recipient_erased"
@@ -90,6 +91,8 @@ class Job(Record, Generic[P]):
     # At preparing it.
     tries: int = 0
     retry_count: int = 0
+    # Attempts of this round that got no answer.
+    unanswered: int = 0
     # Delayed queue messages since the schedule last queued it.
     hops: int = 0
     # Rises each time that it starts anew, so that a late report on an earlier round is not taken for this one's.

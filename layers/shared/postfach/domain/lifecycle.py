@@ -35,6 +35,7 @@ THROTTLE_PAUSE = timedelta(seconds=5)
 KEPT_UNSENT = timedelta(days=7)
 _USUAL_SEND = timedelta(seconds=10)
 _KEPT_ATTEMPTS = 25
+_REPORTING_PROVIDERS = {"ses"}
 
 _UNFINISHED = {Status.REQUESTED, Status.PENDING, Status.SENDING}
 _FINISHED = {Status.SENT, Status.FAILED}
@@ -92,7 +93,12 @@ def claim(job: Job[P], provider: str, now: datetime) -> Job[P]:
 
 def rescue(job: Job[P], now: datetime) -> Job[P]:
     """For a claimed job whose worker died or got no answer, and that no report has settled."""
-    return replace(job, due_at=job.not_before) if job.not_before and now < job.not_before else retry(job, now)
+    if job.not_before and now < job.not_before:
+        return replace(job, due_at=job.not_before)
+    # Without reports, silence may well mean that it arrived, and each repetition may be another copy.
+    if job.unanswered and job.attempts[-1].provider not in _REPORTING_PROVIDERS:
+        return fail(job, FailureReason.UNCONFIRMED, now, job.attempts[-1].answer)
+    return retry(replace(job, unanswered=job.unanswered + 1), now)
 
 
 def record(
@@ -154,7 +160,9 @@ def finalize(job: Job[P], now: datetime) -> Job[P]:
 
 def start_anew(job: Job[P], now: datetime) -> Job[P]:
     """A new round, with all its retries and a new deadline."""
-    fresh = replace(job, round=job.round + 1, retry_count=0, alerts={}, deadline=min(now + DEADLINE, job.expires_at))
+    fresh = replace(
+        job, round=job.round + 1, retry_count=0, unanswered=0, alerts={}, deadline=min(now + DEADLINE, job.expires_at)
+    )
     return prepare(replace(fresh, sent_at=None, provider_id=None, failed_at=None, reason=None, detail=""), now)
 
 

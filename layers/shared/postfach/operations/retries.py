@@ -13,7 +13,7 @@ from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict, Invalid, NotFound
 from postfach.domain.event import Event
-from postfach.domain.job import Priority, Status, Wipe
+from postfach.domain.job import FailureReason, Priority, Status, Wipe
 from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.values import Value
@@ -32,6 +32,7 @@ class Obstacle(Enum):
     SUPPRESSED = "its recipient is suppressed after a bounce or complaint"
     NOT_IN_NOTIFY = "its recipient is no longer in notify. Say with --to who is to get it"
     ACCOUNT_MOVED = "its account has left that address. Send the event again"
+    UNCONFIRMED = "it may have arrived. Retry it by its id if it has not"
     TOO_OLD = "it failed too long ago. --since reaches further back"
     NOT_A_NOTIFICATION = "--to moves only notifications"
     OTHER_RECIPIENT = "its recipient is not the one in --was"
@@ -99,6 +100,8 @@ def _unselected(job: MailJob, selection: Selection) -> Obstacle | None:
     since = selection.since or (None if for_staff else clock.now() - _RECENT)
     if selection.to and not for_staff:
         return Obstacle.NOT_A_NOTIFICATION
+    if job.reason is FailureReason.UNCONFIRMED and not selection.to:
+        return Obstacle.UNCONFIRMED
     if selection.was and selection.was.digest != job.payload.to.digest:
         return Obstacle.OTHER_RECIPIENT
     return Obstacle.TOO_OLD if since and job.failed_at and job.failed_at < since else None

@@ -111,6 +111,7 @@ def _job_2(old: Json) -> Json:
         "attempts": attempts,
         "hold": "single" if held else None,
         "parked": False,
+        "unanswered": 0,
         "reason": None if held else old.get("reason"),
     }
 

@@ -1,5 +1,6 @@
 """What a mail transport is given, and what it must do."""
 
+from datetime import datetime
 from typing import Protocol
 
 from postfach.domain.address import Address
@@ -13,6 +14,8 @@ class Envelope(Value):
     sender: Address
     to: Address
     raw: bytes
+    # After this, the function needs its remaining time to record the outcome.
+    answer_by: datetime
 
 
 class MailTransport(Protocol):

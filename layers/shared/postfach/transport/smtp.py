@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from postfach import clock
 from postfach.domain.errors import Invalid
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.values import Value
@@ -16,6 +17,7 @@ from postfach.transport.outgoing import Envelope
 from postfach.transport.secrets import Secrets
 
 _TIMEOUT_SECONDS = 10
+_GOODBYE_SECONDS = 2
 _LOGIN_CODES = {530, 534, 535, 538}
 
 
@@ -89,6 +91,9 @@ def _transfer(connection: smtplib.SMTP, envelope: Envelope) -> Outcome:
             code, text = connection.rcpt(envelope.to)
         if code < 300:
             on_silence = Verdict.UNKNOWN
+            # A server may scan the mail before it answers, and giving up early makes a copy.
+            assert connection.sock
+            connection.sock.settimeout(max(1, (envelope.answer_by - clock.now()).total_seconds()))
             code, text = connection.data(envelope.raw)
     except smtplib.SMTPResponseException as error:
         return _reply(error.smtp_code, error.smtp_error)
@@ -107,4 +112,6 @@ def _reply(code: int, text: bytes | str, permanent: Verdict = Verdict.REFUSED) -
 def _leave(connection: smtplib.SMTP) -> None:
     # The mail's fate is decided by now, whatever the server does.
     with contextlib.closing(connection), contextlib.suppress(OSError):
+        if connection.sock:
+            connection.sock.settimeout(_GOODBYE_SECONDS)
         connection.quit()
