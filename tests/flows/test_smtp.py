@@ -22,11 +22,19 @@ AUTHORITY = trustme.CA()
 class Server:
     def __init__(self):
         self.replies, self.logins, self.received = [], [], []
-        self.seconds_to_answer = 0
+        self.seconds_to_answer, self.refusals = 0, {}
 
     def authenticate(self, server, session, envelope, mechanism, login):
         self.logins.append(login.password)
         return AuthResult(success=login.password == b"right", handled=False)
+
+    async def handle_MAIL(self, server, session, envelope, address, options):  # noqa: N802
+        envelope.mail_from = address
+        return self.refusals.get("MAIL", "250 ok")
+
+    async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
+        envelope.rcpt_tos.append(address)
+        return self.refusals.get("RCPT", "250 ok")
 
     async def handle_DATA(self, server, session, envelope):  # noqa: N802
         if self.replies:
@@ -107,6 +115,25 @@ def test_a_mail_that_gets_no_answer_is_repeated_once(postfach, serve, monkeypatc
         True,
         [],
     )
+
+
+@pytest.mark.parametrize(
+    ("step", "reply", "verdict"),
+    [
+        ("MAIL", "553 Sender address is not allowed", "sender_fault"),
+        ("RCPT", "553 5.7.1 Sender address rejected: not owned by user", "sender_fault"),
+        ("DATA", "554 5.2.252 SendAsDenied", "sender_fault"),
+        ("DATA", "550 5.4.5 Daily user sending limit exceeded", "account_fault"),
+    ],
+)
+def test_a_set_up_fault_holds_the_mail_until_it_is_fixed(postfach, serve, step, reply, verdict):
+    server = serve()
+    server.refusals, server.replies = {step: reply}, [reply] * (step == "DATA")
+    assert outcome(postfach) == ("pending", 0, "held")
+    assert postfach.cli("mails", "show", postfach.mails()[0]["id"])["attempts"][0]["outcome"] == verdict
+    server.refusals = {}
+    postfach.wait()
+    assert server.received == [OWNER]
 
 
 def test_a_failed_login_holds_the_mail_until_the_secret_is_fixed(postfach, serve):

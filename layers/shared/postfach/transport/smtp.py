@@ -1,6 +1,7 @@
 """Sends through an SMTP server, and sorts its replies into verdicts."""
 
 import contextlib
+import re
 import smtplib
 import ssl
 from typing import Literal
@@ -19,6 +20,13 @@ from postfach.transport.secrets import Secrets
 _TIMEOUT_SECONDS = 10
 _GOODBYE_SECONDS = 2
 _LOGIN_CODES = {530, 534, 535, 538}
+# Replies about the set-up, which may come as late as after DATA.
+_SET_UP_FAULTS = {
+    # Gmail's and Microsoft's daily limits, and an account that Microsoft has blocked.
+    re.compile(r"5\d\d (5\.4\.5|5\.7\.232|5\.7\.233|5\.1\.90|5\.7\.705)\b"): Verdict.ACCOUNT_FAULT,
+    # The login may not send as this address.
+    re.compile(r"553 5\.7\.1\b|5\d\d (5\.2\.252|5\.7\.60|5\.1\.7|5\.1\.8)\b"): Verdict.SENDER_FAULT,
+}
 
 
 class SmtpServer(Value):
@@ -87,8 +95,10 @@ def _transfer(connection: smtplib.SMTP, envelope: Envelope) -> Outcome:
     on_silence = Verdict.TEMPORARY
     try:
         code, text = connection.mail(envelope.sender)
-        if code < 300:
-            code, text = connection.rcpt(envelope.to)
+        if code >= 300:
+            # The server has seen nothing but the sender yet.
+            return _reply(code, text, permanent=Verdict.SENDER_FAULT)
+        code, text = connection.rcpt(envelope.to)
         if code < 300:
             on_silence = Verdict.UNKNOWN
             # A server may scan the mail before it answers, and giving up early makes a copy.
@@ -106,6 +116,7 @@ def _reply(code: int, text: bytes | str, permanent: Verdict = Verdict.REFUSED) -
     answer = f"{code} {text.decode(errors='replace') if isinstance(text, bytes) else text}"
     if code in _LOGIN_CODES:
         return Outcome(Verdict.ACCOUNT_FAULT, answer)
+    permanent = next((verdict for pattern, verdict in _SET_UP_FAULTS.items() if pattern.match(answer)), permanent)
     return Outcome({2: Verdict.ACCEPTED, 5: permanent}.get(code // 100, Verdict.TEMPORARY), answer)
 
 
