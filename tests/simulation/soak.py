@@ -11,12 +11,14 @@ from tests.simulation.backlog import SEND_RATE, Backlog
 from tests.simulation.run import simulate
 
 SEEDS, EVENTS, BACKLOG = range(100, 200), 100, 5000
+# A storm with people takes five times as long.
+WITH_PEOPLE = SEEDS[::20]
 
 
 def storms(seeds):
     with emulated() as (endpoint, ses):
         resources = NearResources(endpoint)
-        return {seed: simulate(Deployment(resources, ses), seed, EVENTS) for seed in seeds}
+        return {seed: simulate(Deployment(resources, ses), seed, EVENTS, seed in WITH_PEOPLE) for seed in seeds}
 
 
 def backlog():
