@@ -38,7 +38,8 @@ soak: .venv/.tools  ## 10,000 events through every kind of fault, and a backlog 
 
 bench: .venv/.tools  ## The figures of docs/performance.md
 	$(UV) pip install --quiet --compile-bytecode --require-hashes -r requirements/bench.txt
-	$(BIN)/python -m tests.bench
+	@# The layer has no awscrt, with which botocore would sign differently. Subprocesses inherit the variable.
+	BOTO_DISABLE_CRT=true $(BIN)/python -m tests.bench
 
 openapi: .venv/.runtime  ## Write docs/openapi.json from the API's structs
 	$(BIN)/python -m functions.events_api.openapi > docs/openapi.json
