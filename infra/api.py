@@ -6,6 +6,7 @@ import jsii
 from aws_cdk import RemovalPolicy
 from aws_cdk import aws_apigatewayv2 as gateway
 from aws_cdk import aws_certificatemanager as certificates
+from aws_cdk import aws_lambda as lambda_
 from aws_cdk import aws_logs as logs
 from aws_cdk.aws_apigateway import AccessLogFormat
 from aws_cdk.aws_apigatewayv2_integrations import HttpLambdaIntegration
@@ -52,13 +53,22 @@ class Api(Construct):
 
     def route_to(self, functions: Functions) -> None:
         for function in filter(lambda function: function.routes, topology.FUNCTIONS):
-            integration = HttpLambdaIntegration(function.name, functions[function])
+            integration = HttpLambdaIntegration(function.name, functions.alias(function))
+            routes: list[gateway.HttpRoute] = []
             for method, _, path in (key.partition(" ") for key in function.routes):
-                self.http.add_routes(path=path, methods=[gateway.HttpMethod[method]], integration=integration)
+                routes += self.http.add_routes(path=path, methods=[gateway.HttpMethod[method]], integration=integration)
+            _permit_first(routes)
 
     def _domain(self, name: str, certificate_arn: str) -> gateway.DomainName:
         certificate = certificates.Certificate.from_certificate_arn(self, "Certificate", certificate_arn)
         return gateway.DomainName(self, "Domain", domain_name=name, certificate=certificate)
+
+
+def _permit_first(routes: list[gateway.HttpRoute]) -> None:
+    """An integration that moves to another target before it may call it answers 500 meanwhile."""
+    parts = [part for route in routes for part in route.node.find_all()]
+    (integration,) = (part for part in parts if isinstance(part, gateway.CfnIntegration))
+    integration.node.add_dependency(*(part for part in parts if isinstance(part, lambda_.CfnPermission)))
 
 
 @jsii.implements(gateway.IAccessLogSettings)

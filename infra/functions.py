@@ -10,7 +10,7 @@ from constructs import Construct
 
 from infra.bundles import Bundles
 from infra.nag_suppressions import accept
-from postfach.topology import DISPATCHER, Environment, Function
+from postfach.topology import ALIAS, DISPATCHER, Environment, Function
 
 LOG_RETENTION = logs.RetentionDays.ONE_MONTH
 _RUNTIME = lambda_.Runtime.PYTHON_3_13
@@ -31,10 +31,17 @@ class Functions(Construct):
             compatible_architectures=[_ARCHITECTURE],
         )
         self._all = {function: self._function(function, environment) for function, environment in environments.items()}
+        # CloudFormation updates a function's layer and its code in two steps. A version holds both, and
+        # `recognizeLayerVersion` in cdk.json makes a new one when only the layer has changed.
+        self._aliases = {function: deployed.add_alias(ALIAS) for function, deployed in self._all.items()}
         accept(self, "L1", "The layer's wheels and bytecode are built for this runtime, and the tests run on it.")
 
     def __getitem__(self, function: Function) -> lambda_.Function:
         return self._all[function]
+
+    def alias(self, function: Function) -> lambda_.Alias:
+        """What every trigger must call."""
+        return self._aliases[function]
 
     def _function(self, function: Function, environment: Environment) -> lambda_.Function:
         own = Construct(self, function.name)

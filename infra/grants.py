@@ -57,7 +57,7 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
     allow([PREPARER, DISPATCHER], "sqs:SendMessage", messaging.queue.queue_arn, messaging.express_queue.queue_arn)
     allow([PREPARER], "sqs:GetQueueAttributes", messaging.queue.queue_arn)
     allow([HANDLER, PREPARER, DISPATCHER, FEEDBACK], "sns:Publish", messaging.alerts.topic_arn)
-    itself = CLEANUP.deployed_name(stage_name)
+    itself = f"{CLEANUP.deployed_name(stage_name)}:{topology.ALIAS}"
     allow([CLEANUP], "lambda:InvokeFunction", _arn(stack, "lambda", "function", itself, ArnFormat.COLON_RESOURCE_NAME))
 
     if stage.smtp_secret:

@@ -20,33 +20,36 @@ _STALE = Duration.minutes(2)
 def connect(functions: Functions, storage: Storage, messaging: Messaging, stage_name: str, stage: Stage) -> None:
     for function in topology.FUNCTIONS:
         if function.schedule:
-            _schedule(functions[function], function.schedule, function.deployed_name(stage_name))
+            _schedule(
+                functions[function], functions.alias(function), function.schedule, function.deployed_name(stage_name)
+            )
         if function.stream_prefix:
-            _stream(functions[function], storage, function.stream_prefix)
+            _stream(functions.alias(function), storage, function.stream_prefix)
 
     for queue, size in ((messaging.queue, topology.QUEUE_BATCH), (messaging.express_queue, topology.EXPRESS_BATCH)):
         workers = topology.dispatchers(stage.send_rate)
         source = sources.SqsEventSource(
             queue, batch_size=size, max_concurrency=workers, report_batch_item_failures=True
         )
-        functions[topology.DISPATCHER].add_event_source(source)
+        functions.alias(topology.DISPATCHER).add_event_source(source)
 
-    feedback = functions[topology.FEEDBACK]
+    feedback = functions.alias(topology.FEEDBACK)
     feedback.add_event_source(sources.SnsEventSource(messaging.ses_events))
     feedback.configure_async_invoke(on_failure=destinations.SqsDestination(messaging.dead_letters))
 
 
-def _schedule(function: lambda_.Function, expression: str, name: str) -> None:
+def _schedule(function: lambda_.Function, alias: lambda_.Alias, expression: str, name: str) -> None:
+    # Under another parent the rule would be a new resource, and its name would be taken in a deployed stack.
     rule = events.Rule(function, "Schedule", rule_name=name, schedule=events.Schedule.expression(expression))
-    rule.add_target(targets.LambdaFunction(function))
+    rule.add_target(targets.LambdaFunction(alias))
     if expression == topology.EACH_MINUTE:
         # The next run does the same work, so late ones must not pile up.
-        function.configure_async_invoke(retry_attempts=0, max_event_age=_STALE)
+        alias.configure_async_invoke(retry_attempts=0, max_event_age=_STALE)
 
 
-def _stream(function: lambda_.Function, storage: Storage, prefix: str) -> None:
+def _stream(alias: lambda_.Alias, storage: Storage, prefix: str) -> None:
     inserts = {"eventName": ["INSERT"], "dynamodb": {"Keys": {"sk": {"S": lambda_.FilterRule.begins_with(prefix)}}}}
-    function.add_event_source(
+    alias.add_event_source(
         sources.DynamoEventSource(
             storage.table,
             starting_position=lambda_.StartingPosition.TRIM_HORIZON,
@@ -57,4 +60,4 @@ def _stream(function: lambda_.Function, storage: Storage, prefix: str) -> None:
             max_record_age=_STALE,
         )
     )
-    accept(function.role or function, "IAM5[Resource::*]", "Listing streams cannot be narrowed to a resource.")
+    accept(alias.role or alias, "IAM5[Resource::*]", "Listing streams cannot be narrowed to a resource.")

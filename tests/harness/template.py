@@ -28,22 +28,22 @@ _VARIABLES = {
 
 
 @cache
-def synthesised(sender="post@example.org", **settings):
+def synthesised(sender="post@example.org", layer="", **settings):
     """Kept on disk until something changes that it is made from, as starting the CDK takes seconds."""
     domain = ROOT / "layers" / "shared" / "postfach"
     sources = [*sorted((ROOT / "infra").glob("*.py")), ROOT / "cdk.json", ROOT / "requirements" / "dev.txt"]
     sources += [Path(__file__), domain / "topology.py", domain / "domain" / "config.py"]
-    recipe = hashlib.sha256(b"".join([*map(Path.read_bytes, sources), repr((sender, settings)).encode()]))
+    recipe = hashlib.sha256(b"".join([*map(Path.read_bytes, sources), repr((sender, layer, settings)).encode()]))
     kept = ROOT / ".build" / "templates" / f"{recipe.hexdigest()}.json"
     if not kept.exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
         partial = kept.with_suffix(f".{os.getpid()}")
-        partial.write_text(json.dumps(_synthesise(sender, settings)))
+        partial.write_text(json.dumps(_synthesise(sender, layer, settings)))
         partial.replace(kept)
     return json.loads(kept.read_text())
 
 
-def _synthesise(sender, settings):
+def _synthesise(sender, layer, settings):
     """Fails on any finding of cdk-nag."""
     import aws_cdk as cdk
     from cdk_nag import AwsSolutionsChecks
@@ -55,9 +55,11 @@ def _synthesise(sender, settings):
         code = Path(name) / "code"
         for function in topology.FUNCTIONS:
             (code / function.name).mkdir(parents=True)
+        (code / "layer").mkdir()
+        (code / "layer" / "content").write_text(layer)
         app = cdk.App(outdir=f"{name}/out", context=json.loads((ROOT / "cdk.json").read_text())["context"])
         stage = Stage("eu-central-1", Address(sender), Address("ops@example.org"), **settings)
-        stack = PostfachStack(app, "prod", stage, Bundles(code, code))
+        stack = PostfachStack(app, "prod", stage, Bundles(code / "layer", code))
         cdk.Validations.of(app).add_plugins(AwsSolutionsChecks(app))
         return app.synth().get_stack_by_name(stack.stack_name).template
 
@@ -71,6 +73,13 @@ def resources(template, kind):
 def function_named(template, name):
     functions = resources(template, "Lambda::Function").items()
     return next((key, one) for key, one in functions if one["FunctionName"] == f"postfach-prod-{name}")
+
+
+def alias_of(template, name):
+    function = {"Ref": function_named(template, name)[0]}
+    return next(
+        (key, one) for key, one in resources(template, "Lambda::Alias").items() if one["FunctionName"] == function
+    )
 
 
 def grants(template, name):
@@ -118,6 +127,8 @@ def _marks(call, environment, template):
         setting = _VARIABLES[key] or ("queue" if parameters[key] == environment.queue else "express_queue")
         is_smtp = parameters[key] == environment.smtp_secret
         marks.append("smtp-login" if is_smtp else variables[f"POSTFACH_{setting.upper()}"]["Ref"])
+    if call.service == "lambda":
+        marks.append(f'-{call.function}:{call.parameters.get("Qualifier", "$LATEST")}"')
     return marks + (["/*"] if call.service == "s3" and "Key" in call.parameters else [])
 
 

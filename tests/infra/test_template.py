@@ -10,7 +10,7 @@ from botocore.session import Session
 from postfach import config_file, topology
 from postfach.local.resources import table_definition
 from tests.harness.deployment import Call
-from tests.harness.template import denied, function_named, grants, resources, synthesised
+from tests.harness.template import alias_of, denied, function_named, grants, resources, synthesised
 
 EVERYTHING = {
     "api_domain": "forms.example.org",
@@ -50,7 +50,7 @@ def test_the_data_outlives_the_stack():
 @pytest.mark.parametrize("function", topology.FUNCTIONS, ids=lambda function: function.name)
 def test_each_function_is_triggered_as_the_runner_triggers_it(function):
     template = synthesised()
-    name, deployed = function_named(template, function.name)
+    (name, _), (_, deployed) = alias_of(template, function.name), function_named(template, function.name)
 
     def aimed(kind):
         return {key: one for key, one in resources(template, kind).items() if name in json.dumps(one)}

@@ -142,3 +142,7 @@ class Environment(Value, omit_defaults=True):
 
     def variables(self) -> dict[str, str]:
         return {_PREFIX + name.upper(): str(value) for name, value in plain(self).items()}
+
+
+# Every trigger calls this alias, which moves to a new version only once its code and its layer are both in place.
+ALIAS = "live"

@@ -24,7 +24,9 @@ class Stack:
         return Environment.from_variables(function["Environment"]["Variables"])
 
     def start(self, function_name: str) -> None:
-        self._clients.create("lambda").invoke(FunctionName=function_name, InvocationType="Event")
+        self._clients.create("lambda").invoke(
+            FunctionName=function_name, Qualifier=topology.ALIAS, InvocationType="Event"
+        )
 
     def schedule_state(self, function: Function) -> str:
         client = self._clients.create("events")
