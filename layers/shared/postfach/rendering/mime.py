@@ -22,7 +22,8 @@ from postfach.domain.address import Address
 from postfach.domain.mail import Body, MailJob
 
 _MAX_SUBJECT_LENGTH = 900
-_MAX_NAME_LENGTH = 300
+# SES refuses a longer address field. It counts the encoded name with the address.
+_MAX_MAILBOX_BYTES = 320
 _BREAKS = re.compile(r"\r\n|[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 # Python's own table lacks these, and Lambda has no other.
@@ -90,10 +91,15 @@ def _words(text: str) -> str:
 
 
 def _mailbox(name: str, address: Address) -> str:
-    name = _one_line(name, _MAX_NAME_LENGTH)
-    if not name:
-        return str(address)
-    return f'"{quote(name)}" <{address}>' if _is_plain(name) else f"{_words(name)}\n <{address}>"
+    """Shortens the name until the field fits, and never the address."""
+    name = _one_line(name, _MAX_MAILBOX_BYTES)
+    while name.rstrip("…"):
+        field = f'"{quote(name)}" <{address}>' if _is_plain(name) else f"{_words(name)}\n <{address}>"
+        if len(field.replace("\n", "\r\n")) <= _MAX_MAILBOX_BYTES:
+            return field
+        # By a tenth at a time, as encoding is slow and a stranger chooses the name.
+        name = _one_line(name, len(name) * 9 // 10)
+    return str(address)
 
 
 def _text(content: str, subtype: str) -> Message:
