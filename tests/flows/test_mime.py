@@ -1,8 +1,13 @@
 """What SES and mail programs need of a message."""
 
+import mimetypes
+import re
+from email.header import decode_header, make_header
+
 import pytest
 
 from tests.harness.deployment import VISITOR
+from tests.harness.messages import MULTIPART, multipart
 
 LONGEST_ADDRESS = f"{'a' * 64}@{'b' * 60}.{'c' * 60}.{'d' * 55}.example.org"
 
@@ -27,3 +32,33 @@ def test_a_sender_s_long_name_is_shortened_too(postfach):
     (mail,) = postfach.run()
     assert field_bytes(mail, "From") <= 320
     assert mail.mailbox("From")[1] == postfach.environment.sender
+
+
+def attached(postfach, *names):
+    postfach.configure(uploads=True)
+    postfach.post(multipart([("a", "b")], [("cv", name, b"1") for name in names]), content_type=MULTIPART)
+    (mail,) = postfach.run()
+    return list(mail.message.iter_attachments())
+
+
+def test_older_mail_programs_find_a_file_s_name_too(postfach):
+    names = ["cv.pdf", "Lebenslauf Müller.pdf", "日本語" * 25 + ".png", "=?utf-8?q?a?=.txt"]
+    parts = attached(postfach, *names)
+    given = [re.search(r'name="([^"]*)"', dict(part.raw_items())["Content-Type"])[1] for part in parts]
+    assert [str(make_header(decode_header(name))) for name in given] == names
+    assert "filename*=utf-8''Lebenslauf%20M%C3%BCller.pdf" in dict(parts[1].raw_items())["Content-Disposition"]
+
+
+def test_office_files_have_their_types_without_the_machine_s_table(postfach, monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_type", mimetypes.MimeTypes().guess_type)
+    types = {
+        "a.docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+        "a.XLSX": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        "a.pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
+        "a.odt": "application/vnd.oasis.opendocument.text",
+        "a.ods": "application/vnd.oasis.opendocument.spreadsheet",
+        "a.odp": "application/vnd.oasis.opendocument.presentation",
+        "a.doc": "application/msword",
+        "a.docx.gz": "application/octet-stream",
+    }
+    assert {part.get_filename(): part.get_content_type() for part in attached(postfach, *types)} == types

@@ -33,6 +33,7 @@ _OFFICE = {
     "pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
     "odt": "application/vnd.oasis.opendocument.text",
     "ods": "application/vnd.oasis.opendocument.spreadsheet",
+    "odp": "application/vnd.oasis.opendocument.presentation",
 }
 
 _UTF8 = Charset("utf-8")
@@ -113,9 +114,10 @@ def _attachment(name: str, content: bytes) -> Message:
     kind = _OFFICE.get(name.rpartition(".")[2].lower(), kind)
     # A message or a multipart must not be base64, and an upload is never parsed.
     opaque = not kind or compression or kind.startswith(("message/", "multipart/"))
-    part = MIMEBase(*("application/octet-stream" if opaque else str(kind)).split("/"))
+    name = _BREAKS.sub(" ", name)
+    # Older mail programs do not know `filename*`. They read `name`, and expect encoded words in it.
+    part = MIMEBase(*("application/octet-stream" if opaque else str(kind)).split("/"), name=_words(name))
     part.set_payload(content)
     encode_base64(part)
-    name = _BREAKS.sub(" ", name)
     part.add_header("Content-Disposition", "attachment", filename=name if _is_plain(name) else ("utf-8", "", name))
     return part
