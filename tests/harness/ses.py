@@ -29,6 +29,10 @@ class ScriptedSes(ThreadingHTTPServer):
     def reset(self, clock):
         self.clock, self.script, self.tries, self.accepted = clock, [], [], []
         self.identities, self.suppressed = {}, []
+        # With `keep_alive`, a connection whose port is in `dropped` fails only once it is used again.
+        self.keep_alive, self.ports, self.dropped = False, [], set()
+        # So many of the next reads are throttled.
+        self.throttled_reads = 0
         self.account = {
             "ProductionAccessEnabled": True,
             "SendingEnabled": True,
@@ -38,10 +42,18 @@ class ScriptedSes(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    @property
+    def protocol_version(self):
+        return "HTTP/1.1" if self.server.keep_alive else "HTTP/1.0"
+
     def do_POST(self):
         if self.path.endswith("/identities"):
             return self._create_identity(self._body()["EmailIdentity"])
         ses, asked = self.server, self._body()
+        ses.ports.append(self.client_address[1])
+        if ses.ports[-1] in ses.dropped:
+            self.close_connection = True
+            return None
         (to,), tags = asked["Destination"]["ToAddresses"], {tag["Name"]: tag["Value"] for tag in asked["EmailTags"]}
         mail = Received(to, base64.b64decode(asked["Content"]["Raw"]["Data"]), tags, ses.clock.now())
         ses.tries.append(mail)
@@ -57,6 +69,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         ses, url = self.server, urlsplit(self.path)
+        if ses.throttled_reads:
+            ses.throttled_reads -= 1
+            return self._refuse(*THROTTLE)
         if url.path.endswith("/account"):
             return self._answer(ses.account)
         if url.path.endswith("/addresses"):
