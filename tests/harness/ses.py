@@ -86,7 +86,15 @@ class _Handler(BaseHTTPRequestHandler):
         return self._answer(identity) if identity else self._refuse(404, "NotFoundException", "")
 
     def do_PUT(self):
-        self.server.identities[self.path.split("/")[-2]]["MailFromAttributes"] = self._body()
+        name, _, setting = self.path.partition("/identities/")[2].partition("/")
+        identity, asked = self.server.identities[name], self._body()
+        if setting == "mail-from":
+            identity["MailFromAttributes"] = asked | {"MailFromDomainStatus": "PENDING"}
+        else:
+            dkim, length = identity["DkimAttributes"], asked.get("SigningAttributes", {}).get("NextSigningKeyLength")
+            if (length or "RSA_2048_BIT") != dkim.get("CurrentSigningKeyLength"):
+                dkim["Tokens"] = ["four", "five", "six"]
+            dkim |= {"Status": "PENDING", "SigningAttributesOrigin": asked["SigningAttributesOrigin"]}
         self._answer({})
 
     def do_DELETE(self):

@@ -77,7 +77,7 @@ def add(domain: str) -> None:
 
 @domain_commands.command()
 def check(domain: str) -> None:
-    """See which of its DNS records SES has found."""
+    """See which of its DNS records SES has found, and restart a verification that has failed."""
     _print_domain(domains.check(target.connect(), target.wired().ses, domain))
 
 
@@ -104,3 +104,7 @@ def _print_domain(domain: domains.Domain) -> None:
     output.result(domain, f"{domain.name} {'is verified' if domain.verified else waiting}.\n")
     if not output.wants_json():
         output.table(domain.records, "purpose", "name", "type", "value", "status")
+    for purpose in domain.restarted:
+        output.remark(f"SES had given up on the {purpose} records. It now looks for them for another 72 hours.")
+    for purpose in domain.failed:
+        output.remark(f"SES has given up on the {purpose} records. Retry it in the SES console, under Identities.")

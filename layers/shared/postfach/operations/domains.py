@@ -7,6 +7,8 @@ from postfach.domain.scope import SYSTEM
 from postfach.domain.values import Value
 from postfach.transport.ses_account import Identity, SesAccount
 
+_FAILED = "failed"
+
 
 class DnsRecord(Value):
     purpose: str
@@ -20,6 +22,9 @@ class Domain(Value):
     name: str
     verified: bool
     records: list[DnsRecord]
+    # Of DKIM and MAIL FROM: what SES had given up on and now looks for again, and what it still does not look for.
+    restarted: list[str]
+    failed: list[str]
 
 
 def add(actor: Actor, ses: SesAccount, typed: str) -> Domain:
@@ -33,9 +38,13 @@ def add(actor: Actor, ses: SesAccount, typed: str) -> Domain:
 
 
 def check(actor: Actor, ses: SesAccount, typed: str) -> Domain:
+    """SES stops looking for a record after 72 hours, so this also starts a failed verification again."""
     actor.require(Role.ADMIN, SYSTEM)
     name = _name(typed)
     identity = _identity(ses, name)
+    if given_up := _failed(identity):
+        _restart(ses, name, identity)
+        identity = _identity(ses, name)
     path, routed = identity.return_path or f"bounce.{name}", identity.return_path_status
     records = [
         *(
@@ -46,7 +55,21 @@ def check(actor: Actor, ses: SesAccount, typed: str) -> Domain:
         DnsRecord("MAIL FROM", path, "TXT", "v=spf1 include:amazonses.com ~all", routed),
         DnsRecord("DMARC", f"_dmarc.{name}", "TXT", "v=DMARC1; p=none", "add it unless there is one"),
     ]
-    return Domain(name, identity.verified, records)
+    failed = _failed(identity)
+    return Domain(name, identity.verified, records, [one for one in given_up if one not in failed], failed)
+
+
+def _failed(identity: Identity) -> list[str]:
+    statuses = {"DKIM": identity.dkim_status, "MAIL FROM": identity.return_path_status}
+    return [purpose for purpose, status in statuses.items() if status == _FAILED]
+
+
+def _restart(ses: SesAccount, name: str, identity: Identity) -> None:
+    # The same call would switch any other identity to keys of SES.
+    if identity.dkim_status == _FAILED and identity.easy_dkim:
+        ses.restart_dkim(name, identity.dkim_key_length)
+    if identity.return_path_status == _FAILED and identity.return_path:
+        ses.set_return_path(name, identity.return_path, identity.rejects_without_mx)
 
 
 def _identity(ses: SesAccount, name: str) -> Identity:

@@ -31,8 +31,12 @@ class Identity(Value):
     dkim_status: str
     # Each CNAME's label, and its target.
     dkim_records: dict[str, str]
+    # False for keys that the operator has brought, or that another region holds.
+    easy_dkim: bool
+    dkim_key_length: str | None
     return_path: str | None
     return_path_status: str
+    rejects_without_mx: bool
 
 
 class Suppressed(Value):
@@ -75,23 +79,38 @@ class SesAccount:
         dkim: Any = found.get("DkimAttributes", {})
         mail_from: Any = found.get("MailFromAttributes", {})
         zone = dkim.get("SigningHostedZone", "dkim.amazonses.com")
+        origin = dkim.get("SigningAttributesOrigin", "AWS_SES")
+        # For the operator's own key, the token is the selector of a TXT record that SES does not tell.
+        tokens = [] if origin == "EXTERNAL" else dkim.get("Tokens", [])
         return Identity(
             found["VerifiedForSendingStatus"],
             dkim.get("Status", "PENDING").lower(),
-            {token: f"{token}.{zone}" for token in dkim.get("Tokens", [])},
+            {token: f"{token}.{zone}" for token in tokens},
+            origin == "AWS_SES",
+            dkim.get("CurrentSigningKeyLength"),
             mail_from.get("MailFromDomain"),
             mail_from.get("MailFromDomainStatus", "PENDING").lower(),
+            mail_from.get("BehaviorOnMxFailure") == "REJECT_MESSAGE",
         )
 
     def create_identity(self, name: str) -> None:
         with contextlib.suppress(self._client.exceptions.AlreadyExistsException):
             self._client.create_email_identity(EmailIdentity=name)
 
-    def set_return_path(self, name: str, return_path: str) -> None:
+    def restart_dkim(self, name: str, key_length: str | None) -> None:
+        # Another key length would bring new keys, and void the records that are published already.
+        same: Any = {"SigningAttributes": {"NextSigningKeyLength": key_length}} if key_length else {}
+        self._client.put_email_identity_dkim_signing_attributes(
+            EmailIdentity=name, SigningAttributesOrigin="AWS_SES", **same
+        )
+
+    def set_return_path(self, name: str, return_path: str, reject_without_mx: bool = False) -> None:
         # The emulator does not know this call. Until the MX record is found, SES uses a return path of its own.
         with contextlib.suppress(self._client.exceptions.NotFoundException):
             self._client.put_email_identity_mail_from_attributes(
-                EmailIdentity=name, MailFromDomain=return_path, BehaviorOnMxFailure="USE_DEFAULT_VALUE"
+                EmailIdentity=name,
+                MailFromDomain=return_path,
+                BehaviorOnMxFailure="REJECT_MESSAGE" if reject_without_mx else "USE_DEFAULT_VALUE",
             )
 
     def suppressed(self) -> list[Suppressed]:

@@ -1,0 +1,52 @@
+"""A domain on which SES has given up."""
+
+import copy
+
+import pytest
+
+
+def given_up(postfach, origin="AWS_SES", dkim="FAILED", mail_from="FAILED"):
+    postfach.ses.identities["example.org"] = {
+        "VerifiedForSendingStatus": dkim == "SUCCESS",
+        "DkimAttributes": {
+            "Status": dkim,
+            "Tokens": ["one"],
+            "SigningAttributesOrigin": origin,
+            "CurrentSigningKeyLength": "RSA_1024_BIT",
+        },
+        "MailFromAttributes": {
+            "MailFromDomain": "own.example.org",
+            "MailFromDomainStatus": mail_from,
+            "BehaviorOnMxFailure": "REJECT_MESSAGE",
+        },
+    }
+    return postfach.ses.identities["example.org"]
+
+
+@pytest.mark.parametrize("command", ["add", "check"])
+def test_a_failed_verification_starts_again_with_the_same_records(postfach, command):
+    identity = given_up(postfach)
+    domain = postfach.cli("domains", command, "example.org")
+    assert (domain["restarted"], domain["failed"]) == (["DKIM", "MAIL FROM"], [])
+    assert [(one["name"], one["status"]) for one in domain["records"][:2]] == [
+        ("one._domainkey.example.org", "pending"),
+        ("own.example.org", "pending"),
+    ]
+    assert identity["MailFromAttributes"]["BehaviorOnMxFailure"] == "REJECT_MESSAGE"
+    assert postfach.cli("domains", command, "example.org")["restarted"] == []
+
+
+def test_a_failed_mail_from_domain_leaves_working_dkim_alone(postfach):
+    identity = given_up(postfach, dkim="SUCCESS")
+    assert "had given up on the MAIL FROM records" in postfach.printed("domains", "check", "example.org")
+    assert identity["DkimAttributes"]["Status"] == "SUCCESS"
+
+
+@pytest.mark.parametrize("origin", ["EXTERNAL", "AWS_SES_EU_WEST_1"])
+def test_an_identity_with_keys_from_elsewhere_is_not_switched(postfach, origin):
+    identity = given_up(postfach, origin, mail_from="SUCCESS")
+    before = copy.deepcopy(identity)
+    printed = postfach.printed("domains", "add", "example.org")
+    assert identity == before
+    assert "Retry it in the SES console" in printed
+    assert ("CNAME" in printed) == (origin != "EXTERNAL")
