@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from postfach.cli import target
 from tests.harness.deployment import OWNER, VISITOR, Refused
 from tests.harness.dev import COMMAND
 
@@ -91,3 +92,20 @@ def test_a_misspelt_key_is_pointed_out_and_the_switches_may_come_last(postfach):
     printed = postfach.printed("translations", "set", "acme", "de", "welcome.titel", "Hallo")
     assert printed == "Saved. welcome.titel is a new key. Did you mean welcome.title?\n"
     assert postfach.printed("mails", "list", "acme", "--json") == "[]\n"
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["--stage test stats acme", "stats acme --stage test", "stats --stage=test acme", "stats --stage test acme"],
+)
+def test_the_stage_may_be_named_anywhere(postfach, monkeypatch, words):
+    chosen = []
+    monkeypatch.setattr(target, "choose", chosen.append)
+    assert (postfach.cli(*words.split()), chosen) == ([], ["test"])
+
+
+def test_a_stage_needs_a_name_and_is_plain_text_after_two_dashes(postfach):
+    with pytest.raises(Refused, match="--stage needs the name"):
+        postfach.cli("doctor", "--stage")
+    postfach.cli("translations", "set", "acme", "de", "welcome.title", "--", "--stage")
+    assert "--stage" in postfach.printed("translations", "list", "acme", "de")

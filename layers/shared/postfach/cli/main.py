@@ -37,12 +37,30 @@ def main() -> None:
     telemetry.logger.registered_handler.stream = sys.stderr  # type: ignore[attr-defined]
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        # The two switches are understood after the command too.
-        app(sorted(sys.argv[1:], key=lambda word: word not in ("--json", "--local")))
+        app(options_first(sys.argv[1:]))
     except (PostfachError, *aws.ERRORS, store.Unavailable, OSError) as error:
         sys.exit(output.harmless(_sentence(error), lines=True))
     except UnicodeEncodeError:
         sys.exit("An argument is not valid UTF-8.")
+
+
+def options_first(words: list[str]) -> list[str]:
+    """The parser takes `postfach`'s own options only before the command, but people also write them after it."""
+    own: list[str] = []
+    others: list[str] = []
+    remaining = iter(words)
+    for word in remaining:
+        if word == "--":
+            others += [word, *remaining]
+        elif word == "--stage":
+            if (name := next(remaining, None)) is None:
+                raise Invalid("--stage needs the name of a stage.")
+            own += [word, name]
+        elif word in ("--json", "--local") or word.startswith("--stage="):
+            own.append(word)
+        else:
+            others.append(word)
+    return own + others
 
 
 def _sentence(error: BaseException) -> str:
