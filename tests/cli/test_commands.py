@@ -2,12 +2,14 @@
 
 import os
 import subprocess
+import tomllib
 
 import pytest
 
 from postfach.cli import target
 from tests.harness.deployment import OWNER, VISITOR, Refused
 from tests.harness.dev import COMMAND
+from tests.harness.template import ROOT
 
 
 def test_lists_are_newest_first_and_can_be_narrowed(postfach):
@@ -109,3 +111,8 @@ def test_a_stage_needs_a_name_and_is_plain_text_after_two_dashes(postfach):
         postfach.cli("doctor", "--stage")
     postfach.cli("translations", "set", "acme", "de", "welcome.title", "--", "--stage")
     assert "--stage" in postfach.printed("translations", "list", "acme", "de")
+
+
+def test_the_version_needs_no_deployment():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert subprocess.check_output([COMMAND, "--version"], text=True) == f"postfach {version}\n"

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib import metadata
 from typing import Annotated
 
 import typer
@@ -17,11 +18,20 @@ for commands in (setup, inbox, templates, access, privacy, operating, backups):
     app.add_typer(commands.app)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"postfach {metadata.version('postfach')}")
+        raise typer.Exit
+
+
 @app.callback()
 def options(
     local: Annotated[bool, typer.Option("--local", help="Talk to the running `postfach dev`.")] = False,
     stage: Annotated[str | None, typer.Option(help=f"Talk to this deployed stage, not to {DEFAULT_STAGE}.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
 ) -> None:
     """Contact forms and transactional mail in your own AWS account.
 
