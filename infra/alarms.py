@@ -8,17 +8,24 @@ from constructs import Construct
 from infra.api import Api
 from infra.functions import Functions
 from infra.messaging import Messaging
-from postfach.topology import DISPATCHER, METRIC_NAMESPACE, Metric
+from postfach.topology import DISPATCHER, METRIC_NAMESPACE, Environment, Metric
 
 _FIVE_MINUTES, _HOUR = Duration.minutes(5), Duration.hours(1)
 
 
 class Alarms(Construct):
     def __init__(
-        self, scope: Construct, name: str, functions: Functions, messaging: Messaging, api: Api, uses_ses: bool
+        self,
+        scope: Construct,
+        name: str,
+        functions: Functions,
+        messaging: Messaging,
+        api: Api,
+        environment: Environment,
     ) -> None:
         super().__init__(scope, name)
         self._action, self._stack = SnsAction(messaging.alerts), Stack.of(self).stack_name
+        self._doctor = environment.command("doctor")
 
         # One failure on a quiet day is no rate, and has its own alert.
         failing = self._own(Metric.MAILS_FAILED, Duration.minutes(15), "Average")
@@ -38,7 +45,7 @@ class Alarms(Construct):
         self._silent("preparer-stopped", Metric.PREPARER_RUNS)
 
         # AWS reviews an account at 5 % bounces or 0.1 % complaints.
-        for kind, limit in (("Bounce", 0.04), ("Complaint", 0.0008)) if uses_ses else ():
+        for kind, limit in (("Bounce", 0.04), ("Complaint", 0.0008)) if environment.uses_ses else ():
             rate = cloudwatch.Metric(namespace="AWS/SES", metric_name=f"Reputation.{kind}Rate", period=_HOUR)
             self._alarm(
                 f"{kind.lower()}-rate", rate, limit, f"The {kind.lower()} rate is near the one at which AWS steps in."
@@ -70,7 +77,7 @@ class Alarms(Construct):
             self,
             name,
             alarm_name=f"{self._stack}-{name}",
-            alarm_description=f"{meaning} Run `postfach doctor`, and see '{name}' in docs/runbook.md.",
+            alarm_description=f"{meaning} Run `{self._doctor}`, and see '{name}' in docs/runbook.md.",
             metric=metric,
             threshold=threshold,
             datapoints_to_alarm=periods[0],

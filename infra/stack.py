@@ -50,7 +50,7 @@ class PostfachStack(cdk.Stack):
         grants.give(functions, storage, messaging, name, stage)
         triggers.connect(functions, storage, messaging, name, stage)
         api.route_to(functions)
-        Alarms(self, "Alarms", functions, messaging, api, uses_ses=not stage.smtp_secret)
+        Alarms(self, "Alarms", functions, messaging, api, environment)
 
         cdk.CfnOutput(self, "ApiUrl", value=api.url)
         cdk.CfnOutput(self, "FormUrl", value=f"{api.url}/f/", description="Add a form's id")

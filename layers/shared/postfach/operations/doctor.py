@@ -12,7 +12,7 @@ from postfach.domain.mail import Body
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_CONFIG
 from postfach.operations import doctor_ses, leaks, trial_mails
-from postfach.operations.findings import Finding, Level, finding
+from postfach.operations.findings import Finding, Level, aws_command, finding
 from postfach.store import due, holds, mails
 from postfach.store.due import DueQueue
 from postfach.transport import aws
@@ -75,7 +75,7 @@ class Doctor:
 
     def _alert_subscription(self) -> Iterator[Finding]:
         found, topic = self._wiring.alert_topic.subscriptions(), self._environment.alert_topic
-        anew = f"aws sns subscribe --topic-arn {topic} --protocol email --notification-endpoint ADDRESS"
+        anew = self._aws(f"sns subscribe --topic-arn {topic} --protocol email --notification-endpoint ADDRESS")
         fix = f"Follow the link in the mail from AWS Notifications to alert_email. If it has expired: {anew}"
         yield finding("alert subscription", any(found), f"{sum(found)} of {len(found)} are confirmed.", fix)
 
@@ -92,7 +92,7 @@ class Doctor:
     def _schedules(self) -> Iterator[Finding]:
         for function in filter(lambda function: function.schedule, topology.FUNCTIONS):
             state = self._wiring.stack.schedule_state(function)
-            fix = f"aws events enable-rule --name {function.deployed_name(self._environment.stage)}"
+            fix = self._aws(f"events enable-rule --name {function.deployed_name(self._environment.stage)}")
             yield finding(f"{function.name} schedule", state.startswith("enabled"), f"It is {state}.", fix)
 
     def _concurrency(self) -> Iterator[Finding]:
@@ -100,6 +100,9 @@ class Doctor:
         fix = "Ask for 1,000 in Service Quotas: Lambda, concurrent executions (L-B99A9384)."
         text = f"{quota} functions may run at once. Posts beyond that are refused."
         yield finding("Lambda concurrency", quota >= _COMFORTABLE_CONCURRENCY, text, fix, Level.WARNING)
+
+    def _aws(self, words: str) -> str:
+        return aws_command(self._wiring.clients.region, words)
 
 
 def _due_work() -> Iterator[Finding]:

@@ -3,21 +3,23 @@
 from collections.abc import Iterator
 
 from postfach.domain.address import Address
-from postfach.operations.findings import Finding, Level, finding
+from postfach.operations.findings import Finding, Level, aws_command, finding
 from postfach.store import scope_configs
 from postfach.topology import Environment
 from postfach.transport.ses_account import SesAccount
 
-_LEAVE_SANDBOX = "aws sesv2 put-account-details --production-access-enabled --mail-type TRANSACTIONAL --website-url https://YOUR-SITE"
-_STAY_IN_REGION = (
-    "With a current AWS CLI: aws sesv2 put-account-delivery-attributes --shared-pool-delivery-mode REGIONAL"
+_LEAVE_SANDBOX = (
+    "sesv2 put-account-details --production-access-enabled --mail-type TRANSACTIONAL --website-url https://YOUR-SITE"
 )
+_STAY_IN_REGION = "sesv2 put-account-delivery-attributes --shared-pool-delivery-mode REGIONAL"
 
 
 def account(ses: SesAccount, environment: Environment) -> Iterator[Finding]:
     status = ses.status()
     access = "has production access" if status.in_production else "is in the sandbox: only verified recipients get mail"
-    yield finding("SES sandbox", status.in_production, f"The account {access}.", _LEAVE_SANDBOX)
+    yield finding(
+        "SES sandbox", status.in_production, f"The account {access}.", aws_command(ses.region, _LEAVE_SANDBOX)
+    )
 
     fix = "Answer the case that AWS has opened in its support center."
     yield finding("SES sending", status.may_send, f"It is {'enabled' if status.may_send else 'paused'}.", fix)
@@ -29,7 +31,8 @@ def account(ses: SesAccount, environment: Environment) -> Iterator[Finding]:
     regional = status.delivery_mode == "REGIONAL"
     elsewhere = f"The mode is {status.delivery_mode}: mail may pass through other regions."
     text = "Mail leaves from this region." if regional else elsewhere
-    yield finding("SES delivery region", regional, text, _STAY_IN_REGION, Level.WARNING)
+    fix = f"With a current AWS CLI: {aws_command(ses.region, _STAY_IN_REGION)}"
+    yield finding("SES delivery region", regional, text, fix, Level.WARNING)
 
 
 def senders(ses: SesAccount, environment: Environment) -> Iterator[Finding]:

@@ -22,3 +22,8 @@ class Finding(Value):
 
 def finding(check: str, ok: bool, text: str, fix: str, otherwise: Level = Level.FAULT) -> Finding:
     return Finding(check, Level.OK, text, "") if ok else Finding(check, otherwise, text, fix)
+
+
+def aws_command(region: str, words: str) -> str:
+    """The AWS CLI's default region need not be the stage's."""
+    return f"aws {words} --region {region}"

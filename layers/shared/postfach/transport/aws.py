@@ -23,6 +23,10 @@ class Clients:
         # The SDK's own user agent is put together twice for each call, which takes an eighth of its CPU.
         self.session.set_default_client_config(Config(user_agent="postfach"))
 
+    @property
+    def region(self) -> str:
+        return str(self.session.get_config_variable("region"))
+
     def create(self, service: str, config: Config = PROMPT) -> Any:
         return self._boto3.client(service, config=config)
 
