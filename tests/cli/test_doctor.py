@@ -83,3 +83,13 @@ def test_adding_a_domain_prints_its_records_and_can_be_repeated(postfach):
         ("_dmarc.example.org", "TXT", "v=DMARC1; p=none"),
     ]
     assert postfach.ses.identities["example.org"]["MailFromAttributes"]["MailFromDomain"] == "bounce.example.org"
+
+
+@pytest.mark.parametrize(
+    ("plan", "text"),
+    [("ESSENTIALS", "on the plan ESSENTIALS"), ("NONE", "has no plan"), (None, "does not name a plan")],
+)
+def test_the_pricing_plan_is_shown(postfach, verified, plan, text):
+    postfach.ses.account |= {"PricingAttributes": {"CurrentPlan": plan}} if plan else {}
+    printed = postfach.printed("doctor")
+    assert (text in printed, "--plan NONE" in printed) == (True, plan == "ESSENTIALS")

@@ -34,6 +34,20 @@ def account(ses: SesAccount, environment: Environment) -> Iterator[Finding]:
     fix = f"With a current AWS CLI: {aws_command(ses.region, _STAY_IN_REGION)}"
     yield finding("SES delivery region", regional, text, fix, Level.WARNING)
 
+    yield _pricing(status.pricing_plan, ses.region)
+
+
+def _pricing(plan: str | None, region: str) -> Finding:
+    """A plan may be the operator's choice, so it is no warning."""
+    if plan in (None, "NONE"):
+        text = "The account has no plan, and pays for each mail and feature." if plan else "SES does not name a plan."
+        return Finding("SES pricing", Level.OK, text, "")
+    leave = aws_command(region, "sesv2 put-account-pricing-attributes --plan NONE")
+    text = f"The account is on the plan {plan}, which may cost more for each mail than having none."
+    return Finding(
+        "SES pricing", Level.OK, text, f"Postfach needs no plan. Compare SES's prices, and to leave it: {leave}"
+    )
+
 
 def senders(ses: SesAccount, environment: Environment) -> Iterator[Finding]:
     for sender in sorted({environment.sender, *filter(None, (one.settings.sender for one in scope_configs.within()))}):

@@ -24,6 +24,7 @@ class AccountStatus(Value):
     may_send: bool
     send_rate: float
     delivery_mode: str
+    pricing_plan: str | None
 
 
 class Identity(Value):
@@ -69,6 +70,7 @@ class SesAccount:
             bool(raw.get("SendingEnabled")),
             raw.get("SendQuota", {}).get("MaxSendRate", 0),
             raw.get("DeliveryAttributes", {}).get("SharedPoolDeliveryMode", "unknown"),
+            raw.get("PricingAttributes", {}).get("CurrentPlan"),
         )
 
     def identity(self, name: str) -> Identity | None:
