@@ -35,7 +35,7 @@ def test_a_new_account_s_faults_are_each_named_with_their_cure(postfach):
     for state in ("DISABLED", "ENABLED", "ENABLED"):
         postfach.fail(calling("DescribeRule"), lambda state=state: answering(200, {"State": state}))
     cures = {
-        "alert subscription": "Follow the link",
+        "alert subscription": "--authenticate-on-unsubscribe true",
         "handler schedule": "enable-rule --name postfach-prod-handler",
         "Lambda concurrency": "Service Quotas",
         "SES sandbox": "--production-access-enabled",
@@ -93,3 +93,12 @@ def test_the_pricing_plan_is_shown(postfach, verified, plan, text):
     postfach.ses.account |= {"PricingAttributes": {"CurrentPlan": plan}} if plan else {}
     printed = postfach.printed("doctor")
     assert (text in printed, "--plan NONE" in printed) == (True, plan == "ESSENTIALS")
+
+
+@pytest.mark.parametrize(("signed", "warnings"), [("false", {"unsubscribe link": "warning"}), ("true", {})])
+def test_a_subscription_that_any_reader_of_an_alert_can_end_is_noticed(postfach, verified, signed, warnings):
+    listed = {"Subscriptions": [{"SubscriptionArn": f"{postfach.environment.alert_topic}:1", "Protocol": "email"}]}
+    attributes = {"Attributes": {"ConfirmationWasAuthenticated": signed}}
+    postfach.fail(calling("ListSubscriptionsByTopic"), lambda: answering(200, listed))
+    postfach.fail(calling("GetSubscriptionAttributes"), lambda: answering(200, attributes))
+    assert {check: one["level"] for check, one in examined(postfach).items()} == warnings

@@ -84,7 +84,9 @@ def test_an_alarm_s_command_names_its_stage():
 def test_doctor_s_aws_commands_fit_the_api_and_name_the_region(postfach):
     postfach.redeploy(stage="test")
     postfach.ses.account = {"PricingAttributes": {"CurrentPlan": "ESSENTIALS"}}
-    postfach.fail(calling("ListSubscriptionsByTopic"), lambda: answering(200, {"Subscriptions": []}))
+    listed = {"Subscriptions": [{"SubscriptionArn": f"{postfach.environment.alert_topic}:1", "Protocol": "email"}]}
+    postfach.fail(calling("ListSubscriptionsByTopic"), lambda: answering(200, listed))
+    postfach.fail(calling("GetSubscriptionAttributes"), lambda: answering(200, {"Attributes": {}}))
     with pytest.raises(Refused) as refusal:
         postfach.cli("doctor")
     found = commands("aws", "\n".join(one["mend"] for one in json.loads(refusal.value.args[1])))

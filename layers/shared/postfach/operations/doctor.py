@@ -76,8 +76,19 @@ class Doctor:
     def _alert_subscription(self) -> Iterator[Finding]:
         found, topic = self._wiring.alert_topic.subscriptions(), self._environment.alert_topic
         anew = self._aws(f"sns subscribe --topic-arn {topic} --protocol email --notification-endpoint ADDRESS")
-        fix = f"Follow the link in the mail from AWS Notifications to alert_email. If it has expired: {anew}"
-        yield finding("alert subscription", any(found), f"{sum(found)} of {len(found)} are confirmed.", fix)
+        signed = self._aws(
+            f"sns confirm-subscription --topic-arn {topic} --token TOKEN --authenticate-on-unsubscribe true"
+        )
+        confirm = (
+            f"AWS Notifications mails a link to alert_email. Copy its Token without opening it, and run `{signed}`."
+        )
+        confirmed = sum(one.confirmed for one in found)
+        text, fix = f"{confirmed} of {len(found)} are confirmed.", f"{confirm} For a new link, run `{anew}`."
+        yield finding("alert subscription", confirmed > 0, text, fix)
+        for one in filter(lambda one: one.open_to_unsubscribe, found):
+            text = "Anyone who is forwarded an alert can stop all alerts with the link in it."
+            end = self._aws(f"sns unsubscribe --subscription-arn {one.arn}")
+            yield Finding("unsubscribe link", Level.WARNING, text, f"Run `{end}`, then `{anew}`. {confirm}")
 
     def _holds(self) -> Iterator[Finding]:
         held = holds.get().describe(probed_since=clock.now() - _LATE)

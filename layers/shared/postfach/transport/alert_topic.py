@@ -3,10 +3,18 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
+from postfach.domain.values import Value
 from postfach.transport.aws import Clients
 
 if TYPE_CHECKING:
     from types_boto3_sns import SNSClient
+
+
+class Subscription(Value):
+    arn: str
+    confirmed: bool
+    # Whether the link in each alert ends it, for anyone who follows it.
+    open_to_unsubscribe: bool
 
 
 class AlertTopic:
@@ -20,7 +28,14 @@ class AlertTopic:
     def publish(self, subject: str, message: str) -> None:
         self._client.publish(TopicArn=self._arn, Subject=subject[:99], Message=message)
 
-    def subscriptions(self) -> list[bool]:
-        """For each, whether it is confirmed."""
+    def subscriptions(self) -> list[Subscription]:
         found = self._client.list_subscriptions_by_topic(TopicArn=self._arn)["Subscriptions"]
-        return [one["SubscriptionArn"].startswith("arn:") for one in found]
+        return [self._subscription(one["SubscriptionArn"], one.get("Protocol", "")) for one in found]
+
+    def _subscription(self, arn: str, protocol: str) -> Subscription:
+        confirmed = arn.startswith("arn:")
+        if not (confirmed and protocol.startswith("email")):
+            return Subscription(arn, confirmed, False)
+        # SNS does not tell `AuthenticateOnUnsubscribe` itself, only whether the confirmation was signed, as it must be.
+        attributes = self._client.get_subscription_attributes(SubscriptionArn=arn)["Attributes"]
+        return Subscription(arn, confirmed, attributes.get("ConfirmationWasAuthenticated") != "true")
