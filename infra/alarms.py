@@ -11,6 +11,7 @@ from infra.messaging import Messaging
 from postfach.topology import DISPATCHER, METRIC_NAMESPACE, Environment, Metric
 
 _FIVE_MINUTES, _HOUR = Duration.minutes(5), Duration.hours(1)
+_Missing = cloudwatch.TreatMissingData
 
 
 class Alarms(Construct):
@@ -47,9 +48,9 @@ class Alarms(Construct):
         # AWS reviews an account at 5 % bounces or 0.1 % complaints.
         for kind, limit in (("Bounce", 0.04), ("Complaint", 0.0008)) if environment.uses_ses else ():
             rate = cloudwatch.Metric(namespace="AWS/SES", metric_name=f"Reputation.{kind}Rate", period=_HOUR)
-            self._alarm(
-                f"{kind.lower()}-rate", rate, limit, f"The {kind.lower()} rate is near the one at which AWS steps in."
-            )
+            meaning = f"The {kind.lower()} rate is near the one at which AWS steps in."
+            # An hour without a figure does not lower the rate. Counted as good, each gap would ring the alarm anew.
+            self._alarm(f"{kind.lower()}-rate", rate, limit, meaning, missing=_Missing.IGNORE)
 
     def _own(self, metric: Metric, period: Duration = _FIVE_MINUTES, statistic: str = "Sum") -> cloudwatch.Metric:
         return cloudwatch.Metric(
@@ -61,7 +62,8 @@ class Alarms(Construct):
         )
 
     def _silent(self, name: str, metric: Metric) -> None:
-        self._alarm(name, self._own(metric), 1, "Its schedule has not finished a run for ten minutes.", (2, 2), True)
+        meaning = "Its schedule has not finished a run for ten minutes."
+        self._alarm(name, self._own(metric), 1, meaning, (2, 2), below=True, missing=_Missing.BREACHING)
 
     def _alarm(
         self,
@@ -70,9 +72,10 @@ class Alarms(Construct):
         threshold: float,
         meaning: str,
         periods: tuple[int, int] = (1, 1),
-        silence: bool = False,
+        below: bool = False,
+        missing: cloudwatch.TreatMissingData = _Missing.NOT_BREACHING,
     ) -> None:
-        comparisons, missing = cloudwatch.ComparisonOperator, cloudwatch.TreatMissingData
+        comparisons = cloudwatch.ComparisonOperator
         cloudwatch.Alarm(
             self,
             name,
@@ -82,6 +85,6 @@ class Alarms(Construct):
             threshold=threshold,
             datapoints_to_alarm=periods[0],
             evaluation_periods=periods[1],
-            comparison_operator=comparisons.LESS_THAN_THRESHOLD if silence else comparisons.GREATER_THAN_THRESHOLD,
-            treat_missing_data=missing.BREACHING if silence else missing.NOT_BREACHING,
+            comparison_operator=comparisons.LESS_THAN_THRESHOLD if below else comparisons.GREATER_THAN_THRESHOLD,
+            treat_missing_data=missing,
         ).add_alarm_action(self._action)

@@ -118,6 +118,17 @@ def test_the_ten_alarms_can_reach_the_operator():
     assert not any("KmsMasterKeyId" in one for one in resources(synthesised(), "SNS::Topic").values())
 
 
+def test_a_gap_in_the_figures_neither_rings_nor_ends_a_reputation_alarm():
+    alarms = resources(synthesised(), "CloudWatch::Alarm").values()
+    treated = {one["AlarmName"].removeprefix("postfach-prod-"): one["TreatMissingData"] for one in alarms}
+    assert {name: how for name, how in treated.items() if how != "notBreaching"} == {
+        "bounce-rate": "ignore",
+        "complaint-rate": "ignore",
+        "handler-stopped": "breaching",
+        "preparer-stopped": "breaching",
+    }
+
+
 def test_the_login_is_by_invitation_with_the_code_flow_and_totp():
     pool, client = only("Cognito::UserPool"), only("Cognito::UserPoolClient")
     assert (pool["MfaConfiguration"], pool["EnabledMfas"]) == ("ON", ["SOFTWARE_TOKEN_MFA"])
