@@ -1,6 +1,7 @@
 """Cognito's users. It knows their passwords and second factors."""
 
 import contextlib
+import secrets
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
@@ -8,6 +9,9 @@ from postfach.transport.aws import Clients
 
 if TYPE_CHECKING:
     from types_boto3_cognito_idp import CognitoIdentityProviderClient
+
+# Without the characters that are easily taken for each other.
+_KINDS = ("ABCDEFGHJKLMNPQRSTUVWXYZ", "abcdefghijkmnpqrstuvwxyz", "23456789")
 
 
 class UserPool:
@@ -27,11 +31,16 @@ class UserPool:
                 Username=email,
                 UserAttributes=[{"Name": "email", "Value": email}, {"Name": "email_verified", "Value": "true"}],
                 DesiredDeliveryMediums=["EMAIL"],
+                TemporaryPassword=_first_password(),
             )
         except client.exceptions.UsernameExistsException:
             if client.admin_get_user(UserPoolId=pool, Username=email)["UserStatus"] == "FORCE_CHANGE_PASSWORD":
                 client.admin_create_user(
-                    UserPoolId=pool, Username=email, MessageAction="RESEND", DesiredDeliveryMediums=["EMAIL"]
+                    UserPoolId=pool,
+                    Username=email,
+                    MessageAction="RESEND",
+                    DesiredDeliveryMediums=["EMAIL"],
+                    TemporaryPassword=_first_password(),
                 )
         attributes = client.admin_get_user(UserPoolId=pool, Username=email)["UserAttributes"]
         return next(attribute["Value"] for attribute in attributes if attribute["Name"] == "sub")
@@ -42,3 +51,8 @@ class UserPool:
     def remove(self, email: str) -> None:
         with contextlib.suppress(self._client.exceptions.UserNotFoundException):
             self._client.admin_delete_user(UserPoolId=self._id, Username=email)
+
+
+def _first_password() -> str:
+    """Cognito's own may hold `<` or `&`, and it puts them into the invitation's HTML as they are."""
+    return "-".join("".join(secrets.choice(kind) for _ in range(7)) for kind in _KINDS)
