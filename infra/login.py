@@ -1,5 +1,7 @@
 """Cognito's managed login: by invitation, with the code flow and an authenticator app."""
 
+from typing import cast
+
 from aws_cdk import Aws, Fn, RemovalPolicy, Stack
 from aws_cdk import aws_cognito as cognito
 from constructs import Construct
@@ -36,6 +38,9 @@ class Login(Construct):
             feature_plan=cognito.FeaturePlan.ESSENTIALS,
             removal_policy=RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
         )
+        # The admin accepts only the issuer below. AWS recommends a type with another host, and may default to it.
+        resource = cast(cognito.CfnUserPool, pool.node.default_child)
+        resource.issuer_configuration = cognito.CfnUserPool.IssuerConfigurationProperty(type="ORIGINAL")
         accept(pool, "COG8", "The Plus plan is billed for every user, and each of them has a second factor already.")
 
         # The prefix is unique across all accounts, as the end of a stack's id is.

@@ -137,6 +137,12 @@ def test_the_login_is_by_invitation_with_the_code_flow_and_totp():
     assert only("Cognito::ManagedLoginBranding")["UseCognitoProvidedValues"]
 
 
+def test_the_pool_s_issuer_is_the_one_that_the_admin_expects():
+    variables = function_named(synthesised(), "admin")[1]["Environment"]["Variables"]
+    assert only("Cognito::UserPool")["IssuerConfiguration"] == {"Type": "ORIGINAL"}
+    assert "https://cognito-idp.eu-central-1.amazonaws.com/" in json.dumps(variables["POSTFACH_LOGIN_ISSUER"])
+
+
 def test_a_custom_domain_is_in_every_link():
     template = synthesised(**EVERYTHING)
     assert template["Outputs"]["FormUrl"]["Value"] == "https://forms.example.org/f/"
