@@ -15,6 +15,12 @@ _INVITATION = (
     '<p lang="de">Sie sind zu Postfach eingeladen. Melden Sie sich mit den Angaben oben an. '
     "Installieren Sie vorher eine Authenticator-App: Für ihre Einrichtung bleiben drei Minuten.</p>"
 )
+# Nobody signs up, so Cognito sends its verification message for a forgotten password.
+_RESET = (
+    "<p>Your code for a new Postfach password: {####}<br>If you did not ask for it, ignore this mail.</p><hr>"
+    '<p lang="de">Mit dem Code oben wählen Sie ein neues Passwort für Postfach. '
+    "Wenn Sie ihn nicht angefordert haben, ignorieren Sie diese E-Mail.</p>"
+)
 
 
 class Login(Construct):
@@ -34,6 +40,9 @@ class Login(Construct):
             ),
             user_invitation=cognito.UserInvitationConfig(
                 email_subject="Postfach", email_body=_INVITATION.format(url=url)
+            ),
+            user_verification=cognito.UserVerificationConfig(
+                email_subject="Postfach: new password / neues Passwort", email_body=_RESET
             ),
             feature_plan=cognito.FeaturePlan.ESSENTIALS,
             removal_policy=RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,

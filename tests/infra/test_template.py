@@ -143,6 +143,16 @@ def test_the_pool_s_issuer_is_the_one_that_the_admin_expects():
     assert "https://cognito-idp.eu-central-1.amazonaws.com/" in json.dumps(variables["POSTFACH_LOGIN_ISSUER"])
 
 
+def test_the_invitation_and_the_reset_mail_are_postfach_s_own_in_both_languages():
+    pool = only("Cognito::UserPool")
+    invitation, reset = pool["AdminCreateUserConfig"]["InviteMessageTemplate"], pool["VerificationMessageTemplate"]
+    for mail, needed in ((invitation, ["{username}", "/admin"]), (reset, ["new Postfach password"])):
+        assert mail["EmailSubject"].startswith("Postfach")
+        assert all(text in json.dumps(mail["EmailMessage"]) for text in ["{####}", "<p lang=", *needed])
+    assert reset["DefaultEmailOption"] == "CONFIRM_WITH_CODE"
+    assert pool["AccountRecoverySetting"]["RecoveryMechanisms"] == [{"Name": "verified_email", "Priority": 1}]
+
+
 def test_a_custom_domain_is_in_every_link():
     template = synthesised(**EVERYTHING)
     assert template["Outputs"]["FormUrl"]["Value"] == "https://forms.example.org/f/"
