@@ -12,11 +12,33 @@ from urllib.request import urlopen
 import jwt
 
 from postfach import topology
-from postfach.domain.errors import Forbidden
 from postfach.topology import Environment
 
 _TIMEOUT_SECONDS = 8
 _LEEWAY_SECONDS = 60
+# Only these reach the log, as a stranger can write anything into the callback's address.
+_OAUTH_ERRORS = {
+    "access_denied",
+    "invalid_client",
+    "invalid_grant",
+    "invalid_request",
+    "invalid_scope",
+    "server_error",
+    "unauthorized_client",
+    "unsupported_grant_type",
+}
+
+
+class LoginFailed(Exception):
+    """Its kind holds nothing of the person or the token, so it can be logged."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(kind)
+        self.kind = kind
+
+
+def refusal(error: str) -> LoginFailed:
+    return LoginFailed(f"cognito_{error if error in _OAUTH_ERRORS else 'error'}")
 
 
 def login_url(environment: Environment, state: str, verifier: str, language: str) -> str:
@@ -48,11 +70,22 @@ def identify(environment: Environment, code: str, state: str, verifier: str) -> 
             leeway=_LEEWAY_SECONDS,
             options={"require": ["exp", "sub", "email", "nonce"]},
         )
-    except (HTTPError, jwt.InvalidTokenError):
-        raise Forbidden from None
-    if claims.get("token_use") != "id" or not hmac.compare_digest(claims["nonce"], state):
-        raise Forbidden
+    except HTTPError as error:
+        raise refusal(_oauth_error(error)) from None
+    except jwt.InvalidTokenError as error:
+        raise LoginFailed(type(error).__name__) from None
+    if claims.get("token_use") != "id":
+        raise LoginFailed("not_an_id_token")
+    if not hmac.compare_digest(claims["nonce"], state):
+        raise LoginFailed("wrong_nonce")
     return claims["sub"], claims["email"]
+
+
+def _oauth_error(answer: HTTPError) -> str:
+    try:
+        return str(json.load(answer)["error"])
+    except (ValueError, KeyError, TypeError):
+        return ""
 
 
 def _client(environment: Environment) -> dict[str, str]:

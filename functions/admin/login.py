@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from functions.admin import cognito, cookies, sessions, texts
 from functions.admin.browser_request import BrowserRequest
 from functions.admin.routes import Routes
-from postfach import topology
+from postfach import telemetry, topology
 from postfach.domain.errors import Forbidden
 from postfach.runtime import web
 from postfach.runtime.web import Response
@@ -33,14 +33,20 @@ def login(request: BrowserRequest) -> Response:
 def callback(request: BrowserRequest) -> Response:
     state, verifier, target = [*cookies.read(request.http, cookies.LOGIN).split(":"), "", ""][:3]
     try:
-        if not (state and hmac.compare_digest(state.encode(), request.query("state").encode())):
-            raise Forbidden
+        if not state:
+            raise cognito.LoginFailed("no_login_cookie")
+        if error := request.query("error"):
+            raise cognito.refusal(error)
+        if not hmac.compare_digest(state.encode(), request.query("state").encode()):
+            raise cognito.LoginFailed("wrong_state")
         subject, email = cognito.identify(request.wiring.environment, request.query("code"), state, verifier)
-    except Forbidden:
+    except cognito.LoginFailed as failure:
+        telemetry.logger.warning("login failed", login_failure=failure.kind)
         return request.notice(403, "login_failed", link="/admin/login")
     try:
         token = sessions.begin(subject, email)
     except Forbidden:
+        telemetry.logger.warning("login failed", login_failure="not_invited")
         return request.notice(403, "not_invited", link=cognito.logout_url(request.wiring.environment))
     response = cookies.clear(web.redirect(_own(unquote(target))), cookies.LOGIN)
     return cookies.write(response, cookies.SESSION, token, int(sessions.LIFETIME.total_seconds()))

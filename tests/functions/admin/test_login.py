@@ -9,6 +9,11 @@ from tests.harness.admin import Person
 EMAIL = "editor@example.com"
 
 
+def failures(postfach):
+    assert "@example.com" not in postfach.log.getvalue()
+    return [line["login_failure"] for line in postfach.logged("login_failure")]
+
+
 @pytest.fixture
 def person(postfach):
     postfach.cli("users", "invite", EMAIL, "--scope", "acme", "--role", "editor")
@@ -30,20 +35,38 @@ def test_a_login_leads_nowhere_else(person, target):
     assert person.get(person.at_cognito(EMAIL, f"/admin/login?next={target}")).headers["Location"] == "/admin"
 
 
-@pytest.mark.parametrize("tampered", [{"state": "other"}, {"nonce": "other"}, {"code_challenge": "x" * 43}], ids=str)
-def test_a_login_that_this_browser_did_not_begin_is_refused(person, tampered):
+@pytest.mark.parametrize(
+    ("tampered", "kind"),
+    [
+        ({"state": "other"}, "wrong_state"),
+        ({"nonce": "other"}, "wrong_nonce"),
+        ({"code_challenge": "x" * 43}, "cognito_invalid_grant"),
+    ],
+    ids=str,
+)
+def test_a_login_that_this_browser_did_not_begin_is_refused(person, tampered, kind):
     assert person.get(person.at_cognito(EMAIL, **tampered)).status == 403
     assert person.get("/admin").status == 303
+    assert failures(person.postfach) == [kind]
+
+
+@pytest.mark.parametrize(("error", "kind"), [("invalid_scope", "cognito_invalid_scope"), (EMAIL, "cognito_error")])
+def test_cognito_s_refusal_is_logged_only_by_a_known_name(postfach, person, error, kind):
+    person.get("/admin/login")
+    assert person.get(f"/admin/callback?error={error}").status == 403
+    assert failures(postfach) == [kind]
 
 
 def test_a_callback_works_in_no_other_browser(postfach, person):
     assert Person(postfach).get(person.at_cognito(EMAIL)).status == 403
+    assert failures(postfach) == ["no_login_cookie"]
 
 
 def test_a_token_of_another_issuer_is_refused(postfach, person):
     callback = person.at_cognito(EMAIL)
     wiring.current().environment = replace(postfach.environment, login_issuer="https://elsewhere.example.net")
     assert person.get(callback).status == 403
+    assert failures(postfach) == ["InvalidIssuerError"]
 
 
 def test_a_cognito_user_who_was_not_invited_gets_no_session(postfach, person):
@@ -51,6 +74,7 @@ def test_a_cognito_user_who_was_not_invited_gets_no_session(postfach, person):
         UserPoolId=postfach.environment.user_pool, Username="other@example.com"
     )
     assert person.get(person.at_cognito("other@example.com")).status == 403
+    assert failures(postfach) == ["not_invited"]
 
 
 @pytest.mark.parametrize("ending", ["logout", "removal", "time"])
