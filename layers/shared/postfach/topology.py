@@ -44,6 +44,8 @@ MAIL_KEY_PREFIX = "mail#"
 LOGIN_CALLBACK = "/admin/callback"
 LOGGED_OUT = "/admin/goodbye"
 EACH_MINUTE = "rate(1 minute)"
+# Every trigger calls this alias, which moves to a new version only once its code and its layer are both in place.
+ALIAS = "live"
 
 CONTACT_API = Function("contact_api", 25, 512, routes=("ANY /f/{proxy+}", "ANY /p/{proxy+}"))
 EVENTS_API = Function("events_api", 25, 512, routes=("ANY /v1/{proxy+}",))
@@ -142,7 +144,3 @@ class Environment(Value, omit_defaults=True):
 
     def variables(self) -> dict[str, str]:
         return {_PREFIX + name.upper(): str(value) for name, value in plain(self).items()}
-
-
-# Every trigger calls this alias, which moves to a new version only once its code and its layer are both in place.
-ALIAS = "live"
