@@ -16,6 +16,11 @@ from postfach.runtime.web import HttpError, Request
 
 # No spelling of the allowed text is longer: JSON takes up to six bytes for one.
 _MAX_BYTES = 8 * post.MAX_TEXT
+# jQuery and curl label any body as URL-encoded, although none that is can begin like these.
+_URLENCODED = "application/x-www-form-urlencoded"
+_JSON_START = re.compile(rb'\s*(\{|\[\s*[{"])')
+_MULTIPART_START = re.compile(rb"--([!-~]{1,70})\r\n")
+_SCRIPT_OBJECT = re.compile(rb"\[object \w+\]")
 
 
 class RawField(NamedTuple):
@@ -36,13 +41,17 @@ def read(request: Request) -> Post:
     try:
         if not raw:
             return Post(())
+        if _SCRIPT_OBJECT.fullmatch(raw):
+            raise unreadable(f"The body is the text {raw[:40].decode()}. Send FormData, or use JSON.stringify.")
+        if kind == _URLENCODED and (first_line := _MULTIPART_START.match(raw)):
+            return _multipart(raw, first_line[1].decode(), charset)
         if kind == "multipart/form-data":
             return _multipart(raw, label.get_boundary(""), charset)
         if len(raw) > _MAX_BYTES:
             raise post.too_much_text()
-        if is_json(request):
+        if is_json(request) or (kind == _URLENCODED and _JSON_START.match(raw)):
             return Post(post.tidy(json_body.pairs(_decode(raw, charset))))
-        if kind == "application/x-www-form-urlencoded":
+        if kind == _URLENCODED:
             fields = _urlencoded(raw)
             return Post(post.tidy(_texts(fields, charset or _declared(fields))))
     except UnicodeEncodeError:

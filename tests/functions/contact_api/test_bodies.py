@@ -4,6 +4,7 @@ import json
 import random
 import string
 
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -129,3 +130,28 @@ def test_any_text_in_any_field_reaches_the_mail_unchanged(postfach):
         assert mail.mailbox("Reply-To")[1] == "ada@example.org"
 
     check()
+
+
+_PARTS = b'--x7\r\nContent-Disposition: form-data; name="message"\r\n\r\na=b&c+d\r\n--x7--\r\n'
+
+
+@pytest.mark.parametrize(
+    ("body", "label"),
+    [
+        (b' {"message": "a=b&c+d"}', "application/x-www-form-urlencoded; charset=UTF-8"),
+        (_PARTS, "application/x-www-form-urlencoded"),
+    ],
+)
+def test_a_mislabelled_body_is_read_for_what_it_is(postfach, body, label):
+    assert postfach.stored(postfach.submit(body, content_type=label))["fields"] == [["message", "a=b&c+d"]]
+
+
+def test_a_mislabelled_body_that_cannot_be_read_is_refused_with_its_cause(postfach):
+    for body, cause in (
+        (b'{"a": 1,}', "not valid JSON"),
+        (b'[{"a": 1}]', "an object"),
+        (b"[object Object]", "stringify"),
+    ):
+        answer = postfach.post(body)
+        assert (answer.status, cause in answer.json["error"]) == (400, True)
+    assert postfach.stored(postfach.submit(b"[a]=1&--b=2"))["fields"] == [["[a]", "1"], ["--b", "2"]]
