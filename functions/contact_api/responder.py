@@ -1,11 +1,12 @@
-"""Answers a script in JSON, and a browser with a redirect or a page."""
+"""Answers a script in JSON, htmx with a fragment, and a browser with a redirect or a page."""
 
 import contextlib
 import re
 from urllib.parse import quote, urlencode, urljoin
 
-from functions.contact_api import body, rules
+from functions.contact_api import rules
 from functions.contact_api.allowance import OverLimit
+from functions.contact_api.caller import Caller, caller_of
 from functions.contact_api.forms import Form
 from functions.contact_api.post import Post
 from postfach import telemetry
@@ -28,7 +29,7 @@ class Responder:
     """Learns the form and the post as the request is worked through, and answers with what it knows by then."""
 
     def __init__(self, request: Request, own_url: str) -> None:
-        self._request, self._own_url = request, own_url
+        self._request, self._own_url, self._caller = request, own_url, caller_of(request)
         self.origin: str | None = request.headers.get("origin")
         self.form: Form | None = None
         self.post = Post(())
@@ -43,14 +44,16 @@ class Responder:
         return language.preferences(chosen) or language.preferences(self._request.headers.get("accept-language", ""))
 
     def accepted(self, submission: str) -> Response:
-        target = self._next()
-        if self._wants_json():
-            return self.json({"ok": True, "id": submission, "next": target})
-        return web.redirect(target, self._cors())
+        match self._caller:
+            case Caller.SCRIPT:
+                return self.json({"ok": True, "success": True, "id": submission, "next": self._next()})
+            case Caller.HTMX:
+                return self.thanks()
+        return web.redirect(self._next(), self._cors())
 
     def refused(self, error: HttpError) -> Response:
         error.headers |= self._cors()
-        if self._wants_json():
+        if self._caller is Caller.SCRIPT:
             return error.as_json()
         from postfach.rendering import pages
 
@@ -58,12 +61,14 @@ class Responder:
         if isinstance(error, OverLimit) and error.alert:
             problems = [("error.day_limit", {})]
         context = RenderContext(self.config) if error.status >= 500 else self._context()
-        return self._page(error.status, pages.error(context, self.languages, problems), error.headers)
+        html = pages.error(context, self.languages, problems, fragment=self._caller is Caller.HTMX)
+        return self._page(error.status, html, error.headers)
 
     def thanks(self) -> Response:
         from postfach.rendering import pages
 
-        return self._page(200, pages.thanks(self._context(), self.languages), self._cors())
+        html = pages.thanks(self._context(), self.languages, fragment=self._caller is Caller.HTMX)
+        return self._page(200, html, self._cors())
 
     def json(self, value: object) -> Response:
         return web.json_response(200, value, self._cors())
@@ -77,9 +82,6 @@ class Responder:
             "Access-Control-Max-Age": "7200",
         }
         return Response(204, None, "", self._cors() | allowed)
-
-    def _wants_json(self) -> bool:
-        return "json" in self._request.headers.get("accept", "").lower() or body.is_json(self._request)
 
     def _cors(self) -> dict[str, str]:
         if not self.origin or not rules.allows(self.config.settings, self.origin, self._own_url):

@@ -10,8 +10,33 @@ THANKS = f"{URL}/f/contact/thanks"
 def test_success_has_the_shape_that_formspree_s_clients_expect(postfach):
     for number, path in enumerate(("/f/contact", "/f/contact/", "/p/123/f/contact", "/p/a/b/f/contact")):
         answer = postfach.request("POST", path, b'{"a": %d}' % number, content_type=JSON, origin=ORIGIN)
-        assert answer.json == {"ok": True, "id": answer.json["id"], "next": THANKS}
+        assert answer.json == {"ok": True, "success": True, "id": answer.json["id"], "next": THANKS}
         assert answer.headers["Access-Control-Allow-Origin"] == ORIGIN
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"accept": "*/*"}, 200),
+        ({"accept": "text/html", "sec_fetch_mode": "cors"}, 200),
+        ({"accept": "text/html, */*; q=0.01", "x_requested_with": "XMLHttpRequest"}, 200),
+        ({"accept": "text/html,*/*;q=0.8", "sec_fetch_mode": "navigate"}, 303),
+        ({"accept": "text/html,*/*;q=0.8", "sec_fetch_mode": "navigate", "x_requested_with": "com.example.app"}, 303),
+    ],
+)
+def test_only_a_browser_that_leaves_the_page_is_redirected(postfach, headers, status):
+    answer = postfach.post({"a": "b", "_next": "/danke"}, origin=ORIGIN, **headers)
+    target = answer.json["next"] if answer.status == 200 else answer.headers["Location"]
+    assert (answer.status, target) == (status, f"{ORIGIN}/danke")
+
+
+def test_htmx_gets_a_fragment(postfach):
+    postfach.configure(numeric=["<b>"])
+    htmx = {"accept": "*/*", "hx_request": "true", "sec_fetch_mode": "cors", "origin": ORIGIN}
+    good, bad = (postfach.post({"<b>": value, "_language": "de"}, **htmx) for value in ("1", "x"))
+    assert (good.status, good.headers["Access-Control-Allow-Origin"], bad.status) == (200, ORIGIN, 422)
+    assert good.body.startswith(b'<div class="postfach-success" role="status" lang="de">')
+    assert (bad.body.startswith(b'<div class="postfach-error"'), b"&lt;b&gt;" in bad.body) == (True, True)
 
 
 def test_all_field_errors_come_at_once(postfach):
@@ -73,7 +98,7 @@ def test_next_is_followed_only_within_the_sites_origins(postfach):
 def test_the_thank_you_page_is_the_sites_own_or_speaks_the_visitors_language(postfach):
     postfach.configure(color="#ffcc00")
     postfach.cli("translations", "set", "acme", "de", "page.thanks_text", "<Bis bald> bei {site}")
-    target = postfach.post({"a": "b", "_language": "de"}, accept=None).headers["Location"]
+    target = postfach.post({"a": "b", "_language": "de"}, accept="text/html").headers["Location"]
     page = postfach.request("GET", target.removeprefix(URL), accept_language="en").text
     assert all(text in page for text in ('<html lang="de">', "&lt;Bis bald&gt; bei Acme", "#ffcc00"))
     postfach.configure(thank_you_url=f"{ORIGIN}/thanks")

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import jinja2
@@ -22,20 +22,25 @@ _PAGES = jinja2.Environment(
 )
 
 
-def thanks(context: RenderContext, languages: tuple[str, ...]) -> str:
-    return _page(context, Translator(context, languages, ["page.thanks_title"]), None)
+# Each is a translation key and the values for its placeholders.
+Problems = Sequence[tuple[str, Mapping[str, str]]]
 
 
-def error(context: RenderContext, languages: tuple[str, ...], problems: Iterable[tuple[str, Mapping[str, str]]]) -> str:
-    """Each problem is a translation key and the values for its placeholders."""
-    return _page(context, Translator(context, languages, ["page.error_title"]), list(problems))
+def thanks(context: RenderContext, languages: tuple[str, ...], fragment: bool = False) -> str:
+    return _page(context, Translator(context, languages, ["page.thanks_title"]), fragment, ())
 
 
-def _page(context: RenderContext, translator: Translator, problems: list[tuple[str, Mapping[str, str]]] | None) -> str:
+def error(context: RenderContext, languages: tuple[str, ...], problems: Problems, fragment: bool = False) -> str:
+    return _page(context, Translator(context, languages, ["page.error_title"]), fragment, problems)
+
+
+def _page(context: RenderContext, translator: Translator, fragment: bool, problems: Problems) -> str:
     names = {"site": context.config.site_name, "tenant": context.config.tenant_name}
 
     def t(key: str, values: Mapping[str, str] | None = None) -> str:
         return translator.text(key, {**names, **(values or {})}.__getitem__)
 
     variables = branding.variables(context.config) | {"script": _SCRIPT}
-    return _PAGES.get_template("page.html").render(variables, t=t, language=translator.language, problems=problems)
+    return _PAGES.get_template("fragment.html" if fragment else "page.html").render(
+        variables, t=t, language=translator.language, problems=problems
+    )
