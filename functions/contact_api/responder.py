@@ -102,7 +102,7 @@ class Responder:
     def _wanted_next(self, origins: tuple[str, ...]) -> str | None:
         pages = [self._request.headers.get("referer", ""), self.origin or "", *origins]
         page = next((page for page in pages if page.startswith("http")), "")
-        wanted = self.post.value("_next")
+        wanted = self.post.value("_next") or self.post.value("redirect")
         with contextlib.suppress(Invalid, ValueError):
             target = urljoin(page, wanted)
             # A site that lists no origins is the one that posted.

@@ -127,3 +127,12 @@ def test_a_warm_function_sees_a_changed_setting_within_half_a_minute(postfach):
     assert postfach.post({"a": "b"}).status == 403
     postfach.configure()
     assert postfach.post({"a": "b"}).status == 200
+
+
+def test_the_fields_of_other_form_services_work_and_stay_out_of_the_mail(postfach):
+    fields = {"access_key": "KEY-1", "form-name": "NAME-2", "Subject": "Torte", "Redirect": f"{ORIGIN}/danke"}
+    assert postfach.post(fields, accept="text/html", origin=ORIGIN).headers["Location"] == f"{ORIGIN}/danke"
+    (mail,) = postfach.run()
+    assert (mail.subject, "Torte" in mail.text) == ("Torte", True)
+    assert [word for word in ("KEY-1", "NAME-2", "danke") if word in mail.text] == []
+    assert postfach.post({"a": "b", "redirect": "https://elsewhere.example.net/"}).json["next"] == THANKS

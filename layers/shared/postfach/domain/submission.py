@@ -12,6 +12,8 @@ Fields = tuple[tuple[str, str], ...]
 
 # Other form services obey these. Here they are stored and left out of the mail.
 IGNORED_ORDERS = frozenset({"_cc", "_bcc", "_to", "_autoresponse", "_template", "_captcha", "_format", "_webhook"})
+# They were meant for a form service and not for the owner, so they are left out too.
+_FOR_THE_SERVICE = frozenset({"redirect", "access_key", "form-name"})
 _LABELS = {"_subject": "subject", "_replyto": "email"}
 
 # SES refuses a whole mail for one file with such an ending.
@@ -82,7 +84,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def subject(self) -> str:
-        return first_value(self.fields, "_subject")
+        return first_value(self.fields, "_subject") or first_value(self.fields, "subject")
 
     @property
     def excerpt(self) -> str:
@@ -97,8 +99,8 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def shown(self) -> Fields:
-        hidden = HONEYPOTS | IGNORED_ORDERS
-        return tuple((_LABELS.get(name, name), value) for name, value in self.fields if name not in hidden)
+        hidden = HONEYPOTS | IGNORED_ORDERS | _FOR_THE_SERVICE
+        return tuple((_LABELS.get(name, name), value) for name, value in self.fields if name.lower() not in hidden)
 
 
 def first_value(fields: Fields, wanted: str) -> str:
