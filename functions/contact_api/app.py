@@ -50,7 +50,7 @@ def _route(wiring: Wiring, request: Request, responder: Responder) -> Response:
 
 def _post(wiring: Wiring, form: Form, request: Request, responder: Responder) -> Response:
     rules.check_form(form.config, responder.origin, wiring.environment.url)
-    responder.post = posted = body.read(request)
+    responder.post = posted = body.read(request).with_honeypot(form.config.settings.honeypot_field)
     email = rules.check_post(form.config.settings, posted)
     admission = Admission(form, posted, wiring.secrets, wiring.bucket)
     return responder.accepted(admission.admit(request, email, responder.languages))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from postfach.domain.field_names import HONEYPOTS
 from postfach.domain.submission import Fields, first_value
 from postfach.domain.values import Value
@@ -29,6 +31,10 @@ class Upload(Value):
 class Post(Value):
     fields: Fields
     uploads: tuple[Upload, ...] = ()
+    honeypots: frozenset[str] = HONEYPOTS
+
+    def with_honeypot(self, name: str | None) -> "Post":
+        return replace(self, honeypots=HONEYPOTS | {name.removesuffix("[]")}) if name else self
 
     def value(self, name: str) -> str:
         return first_value(self.fields, name)
@@ -38,7 +44,7 @@ class Post(Value):
         return tuple(
             (name, value)
             for name, value in self.fields
-            if name not in _STEERING and (name not in HONEYPOTS or _is_filled(value))
+            if name not in _STEERING and (name not in self.honeypots or _is_filled(value))
         )
 
     @property
@@ -49,7 +55,7 @@ class Post(Value):
 
     @property
     def trapped(self) -> bool:
-        return any(name in HONEYPOTS for name, _ in self.kept)
+        return any(name in self.honeypots for name, _ in self.kept)
 
 
 def tidy(pairs: Iterable[tuple[str, str]]) -> Fields:

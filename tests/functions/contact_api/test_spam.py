@@ -25,6 +25,13 @@ def test_suspected_spam_is_kept_mails_nobody_and_can_be_released_once(postfach, 
         postfach.cli("submissions", "release", submission)
 
 
+def test_a_site_can_name_its_own_honeypot(postfach):
+    postfach.configure(honeypot_field="website")
+    assert [reason(postfach, {"a": "b", name: "x"}) for name in ("website", "_gotcha")] == ["honeypot"] * 2
+    assert postfach.stored(postfach.submit({"a": "b", "website": ""}))["fields"] == [["a", "b"]]
+    assert reason(postfach, {"website": "x"}, "other") is None
+
+
 def test_the_same_post_from_the_same_visitor_is_one_submission_for_ten_minutes(postfach):
     first = postfach.submit({"a": "b"})
     postfach.clock.sleep(599)

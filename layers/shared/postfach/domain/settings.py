@@ -36,6 +36,7 @@ class Settings(Value):
     numeric: tuple[str, ...] = ()
     email_field: str | None = None
     name_field: str | None = None
+    honeypot_field: str | None = None
     category_field: str | None = None
     send_confirmation: bool = False
     uploads: bool = False

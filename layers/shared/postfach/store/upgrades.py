@@ -40,7 +40,14 @@ _SETTINGS_1: Json = {
 
 
 def _scope_config_2(old: Json) -> Json:
-    added = {"email_field": None, "name_field": None, "posts_per_day": 5000, "spam_digest": True, "keep_content": False}
+    added = {
+        "email_field": None,
+        "name_field": None,
+        "honeypot_field": None,
+        "posts_per_day": 5000,
+        "spam_digest": True,
+        "keep_content": False,
+    }
     return old | {
         "declared": {"name": None, "own": {}} | old["declared"],
         "settings": _SETTINGS_1 | added | old["settings"],
