@@ -11,7 +11,7 @@ from functions.contact_api.responder import Responder
 from postfach import telemetry
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
-from postfach.runtime.web import HttpError, Request, Response
+from postfach.runtime.web import HttpError, Problem, Request, Response
 from postfach.wiring import Wiring
 
 _PATH = re.compile(r"(?:/p/.+)?/f/(?P<form>[^/]+)(?P<page>/challenge|/thanks)?/?")
@@ -37,9 +37,12 @@ def _route(wiring: Wiring, request: Request, responder: Responder) -> Response:
     path = _PATH.fullmatch(request.path)
     if path and request.method == "OPTIONS":
         return responder.preflight()
-    if not path or request.method != ("GET" if path["page"] else "POST"):
+    if not path:
         raise web.http_error(404, "FORM_NOT_FOUND", "There is nothing here. A form is sent with POST to /f/FORM.")
     responder.form = form = wiring.once(_forms).find(path["form"])
+    if request.method != (method := "GET" if path["page"] else "POST"):
+        problem = Problem("METHOD_NOT_ALLOWED", f'This address takes only {method}. A form needs method="post".')
+        raise HttpError(405, problem, headers={"Allow": f"{method}, OPTIONS"})
     match path["page"]:
         case "/challenge":
             return responder.json(captcha.challenge(wiring.secrets, form.config.scope))

@@ -136,3 +136,10 @@ def test_the_fields_of_other_form_services_work_and_stay_out_of_the_mail(postfac
     assert (mail.subject, "Torte" in mail.text) == ("Torte", True)
     assert [word for word in ("KEY-1", "NAME-2", "danke") if word in mail.text] == []
     assert postfach.post({"a": "b", "redirect": "https://elsewhere.example.net/"}).json["next"] == THANKS
+
+
+def test_a_form_without_a_method_is_told_so(postfach):
+    page = postfach.request("GET", "/f/contact?message=Hello", accept="text/html")
+    assert (page.status, page.headers["Allow"], b"method=&#34;post&#34;" in page.body) == (405, "POST, OPTIONS", True)
+    assert postfach.request("PUT", "/f/contact").errors == [("METHOD_NOT_ALLOWED", None)]
+    assert postfach.request("GET", "/f/nowhere").status == 404
