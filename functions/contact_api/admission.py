@@ -1,8 +1,9 @@
 """Stores a checked post, once. A plain post takes two round trips: its network's counter, and one transaction."""
 
-import contextlib
 import hashlib
 import ipaddress
+from functools import partial
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -29,28 +30,38 @@ class _CaptchaReused(Exception):
     pass
 
 
+class Admitted(NamedTuple):
+    id: str
+    spam_reason: SpamReason | None
+
+
 class Admission:
     def __init__(self, form: Form, posted: Post, secrets: Secrets, bucket: Bucket) -> None:
         self._form, self._posted, self._secrets, self._bucket = form, posted, secrets, bucket
         self._now = clock.now()
 
-    def admit(self, request: Request, email: Address | None, languages: tuple[str, ...]) -> str:
-        """Gives the id under which the post is stored."""
-        config, today, solved = self._form.config, self._form.today, self._posted.value("altcha")
-        proof = captcha.check(self._secrets, config.scope, solved) if solved else SpamReason.CAPTCHA_MISSING
-        submission = self._submission(request, email, languages, proof if isinstance(proof, SpamReason) else None)
-        fingerprint = self._fingerprint(submission)
+    def admit(self, request: Request, email: Address | None, languages: tuple[str, ...]) -> Admitted:
+        today, solved = self._form.today, self._posted.value("altcha")
+        proof = captcha.check(self._secrets, self._form.config.scope, solved) if solved else SpamReason.CAPTCHA_MISSING
+        submission = partial(self._submission, request, email, languages)
+        if isinstance(proof, SpamReason):
+            return self._admit(submission(proof), None)
+        try:
+            return self._admit(submission(None), proof)
+        except _CaptchaReused:
+            today.used_captchas.add(proof)
+            return self._admit(submission(SpamReason.CAPTCHA_REUSED), None)
+
+    def _admit(self, submission: Submission, nonce: str | None) -> Admitted:
+        """The fingerprint covers the spam reason, so a good try is no repetition of a failed one."""
+        today, fingerprint = self._form.today, self._fingerprint(submission)
         # Looking first costs a round trip, so it is done only where a repetition is likely or would be costly.
         if (self._posted.uploads or fingerprint in today.fingerprints) and (first := self._first_with(fingerprint)):
-            return first
-        event = event_lifecycle.receive(config, submission, self._now, fingerprint)
-        if not isinstance(proof, SpamReason):
-            if proof not in today.used_captchas:
-                with contextlib.suppress(_CaptchaReused):
-                    return self._store_within_limits(event, submission, fingerprint, proof)
-            today.used_captchas.add(proof)
-            submission = self._submission(request, email, languages, SpamReason.CAPTCHA_REUSED)
-        return self._store_within_limits(event, submission, fingerprint, None)
+            return Admitted(first, submission.spam_reason)
+        if nonce in today.used_captchas:
+            raise _CaptchaReused
+        event = event_lifecycle.receive(self._form.config, submission, self._now, fingerprint)
+        return Admitted(self._store_within_limits(event, submission, fingerprint, nonce), submission.spam_reason)
 
     def _submission(
         self, request: Request, email: Address | None, languages: tuple[str, ...], doubt: SpamReason | None

@@ -9,6 +9,7 @@ from functions.contact_api.admission import Admission
 from functions.contact_api.forms import Form, Forms
 from functions.contact_api.responder import Responder
 from postfach import telemetry
+from postfach.domain.submission import SpamReason
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Problem, Request, Response
@@ -55,8 +56,11 @@ def _post(wiring: Wiring, form: Form, request: Request, responder: Responder) ->
     rules.check_form(form.config, responder.origin, wiring.environment.url)
     responder.post = posted = body.read(request).with_honeypot(form.config.settings.honeypot_field)
     email = rules.check_post(form.config.settings, posted)
-    admission = Admission(form, posted, wiring.secrets, wiring.bucket)
-    return responder.accepted(admission.admit(request, email, responder.languages))
+    admitted = Admission(form, posted, wiring.secrets, wiring.bucket).admit(request, email, responder.languages)
+    # A person can try a captcha again. A bot that filled the honeypot is thanked, so that it learns nothing.
+    if admitted.spam_reason not in (None, SpamReason.HONEYPOT):
+        return responder.refused(web.http_error(422, "CAPTCHA", "Solve a new captcha, and send the form again."))
+    return responder.accepted(admitted.id)
 
 
 def _forms(wiring: Wiring) -> Forms:

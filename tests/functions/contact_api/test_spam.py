@@ -11,7 +11,12 @@ from tests.simulation.world import second_instance
 
 
 def reason(postfach, fields, form="contact"):
-    return postfach.stored(postfach.submit(fields, form))["spam_reason"]
+    postfach.clock.sleep(0.01)
+    answer = postfach.post(fields, form)
+    if answer.status == 200:
+        return postfach.stored(answer.json["id"])["spam_reason"]
+    assert (answer.status, answer.errors) == (422, [("CAPTCHA", None)])
+    return postfach.cli("submissions", "list", "system")[0]["spam_reason"]
 
 
 @pytest.mark.parametrize("honeypot", ["_gotcha", "_honey", "botcheck", "bot-field"])
@@ -85,6 +90,19 @@ def test_a_captcha_counts_once_for_its_own_form_and_stays_out_of_the_mail(postfa
     assert reason(postfach, {"n": 0, "altcha": late}) == "captcha_expired"
     (mail,) = postfach.run()
     assert "altcha" not in mail.text + postfach.dump()
+
+
+@pytest.mark.parametrize("failure", ["missing", "reused"])
+def test_after_a_failed_captcha_the_next_good_try_arrives(postfach, failure):
+    postfach.configure(captcha=True)
+    used = solved(postfach)
+    postfach.submit({"message": "First", "altcha": used})
+    again = {"message": "Second", "altcha": used if failure == "reused" else ""}
+    page = postfach.post(again, accept="text/html")
+    assert (page.status, b"spam check" in page.body, postfach.post(again).status) == (422, True, 422)
+    postfach.submit(again | {"altcha": solved(postfach)})
+    assert sorted("Second" in mail.text for mail in postfach.run()) == [False, True]
+    assert postfach.post({"message": "Third", "_gotcha": "x"}).status == 200
 
 
 def test_past_the_hourly_limit_posts_are_stored_and_the_owner_gets_one_summary_an_hour(postfach):
