@@ -12,7 +12,6 @@ from postfach.domain import ids, lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
 from postfach.domain.errors import Conflict
-from postfach.domain.holds import key_for
 from postfach.domain.mail import MailJob
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.outgoing import Outgoing
@@ -66,11 +65,11 @@ class Dispatcher:
         self._record(mail, claimed, outcome, sender)
 
     def _record(self, mail: Outgoing, claimed: MailJob, outcome: Outcome, sender: Address) -> None:
-        now, fault = clock.now(), key_for(outcome.verdict, sender)
+        now, fault = clock.now(), mail.hold_after(outcome.verdict, sender)
         if fault:
             # Before the job is parked under it, as the schedule looks only under the holds that it knows.
             holds.change(mail.holds, lambda known: known.holding(fault, now))
-        self._follow_up(transitions.insist(claimed, lambda job: mail_jobs.record(job, claimed, outcome, sender, now)))
+        self._follow_up(transitions.insist(claimed, lambda job: mail_jobs.record(job, claimed, outcome, fault, now)))
         if fault:
             # Should this be lost, the next probe says it again.
             self._alerter.announce(Alert(AlertKind.HELD, claimed.scope, claimed.id), now)

@@ -77,3 +77,15 @@ def test_a_code_waits_out_a_hold_by_itself(postfach):
     postfach.run()
     postfach.clock.sleep(60)
     assert len(postfach.run()) == 1
+
+
+def test_a_mail_that_always_gets_an_answer_about_the_account_holds_others_only_once(postfach):
+    postfach.ses.script = [lambda mail: ses.PAUSED if mail.to == BAD else None] * 99
+    send(postfach, BAD)
+    send(postfach, *"abcdef")
+    for _ in range(4):
+        postfach.wait()
+    for number in range(6, 12):
+        assert len(postfach.wait()) == number
+        postfach.submit(form="other")
+        assert len(postfach.run()) == number + 1

@@ -122,7 +122,7 @@ def test_a_mail_that_gets_no_answer_is_repeated_once(postfach, serve, monkeypatc
     [
         ("MAIL", "553 Sender address is not allowed", "sender_fault"),
         ("RCPT", "553 5.7.1 Sender address rejected: not owned by user", "sender_fault"),
-        ("RCPT", "553 5.7.1 Relaying denied", "unclear_fault"),
+        ("RCPT", "553 5.7.1 <sender@example.org>... Relaying denied", "unclear_fault"),
         ("DATA", "554 5.2.252 SendAsDenied", "sender_fault"),
         ("DATA", "550 5.4.5 Daily user sending limit exceeded", "account_fault"),
     ],

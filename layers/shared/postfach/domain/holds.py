@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from postfach.domain.address import Address
 from postfach.domain.lifecycle import PROBE
-from postfach.domain.outcome import Verdict
 from postfach.domain.values import Record, Value
 
 ACCOUNT = "*"
@@ -59,11 +58,3 @@ class Holds(Record):
         names = {ACCOUNT: "all mail", SINGLE: "single mails"}
         active = (key for key, hold in self.by_key.items() if not hold.lifted and hold.next_probe > probed_since)
         return [names.get(key, f"mail from {key}") for key in active]
-
-
-def key_for(verdict: Verdict, sender: Address) -> str | None:
-    return (
-        {Verdict.ACCOUNT_FAULT: ACCOUNT, Verdict.SENDER_FAULT: str(sender)}.get(verdict, SINGLE)
-        if verdict.holds
-        else None
-    )

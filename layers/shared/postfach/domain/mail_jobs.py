@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from postfach.domain import holds, lifecycle
+from postfach.domain import lifecycle
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
 from postfach.domain.delivery_report import DeliveryReport
@@ -40,10 +40,10 @@ def render_again(job: MailJob, now: datetime, **changes: Any) -> MailJob:
     return lifecycle.prepare_again(with_mail(job, versions={}, **changes), now)
 
 
-def record(job: MailJob, claimed: MailJob, outcome: Outcome, sender: Address, now: datetime) -> MailJob:
+def record(job: MailJob, claimed: MailJob, outcome: Outcome, hold: str | None, now: datetime) -> MailJob:
     def on_refusal(refused: MailJob) -> MailJob:
-        if key := holds.key_for(outcome.verdict, sender):
-            return lifecycle.hold(refused, key, now + lifecycle.PROBE)
+        if hold:
+            return lifecycle.hold(refused, hold, now + lifecycle.PROBE)
         # The files may be what was refused. They stay in the admin, and the message goes without them.
         if _sends_files(refused):
             return render_again(refused, now, files_refused=True)

@@ -5,9 +5,10 @@ from datetime import datetime
 from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.holds import Holds
+from postfach.domain.holds import ACCOUNT, SINGLE, Holds
 from postfach.domain.job import FailureReason
 from postfach.domain.mail import Body, MailJob
+from postfach.domain.outcome import Verdict
 from postfach.domain.people import Suppression
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.submission import File
@@ -30,6 +31,17 @@ class Outgoing(Value):
     def is_claimable(self, now: datetime) -> bool:
         """If not, the queue message was a duplicate, or came too early or too late."""
         return self.event.is_readable(now) and lifecycle.is_claimable(self.job, now)
+
+    def hold_after(self, verdict: Verdict, sender: Address) -> str | None:
+        """The key of the hold that this answer is evidence of."""
+        if not verdict.holds:
+            return None
+        wide = {Verdict.ACCOUNT_FAULT: ACCOUNT, Verdict.SENDER_FAULT: str(sender)}.get(verdict)
+        # It had this answer before, and other mail has got through since. So the answer is about this mail.
+        disproved = wide not in self.holds.blocking(sender) and verdict in [
+            one.verdict for one in self.job.attempts[-1:]
+        ]
+        return wide if wide and not disproved else SINGLE
 
     def instead_of_sending(self, sender: Address, missing_files: tuple[int, ...], now: datetime) -> MailJob | None:
         job = self.job

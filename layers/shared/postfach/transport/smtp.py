@@ -25,7 +25,7 @@ _SET_UP_FAULTS = {
     # Gmail's and Microsoft's daily limits, and an account that Microsoft has blocked.
     re.compile(r"5\d\d (5\.4\.5|5\.7\.232|5\.7\.233|5\.1\.90|5\.7\.705)\b"): Verdict.ACCOUNT_FAULT,
     # The login may not send as this address.
-    re.compile(r"553 5\.7\.1 .*(?i:sender)|5\d\d (5\.2\.252|5\.7\.60|5\.1\.7|5\.1\.8)\b"): Verdict.SENDER_FAULT,
+    re.compile(r"553 5\.7\.1 .*(?i:sender address)|5\d\d (5\.2\.252|5\.7\.60|5\.1\.7|5\.1\.8)\b"): Verdict.SENDER_FAULT,
     # Such as "relaying denied", which may be about this recipient alone.
     re.compile(r"553 5\.7\.1\b"): Verdict.UNCLEAR_FAULT,
 }
