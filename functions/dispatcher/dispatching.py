@@ -50,7 +50,7 @@ class Dispatcher:
         if instead := mail.instead_of_sending(sender, missing, clock.now()):
             self._follow_up(transitions.save(job, instead))
             return
-        if blocking := mail.holds.blocking(sender):
+        if blocking := mail.blocking(sender):
             # A conflict means that another worker has taken this probe, and the next look shows that.
             try:
                 mail = replace(mail, holds=holds.save(mail.holds.probing(blocking, clock.now())))

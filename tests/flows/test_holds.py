@@ -89,3 +89,10 @@ def test_a_mail_that_always_gets_an_answer_about_the_account_holds_others_only_o
         assert len(postfach.wait()) == number
         postfach.submit(form="other")
         assert len(postfach.run()) == number + 1
+
+
+def test_a_code_does_not_wait_for_the_next_probe(postfach):
+    postfach.ses.script = [ses.PAUSED]
+    send(postfach, "a")
+    postfach.send("login.code_issued", {"code": "482913"})
+    assert ["482913" in mail.text for mail in postfach.run()] == [True]

@@ -5,7 +5,7 @@ from datetime import datetime
 from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.holds import ACCOUNT, SINGLE, Holds
+from postfach.domain.holds import ACCOUNT, SINGLE, Hold, Holds
 from postfach.domain.job import FailureReason
 from postfach.domain.mail import Body, MailJob
 from postfach.domain.outcome import Verdict
@@ -28,6 +28,10 @@ class Outgoing(Value):
     def files(self) -> tuple[File, ...]:
         return tuple(filter(self.job.payload.carries, self.body.files if self.body else ()))
 
+    def blocking(self, sender: Address) -> dict[str, Hold]:
+        """A person waits for a code, so it always tries."""
+        return {} if self.job.express else self.holds.blocking(sender)
+
     def is_claimable(self, now: datetime) -> bool:
         """If not, the queue message was a duplicate, or came too early or too late."""
         return self.event.is_readable(now) and lifecycle.is_claimable(self.job, now)
@@ -49,7 +53,7 @@ class Outgoing(Value):
             return mail_jobs.fail(job, FailureReason.SUPPRESSED, now)
         if now >= job.deadline:
             return mail_jobs.fail(job, FailureReason.DEADLINE_PASSED, now)
-        for key, hold in self.holds.blocking(sender).items():
+        for key, hold in self.blocking(sender).items():
             if hold.next_probe > now:
                 return lifecycle.hold(job, key, hold.next_probe)
         if missing_files or not self.body:
