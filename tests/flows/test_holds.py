@@ -96,3 +96,14 @@ def test_a_code_does_not_wait_for_the_next_probe(postfach):
     send(postfach, "a")
     postfach.send("login.code_issued", {"code": "482913"})
     assert ["482913" in mail.text for mail in postfach.run()] == [True]
+
+
+def test_a_new_sender_frees_its_mail_while_another_tenant_still_uses_the_old_one(postfach):
+    fault = ses.unverified("postfach@example.com")
+    postfach.ses.script = [lambda mail: fault if "postfach@" in mail.message["From"] else None] * 99
+    for _ in range(6):
+        postfach.submit(form="other")
+    postfach.run()
+    send(postfach, *"abc")
+    postfach.configure({"sender": "fixed@example.com"})
+    assert len(postfach.wait()) == 3

@@ -1,6 +1,6 @@
 """Which sending is held by a set-up fault. A hold's key says how far it reaches: the account, a sender, or `SINGLE`."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from msgspec import field
@@ -35,6 +35,10 @@ class Holds(Record):
     def blocking(self, sender: Address) -> dict[str, Hold]:
         return {key: hold for key, hold in self.by_key.items() if key in (ACCOUNT, sender) and not hold.lifted}
 
+    @property
+    def senders(self) -> list[str]:
+        return [key for key in self.by_key if "@" in key]
+
     def holding(self, key: str, now: datetime) -> "Holds":
         return self.with_hold(key, replace(self.by_key.get(key, Hold(now)), next_probe=now + PROBE, lifted=False))
 
@@ -43,7 +47,7 @@ class Holds(Record):
             self, by_key=self.by_key | {key: replace(self.by_key[key], next_probe=now + PROBE) for key in keys}
         )
 
-    def lifting(self, keys: list[str | None], now: datetime) -> "Holds":
+    def lifting(self, keys: Collection[str | None], now: datetime) -> "Holds":
         lifted = {key: Hold(now, lifted=True) for key, hold in self.by_key.items() if key in keys and not hold.lifted}
         return replace(self, by_key=self.by_key | lifted)
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from postfach import clock
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.settings import Declaration, ScopeConfig, inherit
 from postfach.domain.values import Value, plain
-from postfach.store import scope_configs
+from postfach.store import holds, scope_configs
 
 
 class Change(Value):
@@ -28,6 +29,9 @@ def apply(actor: Actor, declarations: Iterable[Declaration], dry_run: bool = Fal
     for config, change in zip(wanted, changes, strict=True):
         if change.action in ("create", "update") and not dry_run:
             scope_configs.save(config, over=stored.get(config.scope))
+    if not dry_run and any("sender" in change.settings for change in changes):
+        # A probe might not reach this scope's mail for days. What is still at fault is held again.
+        holds.change(holds.get(), lambda known: known.lifting(known.senders, clock.now()))
     return changes
 
 
