@@ -19,24 +19,32 @@ _DROPPED_AFTER = timedelta(minutes=10)
 
 def tend(sweep: Sweep, preparer: Preparer, capacity: QueueCapacity) -> None:
     known = holds.get()
+    singles = known.singles
     for key, hold in known.by_key.items():
         with isolated(None):
             sweep.through(mails.parked(key, until=clock.now()), preparer.prepare_due)
             if hold.lifted:
                 has_capacity = partial(capacity.is_left, Priority.BULK)
                 sweep.through(mails.parked(key), partial(preparer.unpark, Priority.BULK), has_capacity)
-            else:
-                _probe(known, key, hold, preparer)
+            elif key not in singles:
+                _probe(known, key, preparer)
             if hold.next_probe + _DROPPED_AFTER < clock.now() and not any(mails.parked(key)):
                 holds.change(known, partial(_dropping, key, hold))
+    with isolated(None):
+        for key in singles:
+            if _probe(known, key, preparer):
+                break
 
 
-def _probe(known: Holds, key: str, hold: Hold, preparer: Preparer) -> None:
+def _probe(known: Holds, key: str, preparer: Preparer) -> bool:
+    """Says whether the hold had a job to probe with."""
+    hold = known.by_key[key]
     if probed := mails.next_parked(key, after=hold.last_probed):
         holds.change(
             known, lambda latest: latest.with_hold(key, replace(latest.by_key.get(key, hold), last_probed=probed))
         )
         preparer.unpark(Priority.NORMAL, [probed.job])
+    return bool(probed)
 
 
 def _dropping(key: str, as_seen: Hold, latest: Holds) -> Holds:

@@ -107,3 +107,13 @@ def test_a_new_sender_frees_its_mail_while_another_tenant_still_uses_the_old_one
     send(postfach, *"abc")
     postfach.configure({"sender": "fixed@example.com"})
     assert len(postfach.wait()) == 3
+
+
+def test_one_tenants_denied_mails_do_not_take_anothers_probe(postfach):
+    postfach.ses.script = [DENIED] * 11 + [lambda mail: None if mail.to == "desk@example.net" else DENIED] * 99
+    send(postfach, *"abcdefghij")
+    postfach.clock.sleep(1)
+    postfach.submit(form="other")
+    assert postfach.run() == []
+    postfach.wait()
+    assert [mail.to for mail in postfach.wait()] == ["desk@example.net"]

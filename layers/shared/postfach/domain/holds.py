@@ -1,4 +1,4 @@
-"""Which sending is held by a set-up fault. A hold's key says how far it reaches: the account, a sender, or `SINGLE`."""
+"""Which sending is held by a set-up fault. A key says how far a hold reaches: the account, a sender, or one mail."""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -11,8 +11,8 @@ from postfach.domain.lifecycle import PROBE
 from postfach.domain.values import Record, Value
 
 ACCOUNT = "*"
-# Gathers the mails that were each turned away by themselves. It stops no other mail, and they share its probe.
-SINGLE = "single"
+# With a tenant's name, it gathers the mails that were each turned away by themselves, and stops no other mail.
+SINGLE = "single#"
 
 
 class Probed(Value):
@@ -39,6 +39,12 @@ class Holds(Record):
     def senders(self) -> list[str]:
         return [key for key in self.by_key if "@" in key]
 
+    @property
+    def singles(self) -> list[str]:
+        """They share one probe, so the one that has waited longest is first."""
+        keys = (key for key, hold in self.by_key.items() if key not in (ACCOUNT, *self.senders) and not hold.lifted)
+        return sorted(keys, key=lambda key: self.by_key[key].next_probe)
+
     def holding(self, key: str, now: datetime) -> "Holds":
         return self.with_hold(key, replace(self.by_key.get(key, Hold(now)), next_probe=now + PROBE, lifted=False))
 
@@ -59,6 +65,11 @@ class Holds(Record):
 
     def describe(self, probed_since: datetime) -> list[str]:
         """A hold that nothing has probed lately has no mail waiting."""
-        names = {ACCOUNT: "all mail", SINGLE: "single mails"}
         active = (key for key, hold in self.by_key.items() if not hold.lifted and hold.next_probe > probed_since)
-        return [names.get(key, f"mail from {key}") for key in active]
+        return [_describe(key) for key in active]
+
+
+def _describe(key: str) -> str:
+    if "@" in key:
+        return f"mail from {key}"
+    return "all mail" if key == ACCOUNT else f"single mails of {key.removeprefix(SINGLE)}"

@@ -45,7 +45,7 @@ class Outgoing(Value):
         disproved = wide not in self.holds.blocking(sender) and verdict in [
             one.verdict for one in self.job.attempts[-1:]
         ]
-        return wide if wide and not disproved else SINGLE
+        return wide if wide and not disproved else SINGLE + self.job.scope.tenant
 
     def instead_of_sending(self, sender: Address, missing_files: tuple[int, ...], now: datetime) -> MailJob | None:
         job = self.job
