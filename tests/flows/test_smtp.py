@@ -95,6 +95,11 @@ def test_4xx_is_temporary_and_5xx_permanent(postfach, serve, reply, expected):
     assert outcome(postfach) == expected
 
 
+def test_a_garbled_answer_to_data_is_no_answer(postfach, serve):
+    serve().replies = ["Queued"]
+    assert outcome(postfach) == ("sending", 0, None)
+
+
 def test_a_slow_answer_to_data_is_waited_for_longer_than_any_other(postfach, serve, monkeypatch):
     monkeypatch.setattr(smtp, "_TIMEOUT_SECONDS", 0.5)
     server = serve()

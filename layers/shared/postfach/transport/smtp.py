@@ -107,6 +107,8 @@ def _transfer(connection: smtplib.SMTP, envelope: Envelope) -> Outcome:
             assert connection.sock
             connection.sock.settimeout(max(1, (envelope.answer_by - clock.now()).total_seconds()))
             code, text = connection.data(envelope.raw)
+            if code // 100 not in (2, 4, 5):
+                return Outcome(Verdict.UNKNOWN, "The server's reply has no valid code.")
     except smtplib.SMTPResponseException as error:
         return _reply(error.smtp_code, error.smtp_error)
     except OSError as error:
