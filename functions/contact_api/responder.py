@@ -12,7 +12,7 @@ from functions.contact_api.post import Post
 from postfach import telemetry
 from postfach.domain import language
 from postfach.domain.errors import Invalid
-from postfach.domain.origin import origin_of
+from postfach.domain.origin import origin_of, web_link
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.templates import RenderContext
@@ -49,6 +49,8 @@ class Responder:
                 return self.json({"ok": True, "success": True, "id": submission, "next": self._next()})
             case Caller.HTMX:
                 return self.thanks()
+        if link := self._unproven_next():
+            return self.thanks(link)
         return web.redirect(self._next(), self._cors())
 
     def refused(self, error: HttpError) -> Response:
@@ -64,10 +66,10 @@ class Responder:
         html = pages.error(context, self.languages, problems, fragment=self._caller is Caller.HTMX)
         return self._page(error.status, html, error.headers)
 
-    def thanks(self) -> Response:
+    def thanks(self, link: str = "") -> Response:
         from postfach.rendering import pages
 
-        html = pages.thanks(self._context(), self.languages, fragment=self._caller is Caller.HTMX)
+        html = pages.thanks(self._context(), self.languages, self._caller is Caller.HTMX, link)
         return self._page(200, html, self._cors())
 
     def json(self, value: object) -> Response:
@@ -96,19 +98,33 @@ class Responder:
         config = self.config
         query = f"?{urlencode({'language': ','.join(self.languages)})}" if self.post.value("_language") else ""
         built_in = f"{self._own_url}/f/{config.scope.form}/thanks{query}"
-        target = self._wanted_next(config.settings.origins) or config.settings.thank_you_url or built_in
+        target = self._proven_next() or config.settings.thank_you_url or built_in
         return quote(target, safe="%/:?#[]@!$&'()*+,;=")
 
-    def _wanted_next(self, origins: tuple[str, ...]) -> str | None:
-        pages = [self._request.headers.get("referer", ""), self.origin or "", *origins]
-        page = next((page for page in pages if page.startswith("http")), "")
-        wanted = self.post.value("_next") or self.post.value("redirect")
+    def _proven_next(self) -> str | None:
+        page, wanted = self._posting_page(), self._wanted_next()
         with contextlib.suppress(Invalid, ValueError):
             target = urljoin(page, wanted)
             # A site that lists no origins is the one that posted.
-            if wanted and len(target) <= _MAX_LINK_LENGTH and origin_of(target) in (origins or [origin_of(page)]):
+            allowed = self.config.settings.origins or [origin_of(page)]
+            if wanted and len(target) <= _MAX_LINK_LENGTH and origin_of(target) in allowed:
                 return target
         return None
+
+    def _unproven_next(self) -> str | None:
+        """Where nothing says which site posted, a redirect could lead anywhere. So the visitor decides."""
+        if self._posting_page() or self.config.settings.thank_you_url or len(self._wanted_next()) > _MAX_LINK_LENGTH:
+            return None
+        with contextlib.suppress(Invalid):
+            return web_link(self._wanted_next())
+        return None
+
+    def _wanted_next(self) -> str:
+        return self.post.value("_next") or self.post.value("redirect")
+
+    def _posting_page(self) -> str:
+        pages = [self._request.headers.get("referer", ""), self.origin or "", *self.config.settings.origins]
+        return next((page for page in pages if page.startswith("http")), "")
 
     def _context(self) -> RenderContext:
         try:

@@ -143,3 +143,14 @@ def test_a_form_without_a_method_is_told_so(postfach):
     assert (page.status, page.headers["Allow"], b"method=&#34;post&#34;" in page.body) == (405, "POST, OPTIONS", True)
     assert postfach.request("PUT", "/f/contact").errors == [("METHOD_NOT_ALLOWED", None)]
     assert postfach.request("GET", "/f/nowhere").status == 404
+
+
+def test_next_is_offered_as_a_link_where_nothing_says_which_site_posted(postfach):
+    def post(wanted, form="other"):
+        return postfach.post({"a": "b", "_next": wanted}, form, accept="text/html", origin="null")
+
+    page = post('https://shop.example.net/danke?a="b"').body.decode()
+    assert 'href="https://shop.example.net/danke?a=&#34;b&#34;"' in page
+    assert "Continue to shop.example.net<" in page
+    assert [post(wanted).status for wanted in ("javascript:alert(1)", "/danke")] == [303, 303]
+    assert post("https://shop.example.net/", "contact").headers["Location"] == THANKS

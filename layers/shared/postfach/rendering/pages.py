@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 
+from postfach.domain.origin import origin_of
 from postfach.domain.templates import RenderContext
 from postfach.rendering import branding
 from postfach.rendering.translator import Translator
@@ -26,21 +27,25 @@ _PAGES = jinja2.Environment(
 Problems = Sequence[tuple[str, Mapping[str, str]]]
 
 
-def thanks(context: RenderContext, languages: tuple[str, ...], fragment: bool = False) -> str:
-    return _page(context, Translator(context, languages, ["page.thanks_title"]), fragment, ())
+def thanks(context: RenderContext, languages: tuple[str, ...], fragment: bool = False, link: str = "") -> str:
+    return _page(context, Translator(context, languages, ["page.thanks_title"]), fragment, (), link)
 
 
 def error(context: RenderContext, languages: tuple[str, ...], problems: Problems, fragment: bool = False) -> str:
     return _page(context, Translator(context, languages, ["page.error_title"]), fragment, problems)
 
 
-def _page(context: RenderContext, translator: Translator, fragment: bool, problems: Problems) -> str:
+def _page(context: RenderContext, translator: Translator, fragment: bool, problems: Problems, link: str = "") -> str:
     names = {"site": context.config.site_name, "tenant": context.config.tenant_name}
 
     def t(key: str, values: Mapping[str, str] | None = None) -> str:
         return translator.text(key, {**names, **(values or {})}.__getitem__)
 
-    variables = branding.variables(context.config) | {"script": _SCRIPT}
+    variables = branding.variables(context.config) | {
+        "script": _SCRIPT,
+        "link": link,
+        "host": link and origin_of(link).partition("://")[2],
+    }
     return _PAGES.get_template("fragment.html" if fragment else "page.html").render(
         variables, t=t, language=translator.language, problems=problems
     )
