@@ -37,12 +37,12 @@ class Holds(Record):
 
     @property
     def senders(self) -> list[str]:
-        return [key for key in self.by_key if "@" in key]
+        return [key for key in self.by_key if _is_sender(key)]
 
     @property
     def singles(self) -> list[str]:
         """They share one probe, so the one that has waited longest is first."""
-        keys = (key for key, hold in self.by_key.items() if key not in (ACCOUNT, *self.senders) and not hold.lifted)
+        keys = (key for key, hold in self.by_key.items() if not (hold.lifted or key == ACCOUNT or _is_sender(key)))
         return sorted(keys, key=lambda key: self.by_key[key].next_probe)
 
     def holding(self, key: str, now: datetime) -> "Holds":
@@ -69,7 +69,11 @@ class Holds(Record):
         return [_describe(key) for key in active]
 
 
+def _is_sender(key: str) -> bool:
+    return "@" in key
+
+
 def _describe(key: str) -> str:
-    if "@" in key:
+    if _is_sender(key):
         return f"mail from {key}"
     return "all mail" if key == ACCOUNT else f"single mails of {key.removeprefix(SINGLE)}"
