@@ -16,7 +16,7 @@ from postfach.domain.origin import web_link
 from postfach.domain.scope import NAME
 from postfach.domain.values import Value
 from postfach.runtime import web
-from postfach.runtime.web import HttpError, Problem
+from postfach.runtime.web import HttpError
 
 MAX_BYTES = 128 * 1024
 _RESERVED = ("site", "tenant", "t")
@@ -149,4 +149,4 @@ def _locale(typed: str | None) -> str | None:
 
 
 def _invalid(code: str, field: str, message: str) -> HttpError:
-    return HttpError(422, Problem(code, message, field))
+    return web.http_error(422, code, message, field)
