@@ -15,7 +15,7 @@ dev: .venv/.runtime  ## Run everything on this machine; pass options as ARGS="--
 install: .venv/.tools  ## The command, the CDK libraries and the checks
 
 check: lint  ## Before each commit: all but the tests that need a browser, a deployment or the simulation
-	$(BIN)/pytest -q -n 2 --dist worksteal $(addprefix --ignore=tests/,browser deploy local simulation) $(ARGS)
+	$(BIN)/pytest -q -n auto --dist worksteal $(addprefix --ignore=tests/,browser deploy local simulation) $(ARGS)
 
 test: lint node_modules/.package-lock.json
 	@command -v chromium google-chrome >/dev/null || $(BIN)/playwright install chromium

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -17,6 +18,8 @@ os.environ |= {
     "JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION": "1",
     "JSII_SILENCE_WARNING_DEPRECATED_NODE_VERSION": "1",
 }
+# The SDK makes so many short-lived objects that collecting them at the usual pace takes a tenth of the time.
+gc.set_threshold(100_000, 20, 100)
 # Until the emulator runs, nothing answers there.
 emulator.confine("http://127.0.0.1:1")
 

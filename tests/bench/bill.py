@@ -37,7 +37,7 @@ def size(item):
 class Meter:
     def __init__(self, postfach):
         self.postfach, self.used, self._items = postfach, Counter(), {}
-        postfach.wiring.clients.session.register("after-call.dynamodb", self._read)
+        postfach.own_session().register("after-call.dynamodb", self._read)
 
     def run(self, work):
         """Gives the dollars for each line of the bill."""

@@ -25,7 +25,7 @@ class Reader:
     def __init__(self, postfach):
         self.postfach, self._read = postfach, 0
         postfach.redeploy()
-        postfach.wiring.clients.session.register("after-call.dynamodb", self._count)
+        postfach.own_session().register("after-call.dynamodb", self._count)
         self.admin = Person.invited(postfach)
         # A week's first count reads its site.
         self.items_read()

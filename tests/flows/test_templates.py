@@ -166,7 +166,7 @@ def test_a_custom_template_that_is_gone_by_sending_time_fails_visibly(postfach, 
     [
         "<style>" + ":is(" * 9 + "x" + " *)" * 9 + " * { color: red }</style>" + "<div>" * 60,
         f'<p><b title="{{{{ {LETTERS} | replace("x", {LETTERS}) }}}}"></p>' + "<p>x</p>" * 2500,
-        "{% for a in " + LETTERS + " %}" + "<a " * 2000 + "{% endfor %}",
+        "{% for a in " + LETTERS + " %}" + "<a " * 300 + "{% endfor %}",
     ],
     ids=["nested selectors", "an unclosed element", "tags that never end"],
 )

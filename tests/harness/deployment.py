@@ -13,7 +13,6 @@ from typing import NamedTuple
 from unittest import mock
 from urllib.parse import urlencode
 
-import botocore.loaders
 import typer.main
 from msgspec.structs import replace
 
@@ -26,6 +25,7 @@ from postfach.local.triggers import Stream
 from postfach.local.worker import Context
 from postfach.operations import configuration
 from tests.harness.clock import FakeClock
+from tests.harness.shared_session import SharedSession
 
 URL = "https://forms.example.net"
 ORIGIN = "https://www.example.com"
@@ -47,9 +47,8 @@ notify = ["desk@example.net"]
 [tenants.other.sites.www.forms.other]
 [tenants.acme.sites.www.forms.contact]
 """
-# Reading the descriptions of AWS's services anew would take most of each test's time.
-_DESCRIPTIONS = botocore.loaders.create_loader()
-# So would building the commands anew for each call.
+_SESSION = SharedSession()
+# Building the commands anew for each call would take most of a test's time.
 main.app = typer.main.get_command(main.app)
 
 
@@ -97,7 +96,7 @@ class Deployment:
         self.environment = resources.provide(self.name, URL, configuration_set="postfach")
         self.calls, self.messages, self.log, self.function = [], [], io.StringIO(), None
         self.errors_expected, self._alerts, self._delays = False, [], {}
-        self._written = set()
+        self._written, self._session = set(), _SESSION
         self._stream = Stream(resources, self.name)
         ses.reset(self.clock)
         self.redeploy()
@@ -106,13 +105,18 @@ class Deployment:
 
     def redeploy(self, **settings):
         self.environment = replace(self.environment, **settings)
-        self.wiring = wiring.Wiring(self.environment)
+        with mock.patch("pynamodb.connection.base.get_session", return_value=self._session):
+            self.wiring = wiring.Wiring(self.environment)
         clock.use(self.clock)
-        self.wiring.clients.session.register_component("data_loader", _DESCRIPTIONS)
-        self.wiring.clients.session.register("provide-client-params", self._watch)
-        self.wiring.clients.session.register("before-call", self._disturb)
+        self._session.watch, self._session.disturb = self._watch, self._disturb
         self.faults, self.interceptors = [], []
         wiring.use(self.wiring)
+
+    def own_session(self):
+        """For hooks that must not outlive the test."""
+        self._session = SharedSession()
+        self.redeploy()
+        return self._session
 
     def configure(self, acme=None, **form):
         """Sets the form `contact`, and its tenant."""

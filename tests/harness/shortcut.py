@@ -1,14 +1,22 @@
-"""The emulator's DynamoDB, called in this process. It spares each call its signing and its socket."""
+"""The emulator's busiest services, called in this process. It spares each call its signing and its socket."""
 
+from functools import cache
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 from botocore.parsers import create_parser
-from ministack.services import dynamodb, dynamodb_streams
+from ministack.services import dynamodb, dynamodb_streams, secretsmanager, sns, sqs
 
 from postfach.local.resources import Resources
 
-_SERVICES = {"dynamodb": dynamodb, "dynamodbstreams": dynamodb_streams}
-_PARSER = create_parser("json")
+_SERVICES = {
+    "dynamodb": dynamodb,
+    "dynamodbstreams": dynamodb_streams,
+    "secretsmanager": secretsmanager,
+    "sns": sns,
+    "sqs": sqs,
+}
+_parser = cache(create_parser)
 
 
 def answer(model, params, **_):
@@ -16,16 +24,17 @@ def answer(model, params, **_):
     service = _SERVICES.get(model.service_model.service_name)
     if not service:
         return None
+    headers = {name.lower(): value for name, value in params["headers"].items()}
+    sent = urlencode(params["body"]).encode() if isinstance(params["body"], dict) else params["body"]
     try:
         # It never waits for anything.
-        service.handle_request(
-            "POST", "/", {"x-amz-target": params["headers"]["X-Amz-Target"]}, params["body"], {}
-        ).send(None)
+        service.handle_request("POST", "/", headers, sent, {}).send(None)
     except StopIteration as done:
         status, _, body = done.value
-    parsed = _PARSER.parse({"status_code": status, "headers": {}, "body": body}, model.output_shape)
+    parser = _parser(model.service_model.resolved_protocol)
+    parsed = parser.parse({"status_code": status, "headers": {}, "body": body}, model.output_shape)
     if status >= 300 and (shape := model.service_model.shape_for_error_code(parsed["Error"]["Code"])):
-        parsed |= _PARSER.parse({"status_code": 200, "headers": {}, "body": body}, shape)
+        parsed |= parser.parse({"status_code": 200, "headers": {}, "body": body}, shape)
     return SimpleNamespace(status_code=status, headers={}), parsed
 
 
@@ -34,5 +43,12 @@ class NearResources(Resources):
 
     def __init__(self, endpoint):
         super().__init__(endpoint)
-        for client in (self.dynamodb, self.streams):
+        self._last_login = None
+        for client in (self.dynamodb, self.streams, self.secrets, self.sns, self.sqs):
             client.meta.events.register("before-call", answer)
+
+    def _login(self, name, url):
+        """A user pool serves the next test too, unless someone was invited to it."""
+        if not self._last_login or self.cognito.list_users(UserPoolId=self._last_login["user_pool"])["Users"]:
+            self._last_login = super()._login(name, url)
+        return self._last_login

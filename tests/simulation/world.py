@@ -62,8 +62,7 @@ class World:
         self.poisoned, self.stormy, self.stream_dead, self.paused_until = {}, True, False, self.clock.now()
         self._stale, self._worker, self._rival, self._nested = {}, None, second_instance(DISPATCHER), False
         postfach.errors_expected = True
-        postfach.redeploy()
-        session = postfach.wiring.clients.session
+        session = postfach.own_session()
         postfach.interceptors.append(self._before)
         session.register("after-call", self._after)
         session.register("before-send.sesv2.SendEmail", self._ses)

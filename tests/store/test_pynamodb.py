@@ -13,8 +13,7 @@ def test_connecting_anew_drops_the_models_connection(postfach):
 
 def test_the_model_and_every_client_share_one_session(postfach):
     seen = []
-    postfach.redeploy()
-    postfach.wiring.clients.session.register("before-parameter-build", lambda model, **_: seen.append(model.name))
+    postfach.own_session().register("before-parameter-build", lambda model, **_: seen.append(model.name))
     scope_configs.form("contact")
     postfach.wiring.alert_topic.subscriptions()
     assert seen == ["GetItem", "ListSubscriptionsByTopic"]

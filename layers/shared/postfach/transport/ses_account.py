@@ -60,11 +60,13 @@ class SesAccount:
 
     def status(self) -> AccountStatus:
         # The SDK drops what it does not know, and ours does not know `DeliveryAttributes`.
-        client, raw = self._clients.create("sesv2", _PATIENT), dict[str, Any]()
-        client.meta.events.register(
-            "after-call", lambda http_response, **_: raw.update(json.loads(http_response.content))
-        )
-        client.get_account()
+        raw: dict[str, Any] = {}
+
+        def keep(http_response: Any, **_: object) -> None:
+            raw.update(json.loads(http_response.content))
+
+        self._client.meta.events.register("after-call.sesv2.GetAccount", keep)
+        self._client.get_account()
         return AccountStatus(
             bool(raw.get("ProductionAccessEnabled")),
             bool(raw.get("SendingEnabled")),
