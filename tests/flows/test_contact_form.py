@@ -11,7 +11,7 @@ def test_the_owner_gets_every_field_in_order_and_can_reply(postfach):
     submission = postfach.submit([("zip", "50667"), ("name", "Jörg Beispiel"), ("email", VISITOR), ("about", "Preis")])
     (mail,) = postfach.run()
     assert mail.to == OWNER
-    assert "zip:\n50667\n\nname:\nJörg Beispiel\n\nemail:\nada@example.org\n\nabout:\nPreis\n" in mail.text
+    assert "Postcode:\n50667\n\nName:\nJörg Beispiel\n\nEmail:\nada@example.org\n\nabout:\nPreis\n" in mail.text
     assert mail.mailbox("From") == ("Acme", "postfach@example.com")
     assert mail.mailbox("Reply-To") == ("Jörg Beispiel", VISITOR)
     assert mail.message["References"] == f"<{submission}@example.com>"

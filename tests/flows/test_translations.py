@@ -3,6 +3,7 @@
 import pytest
 
 from postfach.rendering.translator import PLACEHOLDER, built_in
+from tests.harness.admin import Person
 from tests.harness.deployment import Refused
 
 KEY = "password_changed.subject"
@@ -57,3 +58,18 @@ def test_german_is_complete(formality):
         return {key: set(PLACEHOLDER.findall(text)) for key, text in texts.items()}
 
     assert placeholders(built_in("de", formality)) == placeholders(built_in("en"))
+
+
+def test_fields_are_labelled_in_the_readers_language_in_the_mail_the_error_page_and_the_admin(postfach):
+    postfach.configure(notify_locale="de", required=["kontakt[Rückruf]"])
+    postfach.cli("translations", "set", "acme", "de", "field.kontakt[Rückruf]", "Rückruf <um>")
+    fields = {"your-message": "a", "First Name": "b", "tel": "c", "own_name": "d"}
+    assert "„Rückruf &lt;um&gt;“" in postfach.post(fields, accept="text/html", accept_language="de").text
+    submission = postfach.submit(fields | {"kontakt[Rückruf]": "e"})
+    (mail,) = postfach.run()
+    assert "Nachricht:\na\n\nVorname:\nb\n\nTelefon:\nc\n\nown_name:\nd\n\nRückruf <um>:\ne" in mail.text
+    assert "Rückruf &lt;um&gt;" in mail.html
+    assert "<dt>First name</dt>" in Person.invited(postfach).get(f"/admin/inbox/{submission}").text
+    assert [name for name, _ in postfach.stored(submission)["fields"]][:2] == ["your-message", "First Name"]
+    with pytest.raises(Refused, match="It has: none"):
+        postfach.cli("translations", "set", "acme", "de", "field.a", "{site}")

@@ -32,6 +32,7 @@ def submission(request: AdminRequest, identifier: str, status: int = 200, **show
         status,
         event=entry.event,
         submission=entry.submission,
+        fields=submissions.labelled_fields(entry, request.language),
         mails=submissions.mails_of(entry),
         withheld=submissions.is_withheld(entry.event),
         token=secrets.token_hex(8),

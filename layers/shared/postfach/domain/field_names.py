@@ -35,6 +35,16 @@ _WRAPPING = frozenset(
 _THINGS = re.compile("company|firma|organi[sz]ation|business|produ[ck]t|proje[ck]t|event|item|file|page|site")
 
 
+_SYNONYMS = {"tel": "phone", "telephone": "phone", "phonenumber": "phone", "replyto": "email", "postcode": "zip"}
+
+
+def usual(name: str) -> str:
+    """One spelling for `your-email`, `E-Mail` and `contact[email]`."""
+    bare = re.sub(r"^(?:contact|fields|form_fields)\[(.*)\]$", r"\1", name[:_MAX_LENGTH].lower())
+    joined = re.sub(r"^your[-_ ]|[-_ ]", "", bare)
+    return _SYNONYMS.get(joined, joined)
+
+
 def is_typed_by_visitor(name: str) -> bool:
     return not name.startswith("_") and name.lower() not in _ORDERS | HONEYPOTS
 

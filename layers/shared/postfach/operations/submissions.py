@@ -13,9 +13,12 @@ from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.event import Event, EventState
 from postfach.domain.mail import Mail, MailJob
 from postfach.domain.scope import Scope
-from postfach.domain.submission import File, InboxState, Submission
+from postfach.domain.settings import SYSTEM_CONFIG
+from postfach.domain.submission import Fields, File, InboxState, Submission
+from postfach.domain.templates import RenderContext
 from postfach.operations import scopes
-from postfach.store import addresses, digests, events, mails
+from postfach.rendering.translator import Translator
+from postfach.store import addresses, digests, events, mails, render_contexts
 from postfach.store.listing import Window
 from postfach.transport.bucket import Bucket
 
@@ -59,6 +62,11 @@ def get(actor: Actor, event_id: str) -> Entry:
     if not event.submission:
         raise _not_found(event_id)
     return Entry(event, event.submission)
+
+
+def labelled_fields(entry: Entry, language: str) -> Fields:
+    translator = Translator(render_contexts.load(entry.event.scope) or RenderContext(SYSTEM_CONFIG), [language])
+    return tuple((translator.label(name), value) for name, value in entry.submission.fields)
 
 
 def mails_of(entry: Entry) -> list[MailJob]:

@@ -12,11 +12,12 @@ from postfach.domain.mail_types import BUILT_IN
 from postfach.domain.scope import Scope
 from postfach.operations import leaks, scopes
 from postfach.operations.templates import Outdated
-from postfach.rendering.translator import BUILT_IN_LANGUAGES, PLACEHOLDER, Translation, Translator, built_in
+from postfach.rendering.translator import BUILT_IN_LANGUAGES, LABEL, PLACEHOLDER, Translation, Translator, built_in
 from postfach.store import overrides
 
 MAX_LENGTH = 2000
-_KEY = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
+# A label's key ends in its field's name, which a website may spell in any way.
+_KEY = re.compile(rf"[A-Za-z0-9][A-Za-z0-9_.-]{{0,99}}|{re.escape(LABEL)}[^\x00-\x1f]{{1,200}}")
 _JINJA_HABIT = re.compile(r"\{\{\s*([A-Za-z][\w.]*)\s*\}\}")
 
 
@@ -56,6 +57,8 @@ def change(actor: Actor, scope: Scope, locale: str, key: str, text: str | None, 
 
 def placeholders(key: str) -> list[str] | None:
     """Those that a built-in key's users can fill. For any other key, its templates decide."""
+    if key.startswith(LABEL):
+        return []
     original = built_in(language.ENGLISH).get(key)
     if original is None:
         return None
@@ -73,4 +76,5 @@ def _check(key: str, text: str) -> None:
     allowed = placeholders(key)
     for name in PLACEHOLDER.findall(text):
         if allowed is not None and name not in allowed:
-            raise Invalid(f"{key} has no placeholder {{{name}}}. It has: {', '.join(f'{{{n}}}' for n in allowed)}.")
+            known = ", ".join(f"{{{one}}}" for one in allowed) or "none"
+            raise Invalid(f"{key} has no placeholder {{{name}}}. It has: {known}.")

@@ -39,7 +39,8 @@ def _page(context: RenderContext, translator: Translator, fragment: bool, proble
     names = {"site": context.config.site_name, "tenant": context.config.tenant_name}
 
     def t(key: str, values: Mapping[str, str] | None = None) -> str:
-        return translator.text(key, {**names, **(values or {})}.__getitem__)
+        given = {name: translator.label(value) if name == "field" else value for name, value in (values or {}).items()}
+        return translator.text(key, (names | given).__getitem__)
 
     variables = branding.variables(context.config) | {
         "script": _SCRIPT,

@@ -45,8 +45,9 @@ class Renderer:
         new_run: NewRun = Run,
     ) -> None:
         self._new_run = new_run
-        self._context, self._name, self._data = context, name, data
+        self._context, self._name = context, name
         self._translator = Translator(context, languages, _keys(context, name))
+        self._data = _labelled(data, self._translator) if "fields" in mail_types.of(name).variables else data
         self._formats = Formats(self._translator.language, context.config.settings.timezone)
         self._common = {**branding.variables(context.config), "language": self._translator.language, "created_at": at}
         self._versions: dict[str, str] = {}
@@ -138,6 +139,10 @@ def part(name: str) -> Iterator[None]:
     except TemplateProblem as problem:
         problem.part = name
         raise
+
+
+def _labelled(data: Mapping[str, Any], translator: Translator) -> dict[str, Any]:
+    return {**data, "fields": [field | {"label": translator.label(field["name"])} for field in data["fields"]]}
 
 
 def _must_show(variable: str, name: str, value: str, filled: str) -> None:

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from postfach.domain import language
+from postfach.domain import field_names, language
 from postfach.domain.templates import BUILT_IN_LEVEL, RenderContext
 from postfach.domain.values import Value
 from postfach.rendering.problems import Cause, TemplateProblem
 
 PLACEHOLDER = re.compile(r"\{([A-Za-z]\w*)\}")
+LABEL = "field."
 BUILT_IN_LANGUAGES = ("en", "de")
 _FOLDER = Path(__file__).parent / "defaults" / "translations"
 
@@ -38,6 +39,10 @@ class Translator:
         return next(
             (Translation(key, texts[key], tag, level) for tag, level, texts in self._chain if key in texts), None
         )
+
+    def label(self, field: str) -> str:
+        found = self.find(LABEL + field) or self.find(LABEL + field_names.usual(field))
+        return found.text if found else field
 
     def every_text(self, key: str) -> list[str]:
         return [texts[key] for _, _, texts in self._chain if key in texts]
