@@ -1,18 +1,16 @@
 """Answers a script in JSON, htmx with a fragment, and a browser with a redirect or a page."""
 
-import contextlib
 import re
-from urllib.parse import quote, urlencode, urljoin
+from urllib.parse import urlencode
 
 from functions.contact_api import rules
 from functions.contact_api.allowance import OverLimit
 from functions.contact_api.caller import Caller, caller_of
 from functions.contact_api.forms import Form
+from functions.contact_api.next_page import NextPage
 from functions.contact_api.post import Post
 from postfach import telemetry
 from postfach.domain import language
-from postfach.domain.errors import Invalid
-from postfach.domain.origin import origin_of, web_link
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.templates import RenderContext
@@ -22,7 +20,6 @@ from postfach.store import render_contexts
 
 _USUAL_HEADERS = "Accept, Content-Type, Formspree-Client, Formspree-Session-Data"
 _HEADER_NAMES = re.compile(r"[\w\-, ]{1,1000}", re.ASCII)
-_MAX_LINK_LENGTH = 2000
 
 
 class Responder:
@@ -44,14 +41,16 @@ class Responder:
         return language.preferences(chosen) or language.preferences(self._request.headers.get("accept-language", ""))
 
     def accepted(self, submission: str) -> Response:
+        next_page = NextPage(self._request, self.post, self.config.settings)
+        target = next_page.redirect(self._thanks_url())
         match self._caller:
             case Caller.SCRIPT:
-                return self.json({"ok": True, "success": True, "id": submission, "next": self._next()})
+                return self.json({"ok": True, "success": True, "id": submission, "next": target})
             case Caller.HTMX:
                 return self.thanks()
-        if link := self._unproven_next():
+        if link := next_page.link():
             return self.thanks(link)
-        return web.redirect(self._next(), self._cors())
+        return web.redirect(target, self._cors())
 
     def refused(self, error: HttpError) -> Response:
         error.headers |= self._cors()
@@ -94,37 +93,9 @@ class Responder:
             "Access-Control-Expose-Headers": "Retry-After",
         }
 
-    def _next(self) -> str:
-        config = self.config
+    def _thanks_url(self) -> str:
         query = f"?{urlencode({'language': ','.join(self.languages)})}" if self.post.value("_language") else ""
-        built_in = f"{self._own_url}/f/{config.scope.form}/thanks{query}"
-        target = self._proven_next() or config.settings.thank_you_url or built_in
-        return quote(target, safe="%/:?#[]@!$&'()*+,;=")
-
-    def _proven_next(self) -> str | None:
-        page, wanted = self._posting_page(), self._wanted_next()
-        with contextlib.suppress(Invalid, ValueError):
-            target = urljoin(page, wanted)
-            # A site that lists no origins is the one that posted.
-            allowed = self.config.settings.origins or [origin_of(page)]
-            if wanted and len(target) <= _MAX_LINK_LENGTH and origin_of(target) in allowed:
-                return target
-        return None
-
-    def _unproven_next(self) -> str | None:
-        """Where nothing says which site posted, a redirect could lead anywhere. So the visitor decides."""
-        if self._posting_page() or self.config.settings.thank_you_url or len(self._wanted_next()) > _MAX_LINK_LENGTH:
-            return None
-        with contextlib.suppress(Invalid):
-            return web_link(self._wanted_next())
-        return None
-
-    def _wanted_next(self) -> str:
-        return self.post.value("_next") or self.post.value("redirect")
-
-    def _posting_page(self) -> str:
-        pages = [self._request.headers.get("referer", ""), self.origin or "", *self.config.settings.origins]
-        return next((page for page in pages if page.startswith("http")), "")
+        return f"{self._own_url}/f/{self.config.scope.form}/thanks{query}"
 
     def _context(self) -> RenderContext:
         try:
