@@ -1,7 +1,10 @@
 """Answers a script in JSON, htmx with a fragment, and a browser with a redirect or a page."""
 
 import re
+from collections.abc import Sequence
 from urllib.parse import urlencode
+
+from msgspec.structs import replace
 
 from functions.contact_api import rules
 from functions.contact_api.allowance import OverLimit
@@ -14,6 +17,7 @@ from postfach.domain import language
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.templates import RenderContext
+from postfach.rendering.visitor_texts import VisitorTexts
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Request, Response
 from postfach.store import render_contexts
@@ -45,7 +49,8 @@ class Responder:
         target = next_page.redirect(self._thanks_url())
         match self._caller:
             case Caller.SCRIPT:
-                return self.json({"ok": True, "success": True, "id": submission, "next": target})
+                message = self.texts(["page.thanks_text"]).text("page.thanks_text")
+                return self.json({"ok": True, "success": True, "id": submission, "next": target, "message": message})
             case Caller.HTMX:
                 return self.thanks()
         if link := next_page.link():
@@ -53,23 +58,24 @@ class Responder:
         return web.redirect(target, self._cors())
 
     def refused(self, error: HttpError) -> Response:
-        error.headers |= self._cors()
-        if self._caller is Caller.SCRIPT:
-            return error.as_json()
-        from postfach.rendering import pages
-
-        problems = [(f"error.{problem.code.lower()}", {"field": problem.field or ""}) for problem in error.problems]
-        if isinstance(error, OverLimit) and error.alert:
-            problems = [("error.day_limit", {})]
-        context = RenderContext(self.config) if error.status >= 500 else self._context()
-        html = pages.error(context, self.languages, problems, fragment=self._caller is Caller.HTMX)
-        return self._page(error.status, html, error.headers)
+        day_limit = isinstance(error, OverLimit) and error.alert is not None
+        keys = ["error.day_limit" if day_limit else f"error.{problem.code.lower()}" for problem in error.problems]
+        texts = self.texts(["page.error_title", *keys], overridden=error.status < 500)
+        told = [
+            replace(problem, message=texts.text(key, field=texts.label(problem.field or "")))
+            for key, problem in zip(keys, error.problems, strict=True)
+        ]
+        messages, headers = [problem.message for problem in told], error.headers | self._cors()
+        if self._caller is not Caller.SCRIPT:
+            return self._page(error.status, headers, texts, messages)
+        answer = {"success": False, "message": " ".join(messages), "errors": told, "error": error.sentence}
+        return web.json_response(error.status, answer, headers)
 
     def thanks(self, link: str = "") -> Response:
-        from postfach.rendering import pages
+        return self._page(200, self._cors(), self.texts(["page.thanks_title", "page.thanks_text"]), link=link)
 
-        html = pages.thanks(self._context(), self.languages, self._caller is Caller.HTMX, link)
-        return self._page(200, html, self._cors())
+    def texts(self, keys: Sequence[str], overridden: bool = True) -> VisitorTexts:
+        return VisitorTexts(self._context() if overridden else RenderContext(self.config), self.languages, keys)
 
     def json(self, value: object) -> Response:
         return web.json_response(200, value, self._cors())
@@ -99,15 +105,18 @@ class Responder:
 
     def _context(self) -> RenderContext:
         try:
-            return (
-                self.form.render_context if self.form else render_contexts.load(SYSTEM) or RenderContext(SYSTEM_CONFIG)
-            )
+            if self.form:
+                return self.form.render_context
+            return render_contexts.load(SYSTEM) or RenderContext(SYSTEM_CONFIG)
         except Exception as error:
             # The visitor needs the page more than the site's own wording.
             telemetry.report(error)
             return RenderContext(self.config)
 
-    def _page(self, status: int, html: str, headers: dict[str, str]) -> Response:
+    def _page(
+        self, status: int, headers: dict[str, str], texts: VisitorTexts, problems: Sequence[str] = (), link: str = ""
+    ) -> Response:
         from postfach.rendering import pages
 
+        html = pages.render(texts, self._caller is Caller.HTMX, problems, link)
         return Response(status, "text/html; charset=utf-8", html, {"Content-Security-Policy": pages.POLICY, **headers})

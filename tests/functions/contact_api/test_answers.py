@@ -5,12 +5,13 @@ import pytest
 from tests.harness.deployment import JSON, ORIGIN, OWNER, URL
 
 THANKS = f"{URL}/f/contact/thanks"
+ARRIVED = "Your message has arrived. We will get back to you as soon as we can."
 
 
 def test_success_has_the_shape_that_formspree_s_clients_expect(postfach):
     for number, path in enumerate(("/f/contact", "/f/contact/", "/p/123/f/contact", "/p/a/b/f/contact")):
         answer = postfach.request("POST", path, b'{"a": %d}' % number, content_type=JSON, origin=ORIGIN)
-        assert answer.json == {"ok": True, "success": True, "id": answer.json["id"], "next": THANKS}
+        assert answer.json == {"ok": True, "success": True, "id": answer.json["id"], "next": THANKS, "message": ARRIVED}
         assert answer.headers["Access-Control-Allow-Origin"] == ORIGIN
 
 
@@ -154,3 +155,18 @@ def test_next_is_offered_as_a_link_where_nothing_says_which_site_posted(postfach
     assert "Continue to shop.example.net<" in page
     assert [post(wanted).status for wanted in ("javascript:alert(1)", "/danke")] == [303, 303]
     assert post("https://shop.example.net/", "contact").headers["Location"] == THANKS
+
+
+def test_a_script_gets_messages_in_the_visitors_language_and_the_cause_in_english(postfach):
+    postfach.configure(required=["message"], formality="informal")
+    postfach.cli("translations", "set", "acme", "fr", "error.required_field_missing", "Il manque « {field} ».")
+    postfach.cli("translations", "set", "acme", "fr", "page.thanks_text", "Merci, dit {site}.")
+    german = postfach.post({"email": "x"}, accept_language="de").json
+    assert [error["message"] for error in german["errors"]] == [
+        "Bitte fülle „Nachricht“ aus.",
+        "Bitte prüfe deine E-Mail-Adresse.",
+    ]
+    assert (german["success"], german["message"][:11]) == (False, "Bitte fülle")
+    assert german["error"].startswith("The field message is missing.")
+    assert postfach.post({"a": "b", "_language": "fr"}).json["message"] == "Il manque « Message »."
+    assert postfach.post({"message": "b", "_language": "fr"}).json["message"] == "Merci, dit Acme."

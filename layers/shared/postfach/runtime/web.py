@@ -49,9 +49,12 @@ class HttpError(Exception):
     def __init__(self, status: int, *problems: Problem, headers: Mapping[str, str] | None = None) -> None:
         self.status, self.problems, self.headers = status, problems, dict(headers or {})
 
+    @property
+    def sentence(self) -> str:
+        return " ".join(problem.message for problem in self.problems)
+
     def as_json(self) -> Response:
-        sentence = " ".join(problem.message for problem in self.problems)
-        return json_response(self.status, {"error": sentence, "errors": self.problems}, self.headers)
+        return json_response(self.status, {"error": self.sentence, "errors": self.problems}, self.headers)
 
 
 def http_error(status: int, code: str, message: str, field: str | None = None) -> HttpError:

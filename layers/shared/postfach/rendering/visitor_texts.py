@@ -1,0 +1,17 @@
+"""What a visitor is told, in a page or in JSON. It needs no template engine, which spares a post its import."""
+
+from collections.abc import Iterable
+
+from postfach.domain.templates import RenderContext
+from postfach.rendering.translator import Translator
+
+
+class VisitorTexts:
+    def __init__(self, context: RenderContext, languages: Iterable[str], keys: Iterable[str]) -> None:
+        """Speaks the first of the languages that has one of the keys."""
+        self.config, self._translator = context.config, Translator(context, languages, keys)
+        self.language, self.label = self._translator.language, self._translator.label
+
+    def text(self, key: str, **values: str) -> str:
+        known = {"site": self.config.site_name, "tenant": self.config.tenant_name, **values}
+        return self._translator.text(key, known.__getitem__)
