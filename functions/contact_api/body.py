@@ -21,6 +21,7 @@ _URLENCODED = "application/x-www-form-urlencoded"
 _JSON_START = re.compile(rb'\s*(\{|\[\s*[{"])')
 _MULTIPART_START = re.compile(rb"--([!-~]{1,70})\r\n")
 _SCRIPT_OBJECT = re.compile(rb"\[object \w+\]")
+_LANGUAGE = re.compile(rb'_language(?:=|"\s{0,9}:\s{0,9}"|"\r\n(?:[^\r]{1,99}\r\n)?\r\n)([\w-]{2,35})')
 
 
 class RawField(NamedTuple):
@@ -57,6 +58,12 @@ def read(request: Request) -> Post:
     except UnicodeEncodeError:
         raise unreadable("The text is not valid UTF-8: it holds half of a surrogate pair.") from None
     raise unreadable("Set Content-Type to application/x-www-form-urlencoded, multipart/form-data or application/json.")
+
+
+def language(request: Request) -> str:
+    """For the error page of a post that was refused before its fields were known."""
+    found = _LANGUAGE.search(request.body)
+    return found[1].decode() if found else ""
 
 
 def unreadable(message: str) -> HttpError:

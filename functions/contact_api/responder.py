@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
-from functions.contact_api import rules
+from functions.contact_api import body, rules
 from functions.contact_api.allowance import OverLimit
 from functions.contact_api.caller import Caller, caller_of
 from functions.contact_api.forms import Form
@@ -41,7 +41,9 @@ class Responder:
 
     @property
     def languages(self) -> tuple[str, ...]:
-        chosen = self.post.value("_language") or self._request.query.get("language", "")
+        query = self._request.query
+        posted = self.post.value("_language") if self.post.fields else body.language(self._request)
+        chosen = posted or query.get("_language") or query.get("language", "")
         return language.preferences(chosen) or language.preferences(self._request.headers.get("accept-language", ""))
 
     def accepted(self, submission: str) -> Response:

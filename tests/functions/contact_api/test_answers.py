@@ -3,6 +3,7 @@
 import pytest
 
 from tests.harness.deployment import JSON, ORIGIN, OWNER, URL
+from tests.harness.messages import MULTIPART, multipart
 
 THANKS = f"{URL}/f/contact/thanks"
 ARRIVED = "Your message has arrived. We will get back to you as soon as we can."
@@ -170,3 +171,20 @@ def test_a_script_gets_messages_in_the_visitors_language_and_the_cause_in_englis
     assert german["error"].startswith("The field message is missing.")
     assert postfach.post({"a": "b", "_language": "fr"}).json["message"] == "Il manque « Message »."
     assert postfach.post({"message": "b", "_language": "fr"}).json["message"] == "Merci, dit Acme."
+
+
+def test_every_error_page_heeds_the_language_field(postfach):
+    german = {"accept": "text/html", "accept_language": "en"}
+    long = [("message", "x" * 200_000), ("_language", "de")]
+    pages = [
+        postfach.post({"_language": "de"}, "nowhere", **german),
+        postfach.post({"_language": "de"}, origin="https://elsewhere.example.net", **german),
+        postfach.post(long, **german),
+        postfach.post(multipart(long), content_type=MULTIPART, **german),
+        postfach.post(b"message=%ff&_language=de", **german),
+        postfach.request("GET", "/f/contact?_language=de", **german),
+    ]
+    assert [(page.status, '<html lang="de">' in page.text) for page in pages] == [
+        (status, True) for status in (404, 403, 413, 413, 400, 405)
+    ]
+    assert "nicht lesen" in postfach.post(b'{"_language": "de", }', content_type=JSON).json["message"]
