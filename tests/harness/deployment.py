@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 from unittest import mock
 from urllib.parse import urlencode
+from urllib.request import urlopen
 
 import typer.main
 from msgspec.structs import replace
@@ -79,6 +80,12 @@ class Answer:
     @property
     def text(self):
         return self.body.decode()
+
+    def download(self):
+        """Follows a redirect to the emulator's bucket."""
+        assert self.headers["Location"].startswith("http://127.0.0.1:")
+        with urlopen(self.headers["Location"]) as answer:
+            return Answer(answer.status, answer.headers, answer.read())
 
     @property
     def errors(self):

@@ -4,10 +4,10 @@ import secrets
 
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
-from functions.admin.downloads import download
 from functions.admin.routes import Routes
-from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.errors import Invalid
 from postfach.operations import submissions
+from postfach.runtime import web
 from postfach.runtime.web import Response
 
 routes = Routes()
@@ -42,10 +42,7 @@ def submission(request: AdminRequest, identifier: str, status: int = 200, **show
 
 @routes.get("/inbox/<identifier>/files/<number>")
 def file(request: AdminRequest, identifier: str, number: str) -> Response:
-    if not (number.isdecimal() and len(number) < 4):
-        raise NotFound
-    found, content = submissions.file(request.actor, request.wiring.bucket, identifier, int(number))
-    return download(found.name, content)
+    return web.redirect(submissions.download_url(request.actor, request.wiring.bucket, identifier, number))
 
 
 @routes.post("/inbox/<identifier>/reply")

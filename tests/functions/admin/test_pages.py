@@ -86,7 +86,7 @@ def test_markup_stays_inert_and_a_file_is_only_ever_downloaded(postfach, admin):
     ):
         assert ("&lt;img src=x&gt;" in answer.text, "<img" in answer.text) == (True, False)
     assert answer.headers["Content-Security-Policy"].startswith("sandbox;")
-    file = admin.get(f"/admin/inbox/{submission}/files/0")
+    file = admin.get(f"/admin/inbox/{submission}/files/0").download()
     assert (file.body, file.headers["Content-Type"]) == (b"<script>", "application/octet-stream")
     assert file.headers["Content-Disposition"].startswith("attachment;")
 

@@ -97,6 +97,9 @@ class Submission(Value, tag="submission", tag_field="kind"):
         """All that a search looks at."""
         return "\n".join([*(text for field in self.fields for text in field), *(file.name for file in self.files)])
 
+    def file(self, number: str) -> File | None:
+        return next((file for file in self.files if str(file.number) == number), None)
+
     @property
     def shown(self) -> Fields:
         hidden = HONEYPOTS | IGNORED_ORDERS | _FOR_THE_SERVICE

@@ -14,7 +14,7 @@ from postfach.domain.event import Event, EventState
 from postfach.domain.mail import Mail, MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.settings import SYSTEM_CONFIG
-from postfach.domain.submission import Fields, File, InboxState, Submission
+from postfach.domain.submission import Fields, InboxState, Submission
 from postfach.domain.templates import RenderContext
 from postfach.operations import scopes
 from postfach.rendering.translator import Translator
@@ -77,12 +77,11 @@ def mails_of(entry: Entry) -> list[MailJob]:
     )
 
 
-def file(actor: Actor, bucket: Bucket, event_id: str, number: int) -> tuple[File, bytes]:
-    found = next((file for file in get(actor, event_id).submission.files if file.number == number), None)
-    content = bucket.get(event_id, number) if found else None
-    if not found or content is None:
+def download_url(actor: Actor, bucket: Bucket, event_id: str, number: str) -> str:
+    file = get(actor, event_id).submission.file(number)
+    if not file:
         raise NotFound("There is no such file.")
-    return found, content
+    return bucket.download_url(event_id, file)
 
 
 def is_withheld(event: Event) -> bool:

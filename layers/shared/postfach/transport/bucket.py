@@ -3,11 +3,19 @@
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
+from urllib.parse import quote
 
-from postfach.transport.aws import Clients
+from botocore.config import Config
+
+from postfach.domain.submission import File
+from postfach.transport.aws import PROMPT, Clients
 
 if TYPE_CHECKING:
     from types_boto3_s3 import S3Client
+
+# By default the SDK signs links in an outdated way, and for a host that redirects while a bucket is new.
+_SIGNING = PROMPT.merge(Config(signature_version="s3v4", s3={"addressing_style": "virtual"}))
+_DOWNLOAD_SECONDS = 60
 
 
 class Bucket:
@@ -16,7 +24,7 @@ class Bucket:
 
     @cached_property
     def _client(self) -> "S3Client":
-        return cast("S3Client", self._clients.create_lean("s3"))
+        return cast("S3Client", self._clients.create_lean("s3", _SIGNING))
 
     def put(self, event: str, number: int, content: bytes) -> None:
         self._client.put_object(Bucket=self._name, Key=f"{event}/{number}", Body=content)
@@ -26,6 +34,17 @@ class Bucket:
             return self._client.get_object(Bucket=self._name, Key=f"{event}/{number}")["Body"].read()
         except self._client.exceptions.NoSuchKey:
             return None
+
+    def download_url(self, event: str, file: File) -> str:
+        """A browser saves it and never shows it."""
+        parameters = {
+            "Bucket": self._name,
+            "Key": f"{event}/{file.number}",
+            "ResponseContentType": "application/octet-stream",
+            "ResponseContentDisposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
+            "ResponseCacheControl": "no-store",
+        }
+        return self._client.generate_presigned_url("get_object", parameters, _DOWNLOAD_SECONDS)
 
     def files(self, event: str = "") -> Iterator[tuple[str, int]]:
         """The event and number of each file; of all events, unless one is named."""
