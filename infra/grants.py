@@ -48,10 +48,12 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
         "A file's key is its event's id, which is not known beforehand.",
     )
     allow([CONTACT_API], "s3:PutObject", files, wildcard=any_file)
-    allow([ADMIN, DISPATCHER], "s3:GetObject", files, wildcard=any_file)
+    allow([CONTACT_API, ADMIN, DISPATCHER], "s3:GetObject", files, wildcard=any_file)
+    unclaimed = storage.bucket.arn_for_objects(f"{topology.UNCLAIMED_PREFIX}*")
+    allow([CONTACT_API], "s3:DeleteObject", unclaimed, wildcard="A key holds its grant's id.")
     allow([ADMIN, CLEANUP], "s3:DeleteObject", files, wildcard=any_file)
     # Without it, S3 also answers a missing file with 403.
-    allow([ADMIN, CLEANUP, DISPATCHER], "s3:ListBucket", storage.bucket.bucket_arn)
+    allow([CONTACT_API, ADMIN, CLEANUP, DISPATCHER], "s3:ListBucket", storage.bucket.bucket_arn)
 
     allow([CONTACT_API, EVENTS_API], "secretsmanager:GetSecretValue", storage.secret.secret_arn)
     allow([PREPARER, DISPATCHER], "sqs:SendMessage", messaging.queue.queue_arn, messaging.express_queue.queue_arn)

@@ -54,6 +54,8 @@ class PostfachStack(cdk.Stack):
 
         cdk.CfnOutput(self, "ApiUrl", value=api.url)
         cdk.CfnOutput(self, "FormUrl", value=f"{api.url}/f/", description="Add a form's id")
+        upload_url = f"https://{storage.bucket.bucket_regional_domain_name}"
+        cdk.CfnOutput(self, "UploadUrl", value=upload_url, description="For the connect-src of a website's CSP")
         cdk.CfnOutput(self, "AdminUrl", value=f"{api.url}/admin")
         if api.dns_target:
             cdk.CfnOutput(

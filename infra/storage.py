@@ -1,6 +1,6 @@
 """The table, the uploads and the secret. All three outlive the stack."""
 
-from aws_cdk import RemovalPolicy
+from aws_cdk import Duration, RemovalPolicy
 from aws_cdk import aws_dynamodb as dynamodb
 from aws_cdk import aws_s3 as s3
 from aws_cdk import aws_secretsmanager as secrets
@@ -47,9 +47,17 @@ class Storage(Construct):
             block_public_access=s3.BlockPublicAccess.BLOCK_ALL,
             encryption=s3.BucketEncryption.S3_MANAGED,
             enforce_ssl=True,
+            # The grant decides who may upload. This only lets the page read the answer.
+            cors=[s3.CorsRule(allowed_methods=[s3.HttpMethods.POST], allowed_origins=["*"], max_age=7200)],
+            # The backstop for the cleanup.
+            lifecycle_rules=[s3.LifecycleRule(prefix=topology.UNCLAIMED_PREFIX, expiration=Duration.days(1))],
             removal_policy=RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
         )
-        accept(self.bucket, "S1", "Only the functions' roles reach it, and access logs would outlive an erasure.")
+        accept(
+            self.bucket,
+            "S1",
+            "Only the functions and the links that they sign reach it, and access logs would outlive an erasure.",
+        )
 
         self.secret = secrets.Secret(
             self,

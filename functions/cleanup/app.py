@@ -5,7 +5,9 @@ from functools import partial
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from postfach import clock, erasure
+from postfach.domain import ids
 from postfach.domain.event import EventState
+from postfach.domain.submission import GRANT_LIFETIME
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, one_by_one
 from postfach.store import events
@@ -19,6 +21,8 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     if not Sweep(one_by_one(partial(_expire, wiring.bucket)), context).queue(DueQueue.EXPIRE):
         # What is left is still due, so the next run goes on where this one stopped.
         wiring.stack.start(context.function_name)
+        return
+    wiring.bucket.delete_unclaimed(before=ids.first_at(clock.now() - GRANT_LIFETIME))
 
 
 def _expire(bucket: Bucket, event_id: str) -> None:

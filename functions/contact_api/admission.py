@@ -1,17 +1,15 @@
 """Stores a checked post, once. A plain post takes two round trips: its network's counter, and one transaction."""
 
-import hashlib
-import ipaddress
 from functools import partial
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from functions.contact_api import captcha
+from functions.contact_api import captcha, grants, network
 from functions.contact_api.allowance import WINDOW, Charge, OverLimit
 from functions.contact_api.forms import Form
-from functions.contact_api.post import Post
+from functions.contact_api.post import Enclosed, Post
 from postfach import clock, intake
 from postfach.domain import event_lifecycle, statistics
 from postfach.domain.address import Address
@@ -38,18 +36,17 @@ class Admitted(NamedTuple):
 class Admission:
     def __init__(self, form: Form, posted: Post, secrets: Secrets, bucket: Bucket) -> None:
         self._form, self._posted, self._secrets, self._bucket = form, posted, secrets, bucket
-        self._now = clock.now()
+        self._now, self._grant = clock.now(), grants.check(form, posted, secrets)
 
     def admit(self, request: Request, email: Address | None, languages: tuple[str, ...]) -> Admitted:
-        today, solved = self._form.today, self._posted.value("altcha")
-        proof = captcha.check(self._secrets, self._form.config.scope, solved) if solved else SpamReason.CAPTCHA_MISSING
+        proof = captcha.check(self._secrets, self._form.config.scope, self._posted.value("altcha"))
         submission = partial(self._submission, request, email, languages)
         if isinstance(proof, SpamReason):
             return self._admit(submission(proof), None)
         try:
             return self._admit(submission(None), proof)
         except _CaptchaReused:
-            today.used_captchas.add(proof)
+            self._form.today.used.add(proof)
             return self._admit(submission(SpamReason.CAPTCHA_REUSED), None)
 
     def _admit(self, submission: Submission, nonce: str | None) -> Admitted:
@@ -58,7 +55,7 @@ class Admission:
         # Looking first costs a round trip, so it is done only where a repetition is likely or would be costly.
         if (self._posted.uploads or fingerprint in today.fingerprints) and (first := self._first_with(fingerprint)):
             return Admitted(first, submission.spam_reason)
-        if nonce in today.used_captchas:
+        if nonce in today.used:
             raise _CaptchaReused
         event = event_lifecycle.receive(self._form.config, submission, self._now, fingerprint)
         return Admitted(self._store_within_limits(event, submission, fingerprint, nonce), submission.spam_reason)
@@ -69,23 +66,24 @@ class Admission:
         settings, posted = self._form.config.settings, self._posted
         return Submission(
             posted.kept,
-            ip_hash=self._secrets.sign("ip", _network(request.source_ip))[:32],
+            ip_hash=network.hashed(self._secrets, request.source_ip),
             email=email,
             languages=languages,
             user_agent=request.headers.get("user-agent", "")[:300],
-            files=tuple(File(n, one.field[:200], one.name, len(one.content)) for n, one in enumerate(posted.uploads)),
+            files=tuple(File(n, one.field[:200], one.name, one.size) for n, one in enumerate(posted.uploads)),
             spam_reason=SpamReason.HONEYPOT if posted.trapped else doubt if settings.captcha else None,
             category=statistics.category(posted.value(settings.category_field)) if settings.category_field else "",
             name_field=settings.name_field or "",
         )
 
     def _fingerprint(self, submission: Submission) -> str:
-        contents = [hashlib.sha256(upload.content).hexdigest() for upload in self._posted.uploads]
+        contents = [upload.sha256 for upload in self._posted.uploads]
         same = [self._form.config.scope, replace(submission, languages=()), contents]
         return self._secrets.sign("post", msgspec.json.encode(same, enc_hook=str))[:32]
 
     def _store_within_limits(self, event: Event, submission: Submission, fingerprint: str, nonce: str | None) -> str:
-        today, charge = self._form.today, Charge(submission.ip_hash, self._posted.units, bool(nonce), self._now)
+        unpaid = max(0, self._posted.units - (self._grant.units if self._grant else 0))
+        today, charge = self._form.today, Charge(submission.ip_hash, unpaid, bool(nonce), self._now)
         settings = self._form.config.settings
         try:
             today.allowance.take(charge, settings)
@@ -106,7 +104,7 @@ class Admission:
 
     def _store(self, event: Event, fingerprint: str, nonce: str | None) -> str:
         record = IdempotencyRecord(fingerprint, event.id, self._now + WINDOW)
-        claim = IdempotencyRecord(f"captcha#{nonce}", event.id, self._now + captcha.LIFETIME) if nonce else None
+        claim = captcha.claim(nonce, event.id, self._now) if nonce else None
         writes = self._upload(event) + ([idempotency.put(claim)] if claim else [])
         for _ in range(_TRIES):
             try:
@@ -127,17 +125,12 @@ class Admission:
     def _upload(self, event: Event) -> list[Write]:
         if not self._posted.uploads:
             return []
+        if self._grant:
+            grants.spend(self._grant, self._form, event.id)
         events.expect_uploads(event.id, self._now + WINDOW)
+        if self._grant:
+            grants.claim_files(self._grant, self._posted, event.id, self._bucket)
         for number, upload in enumerate(self._posted.uploads):
-            self._bucket.put(event.id, number, upload.content)
+            if isinstance(upload, Enclosed):
+                self._bucket.put(event.id, number, upload.content)
         return [events.uploads_arrived(event.id)]
-
-
-def _network(source: str) -> bytes:
-    # The gateway has been seen to add a port.
-    host = source.rpartition(":")[0].strip("[]") if source.count(":") == 1 or "]:" in source else source
-    address = ipaddress.ip_address(host)
-    if isinstance(address, ipaddress.IPv6Address):
-        # One household has a whole /64.
-        return address.ipv4_mapped.packed if address.ipv4_mapped else address.packed[:8]
-    return address.packed

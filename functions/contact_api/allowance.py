@@ -24,6 +24,7 @@ _UNREPORTED_SHARE = 0.02
 
 class Charge(NamedTuple):
     network: str
+    # None are left where an upload grant has paid for the post.
     units: int
     # Posts with a solved captcha have an allowance of their own.
     solved: bool
@@ -57,6 +58,8 @@ class Allowance:
 
     def take(self, charge: Charge, settings: Settings) -> None:
         """Raises `OverLimit`, and then has taken nothing."""
+        if not charge.units:
+            return
         self._check(charge, settings, taken=False)
         self._add(charge, 1)
         if charge.at >= self._report_at or self._unreported.total() >= _UNREPORTED_SHARE * settings.posts_per_day:
@@ -68,7 +71,8 @@ class Allowance:
             raise
 
     def give_back(self, charge: Charge) -> None:
-        self._add(charge, -1)
+        if charge.units:
+            self._add(charge, -1)
         if self._unreported[charge.kind] < 0:
             self._report(charge.at)
 

@@ -4,18 +4,20 @@ import re
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.contact_api import body, captcha, rules
+from functions.contact_api import body, captcha, grants, network, rules
 from functions.contact_api.admission import Admission
 from functions.contact_api.forms import Form, Forms
+from functions.contact_api.post import Post
 from functions.contact_api.responder import Responder
 from postfach import telemetry
+from postfach.domain.address import Address
 from postfach.domain.submission import SpamReason
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Problem, Request, Response
 from postfach.wiring import Wiring
 
-_PATH = re.compile(r"(?:/p/.+)?/f/(?P<form>[^/]+)(?P<page>/challenge|/thanks)?/?")
+_PATH = re.compile(r"(?:/p/.+)?/f/(?P<form>[^/]+)(?P<page>/challenge|/thanks|/uploads)?/?")
 
 
 @entry
@@ -41,7 +43,7 @@ def _route(wiring: Wiring, request: Request, responder: Responder) -> Response:
     if not path:
         raise web.http_error(404, "FORM_NOT_FOUND", "There is nothing here. A form is sent with POST to /f/FORM.")
     responder.form = form = wiring.once(_forms).find(path["form"])
-    if request.method != (method := "GET" if path["page"] else "POST"):
+    if request.method != (method := "POST" if path["page"] in (None, "/uploads") else "GET"):
         problem = Problem("METHOD_NOT_ALLOWED", f'This address takes only {method}. A form needs method="post".')
         raise HttpError(405, problem, headers={"Allow": f"{method}, OPTIONS"})
     match path["page"]:
@@ -49,17 +51,30 @@ def _route(wiring: Wiring, request: Request, responder: Responder) -> Response:
             return responder.json(captcha.challenge(wiring.secrets, form.config.scope))
         case "/thanks":
             return responder.thanks()
+        case "/uploads":
+            return _grant(wiring, form, request, responder)
     return _post(wiring, form, request, responder)
 
 
-def _post(wiring: Wiring, form: Form, request: Request, responder: Responder) -> Response:
+def _checked(wiring: Wiring, form: Form, request: Request, responder: Responder) -> tuple[Post, Address | None]:
     rules.check_form(form.config, responder.origin, wiring.environment.url)
     responder.post = posted = body.read(request).with_honeypot(form.config.settings.honeypot_field)
-    email = rules.check_post(form.config.settings, posted)
+    return posted, rules.check_post(form.config.settings, posted)
+
+
+def _grant(wiring: Wiring, form: Form, request: Request, responder: Responder) -> Response:
+    """It takes the whole post, so that a visitor hears of a mistake before the upload."""
+    posted, _ = _checked(wiring, form, request, responder)
+    visitor = network.hashed(wiring.secrets, request.source_ip)
+    return responder.json(grants.issue(form, posted, visitor, wiring.secrets, wiring.bucket))
+
+
+def _post(wiring: Wiring, form: Form, request: Request, responder: Responder) -> Response:
+    posted, email = _checked(wiring, form, request, responder)
     admitted = Admission(form, posted, wiring.secrets, wiring.bucket).admit(request, email, responder.languages)
     # A person can try a captcha again. A bot that filled the honeypot is thanked, so that it learns nothing.
     if admitted.spam_reason not in (None, SpamReason.HONEYPOT):
-        return responder.refused(web.http_error(422, "CAPTCHA", "Solve a new captcha, and send the form again."))
+        return responder.refused(captcha.failed())
     return responder.accepted(admitted.id)
 
 

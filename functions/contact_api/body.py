@@ -51,10 +51,10 @@ def read(request: Request) -> Post:
         if len(raw) > _MAX_BYTES:
             raise post.too_much_text()
         if is_json(request) or (kind == _URLENCODED and _JSON_START.match(raw)):
-            return Post(post.tidy(json_body.pairs(_decode(raw, charset))))
+            return post.of(json_body.pairs(_decode(raw, charset)))
         if kind == _URLENCODED:
             fields = _urlencoded(raw)
-            return Post(post.tidy(_texts(fields, charset or _declared(fields))))
+            return post.of(_texts(fields, charset or _declared(fields)))
     except UnicodeEncodeError:
         raise unreadable("The text is not valid UTF-8: it holds half of a surrogate pair.") from None
     raise unreadable("Set Content-Type to application/x-www-form-urlencoded, multipart/form-data or application/json.")
@@ -86,20 +86,12 @@ def _multipart(raw: bytes, boundary: str, charset: str | None) -> Post:
     fields = [RawField(part.field, part.content, part.content_type) for part in parts if part.filename is None]
     charset = charset or _declared(fields)
     uploads = [
-        post.Upload(
-            _decode(part.field, charset).removesuffix("[]"), _file_name(_decode(part.filename, charset)), part.content
-        )
+        post.enclosed(_decode(part.field, charset), _decode(part.filename, charset).replace("%22", '"'), part.content)
         for part in parts
         # A file input that nobody touched is sent without a name and without content.
         if part.filename is not None and (part.filename or part.content)
     ]
-    return Post(post.tidy(_texts(fields, charset)), tuple(uploads))
-
-
-def _file_name(sent: str) -> str:
-    name = sent.replace("%22", '"').replace("\\", "/").rpartition("/")[2] or "file"
-    # As long as a file system allows, and short enough for one line of a mail's header.
-    return name if len(name.encode()) <= 255 else f"{name[:50]}…{name[-12:]}"
+    return post.of(_texts(fields, charset), uploads)
 
 
 def _declared(fields: Iterable[RawField]) -> str | None:

@@ -1,12 +1,15 @@
 """ALTCHA's proof of work. The library checks neither the form nor a replay, so both are done here."""
 
 import random
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from postfach import clock
+from postfach.domain.event import IdempotencyRecord
 from postfach.domain.scope import Scope
 from postfach.domain.submission import SpamReason
+from postfach.runtime import web
+from postfach.runtime.web import HttpError
 from postfach.transport.secrets import Secrets
 
 # Long enough to write a long message after the page has solved it.
@@ -29,6 +32,8 @@ def challenge(secrets: Secrets, form: Scope) -> dict[str, Any]:
 
 def check(secrets: Secrets, form: Scope, solved: str) -> SpamReason | str:
     """Gives what is wrong, or else the challenge's nonce, which may be claimed once."""
+    if not solved:
+        return SpamReason.CAPTCHA_MISSING
     import altcha
 
     try:
@@ -40,6 +45,14 @@ def check(secrets: Secrets, form: Scope, solved: str) -> SpamReason | str:
     if result.expired or (result.verified and (parameters.expires_at or 0) <= clock.now().timestamp()):
         return SpamReason.CAPTCHA_EXPIRED
     return parameters.nonce if result.verified and parameters.data == {"form": form} else SpamReason.CAPTCHA_INVALID
+
+
+def claim(nonce: str, owner: str, now: datetime) -> IdempotencyRecord:
+    return IdempotencyRecord(f"captcha#{nonce}", owner, now + LIFETIME)
+
+
+def failed() -> HttpError:
+    return web.http_error(422, "CAPTCHA", "Solve a new captcha, and send the form again.")
 
 
 def _keys(secrets: Secrets) -> dict[str, Any]:

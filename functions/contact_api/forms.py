@@ -9,13 +9,14 @@ from postfach import clock, counting, telemetry
 from postfach.alerts import form_alerts
 from postfach.domain.alerts import AlertKind
 from postfach.domain.burst import Burst
+from postfach.domain.event import IdempotencyRecord
 from postfach.domain.scope import NAME, Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.statistics import Measure
 from postfach.domain.templates import RenderContext
 from postfach.runtime import web
 from postfach.runtime.web import HttpError
-from postfach.store import counters, render_contexts, scope_configs
+from postfach.store import counters, idempotency, render_contexts, scope_configs
 
 _COUNT_REFUSALS_EVERY = timedelta(minutes=1)
 
@@ -28,10 +29,19 @@ class Today:
         self.allowance = Allowance(form, self.ends_at, cache_time)
         self.burst = Burst()
         self.fingerprints: set[str] = set()
-        self.used_captchas: set[str] = set()
+        # The captchas' nonces and the grants' ids that are known to be used up.
+        self.used: set[str] = set()
         self.alerts: set[AlertKind] = set()
         self.uncounted_refusals: Counter[str] = Counter()
         self.count_refusals_at: dict[str, datetime] = {}
+
+    def use(self, name: str, claim: IdempotencyRecord) -> bool:
+        """Says whether this is its first use."""
+        if name in self.used:
+            return False
+        first = idempotency.claim(claim)
+        self.used.add(name)
+        return first
 
 
 class Form:

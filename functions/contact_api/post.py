@@ -1,10 +1,15 @@
 """A post as it was sent, and its limits."""
 
+import base64
+import hashlib
 from collections.abc import Iterable
+from typing import Annotated
 
+import msgspec
 from msgspec.structs import replace
 
 from postfach.domain.field_names import HONEYPOTS
+from postfach.domain.settings import Settings
 from postfach.domain.submission import Fields, first_value
 from postfach.domain.values import Value
 from postfach.runtime import web
@@ -13,18 +18,30 @@ from postfach.runtime.web import HttpError
 MAX_TEXT = 128 * 1024
 MAX_FIELDS = 500
 MAX_FILES = 10
-MAX_FILE_BYTES = 4 * 1024 * 1024
+# Of the files within a request. Lambda takes little more.
+_MAX_ENCLOSED_MEGABYTES = 4
+
+# form.js uploads files to the bucket, and describes them in these fields.
+FILES, GRANT = "_postfach_files", "_postfach_grant"
 
 # These steer the post or prove something about it. They are not part of the message, and are not stored.
 _STEERING = frozenset(
     {"_next", "_language", "_charset_", "altcha", "g-recaptcha-response", "h-captcha-response", "cf-turnstile-response"}
-    | {"frc-captcha-solution", "frc-captcha-response"}
+    | {"frc-captcha-solution", "frc-captcha-response", FILES, GRANT}
 )
 
 
 class Upload(Value):
     field: str
     name: str
+    size: Annotated[int, msgspec.Meta(ge=0)]
+    # In base64, as S3 takes it.
+    sha256: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9+/]{43}=\Z")]
+
+
+class Enclosed(Upload):
+    """A file that came within the request."""
+
     content: bytes
 
 
@@ -35,6 +52,19 @@ class Post(Value):
 
     def with_honeypot(self, name: str | None) -> "Post":
         return replace(self, honeypots=HONEYPOTS | {name.removesuffix("[]")}) if name else self
+
+    @property
+    def uses_bucket(self) -> bool:
+        return not all(isinstance(upload, Enclosed) for upload in self.uploads)
+
+    def max_megabytes(self, settings: Settings) -> int:
+        return (
+            settings.upload_megabytes if self.uses_bucket else min(settings.upload_megabytes, _MAX_ENCLOSED_MEGABYTES)
+        )
+
+    @property
+    def file_bytes(self) -> int:
+        return sum(upload.size for upload in self.uploads)
 
     def value(self, name: str) -> str:
         return first_value(self.fields, name)
@@ -51,14 +81,39 @@ class Post(Value):
     def units(self) -> int:
         """What it takes from `posts_per_day`: one, and one more for each 8 KB of text and each MB of files."""
         text = sum(len(name.encode()) + len(value.encode()) for name, value in self.kept)
-        return 1 + text // 8192 + sum(len(upload.content) for upload in self.uploads) // 2**20
+        return 1 + text // 8192 + self.file_bytes // 2**20
 
     @property
     def trapped(self) -> bool:
         return any(name in self.honeypots for name, _ in self.kept)
 
 
-def tidy(pairs: Iterable[tuple[str, str]]) -> Fields:
+def of(pairs: Iterable[tuple[str, str]], enclosed: Iterable[Upload] = ()) -> Post:
+    fields = _tidy(pairs)
+    uploads = [*enclosed]
+    if described := first_value(fields, FILES):
+        if uploads:
+            raise web.http_error(400, "UNREADABLE", f"A post has either files or {FILES}, and not both.")
+        try:
+            uploads = msgspec.json.decode(described, type=list[Upload])
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise web.http_error(400, "UNREADABLE", f"{FILES} cannot be read: {str(error)[:200]}.") from None
+    return Post(
+        fields, tuple(replace(one, field=one.field.removesuffix("[]"), name=_file_name(one.name)) for one in uploads)
+    )
+
+
+def enclosed(field: str, name: str, content: bytes) -> Upload:
+    return Enclosed(field, name, len(content), base64.b64encode(hashlib.sha256(content).digest()).decode(), content)
+
+
+def _file_name(sent: str) -> str:
+    name = sent.replace("\\", "/").rpartition("/")[2] or "file"
+    # As long as a file system allows, and short enough for one line of a mail's header.
+    return name if len(name.encode()) <= 255 else f"{name[:50]}…{name[-12:]}"
+
+
+def _tidy(pairs: Iterable[tuple[str, str]]) -> Fields:
     """Stops at the first pair that passes a limit."""
     fields: list[tuple[str, str]] = []
     size = 0

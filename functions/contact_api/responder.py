@@ -63,8 +63,9 @@ class Responder:
         day_limit = isinstance(error, OverLimit) and error.alert is not None
         keys = ["error.day_limit" if day_limit else f"error.{problem.code.lower()}" for problem in error.problems]
         texts = self.texts(["page.error_title", *keys], overridden=error.status < 500)
+        megabytes = str(self.post.max_megabytes(self.config.settings))
         told = [
-            replace(problem, message=texts.text(key, field=texts.label(problem.field or "")))
+            replace(problem, message=texts.text(key, field=texts.label(problem.field or ""), megabytes=megabytes))
             for key, problem in zip(keys, error.problems, strict=True)
         ]
         messages, headers = [problem.message for problem in told], error.headers | self._cors()

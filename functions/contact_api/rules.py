@@ -48,8 +48,8 @@ def _check_uploads(settings: Settings, posted: Post) -> None:
         raise web.http_error(422, "NO_FILE_UPLOADS", "This form takes no files.", posted.uploads[0].field)
     if len(posted.uploads) > post.MAX_FILES:
         raise web.http_error(413, "TOO_MANY_FILES", f"A post may have {post.MAX_FILES} files.")
-    if sum(len(upload.content) for upload in posted.uploads) > post.MAX_FILE_BYTES:
-        raise web.http_error(413, "FILES_TOO_BIG", f"The files may be {post.MAX_FILE_BYTES // 2**20} MB together.")
+    if posted.file_bytes > (megabytes := posted.max_megabytes(settings)) * 2**20:
+        raise web.http_error(413, "FILES_TOO_BIG", f"The files may be {megabytes} MB together.")
 
 
 def _required(settings: Settings, posted: Post) -> Iterator[Problem]:

@@ -14,6 +14,9 @@ from postfach.domain.config import Stage
 ROOT = Path(__file__).parents[2]
 _ACTIONS = {
     "sqs:SendMessageBatch": ["sqs:SendMessage"],
+    # The SDK borrows this operation to sign a browser's upload.
+    "s3:CreateBucket": ["s3:PutObject"],
+    "s3:CopyObject": ["s3:GetObject", "s3:PutObject"],
     "s3:ListObjectsV2": ["s3:ListBucket"],
     "sesv2:SendEmail": ["ses:SendEmail", "ses:SendRawEmail"],
     "lambda:Invoke": ["lambda:InvokeFunction"],
@@ -101,6 +104,8 @@ def denied(call, environment):
     allowed, marks = _grants(call.function, bool(environment.smtp_secret)), _marks(call, environment, template)
 
     def fits(resource):
+        if topology.UNCLAIMED_PREFIX in resource:
+            return call.parameters.get("Key", "").startswith(topology.UNCLAIMED_PREFIX)
         return all(mark in resource for mark in marks) and ("/index/" in resource) == ("IndexName" in call.parameters)
 
     return [action for action in _actions(call) if not any(action == one and fits(where) for one, where in allowed)]

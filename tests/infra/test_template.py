@@ -172,7 +172,7 @@ def test_the_check_of_calls_against_roles_bites(postfach):
         Call("contact_api", "dynamodb", "Query", {}),
         Call("handler", "dynamodb", "Query", {"IndexName": "by_owner"}),
         Call("preparer", "sqs", "GetQueueAttributes", {"QueueUrl": environment.express_queue}),
-        Call("contact_api", "s3", "GetObject", {"Bucket": environment.bucket, "Key": "a"}),
+        Call("contact_api", "s3", "DeleteObject", {"Bucket": environment.bucket, "Key": "a"}),
     ]:
         assert denied(call, environment) == [f"{call.service}:{call.operation}"]
 

@@ -63,6 +63,8 @@ BY_OWNER = Index("by_owner", "owner", "id", projected=("scope", "ip_hash"))
 BY_STATUS = Index("by_status", "standing", "id", projected=("scope", "ip_hash"))
 INDEXES = (DUE, BY_OWNER, BY_STATUS)
 TTL_ATTRIBUTE = "ttl"
+# Where the bucket holds the files that a browser has uploaded, until their post comes.
+UNCLAIMED_PREFIX = "unclaimed/"
 
 STREAM_BATCH = 25
 QUEUE_BATCH = 5

@@ -40,6 +40,8 @@ class Settings(Value):
     category_field: str | None = None
     send_confirmation: bool = False
     uploads: bool = False
+    # A post's files are copied within the bucket while the visitor waits.
+    upload_megabytes: Annotated[int, Meta(ge=1, le=100)] = 25
     captcha: bool = False
     posts_per_10_minutes: Positive = 20
     posts_per_day: Positive = 5000
@@ -63,7 +65,7 @@ class Declaration(Value):
 class ScopeConfig(Record):
     """A scope with everything that it inherits, so that one read answers any question about it."""
 
-    VERSION = 2
+    VERSION = 3
 
     declared: Declaration
     tenant_name: str

@@ -1,5 +1,6 @@
 """What a visitor posted."""
 
+from datetime import timedelta
 from enum import StrEnum
 
 from postfach.domain import field_names
@@ -9,6 +10,9 @@ from postfach.domain.statistics import Measure
 from postfach.domain.values import Value
 
 Fields = tuple[tuple[str, str], ...]
+
+# How long the files that a browser has uploaded wait for their post.
+GRANT_LIFETIME = timedelta(hours=6)
 
 # Other form services obey these. Here they are stored and left out of the mail.
 IGNORED_ORDERS = frozenset({"_cc", "_bcc", "_to", "_autoresponse", "_template", "_captcha", "_format", "_webhook"})

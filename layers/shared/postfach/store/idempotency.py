@@ -1,5 +1,6 @@
-"""Idempotency records: for double clicks, idempotency keys, solved captchas and restores."""
+"""Idempotency records: for double clicks, idempotency keys, solved captchas, upload grants and restores."""
 
+from postfach.domain.errors import Conflict
 from postfach.domain.event import IdempotencyRecord
 from postfach.store import table
 from postfach.store.table import Delete, Key, Put
@@ -16,6 +17,15 @@ def put(record: IdempotencyRecord) -> Put[IdempotencyRecord]:
 
 def save(record: IdempotencyRecord) -> IdempotencyRecord:
     return table.save(put(record))
+
+
+def claim(record: IdempotencyRecord) -> bool:
+    """Says whether it is new."""
+    try:
+        save(record)
+    except Conflict:
+        return False
+    return True
 
 
 def delete(record: IdempotencyRecord) -> None:

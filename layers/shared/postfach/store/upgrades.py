@@ -54,6 +54,10 @@ def _scope_config_2(old: Json) -> Json:
     }
 
 
+def _scope_config_3(old: Json) -> Json:
+    return old | {"settings": {"upload_megabytes": 25} | old["settings"]}
+
+
 def _overrides_2(old: Json) -> Json:
     heads = {name: {"number": 0, "version": None} | head for name, head in old.get("templates", {}).items()}
     return {"translations": {}} | old | {"templates": heads}
@@ -143,7 +147,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "IdempotencyRecord": [_adding(fingerprint="")],
     "Job": [_job_2],
     "Overrides": [_overrides_2],
-    "ScopeConfig": [_scope_config_2],
+    "ScopeConfig": [_scope_config_2, _scope_config_3],
     "Suppression": [_adding(only_digests=False)],
     "Version": [_version_2],
 }

@@ -1,14 +1,15 @@
-"""Uploads, under their event's id. A visitor's file name is never part of a key."""
+"""Uploads, under their event's id, or under their grant's until then. A visitor's file name is never part of a key."""
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
 
 from botocore.config import Config
 
 from postfach.domain.submission import File
-from postfach.transport.aws import PROMPT, Clients
+from postfach.topology import UNCLAIMED_PREFIX
+from postfach.transport.aws import PROMPT, Clients, Refused
 
 if TYPE_CHECKING:
     from types_boto3_s3 import S3Client
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 # By default the SDK signs links in an outdated way, and for a host that redirects while a bucket is new.
 _SIGNING = PROMPT.merge(Config(signature_version="s3v4", s3={"addressing_style": "virtual"}))
 _DOWNLOAD_SECONDS = 60
+# An upload must begin within this time. Until then it can be repeated, so the time is short.
+_UPLOAD_SECONDS = 15 * 60
 
 
 class Bucket:
@@ -48,11 +51,40 @@ class Bucket:
 
     def files(self, event: str = "") -> Iterator[tuple[str, int]]:
         """The event and number of each file; of all events, unless one is named."""
-        for page in self._client.get_paginator("list_objects_v2").paginate(Bucket=self._name, Prefix=event):
-            for found in page.get("Contents", []):
-                owner, _, number = found["Key"].partition("/")
+        for key in self._keys(event):
+            if not key.startswith(UNCLAIMED_PREFIX):
+                owner, _, number = key.partition("/")
                 yield owner, int(number)
 
     def delete(self, event: str) -> None:
-        for _, number in self.files(event):
-            self._client.delete_object(Bucket=self._name, Key=f"{event}/{number}")
+        for key in self._keys(event):
+            self._client.delete_object(Bucket=self._name, Key=key)
+
+    def upload_form(self, grant: str, number: int, size: int, sha256: str) -> dict[str, Any]:
+        """The `url` and `fields` with which a browser can upload this one content."""
+        fields = {"x-amz-checksum-algorithm": "SHA256", "x-amz-checksum-sha256": sha256}
+        conditions = [["content-length-range", size, size], *({name: value} for name, value in fields.items())]
+        key = f"{UNCLAIMED_PREFIX}{grant}/{number}"
+        return self._client.generate_presigned_post(self._name, key, fields, conditions, _UPLOAD_SECONDS)
+
+    def claim(self, grant: str, number: int, event: str) -> bool:
+        """Moves a file to its event. Says whether it had been uploaded."""
+        key = f"{UNCLAIMED_PREFIX}{grant}/{number}"
+        try:
+            self._client.copy_object(Bucket=self._name, Key=f"{event}/{number}", CopySource=f"{self._name}/{key}")
+        except Refused as error:
+            if error.response["Error"].get("Code") == "NoSuchKey":
+                return False
+            raise
+        self._client.delete_object(Bucket=self._name, Key=key)
+        return True
+
+    def delete_unclaimed(self, before: str) -> None:
+        """Of the grants whose id is lower."""
+        for key in self._keys(UNCLAIMED_PREFIX):
+            if key < UNCLAIMED_PREFIX + before:
+                self._client.delete_object(Bucket=self._name, Key=key)
+
+    def _keys(self, prefix: str) -> Iterator[str]:
+        for page in self._client.get_paginator("list_objects_v2").paginate(Bucket=self._name, Prefix=prefix):
+            yield from (found["Key"] for found in page.get("Contents", []))
