@@ -55,7 +55,7 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
     # Without it, S3 also answers a missing file with 403.
     allow([CONTACT_API, ADMIN, CLEANUP, DISPATCHER], "s3:ListBucket", storage.bucket.bucket_arn)
 
-    allow([CONTACT_API, EVENTS_API], "secretsmanager:GetSecretValue", storage.secret.secret_arn)
+    allow([CONTACT_API, EVENTS_API, PREPARER], "secretsmanager:GetSecretValue", storage.secret.secret_arn)
     allow([PREPARER, DISPATCHER], "sqs:SendMessage", messaging.queue.queue_arn, messaging.express_queue.queue_arn)
     allow([PREPARER], "sqs:GetQueueAttributes", messaging.queue.queue_arn)
     allow([HANDLER, PREPARER, DISPATCHER, FEEDBACK], "sns:Publish", messaging.alerts.topic_arn)

@@ -66,7 +66,7 @@ class Storage(Construct):
             generate_secret_string=secrets.SecretStringGenerator(password_length=64, exclude_punctuation=True),
             removal_policy=RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
         )
-        accept(self.secret, "SMG4", "It grants no access, and rotating it would part old IP hashes from new ones.")
+        accept(self.secret, "SMG4", "Rotating it would break file links and part old IP hashes from new ones.")
 
 
 def _key(name: str, kind: str = "S") -> dynamodb.Attribute:

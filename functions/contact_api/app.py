@@ -9,15 +9,17 @@ from functions.contact_api.admission import Admission
 from functions.contact_api.forms import Form, Forms
 from functions.contact_api.post import Post
 from functions.contact_api.responder import Responder
-from postfach import telemetry
+from postfach import clock, telemetry
 from postfach.domain.address import Address
 from postfach.domain.submission import SpamReason
+from postfach.file_links import FileLinks
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Problem, Request, Response
+from postfach.store import events
 from postfach.wiring import Wiring
 
-_PATH = re.compile(r"(?:/p/.+)?/f/(?P<form>[^/]+)(?P<page>/challenge|/thanks|/uploads)?/?")
+_PATH = re.compile(r"(?:/p/.+)?/f/(?P<form>[^/]+)(?P<page>/challenge|/thanks|/uploads|/files/(?P<file>[^/]+))?/?")
 
 
 @entry
@@ -46,6 +48,8 @@ def _route(wiring: Wiring, request: Request, responder: Responder) -> Response:
     if request.method != (method := "POST" if path["page"] in (None, "/uploads") else "GET"):
         problem = Problem("METHOD_NOT_ALLOWED", f'This address takes only {method}. A form needs method="post".')
         raise HttpError(405, problem, headers={"Allow": f"{method}, OPTIONS"})
+    if path["file"]:
+        return _download(wiring, path["file"], responder)
     match path["page"]:
         case "/challenge":
             return responder.json(captcha.challenge(wiring.secrets, form.config.scope))
@@ -54,6 +58,14 @@ def _route(wiring: Wiring, request: Request, responder: Responder) -> Response:
         case "/uploads":
             return _grant(wiring, form, request, responder)
     return _post(wiring, form, request, responder)
+
+
+def _download(wiring: Wiring, link: str, responder: Responder) -> Response:
+    event_id, number = FileLinks(wiring.secrets, wiring.environment.url).read(link) or ("", "")
+    event = events.get(event_id)
+    if event and event.submission and event.is_readable(clock.now()) and (file := event.submission.file(number)):
+        return web.redirect(wiring.bucket.download_url(event.id, file), {"Referrer-Policy": "no-referrer"})
+    return responder.file_gone()
 
 
 def _checked(wiring: Wiring, form: Form, request: Request, responder: Responder) -> tuple[Post, Address | None]:

@@ -77,6 +77,9 @@ class Responder:
     def thanks(self, link: str = "") -> Response:
         return self._page(200, self._cors(), self.texts(["page.thanks_title", "page.thanks_text"]), link=link)
 
+    def file_gone(self) -> Response:
+        return Response(404, "text/plain; charset=utf-8", self.texts(["page.file_gone"]).text("page.file_gone"))
+
     def texts(self, keys: Sequence[str], overridden: bool = True) -> VisitorTexts:
         return VisitorTexts(self._context() if overridden else RenderContext(self.config), self.languages, keys)
 

@@ -6,11 +6,13 @@ from functools import partial
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.preparer import held_jobs
+from functions.preparer.content import Content
 from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock, telemetry
 from postfach.alerts.alerter import Alerter
 from postfach.domain.job import Priority
+from postfach.file_links import FileLinks
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.pause import Pause
 from postfach.runtime.sweep import Sweep, is_stream
@@ -24,7 +26,8 @@ from postfach.wiring import Wiring
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
     environment, capacity = wiring.environment, wiring.once(_capacity)
-    preparer = Preparer(wiring.queues, capacity, Alerter(wiring.alert_topic, environment), environment.url)
+    content = partial(Content, environment.url, FileLinks(wiring.secrets, environment.url))
+    preparer = Preparer(wiring.queues, capacity, Alerter(wiring.alert_topic, environment), content)
     sweep = Sweep(preparer.prepare_due, context, [DueQueue.EXPRESS_MAIL, DueQueue.MAIL], MAX_BATCH)
     if is_stream(payload):
         sweep.stream(payload, preparer.prepare_new)

@@ -13,8 +13,9 @@ from postfach.domain.event import Event
 from postfach.domain.mail import Body, Mail, MailJob
 from postfach.domain.mail_types import ReplyTo
 from postfach.domain.settings import Settings
-from postfach.domain.submission import Submission
+from postfach.domain.submission import File, Submission
 from postfach.domain.templates import RenderContext
+from postfach.file_links import FileLinks
 from postfach.rendering import secrecy
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered
@@ -33,8 +34,8 @@ class Unrenderable(Exception):
 class Content:
     """Serves one batch, whose jobs all exist already. So the first mail after an edit still uses it."""
 
-    def __init__(self, own_url: str) -> None:
-        self._own_url, self._context_of = own_url, cache(render_contexts.load)
+    def __init__(self, own_url: str, links: FileLinks) -> None:
+        self._own_url, self._links, self._context_of = own_url, links, cache(render_contexts.load)
 
     def render(self, job: MailJob, event: Event, now: datetime) -> tuple[MailJob, Write]:
         """Gives the rendered job, and the write of its body."""
@@ -60,7 +61,9 @@ class Content:
         if mail_types.is_custom(mail.template):
             return known
         if event.submission:
-            known = _of_submission(mail, event.submission) | {"form": event.scope.form} | known
+            linked = event.submission.too_large_to_attach if mail.type.attaches_files else ()
+            urls = {file: self._links.url(event, file) for file in linked}
+            known = _of_submission(mail, event.submission, urls) | {"form": event.scope.form} | known
         # A mail sees only what its type declares. So a confirmation cannot hold what a visitor typed.
         return {name: (known | {"expires_at": event.deadline}).get(name) for name in mail.type.variables}
 
@@ -76,7 +79,7 @@ def _render(
 
 
 def _body(mail: Mail, rendered: Rendered, submission: Submission | None, settings: Settings) -> Body:
-    files = tuple(filter(mail.carries, submission.files)) if submission and mail.type.attaches_files else ()
+    files = _attached(mail, submission) if submission and mail.type.attaches_files else ()
     body = Body(rendered.subject[:_MAX_HEADER_LENGTH], rendered.html, rendered.text, files=files)
     match mail.type.reply_to:
         case ReplyTo.VISITOR if submission:
@@ -88,14 +91,19 @@ def _body(mail: Mail, rendered: Rendered, submission: Submission | None, setting
     return body
 
 
-def _of_submission(mail: Mail, submission: Submission) -> dict[str, Any]:
+def _attached(mail: Mail, submission: Submission) -> tuple[File, ...]:
+    return tuple(file for file in submission.files if mail.carries(file) and file not in submission.too_large_to_attach)
+
+
+def _of_submission(mail: Mail, submission: Submission, urls: dict[File, str]) -> dict[str, Any]:
     return {
         "fields": [{"name": name, "value": value} for name, value in submission.shown],
         "files": [
             {
                 "name": file.name,
                 "kilobytes": math.ceil(file.size / 1000),
-                "attached": mail.carries(file),
+                "attached": file in _attached(mail, submission),
+                "url": urls.get(file),
                 "missing": file.number in mail.missing_files,
             }
             for file in submission.files

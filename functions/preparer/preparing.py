@@ -21,16 +21,18 @@ from postfach.transport.queues import Queues
 
 
 class Preparer:
-    def __init__(self, queues: Queues, capacity: QueueCapacity, alerter: Alerter, own_url: str) -> None:
-        self._queues, self._capacity, self._alerter, self._own_url = queues, capacity, alerter, own_url
+    def __init__(
+        self, queues: Queues, capacity: QueueCapacity, alerter: Alerter, new_content: Callable[[], Content]
+    ) -> None:
+        self._queues, self._capacity, self._alerter, self._new_content = queues, capacity, alerter, new_content
         # The jobs to be queued at the end of the batch, with their delays.
         self._ready: dict[str, int] = {}
 
     def prepare_new(self, job_ids: list[str]) -> None:
-        self._each(job_ids, partial(self._advance, Content(self._own_url), True))
+        self._each(job_ids, partial(self._advance, self._new_content(), True))
 
     def prepare_due(self, job_ids: list[str]) -> None:
-        self._each(job_ids, partial(self._advance, Content(self._own_url), False))
+        self._each(job_ids, partial(self._advance, self._new_content(), False))
 
     def unpark(self, priority: Priority, job_ids: list[str]) -> None:
         def enqueue(job: MailJob, event: Event | None) -> None:

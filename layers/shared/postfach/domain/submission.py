@@ -14,6 +14,9 @@ Fields = tuple[tuple[str, str], ...]
 # How long the files that a browser has uploaded wait for their post.
 GRANT_LIFETIME = timedelta(hours=6)
 
+# Every mail server takes this much.
+_MAX_ATTACHED_BYTES = 4 * 2**20
+
 # Other form services obey these. Here they are stored and left out of the mail.
 IGNORED_ORDERS = frozenset({"_cc", "_bcc", "_to", "_autoresponse", "_template", "_captcha", "_format", "_webhook"})
 # They were meant for a form service and not for the owner, so they are left out too.
@@ -100,6 +103,17 @@ class Submission(Value, tag="submission", tag_field="kind"):
     def text(self) -> str:
         """All that a search looks at."""
         return "\n".join([*(text for field in self.fields for text in field), *(file.name for file in self.files)])
+
+    @property
+    def too_large_to_attach(self) -> tuple[File, ...]:
+        """Each file is attached if it still fits. These are linked instead."""
+        room, left = _MAX_ATTACHED_BYTES, []
+        for file in filter(lambda file: file.attachable, self.files):
+            if file.size <= room:
+                room -= file.size
+            else:
+                left.append(file)
+        return tuple(left)
 
     def file(self, number: str) -> File | None:
         return next((file for file in self.files if str(file.number) == number), None)

@@ -83,12 +83,13 @@ class Renderer:
     def _left_out(self, mail: Template) -> list[Template]:
         """The owner must hear of a file that is not attached, also where their own template shows no files."""
         files = self._data["files"] if mail_types.of(self._name).attaches_files else []
-        unnamed = [file["name"] for file in files if not file["attached"] and file["name"] not in mail.text]
+        unnamed = [file for file in files if not file["attached"] and (file["url"] or file["name"]) not in mail.text]
         if not unnamed:
             return []
         label = self._translator.find("contact_notification.left_out")
-        note = f"{label and label.text}: {', '.join(unnamed)}"
-        return [Template(html=f"<p>{escape(note)}</p>", text=note)]
+        links = (Markup('<a href="{url}">{name}</a>' if file["url"] else "{name}").format(**file) for file in unnamed)
+        html = Markup("<p>{}: {}</p>").format(label and label.text, Markup(", ").join(links))
+        return [Template(html=str(html), text=plain_text.from_html(html))]
 
     def _first_that_works(self, name: str, content: Template | None = None) -> Template:
         candidates = lookup.candidates(self._context, name)

@@ -32,6 +32,7 @@ def data(kind: MailType, now: datetime, sparse: bool = False) -> dict[str, Any]:
     fields = {"name": "Ada Example", "email": "ada@example.org", "phone": "+49 30 0000000", "message": message}
     inbox = "https://forms.example.com/admin/inbox"
     post = {"name": fields["name"], "email": fields["email"], "excerpt": message[8:52], "created_at": now, "url": inbox}
+    file = {"name": "briefing.pdf", "kilobytes": 84, "attached": True, "missing": False, "url": None}
     everything = {
         "name": fields["name"],
         "email": fields["email"],
@@ -39,7 +40,9 @@ def data(kind: MailType, now: datetime, sparse: bool = False) -> dict[str, Any]:
         "message": "Thank you for your enquiry.\n\nWe will send you a quote by Friday.",
         "form": "contact",
         "fields": [{"name": name, "value": value} for name, value in fields.items()],
-        "files": [] if sparse else [{"name": "briefing.pdf", "kilobytes": 84, "attached": True, "missing": False}],
+        "files": []
+        if sparse
+        else [file, file | {"name": "photos.zip", "kilobytes": 18_400, "attached": False, "url": inbox}],
         "limit": 120,
         "since": now - timedelta(days=1),
         "until": now,
