@@ -17,7 +17,7 @@ install: .venv/.tools  ## The command, the CDK libraries and the checks
 check: lint  ## Before each commit: all but the tests that need a browser, a deployment or the simulation
 	$(BIN)/pytest -q -n auto --dist worksteal $(addprefix --ignore=tests/,browser deploy local simulation) $(ARGS)
 
-test: lint node_modules/.package-lock.json
+test: lint
 	@command -v chromium google-chrome >/dev/null || $(BIN)/playwright install chromium
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
@@ -27,11 +27,13 @@ test-3.13: .venv/.tools  ## The tests of bodies and headers on Lambda's Python, 
 	$(UV) pip install --quiet --python .build/venv --no-deps --editable .
 	.build/venv/bin/pytest -n 2 --dist loadfile tests/functions/contact_api
 
-lint: .venv/.tools
+lint: .venv/.tools node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc
 
 soak: .venv/.tools  ## 10,000 events through every kind of fault, and a backlog of 5,000 mails
 	$(BIN)/python -m tests.simulation.soak
