@@ -4,7 +4,7 @@ import re
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.contact_api import body, captcha, grants, network, rules
+from functions.contact_api import body, captcha, grants, network, rules, script_bundle
 from functions.contact_api.admission import Admission
 from functions.contact_api.forms import Form, Forms
 from functions.contact_api.post import Post
@@ -19,7 +19,9 @@ from postfach.runtime.web import HttpError, Problem, Request, Response
 from postfach.store import events
 from postfach.wiring import Wiring
 
-_PATH = re.compile(r"(?:/p/.+)?/f/(?P<form>[^/]+)(?P<page>/challenge|/thanks|/uploads|/files/(?P<file>[^/]+))?/?")
+_PATH = re.compile(
+    r"(?:/p/.+)?/f/(?P<form>[^/]+)(?P<page>/challenge|/settings|/thanks|/uploads|/files/(?P<file>[^/]+))?/?"
+)
 
 
 @entry
@@ -39,6 +41,8 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
 
 
 def _route(wiring: Wiring, request: Request, responder: Responder) -> Response:
+    if request.path == "/form.js":
+        return script_bundle.serve(request, wiring.environment.url)
     path = _PATH.fullmatch(request.path)
     if path and request.method == "OPTIONS":
         return responder.preflight()
@@ -53,6 +57,9 @@ def _route(wiring: Wiring, request: Request, responder: Responder) -> Response:
     match path["page"]:
         case "/challenge":
             return responder.json(captcha.challenge(wiring.secrets, form.config.scope))
+        case "/settings":
+            allowed = rules.allows(form.config.settings, responder.origin, wiring.environment.url)
+            return script_bundle.settings(responder.texts(script_bundle.KEYS), allowed)
         case "/thanks":
             return responder.thanks()
         case "/uploads":

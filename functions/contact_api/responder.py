@@ -72,7 +72,9 @@ class Responder:
         if self._caller is not Caller.SCRIPT:
             return self._page(error.status, headers, texts, messages)
         answer = {"success": False, "message": " ".join(messages), "errors": told, "error": error.sentence}
-        return web.json_response(error.status, answer, headers)
+        # A solved captcha opens the day's second allowance.
+        captcha_helps = day_limit or error.problems[0].code == "CAPTCHA"
+        return web.json_response(error.status, answer | ({"captcha": True} if captcha_helps else {}), headers)
 
     def thanks(self, link: str = "") -> Response:
         return self._page(200, self._cors(), self.texts(["page.thanks_title", "page.thanks_text"]), link=link)

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.harness.template import ROOT
+from tests.harness.website import serving
 
 # The first request to each function starts its worker, on a machine that runs other tests too.
 expect.set_options(timeout=30_000)
@@ -14,6 +15,12 @@ def browser():
     """The machine's Chromium, or else the one that `make test` has had Playwright fetch."""
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("google-chrome"))
+
+
+@pytest.fixture(scope="module")
+def website(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("website")) as server:
+        yield server
 
 
 @pytest.fixture

@@ -1,32 +1,10 @@
 """Forms in Chromium, from the demo page and from a website of another origin."""
 
-import functools
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 from playwright.sync_api import expect
 
 from postfach import config_file
 from tests.harness.dev import Dev
-from tests.harness.template import ROOT
-
-
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture(scope="module")
-def website(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("website")
-    (folder / "modules").symlink_to(ROOT / "node_modules")
-    (folder / "index.html").write_text("<!doctype html>")
-    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Quiet, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        server.folder, server.url = folder, f"http://127.0.0.1:{server.server_address[1]}"
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture(scope="module")

@@ -47,7 +47,7 @@ EACH_MINUTE = "rate(1 minute)"
 # Every trigger calls this alias, which moves to a new version only once its code and its layer are both in place.
 ALIAS = "live"
 
-CONTACT_API = Function("contact_api", 25, 512, routes=("ANY /f/{proxy+}", "ANY /p/{proxy+}"))
+CONTACT_API = Function("contact_api", 25, 512, routes=("ANY /f/{proxy+}", "ANY /p/{proxy+}", "GET /form.js"))
 EVENTS_API = Function("events_api", 25, 512, routes=("ANY /v1/{proxy+}",))
 ADMIN = Function("admin", 28, 1024, routes=("ANY /admin", "ANY /admin/{proxy+}"))
 HANDLER = Function("handler", 60, 256, schedule=EACH_MINUTE, stream_prefix=EVENT_KEY)

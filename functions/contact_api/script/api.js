@@ -1,0 +1,37 @@
+/** @import {Problem} from "./served.js" */
+
+export const PATIENCE_MS = 40_000
+
+export class Refusal extends Error {
+  /**
+   * @param {Problem[]} problems
+   * @param {number} status It is 0 if Postfach has not answered.
+   * @param {boolean} captchaHelps
+   */
+  constructor(problems, status = 0, captchaHelps = false) {
+    super(problems[0].code)
+    this.problems = problems
+    this.status = status
+    this.captchaHelps = captchaHelps
+  }
+}
+
+export const unreachable = () => new Refusal([{ code: "NETWORK" }])
+
+/**
+ * @param {string} url
+ * @param {FormData} [body]
+ */
+export async function call(url, body) {
+  const fail = () => Promise.reject(unreachable())
+  const answer = await fetch(url, {
+    method: body ? "POST" : "GET",
+    body,
+    headers: { Accept: "application/json" },
+    credentials: "omit",
+    signal: AbortSignal.timeout?.(PATIENCE_MS),
+  }).catch(fail)
+  const json = await answer.json().catch(fail)
+  if (answer.ok) return json
+  throw new Refusal(json.errors ?? [{ code: "UNAVAILABLE" }], answer.status, json.captcha)
+}

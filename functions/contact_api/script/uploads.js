@@ -1,0 +1,102 @@
+/** @import {Granted, Settings} from "./served.js" */
+import { PATIENCE_MS, Refusal, unreachable } from "./api.js"
+
+/** @typedef {[string, File][]} Files Each with its field. */
+
+/**
+ * Takes the chosen files out of the form's data.
+ * @param {FormData} entries
+ */
+export function splitFiles(entries) {
+  const data = new FormData()
+  /** @type {Files} */
+  const files = []
+  for (const [name, value] of entries) {
+    if (typeof value === "string") data.append(name, value)
+    else if (value.name || value.size) files.push([name, value])
+  }
+  return { data, files }
+}
+
+/** @param {Files} files */
+const sizeOf = files => files.reduce((sum, [, file]) => sum + file.size, 0)
+
+/**
+ * @param {Files} files
+ * @param {Settings} settings
+ */
+export function checkFiles(files, { megabytes, max_files }) {
+  /** @param {string} code */
+  const refusal = code => new Refusal([{ code, field: files[0][0] }])
+  if (files.length && !megabytes) throw refusal("NO_FILE_UPLOADS")
+  if (files.length > max_files) throw refusal("TOO_MANY_FILES")
+  if (sizeOf(files) > megabytes * 2 ** 20) throw refusal("FILES_TOO_BIG")
+}
+
+/** @param {Files} files */
+export async function describeFiles(files) {
+  const described = []
+  for (const [field, file] of files) {
+    const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", await file.arrayBuffer()))
+    described.push({ field, name: file.name, size: file.size, sha256: btoa(String.fromCharCode(...digest)) })
+  }
+  return JSON.stringify(described)
+}
+
+/** It outlives a failed try, so that the next one sends only the files that are missing. */
+export class Upload {
+  /**
+   * @param {string} described
+   * @param {Granted} granted
+   */
+  constructor(described, granted) {
+    this.described = described
+    this.granted = granted
+    this.done = 0
+  }
+
+  /**
+   * @param {Files} files
+   * @param {(share: number) => void} report
+   */
+  async finish(files, report) {
+    for (; this.done < files.length; this.done++) {
+      const [, file] = files[this.done]
+      const before = sizeOf(files.slice(0, this.done))
+      await putFile(this.granted.uploads[this.done], file, share =>
+        report((before + share * file.size) / (sizeOf(files) || 1)),
+      )
+    }
+  }
+}
+
+/**
+ * Only XMLHttpRequest tells its progress. It is given up when it stalls, however long it takes.
+ * @param {Granted["uploads"][0]} target
+ * @param {File} file
+ * @param {(share: number) => void} report
+ */
+function putFile({ url, fields }, file, report) {
+  const body = new FormData()
+  for (const [name, value] of Object.entries(fields)) body.append(name, value)
+  body.append("file", file, "file")
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest()
+    let stalled = 0
+    /** @param {number} share */
+    const advance = share => {
+      clearTimeout(stalled)
+      stalled = setTimeout(() => request.abort(), PATIENCE_MS)
+      report(share)
+    }
+    request.upload.onprogress = ({ loaded, total }) => advance(loaded / total)
+    request.onloadend = () => {
+      clearTimeout(stalled)
+      if (request.status === 204) resolve(null)
+      else reject(request.status ? new Refusal([{ code: "UPLOAD_EXPIRED" }]) : unreachable())
+    }
+    request.open("POST", url)
+    request.send(body)
+    advance(0)
+  })
+}

@@ -1,0 +1,60 @@
+"""`/form.js`, joined from the modules in `script/`, and what it needs to know of a form."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from functions.contact_api import post
+from postfach.domain.settings import SYSTEM_CONFIG
+from postfach.domain.templates import RenderContext
+from postfach.rendering.translator import BUILT_IN_LANGUAGES
+from postfach.rendering.visitor_texts import VisitorTexts
+from postfach.runtime import web
+from postfach.runtime.web import Request, Response
+
+# Each comes after those that it imports.
+_MODULES = ("api", "captcha", "uploads", "feedback", "sender", "main")
+_ONLY_FOR_THE_SOURCE = re.compile(r"/\*\*.*?\*/ ?|^ *//[^\n]*\n|^import [^\n]*\n|^export ", re.DOTALL | re.MULTILINE)
+_FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
+
+_OFFLINE_KEYS = ("page.sending", "error.network", "error.invalid", "error.required_field_empty", "error.type_email")
+KEYS = (
+    *_OFFLINE_KEYS,
+    "page.uploading",
+    *(f"error.{code}" for code in ("required_field_missing", "type_numeric", "blocked", "unavailable")),
+    *(f"error.{code}" for code in ("no_file_uploads", "too_many_files", "files_too_big", "upload_expired")),
+)
+
+
+def serve(request: Request, own_url: str) -> Response:
+    """It holds Postfach's URL, so a copy on a website's own host works too."""
+    urls = sorted({own_url, f"{urlsplit(own_url).scheme}://{request.headers.get('host') or urlsplit(own_url).netloc}"})
+    built_in = {tag: VisitorTexts(RenderContext(SYSTEM_CONFIG), [tag], ()) for tag in BUILT_IN_LANGUAGES}
+    served = {"urls": urls, "texts": {tag: _texts(texts, _OFFLINE_KEYS) for tag, texts in built_in.items()}}
+    script = f'(() => {{\n"use strict"\nconst served = {json.dumps(served)}\n{_code()}}})();\n'
+    return Response(
+        200, "text/javascript; charset=utf-8", script, _FOR_ANY_SITE | {"Cache-Control": "public, max-age=86400"}
+    )
+
+
+def settings(texts: VisitorTexts, allowed: bool) -> Response:
+    """Any origin may read them, so that the script can tell a refused origin from a broken network."""
+    own = texts.config.settings
+    limits = {"megabytes": own.upload_megabytes if own.uploads else 0, "max_files": post.MAX_FILES}
+    answer = {"allowed": allowed, "captcha": own.captcha, **limits, "texts": _texts(texts, KEYS)}
+    return web.json_response(200, answer, _FOR_ANY_SITE)
+
+
+def _texts(texts: VisitorTexts, keys: tuple[str, ...]) -> dict[str, str]:
+    """The script fills in the field's label."""
+    megabytes = str(texts.config.settings.upload_megabytes)
+    return {key: texts.text(key, field="{field}", megabytes=megabytes) for key in keys}
+
+
+@cache
+def _code() -> str:
+    folder = Path(__file__).parent / "script"
+    joined = "".join((folder / f"{name}.js").read_text(encoding="ascii") for name in _MODULES)
+    return re.sub(r"\n\s+", "\n", _ONLY_FOR_THE_SOURCE.sub("", joined))
