@@ -16,6 +16,7 @@ from urllib.request import Request, urlopen
 import pytest
 
 from tests.harness.dev import COMMAND, Dev, eventually
+from tests.harness.messages import MULTIPART, multipart
 from tests.harness.template import ROOT
 
 CONFIG = """
@@ -120,3 +121,16 @@ def test_it_runs_when_installed_outside_the_checkout(tmp_path, source):
         dev.submit("acme-contact", message="Installed")
         assert dev.mail_with("Installed").mailbox("From") == ("Acme", "post@agency.example.com")
         assert b".card" in dev.get("/admin/static/admin.css")
+
+
+def test_a_body_that_lambda_would_not_take_gets_the_gateways_bare_answer(tmp_path):
+    def post(megabytes):
+        body = multipart([("message", "a")], [("cv", "cv.pdf", bytes(int(megabytes * 2**20)))])
+        request = Request(f"{dev.url}/f/acme-contact", body, {"Content-Type": MULTIPART, "Origin": dev.url})
+        with pytest.raises(HTTPError) as refusal:
+            urlopen(request)
+        return refusal.value.code, "Access-Control-Allow-Origin" in refusal.value.headers, json.load(refusal.value)
+
+    with Dev(tmp_path) as dev:
+        assert post(4.4)[:2] == (422, True)
+        assert post(4.6) == post(12) == (413, False, {"message": "Request Entity Too Large"})

@@ -24,8 +24,6 @@ from postfach.topology import Environment
 from postfach.transport.user_pool import UserPool
 
 _NAME = "postfach"
-# API Gateway's own limit.
-_MAX_BODY = 10 * 1024 * 1024
 _STARTED_AT_ONCE = (topology.CONTACT_API, topology.HANDLER, topology.PREPARER, topology.DISPATCHER)
 
 Say = Callable[[str], None]
@@ -56,9 +54,7 @@ def run(port: int, config: Config, smtp: str | None, tick: float, say: Say) -> N
         state.publish(running, endpoint, environment)
         # A queue of requests is what one worker per function makes, and no news.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        server = create_server(
-            site.create(workers, mailbox), sockets=[listener], threads=8, max_request_body_size=_MAX_BODY
-        )
+        server = create_server(site.create(workers, mailbox), sockets=[listener], threads=8)
         threading.Thread(target=server.run, daemon=True).start()
         say(links)
         stopping.wait()

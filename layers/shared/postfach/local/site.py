@@ -1,6 +1,8 @@
 """The runner's web server: API Gateway's routes, and beside them the demo form and the mailbox."""
 
+import contextlib
 import io
+import json
 from collections.abc import Mapping
 
 import flask
@@ -14,6 +16,8 @@ from postfach.local.worker import Failed, Worker
 from postfach.store import scope_configs
 
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+# Lambda's limit, for a request and for its answer.
+_MAX_PAYLOAD = 6 * 2**20
 _MAIL_POLICY = (
     "sandbox allow-popups allow-popups-to-escape-sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src *"
 )
@@ -85,8 +89,16 @@ def _gateway(workers: Mapping[str, Worker]) -> Response:
     payload = payloads.http(
         request.method, target, request.headers.items(), request.get_data(), request.remote_addr or HOST
     )
-    try:
-        status, headers, body = payloads.http_answer(workers[function.name].invoke(payload))
-    except Failed:
-        return Response('{"message": "Internal Server Error"}', 500, mimetype="application/json")
-    return Response(body, status, headers)
+    if len(json.dumps(payload)) > _MAX_PAYLOAD:
+        return _gateway_error(413, "Request Entity Too Large")
+    with contextlib.suppress(Failed):
+        answer = workers[function.name].invoke(payload)
+        if len(json.dumps(answer)) <= _MAX_PAYLOAD:
+            status, headers, body = payloads.http_answer(answer)
+            return Response(body, status, headers)
+    return _gateway_error(500, "Internal Server Error")
+
+
+def _gateway_error(status: int, message: str) -> Response:
+    """It has no CORS headers, so a script on another origin cannot read it."""
+    return Response(json.dumps({"message": message}), status, mimetype="application/json")
