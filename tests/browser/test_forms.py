@@ -27,13 +27,35 @@ def test_the_demo_form_brings_both_mails_into_the_mailbox(dev, page, violations)
     page.goto(dev.url)
     page.get_by_label("Message").fill("Grüße aus dem Browser")
     page.get_by_role("button", name="Send").click()
-    expect(page.get_by_role("heading")).to_have_text("Thank you!")
+    expect(page.get_by_role("status")).to_contain_text("Your message has arrived")
     assert violations() == []
     dev.mail_with("Grüße aus dem Browser"), dev.mail_with("We have received your message")
     page.goto(f"{dev.url}/mailbox")
     expect(page.get_by_role("link", name="We have received your message")).to_contain_text("ada@example.org")
     page.get_by_role("link", name="Neue Nachricht von Ada Example").click()
     expect(page.frame_locator("iframe").get_by_text("Grüße aus dem Browser")).to_be_visible()
+
+
+def test_the_demo_form_passes_its_captcha(dev, page):
+    page.goto(f"{dev.url}/?form=guarded")
+    page.get_by_label("Message").fill("From the demo")
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_role("status")).to_contain_text("Your message has arrived")
+    assert dev.mail_with("From the demo").message["To"] == "web@example.com"
+
+
+def test_jquery_and_htmx_get_what_they_can_use(dev, page, website):
+    (website.folder / "libraries.html").write_text(
+        f"""<meta name="htmx-config" content='{{"selfRequestsOnly": false}}'>
+        <script src="/modules/jquery/dist/jquery.min.js"></script>
+        <script src="/modules/htmx.org/dist/htmx.min.js"></script>
+        <form hx-post="{dev.url}/f/moved"><input name="message" value="By htmx"><button>Go</button></form>"""
+    )
+    page.goto(f"{website.url}/libraries.html")
+    by_jquery = "url => $.post(url, JSON.stringify({ message: 'a=b&c', _next: '/danke' }))"
+    assert page.evaluate(by_jquery, f"{dev.url}/f/moved")["next"] == f"{website.url}/danke"
+    page.click("button")
+    expect(page.locator("form > .postfach-success")).to_contain_text("Thank you!")
 
 
 def test_formspree_s_own_client_sees_success_and_field_errors(dev, page, website):

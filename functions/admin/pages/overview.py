@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
+from postfach.domain import starter_form
 from postfach.domain.actor import Role
 from postfach.domain.job import Status
 from postfach.domain.settings import ScopeConfig, Settings
+from postfach.domain.templates import RenderContext
 from postfach.domain.values import plain
 from postfach.operations import insight, mail_log
 from postfach.operations.insight import Week
+from postfach.rendering.translator import Translator
 from postfach.runtime.web import Response
 from postfach.store.listing import Window
 
@@ -81,5 +84,6 @@ def _sums(weeks: list[Week], *names: str) -> list[int]:
 
 
 def _snippet(request: AdminRequest, config: ScopeConfig) -> str:
-    url = f"{request.wiring.environment.url}/f/{config.scope.form}"
-    return request.rendered("snippet", url=url, settings=config.settings).strip()
+    label = Translator(RenderContext(config), [request.language]).label
+    shown = {"url": request.wiring.environment.url, "inputs": starter_form.inputs(config.settings), "label": label}
+    return request.rendered("snippet", config=config, **shown).strip()

@@ -185,3 +185,11 @@ def test_the_inbox_role_cannot_have_an_applications_mail_sent_elsewhere(postfach
     postfach.run()
     person, retry = Person.invited(postfach, "inbox"), f"/admin/mails/{postfach.mails()[0]['id']}/retry"
     assert [person.post(retry, to=to).status for to in (person.email, VISITOR)] == [403, 303]
+
+
+def test_the_snippet_loads_the_script_and_asks_for_a_required_file_as_a_file(postfach, admin):
+    postfach.configure(required=["profile", "your_cv[]", "Zeugnisse"], uploads=True, captcha=True)
+    page = html.unescape(admin.get("/admin").text)
+    assert '<script src="https://forms.example.net/form.js" defer></script>' in page
+    assert re.findall(r'name="(\w+)" required type="file"', page) == ["your_cv", "Zeugnisse"]
+    assert ('<input name="profile" required>' in page, "altcha" in page) == (True, False)

@@ -35,6 +35,10 @@ _WRAPPING = frozenset(
 _THINGS = re.compile("company|firma|organi[sz]ation|business|produ[ck]t|proje[ck]t|event|item|file|page|site")
 
 
+_FILE = re.compile(
+    r"\bcvs?\b|(?<!pro)file|upload|attach|resume|document|photo|picture|image|portfolio|certificate|cover.?letter|scan|pdf"
+    r"|screenshot|datei|anhang|anlage|lebenslauf|zeugnis|anschreiben|unterlage|dokument|foto|\bbild|nachweis|fichier"
+)
 _SYNONYMS = {"tel": "phone", "telephone": "phone", "phonenumber": "phone", "replyto": "email", "postcode": "zip"}
 
 
@@ -51,6 +55,10 @@ def is_typed_by_visitor(name: str) -> bool:
 
 def says_address(name: str) -> bool:
     return bool(_ADDRESS.search(_plain(name)))
+
+
+def says_file(name: str) -> bool:
+    return bool(_FILE.search(_plain(name).replace("_", " ")))
 
 
 def name_part(name: str) -> NamePart | None:

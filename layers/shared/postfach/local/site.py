@@ -9,10 +9,14 @@ import flask
 from werkzeug.wrappers import Response
 
 from postfach import store
+from postfach.domain import starter_form
+from postfach.domain.settings import SYSTEM_CONFIG
+from postfach.domain.templates import RenderContext
 from postfach.local import payloads
 from postfach.local.emulator import HOST
 from postfach.local.mailbox import Mailbox, Received
 from postfach.local.worker import Failed, Worker
+from postfach.rendering.translator import Translator
 from postfach.store import scope_configs
 
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
@@ -49,7 +53,10 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
     def demo() -> str:
         forms = [config for config in scope_configs.within() if config.scope.form]
         chosen = next((form for form in forms if form.scope.form == flask.request.args.get("form")), None)
-        return flask.render_template("demo.html", forms=forms, form=chosen or next(iter(forms), None))
+        form = chosen or next(iter(forms), SYSTEM_CONFIG)
+        label = Translator(RenderContext(form), ["en"]).label
+        inputs = starter_form.inputs(form.settings)
+        return flask.render_template("demo.html", forms=forms, form=form, inputs=inputs, label=label)
 
     @app.get("/mailbox")
     @app.get("/mailbox/<int:number>")

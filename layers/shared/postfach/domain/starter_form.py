@@ -1,0 +1,28 @@
+"""The fields of a form that a developer can start from: the admin's snippet and the demo."""
+
+from typing import Literal, NamedTuple
+
+from postfach.domain import field_names
+from postfach.domain.settings import Settings
+
+
+class Input(NamedTuple):
+    name: str
+    kind: Literal["text", "email", "textarea", "file"]
+    required: bool
+    # The field whose label it has.
+    labelled_as: str
+
+
+def inputs(settings: Settings) -> list[Input]:
+    required = dict.fromkeys(name.removesuffix("[]") for name in settings.required)
+    name, email = settings.name_field or "name", settings.email_field or "email"
+    others = [one for one in required if one not in (name, email, "email", "message")]
+    files = [Input(one, "file", True, one) for one in others if settings.uploads and field_names.says_file(one)]
+    return [
+        Input(name, "text", name in required, "name"),
+        Input(email, "email", "email" in required or email in required, "email"),
+        *(Input(one, "text", True, one) for one in others if one not in (file.name for file in files)),
+        Input("message", "textarea", "message" in required, "message"),
+        *(files or [Input("files", "file", False, "files")] * settings.uploads),
+    ]
