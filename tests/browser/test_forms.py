@@ -73,6 +73,14 @@ def test_formspree_s_own_client_sees_success_and_field_errors(dev, page, website
     assert page.evaluate(script, dev.url) == ["success", "success", errors]
     assert dev.mail_with("As multipart").files == [("Müller.txt", b"content")]
 
+    page.set_viewport_size({"width": 360, "height": 740})
+    (number,) = [n for n, mail in enumerate(dev.mails(), 1) if mail.files]
+    page.goto(f"{dev.url}/mailbox/{number}")
+    expect(page.get_by_role("heading")).to_be_in_viewport()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Müller.txt").click()
+    assert (download.value.suggested_filename, download.value.path().read_bytes()) == ("Müller.txt", b"content")
+
 
 def test_going_back_from_the_error_page_needs_no_retyping(dev, page, website, violations):
     fields = (

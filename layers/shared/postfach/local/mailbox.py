@@ -28,6 +28,10 @@ class Received(NamedTuple):
     def message(self) -> EmailMessage:
         return email.message_from_bytes(self.raw, policy=email.policy.default)
 
+    @property
+    def files(self) -> list[EmailMessage]:
+        return [part for part in self.message.walk() if part.get_filename()]
+
     def part(self, subtype: str) -> str:
         found = self.message.get_body((subtype,))
         return str(found.get_content()) if found else ""

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 from collections.abc import Mapping
+from typing import cast
 
 import flask
 from werkzeug.wrappers import Response
@@ -23,7 +24,8 @@ _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 # Lambda's limit, for a request and for its answer.
 _MAX_PAYLOAD = 6 * 2**20
 _MAIL_POLICY = (
-    "sandbox allow-popups allow-popups-to-escape-sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src *"
+    "sandbox allow-popups allow-popups-to-escape-sandbox allow-downloads; default-src 'none'; "
+    "style-src 'unsafe-inline'; img-src *"
 )
 
 
@@ -64,7 +66,9 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
         mails = list(reversed(mailbox.mails))
         shown = _find(mailbox, number) if number else next(iter(mails), None)
         alerts = list(reversed(mailbox.alerts))
-        return flask.render_template("mailbox.html", mails=mails, alerts=alerts, shown=shown, news=news())
+        return flask.render_template(
+            "mailbox.html", mails=mails, alerts=alerts, shown=shown, opened=bool(number), news=news()
+        )
 
     @app.get("/mailbox/news")
     def news() -> str:
@@ -81,6 +85,12 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
         return flask.send_file(
             io.BytesIO(_find(mailbox, number).raw), as_attachment=True, download_name=f"{number}.eml"
         )
+
+    @app.get("/mailbox/<int:number>/files/<int:place>")
+    def attachment(number: int, place: int) -> Response:
+        part = next(iter(_find(mailbox, number).files[place:]), None) or flask.abort(404)
+        content = io.BytesIO(cast(bytes, part.get_payload(decode=True)))
+        return flask.send_file(content, as_attachment=True, download_name=part.get_filename() or "file")
 
     return app
 
