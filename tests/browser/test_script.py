@@ -8,6 +8,7 @@ from urllib.request import urlopen
 import pytest
 from playwright.sync_api import expect
 
+from tests.harness import firefox
 from tests.harness.dev import Dev, eventually
 
 FIELDS = """<label>Ihr Name * <input name="name"></label>
@@ -27,7 +28,7 @@ def dev(tmp_path_factory, website):
         posts_per_10_minutes = 100
         [tenants.web.sites.www.forms]
         open = {{ required = ["message"], uploads = true }}
-        guarded = {{ captcha = true }}
+        guarded = {{ captcha = true, uploads = true }}
         tight = {{ posts_per_day = 10, uploads = true }}
         foreign = {{ origins = ["https://www.example.com"] }}
     """
@@ -35,24 +36,28 @@ def dev(tmp_path_factory, website):
         yield running
 
 
+def write_page(dev, website, form="open", fields=FIELDS, script=None, language="de"):
+    name = f"page-{next(_pages)}.html"
+    policy = (
+        f"default-src 'none'; script-src 'self' {dev.url}; connect-src http://127.0.0.1:*; "
+        "require-trusted-types-for 'script'"
+    )
+    (website.folder / name).write_text(
+        f"""<!doctype html><html lang="{language}"><meta charset="utf-8"><title>Kontakt</title>
+        <meta name="referrer" content="no-referrer"><meta http-equiv="Content-Security-Policy" content="{policy}">
+        <script src="{script or f"{dev.url}/form.js"}" defer></script>
+        <main><form method="post" action="{dev.url}/f/{form}">{fields}<button name="via" value="b">Los</button>
+        </form></main>""",
+        encoding="utf-8",
+    )
+    return f"{website.url}/{name}"
+
+
 @pytest.fixture
 def visit(dev, page, website):
-    def open_page(form="open", fields=FIELDS, script=None, language="de"):
-        name = f"page-{next(_pages)}.html"
-        policy = (
-            f"default-src 'none'; script-src 'self' {dev.url}; connect-src http://127.0.0.1:*; "
-            "require-trusted-types-for 'script'"
-        )
-        (website.folder / name).write_text(
-            f"""<!doctype html><html lang="{language}"><meta charset="utf-8"><title>Kontakt</title>
-            <meta name="referrer" content="no-referrer"><meta http-equiv="Content-Security-Policy" content="{policy}">
-            <script src="{script or f"{dev.url}/form.js"}" defer></script>
-            <main><form method="post" action="{dev.url}/f/{form}">{fields}<button name="via" value="b">Los</button>
-            </form></main>""",
-            encoding="utf-8",
-        )
+    def open_page(*form, **more):
         page.set_viewport_size({"width": 360, "height": 740})
-        page.goto(f"{website.url}/{name}")
+        page.goto(write_page(dev, website, *form, **more))
         page.evaluate(
             """() => { window.seen = []
             for (const type of ["postfach:success", "postfach:error", "securitypolicyviolation"])
@@ -228,3 +233,28 @@ def test_a_wrong_origin_or_form_is_named_and_other_forms_are_left_alone(dev, pag
     page.evaluate("document.forms[0].action = '/f/search'")
     with page.expect_navigation(url=f"{website.url}/f/search"):
         send(page, "Hello")
+
+
+def test_in_firefox_it_shows_an_error_solves_the_captcha_and_uploads(dev, website, tmp_path):
+    """Playwright cannot drive Debian's Firefox, so the page plays the visitor and posts what it has seen."""
+    (website.folder / "visitor.js").write_text(
+        """addEventListener("load", () => {
+          const form = document.forms[0], files = new DataTransfer()
+          files.items.add(new File([new Uint8Array(5 * 2 ** 20).map((_, at) => at)], "Fuchs.bin"))
+          Object.assign(form["files[]"], { files: files.files })
+          form.email.value = "fuchs"
+          form.addEventListener("postfach:error", () => setTimeout(() => {
+            const color = getComputedStyle(form.querySelector("[role=alert]")).color
+            form.message.value = `Aus Firefox: ${color}, ${document.activeElement.name}`
+            form.email.value = "fuchs@example.org"
+            form.via.click()
+          }), { once: true })
+          form.via.click()
+        })"""
+    )
+    address = write_page(dev, website, "guarded", FIELDS + '<script src="/visitor.js"></script>')
+    with firefox.showing(address, tmp_path):
+        text = dev.mail_with("Aus Firefox", seconds=90).text
+    assert "Aus Firefox: rgb(138, 28, 18), email" in text
+    with urlopen(re.search(r"http://\S+/files/\S+", text)[0]) as download:
+        assert download.read() == bytes(range(256)) * 4096 * 5

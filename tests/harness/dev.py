@@ -75,5 +75,5 @@ class Dev:
         newest = int(self.get("/mailbox/news").split(b"-")[0])
         return [Received(None, self.get(f"/mailbox/{number + 1}/eml")) for number in range(newest)]
 
-    def mail_with(self, text):
-        return eventually(lambda: [mail for mail in self.mails() if text in mail.subject + mail.text])[0]
+    def mail_with(self, text, seconds=30):
+        return eventually(lambda: [mail for mail in self.mails() if text in mail.subject + mail.text], seconds)[0]
