@@ -19,7 +19,10 @@ _MODULES = ("api", "captcha", "uploads", "feedback", "sender", "main")
 _ONLY_FOR_THE_SOURCE = re.compile(r"/\*\*.*?\*/ ?|^ *//[^\n]*\n|^import [^\n]*\n|^export ", re.DOTALL | re.MULTILINE)
 _FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
 
-_OFFLINE_KEYS = ("page.sending", "error.network", "error.invalid", "error.required_field_empty", "error.type_email")
+_OFFLINE_KEYS = (
+    "page.sending",
+    *(f"error.{code}" for code in ("network", "invalid", "unticked", "required_field_empty", "type_email")),
+)
 KEYS = (
     *_OFFLINE_KEYS,
     "page.uploading",

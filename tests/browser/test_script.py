@@ -116,12 +116,17 @@ def test_by_keyboard_errors_stand_beside_their_fields_and_the_post_is_sent_once(
 def test_the_browsers_own_checks_speak_the_pages_language(page, visit):
     fields = """<fieldset><legend>Anrede</legend><label><input type="radio" name="title" required> Frau</label>
         <label><input type="radio" name="title"> Herr</label></fieldset>
-        <label>PLZ <input name="action" pattern="[0-9]{5}" title="Fünf Ziffern." value="1"></label>"""
+        <label>PLZ <input name="action" pattern="[0-9]{5}" title="Fünf Ziffern." value="1"></label>
+        <input type="checkbox" id="ok" name="ok" required><label for="ok">Ich bin einverstanden.</label>"""
     visit(fields=fields)
     assert page.evaluate("document.forms[0].checkValidity()") is False
     page.get_by_role("button", name="Los").click()
     expect(page.get_by_role("alert")).to_have_text(
-        ["Bitte füllen Sie „Anrede“ aus.", "Bitte prüfen Sie „PLZ“. Fünf Ziffern."]
+        [
+            "Bitte füllen Sie „Anrede“ aus.",
+            "Bitte prüfen Sie „PLZ“. Fünf Ziffern.",
+            "Bitte setzen Sie hier ein Häkchen.",
+        ]
     )
     expect(page.get_by_label("Frau")).to_be_focused()
 

@@ -97,7 +97,11 @@ export class Feedback {
       const group = visible.filter(one => (field ? [field, `${field}[]`].includes(one.name) : one === control))
       const label = group.length ? labelOf(group) : ""
       // The page's own label says more than the field's name, which is all that the server knows.
-      const own = texts[`error.${code.toLowerCase()}`]?.replaceAll("{field}", () => label || field || "")
+      const isUnticked = code.startsWith("REQUIRED") && group.length === 1 && group[0].type === "checkbox"
+      const own = texts[`error.${isUnticked ? "unticked" : code.toLowerCase()}`]?.replaceAll(
+        "{field}",
+        () => label || field || "",
+      )
       const text = `${(label ? (own ?? message) : (message ?? own)) ?? texts["error.network"]} ${hint}`.trim()
       if (group.length) this.mark(group, text)
       else general = this.say("error", text)
