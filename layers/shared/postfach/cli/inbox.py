@@ -15,6 +15,8 @@ from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.job import Status
 from postfach.domain.mail import MailJob
+from postfach.domain.search import Search
+from postfach.domain.submission import Submission
 from postfach.operations import mail_log, retries, spreadsheet, submissions, views
 from postfach.operations.retries import Selection
 from postfach.store.listing import Window
@@ -28,13 +30,22 @@ Id = Annotated[str, typer.Argument(metavar="ID")]
 
 @submission_commands.command("list")
 def list_submissions(
-    scope: ScopeText, email: str | None = None, since: Since = None, ip_hash: str | None = None, limit: Limit = None
+    scope: ScopeText,
+    search: Annotated[str, typer.Option(help="Words that must all occur, in any field or file name.")] = "",
+    email: str | None = None,
+    since: Since = None,
+    ip_hash: str | None = None,
+    limit: Limit = None,
 ) -> None:
     """All of them, spam included, newest first."""
     actor = target.connect()
     window = Window(arguments.moment(since, clock.now()), ip_hash=ip_hash)
-    found = islice(submissions.newest(actor, arguments.scope(scope), window, arguments.address(email)), limit)
-    shown = (views.submission(*entry) | {"excerpt": entry.submission.excerpt[:60]} for entry in found)
+    wanted, entries = (
+        Search(search),
+        submissions.newest(actor, arguments.scope(scope), window, arguments.address(email)),
+    )
+    found = islice((entry for entry in entries if wanted.matches(entry.submission)), limit)
+    shown = (views.submission(*entry) | {"excerpt": _excerpt(entry.submission, wanted)} for entry in found)
     output.rows(shown, "id", "created_at", "form", "email", "spam_reason", "excerpt", empty="There are no submissions.")
 
 
@@ -150,6 +161,11 @@ def retry(
     for obstacle in filter(retried.passed_over.get, retries.Obstacle):
         output.remark(f"Passed over: {retried.passed_over[obstacle]:,}, as {obstacle.about()}.")
     return None
+
+
+def _excerpt(submission: Submission, search: Search) -> str:
+    match = search.match(submission)
+    return " ".join("".join(match).split())[:100] if match else submission.excerpt[:60]
 
 
 def _retry(actor: Actor, identifier: str, to: Address | None, dry_run: bool) -> MailJob:

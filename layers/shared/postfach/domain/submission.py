@@ -100,8 +100,13 @@ class Submission(Value, tag="submission", tag_field="kind"):
         return " ".join(longest[:200].split())
 
     @property
+    def typed(self) -> list[str]:
+        """What a search and a block look at."""
+        return [*(value for _, value in self.fields), *(file.name for file in self.files)]
+
+    @property
     def text(self) -> str:
-        """All that a search looks at."""
+        """With the fields' names, which a visitor can choose too."""
         return "\n".join([*(text for field in self.fields for text in field), *(file.name for file in self.files)])
 
     @property
