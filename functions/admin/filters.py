@@ -10,6 +10,7 @@ from functions.admin.admin_request import AdminRequest
 from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.submission import InboxState
 from postfach.operations import submissions
 from postfach.operations.submissions import Entry
 from postfach.store.listing import Window
@@ -28,7 +29,9 @@ def entries(request: AdminRequest, before: str) -> Iterator[Entry]:
     if request.query("form") not in forms:
         raise NotFound
     email = Address.parse(request.query("email")) if request.query("email") else None
-    spam = {"all": None, "spam": True}.get(request.query("show"), False)
+    spam = {"all": [*InboxState], "spam": [InboxState.SPAM]}.get(
+        request.query("show"), [InboxState.OPEN, InboxState.DONE]
+    )
     return submissions.newest(request.actor, forms[request.query("form")], window(request, before), email, spam)
 
 

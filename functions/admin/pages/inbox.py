@@ -6,7 +6,7 @@ from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach.domain.errors import Invalid
-from postfach.operations import submissions
+from postfach.operations import submissions, triage
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
@@ -34,7 +34,7 @@ def submission(request: AdminRequest, identifier: str, status: int = 200, **show
         submission=entry.submission,
         fields=submissions.labelled_fields(entry, request.language),
         mails=submissions.mails_of(entry),
-        withheld=submissions.is_withheld(entry.event),
+        withheld=triage.is_withheld(entry.event),
         token=secrets.token_hex(8),
         **shown,
     )
@@ -58,8 +58,8 @@ def reply(request: AdminRequest, identifier: str) -> Response:
 
 @routes.post("/inbox/<identifier>/release")
 def release(request: AdminRequest, identifier: str) -> Response:
-    if submissions.is_withheld(submissions.get(request.actor, identifier).event):
-        submissions.release(request.actor, identifier)
+    if triage.is_withheld(submissions.get(request.actor, identifier).event):
+        triage.release(request.actor, identifier)
     return request.done(f"inbox/{identifier}", "released")
 
 

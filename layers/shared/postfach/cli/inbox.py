@@ -16,8 +16,8 @@ from postfach.domain.errors import Invalid
 from postfach.domain.job import Status
 from postfach.domain.mail import MailJob
 from postfach.domain.search import Search
-from postfach.domain.submission import Submission
-from postfach.operations import mail_log, retries, spreadsheet, submissions, views
+from postfach.domain.submission import InboxState, Submission
+from postfach.operations import mail_log, retries, spreadsheet, submissions, triage, views
 from postfach.operations.retries import Selection
 from postfach.store.listing import Window
 
@@ -32,6 +32,7 @@ Id = Annotated[str, typer.Argument(metavar="ID")]
 def list_submissions(
     scope: ScopeText,
     search: Annotated[str, typer.Option(help="Words that must all occur, in any field or file name.")] = "",
+    state: InboxState | None = None,
     email: str | None = None,
     since: Since = None,
     ip_hash: str | None = None,
@@ -42,11 +43,23 @@ def list_submissions(
     window = Window(arguments.moment(since, clock.now()), ip_hash=ip_hash)
     wanted, entries = (
         Search(search),
-        submissions.newest(actor, arguments.scope(scope), window, arguments.address(email)),
+        submissions.newest(
+            actor, arguments.scope(scope), window, arguments.address(email), [state] if state else [*InboxState]
+        ),
     )
     found = islice((entry for entry in entries if wanted.matches(entry.submission)), limit)
     shown = (views.submission(*entry) | {"excerpt": _excerpt(entry.submission, wanted)} for entry in found)
-    output.rows(shown, "id", "created_at", "form", "email", "spam_reason", "excerpt", empty="There are no submissions.")
+    output.rows(
+        shown,
+        "id",
+        "created_at",
+        "form",
+        "inbox_state",
+        "email",
+        "spam_reason",
+        "excerpt",
+        empty="There are no submissions.",
+    )
 
 
 @submission_commands.command("show")
@@ -64,7 +77,7 @@ def show_submission(identifier: Id) -> None:
             *((file.field, f"{file.name} ({file.size:,} bytes)") for file in entry.submission.files),
         ]
     )
-    if submissions.is_withheld(entry.event):
+    if triage.is_withheld(entry.event) and not any(mail.payload.type.for_staff for mail in mails):
         command = target.command(f"submissions release {identifier}")
         print(f"\nIts notification is withheld. Send it: {command}")
     for mail in mails:
@@ -75,9 +88,32 @@ def show_submission(identifier: Id) -> None:
 
 @submission_commands.command()
 def release(identifier: Id) -> None:
-    """Send the mails that were withheld from suspected spam, in a flood, or after a crash."""
-    event = submissions.release(target.connect(), identifier)
-    output.result({"id": event.id}, "Released. Its mails go out within a minute.")
+    """Take it out of the spam, and send the mails that were withheld: as spam, in a flood, or after a crash."""
+    sends = triage.release(target.connect(), identifier)
+    output.result(
+        {"id": identifier}, "Released. Its mails go out within a minute." if sends else "It is out of the spam."
+    )
+
+
+@submission_commands.command()
+def done(identifier: Id) -> None:
+    """Mark it as needing no more answer."""
+    triage.set_done(target.connect(), identifier, True)
+    output.result({"id": identifier}, "It is done.")
+
+
+@submission_commands.command()
+def reopen(identifier: Id) -> None:
+    """Mark it as open again."""
+    triage.set_done(target.connect(), identifier, False)
+    output.result({"id": identifier}, "It is open.")
+
+
+@submission_commands.command()
+def spam(identifier: Id) -> None:
+    """Move it to the spam. `release` takes that back."""
+    triage.mark_spam(target.connect(), identifier)
+    output.result({"id": identifier}, "It is in the spam.")
 
 
 @submission_commands.command()

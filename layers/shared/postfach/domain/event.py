@@ -69,7 +69,7 @@ Payload = Submission | AccountEvent | Digest | FormAlert | TrialMail
 
 
 class Event(Record):
-    VERSION = 2
+    VERSION = 3
 
     id: str
     scope: Scope

@@ -38,6 +38,9 @@ class SpamReason(StrEnum):
     CAPTCHA_INVALID = "captcha_invalid"
     CAPTCHA_EXPIRED = "captcha_expired"
     CAPTCHA_REUSED = "captcha_reused"
+    # By a person, in the inbox.
+    MARKED = "marked"
+    BLOCKED = "blocked"
 
 
 class File(Value):
@@ -79,6 +82,10 @@ class Submission(Value, tag="submission", tag_field="kind"):
     name_field: str = ""
     # Whether it has been answered. For what 0.1.0 stored, that is unknown until the migration has looked.
     done: bool | None = False
+    # Whether anyone has opened it in the admin.
+    read: bool = False
+    # Who wrote the latest reply.
+    answered_by: str = ""
 
     @property
     def inbox_state(self) -> InboxState:

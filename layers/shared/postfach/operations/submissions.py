@@ -1,16 +1,16 @@
 """The inbox."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from postfach import clock, erasure
-from postfach.domain import event_lifecycle, mail_jobs, mail_types
+from postfach.domain import mail_jobs, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
-from postfach.domain.event import Event, EventState
+from postfach.domain.event import Event
 from postfach.domain.mail import Mail, MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.settings import SYSTEM_CONFIG
@@ -18,14 +18,11 @@ from postfach.domain.submission import Fields, InboxState, Submission
 from postfach.domain.templates import RenderContext
 from postfach.operations import scopes
 from postfach.rendering.translator import Translator
-from postfach.store import addresses, digests, events, mails, render_contexts
+from postfach.store import addresses, events, mails, render_contexts
 from postfach.store.listing import Window
 from postfach.transport.bucket import Bucket
 
 MAX_REPLY_LENGTH = 20_000
-
-
-_STATES = {None: list(InboxState), True: [InboxState.SPAM], False: [InboxState.OPEN, InboxState.DONE]}
 
 
 class Entry(NamedTuple):
@@ -34,16 +31,20 @@ class Entry(NamedTuple):
 
 
 def newest(
-    actor: Actor, scope: Scope, window: Window, email: Address | None = None, spam: bool | None = None
+    actor: Actor,
+    scope: Scope,
+    window: Window,
+    email: Address | None = None,
+    states: Sequence[InboxState] = tuple(InboxState),
 ) -> Iterator[Entry]:
     scopes.enter(actor, Role.INBOX, scope)
-    found = related(scope, email, window) if email else events.submissions(scope, window, _STATES[spam])
+    found = related(scope, email, window) if email else events.submissions(scope, window, states)
     now = clock.now()
     entries = (Entry(event, event.submission) for event in found if event.submission and event.is_readable(now))
     return (
         entry
         for entry in entries
-        if spam in (None, bool(entry.submission.spam_reason))
+        if entry.submission.inbox_state in states
         and window.ip_hash in (None, entry.submission.ip_hash)
         and (not email or entry.event.is_about(email))
     )
@@ -82,23 +83,6 @@ def download_url(actor: Actor, bucket: Bucket, event_id: str, number: str) -> st
     if not file:
         raise NotFound("There is no such file.")
     return bucket.download_url(event_id, file)
-
-
-def is_withheld(event: Event) -> bool:
-    submission = event.submission
-    return event.state is EventState.FAILED or bool(submission and (submission.spam_reason or submission.summarised))
-
-
-def release(actor: Actor, event_id: str) -> Event:
-    """Sends the mails that were withheld: from suspected spam, in a flood, or from an event that failed."""
-    event = readable_event(actor, event_id)
-    if not is_withheld(event):
-        raise Invalid(f"Nothing is withheld from {event_id}. To send a mail again, retry the mail.")
-    if event.account_event and event.account_event.secrets:
-        raise Invalid(f"The event {event_id} held a code, login link or device that is wiped. Send it again.")
-    submission = event.submission
-    unlisted = [digests.delete_entry(submission.digest, event.id)] if submission and submission.digest else []
-    return events.save(event_lifecycle.release(event, clock.now()), *unlisted)
 
 
 def reply(actor: Actor, event_id: str, message: str, token: str) -> MailJob:

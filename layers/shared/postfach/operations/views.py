@@ -17,7 +17,18 @@ View = dict[str, Any]
 
 
 def submission(event: Event, posted: Submission) -> View:
-    own = _picked(posted, "email", "languages", "spam_reason", "summarised", "ip_hash", "user_agent", "fields", "files")
+    own = _picked(
+        posted,
+        "email",
+        "languages",
+        "spam_reason",
+        "summarised",
+        "ip_hash",
+        "user_agent",
+        "fields",
+        "files",
+        "inbox_state",
+    )
     return (
         {"id": event.id, "form": event.scope.form} | _picked(event, "scope", "created_at", "expires_at", "state") | own
     )

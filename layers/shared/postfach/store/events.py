@@ -1,7 +1,7 @@
 """Events. An event shares its partition with its mails and their bodies."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from postfach import topology
@@ -65,7 +65,7 @@ def put(event: Event) -> Put[Event]:
     return Put(key(event.id), event, event.expires_at + TTL_LEAD, **indexed)
 
 
-def submissions(scope: Scope, window: Window, states: list[InboxState]) -> Iterator[Event]:
+def submissions(scope: Scope, window: Window, states: Sequence[InboxState]) -> Iterator[Event]:
     """May give some of another state too."""
     keys = [f"inbox#{state}" for state in states]
     if scope == SYSTEM:

@@ -100,6 +100,11 @@ def _event_2(old: Json) -> Json:
     )
 
 
+def _event_3(old: Json) -> Json:
+    added = {"read": True, "answered_by": ""} if old["payload"]["kind"] == "submission" else {}
+    return old | {"payload": added | old["payload"]}
+
+
 def _job_2(old: Json) -> Json:
     mail = {"kind": "mail", "missing_files": []} | _picked(
         old, template=None, to=None, languages=[], data={}, secrets={}
@@ -142,7 +147,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "ApiKey": [_adding(revoked_at=None)],
     "Body": [_body_2],
     "Confirmations": [_adding(times=[])],
-    "Event": [_event_2],
+    "Event": [_event_2, _event_3],
     "Holds": [_holds_2],
     "IdempotencyRecord": [_adding(fingerprint="")],
     "Job": [_job_2],

@@ -1,0 +1,85 @@
+"""Moving a submission between open, done and spam. A step that is repeated changes nothing."""
+
+import contextlib
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from postfach import clock, counting
+from postfach.domain import event_lifecycle
+from postfach.domain.actor import Actor
+from postfach.domain.errors import Conflict, Invalid
+from postfach.domain.event import Event, EventState
+from postfach.domain.statistics import Measure
+from postfach.domain.submission import SpamReason, Submission
+from postfach.operations import submissions
+from postfach.operations.submissions import Entry
+from postfach.store import Write, digests, events, mails
+
+
+def mark_read(entry: Entry) -> None:
+    # A write now would set the handler back, and so delay the notification.
+    if not entry.submission.read and entry.event.state is not EventState.RECEIVED:
+        with contextlib.suppress(Conflict):
+            save(entry, replace(entry.submission, read=True))
+
+
+def set_done(actor: Actor, event_id: str, done: bool) -> None:
+    def change(submission: Submission) -> Submission:
+        if submission.spam_reason:
+            raise Invalid(f"The submission {event_id} is in the spam. Release it first.")
+        return replace(submission, done=done, read=submission.read or done)
+
+    _change(actor, event_id, change)
+
+
+def mark_spam(actor: Actor, event_id: str) -> None:
+    _change(actor, event_id, lambda one: replace(one, spam_reason=one.spam_reason or SpamReason.MARKED, read=True))
+
+
+def is_withheld(event: Event) -> bool:
+    submission = event.submission
+    return event.state is EventState.FAILED or bool(submission and (submission.spam_reason or submission.summarised))
+
+
+def release(actor: Actor, event_id: str) -> bool:
+    """Takes it out of the spam, and sends the mails that were withheld. Says whether there were any."""
+    event = submissions.readable_event(actor, event_id)
+    if not is_withheld(event):
+        raise Invalid(f"Nothing is withheld from {event_id}. To send a mail again, retry the mail.")
+    if event.account_event and event.account_event.secrets:
+        raise Invalid(f"The event {event_id} held a code, login link or device that is wiped. Send it again.")
+    if event.submission and any(job.payload.type.for_staff for job in mails.of_event(event.id)):
+        _change(actor, event_id, lambda one: replace(one, spam_reason=None))
+        return False
+    events.save(event_lifecycle.release(event, clock.now()), *out_of_digest(event))
+    return True
+
+
+def out_of_digest(event: Event) -> list[Write]:
+    digest = event.submission and event.submission.digest
+    return [digests.delete_entry(digest, event.id)] if digest else []
+
+
+def save(entry: Entry, changed: Submission, *also: Write) -> None:
+    """The statistics follow it into the spam, and out of it."""
+    saved = events.save(recounted(entry, changed), *also)
+    count(entry.event, saved)
+
+
+def recounted(entry: Entry, changed: Submission) -> Event:
+    counted = changed.counted and (Measure.SPAM if changed.spam_reason else Measure.SUBMISSIONS)
+    return replace(entry.event, payload=replace(changed, counted=counted))
+
+
+def count(before: Event, after: Event) -> None:
+    if before.submission and after.submission and before.submission.counted is not after.submission.counted:
+        counting.count_submission(before, after)
+
+
+def _change(actor: Actor, event_id: str, change: Callable[[Submission], Submission]) -> None:
+    while True:
+        entry = submissions.get(actor, event_id)
+        changed = change(entry.submission)
+        with contextlib.suppress(Conflict):
+            return save(entry, changed) if changed != entry.submission else None

@@ -1,0 +1,54 @@
+"""Open, done and spam, from the command line."""
+
+import pytest
+
+from tests.harness.deployment import OWNER, Refused
+
+
+def states(postfach):
+    return {
+        state: [row["id"] for row in postfach.cli("submissions", "list", "acme", "--state", state)]
+        for state in ("open", "done", "spam")
+    }
+
+
+def counted(postfach):
+    (week,) = postfach.cli("stats", "acme")
+    return week["submissions"], week["spam"]
+
+
+def test_an_enquiry_is_done_and_reopened_and_a_repetition_changes_nothing(postfach):
+    first = postfach.submit()
+    for _ in range(2):
+        postfach.cli("submissions", "done", first)
+    assert ([mail.to for mail in postfach.wait()], states(postfach)) == (
+        [OWNER],
+        {"open": [], "done": [first], "spam": []},
+    )
+    assert (postfach.stored(first)["inbox_state"], postfach.stored(first)["state"]) == ("done", "handled")
+    postfach.cli("submissions", "reopen", first)
+    assert (states(postfach)["open"], counted(postfach)) == ([first], (1, 0))
+
+
+def test_taking_back_a_spam_mark_notifies_nobody_twice(postfach):
+    submission = postfach.submit()
+    postfach.run()
+    for _ in range(2):
+        postfach.cli("submissions", "spam", submission)
+    assert (postfach.stored(submission)["spam_reason"], states(postfach)["spam"], counted(postfach)) == (
+        "marked",
+        [submission],
+        (0, 1),
+    )
+    with pytest.raises(Refused, match="Release it first"):
+        postfach.cli("submissions", "done", submission)
+    postfach.cli("submissions", "release", submission)
+    assert (len(postfach.wait()), states(postfach)["open"], counted(postfach)) == (1, [submission], (1, 0))
+
+
+def test_a_post_that_was_marked_before_its_notification_gets_one_when_it_is_released(postfach):
+    submission = postfach.submit()
+    postfach.cli("submissions", "spam", submission)
+    assert postfach.wait() == []
+    postfach.cli("submissions", "release", submission)
+    assert ([mail.to for mail in postfach.wait()], counted(postfach)) == ([OWNER], (1, 0))
