@@ -69,7 +69,7 @@ def test_a_reply_reaches_the_visitor(dev, admin):
     submission = dev.submit("acme-contact", name="Grace", email="grace@example.org", message="A question")
     admin.get_by_role("link", name="Inbox").click()
     admin.get_by_role("link", name="Grace").click()
-    admin.get_by_label("Reply to grace@example.org").fill("An answer")
+    admin.get_by_label("Your reply").fill("An answer")
     admin.get_by_role("button", name="Send reply").click()
     expect(admin.locator("blockquote")).to_contain_text("An answer")
     assert submission in dev.mail_with("An answer").message["References"]

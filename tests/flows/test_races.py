@@ -63,8 +63,8 @@ def test_a_reply_that_an_erasure_overtakes_is_refused_and_leaves_nothing(postfac
     postfach.run()
     writing = lambda call: call.operation in ("PutItem", "TransactWriteItems")  # noqa: E731
     meanwhile(postfach, writing, "privacy", "erase", "acme", VISITOR, "--yes")
-    answer = admin.post(f"/admin/inbox/{submission}/reply", message="Hello", token="t")
-    assert (answer.status, VISITOR in postfach.dump()) == (409, False)
+    answer = admin.post(f"/admin/inbox/{submission}/reply", message="Hello")
+    assert (answer.status, VISITOR in postfach.dump()) == (404, False)
 
 
 def test_an_address_is_not_released_when_an_account_has_just_taken_it(postfach):

@@ -17,7 +17,7 @@ def sent_on(postfach, request):
     """Gives the submission and its mail, which went to the visitor and is now on its way to another person."""
     postfach.configure(send_confirmation=True)
     submission = postfach.submit({"email": VISITOR, "_subject": "PRIVATE", "message": "PRIVATE"})
-    Person.invited(postfach).post(f"/admin/inbox/{submission}/reply", message="About PRIVATE", token="t")
+    Person.invited(postfach).post(f"/admin/inbox/{submission}/reply", message="About PRIVATE")
     postfach.run()
     (mail,) = [mail["id"] for mail in postfach.mails() if mail["template"] == request.param]
     postfach.cli("mails", "retry", mail, "--to", OTHER)

@@ -9,7 +9,7 @@ from postfach.domain import config
 from postfach.domain.actor import OPERATOR
 from postfach.domain.errors import PostfachError
 from postfach.domain.scope import Scope
-from postfach.operations import configuration, submissions
+from postfach.operations import configuration, replies
 from postfach.store import accounts, addresses, mails
 from tests.harness.deployment import Refused
 from tests.harness.faults import Crash
@@ -97,7 +97,8 @@ class People:
     # Commands and their rivals.
 
     def reply(self, visitor):
-        submissions.reply(OPERATOR, visitor.enquiry, f"About {visitor.words}", "token")
+        with contextlib.suppress(replies.Suppressed):
+            replies.send(OPERATOR, visitor.enquiry, f"About {visitor.words}")
 
     def send_on(self, visitor):
         for mail in mails.of_event(visitor.enquiry):

@@ -107,5 +107,5 @@ def test_a_list_misses_nothing_that_migrates_while_it_is_read(old, monkeypatch, 
 
 def test_a_reply_moves_a_submission_to_the_keys_of_those_that_are_done(postfach):
     submission = postfach.submit()
-    Person.invited(postfach).post(f"/admin/inbox/{submission}/reply", message="Gladly", token="t")
+    Person.invited(postfach).post(f"/admin/inbox/{submission}/reply", message="Gladly")
     assert inbox_keys(postfach) == {submission: "inbox#done"}

@@ -1,12 +1,11 @@
 """The submissions, and what can be done with one."""
 
-import secrets
-
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
+from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.operations import submissions, triage
+from postfach.operations import replies, submissions, triage
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
@@ -27,15 +26,16 @@ def inbox(request: AdminRequest) -> Response:
 @routes.get("/inbox/<identifier>")
 def submission(request: AdminRequest, identifier: str, status: int = 200, **shown: str) -> Response:
     entry = submissions.get(request.actor, identifier)
+    mails = submissions.mails_of(entry)
     return request.page(
         "submission",
         status,
         event=entry.event,
         submission=entry.submission,
         fields=submissions.labelled_fields(entry, request.language),
-        mails=submissions.mails_of(entry),
+        mails=mails,
+        reply_to=replies.recipient(entry, mails),
         withheld=triage.is_withheld(entry.event),
-        token=secrets.token_hex(8),
         **shown,
     )
 
@@ -48,12 +48,12 @@ def file(request: AdminRequest, identifier: str, number: str) -> Response:
 @routes.post("/inbox/<identifier>/reply")
 def reply(request: AdminRequest, identifier: str) -> Response:
     try:
-        submissions.reply(request.actor, identifier, request.field("message"), request.field("token"))
-    except Invalid:
-        return submission(
-            request, identifier, 422, error=request.t("error.reply", longest=submissions.MAX_REPLY_LENGTH)
-        )
-    return request.done(f"inbox/{identifier}", "replied")
+        to = Address.parse(request.field("to")) if request.field("to") else None
+        _, is_new = replies.send(request.actor, identifier, request.field("message"), to)
+    except Invalid as error:
+        key = "error.suppressed" if isinstance(error, replies.Suppressed) else "error.reply"
+        return submission(request, identifier, 422, error=request.t(key, longest=replies.MAX_LENGTH))
+    return request.done(f"inbox/{identifier}", "replied" if is_new else "replied_before")
 
 
 @routes.post("/inbox/<identifier>/release")

@@ -53,7 +53,7 @@ def test_the_inbox_is_paged_and_filtered(postfach, admin):
 def test_a_reply_goes_once_in_the_submissions_thread_and_is_kept_with_it(postfach, admin):
     submission = postfach.submit({"email": VISITOR, "_subject": "A quote"})
     for _ in range(2):
-        admin.post(f"/admin/inbox/{submission}/reply", message="Gladly,\r\n<soon>", token="t")
+        admin.post(f"/admin/inbox/{submission}/reply", message="Gladly,\r\n<soon>")
     (reply,) = [mail for mail in postfach.run() if mail.to == VISITOR]
     assert (reply.subject, reply.mailbox("Reply-To")[1]) == ("Re: A quote", OWNER)
     assert reply.message["In-Reply-To"] == reply.message["References"] == f"<{submission}@example.com>"

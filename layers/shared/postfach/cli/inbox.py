@@ -17,7 +17,7 @@ from postfach.domain.job import Status
 from postfach.domain.mail import MailJob
 from postfach.domain.search import Search
 from postfach.domain.submission import InboxState, Submission
-from postfach.operations import mail_log, retries, spreadsheet, submissions, triage, views
+from postfach.operations import mail_log, replies, retries, spreadsheet, submissions, triage, views
 from postfach.operations.retries import Selection
 from postfach.store.listing import Window
 
@@ -93,6 +93,18 @@ def release(identifier: Id) -> None:
     output.result(
         {"id": identifier}, "Released. Its mails go out within a minute." if sends else "It is out of the spam."
     )
+
+
+@submission_commands.command()
+def reply(
+    identifier: Id,
+    message: Annotated[str, typer.Option(help="The text. The signature and the visitor's message follow it.")],
+    to: Annotated[str | None, typer.Option(help="The visitor's address, if they mistyped it.")] = None,
+) -> None:
+    """Answer the visitor, and mark it as done."""
+    job, is_new = replies.send(target.connect(), identifier, message, arguments.address(to))
+    told = f"It goes to {job.payload.to}." if is_new else f"{job.payload.to} has this reply already. Nothing was sent."
+    output.result(views.mail(job), told)
 
 
 @submission_commands.command()

@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from postfach import clock, erasure
-from postfach.domain import mail_jobs, mail_types
+from postfach.domain import mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
-from postfach.domain.mail import Mail, MailJob
+from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.settings import SYSTEM_CONFIG
 from postfach.domain.submission import Fields, InboxState, Submission
@@ -21,8 +19,6 @@ from postfach.rendering.translator import Translator
 from postfach.store import addresses, events, mails, render_contexts
 from postfach.store.listing import Window
 from postfach.transport.bucket import Bucket
-
-MAX_REPLY_LENGTH = 20_000
 
 
 class Entry(NamedTuple):
@@ -83,22 +79,6 @@ def download_url(actor: Actor, bucket: Bucket, event_id: str, number: str) -> st
     if not file:
         raise NotFound("There is no such file.")
     return bucket.download_url(event_id, file)
-
-
-def reply(actor: Actor, event_id: str, message: str, token: str) -> MailJob:
-    """Goes through the pipeline like any mail. The same `token` and message again send nothing more."""
-    event, submission = get(actor, event_id)
-    message, now = message.replace("\r\n", "\n").strip(), clock.now()
-    if not submission.email:
-        raise Invalid("The visitor left no address to reply to.")
-    if not 0 < len(message) <= MAX_REPLY_LENGTH:
-        raise Invalid(f"A reply has 1 to {MAX_REPLY_LENGTH:,} characters.")
-    settings = scopes.enter(actor, Role.INBOX, event.scope).settings
-    data = {"message": message, "subject": submission.subject[:200] or None, "by": actor.name, "at": now.isoformat()}
-    mail = Mail(mail_types.REPLY.name, submission.email, submission.languages, data)
-    job = mail_jobs.request(event, mail, settings, now, nonce=token + message)
-    # Writing the event too keeps an erasure from missing this mail.
-    return mails.get(job.id) or mails.save(job, events.put(replace(event, payload=replace(submission, done=True))))
 
 
 def delete(actor: Actor, bucket: Bucket, event_id: str) -> None:

@@ -1,0 +1,71 @@
+"""Answering an enquiry. A reply goes through the pipeline like any mail."""
+
+import contextlib
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from postfach import clock, intake
+from postfach.domain import mail_jobs
+from postfach.domain.actor import Actor, Role
+from postfach.domain.address import Address
+from postfach.domain.errors import Conflict, Invalid
+from postfach.domain.job import Status
+from postfach.domain.mail import Mail, MailJob
+from postfach.domain.mail_types import REPLY
+from postfach.operations import scopes, submissions, triage
+from postfach.store import mails, suppressions
+
+MAX_LENGTH = 20_000
+# The same words again within this time come from a second click or the Back button.
+_REPETITION = timedelta(days=1)
+
+
+class Suppressed(Invalid):
+    pass
+
+
+def send(actor: Actor, event_id: str, message: str, to: Address | None = None) -> tuple[MailJob, bool]:
+    """Marks the enquiry as done. Gives the reply, and whether it is new."""
+    message = message.replace("\r\n", "\n").strip()
+    while True:
+        with contextlib.suppress(Conflict):
+            return _send(actor, event_id, message, to)
+
+
+def recipient(entry: submissions.Entry, jobs: list[MailJob]) -> Address | None:
+    """Once the visitor's address has been corrected, further replies go there too."""
+    return next((job.payload.to for job in reversed(jobs) if job.payload.template == REPLY.name), entry.event.email)
+
+
+def _send(actor: Actor, event_id: str, message: str, corrected: Address | None) -> tuple[MailJob, bool]:
+    event, submission = entry = submissions.get(actor, event_id)
+    earlier, now = [job for job in submissions.mails_of(entry) if job.payload.template == REPLY.name], clock.now()
+    to = corrected or recipient(entry, earlier)
+    if not (to and submission.email):
+        raise Invalid("The visitor left no address to reply to.")
+    if not 0 < len(message) <= MAX_LENGTH:
+        raise Invalid(f"A reply has 1 to {MAX_LENGTH:,} characters.")
+    if suppressions.stop(event.scope, to, REPLY.name):
+        raise Suppressed(
+            f"{to} is suppressed after a bounce or complaint, so a reply would not leave. Give another address."
+        )
+    if same := next((job for job in earlier if _repeats(job, message, to, now)), None):
+        return same, False
+    data = {"message": message, "subject": submission.subject[:200] or None, "by": actor.name, "at": now.isoformat()}
+    settings = scopes.enter(actor, Role.INBOX, event.scope).settings
+    mail = Mail(REPLY.name, to, submission.languages, data)
+    job = mail_jobs.request(replace(event, bulk=False), mail, settings, now, nonce=f"{len(earlier)} {message}")
+    # Whoever answers a post has read it, and does not take it for spam.
+    answered = replace(submission, done=True, read=True, spam_reason=None, summarised=False, answered_by=actor.name)
+    # Writing the event too keeps an erasure from missing this mail.
+    writes = [mails.put(job), *triage.out_of_digest(event)]
+    triage.count(event, intake.store_related(triage.recounted(entry, answered), to, *writes))
+    return job, True
+
+
+def _repeats(job: MailJob, message: str, to: Address, now: datetime) -> bool:
+    data = job.payload.data
+    is_same = (data["message"], job.payload.to.digest) == (message, to.digest)
+    arrives = job.status is not Status.FAILED and not job.payload.undelivered
+    return is_same and arrives and now < datetime.fromisoformat(data["at"]) + _REPETITION
