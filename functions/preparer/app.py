@@ -26,7 +26,7 @@ from postfach.wiring import Wiring
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
     environment, capacity = wiring.environment, wiring.once(_capacity)
-    content = partial(Content, environment.url, FileLinks(wiring.secrets, environment.url))
+    content = partial(Content, environment, wiring.clients.region, FileLinks(wiring.secrets, environment.url))
     preparer = Preparer(wiring.queues, capacity, Alerter(wiring.alert_topic, environment), content)
     sweep = Sweep(preparer.prepare_due, context, [DueQueue.EXPRESS_MAIL, DueQueue.MAIL], MAX_BATCH)
     if is_stream(payload):

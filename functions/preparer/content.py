@@ -2,12 +2,13 @@
 
 import math
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from msgspec.structs import replace
 
-from functions.preparer import digest_data
+from functions.preparer import digest_data, thread
+from functions.preparer.thread import Thread
 from postfach.domain import mail_jobs, mail_types
 from postfach.domain.event import Event
 from postfach.domain.mail import Body, Mail, MailJob
@@ -20,11 +21,13 @@ from postfach.rendering import secrecy
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered
 from postfach.store import Write, mails, render_contexts
+from postfach.topology import Environment
 
 # After this many tries that came to nothing, an override is suspected of killing the worker.
 _TRUSTING_TRIES = 3
 # More than a header shows. With whole copies of the longest name, a body would not fit its item.
 _MAX_HEADER_LENGTH = 1000
+_MAX_QUOTED = 5000
 
 
 class Unrenderable(Exception):
@@ -34,29 +37,34 @@ class Unrenderable(Exception):
 class Content:
     """Serves one batch, whose jobs all exist already. So the first mail after an edit still uses it."""
 
-    def __init__(self, own_url: str, links: FileLinks) -> None:
-        self._own_url, self._links, self._context_of = own_url, links, cache(render_contexts.load)
+    def __init__(self, environment: Environment, region: str, links: FileLinks) -> None:
+        self._environment, self._region, self._links = environment, region, links
+        self._context_of = cache(render_contexts.load)
 
     def render(self, job: MailJob, event: Event, now: datetime) -> tuple[MailJob, Write]:
         """Gives the rendered job, and the write of its body."""
         mail, site = job.payload, self._context_of(job.scope)
         if not site:
             raise Unrenderable("Its site was deleted.")
-        context, data = render_contexts.with_templates(site, mail.template), self._data(job, event)
+        sender = site.config.settings.sender or self._environment.sender
+        earlier = thread.of(job, sender, self._region) if mail.type.answers_submission else Thread()
+        data = self._data(job, event) | ({"subject": earlier.subject} if earlier.subject else {})
+        context = render_contexts.with_templates(site, mail.template)
+        render = partial(_render, job, event, data, earlier, now)
         custom, problem = mail_types.is_custom(mail.template), "they crashed the preparer"
         try:
             if custom or job.tries <= _TRUSTING_TRIES or not context.is_overridden:
-                return _render(job, event, data, context, now)
+                return render(context)
         except Exception as error:
             problem = error.without_detail if isinstance(error, TemplateProblem) else type(error).__name__
             if custom:
                 raise Unrenderable(f"{mail.template}: {problem}") from None
-        return _render(job, event, data, RenderContext(context.config), now, f"all overrides: {problem}")
+        return render(RenderContext(context.config), f"all overrides: {problem}")
 
     def _data(self, job: MailJob, event: Event) -> dict[str, Any]:
         mail = job.payload
         if mail.type.is_digest:
-            return digest_data.of(job, self._own_url)
+            return digest_data.of(job, self._environment.url)
         known = {**(event.account_event.data if event.account_event else {}), **mail.data, **mail.secrets}
         if mail_types.is_custom(mail.template):
             return known
@@ -69,13 +77,19 @@ class Content:
 
 
 def _render(
-    job: MailJob, event: Event, data: dict[str, Any], context: RenderContext, now: datetime, *fallbacks: str
+    job: MailJob,
+    event: Event,
+    data: dict[str, Any],
+    earlier: Thread,
+    now: datetime,
+    context: RenderContext,
+    *fallbacks: str,
 ) -> tuple[MailJob, Write]:
     mail = job.payload
     rendered = secrecy.render(context, mail.template, data, mail.languages, job.created_at)
     body = _body(mail, rendered, event.submission, context.config.settings)
     prepared = mail_jobs.render(job, rendered.versions, fallbacks or rendered.fallbacks, bool(body.files), now)
-    return prepared, mails.put_body(job, body)
+    return prepared, mails.put_body(job, replace(body, references=earlier.references))
 
 
 def _body(mail: Mail, rendered: Rendered, submission: Submission | None, settings: Settings) -> Body:
@@ -109,6 +123,7 @@ def _of_submission(mail: Mail, submission: Submission, urls: dict[File, str]) ->
             for file in submission.files
         ],
         "subject": submission.subject or None,
+        "quote": submission.message[:_MAX_QUOTED] + " …" * (len(submission.message) > _MAX_QUOTED),
         "name": submission.name or None,
         "email": submission.email,
     }

@@ -50,3 +50,24 @@ def test_a_reply_to_a_suppressed_address_is_refused_and_can_go_to_a_corrected_on
     assert len(postfach.cli("privacy", "export", "acme", CORRECTED)["mails"]) == 2
     postfach.cli("privacy", "erase", "acme", CORRECTED, "--yes")
     assert CORRECTED not in postfach.dump()
+
+
+def test_replies_continue_the_confirmations_thread_under_the_ids_that_ses_gave(postfach, set_template):
+    postfach.configure(send_confirmation=True)
+    set_template("acme", "contact_reply", "<p>{{ message }}</p>", subject="Re: {{ subject }}")
+    submission = postfach.submit(
+        {"email": VISITOR, "_subject": "For staff", "message": "How <much>?\nAnd when?", "_language": "de"}
+    )
+    postfach.run()
+    for message in ("Ten euros", "On Monday"):
+        reply(postfach, submission, message)
+        postfach.wait()
+    confirmation, first, second = received(postfach)
+    ids = [
+        f"<ses-{postfach.ses.accepted.index(mail) + 1}@eu-central-1.amazonses.com>" for mail in (confirmation, first)
+    ]
+    assert first.subject == second.subject == f"Re: {confirmation.subject}"
+    assert [first.message["In-Reply-To"], second.message["In-Reply-To"]] == ids
+    assert second.message["References"].split() == [confirmation.message["References"], *ids]
+    assert "schrieben Sie:\n> How <much>?\n> And when?" in first.text
+    assert "How &lt;much&gt;?\nAnd when?</blockquote>" in first.html

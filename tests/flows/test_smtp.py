@@ -14,6 +14,7 @@ from functions.dispatcher import app as dispatcher
 from postfach.local.emulator import HOST, free_port
 from postfach.transport import smtp
 from tests.harness.deployment import OWNER
+from tests.harness.messages import Received
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
 AUTHORITY = trustme.CA()
@@ -22,7 +23,7 @@ AUTHORITY = trustme.CA()
 class Server:
     def __init__(self):
         self.replies, self.logins, self.received = [], [], []
-        self.seconds_to_answer, self.refusals = 0, {}
+        self.seconds_to_answer, self.refusals, self.mails = 0, {}, []
 
     def authenticate(self, server, session, envelope, mechanism, login):
         self.logins.append(login.password)
@@ -40,6 +41,7 @@ class Server:
         if self.replies:
             return self.replies.pop(0)
         self.received += envelope.rcpt_tos
+        self.mails.append(Received(envelope.rcpt_tos[0], envelope.content))
         await asyncio.sleep(self.seconds_to_answer)
         return "250 2.0.0 queued as 4711"
 
@@ -160,3 +162,14 @@ def test_the_password_never_goes_to_an_unverified_server(postfach, serve, how):
 def test_a_malformed_secret_holds_the_mail_and_says_why(postfach, serve):
     assert outcome(postfach) == ("pending", 0, "held")
     assert "smtp_secret cannot be used" in postfach.mails()[0]["answer"]
+
+
+def test_a_reply_names_the_confirmations_own_message_id(postfach, serve):
+    server = serve()
+    postfach.configure(send_confirmation=True)
+    submission = postfach.submit()
+    postfach.run()
+    postfach.cli("submissions", "reply", submission, "--message", "Gladly")
+    postfach.wait()
+    confirmation, reply = (mail.message for mail in server.mails if mail.to == "ada@example.org")
+    assert reply["In-Reply-To"] == confirmation["Message-ID"]

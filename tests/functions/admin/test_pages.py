@@ -56,7 +56,8 @@ def test_a_reply_goes_once_in_the_submissions_thread_and_is_kept_with_it(postfac
         admin.post(f"/admin/inbox/{submission}/reply", message="Gladly,\r\n<soon>")
     (reply,) = [mail for mail in postfach.run() if mail.to == VISITOR]
     assert (reply.subject, reply.mailbox("Reply-To")[1]) == ("Re: A quote", OWNER)
-    assert reply.message["In-Reply-To"] == reply.message["References"] == f"<{submission}@example.com>"
+    assert reply.message["In-Reply-To"] is None
+    assert reply.message["References"] == f"<{submission}@example.com>"
     assert reply.text.startswith("Gladly,\n<soon>\n")
     assert "Gladly,\n&lt;soon&gt;" in admin.get(f"/admin/inbox/{submission}").text
 

@@ -57,7 +57,7 @@ MailJob = Job[Mail]
 class Body(Record):
     """A rendered mail, kept apart so that its job's many writes stay small."""
 
-    VERSION = 2
+    VERSION = 3
 
     subject: str
     html: str
@@ -65,3 +65,5 @@ class Body(Record):
     reply_to: Address | None = None
     reply_name: str = ""
     files: tuple[File, ...] = ()
+    # The Message-IDs of the earlier mails in its thread.
+    references: tuple[str, ...] = ()

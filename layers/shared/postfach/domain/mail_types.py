@@ -89,7 +89,7 @@ SPAM_DIGEST = _digest("contact_spam_digest", required=("form", "since", "count",
 REPLY = _form_mail(
     "contact_reply",
     required=("message",),
-    optional=("subject",),
+    optional=("subject", "quote"),
     reply_to=ReplyTo.STAFF,
     auto_submitted=None,
     answers_submission=True,

@@ -101,10 +101,13 @@ class Submission(Value, tag="submission", tag_field="kind"):
         return first_value(self.fields, "_subject") or first_value(self.fields, "subject")
 
     @property
+    def message(self) -> str:
+        """The field that most likely holds it."""
+        return first_value(self.fields, "message") or max((value for _, value in self.fields), key=len, default="")
+
+    @property
     def excerpt(self) -> str:
-        """The start of what is most likely the message."""
-        longest = first_value(self.fields, "message") or max((value for _, value in self.fields), key=len, default="")
-        return " ".join(longest[:200].split())
+        return " ".join(self.message[:200].split())
 
     @property
     def typed(self) -> list[str]:

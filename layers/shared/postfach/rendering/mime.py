@@ -58,7 +58,7 @@ def compose(
     message = MIMEMultipart("alternative", _subparts=[_text(body.text, "plain"), _text(body.html, "html")])
     if attachments := [_attachment(name, content) for name, content in files]:
         message = MIMEMultipart("mixed", _subparts=[message, *attachments])
-    # SES replaces Message-ID, so the thread hangs on References.
+    # SES replaces Message-ID, so each of an event's mails names the same root.
     thread = f"<{job.event}@{sender.domain}>"
     headers = {
         "From": _mailbox(sender_name, sender),
@@ -66,9 +66,9 @@ def compose(
         "Reply-To": body.reply_to and _mailbox(body.reply_name, body.reply_to),
         "Subject": _words(_one_line(body.subject, _MAX_SUBJECT_LENGTH)),
         "Date": format_datetime(now),
-        "Message-ID": f"<{job.id}.{job.round}@{sender.domain}>",
-        "References": thread,
-        "In-Reply-To": thread if mail.type.answers_submission else None,
+        "Message-ID": message_id(job, sender),
+        "References": "\n ".join([thread, *body.references]),
+        "In-Reply-To": "".join(body.references[-1:]),
         "Auto-Submitted": mail.type.auto_submitted,
         "X-Original-To": str(mail.to) if to != mail.to else None,
     }
@@ -76,6 +76,10 @@ def compose(
         if value:
             message[name] = value
     return message.as_bytes(policy=_AsGiven(linesep="\r\n", mangle_from_=False))
+
+
+def message_id(job: MailJob, sender: Address) -> str:
+    return f"<{job.id}.{job.round}@{sender.domain}>"
 
 
 def _one_line(text: str, longest: int) -> str:

@@ -19,6 +19,10 @@ from postfach.rendering.translator import Translator
 
 # Holds the content's place while a layout's text is derived from its HTML.
 _CONTENT = "\ue000content\ue000"
+_QUOTE = (
+    '<p class="quiet">{}</p><blockquote type="cite" '
+    'style="margin: 0; padding-left: 12px; border-left: 3px solid #d9dee4; white-space: pre-wrap">{}</blockquote>'
+)
 
 
 NewRun = Callable[[Mapping[str, Any], Translator, Formats], Run]
@@ -56,7 +60,7 @@ class Renderer:
     def render(self) -> Rendered:
         """Raises `TemplateProblem` only if no level can render it, which takes a custom template."""
         mail, signature = self._first_that_works(self._name), self._first_that_works(SIGNATURE)
-        parts = [mail, *self._left_out(mail), signature]
+        parts = [mail, *self._left_out(mail), signature, *self._quote()]
         texts = "\n\n".join(one.text for one in parts).strip("\n")
         content = Template(html="".join(one.html for one in parts), text=texts)
         whole = self._first_that_works(LAYOUT, content)
@@ -90,6 +94,17 @@ class Renderer:
         links = (Markup('<a href="{url}">{name}</a>' if file["url"] else "{name}").format(**file) for file in unnamed)
         html = Markup("<p>{}: {}</p>").format(label and label.text, Markup(", ").join(links))
         return [Template(html=str(html), text=plain_text.from_html(html))]
+
+    def _quote(self) -> list[Template]:
+        """The enquiry follows a reply's signature, whichever template the reply has."""
+        if not (mail_types.of(self._name).answers_submission and self._data["quote"]):
+            return []
+        intro, quote = (
+            self._part("text", '{{ t("contact_reply.wrote") }}', self.variables(self._name)),
+            self._data["quote"],
+        )
+        html = Markup(_QUOTE).format(intro, quote)
+        return [Template(html=str(html), text="\n> ".join([intro, *quote.split("\n")]))]
 
     def _first_that_works(self, name: str, content: Template | None = None) -> Template:
         candidates = lookup.candidates(self._context, name)

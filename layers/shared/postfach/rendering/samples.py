@@ -38,6 +38,7 @@ def data(kind: MailType, now: datetime, sparse: bool = False) -> dict[str, Any]:
         "email": fields["email"],
         "subject": "A quote for a new website",
         "message": "Thank you for your enquiry.\n\nWe will send you a quote by Friday.",
+        "quote": message,
         "form": "contact",
         "fields": [{"name": name, "value": value} for name, value in fields.items()],
         "files": []

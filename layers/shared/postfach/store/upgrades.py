@@ -145,7 +145,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Account": [_adding(locale=None, capitals=[])],
     "AlertLog": [_alert_log_2],
     "ApiKey": [_adding(revoked_at=None)],
-    "Body": [_body_2],
+    "Body": [_body_2, _adding(references=[])],
     "Confirmations": [_adding(times=[])],
     "Event": [_event_2, _event_3],
     "Holds": [_holds_2],

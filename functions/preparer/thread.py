@@ -1,0 +1,43 @@
+"""What ties a reply to the mails that its recipient has had about the same enquiry."""
+
+from typing import NamedTuple
+
+from postfach.domain import mail_types
+from postfach.domain.address import Address
+from postfach.domain.mail import MailJob
+from postfach.rendering import mime
+from postfach.store import mails
+
+# A header's line is limited, and the nearest mails are enough to find the thread.
+_MAX_REFERENCES = 10
+
+
+class Thread(NamedTuple):
+    subject: str | None = None
+    # The Message-IDs, oldest first.
+    references: tuple[str, ...] = ()
+
+
+def of(reply: MailJob, sender: Address, region: str) -> Thread:
+    theirs = [
+        job
+        for job in mails.of_event(reply.event)
+        if job.id != reply.id and not job.payload.type.for_staff and job.payload.to.digest == reply.payload.to.digest
+    ]
+    arrived = sorted(
+        (job for job in theirs if job.sent_at and not job.payload.undelivered),
+        key=lambda job: job.sent_at or job.created_at,
+    )
+    confirmation = next(
+        (mails.body(job.id) for job in theirs if job.payload.template == mail_types.CONFIRMATION.name), None
+    )
+    references = tuple(_message_id(job, sender, region) for job in arrived[-_MAX_REFERENCES:])
+    return Thread(confirmation.subject if confirmation else None, references)
+
+
+def _message_id(job: MailJob, sender: Address, region: str) -> str:
+    """SES replaces ours with its own. AWS does not promise this form, so `References` also holds the event's id."""
+    # What 0.1.0 sent does not name its provider.
+    if not job.provider_id or any(attempt.provider == "smtp" for attempt in job.attempts[-1:]):
+        return mime.message_id(job, sender)
+    return f"<{job.provider_id}@{'email' if region == 'us-east-1' else region}.amazonses.com>"
