@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from functions.contact_api import post, visitor_address
 from functions.contact_api.post import Post
+from postfach import clock
 from postfach.domain.address import Address, trim
 from postfach.domain.settings import ScopeConfig, Settings
 from postfach.runtime import web
@@ -23,8 +24,8 @@ def check_form(config: ScopeConfig, origin: str | None, own_url: str) -> None:
         raise web.http_error(
             403, "BLOCKED", f"This form takes no posts from {str(origin)[:200]}. See its setting origins."
         )
-    if not config.settings.active:
-        raise web.http_error(403, "INACTIVE", "This form is switched off.")
+    if not config.settings.is_open(clock.now()):
+        raise web.http_error(403, "INACTIVE", "This form is switched off, or its closing time has passed.")
 
 
 def check_post(settings: Settings, posted: Post) -> Address | None:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from functions.handler.plan import Plan
 from postfach.alerts import form_alerts
 from postfach.domain import digests, mail_jobs
+from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
 from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Digest, Event
@@ -30,7 +31,9 @@ def plan(
         return _withhold(SPAM_DIGEST, event, spam, config, now) if settings.spam_digest else Plan(spam, [], [])
     counted = replace(submission, counted=Measure.SUBMISSIONS, summarised=False)
     if submission.released or _is_within_hourly_limit(event, settings):
-        planned = Plan(counted, _to_staff(event, NOTIFICATION.name, settings, now), [])
+        planned = Plan(
+            counted, _to_staff(settings.recipients(submission.fields), event, NOTIFICATION.name, settings, now), []
+        )
     else:
         planned = _withhold(SUMMARY, event, replace(counted, summarised=True), config, now)
     # A summarised submission that is released has had its confirmation.
@@ -40,10 +43,10 @@ def plan(
 
 
 def plan_digest(event: Event, digest: Digest, settings: Settings, now: datetime) -> Plan:
-    if not any(digest_store.entries(event.id)):
-        return Plan(digest, [], [])
+    readers = set[str]().union(*(entry.readers(settings) for entry in digest_store.entries(event.id)))
+    staff = [to for to in settings.staff if to.digest in readers]
     period = {"since": digest.since.isoformat(), "until": digest.until.isoformat()}
-    jobs = _to_staff(event, digest.template, settings, now, limit=settings.notifications_per_hour, **period)
+    jobs = _to_staff(staff, event, digest.template, settings, now, limit=settings.notifications_per_hour, **period)
     if digest.template == SPAM_DIGEST.name:
         # Someone who wants no spam digest should not cost the operator an alert each morning.
         jobs = [job for job in jobs if not suppressions.stop(job.scope, job.payload.to, digest.template)]
@@ -61,7 +64,8 @@ def _withhold(kind: MailType, event: Event, submission: Submission, config: Scop
     an_hour_earlier = digests.digest_id(SUMMARY, event.scope, digest.created_at - digests.HOUR)
     if events.ensure(digest) and kind is SUMMARY and events.get(an_hour_earlier):
         form_alerts.raise_once_a_day(AlertKind.FLOOD, event.scope, now)
-    entry = digest_store.put_entry(digest, DigestEntry(event.id, submission.ip_hash))
+    routed_to = tuple(to.digest for to in config.settings.routed(submission.fields))
+    entry = digest_store.put_entry(digest, DigestEntry(event.id, submission.ip_hash, routed_to))
     return Plan(replace(submission, digest=digest.id), [], [entry])
 
 
@@ -76,7 +80,8 @@ def _confirm(
         planned.writes.append(addresses.put_confirmations(submission.email, lately))
 
 
-def _to_staff(event: Event, template: str, settings: Settings, now: datetime, **data: Any) -> list[MailJob]:
+def _to_staff(
+    recipients: list[Address], event: Event, template: str, settings: Settings, now: datetime, **data: Any
+) -> list[MailJob]:
     languages = (settings.notify_locale or settings.locale,)
-    recipients = {to.lower(): to for to in settings.notify}.values()
     return [mail_jobs.request(event, Mail(template, to, languages, data), settings, now) for to in recipients]

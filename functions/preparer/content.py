@@ -48,7 +48,7 @@ class Content:
             raise Unrenderable("Its site was deleted.")
         sender = site.config.settings.sender or self._environment.sender
         earlier = thread.of(job, sender, self._region) if mail.type.answers_submission else Thread()
-        data = self._data(job, event) | ({"subject": earlier.subject} if earlier.subject else {})
+        data = self._data(job, event, site.config.settings) | ({"subject": earlier.subject} if earlier.subject else {})
         context = render_contexts.with_templates(site, mail.template)
         render = partial(_render, job, event, data, earlier, now)
         custom, problem = mail_types.is_custom(mail.template), "they crashed the preparer"
@@ -61,10 +61,10 @@ class Content:
                 raise Unrenderable(f"{mail.template}: {problem}") from None
         return render(RenderContext(context.config), f"all overrides: {problem}")
 
-    def _data(self, job: MailJob, event: Event) -> dict[str, Any]:
+    def _data(self, job: MailJob, event: Event, settings: Settings) -> dict[str, Any]:
         mail = job.payload
         if mail.type.is_digest:
-            return digest_data.of(job, self._environment.url)
+            return digest_data.of(job, settings, self._environment.url)
         known = {**(event.account_event.data if event.account_event else {}), **mail.data, **mail.secrets}
         if mail_types.is_custom(mail.template):
             return known
@@ -101,7 +101,8 @@ def _body(mail: Mail, rendered: Rendered, submission: Submission | None, setting
         case ReplyTo.SETTING:
             return replace(body, reply_to=settings.reply_to)
         case ReplyTo.STAFF:
-            return replace(body, reply_to=settings.reply_to or next(iter(settings.notify), None))
+            staff = settings.recipients(submission.fields if submission else ())
+            return replace(body, reply_to=settings.reply_to or next(iter(staff), None))
     return body
 
 

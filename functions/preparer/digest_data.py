@@ -7,10 +7,11 @@ from typing import Any
 from urllib.parse import urlencode
 
 from postfach import clock
-from postfach.domain import digests
+from postfach.domain import digests, recipients
 from postfach.domain.event import Event
 from postfach.domain.mail import MailJob
 from postfach.domain.mail_types import SUMMARY
+from postfach.domain.settings import Settings
 from postfach.domain.submission import Submission
 from postfach.store import digests as digest_store
 from postfach.store import events
@@ -20,9 +21,14 @@ _MAX_RANKED = 10_000
 _EXCERPT = 120
 
 
-def of(job: MailJob, own_url: str) -> dict[str, Any]:
-    chosen = digests.likeliest_real(islice(digest_store.entries(job.event), _MAX_RANKED))
-    now, count, period = clock.now(), digest_store.count(job.event), job.payload.data
+def of(job: MailJob, settings: Settings, own_url: str) -> dict[str, Any]:
+    """Each reader hears of the posts that were theirs. Whoever it is sent on to stands in for the first."""
+    reader = recipients.of_attempt(job, job.attempts[0]).digest if job.attempts else job.payload.to.digest
+    readers = {reader} if reader in {to.digest for to in settings.staff} else {to.digest for to in settings.notify}
+    theirs = (entry for entry in digest_store.entries(job.event) if readers & entry.readers(settings))
+    ranked = list(islice(theirs, _MAX_RANKED))
+    chosen, count = digests.likeliest_real(ranked), len(ranked) + sum(1 for _ in theirs)
+    now, period = clock.now(), job.payload.data
     posts = [event for event in events.get_many(chosen) if event.is_readable(now)]
     inbox = f"{own_url}/admin/inbox"
     if job.payload.template == SUMMARY.name:

@@ -8,6 +8,7 @@ import sys
 import uuid
 import zlib
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 from unittest import mock
@@ -51,6 +52,17 @@ notify = ["desk@example.net"]
 _SESSION = SharedSession()
 # Building the commands anew for each call would take most of a test's time.
 main.app = typer.main.get_command(main.app)
+
+
+def _toml(value):
+    match value:
+        case dict():
+            return "{" + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + "}"
+        case list():
+            return f"[{', '.join(map(_toml, value))}]"
+        case date():
+            return value.isoformat()
+    return json.dumps(value, ensure_ascii=False)
 
 
 class Call(NamedTuple):
@@ -129,7 +141,7 @@ class Deployment:
         """Sets the form `contact`, and its tenant."""
 
         def toml(settings):
-            return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items())
+            return "".join(f"{key} = {_toml(value)}\n" for key, value in settings.items())
 
         text = _TENANTS.replace("[tenants.acme]\n", f"[tenants.acme]\n{toml(acme or {})}") + toml(form)
         configuration.apply(OPERATOR, config.parse(text).declarations)

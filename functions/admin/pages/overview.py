@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
+from postfach import clock
 from postfach.domain import starter_form
 from postfach.domain.actor import Role
 from postfach.domain.job import Status
@@ -36,7 +37,7 @@ class Bar(NamedTuple):
 def overview(request: AdminRequest) -> Response:
     activity = _activity(request) if request.actor.has(Role.INBOX) else None
     forms = [(config, _snippet(request, config), _beyond_defaults(config.settings)) for config in request.forms]
-    return request.page("overview", activity=activity, forms=forms)
+    return request.page("overview", activity=activity, forms=forms, now=clock.now())
 
 
 def _beyond_defaults(settings: Settings) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from postfach.domain import ids
 from postfach.domain.event import Digest, Event
 from postfach.domain.mail_types import SPAM_DIGEST, MailType
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.values import Record, Value
 
 MAX_LISTED = 100
@@ -31,8 +31,17 @@ class Period(Value):
 class DigestEntry(Record):
     """Says that a submission is in a digest. It holds nothing that was typed."""
 
+    VERSION = 2
+
     event: str
     ip_hash: str
+    # The digests of the addresses that its routes named.
+    routed_to: tuple[str, ...] = ()
+
+    def readers(self, settings: Settings) -> set[str]:
+        """If its routes have gone meanwhile, `notify` hears of it."""
+        routed = {to.digest for to in settings.staff}.intersection(self.routed_to) if self.routed_to else None
+        return routed or {to.digest for to in settings.notify}
 
 
 def open_digest(kind: MailType, post: Event, config: ScopeConfig, now: datetime) -> Event:

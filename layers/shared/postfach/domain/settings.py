@@ -1,7 +1,10 @@
 """What a tenant, a site or a form can set. Each level inherits from the one above."""
 
+import unicodedata
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
 import msgspec
 from msgspec import Meta
@@ -16,8 +19,23 @@ Positive = Annotated[int, Meta(ge=1)]
 Wait = Annotated[int, Meta(ge=1, le=72 * 3600)]
 
 
+# A submission and all its mails are written in one transaction, which takes 100 items.
+_MAX_STAFF = 60
+
+
+class Route(Value, forbid_unknown_fields=True):
+    field: Annotated[str, Meta(min_length=1)]
+    equals: str
+    notify: Annotated[tuple[Address, ...], Meta(min_length=1, max_length=20)]
+
+    def matches(self, fields: Iterable[tuple[str, str]]) -> bool:
+        wanted = _plain(self.field.removesuffix("[]")), _plain(self.equals)
+        return any((_plain(name), _plain(value)) == wanted for name, value in fields)
+
+
 class Settings(Value):
     notify: Annotated[tuple[Address, ...], Meta(max_length=20)] = ()
+    routes: Annotated[tuple[Route, ...], Meta(max_length=100)] = ()
     notify_locale: str | None = None
     locale: str = "en"
     timezone: str = "UTC"
@@ -32,6 +50,8 @@ class Settings(Value):
     origins: tuple[str, ...] = ()
     thank_you_url: str | None = None
     active: bool = True
+    # Without an offset, it is in the form's time zone.
+    closes_at: datetime | None = None
     required: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     email_field: str | None = None
@@ -52,6 +72,29 @@ class Settings(Value):
     keep_content: bool = False
     # At least a day, so that a mail has time for its retries.
     retention_days: Annotated[int, Meta(ge=1, le=3650)] = 90
+
+    def is_open(self, now: datetime) -> bool:
+        end = self.closes_at
+        return self.active and (not end or now < end.replace(tzinfo=end.tzinfo or ZoneInfo(self.timezone)))
+
+    @property
+    def staff(self) -> list[Address]:
+        """Everyone whom some post may notify."""
+        return _distinct([*self.notify, *(to for route in self.routes for to in route.notify)])
+
+    def routed(self, fields: tuple[tuple[str, str], ...]) -> list[Address]:
+        return _distinct(to for route in self.routes if route.matches(fields) for to in route.notify)
+
+    def recipients(self, fields: tuple[tuple[str, str], ...]) -> list[Address]:
+        return self.routed(fields) or _distinct(self.notify)
+
+
+def _distinct(addresses: Iterable[Address]) -> list[Address]:
+    return list({address.lower(): address for address in addresses}.values())
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 class Declaration(Value):
@@ -88,6 +131,8 @@ def _config(declared: Declaration, by_scope: dict[Scope, Declaration]) -> ScopeC
     settings = msgspec.convert(tenant.own | site.own | declared.own, Settings, dec_hook=text_type)
     if declared.scope.form and not settings.notify:
         raise Invalid(f"The form {declared.scope} has nobody to notify. Set notify on it, its site or its tenant.")
+    if len(settings.staff) > _MAX_STAFF:
+        raise Invalid(f"notify and routes of {declared.scope} may name {_MAX_STAFF} addresses together.")
     tenant_name = tenant.name or str(tenant.scope)
     return ScopeConfig(declared, tenant_name, site.name or tenant_name, settings)
 

@@ -57,7 +57,7 @@ def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None 
     user = access.user(address.digest)
     return Left(
         *_mentions(actor, scope, address, max_searched),
-        notified_by=[form.scope for form in forms if address.digest in {to.digest for to in form.settings.notify}],
+        notified_by=[form.scope for form in forms if address.digest in {to.digest for to in form.settings.staff}],
         suppressed_in=[entry.tenant for entry in _suppressions(scope, address) if not scope.covers(entry.tenant)],
         is_user=user is not None and scope.covers(user.scope),
     )

@@ -133,7 +133,7 @@ def _check(job: MailJob, event: Event, to: Address | None) -> None:
 
 def _is_in_notify(job: MailJob) -> bool:
     form = scope_configs.get(job.scope)
-    return form is not None and job.payload.to.digest in {address.digest for address in form.settings.notify}
+    return form is not None and job.payload.to.digest in {address.digest for address in form.settings.staff}
 
 
 def _account_has_left(event: Event, address: Address) -> bool:

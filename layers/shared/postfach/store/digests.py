@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event
 from postfach.store import events, table
-from postfach.store.item import Item
 from postfach.store.table import Delete, Key, Put, Write
 
 _PREFIX = "entry#"
@@ -22,10 +21,6 @@ def delete_entry(digest: str, event: str) -> Write:
 def entries(digest: str) -> Iterator[DigestEntry]:
     """Oldest first."""
     return (item.record(DigestEntry) for item in table.items(events.partition(digest), _PREFIX))
-
-
-def count(digest: str) -> int:
-    return Item.count(events.partition(digest), Item.sk.startswith(_PREFIX), consistent_read=True)
 
 
 def key(digest: str, event: str) -> Key[DigestEntry]:

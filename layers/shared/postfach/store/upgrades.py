@@ -55,7 +55,7 @@ def _scope_config_2(old: Json) -> Json:
 
 
 def _scope_config_3(old: Json) -> Json:
-    return old | {"settings": {"upload_megabytes": 25} | old["settings"]}
+    return old | {"settings": {"upload_megabytes": 25, "routes": [], "closes_at": None} | old["settings"]}
 
 
 def _overrides_2(old: Json) -> Json:
@@ -147,6 +147,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "ApiKey": [_adding(revoked_at=None)],
     "Body": [_body_2, _adding(references=[])],
     "Confirmations": [_adding(times=[])],
+    "DigestEntry": [_adding(routed_to=[])],
     "Event": [_event_2, _event_3],
     "Holds": [_holds_2],
     "IdempotencyRecord": [_adding(fingerprint="")],
