@@ -65,7 +65,9 @@ def _withhold(kind: MailType, event: Event, submission: Submission, config: Scop
     if events.ensure(digest) and kind is SUMMARY and events.get(an_hour_earlier):
         form_alerts.raise_once_a_day(AlertKind.FLOOD, event.scope, now)
     routed_to = tuple(to.digest for to in config.settings.routed(submission.fields))
-    entry = digest_store.put_entry(digest, DigestEntry(event.id, submission.ip_hash, routed_to))
+    # Those that are only counted rank as one network, so that they crowd nobody off the list.
+    network = "" if submission.is_known_spam else submission.ip_hash
+    entry = digest_store.put_entry(digest, DigestEntry(event.id, network, routed_to))
     return Plan(replace(submission, digest=digest.id), [], [entry])
 
 

@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from msgspec.structs import replace
+
 from functions.handler import account_mail, form_mail
 from functions.handler.plan import Plan
 from postfach import clock, counting
@@ -9,11 +11,12 @@ from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
 from postfach.domain import event_lifecycle
 from postfach.domain.alerts import AlertKind
+from postfach.domain.blocks import first_match
 from postfach.domain.event import AccountEvent, Digest, Event, EventState, FormAlert
 from postfach.domain.people import Confirmations
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
-from postfach.domain.submission import Submission
-from postfach.store import addresses, events, mails, scope_configs
+from postfach.domain.submission import SpamReason, Submission
+from postfach.store import addresses, blocks, events, handling, mails, scope_configs
 
 # A first try does not wait for our clock to catch up with the intake's.
 _CLOCK_SKEW = timedelta(seconds=5)
@@ -41,13 +44,22 @@ class Handler:
             self._finalize(event, now)
 
     def _handle(self, event: Event, now: datetime) -> None:
-        config, confirmations = addresses.config_and_confirmations(event)
+        config, confirmations, blocked = handling.load(event)
         if not config or not event.is_readable(now):
             events.save(event_lifecycle.erase(event, now))
             return
-        plan = self._plan(event, config, confirmations, now)
+        submission = event.submission
+        block = first_match(blocked, event.scope, submission) if submission and not submission.released else None
+        judged = (
+            replace(event, payload=replace(submission, spam_reason=SpamReason.BLOCKED))
+            if submission and block
+            else event
+        )
+        plan = self._plan(judged, config, confirmations, now)
         handled = events.save(event_lifecycle.handle(event, plan.payload), *map(mails.put, plan.jobs), *plan.writes)
         counting.count_submission(event, handled)
+        if block:
+            blocks.count_hit(block)
 
     def _plan(self, event: Event, config: ScopeConfig, confirmations: Confirmations, now: datetime) -> Plan:
         match event.payload:

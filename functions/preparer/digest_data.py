@@ -29,7 +29,8 @@ def of(job: MailJob, settings: Settings, own_url: str) -> dict[str, Any]:
     ranked = list(islice(theirs, _MAX_RANKED))
     chosen, count = digests.likeliest_real(ranked), len(ranked) + sum(1 for _ in theirs)
     now, period = clock.now(), job.payload.data
-    posts = [event for event in events.get_many(chosen) if event.is_readable(now)]
+    readable = (event for event in events.get_many(chosen) if event.is_readable(now))
+    posts = [event for event in readable if event.submission and not event.submission.is_known_spam]
     inbox = f"{own_url}/admin/inbox"
     if job.payload.template == SUMMARY.name:
         return {

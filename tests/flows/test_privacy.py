@@ -102,7 +102,15 @@ def test_erasure_asks_first_and_then_leaves_nothing(postfach):
     postfach.send("password.changed")
     postfach.bounce(next(mail for mail in postfach.run() if mail.to == VISITOR))
     held = {"submissions": 1, "events": 1, "mails": 0, "accounts": 1, "suppressions": 1}
-    held |= {"mentions": [], "searched_since": None, "notified_by": [], "suppressed_in": [], "is_user": False}
+    held |= {
+        "mentions": [],
+        "searched_since": None,
+        "notified_by": [],
+        "suppressed_in": [],
+        "blocked_in": [],
+        "blocks": 0,
+        "is_user": False,
+    }
     assert postfach.cli("privacy", "erase", "acme", VISITOR, "--dry-run") == held
     with pytest.raises(Refused, match="--yes"):
         postfach.cli("privacy", "erase", "acme", VISITOR)

@@ -60,6 +60,7 @@ def _what_stays(left: Left) -> str:
         *(f"A submission that mentions the address: {command(f'submissions show {e.id}')}" for e, _ in left.mentions),
         *(f"The address in the setting notify of {form}, and in its notifications." for form in left.notified_by),
         *(f"Its suppression, which belongs to all of {tenant}." for tenant in left.suppressed_in),
+        *(f"Its block, which belongs to all of {scope}." for scope in left.blocked_in),
         *([f"Its login to the admin: {command('users remove ADDRESS')}"] if left.is_user else []),
     ]
     return "".join(f"\n  {line}" for line in lines).replace("\n", "\nThis stays:\n", 1)

@@ -92,6 +92,10 @@ class Submission(Value, tag="submission", tag_field="kind"):
         return InboxState.SPAM if self.spam_reason else InboxState.DONE if self.done else InboxState.OPEN
 
     @property
+    def is_known_spam(self) -> bool:
+        return self.spam_reason in (SpamReason.MARKED, SpamReason.BLOCKED)
+
+    @property
     def name(self) -> str:
         named = self.name_field and first_value(self.fields, self.name_field.removesuffix("[]"))
         return named or _guess_name(self.fields)

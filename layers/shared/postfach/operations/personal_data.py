@@ -1,11 +1,13 @@
 """What is held about an address: what an access or erasure request covers, and what it leaves."""
 
 import unicodedata
+from collections.abc import Iterable
 from datetime import datetime
 
 from postfach.domain import recipients
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
+from postfach.domain.blocks import Block
 from postfach.domain.event import Event
 from postfach.domain.mail import MailJob
 from postfach.domain.people import Account, Suppression
@@ -13,7 +15,7 @@ from postfach.domain.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes, submissions
 from postfach.operations.submissions import Entry
-from postfach.store import access, accounts, addresses, mails, scope_configs, suppressions
+from postfach.store import access, accounts, addresses, blocks, mails, scope_configs, suppressions
 from postfach.store.listing import Window
 
 
@@ -24,6 +26,7 @@ class Held(Value):
     mails: list[MailJob]
     accounts: list[Account]
     suppressions: list[Suppression]
+    blocks: list[Block]
 
 
 class Left(Value):
@@ -35,6 +38,8 @@ class Left(Value):
     notified_by: list[Scope]
     # A suppression belongs to the whole tenant, which a request for one site does not cover.
     suppressed_in: list[Scope]
+    # Likewise a block that was made for more than this scope.
+    blocked_in: list[Scope]
     is_user: bool
 
 
@@ -48,6 +53,7 @@ def held(actor: Actor, scope: Scope, address: Address) -> Held:
         mails=[mail for event in related if not event.is_about(address) for mail in mails_to(address, event)],
         accounts=_accounts(scope, address),
         suppressions=[entry for entry in _suppressions(scope, address) if scope.covers(entry.tenant)],
+        blocks=_naming(address, blocks.within(scope)),
     )
 
 
@@ -59,6 +65,11 @@ def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None 
         *_mentions(actor, scope, address, max_searched),
         notified_by=[form.scope for form in forms if address.digest in {to.digest for to in form.settings.staff}],
         suppressed_in=[entry.tenant for entry in _suppressions(scope, address) if not scope.covers(entry.tenant)],
+        blocked_in=[
+            one.scope
+            for one in _naming(address, blocks.get(scope).blocks)
+            if one.scope != scope and one.scope.covers(scope)
+        ],
         is_user=user is not None and scope.covers(user.scope),
     )
 
@@ -78,6 +89,11 @@ def _mentions(
         if not entry.event.is_about(address) and mention.search(unicodedata.normalize("NFC", entry.submission.text)):
             found.append(entry)
     return found, None
+
+
+def _naming(address: Address, found: Iterable[Block]) -> list[Block]:
+    """A blocked word may be an address too."""
+    return [block for block in found if address.mention.search(block.value)]
 
 
 def _accounts(scope: Scope, address: Address) -> list[Account]:

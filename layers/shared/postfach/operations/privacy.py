@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 
 from postfach import clock, erasure
+from postfach.domain import ids
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.event import Event
@@ -13,7 +14,7 @@ from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.submission import File
 from postfach.domain.values import plain
-from postfach.operations import personal_data, scopes, submissions, views
+from postfach.operations import blocks, personal_data, scopes, submissions, views
 from postfach.operations.personal_data import Held, Left
 from postfach.operations.views import View
 from postfach.store import addresses, mails, suppressions
@@ -39,6 +40,7 @@ def export(actor: Actor, bucket: Bucket, scope: Scope, address: Address, left: L
         "mails": [views.mail_for(address, mail) for mail in held.mails if now < mail.expires_at],
         "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in held.accounts],
         "suppressions": [{"tenant": one.tenant, "cause": one.cause, "since": one.since} for one in held.suppressions],
+        "blocks": [{"scope": one.scope, "since": ids.time_of(one.id)} for one in held.blocks],
         **views.left(left),
     }
 
@@ -53,6 +55,8 @@ def erase(
 ) -> Held:
     """Takes the events about that person, not those that they were only notified of."""
     held = personal_data.held(actor, scope, address)
+    for block in held.blocks:
+        blocks.delete(block)
     for account in held.accounts:
         erasure.erase_account(account)
     while found := list(submissions.related(scope, address, Window())):

@@ -8,10 +8,9 @@ from postfach.domain.errors import Conflict
 from postfach.domain.event import Event
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, Confirmations, EventSubject
 from postfach.domain.scope import Scope
-from postfach.domain.settings import ScopeConfig
-from postfach.store import events, scope_configs, table
+from postfach.store import events, table
 from postfach.store.item import Item
-from postfach.store.table import BatchGet, Delete, Key, Put, Write
+from postfach.store.table import Delete, Key, Put, Write
 
 _RELATION = "relation#"
 _EVENT_SUBJECT = f"{_RELATION}event_subject#"
@@ -71,23 +70,15 @@ def release(scope: Scope, digest: str) -> None:
 
 
 def confirmations(address: Address) -> Confirmations:
-    return table.get(_confirmations_key(address)) or Confirmations()
-
-
-def config_and_confirmations(event: Event) -> tuple[ScopeConfig | None, Confirmations]:
-    """What handling an event needs to know, in one round trip."""
-    if not (event.submission and event.email):
-        return scope_configs.get(event.scope), Confirmations()
-    found = BatchGet(scope_configs.key(event.scope), _confirmations_key(event.email))
-    return scope_configs.among(found, event.scope), found[_confirmations_key(event.email)] or Confirmations()
+    return table.get(confirmations_key(address)) or Confirmations()
 
 
 def put_confirmations(address: Address, lately: Confirmations) -> Write:
-    return Put(_confirmations_key(address), lately, lately.expires_at)
+    return Put(confirmations_key(address), lately, lately.expires_at)
 
 
 def forget_confirmations(address: Address) -> None:
-    table.commit(Delete(_confirmations_key(address)))
+    table.commit(Delete(confirmations_key(address)))
 
 
 def _partition(scope: Scope, digest: str) -> str:
@@ -108,5 +99,5 @@ def _account_key(account: Account) -> Key[AccountPrimary]:
     )
 
 
-def _confirmations_key(address: Address) -> Key[Confirmations]:
+def confirmations_key(address: Address) -> Key[Confirmations]:
     return Key(f"confirmations#{address.digest}", "confirmations", Confirmations)

@@ -7,6 +7,7 @@ from pynamodb.models import BatchWrite
 
 from postfach import topology
 from postfach.domain.access import ApiKey, Session, User
+from postfach.domain.blocks import Blocks
 from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event, IdempotencyRecord
 from postfach.domain.job import Job
@@ -32,6 +33,7 @@ _KINDS: dict[Place, type[Record]] = {
     ("address#", "relation#event_subject#"): EventSubject,
     ("address#", "relation#account_primary#"): AccountPrimary,
     ("accounts#", ""): Account,
+    ("blocks", "list#"): Blocks,
     ("profiles", ""): ScopeConfig,
     ("overrides#", "overrides"): Overrides,
     ("api-keys", ""): ApiKey,

@@ -1,0 +1,50 @@
+"""Blocks."""
+
+from typing import Annotated
+
+import typer
+
+from postfach.cli import arguments, output, target
+from postfach.cli.arguments import ScopeText
+from postfach.domain.blocks import BlockKind
+from postfach.domain.errors import Invalid
+from postfach.domain.values import plain
+from postfach.operations import blocks
+
+app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
+app.add_typer(commands, name="blocks", help="Words, senders and networks whose posts go to the spam.")
+
+
+@commands.command()
+def add(
+    scope: ScopeText,
+    word: Annotated[list[str] | None, typer.Option(help="A whole word or a phrase, in any letter case.")] = None,
+    sender: Annotated[list[str] | None, typer.Option(help="An address, or @DOMAIN.")] = None,
+    ip_hash: Annotated[list[str] | None, typer.Option(help="A network, as `spam` lists them.")] = None,
+) -> None:
+    """Posts that match are kept as spam from now on, and notify nobody."""
+    given = [
+        *((BlockKind.WORD, one) for one in word or ()),
+        *((BlockKind.DOMAIN if one.strip().startswith("@") else BlockKind.SENDER, one) for one in sender or ()),
+        *((BlockKind.NETWORK, one) for one in ip_hash or ()),
+    ]
+    if len(given) != 1:
+        raise Invalid("Give one of --word, --sender and --ip-hash, once.")
+    block = blocks.add(target.connect(), arguments.scope(scope), *given[0])
+    output.result(
+        {"id": block.id}, f"The {block.kind} {block.value} is blocked in {block.scope}. Its id is {block.id}."
+    )
+
+
+@commands.command("list")
+def list_blocks(scope: ScopeText) -> None:
+    """Newest first, with the number of posts that each has caught."""
+    found = (plain(block) | {"hits": hits} for block, hits in blocks.within(target.connect(), arguments.scope(scope)))
+    output.rows(found, "id", "scope", "kind", "value", "hits", "author", empty="There are no blocks.")
+
+
+@commands.command()
+def remove(identifier: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+    """The posts that it has caught stay in the spam."""
+    blocks.remove(target.connect(), identifier)
+    output.result({"id": identifier}, "Removed.")

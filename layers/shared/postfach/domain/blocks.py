@@ -1,0 +1,76 @@
+"""Plain matches that send a post to the spam."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from enum import StrEnum
+
+from postfach.domain.address import Address
+from postfach.domain.errors import Invalid
+from postfach.domain.scope import Scope
+from postfach.domain.submission import Submission
+from postfach.domain.values import Record, Value
+
+MAX_PER_TENANT = 1000
+_MAX_WORD = 100
+
+
+class BlockKind(StrEnum):
+    WORD = "word"
+    SENDER = "sender"
+    DOMAIN = "domain"
+    NETWORK = "network"
+
+
+class Block(Value):
+    id: str
+    scope: Scope
+    kind: BlockKind
+    # In the spelling that it is compared in.
+    value: str
+    author: str
+
+
+class Blocks(Record):
+    """All of a tenant's, or the system's own, in one item."""
+
+    tenant: Scope
+    blocks: tuple[Block, ...] = ()
+
+
+def spelling(kind: BlockKind, typed: str) -> str:
+    match kind:
+        case BlockKind.SENDER:
+            return Address.parse(typed).lower()
+        case BlockKind.DOMAIN:
+            try:
+                return "@" + Address.parse(f"a@{typed.strip().removeprefix('@')}").domain
+            except Invalid:
+                raise Invalid(f"{typed[:100]!r} is not a domain. Write it like @example.com.") from None
+        case BlockKind.NETWORK if not re.fullmatch("[0-9a-f]{32}", typed.strip()):
+            raise Invalid("A network is named by its ip_hash of 32 characters, as `submissions show` prints it.")
+    if not 0 < len(_plain(typed)) <= _MAX_WORD:
+        raise Invalid(f"A blocked word or phrase has 1 to {_MAX_WORD} characters.")
+    return _plain(typed)
+
+
+def first_match(blocks: Iterable[Block], form: Scope, submission: Submission) -> Block | None:
+    applying = [block for block in blocks if block.scope.covers(form)]
+    text = "\n".join(map(_plain, submission.typed)) if applying else ""
+    email = submission.email
+    own = {
+        BlockKind.SENDER: email and email.lower(),
+        BlockKind.DOMAIN: email and f"@{email.domain}",
+        BlockKind.NETWORK: submission.ip_hash,
+    }
+
+    def matches(block: Block) -> bool:
+        if block.kind is not BlockKind.WORD:
+            return block.value == own[block.kind]
+        return block.value in text and bool(re.search(rf"(?<!\w){re.escape(block.value)}(?!\w)", text))
+
+    return next(filter(matches, applying), None)
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text.casefold()).split())

@@ -1,0 +1,57 @@
+"""Adding, listing and removing blocks."""
+
+import contextlib
+
+from msgspec.structs import replace
+
+from postfach import clock
+from postfach.domain import ids
+from postfach.domain.actor import Actor, Role
+from postfach.domain.blocks import MAX_PER_TENANT, Block, BlockKind, spelling
+from postfach.domain.errors import Conflict, Invalid, NotFound
+from postfach.domain.scope import Scope
+from postfach.operations import scopes
+from postfach.store import blocks
+
+
+class TooMany(Invalid):
+    pass
+
+
+def add(actor: Actor, scope: Scope, kind: BlockKind, typed: str) -> Block:
+    """It holds for posts from now on. One that exists is given again."""
+    scopes.enter(actor, Role.INBOX, scope)
+    new = Block(ids.new(clock.now()), scope, kind, spelling(kind, typed), actor.name)
+    while True:
+        known = blocks.get(scope)
+        for block in known.blocks:
+            if (block.scope, block.kind, block.value) == (scope, kind, new.value):
+                return block
+        if len(known.blocks) >= MAX_PER_TENANT:
+            raise TooMany(f"{scope.tenant} has {MAX_PER_TENANT:,} blocks. Remove some that have no hits.")
+        with contextlib.suppress(Conflict):
+            blocks.save(replace(known, blocks=(*known.blocks, new)))
+            return new
+
+
+def within(actor: Actor, scope: Scope) -> list[tuple[Block, int]]:
+    """Newest first, each with its hits."""
+    scopes.enter(actor, Role.INBOX, scope)
+    hits = blocks.hits(scope)
+    return [(one, hits.get(one.id, 0)) for one in sorted(blocks.within(scope), key=lambda one: one.id, reverse=True)]
+
+
+def remove(actor: Actor, block_id: str) -> None:
+    actor.require(Role.INBOX)
+    block = next((block for block in blocks.within(actor.scope) if block.id == block_id), None)
+    if not block:
+        raise NotFound(f"There is no block {block_id[:40]}.")
+    delete(block)
+
+
+def delete(block: Block) -> None:
+    while True:
+        known = blocks.get(block.scope)
+        with contextlib.suppress(Conflict):
+            blocks.save(replace(known, blocks=tuple(one for one in known.blocks if one.id != block.id)))
+            return blocks.forget_hits(block)

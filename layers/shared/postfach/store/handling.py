@@ -1,0 +1,29 @@
+"""Reads what handling an event needs to know, in one round trip."""
+
+from typing import NamedTuple
+
+from postfach.domain.blocks import Block
+from postfach.domain.event import Event
+from postfach.domain.people import Confirmations
+from postfach.domain.settings import ScopeConfig
+from postfach.store import addresses, blocks, scope_configs
+from postfach.store.table import BatchGet
+
+
+class Surroundings(NamedTuple):
+    config: ScopeConfig | None
+    confirmations: Confirmations = Confirmations()
+    blocks: tuple[Block, ...] = ()
+
+
+def load(event: Event) -> Surroundings:
+    if not event.submission:
+        return Surroundings(scope_configs.get(event.scope))
+    confirmed = [addresses.confirmations_key(event.email)] if event.email else []
+    found = BatchGet(scope_configs.key(event.scope), *confirmed, *blocks.keys(event.scope))
+    lists = filter(None, map(found.__getitem__, blocks.keys(event.scope)))
+    return Surroundings(
+        scope_configs.among(found, event.scope),
+        next(filter(None, map(found.__getitem__, confirmed)), Confirmations()),
+        tuple(block for one in lists for block in one.blocks),
+    )
