@@ -83,6 +83,6 @@ def forget_rare_category(form: Scope, category: str) -> None:
 
 
 def _add(tally: Tally) -> None:
-    """A counter that is new may be one that a tenant's deletion has just removed."""
-    if tallies.add(tally) == tally.amount and not scope_configs.get(tally.scope.site):
+    """A counter that is new may be one that its scope's deletion has just removed."""
+    if tallies.add(tally) == tally.amount and not scope_configs.get(tally.scope):
         tallies.take(tally)

@@ -93,6 +93,11 @@ def text(value: object) -> str:
     return harmless(str(value), lines=True)
 
 
+def counted(amounts: dict[str, int]) -> str:
+    names = {name.replace("api_", "API "): amount for name, amount in amounts.items()}
+    return ", ".join(f"{amount:,} {name[:-1] if amount == 1 else name}" for name, amount in names.items())
+
+
 def harmless(typed: str, lines: bool = False) -> str:
     return _CONTROLS.sub(" ", typed if lines else typed.replace("\n", " "))
 

@@ -1,4 +1,4 @@
-"""Access and erasure requests, and removing a client."""
+"""Access and erasure requests."""
 
 import sys
 
@@ -8,12 +8,11 @@ from msgspec.structs import asdict
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, ScopeText, Yes
 from postfach.domain.address import Address
-from postfach.operations import personal_data, privacy, tenants, views
+from postfach.operations import personal_data, privacy, views
 from postfach.operations.personal_data import Held, Left
 
-app, privacy_commands, tenant_commands = (typer.Typer(no_args_is_help=True) for _ in range(3))
+app, privacy_commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
 app.add_typer(privacy_commands, name="privacy", help="Access and erasure requests.")
-app.add_typer(tenant_commands, name="tenants", help="Your clients. `apply` creates them.")
 
 
 @privacy_commands.command()
@@ -33,25 +32,11 @@ def erase(scope: ScopeText, address: str, dry_run: DryRun = False, yes: Yes = Fa
     actor, where, whom = target.connect(), arguments.scope(scope), Address.parse(address)
     held, left = _amounts(personal_data.held(actor, where, whom)), personal_data.left(actor, where, whom)
     if dry_run:
-        return output.result(held | views.left(left), f"This would erase {_counted(held)}.{_what_stays(left)}")
-    output.confirm(f"Erase {_counted(held)}?", yes)
+        return output.result(held | views.left(left), f"This would erase {output.counted(held)}.{_what_stays(left)}")
+    output.confirm(f"Erase {output.counted(held)}?", yes)
     with output.progress("Erasing") as advance:
         erased = _amounts(privacy.erase(actor, target.wired().bucket, where, whom, advance))
-    return output.result(erased | views.left(left), f"Erased {_counted(erased)}.{_what_stays(left)}")
-
-
-@tenant_commands.command()
-def delete(tenant: str, dry_run: DryRun = False, yes: Yes = False) -> None:
-    """Remove a client whole."""
-    actor, scope = target.connect(), arguments.scope(tenant)
-    holdings = asdict(tenants.holdings(actor, scope))
-    if dry_run:
-        return output.result(holdings, f"This would delete {tenant} with {_counted(holdings)}.")
-    output.confirm(f"Delete {tenant} with {_counted(holdings)}?", yes)
-    with output.progress("Waiting for the last posts, then deleting events") as advance:
-        wired = target.wired()
-        tenants.delete(actor, scope, wired.bucket, wired.user_pool, wired.environment.form_cache_seconds, advance)
-    return output.result(holdings, f"Deleted {tenant}. Take it out of postfach.toml too, or `apply` creates it again.")
+    return output.result(erased | views.left(left), f"Erased {output.counted(erased)}.{_what_stays(left)}")
 
 
 def _what_stays(left: Left) -> str:
@@ -68,8 +53,3 @@ def _what_stays(left: Left) -> str:
 
 def _amounts(held: Held) -> dict[str, int]:
     return {kind: len(found) for kind, found in asdict(held).items()}
-
-
-def _counted(amounts: dict[str, int]) -> str:
-    names = {name.replace("api_", "API "): amount for name, amount in amounts.items()}
-    return ", ".join(f"{amount:,} {name[:-1] if amount == 1 else name}" for name, amount in names.items())

@@ -78,8 +78,8 @@ def unmigrated_ids() -> Iterator[str]:
     return listing.by_status(SYSTEM, Window(), list(_UNMIGRATED))
 
 
-def all_ids(tenant: Scope) -> Iterator[str]:
-    return listing.by_owner(tenant, Window(), [_UNMIGRATED_OWNER, *(f"inbox#{state}" for state in InboxState), "event"])
+def all_ids(scope: Scope) -> Iterator[str]:
+    return listing.by_owner(scope, Window(), [_UNMIGRATED_OWNER, *(f"inbox#{state}" for state in InboxState), "event"])
 
 
 def _inbox_keys(submission: Submission) -> tuple[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from pynamodb.exceptions import DeleteError
+from pynamodb.models import BatchWrite
 
 from postfach.domain.scope import Scope
 from postfach.domain.statistics import Measure, Tally
@@ -37,8 +38,10 @@ def of_site(site: Scope, since: date = date.min) -> Iterator[Tally]:
         yield Tally(date.fromisoformat(week), Scope(scope), Measure(measure), label, int(item.tally))
 
 
-def delete(site: Scope) -> None:
-    table.clear(_partition(site))
+def delete(scope: Scope) -> None:
+    """Its own counters, and not those of the scopes within it."""
+    own = (item for item in table.items(_partition(scope)) if item.sk.split("#")[1] == scope)
+    table.in_batches(own, BatchWrite.delete)
 
 
 def _partition(scope: Scope) -> str:

@@ -1,0 +1,70 @@
+"""Deleting a form or a site leaves what is beside it."""
+
+import pytest
+
+from postfach.domain import config
+from postfach.domain.actor import OPERATOR
+from postfach.operations import configuration
+from tests.harness.deployment import Refused
+from tests.harness.messages import MULTIPART, multipart
+
+MORE = """
+[tenants.acme]
+notify = ["office@example.com"]
+uploads = true
+[tenants.acme.sites.www.forms.contact-2]
+[tenants.acme.sites.www2.forms.doomed]
+"""
+
+
+@pytest.fixture(autouse=True)
+def posts(postfach):
+    configuration.apply(OPERATOR, config.parse(MORE).declarations)
+    for form in ("contact", "contact-2", "doomed"):
+        body = multipart([("email", f"{form}@example.org")], [("cv", "a.txt", form.encode())])
+        postfach.submit(body, form, content_type=MULTIPART)
+    postfach.send("password.changed")
+    postfach.run()
+
+
+def test_a_form_goes_with_all_that_is_its_own(postfach):
+    postfach.cli("blocks", "add", "acme/www/contact", "--word", "x")
+    postfach.cli("users", "invite", "anna@example.com", "--scope", "acme/www", "--role", "inbox")
+    before = postfach.items()
+    held = postfach.cli("forms", "delete", "acme/www/contact", "--dry-run")
+    assert ({name: amount for name, amount in held.items() if amount}, postfach.items()) == (
+        {"forms": 1, "events": 1, "blocks": 1},
+        before,
+    )
+    postfach.cli("forms", "delete", "acme/www/contact", "--yes")
+    assert ("contact@" in postfach.dump(), postfach.post({"a": "b"}).status) == (False, 404)
+    assert {week["scope"] for week in postfach.cli("stats", "acme")} == {
+        "acme/www",
+        "acme/www/contact-2",
+        "acme/www2/doomed",
+    }
+    assert (sorted(postfach.files().values()), len(postfach.cli("users", "list"))) == ([b"contact-2", b"doomed"], 1)
+    assert postfach.cli("blocks", "list", "acme") == []
+    postfach.send("password.changed")
+
+
+def test_a_site_goes_with_its_forms_keys_and_users(postfach):
+    postfach.cli("api-keys", "create", "acme/www2")
+    postfach.cli("users", "invite", "anna@example.com", "--scope", "acme/www2", "--role", "inbox")
+    postfach.cli("sites", "delete", "acme/www2", "--yes")
+    # The counters of limits end within a day.
+    kept = str([item for item in postfach.items() if not item["pk"]["S"].startswith("counter#")])
+    assert [word for word in ("www2", "doomed", "anna@") if word in kept] == []
+    assert len(postfach.cli("submissions", "list", "acme")) == 2
+
+
+def test_the_command_and_the_scope_must_agree_and_it_asks_first(postfach):
+    for words, cause in [
+        (["forms", "delete", "acme/www", "--yes"], "not a form"),
+        (["sites", "delete", "acme", "--yes"], "not a site"),
+        (["forms", "delete", "acme/shop/contact", "--yes"], "no scope"),
+        (["sites", "delete", "acme/www"], "--yes"),
+    ]:
+        with pytest.raises(Refused, match=cause):
+            postfach.cli(*words)
+    assert len(postfach.cli("submissions", "list", "acme")) == 3
