@@ -10,7 +10,7 @@ from functions.admin import assets, login
 from functions.admin.browser_request import BrowserRequest
 from functions.admin.pages import editor, export, inbox, mail_log, overview, privacy, spam, translations
 from functions.admin.routes import Routes, for_powertools
-from postfach import telemetry
+from postfach import store, telemetry
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import Request, Response
 from postfach.wiring import Wiring
@@ -32,7 +32,8 @@ for page in (login, overview, inbox, export, mail_log, spam, editor, translation
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> Payload:
     app.append_context(request=BrowserRequest(Request(payload), wiring))
-    return app.resolve(payload, context)
+    with store.reading_once():
+        return app.resolve(payload, context)
 
 
 @app.not_found

@@ -44,9 +44,9 @@ def test_the_mails_of_one_submission_share_their_reads_their_queue_call_and_thei
 
 def test_the_items_read_do_not_grow_with_the_items_stored(postfach):
     reader = scale.Reader(postfach)
-    scale.store_submissions(postfach, 120)
+    scale.store_submissions(postfach, 1000)
     few = reader.items_read()
-    scale.store_submissions(postfach, 400)
+    scale.store_submissions(postfach, 200)
     assert reader.items_read() == few
 
 

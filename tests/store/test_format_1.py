@@ -99,7 +99,8 @@ def test_its_submissions_migrate_by_themselves_also_after_a_crash(old):
 @pytest.mark.parametrize("query", [2, 5, 6, 9])
 def test_a_list_misses_nothing_that_migrates_while_it_is_read(old, monkeypatch, scope, query):
     everything, queries = listed(old, scope), iter(range(1, 99))
-    monkeypatch.setattr(listing, "_PAGE", 3)
+    monkeypatch.setattr(listing, "PAGE", 3)
+    monkeypatch.setattr("postfach.store.events.MAX_COUNTED", 3)
     is_listing = lambda call: not call.function and "IndexName" in call.parameters  # noqa: E731
     old.fail(lambda call: is_listing(call) and next(queries) == query, lambda: old.schedule(topology.HANDLER))
     assert listed(old, scope) == everything

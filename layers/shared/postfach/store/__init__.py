@@ -2,6 +2,7 @@
 
 from pynamodb.exceptions import PynamoDBException as Unavailable
 
+from postfach.store.memo import reading_once
 from postfach.store.table import Write, commit, connect
 
-__all__ = ["Unavailable", "Write", "commit", "connect"]
+__all__ = ["Unavailable", "Write", "commit", "connect", "reading_once"]

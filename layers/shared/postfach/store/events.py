@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import islice
 
 from postfach import topology
 from postfach.domain import ids
@@ -11,13 +12,14 @@ from postfach.domain.event import Event, EventState
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.submission import InboxState, Submission
 from postfach.domain.values import Record
-from postfach.store import due, listing, table
+from postfach.store import due, listing, scope_configs, table
 from postfach.store.due import DueQueue
 from postfach.store.listing import Window
 from postfach.store.table import Delete, Key, Put, Write
 
 # TTL is only the backstop: it would leave files and addresses behind, so the cleanup gets a long lead.
 TTL_LEAD = timedelta(days=30)
+MAX_COUNTED = 1000
 
 
 # Where format 1 listed submissions, without and with a spam reason. Lists read these first, until they are empty.
@@ -67,11 +69,22 @@ def put(event: Event) -> Put[Event]:
 
 def submissions(scope: Scope, window: Window, states: Sequence[InboxState]) -> Iterator[Event]:
     """May give some of another state too."""
+    return get_many(_submission_ids(scope, window, states))
+
+
+def count_open(scope: Scope) -> int:
+    """Up to `MAX_COUNTED`. It reads the index alone, where an expired submission stays until the cleanup."""
+    return sum(1 for _ in islice(_submission_ids(scope, Window(), [InboxState.OPEN]), MAX_COUNTED))
+
+
+def _submission_ids(scope: Scope, window: Window, states: Sequence[InboxState]) -> Iterator[str]:
+    """Its first round is large enough to count by, so that the list and the count share it."""
     keys = [f"inbox#{state}" for state in states]
     if scope == SYSTEM:
         unmigrated = dict.fromkeys(_UNMIGRATED[state is InboxState.SPAM] for state in states)
-        return get_many(listing.by_status(scope, window, [*unmigrated, *keys]))
-    return get_many(listing.by_owner(scope, window, [_UNMIGRATED_OWNER, *keys]))
+        return listing.by_status(scope, window, [*unmigrated, *keys], MAX_COUNTED)
+    sites = scope_configs.sites_with_forms(scope)
+    return listing.by_owner(scope, sites, window, [_UNMIGRATED_OWNER, *keys], MAX_COUNTED)
 
 
 def unmigrated_ids() -> Iterator[str]:
@@ -79,7 +92,8 @@ def unmigrated_ids() -> Iterator[str]:
 
 
 def all_ids(scope: Scope) -> Iterator[str]:
-    return listing.by_owner(scope, Window(), [_UNMIGRATED_OWNER, *(f"inbox#{state}" for state in InboxState), "event"])
+    owners = [_UNMIGRATED_OWNER, *(f"inbox#{state}" for state in InboxState), "event"]
+    return listing.by_owner(scope, scope_configs.owners(scope), Window(), owners)
 
 
 def _inbox_keys(submission: Submission) -> tuple[str, str]:
@@ -90,7 +104,7 @@ def _inbox_keys(submission: Submission) -> tuple[str, str]:
 
 def since(site: Scope, moment: datetime) -> Iterator[Event]:
     """An application's events, newest first."""
-    return get_many(listing.by_owner(site, Window(since=moment), ["event"]))
+    return get_many(listing.by_owner(site, [site], Window(since=moment), ["event"]))
 
 
 def expect_uploads(event: str, until: datetime) -> None:

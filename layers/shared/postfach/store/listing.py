@@ -3,19 +3,21 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from functools import partial
 from itertools import islice
 
 from postfach import topology
 from postfach.domain import ids
 from postfach.domain.scope import Scope
 from postfach.domain.values import Value
-from postfach.store import scope_configs, table
+from postfach.store import memo, table
 from postfach.store.codec import R
 from postfach.store.item import Item
 from postfach.store.table import BatchGet, Key
 
 # A little more than a page of the admin shows.
-_PAGE = 60
+PAGE = 60
+_MAX_BATCH = 100
 
 
 class Window(Value):
@@ -36,34 +38,34 @@ def entry(identifier: str, scope: Scope, owner: str, status_key: str | None) -> 
     return {"owner": f"{owner}#{scope.site}", "status_key": status_key, "id": identifier, "scope": str(scope)}
 
 
-def by_owner(scope: Scope, window: Window, owners: list[str]) -> Iterator[str]:
-    sites = (
-        _together(topology.BY_OWNER.name, [f"{owner}#{site}" for owner in owners], scope, window)
-        for site in scope_configs.owners(scope)
+def by_owner(scope: Scope, sites: list[Scope], window: Window, owners: list[str], first: int = PAGE) -> Iterator[str]:
+    each = (
+        _together(topology.BY_OWNER.name, [f"{one}#{site}" for one in owners], scope, window, first) for site in sites
     )
-    return iter(heapq.merge(*sites, reverse=True))
+    return iter(heapq.merge(*each, reverse=True))
 
 
-def by_status(scope: Scope, window: Window, status_keys: list[str]) -> Iterator[str]:
-    return _together(topology.BY_STATUS.name, status_keys, scope, window)
+def by_status(scope: Scope, window: Window, status_keys: list[str], first: int = PAGE) -> Iterator[str]:
+    return _together(topology.BY_STATUS.name, status_keys, scope, window, first)
 
 
 def fetch(identifiers: Iterable[str], key: Callable[[str], Key[R]]) -> Iterator[R]:
-    remaining = iter(identifiers)
-    while keys := [key(identifier) for identifier in islice(remaining, _PAGE)]:
-        found = BatchGet(*keys)
+    remaining, size = iter(identifiers), PAGE
+    while keys := [key(identifier) for identifier in islice(remaining, size)]:
+        found, size = BatchGet(*keys), _MAX_BATCH
         yield from filter(None, map(found.__getitem__, keys))
 
 
-def _together(index: str, partitions: list[str], scope: Scope, window: Window) -> Iterator[str]:
+def _together(index: str, partitions: list[str], scope: Scope, window: Window, limit: int) -> Iterator[str]:
     """Each round reads every partition from the same id on, so an item that moves to a later one is not missed.
 
-    Most readers stop within a small first round. One who does not gets pages of a megabyte.
+    Most readers stop within the first round's `limit`. One who does not gets pages of a megabyte.
     """
-    (low, high), limit = window.bounds, _PAGE
+    low, high = window.bounds
     within = Item.ip_hash == window.ip_hash if window.ip_hash else None
     while low < high:
-        pages = [table.index_page(index, name, Item.id.between(low, high), within, limit) for name in partitions]
+        read = partial(table.index_page, index, keys=Item.id.between(low, high), within=within, limit=limit)
+        pages = [memo.once((name, low, high, window.ip_hash, limit), partial(read, name)) for name in partitions]
         reached = max(page.get("LastEvaluatedKey", {}).get("id", {}).get("S", low) for page in pages)
         found = {item["id"]["S"] for page in pages for item in page["Items"] if scope.covers(Scope(item["scope"]["S"]))}
         yield from sorted((identifier for identifier in found if reached <= identifier < high), reverse=True)

@@ -10,7 +10,7 @@ from postfach.domain.holds import Probed
 from postfach.domain.job import Status, event_of
 from postfach.domain.mail import Body, MailJob
 from postfach.domain.scope import SYSTEM, Scope
-from postfach.store import due, events, listing, table
+from postfach.store import due, events, listing, scope_configs, table
 from postfach.store.listing import Window
 from postfach.store.table import BatchGet, Delete, Key, Put, Write
 
@@ -83,7 +83,7 @@ def newest(scope: Scope, window: Window, status: Status | None = None, bounced: 
     if scope == SYSTEM or "sent" not in wanted:
         found = listing.by_status(scope, window, [f"mail#{name}" for name in wanted])
     else:
-        found = listing.by_owner(scope, window, ["mail"])
+        found = listing.by_owner(scope, scope_configs.owners(scope), window, ["mail"])
     return (job for job in listing.fetch(found, key) if _status_key(job) in wanted and status in (None, job.status))
 
 

@@ -2,7 +2,7 @@
 
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
-from postfach.store import table
+from postfach.store import memo, table
 from postfach.store.table import BatchGet, Delete, Key, Put
 
 _PARTITION = "profiles"
@@ -13,7 +13,7 @@ def key(scope: Scope) -> Key[ScopeConfig]:
 
 
 def get(scope: Scope) -> ScopeConfig | None:
-    return _own(table.get(key(scope)), scope)
+    return _own(_all().get(scope) if memo.is_active() else table.get(key(scope)), scope)
 
 
 def among(found: BatchGet, scope: Scope) -> ScopeConfig | None:
@@ -31,16 +31,30 @@ def form(identifier: str) -> ScopeConfig | None:
 
 
 def within(scope: Scope = SYSTEM) -> list[ScopeConfig]:
-    found = [config for config in table.records(_PARTITION, "", ScopeConfig) if scope.covers(config.scope)]
-    return sorted(found, key=lambda config: config.scope.names)
+    return [config for config in _all().values() if scope.covers(config.scope)]
+
+
+def _all() -> dict[Scope, ScopeConfig]:
+    """Parents before their children."""
+
+    def read() -> dict[Scope, ScopeConfig]:
+        found = sorted(table.records(_PARTITION, "", ScopeConfig), key=lambda config: config.scope.names)
+        return {config.scope: config for config in found}
+
+    return memo.once(_PARTITION, read)
+
+
+def sites_with_forms(scope: Scope) -> list[Scope]:
+    if scope.site.is_site:
+        return [scope.site]
+    return list(dict.fromkeys(config.scope.site for config in within(scope) if config.scope.form))
 
 
 def owners(scope: Scope) -> list[Scope]:
     """The scopes under which a scope's events are listed: its sites and, for test mails, the levels above them."""
     if scope.site.is_site:
         return [scope.site]
-    prefix = "".join(f"{name}/" for name in scope.names)
-    return [scope, *(config.scope for config in table.records(_PARTITION, f"scope#{prefix}", ScopeConfig))]
+    return list(dict.fromkeys([scope, *(config.scope for config in within(scope) if not config.scope.form)]))
 
 
 def save(config: ScopeConfig, over: ScopeConfig | None) -> None:
