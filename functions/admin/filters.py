@@ -1,10 +1,9 @@
 """The filters of the inbox, which its export and the spam page share."""
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date, datetime, time, timedelta
+from datetime import date
 from itertools import islice
 from typing import TypeVar
-from zoneinfo import ZoneInfo
 
 from functions.admin.admin_request import AdminRequest
 from postfach.domain import ids
@@ -36,18 +35,14 @@ def entries(request: AdminRequest, before: str) -> Iterator[Entry]:
 
 
 def window(request: AdminRequest, before: str = "") -> Window:
-    zone = ZoneInfo(request.timezone)
     if before and not (ids.EVENT_ID.fullmatch(before) or ids.MAIL_ID.fullmatch(before)):
         raise NotFound
 
-    def midnight(name: str, days_later: int) -> datetime | None:
-        try:
-            day = date.fromisoformat(request.query(name)) + timedelta(days_later) if request.query(name) else None
-        except (ValueError, OverflowError):
-            raise Invalid(request.t("error.date")) from None
-        return datetime.combine(day, time(), zone) if day else None
-
-    return Window(midnight("since", 0), midnight("until", 1), before or None, request.query("ip_hash")[:64] or None)
+    try:
+        first, last = (date.fromisoformat(day) if day else None for day in map(request.query, ("since", "until")))
+    except ValueError:
+        raise Invalid(request.t("error.date")) from None
+    return Window(before=before or None, ip_hash=request.query("ip_hash")[:64] or None, first_day=first, last_day=last)
 
 
 def paged(found: Iterable[T], identify: Callable[[T], str]) -> tuple[list[T], str | None]:

@@ -123,7 +123,7 @@ def test_nonsense_in_a_url_is_no_crash(postfach):
         "/inbox/" + "x" * 3000,
         "/inbox?before=%00",
         "/inbox?since=yesterday&email=x",
-        "/inbox?until=9999-12-31",
+        "/inbox?until=10000-01-01",
         "/spam?since=x",
         "/mails/x-y",
         "/templates/a%20b",

@@ -194,3 +194,13 @@ def test_the_snippet_loads_the_script_and_asks_for_a_required_file_as_a_file(pos
     assert '<script src="https://forms.example.net/form.js" defer></script>' in page
     assert re.findall(r'name="(\w+)" required type="file"', page) == ["your_cv", "Zeugnisse"]
     assert ('<input name="profile" required>' in page, "altcha" in page) == (True, False)
+
+
+def test_a_day_is_each_rows_own_in_the_list_and_the_export(postfach):
+    # 00:30 on 7 March in Berlin, and still the 6th for the other tenant.
+    postfach.clock.sleep(14.5 * 3600)
+    berlin, utc = postfach.submit(), postfach.submit(form="other")
+    admin = Person.invited(postfach, scope="system")
+    for days, expected in (("since=2041-03-07&until=9999-12-31", berlin), ("since=0001-01-01&until=2041-03-06", utc)):
+        assert listed(admin.get(f"/admin/inbox?{days}")) == [expected]
+        assert re.findall(r'\n"(\w{26})"', admin.post(f"/admin/export?{days}").text) == [expected]

@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 
 from postfach.domain.actor import Actor
 from postfach.domain.errors import Invalid
-from postfach.operations import scopes
 from postfach.operations.submissions import Entry
 
 BOM = "\ufeff"
@@ -22,7 +21,6 @@ class Sheet:
         if len(delimiter) != 1 or delimiter in '"\r\n':
             raise Invalid("The delimiter must be one character, such as ; or a tab.")
         self._delimiter = delimiter
-        self._zones = {config.scope: ZoneInfo(config.settings.timezone) for config in scopes.visible(actor)}
         self._names: dict[str, None] = {}
 
     def header(self) -> list[str]:
@@ -34,7 +32,7 @@ class Sheet:
         for name, value in submission.fields:
             values.setdefault(name, []).append(value)
             self._names[name] = None
-        created_at = event.created_at.astimezone(self._zones.get(event.scope, ZoneInfo("UTC")))
+        created_at = event.created_at.astimezone(ZoneInfo(event.timezone))
         files = ", ".join(file.name for file in submission.files)
         own = [
             event.id,

@@ -41,6 +41,7 @@ def newest(
         entry
         for entry in entries
         if entry.submission.inbox_state in states
+        and window.has_day_of(entry.event.created_at, entry.event.timezone)
         and window.ip_hash in (None, entry.submission.ip_hash)
         and (not email or entry.event.is_about(email))
     )

@@ -2,9 +2,10 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
+from datetime import date, datetime, time, timedelta, timezone
 from functools import partial
 from itertools import islice
+from zoneinfo import ZoneInfo
 
 from postfach import topology
 from postfach.domain import ids
@@ -18,6 +19,7 @@ from postfach.store.table import BatchGet, Key
 # A little more than a page of the admin shows.
 PAGE = 60
 _MAX_BATCH = 100
+_EARLIEST_ZONE, _LATEST_ZONE = timezone(timedelta(hours=14)), timezone(timedelta(hours=-12))
 
 
 class Window(Value):
@@ -26,12 +28,23 @@ class Window(Value):
     # The last id of the previous page.
     before: str | None = None
     ip_hash: str | None = None
+    # Days begin at different times for the items of different sites.
+    first_day: date | None = None
+    last_day: date | None = None
 
     @property
     def bounds(self) -> tuple[str, str]:
         """The lowest id inside it, and the lowest one above it."""
-        low, high = ids.first_at(self.since) if self.since else "0", ids.first_at(self.until) if self.until else "8"
+        since = [self.since, datetime.combine(self.first_day, time(), _EARLIEST_ZONE) if self.first_day else None]
+        until = [self.until, datetime.combine(self.last_day, time.max, _LATEST_ZONE) if self.last_day else None]
+        low, high = (
+            max(["0", *map(ids.first_at, filter(None, since))]),
+            min(["8", *map(ids.first_at, filter(None, until))]),
+        )
         return low, min(self.before or high, high)
+
+    def has_day_of(self, moment: datetime, zone: str) -> bool:
+        return (self.first_day or date.min) <= moment.astimezone(ZoneInfo(zone)).date() <= (self.last_day or date.max)
 
 
 def entry(identifier: str, scope: Scope, owner: str, status_key: str | None) -> dict[str, str | None]:
