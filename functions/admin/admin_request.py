@@ -37,10 +37,10 @@ class AdminRequest(BrowserRequest):
                 return config.site_name
         return self.t(f"level.{scope}") if self.has_text(f"level.{scope}") else scope
 
-    def url(self, path: str = "", **query: object) -> str:
+    def url(self, path: str = "", /, **query: object) -> str:
         scope = {} if self.scope == self.actor.scope else {"scope": self.scope}
         given = {name: value for name, value in {**scope, **query}.items() if value}
         return f"/admin/{quote(path)}".rstrip("/") + (f"?{urlencode(given, safe='/')}" if given else "")
 
-    def done(self, path: str, message: str, anchor: str = "", **query: object) -> Response:
+    def done(self, path: str, message: str, anchor: str = "", /, **query: object) -> Response:
         return web.redirect(self.url(path, **query, done=message) + (f"#{quote(anchor)}" if anchor else ""))

@@ -8,7 +8,18 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.admin import assets, login
 from functions.admin.browser_request import BrowserRequest
-from functions.admin.pages import editor, export, inbox, mail_log, overview, privacy, spam, translations
+from functions.admin.pages import (
+    blocks,
+    editor,
+    export,
+    inbox,
+    mail_log,
+    overview,
+    privacy,
+    spam,
+    submission,
+    translations,
+)
 from functions.admin.routes import Routes, for_powertools
 from postfach import store, telemetry
 from postfach.runtime.entry import Payload, entry
@@ -25,7 +36,7 @@ def static(request: BrowserRequest, name: str) -> Response:
 
 
 app.include_router(routes.router)
-for page in (login, overview, inbox, export, mail_log, spam, editor, translations, privacy):
+for page in (login, overview, inbox, submission, blocks, export, mail_log, spam, editor, translations, privacy):
     app.include_router(page.routes.router)
 
 

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qs
 from zoneinfo import ZoneInfo
 
 import jinja2
@@ -57,7 +57,10 @@ class BrowserRequest:
         return self.http.query.get(name, "")
 
     def field(self, name: str) -> str:
-        return self._form.get(name, "").replace("\r\n", "\n")
+        return "".join(self.fields(name)[-1:])
+
+    def fields(self, name: str) -> list[str]:
+        return [value.replace("\r\n", "\n") for value in self._form.get(name, [])]
 
     def is_own_post(self) -> bool:
         return bool(self.session) and hmac.compare_digest(self.field("csrf").encode(), self.csrf.encode())
@@ -97,5 +100,5 @@ class BrowserRequest:
         return self.page("notice", status, key=key, detail=detail, link=link)
 
     @cached_property
-    def _form(self) -> dict[str, str]:
-        return dict(parse_qsl(self.http.body.decode(errors="replace")))
+    def _form(self) -> dict[str, list[str]]:
+        return parse_qs(self.http.body.decode(errors="replace"))

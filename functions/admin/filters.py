@@ -1,37 +1,53 @@
 """The filters of the inbox, which its export and the spam page share."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date
-from itertools import islice
-from typing import TypeVar
 
 from functions.admin.admin_request import AdminRequest
 from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.scope import Scope
+from postfach.domain.search import Search
 from postfach.domain.submission import InboxState
 from postfach.operations import submissions
 from postfach.operations.submissions import Entry
 from postfach.store.listing import Window
 
-PAGE = 50
-_NAMES = ("form", "since", "until", "email", "show", "ip_hash")
-T = TypeVar("T")
+OPEN, DONE, SPAM = InboxState
+# Only the links from the spam analysis lead to the last.
+TABS = {"": [OPEN], "done": [DONE], "all": [OPEN, DONE], "spam": [SPAM], "everything": [OPEN, DONE, SPAM]}
+_NAMES = ("show", "q", "form", "since", "until", "email", "ip_hash")
 
 
 def given(request: AdminRequest) -> dict[str, str]:
     return {name: request.query(name) for name in _NAMES}
 
 
-def entries(request: AdminRequest, before: str) -> Iterator[Entry]:
+def place(request: AdminRequest) -> dict[str, str]:
+    """The tab, filters and page of the list that a person has come from, and returns to."""
+    return given(request) | {"before": request.query("before")}
+
+
+def scope(request: AdminRequest) -> Scope:
     forms = {"": request.scope} | {config.scope.form: config.scope for config in request.forms}
     if request.query("form") not in forms:
         raise NotFound
+    return forms[request.query("form")]
+
+
+def search(request: AdminRequest) -> Search:
+    return Search(request.query("q"))
+
+
+def entries(request: AdminRequest, before: str) -> Iterator[Entry]:
+    """The search is left to the caller, who has a budget for it."""
+    if request.query("show") not in TABS:
+        raise NotFound
     email = Address.parse(request.query("email")) if request.query("email") else None
-    spam = {"all": [*InboxState], "spam": [InboxState.SPAM]}.get(
-        request.query("show"), [InboxState.OPEN, InboxState.DONE]
+    return submissions.newest(
+        request.actor, scope(request), window(request, before), email, TABS[request.query("show")]
     )
-    return submissions.newest(request.actor, forms[request.query("form")], window(request, before), email, spam)
 
 
 def window(request: AdminRequest, before: str = "") -> Window:
@@ -43,9 +59,3 @@ def window(request: AdminRequest, before: str = "") -> Window:
     except ValueError:
         raise Invalid(request.t("error.date")) from None
     return Window(before=before or None, ip_hash=request.query("ip_hash")[:64] or None, first_day=first, last_day=last)
-
-
-def paged(found: Iterable[T], identify: Callable[[T], str]) -> tuple[list[T], str | None]:
-    """One page, and where the next begins."""
-    page = list(islice(found, PAGE + 1))
-    return page[:PAGE], identify(page[PAGE - 1]) if len(page) > PAGE else None

@@ -35,8 +35,8 @@ class Person:
     def get(self, path):
         return self._request("GET", path)
 
-    def post(self, path, **fields):
-        return self._request("POST", path, urlencode({"csrf": self.csrf, **fields}).encode())
+    def post(self, path, /, **fields):
+        return self._request("POST", path, urlencode({"csrf": self.csrf, **fields}, doseq=True).encode())
 
     def _request(self, method, path, body=b""):
         cookie = "; ".join(f"{name}={value}" for name, value in self.cookies.items())

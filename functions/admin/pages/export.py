@@ -38,7 +38,8 @@ def piece(request: AdminRequest) -> Response:
 def _piece(request: AdminRequest, sheet: Sheet) -> tuple[list[list[str]], str | None]:
     rows: list[list[str]] = []
     size = 0
-    for entry in filters.entries(request, request.field("before")):
+    search = filters.search(request)
+    for entry in (one for one in filters.entries(request, request.field("before")) if search.matches(one.submission)):
         rows.append(sheet.cells(entry))
         size += len(json.dumps([rows[-1], [name for name, _ in entry.submission.fields]]))
         if len(rows) == _MAX_ROWS or size > _MAX_BYTES:

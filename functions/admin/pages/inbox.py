@@ -1,12 +1,15 @@
-"""The submissions, and what can be done with one."""
+"""The list of submissions, and what can be done with several."""
 
-from functions.admin import filters
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+from functions.admin import filters, paging
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
-from postfach.domain.address import Address
-from postfach.domain.errors import Invalid
-from postfach.operations import replies, submissions, triage
-from postfach.runtime import web
+from postfach.domain.actor import Role
+from postfach.domain.errors import Invalid, NotFound
+from postfach.operations import submissions, triage
 from postfach.runtime.web import Response
 
 routes = Routes()
@@ -14,56 +17,38 @@ routes = Routes()
 
 @routes.get("/inbox")
 def inbox(request: AdminRequest) -> Response:
+    shown: dict[str, Any] = {"filters": filters.given(request), "place": filters.place(request)}
+    open_count = submissions.count_open(request.actor, filters.scope(request))
     try:
-        page, older = filters.paged(filters.entries(request, request.query("before")), lambda entry: entry.event.id)
+        search, found = filters.search(request), filters.entries(request, request.query("before"))
     except Invalid:
-        return request.page(
-            "inbox", 422, entries=[], older=None, filters=filters.given(request), error=request.t("error.filter")
-        )
-    return request.page("inbox", entries=page, older=older, filters=filters.given(request))
-
-
-@routes.get("/inbox/<identifier>")
-def submission(request: AdminRequest, identifier: str, status: int = 200, **shown: str) -> Response:
-    entry = submissions.get(request.actor, identifier)
-    mails = submissions.mails_of(entry)
+        error = request.t("error.filter")
+        return request.page("inbox", 422, **shown, open_count=open_count, page=paging.Page([]), error=error)
+    page = paging.page(found, lambda entry: entry.event.id, lambda entry: search.matches(entry.submission))
     return request.page(
-        "submission",
-        status,
-        event=entry.event,
-        submission=entry.submission,
-        fields=submissions.labelled_fields(entry, request.language),
-        mails=mails,
-        reply_to=replies.recipient(entry, mails),
-        withheld=triage.is_withheld(entry.event),
-        **shown,
+        "inbox", 200, **shown, open_count=open_count, page=page, search=search, is_withheld=triage.is_withheld
     )
 
 
-@routes.get("/inbox/<identifier>/files/<number>")
-def file(request: AdminRequest, identifier: str, number: str) -> Response:
-    return web.redirect(submissions.download_url(request.actor, request.wiring.bucket, identifier, number))
-
-
-@routes.post("/inbox/<identifier>/reply")
-def reply(request: AdminRequest, identifier: str) -> Response:
-    try:
-        to = Address.parse(request.field("to")) if request.field("to") else None
-        _, is_new = replies.send(request.actor, identifier, request.field("message"), to)
-    except Invalid as error:
-        key = "error.suppressed" if isinstance(error, replies.Suppressed) else "error.reply"
-        return submission(request, identifier, 422, error=request.t(key, longest=replies.MAX_LENGTH))
-    return request.done(f"inbox/{identifier}", "replied" if is_new else "replied_before")
-
-
-@routes.post("/inbox/<identifier>/release")
-def release(request: AdminRequest, identifier: str) -> Response:
-    if triage.is_withheld(submissions.get(request.actor, identifier).event):
-        triage.release(request.actor, identifier)
-    return request.done(f"inbox/{identifier}", "released")
-
-
-@routes.post("/inbox/<identifier>/delete")
-def delete(request: AdminRequest, identifier: str) -> Response:
-    submissions.delete(request.actor, request.wiring.bucket, identifier)
-    return request.done("inbox", "deleted")
+@routes.post("/inbox")
+def act(request: AdminRequest) -> Response:
+    """Passes over what a colleague or a first click has dealt with, and says how many it has changed."""
+    actor, name = request.actor, request.field("action")
+    actor.require(Role.INBOX)
+    actions: dict[str, Callable[[str], object]] = {
+        "done": lambda one: triage.set_done(actor, one, True),
+        "reopen": lambda one: triage.set_done(actor, one, False),
+        "spam": lambda one: triage.mark_spam(actor, one),
+        "release": lambda one: triage.release(actor, one),
+        "delete": lambda one: submissions.delete(actor, request.wiring.bucket, one),
+    }
+    chosen = dict.fromkeys(request.fields("id"))
+    if name not in actions or len(chosen) > paging.ROWS:
+        raise Invalid(request.t("advice.invalid"))
+    count = 0
+    for identifier in chosen:
+        with contextlib.suppress(NotFound, Invalid):
+            actions[name](identifier)
+            count += 1
+    message = f"all_{name}" if count else "nothing_changed" if chosen else "nothing_chosen"
+    return request.done("inbox", message, count=count, **filters.place(request))

@@ -1,6 +1,6 @@
 """The mails, by status."""
 
-from functions.admin import filters
+from functions.admin import filters, paging
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach.domain.address import Address
@@ -20,8 +20,8 @@ def mails(request: AdminRequest) -> Response:
     show = request.query("show") if request.query("show") in _TABS else ""
     window = filters.window(request, request.query("before"))
     found = mail_log.newest(request.actor, request.scope, window, _TABS[show], bounced=show == "bounced")
-    page, older = filters.paged(found, lambda mail: mail.id)
-    return request.page("mails", mails=page, older=older, tabs=list(_TABS), show=show)
+    page = paging.page(found, lambda mail: mail.id, lambda _: True)
+    return request.page("mails", page=page, tabs=list(_TABS), show=show)
 
 
 @routes.get("/mails/<identifier>")

@@ -14,5 +14,6 @@ _MAX_POSTS = 5000
 
 @routes.get("/spam")
 def spam(request: AdminRequest) -> Response:
-    found = insight.forensics(request.actor, request.scope, filters.window(request), _MAX_POSTS)
-    return request.page("spam", found=found, cut=found.posts == _MAX_POSTS)
+    found = insight.forensics(request.actor, filters.scope(request), filters.window(request), _MAX_POSTS)
+    kept = {name: request.query(name) for name in ("form", "since", "until")}
+    return request.page("spam", kept=kept, found=found, cut=found.posts == _MAX_POSTS)

@@ -10,6 +10,13 @@ for (const form of document.forms) {
   })
 }
 
+for (const all of document.querySelectorAll("input")) {
+  if (!("selectAll" in all.dataset)) continue
+  all.addEventListener("change", () => {
+    for (const box of all.form?.querySelectorAll("input") ?? []) box.checked = all.checked
+  })
+}
+
 for (const button of document.querySelectorAll("button")) {
   const { copy, copied = "" } = button.dataset
   if (!copy) continue

@@ -17,6 +17,7 @@ DOORS = [
     ("GET", "/inbox", INBOX, {}),
     ("GET", "/inbox/{submission}", INBOX, {}),
     ("GET", "/inbox/{submission}/files/0", INBOX, {}),
+    ("GET", "/blocks", INBOX, {}),
     ("GET", "/mails", INBOX, {}),
     ("GET", "/mails/{mail}", INBOX, {}),
     ("GET", "/spam", INBOX, {}),
@@ -29,7 +30,12 @@ DOORS = [
     ("POST", "/export/piece", INBOX, {}),
     ("POST", "/mails/{mail}/retry", INBOX, {}),
     ("POST", "/inbox/{submission}/reply", INBOX, {"message": "Hello"}),
-    ("POST", "/inbox/{submission}/release", INBOX, {}),
+    *(
+        ("POST", "/inbox", INBOX, {"id": "{submission}", "action": name})
+        for name in ("done", "reopen", "spam", "release")
+    ),
+    ("POST", "/inbox/{submission}/block", INBOX, {"kind": "sender"}),
+    ("POST", "/blocks/remove", INBOX, {"id": "{block}"}),
     ("POST", "/templates/welcome/preview", EDITOR, DRAFT),
     ("POST", "/templates/welcome/test", EDITOR, DRAFT),
     ("POST", "/templates/welcome/reset", EDITOR, {}),
@@ -38,7 +44,8 @@ DOORS = [
     ("POST", "/translations", EDITOR, {"language": "en", "key": "a", "text": "b"}),
     ("POST", "/privacy", ADMIN, {"email": VISITOR}),
     ("POST", "/privacy/export", ADMIN, {"email": VISITOR}),
-    ("POST", "/inbox/{submission}/delete", INBOX, {}),
+    ("POST", "/blocks", INBOX, {"value": "casino"}),
+    ("POST", "/inbox", INBOX, {"id": "{submission}", "action": "delete"}),
     ("POST", "/privacy/erase", ADMIN, {"email": VISITOR}),
 ]
 OPEN = {"/admin/login", "/admin/callback", "/admin/logout", "/admin/goodbye", "/admin/language", "/admin/static/<name>"}
@@ -53,11 +60,16 @@ def walk(postfach, set_template):
     )
     postfach.run()
     set_template("acme/www", "welcome", "x")
+    # From now on it is read, so opening it changes nothing.
+    for step in ("done", "reopen"):
+        postfach.cli("submissions", step, submission)
     names = {"submission": submission, "mail": postfach.mails()[0]["id"]}
+    names["block"] = postfach.cli("blocks", "add", "acme/www", "--sender", VISITOR)["id"]
 
     def doors(person, scope="?scope=acme/www", only=""):
         for method, path, roles, fields in (door for door in DOORS if only in door[1]):
             url = f"/admin{path.format_map(names)}{scope}"
+            fields = {name: str(value).format_map(names) for name, value in fields.items()}
             if method == "POST" and path.startswith("/templates"):
                 found = re.search("based_on", page := person.get(f"/admin/templates/welcome{scope}").text)
                 fields = {**fields, "based_on": field(page, "based_on") if found else ""}
@@ -98,7 +110,8 @@ def test_another_tenants_or_sites_admin_finds_nothing_even_with_the_right_ids(po
     assert postfach.items() == before
     assert [path for _, path, _, answer in walk(outsider, "") if VISITOR in answer.text and "privacy" not in path] == []
     assert outsider.get("/admin/inbox?form=contact").status == 404
-    assert len(postfach.cli("submissions", "list", "acme/www")) == 1
+    assert [row["inbox_state"] for row in postfach.cli("submissions", "list", "acme/www")] == ["open"]
+    assert len(postfach.cli("blocks", "list", "acme/www")) == 1
 
 
 def test_a_stranger_is_sent_to_the_login_and_can_change_nothing(postfach, walk):
@@ -124,6 +137,8 @@ def test_nonsense_in_a_url_is_no_crash(postfach):
         "/inbox?before=%00",
         "/inbox?since=yesterday&email=x",
         "/inbox?until=10000-01-01",
+        "/inbox?show=other",
+        "/inbox?q=" + "x" * 201,
         "/spam?since=x",
         "/mails/x-y",
         "/templates/a%20b",

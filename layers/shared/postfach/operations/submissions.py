@@ -47,6 +47,12 @@ def newest(
     )
 
 
+def count_open(actor: Actor, scope: Scope) -> str:
+    scopes.enter(actor, Role.INBOX, scope)
+    counted = events.count_open(scope)
+    return str(counted) if counted < events.MAX_COUNTED else f"{counted - 1}+"
+
+
 def related(scope: Scope, email: Address, window: Window) -> Iterator[Event]:
     """Every event that is about that person or had a mail sent on to them, newest first, unreadable ones included."""
     low, high = window.bounds

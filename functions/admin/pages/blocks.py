@@ -1,0 +1,41 @@
+"""The blocks, each with its hits."""
+
+import contextlib
+
+from functions.admin.admin_request import AdminRequest
+from functions.admin.routes import Routes
+from postfach.domain.blocks import BlockKind
+from postfach.domain.errors import Invalid, NotFound
+from postfach.operations import blocks
+from postfach.runtime.web import Response
+
+routes = Routes()
+
+
+@routes.get("/blocks")
+def page(request: AdminRequest, status: int = 200, error: str = "") -> Response:
+    return request.page(
+        "blocks", status, blocks=blocks.within(request.actor, request.scope), kinds=BlockKind, error=error
+    )
+
+
+@routes.post("/blocks")
+def add(request: AdminRequest) -> Response:
+    kind = next((kind for kind in BlockKind if kind == request.field("kind")), BlockKind.WORD)
+    try:
+        blocks.add(request.actor, request.scope, kind, request.field("value"))
+    except Invalid as error:
+        return page(
+            request,
+            422,
+            request.t("error.too_many_blocks" if isinstance(error, blocks.TooMany) else f"error.block_{kind}"),
+        )
+    return request.done("blocks", "block_added")
+
+
+@routes.post("/blocks/remove")
+def remove(request: AdminRequest) -> Response:
+    # A second click finds it gone.
+    with contextlib.suppress(NotFound):
+        blocks.remove(request.actor, request.field("id"))
+    return request.done("blocks", "block_removed")
