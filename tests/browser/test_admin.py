@@ -78,7 +78,7 @@ def test_a_reply_reaches_the_visitor(dev, admin):
 def test_a_large_export_is_put_together_from_pieces(dev, admin):
     for number in range(12):
         dev.submit("acme-contact", message="large " * 20_000, **{f"field{number}": f"={number}"})
-    admin.goto(f"{dev.url}/admin/inbox")
+    admin.goto(f"{dev.url}/admin/inbox?show=everything")
     pieces = []
     admin.on("request", lambda request: pieces.append(request.url))
     with admin.expect_download() as download:
@@ -89,7 +89,8 @@ def test_a_large_export_is_put_together_from_pieces(dev, admin):
 
     exported = download.value.path().read_text(encoding="utf-8")
     assert rows(exported) == rows(dev.run("--local", "submissions", "export", "system").stdout)
-    assert sum("piece" in url for url in pieces) == 2
+    assert sum("piece" in url for url in pieces) == 4
+    assert download.value.suggested_filename.startswith("messages_20")
 
 
 def test_every_page_is_accessible_and_fits_a_phone(dev, admin, violations):

@@ -1,13 +1,18 @@
 """The inbox as CSV. An answer may be 6 MB at most, so the page's script fetches a large export piece by piece."""
 
-import json
+from zoneinfo import ZoneInfo
+
+import msgspec
 
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
 from functions.admin.routes import Routes
+from postfach import clock
 from postfach.domain.errors import Invalid
-from postfach.operations.spreadsheet import BOM, Sheet, quoted
+from postfach.operations import spreadsheet
+from postfach.operations.spreadsheet import Names, Sheet
+from postfach.operations.submissions import Entry
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
@@ -18,30 +23,58 @@ _MAX_ROWS = 2000
 _MAX_BYTES = 1_000_000
 
 
+class Progress(msgspec.Struct):
+    """The script hands it back with each request. The rows are read twice: for their names, and then to be written."""
+
+    names: Names = msgspec.field(default_factory=Names)
+    counted: bool = False
+    before: str = ""
+
+
 @routes.post("/export")
 def whole(request: AdminRequest) -> Response:
-    sheet = Sheet(request.actor, request.field("delimiter") or ",")
-    rows, more = _piece(request, sheet)
+    entries, more = _piece(request, "")
     if more:
         raise Invalid(request.t("error.export"))
-    return download("submissions.csv", (BOM + "".join(map(sheet.line, [sheet.header(), *rows]))).encode())
+    return download(_file_name(request), "".join(spreadsheet.lines(entries, _delimiter(request))).encode())
 
 
 @routes.post("/export/piece")
 def piece(request: AdminRequest) -> Response:
-    sheet = Sheet(request.actor)
-    rows, more = _piece(request, sheet)
-    header, *cells = ([*map(quoted, row)] for row in [sheet.header(), *rows])
-    return web.json_response(200, {"header": header, "rows": cells, "before": more})
+    try:
+        progress = msgspec.json.decode(request.field("progress") or "{}", type=Progress)
+    except msgspec.DecodeError:
+        raise Invalid(request.t("advice.invalid")) from None
+    entries, more = _piece(request, progress.before)
+    if progress.counted:
+        sheet = Sheet(progress.names, _delimiter(request))
+        text = "".join(sheet.line(spreadsheet.row(entry)) for entry in entries)
+        following = Progress(progress.names, True, more) if more else None
+    else:
+        for entry in entries:
+            progress.names.count(entry.submission)
+        text = "" if more else Sheet(progress.names, _delimiter(request)).header()
+        following = Progress(progress.names, not more, more)
+    encoded = following and msgspec.json.encode(following).decode()
+    return web.json_response(200, {"text": text, "progress": encoded, "name": _file_name(request)})
 
 
-def _piece(request: AdminRequest, sheet: Sheet) -> tuple[list[list[str]], str | None]:
-    rows: list[list[str]] = []
-    size = 0
-    search = filters.search(request)
-    for entry in (one for one in filters.entries(request, request.field("before")) if search.matches(one.submission)):
-        rows.append(sheet.cells(entry))
-        size += len(json.dumps([rows[-1], [name for name, _ in entry.submission.fields]]))
-        if len(rows) == _MAX_ROWS or size > _MAX_BYTES:
-            return rows, entry.event.id
-    return rows, None
+def _piece(request: AdminRequest, before: str) -> tuple[list[Entry], str]:
+    """Also gives the id after which the next piece begins."""
+    entries, size, search = [], 0, filters.search(request)
+    for read, entry in enumerate(filters.entries(request, before), 1):
+        entries += [entry] * search.matches(entry.submission)
+        size += len(ascii(entry.submission.fields))
+        if read == _MAX_ROWS or size > _MAX_BYTES:
+            return entries, entry.event.id
+    return entries, ""
+
+
+def _delimiter(request: AdminRequest) -> str:
+    return request.field("delimiter") or ","
+
+
+def _file_name(request: AdminRequest) -> str:
+    window, today = filters.window(request), clock.now().astimezone(ZoneInfo(request.timezone)).date()
+    parts = [request.t("inbox.file_name"), *filters.scope(request).names, window.first_day, window.last_day or today]
+    return "_".join(map(str, filter(None, parts))) + ".csv"

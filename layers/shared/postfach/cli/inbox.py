@@ -139,10 +139,9 @@ def delete(identifier: Id) -> None:
 def export(scope: ScopeText, since: Since = None, delimiter: str = ",") -> None:
     """Write CSV to standard output."""
     actor = target.connect()
-    sheet = spreadsheet.Sheet(actor, "\t" if delimiter == "\\t" else delimiter)
     entries = submissions.newest(actor, arguments.scope(scope), Window(arguments.moment(since, clock.now())))
     with output.progress("Exporting") as advance:
-        lines = spreadsheet.lines(sheet, entries, advance)
+        lines = spreadsheet.lines(entries, "\t" if delimiter == "\\t" else delimiter, advance)
         if output.wants_json():
             output.result({"csv": "".join(lines)}, "")
         else:
