@@ -1,10 +1,14 @@
 """The mails, by status."""
 
+import re
+
 from functions.admin import filters, paging
 from functions.admin.admin_request import AdminRequest
+from functions.admin.browser_request import FRAMED_POLICY
 from functions.admin.routes import Routes
+from postfach.domain import recipients
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.job import Status
 from postfach.operations import mail_log, retries
 from postfach.operations.retries import CannotRetry
@@ -20,22 +24,43 @@ def mails(request: AdminRequest) -> Response:
     show = request.query("show") if request.query("show") in _TABS else ""
     window = filters.window(request, request.query("before"))
     found = mail_log.newest(request.actor, request.scope, window, _TABS[show], bounced=show == "bounced")
-    page = paging.page(found, lambda mail: mail.id, lambda _: True)
-    return request.page("mails", page=page, tabs=list(_TABS), show=show)
+    wanted = request.query("q").strip().lower()
+    page = paging.page(
+        found, lambda job: job.id, lambda job: any(wanted in to.lower() for to in recipients.everyone(job))
+    )
+    return request.page("mails", page=page, topics=mail_log.topics(page.rows), tabs=list(_TABS), show=show)
 
 
 @routes.get("/mails/<identifier>")
-def mail(request: AdminRequest, identifier: str, status: int = 200, **shown: str) -> Response:
-    return request.page("mail", status, mail=mail_log.get(request.actor, identifier), **shown)
+def mail(request: AdminRequest, identifier: str, status: int = 200, error: str = "") -> Response:
+    job, body = mail_log.get(request.actor, identifier), mail_log.content(request.actor, identifier)
+    return request.page("mail", status, mail=job, body=body, error=error)
+
+
+@routes.get("/mails/<identifier>/content")
+def content(request: AdminRequest, identifier: str) -> Response:
+    body = mail_log.content(request.actor, identifier)
+    if not body:
+        raise NotFound
+    headers = {
+        "Content-Security-Policy": FRAMED_POLICY,
+        "Referrer-Policy": "no-referrer",
+        "X-DNS-Prefetch-Control": "off",
+    }
+    return Response(200, "text/html; charset=utf-8", body.html, headers)
 
 
 @routes.post("/mails/<identifier>/retry")
 def retry(request: AdminRequest, identifier: str) -> Response:
     try:
-        retries.retry(request.actor, identifier, Address.parse(request.field("to")) if request.field("to") else None)
+        to = Address.parse(request.field("to")) if request.field("to") else None
+        seen = int(request.field("round")) if re.fullmatch("[0-9]{1,9}", request.field("round")) else None
+        job = retries.retry_once(request.actor, identifier, to, seen)
     except CannotRetry as error:
         key = f"error.{error.obstacle.name.lower()}"
-        return mail(request, identifier, 422, error=request.t(key if request.has_text(key) else "error.retry"))
+        return mail(request, identifier, 422, request.t(key if request.has_text(key) else "error.retry"))
     except Invalid:
-        return mail(request, identifier, 422, error=request.t("error.retry"))
+        return mail(request, identifier, 422, request.t("error.address"))
+    if request.query("from") == "inbox":
+        return request.done(f"inbox/{job.event}", "retried", **filters.place(request))
     return request.done(f"mails/{identifier}", "retried")

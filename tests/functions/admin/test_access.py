@@ -20,6 +20,7 @@ DOORS = [
     ("GET", "/blocks", INBOX, {}),
     ("GET", "/mails", INBOX, {}),
     ("GET", "/mails/{mail}", INBOX, {}),
+    ("GET", "/mails/{mail}/content", INBOX, {}),
     ("GET", "/spam", INBOX, {}),
     ("GET", "/templates", EDITOR, {}),
     ("GET", "/templates/welcome", EDITOR, {}),
@@ -97,7 +98,7 @@ def test_each_role_opens_its_own_doors_and_no_others(postfach, walk, role, langu
         assert answer.status in ((200, 303) if role in roles else (403,)), (method, path)
         if "html" in answer.headers.get("Content-Type", ""):
             assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
-            assert f'<html lang="{language}">' in answer.text
+            assert f'<html lang="{language}">' in answer.text or path.endswith("/content")
 
 
 @pytest.mark.parametrize("scope", ["other", "acme/shop"])

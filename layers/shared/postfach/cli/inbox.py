@@ -10,6 +10,7 @@ import typer
 from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Limit, ScopeText, Since
+from postfach.domain import recipients
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
@@ -152,6 +153,7 @@ def export(scope: ScopeText, since: Since = None, delimiter: str = ",") -> None:
 def list_mails(
     scope: ScopeText,
     status: Status | None = None,
+    to: Annotated[str | None, typer.Option(help="Only mail that went to this address.")] = None,
     bounced: Annotated[bool, typer.Option("--bounced", help="Only bounces and complaints.")] = False,
     since: Since = None,
     limit: Limit = None,
@@ -161,6 +163,8 @@ def list_mails(
     found = mail_log.newest(
         actor, arguments.scope(scope), Window(arguments.moment(since, clock.now())), status, bounced
     )
+    if recipient := arguments.address(to):
+        found = (job for job in found if recipients.find(job, recipient.digest))
     columns = ("id", "created_at", "template", "to", "status", "delivery", "reason", "answer")
     output.rows(map(views.mail, islice(found, limit)), *columns, empty="There are no mails.")
 

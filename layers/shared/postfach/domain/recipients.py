@@ -15,10 +15,13 @@ def of_attempt(job: MailJob, attempt: Attempt) -> Address:
     return Address(attempt.destination or job.payload.to)
 
 
+def everyone(job: MailJob) -> list[Address]:
+    """Those of this round and of the earlier ones."""
+    return [job.payload.to, *(of_attempt(job, attempt) for attempt in job.attempts)]
+
+
 def find(job: MailJob, digest: str) -> Address | None:
-    """Among those of this round and the earlier ones."""
-    everyone = [job.payload.to, *(of_attempt(job, attempt) for attempt in job.attempts)]
-    return next((address for address in everyone if address.digest == digest), None)
+    return next((address for address in everyone(job) if address.digest == digest), None)
 
 
 def is_personal_to(job: MailJob, address: Address) -> bool:

@@ -1,5 +1,6 @@
 """Sending mail again: one that a person names, or a scope's failed ones."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -63,7 +64,10 @@ def retry(
     actor: Actor, mail_id: str, to: Address | None = None, dry_run: bool = False, priority: Priority = Priority.NORMAL
 ) -> MailJob:
     """The schedule picks it up within a minute."""
-    job = mail_log.get(actor, mail_id)
+    return _retry(actor, mail_log.get(actor, mail_id), to, dry_run, priority)
+
+
+def _retry(actor: Actor, job: MailJob, to: Address | None, dry_run: bool, priority: Priority) -> MailJob:
     event = submissions.readable_event(actor, job.event)
     if to not in (None, job.payload.to) and not event.scope.form:
         # The inbox role can read a submission anyway, but not what an application has written.
@@ -74,6 +78,16 @@ def retry(
         intake.store_related(event, None if job.payload.type.for_staff else revived.payload.to, mails.put(revived))
         counting.count_mail(job, revived)
     return revived
+
+
+def retry_once(actor: Actor, mail_id: str, to: Address | None, seen_round: int | None) -> MailJob:
+    """Does nothing if the mail has started anew, to that address, since the person saw it."""
+    while True:
+        job = mail_log.get(actor, mail_id)
+        if seen_round is not None and job.round > seen_round and to in (None, job.payload.to):
+            return job
+        with contextlib.suppress(Conflict):
+            return _retry(actor, job, to, False, Priority.NORMAL)
 
 
 def retry_failed(

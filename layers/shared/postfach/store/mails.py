@@ -37,6 +37,14 @@ def with_events(jobs: Iterable[str]) -> Callable[[str], tuple[MailJob | None, Ev
     return lambda job: (found[key(job)], found[events.key(event_of(job))])
 
 
+def events_and_bodies(jobs: list[MailJob]) -> list[tuple[Event | None, Body | None]]:
+    """In one round trip. Only mail that no form has caused gets its body."""
+    found = BatchGet(
+        *(events.key(job.event) for job in jobs), *(body_key(job.id) for job in jobs if not job.scope.form)
+    )
+    return [(found[events.key(job.event)], found[body_key(job.id)]) for job in jobs]
+
+
 def body(job: str) -> Body | None:
     return table.get(body_key(job))
 
