@@ -2,7 +2,6 @@
 
 from collections import Counter
 from datetime import date
-from itertools import islice
 from typing import Any, NamedTuple
 
 from functions.admin.admin_request import AdminRequest
@@ -10,21 +9,17 @@ from functions.admin.routes import Routes
 from postfach import clock
 from postfach.domain import starter_form
 from postfach.domain.actor import Role
-from postfach.domain.job import Status
 from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.templates import RenderContext
 from postfach.domain.values import plain
-from postfach.operations import insight, mail_log
+from postfach.operations import attention, insight
 from postfach.operations.insight import Week
 from postfach.rendering.translator import Translator
 from postfach.runtime.web import Response
-from postfach.store.listing import Window
 
 routes = Routes()
 
 _WEEKS = 12
-# Past this, the page says "100+".
-_MAX_COUNTED = 100
 
 
 class Bar(NamedTuple):
@@ -46,14 +41,7 @@ def _beyond_defaults(settings: Settings) -> dict[str, Any]:
 
 
 def _activity(request: AdminRequest) -> dict[str, Any]:
-    def mails(status: Status | None, bounced: bool = False) -> list[Any]:
-        return list(islice(mail_log.newest(request.actor, request.scope, Window(), status, bounced), _MAX_COUNTED))
-
-    attention = {
-        "failed": len(mails(Status.FAILED)),
-        "pending": sum(mail.held for mail in mails(Status.PENDING)),
-        "bounced": len(mails(None, bounced=True)),
-    }
+    counts = attention.mails(request.actor, request.scope)
     mondays = insight.mondays(request.actor, request.scope, _WEEKS)
     weeks = insight.weeks(request.actor, request.scope, mondays[0])
     refused: Counter[tuple[str, str]] = Counter()
@@ -64,7 +52,8 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
         for monday in mondays
     ]
     return {
-        "attention": {show: f"{n}+" if n == _MAX_COUNTED else n for show, n in attention.items() if n},
+        "attention": {show: count for show, count in counts.items() if count.amount},
+        "unreachable": attention.unreachable_staff(request.actor, request.scope),
         "refused": refused.most_common(),
         "bars": bars,
         "tallest": max(bar.submissions + bar.spam for bar in bars),

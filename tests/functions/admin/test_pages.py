@@ -142,7 +142,7 @@ def test_a_test_mail_goes_to_oneself_and_saves_nothing(postfach, scope):
 
 
 def test_the_overview_shows_what_needs_attention_and_each_forms_snippet(postfach, admin):
-    assert "No mail has failed" in admin.get("/admin").text
+    assert "Nothing needs" in admin.get("/admin").text
     postfach.configure(required=["phone"], uploads=True)
     postfach.ses.script = [None, ses.REJECT, ses.PAUSED]
     for number in range(3):

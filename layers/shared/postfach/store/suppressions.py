@@ -4,7 +4,7 @@ from postfach.domain.address import Address
 from postfach.domain.people import Suppression
 from postfach.domain.scope import Scope
 from postfach.store import table
-from postfach.store.table import Delete, Key, Put, Write
+from postfach.store.table import BatchGet, Delete, Key, Put, Write
 
 
 def key(scope: Scope, digest: str) -> Key[Suppression]:
@@ -13,6 +13,11 @@ def key(scope: Scope, digest: str) -> Key[Suppression]:
 
 def get(scope: Scope, digest: str) -> Suppression | None:
     return table.get(key(scope, digest))
+
+
+def get_many(wanted: list[tuple[Scope, Address]]) -> list[Suppression | None]:
+    keys = [key(scope, address.digest) for scope, address in wanted]
+    return list(map(BatchGet(*keys).__getitem__, keys))
 
 
 def stop(scope: Scope, address: Address, template: str) -> bool:

@@ -1,0 +1,60 @@
+"""What someone should look into."""
+
+from datetime import datetime, timedelta
+from itertools import islice
+from typing import NamedTuple
+
+from postfach import clock
+from postfach.domain.actor import Actor, Role
+from postfach.domain.address import Address
+from postfach.domain.job import Status
+from postfach.domain.mail import MailJob
+from postfach.domain.mail_types import CONFIRMATION, NOTIFICATION
+from postfach.domain.scope import Scope
+from postfach.operations import mail_log, scopes
+from postfach.store import scope_configs, suppressions
+from postfach.store.listing import Window
+
+# Of each status. It takes three round trips.
+_MAX_READ = 160
+_RECENT = timedelta(days=7)
+
+
+class Count(NamedTuple):
+    amount: int
+    may_be_more: bool
+
+
+def mails(actor: Actor, scope: Scope) -> dict[str, Count]:
+    now = clock.now()
+
+    def count(status: Status | None, bounced: bool = False) -> Count:
+        read = list(islice(mail_log.newest(actor, scope, Window(), status, bounced), _MAX_READ))
+        return Count(sum(_matters(job, now) for job in read), len(read) == _MAX_READ)
+
+    return {"failed": count(Status.FAILED), "pending": count(Status.PENDING), "bounced": count(None, bounced=True)}
+
+
+def unreachable_staff(actor: Actor, scope: Scope) -> dict[Address, list[str]]:
+    """The suppressed addresses that forms notify, each with those forms."""
+    scopes.enter(actor, Role.INBOX, scope)
+    forms = [
+        config for config in scope_configs.within(scope) if config.scope.form and config.settings.is_open(clock.now())
+    ]
+    wanted = [(form.scope, to) for form in forms for to in form.settings.staff]
+    found: dict[Address, list[str]] = {}
+    for (form, to), entry in zip(wanted, suppressions.get_many(wanted), strict=True):
+        if entry and entry.stops(NOTIFICATION.name):
+            found.setdefault(to, []).append(form.form)
+    return found
+
+
+def _matters(job: MailJob, now: datetime) -> bool:
+    """An owner who was not told matters until they are. Anyone can mistype their own address."""
+    if not job.finished:
+        return job.held
+    if job.payload.template == CONFIRMATION.name and (
+        job.payload.undelivered or job.reason in CONFIRMATION.quiet_failures
+    ):
+        return False
+    return job.payload.type.for_staff or now < (job.failed_at or job.sent_at or now) + _RECENT
