@@ -36,6 +36,7 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
     allow([each for each in everyone if each is not EVENTS_API], "dynamodb:UpdateItem", table)
     allow(everyone, "dynamodb:DeleteItem", table)
     allow([EVENTS_API, ADMIN, HANDLER, PREPARER, CLEANUP], "dynamodb:Query", table)
+    allow([ADMIN], "dynamodb:PartiQLSelect", table)
     allow([ADMIN, PREPARER, CLEANUP], "dynamodb:BatchWriteItem", table)
     allow([HANDLER, PREPARER, CLEANUP], "dynamodb:Query", f"{table}/index/{topology.DUE.name}")
     allow([HANDLER], "dynamodb:Query", f"{table}/index/{topology.BY_STATUS.name}")

@@ -1,5 +1,6 @@
 """A logged-in person's request."""
 
+from functools import cached_property
 from urllib.parse import quote, urlencode
 
 from functions.admin.browser_request import BrowserRequest
@@ -22,7 +23,7 @@ class AdminRequest(BrowserRequest):
         if self.scope not in (actor.scope, *(config.scope for config in self.configs)):
             raise NotFound
 
-    @property
+    @cached_property
     def forms(self) -> list[ScopeConfig]:
         return [config for config in self.configs if config.scope.form and self.scope.covers(config.scope)]
 

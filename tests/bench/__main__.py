@@ -2,7 +2,7 @@ import platform
 import sys
 
 from postfach.local.resources import Resources
-from tests.bench import bill, cold_start, cpu, flood, held, latency, scale
+from tests.bench import bill, cold_start, cpu, flood, held, inbox, latency, scale
 from tests.harness.deployment import Deployment
 from tests.harness.shortcut import NearResources
 from tests.harness.standalone import emulated
@@ -15,6 +15,7 @@ PARTS = {
     "flood": (flood.flood, Resources),
     "held": (held.waiting, Resources),
     "scale": (scale.items_read, NearResources),
+    "inbox": (inbox.round_trips, NearResources),
     "memory": (cold_start.peak_memory, Resources),
 }
 

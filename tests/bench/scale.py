@@ -9,12 +9,12 @@ from tests.bench import sample
 from tests.harness.admin import Person
 
 
-def store_submissions(postfach, count):
+def store_submissions(postfach, count, **more):
     """Handled ones, written directly: posting them would take an hour."""
     config, now = scope_configs.form("contact"), postfach.clock.now()
 
     def item(number):
-        posted = Submission((("message", sample.MESSAGE), (f"field{number % 7}", "x")), "0" * 32)
+        posted = Submission((("message", sample.MESSAGE), (f"field{number % 7}", "x")), "0" * 32, **more)
         event = event_lifecycle.receive(config, posted, now - timedelta(seconds=number + 1))
         return events.put(event_lifecycle.handle(event, posted)).item.to_dynamodb_dict()
 

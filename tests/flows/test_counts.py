@@ -6,7 +6,9 @@ import sys
 
 import pytest
 
-from tests.bench import scale
+from postfach.domain.submission import SpamReason
+from tests.bench import inbox, scale
+from tests.harness.admin import Person
 from tests.harness.template import ROOT
 
 HEAVY = {"pydantic", "boto3", "jinja2", "babel", "css_inline", "jwt", "cryptography", "altcha", "python_multipart"}
@@ -61,3 +63,15 @@ def test_a_function_imports_only_what_it_uses(function, needed):
         [sys.executable, "-c", script], cwd=ROOT, env=os.environ, capture_output=True, text=True, check=True
     )
     assert HEAVY & set(imported.stdout.split()) == needed
+
+
+def test_the_inbox_a_search_and_the_overview_take_few_round_trips(postfach):
+    person = Person.invited(postfach)
+    scale.store_submissions(postfach, 200)
+    scale.store_submissions(postfach, 200, spam_reason=SpamReason.HONEYPOT)
+    trips, page = inbox.visit(person, "/admin/inbox")
+    assert (trips, "Open <strong>200</strong>" in page.text) == (6, True)
+    assert inbox.visit(person, "/admin/inbox?show=all&q=nowhere")[0] == 9
+    inbox.add_sites(postfach, 10, 60)
+    trips, page = inbox.visit(Person.invited(postfach, scope="system"), "/admin")
+    assert (trips, "<strong>60</strong>" in page.text, page.text.count("Not listed: 3")) == (9, True, 2)

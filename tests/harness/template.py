@@ -16,6 +16,7 @@ _ACTIONS = {
     "sqs:SendMessageBatch": ["sqs:SendMessage"],
     # The SDK borrows this operation to sign a browser's upload.
     "s3:CreateBucket": ["s3:PutObject"],
+    "dynamodb:ExecuteStatement": ["dynamodb:PartiQLSelect"],
     "s3:CopyObject": ["s3:GetObject", "s3:PutObject"],
     "s3:ListObjectsV2": ["s3:ListBucket"],
     "sesv2:SendEmail": ["ses:SendEmail", "ses:SendRawEmail"],

@@ -20,6 +20,8 @@ from postfach.runtime.web import Response
 routes = Routes()
 
 _WEEKS = 12
+# Of each list on the page. Choosing a client or a site shows the others.
+_MAX_LISTED = 25
 
 
 class Bar(NamedTuple):
@@ -31,7 +33,8 @@ class Bar(NamedTuple):
 @routes.get("")
 def overview(request: AdminRequest) -> Response:
     activity = _activity(request) if request.actor.has(Role.INBOX) else None
-    forms = [(config, _snippet(request, config), _beyond_defaults(config.settings)) for config in request.forms]
+    listed = request.forms if request.scope.is_site else request.forms[:_MAX_LISTED]
+    forms = [(config, _snippet(request, config), _beyond_defaults(config.settings)) for config in listed]
     return request.page("overview", activity=activity, forms=forms, now=clock.now())
 
 
@@ -51,15 +54,19 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
         Bar(monday, *_sums([week for week in weeks if week.week == monday], "submissions", "spam"))
         for monday in mondays
     ]
+    by_scope: dict[str, list[Week]] = {}
+    for week in weeks:
+        by_scope.setdefault(week.scope, []).append(week)
+    ranked = sorted(by_scope, key=lambda scope: -sum(_sums(by_scope[scope], "submissions", "spam", "sent", "failed")))
+    busiest = ranked if request.scope.is_site else ranked[:_MAX_LISTED]
     return {
         "attention": {show: count for show, count in counts.items() if count.amount},
         "unreachable": attention.unreachable_staff(request.actor, request.scope),
-        "refused": refused.most_common(),
+        "refused": refused.most_common(_MAX_LISTED),
         "bars": bars,
         "tallest": max(bar.submissions + bar.spam for bar in bars),
-        "totals": [
-            _total([week for week in weeks if week.scope == scope]) for scope in sorted({w.scope for w in weeks})
-        ],
+        "totals": [_total(by_scope[scope]) for scope in sorted(busiest)],
+        "unlisted": len(by_scope) - len(busiest),
     }
 
 

@@ -57,7 +57,7 @@ def mondays(actor: Actor, scope: Scope, weeks: int) -> list[date]:
 def weeks(actor: Actor, scope: Scope, since: date = date.min) -> list[Week]:
     scopes.enter(actor, Role.INBOX, scope)
     grouped: dict[tuple[date, Scope], dict[Measure, Counter[str]]] = {}
-    for tally in (tally for site in scope_configs.owners(scope) for tally in tallies.of_site(site, since)):
+    for tally in tallies.of_sites(scope_configs.owners(scope), since):
         if scope.covers(tally.scope) and tally.amount > 0:
             measures = grouped.setdefault((tally.week, tally.scope), {measure: Counter() for measure in Measure})
             measures[tally.measure][tally.label] += tally.amount

@@ -31,6 +31,7 @@ _CONTENTION = {
 _CONDITION_FAILED = {"ConditionalCheckFailed", "ConditionalCheckFailedException"}
 _TRIES = 8
 _BATCH = 25
+_PARTITIONS_PER_STATEMENT = 50
 
 
 class Key(NamedTuple, Generic[R]):
@@ -98,6 +99,23 @@ def items(pk: str, prefix: str = "") -> Iterator[Item]:
 
 def records(pk: str, prefix: str, kind: type[R]) -> list[R]:
     return [item.record(kind) for item in items(pk, prefix)]
+
+
+def items_of_many(partitions: list[str], first_key: str) -> Iterator[Item]:
+    """Only a PartiQL statement can read several partitions in one round trip."""
+    for start in range(0, len(partitions), _PARTITIONS_PER_STATEMENT):
+        names = partitions[start : start + _PARTITIONS_PER_STATEMENT]
+        marks = ", ".join("?" * len(names))
+        asked = {
+            "Statement": f'SELECT * FROM "{Item.Meta.table_name}" WHERE pk IN [{marks}] AND sk >= ?',
+            "Parameters": [{"S": text} for text in (*names, first_key)],
+            "ConsistentRead": True,
+        }
+        more: dict[str, str] | None = {}
+        while more is not None:
+            page = cast(Any, connection().client).execute_statement(**asked, **more)
+            yield from map(Item.from_raw_data, page["Items"])
+            more = {"NextToken": page["NextToken"]} if page.get("NextToken") else None
 
 
 def index_page(index: str, partition: str, keys: Condition, within: Condition | None, limit: int) -> dict[str, Any]:

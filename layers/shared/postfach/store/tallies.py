@@ -30,12 +30,18 @@ def take(tally: Tally) -> bool:
     return True
 
 
-def of_site(site: Scope, since: date = date.min) -> Iterator[Tally]:
+def of_site(site: Scope) -> Iterator[Tally]:
     """Newest week first."""
-    items = Item.query(_partition(site), Item.sk >= since.isoformat(), scan_index_forward=False, consistent_read=True)
-    for item in items:
-        week, scope, measure, label = item.sk.split("#", 3)
-        yield Tally(date.fromisoformat(week), Scope(scope), Measure(measure), label, int(item.tally))
+    return map(_tally, Item.query(_partition(site), scan_index_forward=False, consistent_read=True))
+
+
+def of_sites(sites: list[Scope], since: date) -> Iterator[Tally]:
+    return map(_tally, table.items_of_many([_partition(site) for site in sites], since.isoformat()))
+
+
+def _tally(item: Item) -> Tally:
+    week, scope, measure, label = item.sk.split("#", 3)
+    return Tally(date.fromisoformat(week), Scope(scope), Measure(measure), label, int(item.tally))
 
 
 def delete(scope: Scope) -> None:
