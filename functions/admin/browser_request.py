@@ -1,6 +1,7 @@
 """A request from a browser, and the pages that answer it."""
 
 import hmac
+import re
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -50,6 +51,17 @@ class BrowserRequest:
         return f"{self.http.path}?{self.http.query_string}".rstrip("?")
 
     @property
+    def page_url(self) -> str:
+        """The page that the person is on. Each form names it, as a post's own URL cannot be opened again."""
+        if self.http.method != "GET":
+            return self.field("page") or "/admin"
+        return re.sub(r"[?&]done=\w*$", "", self.here)
+
+    @property
+    def is_framed(self) -> bool:
+        return self.http.headers.get("sec-fetch-dest") == "iframe"
+
+    @property
     def csrf(self) -> str:
         return sessions.csrf_token(self.session)
 
@@ -97,7 +109,10 @@ class BrowserRequest:
         return Response(status, "text/html; charset=utf-8", self.rendered(view, **shown), headers)
 
     def notice(self, status: int, key: str, detail: str = "", link: str | None = None) -> Response:
-        return self.page("notice", status, key=key, detail=detail, link=link)
+        # It may have to stand in for a preview.
+        return self.page(
+            "notice", status, _POLICY.replace("ancestors 'none'", "ancestors 'self'"), key=key, detail=detail, link=link
+        )
 
     @cached_property
     def _form(self) -> dict[str, list[str]]:

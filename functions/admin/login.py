@@ -54,6 +54,8 @@ def callback(request: BrowserRequest) -> Response:
 
 @routes.public("POST", "/admin/logout")
 def logout(request: BrowserRequest) -> Response:
+    if not request.session:
+        return web.redirect(topology.LOGGED_OUT)
     if not request.is_own_post():
         return request.notice(403, "stale")
     sessions.end(request.session)

@@ -50,10 +50,11 @@ def for_powertools(response: Response) -> event_handler.Response[Any]:
 
 def _guard(page: Page, request: BrowserRequest, /, **parts: str) -> Response:
     user, writing = sessions.user_of(request.session), request.http.method != "GET"
+    login = f"/admin/login?{urlencode({'next': request.page_url})}"
     if not user and not writing:
-        return web.redirect(f"/admin/login?{urlencode({'next': request.here})}")
+        return web.redirect(login)
     if not user or (writing and not request.is_own_post()):
-        return request.notice(403, "stale")
+        return request.notice(403, "stale", link=login)
     try:
         return page(AdminRequest(request, user.actor), **parts)
     except NotFound:

@@ -19,11 +19,19 @@ def dev(tmp_path_factory):
 @pytest.fixture
 def admin(dev, page):
     page.goto(f"{dev.url}/admin")
+    log_in(dev, page)
+    expect(page.get_by_role("heading", level=1)).to_have_text("Overview")
+    return page
+
+
+def log_in(dev, page):
     page.fill("[name=username]", "admin@example.com")
     page.fill("[name=password]", dev.password)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Overview")
-    return page
+
+
+def drafts(page):
+    return page.evaluate("JSON.stringify([localStorage, sessionStorage])")
 
 
 def previewed(page):
@@ -65,14 +73,45 @@ def test_a_translation_is_edited_in_place(dev, admin):
     assert dev.mail_with("Translated").text.startswith("Post ist da")
 
 
-def test_a_reply_reaches_the_visitor(dev, admin):
+def test_a_reply_survives_the_end_of_the_session_and_reaches_the_visitor_once(dev, admin):
     submission = dev.submit("acme-contact", name="Grace", email="grace@example.org", message="A question")
     admin.get_by_role("link", name="Inbox").click()
     admin.get_by_role("link", name="Grace").click()
     admin.get_by_label("Your reply").fill("An answer")
+    admin.context.clear_cookies()
+    admin.get_by_role("button", name="Send reply").click()
+    admin.get_by_role("link", name="Log in").click()
+    log_in(dev, admin)
+    expect(admin.get_by_label("Your reply")).to_have_value("An answer")
     admin.get_by_role("button", name="Send reply").click()
     expect(admin.locator("blockquote")).to_contain_text("An answer")
+    expect(admin.get_by_label("Your reply")).to_have_value("")
+    assert "answer" not in drafts(admin)
+    admin.go_back()
+    admin.get_by_label("Your reply").fill("An answer")
+    admin.get_by_role("button", name="Send reply").click()
+    expect(admin.get_by_role("status")).to_contain_text("not sent again")
+    admin.get_by_label("Your reply").fill("A second thought")
+    admin.reload()
+    expect(admin.get_by_label("Your reply")).to_have_value("A second thought")
+    admin.get_by_role("button", name="Log out").click()
+    expect(admin.get_by_role("heading")).to_have_text("You are logged out")
+    assert "thought" not in drafts(admin)
     assert submission in dev.mail_with("An answer").message["References"]
+
+
+def test_an_enquiry_is_found_and_several_are_done_at_once_on_a_phone(dev, admin):
+    for name in ("Eva Obermüller", "Max Obermueller", "Someone else"):
+        dev.submit("acme-contact", name=name, message="A roof")
+    admin.set_viewport_size({"width": 360, "height": 740})
+    admin.get_by_role("link", name="Inbox").click()
+    admin.get_by_role("searchbox").fill("obermuller")
+    admin.keyboard.press("Enter")
+    expect(admin.locator("mark")).to_have_text(["Obermueller", "Obermüller"])
+    admin.get_by_label("Select all").check()
+    admin.get_by_role("button", name="Done").click()
+    expect(admin.get_by_role("status").first).to_have_text("Marked as done: 2.")
+    expect(admin.get_by_role("searchbox")).to_have_value("obermuller")
 
 
 def test_a_large_export_is_put_together_from_pieces(dev, admin):
@@ -96,6 +135,7 @@ def test_a_large_export_is_put_together_from_pieces(dev, admin):
 def test_every_page_is_accessible_and_fits_a_phone(dev, admin, violations):
     submission = dev.submit("acme-contact", email="ada@example.org", message="x" * 300, _gotcha="x")
     dev.cli("templates", "set", "system", "welcome", "--subject", "Edited")
+    dev.cli("blocks", "add", "acme", "--word", "casino")
     dev.submit("acme-contact", message="For the log")
     dev.mail_with("For the log")
     pages = [
@@ -105,6 +145,8 @@ def test_every_page_is_accessible_and_fits_a_phone(dev, admin, violations):
         "/mails",
         f"/mails/{dev.cli('mails', 'list', 'acme')[0]['id']}",
         "/spam",
+        "/blocks",
+        "/inbox?show=everything&q=x",
     ]
     for path in [*pages, "/templates", "/templates/welcome", "/templates/welcome/history", "/translations", "/privacy"]:
         admin.goto(f"{dev.url}/admin{path}")
