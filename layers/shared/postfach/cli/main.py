@@ -35,7 +35,7 @@ def options(
 ) -> None:
     """Contact forms and transactional mail in your own AWS account.
 
-    A SCOPE is system, TENANT, TENANT/SITE or, for lists and exports, TENANT/SITE/FORM.
+    A SCOPE is system, TENANT, TENANT/SITE or TENANT/SITE/FORM.
     """
     if local and stage:
         raise Invalid("Give --local or --stage, not both.")

@@ -117,6 +117,10 @@ def of(template: str) -> MailType:
     return BUILT_IN.get(template) or MailType(template, CUSTOM_MAIL)
 
 
+def is_used_by_forms(template: str) -> bool:
+    return template in (LAYOUT, SIGNATURE) or not of(template).from_application
+
+
 def is_custom(template: str) -> bool:
     return template not in (*BUILT_IN, LAYOUT, SIGNATURE)
 

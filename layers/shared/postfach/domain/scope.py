@@ -45,7 +45,7 @@ class Scope(str):
     @property
     def levels(self) -> list["Scope"]:
         """Where a template or translation is looked up, nearest first."""
-        return list(dict.fromkeys([self.site, self.tenant, SYSTEM]))
+        return list(dict.fromkeys([self, self.site, self.tenant, SYSTEM]))
 
     def child(self, name: str) -> "Scope":
         return Scope("/".join([*self.names, name]))

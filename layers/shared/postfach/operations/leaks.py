@@ -57,7 +57,7 @@ def _with_all_templates(actor: Actor, scope: Scope) -> RenderContext:
 
 def _for_its_sites(context: RenderContext) -> RenderContext:
     """Above a site, the origins of any site below count as the scope's own."""
-    sites = [config for config in scope_configs.within(context.config.scope) if config.scope.is_site]
+    sites = [config for config in scope_configs.within(context.config.scope.site) if config.scope.is_site]
     origins = tuple(dict.fromkeys(origin for site in sites for origin in site.settings.origins))
     return replace(context, config=replace(context.config, settings=replace(context.config.settings, origins=origins)))
 

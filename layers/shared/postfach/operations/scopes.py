@@ -1,7 +1,7 @@
 """The scopes that an actor can see."""
 
 from postfach.domain.actor import Actor, Role
-from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
 from postfach.domain.scope import Scope
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
@@ -33,8 +33,6 @@ def tenants(scope: Scope) -> list[Scope]:
 
 def render_context(actor: Actor, scope: Scope, *templates: str) -> RenderContext:
     actor.require(Role.EDITOR, scope)
-    if scope.form:
-        raise Invalid(f"Templates and translations belong to the system, a tenant or a site. Write {scope.site}.")
     found = render_contexts.load(scope, *templates)
     if not found:
         raise NotFound(f"There is no scope {scope}.")

@@ -46,7 +46,10 @@ class Outdated(Conflict):
 def origins(actor: Actor, scope: Scope) -> list[Origin]:
     context = scopes.render_context(actor, scope)
     custom = sorted({name for level in context.levels for name in level.templates if mail_types.is_custom(name)})
-    return list(filter(None, (_origin(context, name) for name in [*BUILT_IN, LAYOUT, SIGNATURE, *custom])))
+    names = [
+        name for name in [*BUILT_IN, LAYOUT, SIGNATURE, *custom] if mail_types.is_used_by_forms(name) or not scope.form
+    ]
+    return list(filter(None, (_origin(context, name) for name in names)))
 
 
 def current(actor: Actor, scope: Scope, name: str) -> Current:
@@ -112,6 +115,8 @@ def send_test(actor: Actor, scope: Scope, name: str, draft: Template, tag: str |
 def _context(actor: Actor, scope: Scope, name: str) -> RenderContext:
     if not NAME.fullmatch(name):
         raise Invalid(f"{name[:80]!r} is not a template's name. Use up to 64 letters, digits, hyphens and underscores.")
+    if scope.form and not mail_types.is_used_by_forms(name):
+        raise Invalid(f"A form never sends {name}. Write {scope.site}.")
     return scopes.render_context(actor, scope, name)
 
 
