@@ -84,7 +84,7 @@ BROKEN = {
     "{% set a = code ~ code %}" + "{% set a = a ~ a %}" * 60: "more than a mail may",
     f"{{{{ {LETTERS}" + f" | replace('x', {LETTERS})" * 9 + " }}": "more than a mail may",
     "{{ " + "(" * 5000 + "1" + ")" * 5000 + " }}": "nested too deeply",
-    "x" * 70_000: "longer than 64,000",
+    "x" * 150_000: "longer than 150,000",
     f"{{% set a = {LETTERS} | replace('x', {LETTERS}) %}}" + "{{ 'y' in a }}" * 300: "more than a mail may",
     r"{{ '\ud83d' }}": "It fails: UnicodeEncodeError",
     "{{ 1 / 0 }}": "line 2: It fails: ZeroDivisionError",

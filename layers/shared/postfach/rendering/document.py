@@ -10,12 +10,22 @@ from postfach.rendering.run import MAX_OUTPUT
 _INLINER = css_inline.CSSInliner(load_remote_stylesheets=False, keep_at_rules=True)
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9]*)")
 _HTML_TAG = re.compile(r"<html\b[^<>]*>", re.IGNORECASE)
-_VOID = {"br", "hr", "img", "meta", "link", "input", "col", "wbr"}
+_DOCUMENT_START = re.compile(r"(?>\s|<!--.*?-->|<\?xml[^>]*>)*+<(!doctype|html)\b", re.IGNORECASE | re.DOTALL)
+VOID = {"br", "hr", "img", "meta", "link", "input", "col", "wbr"}
 # Parsing and inlining can copy any part of the text into any element. Past these sizes the styles stay where they are.
 _MAX_COPIED = 20_000_000
 _MAX_DEPTH = 100
 # Selectors that can take exponential time, and the escapes that could disguise them.
 _COSTLY_STYLE = re.compile(r"(?<![\w-])(is|not|where|has|host|slotted)\(|\bof\b|[~\\]")
+
+
+def is_whole(html: str) -> bool:
+    return bool(_DOCUMENT_START.match(html))
+
+
+def with_end(html: str, addition: str) -> str:
+    end = max((found.start() for found in re.finditer("</body", html, re.IGNORECASE)), default=len(html))
+    return html[:end] + addition + html[end:]
 
 
 def finish(html: str, language: str) -> str:
@@ -45,7 +55,7 @@ def _is_deep(html: str) -> bool:
     for closing, name in _TAG.findall(html):
         if closing and open_tags[-1:] == [name]:
             open_tags.pop()
-        elif not closing and name not in _VOID:
+        elif not closing and name not in VOID:
             open_tags.append(name)
         if len(open_tags) > _MAX_DEPTH:
             return True

@@ -3,15 +3,22 @@
 import re
 from html.parser import HTMLParser
 
+from postfach.rendering.document import VOID
 from postfach.rendering.problems import Cause, TemplateProblem
 
-_UNSEEN = {"style", "script", "title"}
+_UNSEEN = {"style", "script", "title", "xml"}
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "table", "ul", "ol", "dl", "blockquote", "pre", "hr"}
 _LINES = {"div", "tr", "li", "dt", "dd", "main", "section", "header", "footer"}
 
 
+_HIDING = re.compile(
+    r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden|(opacity|max-height)\s*:\s*0(px)?\s*(!|;|$))", re.IGNORECASE
+)
+_SHEET = re.compile(r"<style\b[^<>]*>([^<]*)", re.IGNORECASE)
+
+
 def from_html(html: str) -> str:
-    reader = _Reader()
+    reader = _Reader(_hiding_classes(html))
     try:
         # The last tag flushes the text. `close` would too, but takes quadratic time over tags that never end.
         reader.feed(html + "<p>")
@@ -20,15 +27,31 @@ def from_html(html: str) -> str:
     return "\n".join(line.strip(" ") for line in "".join(reader.pieces).split("\n")).strip("\n")
 
 
+def _hiding_classes(html: str) -> set[str]:
+    """Those that hide at any width."""
+    found, depth, selectors = set(), 0, ""
+    for text, brace in re.findall(r"([^{}]*+)([{}]|$)", " ".join(_SHEET.findall(html))):
+        if brace == "}" and depth == 1 and _HIDING.search(text):
+            found |= set(re.findall(r"(?:^|,)\s*+\w*+\.([\w-]++)\s*+(?=,|$)", selectors))
+        depth, selectors = max(0, depth + (1 if brace == "{" else -1)), text
+    return found
+
+
 class _Reader(HTMLParser):
-    def __init__(self) -> None:
+    def __init__(self, hiding_classes: set[str]) -> None:
         super().__init__()
+        self._hiding_classes = hiding_classes
+        # Once an element is hidden: its name, as often as one of that name is open.
+        self._hidden: list[str] = []
         self.pieces: list[str] = []
         self._owed = 0
-        self._unseen = self._preformatted = False
+        self._preformatted = False
         self._link: tuple[str, int] | None = None
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if self._hidden or self._hides(tag, dict(attrs)):
+            self._hidden += [tag] * (tag not in VOID and self._hidden[:1] in ([], [tag]))
+            return
         self._border(tag, inside=True)
         if tag == "br":
             self.pieces.append("\n")
@@ -40,6 +63,9 @@ class _Reader(HTMLParser):
             self._link = dict(attrs).get("href") or "", len(self.pieces)
 
     def handle_endtag(self, tag: str) -> None:
+        if self._hidden:
+            self._hidden = self._hidden[: -1 if tag == self._hidden[0] else None]
+            return
         self._border(tag, inside=False)
         if tag in ("td", "th"):
             self._write(" ")
@@ -50,11 +76,18 @@ class _Reader(HTMLParser):
                 self._write(f": {target} " if label else target)
 
     def handle_data(self, data: str) -> None:
-        if not self._unseen:
+        if not self._hidden:
             self._write(data if self._preformatted else re.sub(r"[ \t\r\n]+", " ", data))
 
+    def _hides(self, tag: str, attributes: dict[str, str | None]) -> bool:
+        classes, style = (attributes.get("class") or "").split(), attributes.get("style") or ""
+        return (
+            tag in _UNSEEN
+            or "hidden" in attributes
+            or bool(_HIDING.search(style) or self._hiding_classes.intersection(classes))
+        )
+
     def _border(self, tag: str, inside: bool) -> None:
-        self._unseen = inside if tag in _UNSEEN else self._unseen
         self._preformatted = inside if tag == "pre" else self._preformatted
         self._owed = max(self._owed, 2 if tag in _PARAGRAPHS else 1 if tag in _LINES else 0)
 

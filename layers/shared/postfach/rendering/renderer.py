@@ -1,4 +1,7 @@
-"""The one renderer, for sending, previews and trials: a mail, then the signature, inside the layout."""
+"""The one renderer, for sending, previews and trials: a mail, then the signature, inside the layout.
+
+A mail that is a whole HTML document stays as it is.
+"""
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping
@@ -59,14 +62,15 @@ class Renderer:
 
     def render(self) -> Rendered:
         """Raises `TemplateProblem` only if no level can render it, which takes a custom template."""
-        mail, signature = self._first_that_works(self._name), self._first_that_works(SIGNATURE)
-        parts = [mail, *self._left_out(mail), signature, *self._quote()]
-        texts = "\n\n".join(one.text for one in parts).strip("\n")
-        content = Template(html="".join(one.html for one in parts), text=texts)
-        whole = self._first_that_works(LAYOUT, content)
-        language = self._translator.language
-        html = document.finish(whole.html, language)
-        return Rendered(mail.subject, html, whole.text + "\n", language, self._versions, tuple(self._fallbacks))
+        mail, language = self._first_that_works(self._name), self._translator.language
+        if document.is_whole(mail.html):
+            added = [*self._left_out(mail), *self._quote()]
+            html, text = document.with_end(mail.html, _joined(added).html), _joined([mail, *added]).text
+        else:
+            content = _joined([mail, *self._left_out(mail), self._first_that_works(SIGNATURE), *self._quote()])
+            framed = self._first_that_works(LAYOUT, content)
+            html, text = document.finish(framed.html, language), framed.text
+        return Rendered(mail.subject, html, text + "\n", language, self._versions, tuple(self._fallbacks))
 
     def fill(self, name: str, template: Template, content: Template | None = None) -> Template:
         """Renders one template by itself. `content` is what a layout wraps."""
@@ -155,6 +159,10 @@ def part(name: str) -> Iterator[None]:
     except TemplateProblem as problem:
         problem.part = name
         raise
+
+
+def _joined(parts: list[Template]) -> Template:
+    return Template(html="".join(one.html for one in parts), text="\n\n".join(one.text for one in parts).strip("\n"))
 
 
 def _labelled(data: Mapping[str, Any], translator: Translator) -> dict[str, Any]:

@@ -4,6 +4,7 @@ Jinja's own sandbox bounds neither time nor memory. So `grammar` admits only a s
 and joining of texts is rewritten to draw on the run's budget, and lookups see plain data alone.
 """
 
+import re
 import traceback
 from collections.abc import Callable
 from functools import lru_cache
@@ -22,7 +23,10 @@ from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.run import FILTERS, MAX_OUTPUT, Run
 from postfach.rendering.samples import Blank
 
-MAX_SOURCE = 64_000
+MAX_SOURCE = 150_000
+_STYLE = re.compile(r"""<style\b.*?(?:</style|\Z)""", re.IGNORECASE | re.DOTALL)
+# In `@media (…){#head{…}}`, the `{#` opens no comment.
+_ID_SELECTOR = re.compile(r"\{(?=#[\w\\-](?:(?!#\})[^{]){0,2000}\{(?![{%]))")
 _MAX_NUMBER = 10**18
 _LOOP_ATTRIBUTES = {"index", "index0", "first", "last"}
 
@@ -62,7 +66,7 @@ def compiled(source: str, html: bool) -> Compiled:
         raise TemplateProblem(Cause.TOO_LONG, f"{MAX_SOURCE:,}")
     environment = _HTML if html else _TEXT
     try:
-        tree = environment.parse(source)
+        tree = environment.parse(with_css_apart(source) if html else source)
         grammar.check(tree, FILTERS)
         variables, keys = _variables(tree), _keys(tree)
         return Compiled(environment.from_string(_Meter().visit(tree)), variables, keys)
@@ -74,6 +78,10 @@ def compiled(source: str, html: bool) -> Compiled:
         raise TemplateProblem(Cause.TOO_DEEP) from None
     except (SyntaxError, ValueError) as error:
         raise TemplateProblem(Cause.SYNTAX, error.args[0]) from None
+
+
+def with_css_apart(html: str) -> str:
+    return _STYLE.sub(lambda style: _ID_SELECTOR.sub("{ ", style[0]), html)
 
 
 class _Missing(jinja2.StrictUndefined):

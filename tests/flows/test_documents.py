@@ -1,0 +1,56 @@
+"""HTML as mail builders export it."""
+
+import pytest
+
+from tests.harness.deployment import VISITOR
+
+STYLE = "<style>@media (max-width:600px){#kopf,#fuss{width:100%}}a:hover{color:#c00}p{margin:0}</style>"
+
+
+def sent(postfach, set_template, html):
+    set_template("acme", "designed", html)
+    postfach.send("mail.requested", {"number": 17}, template="designed")
+    return postfach.run()[-1]
+
+
+@pytest.mark.parametrize(
+    "start", ["<!DOCTYPE html>", "\n<!-- exported -->\n<!doctype html>", '<?xml version="1.0"?>', "{# v2 #}"]
+)
+def test_a_whole_document_goes_out_as_designed(postfach, set_template, start):
+    body = (
+        "<!--[if mso]><table><tr><td><![endif]--><p id=kopf>Paket {{ number }}</p>{# later #}"
+        + "<!-- padding -->" * 6000
+    )
+    mail = sent(postfach, set_template, f"{start}<HTML><head><title>T</title>{STYLE}</head><body>{body}</body></HTML>")
+    written = f"<HTML><head><title>T</title>{STYLE}</head><body>{body}</body></HTML>"
+    assert mail.html.strip().endswith(
+        written.replace("{{ number }}", "17").replace("{# later #}", "").replace("{#kopf", "{ #kopf")
+    )
+    assert (mail.text, "Kind regards" in mail.html) == ("Paket 17\n", False)
+
+
+def test_a_comment_in_a_style_is_still_a_comment(postfach, set_template):
+    mail = sent(postfach, set_template, "<style>{#why#}p{top:0}{#PRIVATE {{ number }} #}</style><p>Hello</p>")
+    assert ("why" in mail.html, "PRIVATE" in mail.html) == (False, False)
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        '<div style="display:none;max-height:0"><div>Preview</div>&zwnj;&nbsp;<br>&#8199;&#847; more</div>',
+        '<span style="DISPLAY: none !important">Preview</span>',
+        '<div style="max-height: 0px; overflow: hidden">Preview</div><img hidden alt="Pixel">',
+        '<style>.a{top:0} b, .preheader{display:none}</style><p class="x preheader">Preview</p>',
+    ],
+)
+def test_a_hidden_preview_line_stays_out_of_the_text(postfach, set_template, hidden):
+    style = "<style>@media (max-width:1px){.wide{display:none}}</style>"
+    mail = sent(postfach, set_template, f'{hidden}{style}<p class="wide" style="opacity:0.9;mso-hide:all">Hello</p>')
+    assert mail.text.startswith("Hello\n")
+
+
+def test_a_whole_reply_still_quotes_the_enquiry_within_its_body(postfach, set_template):
+    set_template("acme", "contact_reply", "<html><body><p>{{ message }}</p></body></html>")
+    postfach.cli("submissions", "reply", postfach.submit({"email": VISITOR, "message": "When?"}), "--message", "Now")
+    (reply,) = [mail for mail in postfach.wait() if mail.to == VISITOR]
+    assert reply.html.strip().endswith("When?</blockquote></body></html>")
