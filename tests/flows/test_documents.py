@@ -1,5 +1,7 @@
 """HTML as mail builders export it."""
 
+import re
+
 import pytest
 
 from tests.harness.deployment import VISITOR
@@ -54,3 +56,26 @@ def test_a_whole_reply_still_quotes_the_enquiry_within_its_body(postfach, set_te
     postfach.cli("submissions", "reply", postfach.submit({"email": VISITOR, "message": "When?"}), "--message", "Now")
     (reply,) = [mail for mail in postfach.wait() if mail.to == VISITOR]
     assert reply.html.strip().endswith("When?</blockquote></body></html>")
+
+
+def test_inlining_keeps_what_it_cannot_inline(postfach, set_template):
+    html = """<style>a:hover{color:#c00} #outlook a{padding:0} u + #body a{color:inherit}
+        .x{background:#fff;top:1px;background:url(data:image/png;base64,AA==)} .y{color:red;color:lab(1 2 3)} p.y{color:blue}</style>
+        <!--[if !mso]><!--><style>.x{left:2px}</style><!--<![endif]--><style media="print">.x{right:3px}</style>
+        <p class="x"><a href="https://www.example.com">One</a></p><p class="y">Two</p>"""
+    sent_html = sent(postfach, set_template, html).html.replace(" ", "")
+    for rule in (
+        "a:hover{color:#c00",
+        "#outlooka{padding:0",
+        "u+#bodya{color:inherit",
+        ".x{left:2px}</style><!--<![endif]-->",
+        ".x{right:3px}",
+    ):
+        assert rule in sent_html
+    first, second = (re.search(f'class="{name}"style="([^"]*)', sent_html)[1] for name in "xy")
+    assert (
+        "background:#fff;background:url(data:image/png;base64,AA==)" in first,
+        "px;left" in first,
+        "right" in first,
+    ) == (True, False, False)
+    assert ("color:blue" in second, "red" in second) == (True, False)

@@ -7,7 +7,15 @@ import css_inline
 
 from postfach.rendering.run import MAX_OUTPUT
 
-_INLINER = css_inline.CSSInliner(load_remote_stylesheets=False, keep_at_rules=True)
+_INLINER = css_inline.CSSInliner(load_remote_stylesheets=False, keep_at_rules=True, remove_inlined_selectors=True)
+_STYLE = re.compile(r"(<style\b[^<>]*>)([^<]*)", re.IGNORECASE)
+_NOT_FOR_OUTLOOK = re.compile(r"<!--\[if [^\]]*\]><!-*\s*-*>.*?<!\[endif\]", re.IGNORECASE | re.DOTALL)
+_FOR_SOME_MEDIA = re.compile(r"""<style\b(?=[^<>]*\smedia\s*=(?!\s*["']?(?:all|screen)["'\s>]))""", re.IGNORECASE)
+_KEPT_STYLE = '<style data-css-inline="ignore"'
+_BLOCK = re.compile(r"(?<=\{)[^{}]*(?=\})")
+_DECLARATION = re.compile(r"""(?:[^;("']|\([^)]*\)|"[^"]*"|'[^']*'|.(?<!;))+""", re.DOTALL)
+# They stand for a semicolon and a colon, so that the inliner takes a property's several values for one.
+_SEMICOLON, _COLON = "\ue001", "\ue002"
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9]*)")
 _HTML_TAG = re.compile(r"<html\b[^<>]*>", re.IGNORECASE)
 _DOCUMENT_START = re.compile(r"(?>\s|<!--.*?-->|<\?xml[^>]*>)*+<(!doctype|html)\b", re.IGNORECASE | re.DOTALL)
@@ -32,7 +40,7 @@ def finish(html: str, language: str) -> str:
     if _is_cheap_to_inline(html.lower()):
         # The inliner refuses CSS that a mail program would pass over.
         with contextlib.suppress(css_inline.InlineError):
-            inlined = _INLINER.inline(html)
+            inlined = _inline(html)
             html = inlined if len(inlined) <= MAX_OUTPUT else html
     root = _HTML_TAG.search(html)
     if not root:
@@ -40,6 +48,26 @@ def finish(html: str, language: str) -> str:
     if re.search(r"\slang\s*=", root[0], re.IGNORECASE):
         return html
     return f'{html[: root.start()]}<html lang="{language}"{html[root.start() + len("<html") :]}'
+
+
+def _inline(html: str) -> str:
+    html = _NOT_FOR_OUTLOOK.sub(lambda hidden: re.sub("(?i)<style", _KEPT_STYLE, hidden[0]), html)
+    html = _FOR_SOME_MEDIA.sub(_KEPT_STYLE, html)
+    if _SEMICOLON in html or _COLON in html:
+        return _INLINER.inline(html)
+    html = _STYLE.sub(lambda style: style[1] + _BLOCK.sub(_join_fallbacks, style[2]), html)
+    return _INLINER.inline(html).replace(_SEMICOLON, ";").replace(_COLON, ":")
+
+
+def _join_fallbacks(block: re.Match[str]) -> str:
+    """In `color: red; color: oklch(…)`, the first value is for mail programs that do not know the second."""
+    joined: dict[str, list[str]] = {}
+    for name, _, value in (one.partition(":") for one in _DECLARATION.findall(block[0]) if ":" in one):
+        key = name.strip().lower()
+        joined[key] = [*joined.pop(key, []), value]
+    if all(len(values) == 1 for values in joined.values()):
+        return block[0]
+    return ";".join(f"{name}:{f'{_SEMICOLON}{name}{_COLON}'.join(values)}" for name, values in joined.items())
 
 
 def _is_cheap_to_inline(html: str) -> bool:
