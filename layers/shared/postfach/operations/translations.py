@@ -18,6 +18,7 @@ from postfach.store import overrides
 MAX_LENGTH = 2000
 # A label's key ends in its field's name, which a website may spell in any way.
 _KEY = re.compile(rf"[A-Za-z0-9][A-Za-z0-9_.-]{{0,99}}|{re.escape(LABEL)}[^\x00-\x1f]{{1,200}}")
+_BROKEN_PLACEHOLDER = re.compile(r"\{\s*[^\W\d][\w.]*\s*\}?|(?<![{.\w])[^\W\d]\w*\}")
 _JINJA_HABIT = re.compile(r"\{\{\s*([A-Za-z][\w.]*)\s*\}\}")
 
 
@@ -73,6 +74,10 @@ def _check(key: str, text: str) -> None:
         raise Invalid(f"A translation has 1 to {MAX_LENGTH:,} characters.")
     if habit := _JINJA_HABIT.search(text):
         raise Invalid(f"A placeholder has single braces, such as {{site}}; {habit[0]} would be sent as it is.")
+    if broken := _BROKEN_PLACEHOLDER.search(PLACEHOLDER.sub("", text)):
+        raise Invalid(
+            f"{broken[0][:60]} would be sent as it is. A placeholder is one word in braces, such as {{site}}."
+        )
     allowed = placeholders(key)
     for name in PLACEHOLDER.findall(text):
         if allowed is not None and name not in allowed:

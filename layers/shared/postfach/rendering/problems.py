@@ -7,6 +7,11 @@ from postfach.domain.errors import Invalid
 
 class Cause(Enum):
     SYNTAX = "The syntax is wrong: {}"
+    MISSING_QUOTE = "A straight quotation mark is missing in {}"
+    UNCLOSED = "Something is opened here and never closed. {} is missing."
+    UNOPENED = "{} is unknown, or closes something that is not open."
+    SINGLE_BRACES = "{} would be sent as it is. A variable has double braces."
+    GROUP = "{} holds several values. Show one of them, such as site.name, or go through a list with for."
     NOT_ALLOWED = "{} is not allowed in a template."
     UNKNOWN_FILTER = "There is no filter or test named {}."
     UNKNOWN_VARIABLE = "There is no variable {}."

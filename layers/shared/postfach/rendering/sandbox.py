@@ -18,7 +18,7 @@ from jinja2.visitor import NodeTransformer
 from markupsafe import Markup, escape
 
 from postfach.domain.values import Value
-from postfach.rendering import grammar
+from postfach.rendering import grammar, syntax
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.run import FILTERS, MAX_OUTPUT, Run
 from postfach.rendering.samples import Blank
@@ -36,12 +36,16 @@ class Use(Value):
 
     name: str
     line: int
+    # The placeholders that the call of a key fills.
+    given: tuple[str, ...] = ()
 
 
 class Compiled(Value):
     template: jinja2.Template
     variables: tuple[Use, ...]
     keys: tuple[Use, ...]
+    # The variables that it writes out whole.
+    shown: tuple[Use, ...]
 
     def render(self, run: Run) -> str:
         pieces, length = [], 0
@@ -65,15 +69,17 @@ def compiled(source: str, html: bool) -> Compiled:
     if len(source) > MAX_SOURCE:
         raise TemplateProblem(Cause.TOO_LONG, f"{MAX_SOURCE:,}")
     environment = _HTML if html else _TEXT
+    source = with_css_apart(source) if html else source
     try:
-        tree = environment.parse(with_css_apart(source) if html else source)
+        tree = environment.parse(source)
         grammar.check(tree, FILTERS)
         variables, keys = _variables(tree), _keys(tree)
-        return Compiled(environment.from_string(_Meter().visit(tree)), variables, keys)
+        shown = tuple(use for output in tree.find_all(nodes.Output) for node in output.nodes for use in _shown(node))
+        return Compiled(environment.from_string(_Meter().visit(tree)), variables, keys, shown)
     except TemplateProblem:
         raise
     except jinja2.TemplateSyntaxError as error:
-        raise TemplateProblem(Cause.SYNTAX, str(error.message), error.lineno) from None
+        raise syntax.explain(source, error) from None
     except (RecursionError, MemoryError):
         raise TemplateProblem(Cause.TOO_DEEP) from None
     except (SyntaxError, ValueError) as error:
@@ -203,8 +209,23 @@ def _variables(tree: nodes.Template) -> tuple[Use, ...]:
 
 
 def _keys(tree: nodes.Template) -> tuple[Use, ...]:
-    firsts = [call.args[0] for call in tree.find_all(nodes.Call) if call.args]
-    return tuple(Use(str(first.value), first.lineno) for first in firsts if isinstance(first, nodes.Const))
+    firsts = [(call.args[0], tuple(one.key for one in call.kwargs)) for call in tree.find_all(nodes.Call) if call.args]
+    return tuple(
+        Use(str(first.value), first.lineno, given) for first, given in firsts if isinstance(first, nodes.Const)
+    )
+
+
+def _shown(node: nodes.Node | None) -> list[Use]:
+    match node:
+        case nodes.Name(name=name):
+            return [Use(name, node.lineno)]
+        case nodes.Filter(name=name, node=inner) if name != "length":
+            return _shown(inner)
+        case nodes.CondExpr(expr1=left, expr2=right) | nodes.Or(left=left, right=right):
+            return _shown(left) + _shown(right)
+        case nodes.Concat(nodes=joined):
+            return [use for inner in joined for use in _shown(inner)]
+    return []
 
 
 def _line_of(error: Exception) -> int | None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from postfach.domain import mail_types
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.templates import RenderContext, Template, Version
-from postfach.rendering import lookup, samples, sandbox, secrecy
+from postfach.rendering import lookup, samples, sandbox, secrecy, slips
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.renderer import Rendered, Renderer, part
 from postfach.rendering.sandbox import Compiled
@@ -29,6 +29,12 @@ def check(context: RenderContext, name: str, template: Template, now: datetime) 
     for label, compiled in _parts(template):
         with part(label):
             _check_names(compiled, known, Translator(context, ()))
+            # What is stored already has been sent like this, and must not block a change to another part.
+            if all(
+                getattr(template, label) != getattr(one.template, label) for one in lookup.candidates(context, name)
+            ):
+                slips.check(getattr(template, label), html=label == "html")
+                _check_groups(compiled, data)
     content = Template(html="<p>…</p>", text="…") if name == LAYOUT else None
     for tag in {context.config.settings.locale, *BUILT_IN_LANGUAGES}:
         for sample in (data, _data(context, name, template, now, sparse=True)):
@@ -84,6 +90,14 @@ def _check_names(compiled: Compiled, known: list[str], translator: Translator) -
     for use in compiled.keys:
         if not translator.find(use.name):
             raise TemplateProblem(Cause.UNKNOWN_KEY, repr(use.name), use.line)
+
+
+def _check_groups(compiled: Compiled, data: Mapping[str, Any]) -> None:
+    groups = {"site", "tenant", *(name for name, value in data.items() if isinstance(value, list))}
+    free = {use.name for use in compiled.variables}
+    for use in compiled.shown:
+        if use.name in groups & free:
+            raise TemplateProblem(Cause.GROUP, f"{{{{ {use.name} }}}}", use.line)
 
 
 def _data(context: RenderContext, name: str, template: Template, now: datetime, sparse: bool = False) -> dict[str, Any]:

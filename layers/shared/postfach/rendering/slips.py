@@ -1,0 +1,71 @@
+"""Finds what renders without an error and still reaches a recipient broken. It is asked on saving, never on sending."""
+
+import re
+
+from postfach.rendering import sandbox
+from postfach.rendering.problems import Cause, TemplateProblem
+from postfach.rendering.syntax import line_at
+
+_JINJA = re.compile(r"\{%-?\s*raw\s*-?%\}.*?endraw\s*-?%\}|\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", re.DOTALL)
+_MARKUP = re.compile(r"<!--|<(style|script)\b|<[a-z][^\s/>]*", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""[\s/]*+[^\s/>="']++(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>"'„“”]*+(?=[\s>])))?+""")
+_TAG_END = re.compile(r"[\s/]*+>")
+# A value that has run on into the next tag or the next attribute.
+_OVERRUN = re.compile(r""">.*<[a-z/!]|\s[a-z-]+=["']\Z""", re.IGNORECASE | re.DOTALL)
+_SINGLE_BRACES = re.compile(r"\{\s*[^\W\d][\w.]*\s*\}")
+
+
+def check(source: str, html: bool) -> None:
+    source = sandbox.with_css_apart(source) if html else source
+    plain = _JINJA.sub(lambda tag: _blank(tag[0], "#" if tag[0].startswith("{{") else " "), source)
+    shown = _without_code(plain, source) if html else plain
+    if slip := _SINGLE_BRACES.search(shown):
+        raise TemplateProblem(Cause.SINGLE_BRACES, slip[0][:80], line_at(source, slip.start()))
+
+
+def _without_code(html: str, source: str) -> str:
+    """Checks the tags and comments, and blanks out comments, styles and scripts."""
+    pieces, at = [], 0
+    while start := _MARKUP.search(html, at):
+        if start[0] == "<!--" or start[1]:
+            end = _end_of_comment(html, start.start()) if not start[1] else _end_of_element(html, start)
+            pieces += [html[at : start.start()], _blank(html[start.start() : end], " ")]
+        else:
+            end = _end_of_tag(html, start.end(), source)
+            pieces.append(html[at:end])
+        at = end
+    return "".join(pieces) + html[at:]
+
+
+def _end_of_comment(html: str, start: int) -> int:
+    end = html.find("-->", start + 2)
+    # Only Outlook's conditions hold the beginning of another comment.
+    if end < 0 or ("<!--" in html[start + 4 : end] and not html.startswith("[if", start + 4)):
+        raise TemplateProblem(Cause.UNCLOSED, "-->", line_at(html, start))
+    return end + 3
+
+
+def _end_of_element(html: str, start: re.Match[str]) -> int:
+    end = re.compile(f"</{start[1]}", re.IGNORECASE).search(html, start.end())
+    if not end:
+        raise TemplateProblem(Cause.UNCLOSED, f"</{start[1].lower()}>", line_at(html, start.start()))
+    return end.end()
+
+
+def _end_of_tag(html: str, at: int, source: str) -> int:
+    last = at
+    while not (end := _TAG_END.match(html, at)):
+        attribute = _ATTRIBUTE.match(html, at)
+        if attribute:
+            last = attribute.end() - len(attribute[0].lstrip())
+        if not attribute and not html[at:].strip():
+            raise TemplateProblem(Cause.UNCLOSED, ">", line_at(html, last))
+        if not attribute or _OVERRUN.search(attribute[1] or ""):
+            raise TemplateProblem(Cause.MISSING_QUOTE, source[last : last + 60].partition("\n")[0], line_at(html, last))
+        at = attribute.end()
+    return end.end()
+
+
+def _blank(text: str, filler: str) -> str:
+    """Every place and line stays where it is."""
+    return re.sub(r"[^\n]", filler, text)
