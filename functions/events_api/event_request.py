@@ -57,7 +57,7 @@ def read(raw: bytes, now: datetime) -> EventRequest:
     template, data, deadline = None, msgspec.to_builtins(sent.data), None
     if kind in BY_EVENT:
         template, deadline = BY_EVENT[kind].name, _deadline(BY_EVENT[kind], data.pop("expires_at", None), now)
-        data = _tidied(data)
+        data = _tidied(data, BY_EVENT[kind])
     elif kind == CUSTOM_MAIL:
         template = _custom_template(str(sent.template), data)
     recipient, canonical = address(email) if email else None, msgspec.json.encode(document, order="sorted")
@@ -108,14 +108,22 @@ def _filled(value: str | int | None) -> str | None:
     return str(value) if value is not None and str(value).strip() else None
 
 
-def _tidied(data: dict[str, str | int | None]) -> dict[str, str]:
+def _tidied(data: dict[str, str | int | None], kind: MailType) -> dict[str, str]:
     texts = {name: text for name, value in data.items() if (text := _filled(value))}
+    if kind.credentials and not texts.keys() & kind.credentials:
+        names = [f"data.{name}" for name in kind.credentials]
+        is_blank = any(data[name] is not None for name in kind.credentials)
+        raise _invalid(
+            f"REQUIRED_FIELD_{'EMPTY' if is_blank else 'MISSING'}", names[0], f"{' or '.join(names)} is required."
+        )
     if "code" in texts:
         texts["code"] = " ".join(texts["code"].split())
-    try:
-        return texts | ({"login_url": web_link(texts["login_url"].strip())} if "login_url" in texts else {})
-    except Invalid:
-        raise _invalid("INVALID_FIELD", "data.login_url", "data.login_url must be an http or https link.") from None
+    for name in texts.keys() & mail_types.LINK_NAMES:
+        try:
+            texts[name] = web_link(texts[name].strip())
+        except Invalid:
+            raise _invalid("INVALID_FIELD", f"data.{name}", f"data.{name} must be an http or https link.") from None
+    return texts
 
 
 def _deadline(kind: MailType, given: str | float | None, now: datetime) -> datetime | None:

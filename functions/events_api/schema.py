@@ -47,7 +47,7 @@ def _data(kind: MailType) -> tuple[Any, ...]:
         *([("expires_at", Expiry, None)] if kind.lifetime else []),
     ]
     data = msgspec.defstruct(f"{_class_name(kind.event)}Data", fields)
-    return ("data", data) if kind.required else ("data", data | None, None)
+    return ("data", data) if kind.required or kind.credentials else ("data", data | None, None)
 
 
 def _class_name(event: str) -> str:

@@ -109,3 +109,19 @@ def test_a_secret_deep_in_a_custom_mails_data_is_wiped_too(postfach, set_templat
     postfach.send("mail.requested", {"users": [{"login_url": "s3cr3t"}]}, template="invite")
     assert postfach.run()[0].text.startswith("s3cr3t")
     assert "s3cr3t" not in postfach.dump()
+
+
+def test_a_password_is_reset_by_a_link_that_is_as_secret_as_a_code(postfach, set_template):
+    link = "https://app.example.net/reset?token=PRIVATE&a=b"
+    set_template("acme", "password_reset_code", "<p>Ours: {{ code }}</p>")
+    postfach.send("password.reset_issued", {"reset_url": link})
+    postfach.send("password.reset_issued", {"reset_url": link, "code": "482913"})
+    by_link, by_both = sorted(postfach.run(), key=lambda mail: mail.text.startswith("Ours"))
+    assert (link in by_link.text, "code" in by_link.text, by_both.text[:12]) == (True, False, "Ours: 482913")
+    assert "PRIVATE" not in postfach.dump()
+    for data, error in [
+        ({}, ("REQUIRED_FIELD_MISSING", "data.code")),
+        ({"reset_url": "javascript:x"}, ("INVALID_FIELD", "data.reset_url")),
+    ]:
+        body = {"type": "password.reset_issued", "account": "u-1", "data": data}
+        assert postfach.api("POST", "events", body).errors == [error]

@@ -16,8 +16,9 @@ ACCOUNT_DELETED = "account.deleted"
 LAYOUT = "layout"
 SIGNATURE = "signature"
 
+LINK_NAMES = ("login_url", "reset_url")
 # Data that holds one of these names, at any depth, is wiped once the mail is finished.
-SECRET_NAMES = frozenset({"code", "login_url", "ip", "location", "device", "token", "password", "secret"})
+SECRET_NAMES = frozenset({"code", "ip", "location", "device", "token", "password", "secret", *LINK_NAMES})
 
 
 class ReplyTo(Enum):
@@ -33,6 +34,8 @@ class MailType(Value):
     event: str
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
+    # What the person is waiting for. The event brings at least one of these, and the mail must show one.
+    credentials: tuple[str, ...] = ()
     # Makes it a code: it takes the express queue and is never sent late.
     lifetime: timedelta | None = None
     # The waits between its attempts. Without them, the form's setting decides.
@@ -66,7 +69,7 @@ class MailType(Value):
 
 _form_mail = partial(MailType, event=SUBMISSION, retry_seconds=None)
 _digest = partial(_form_mail, event=DIGEST, for_staff=True, wipe=Wipe.WHEN_FINISHED, reply_to=ReplyTo.NOBODY)
-_code = partial(MailType, required=("code",), retry_seconds=(10, 30, 60))
+_code = partial(MailType, credentials=("code",), retry_seconds=(10, 30, 60))
 _LOGIN = ("ip", "location", "device", "name")
 
 NOTIFICATION = _form_mail(
@@ -103,9 +106,15 @@ BUILT_IN = {
         SPAM_DIGEST,
         REPLY,
         MailType("welcome", "account.created", ("login_url",), ("name",)),
-        _code("two_factor_code", "login.code_issued", optional=_LOGIN, lifetime=timedelta(minutes=10)),
+        _code("two_factor_code", "login.code_issued", ("code",), optional=_LOGIN, lifetime=timedelta(minutes=10)),
         MailType("new_device_login", "login.new_device", (), _LOGIN),
-        _code("password_reset_code", "password.reset_issued", optional=("name",), lifetime=timedelta(minutes=15)),
+        _code(
+            "password_reset_code",
+            "password.reset_issued",
+            optional=("code", "reset_url", "name"),
+            credentials=("code", "reset_url"),
+            lifetime=timedelta(minutes=15),
+        ),
         MailType("password_changed", "password.changed", (), ("name",)),
         MailType("account_deactivated", "account.deactivated", (), ("reason", "name")),
     )

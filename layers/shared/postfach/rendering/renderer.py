@@ -78,10 +78,10 @@ class Renderer:
         if name == self._name and not filled.subject:
             with part("subject"):
                 raise TemplateProblem(Cause.EMPTY)
-        if name == self._name and mail_types.of(name).express:
-            code = str(self._data["code"])
-            _must_show("code", "html", escape(code), filled.html)
-            _must_show("code", "text", code, filled.text)
+        given = [one for one in mail_types.of(name).credentials if name == self._name and self._data[one]]
+        if given:
+            _must_show(given[0], "html", [escape(self._data[one]) for one in given], filled.html)
+            _must_show(given[0], "text", [str(self._data[one]) for one in given], filled.text)
         return filled
 
     def variables(self, name: str) -> dict[str, Any]:
@@ -133,7 +133,7 @@ class Renderer:
         # Wrapping a marker keeps a long message out of the layout's budget, and out of the text derived from it.
         html, text = self._both_parts(template, self._common | {"content": Markup(_CONTENT)})
         for name, filled in (("html", html), ("text", text)):
-            _must_show("content", name, _CONTENT, filled)
+            _must_show("content", name, [_CONTENT], filled)
             if filled.count(_CONTENT) > 1:
                 with part(name):
                     raise TemplateProblem(Cause.NOT_ALLOWED, "A second {{ content }}")
@@ -169,8 +169,8 @@ def _labelled(data: Mapping[str, Any], translator: Translator) -> dict[str, Any]
     return {**data, "fields": [field | {"label": translator.label(field["name"])} for field in data["fields"]]}
 
 
-def _must_show(variable: str, name: str, value: str, filled: str) -> None:
-    if value not in filled:
+def _must_show(variable: str, name: str, values: list[str], filled: str) -> None:
+    if not any(value in filled for value in values):
         with part(name):
             raise TemplateProblem(Cause.MUST_SHOW, f"{{{{ {variable} }}}}")
 

@@ -55,9 +55,11 @@ def data(kind: MailType, now: datetime, sparse: bool = False) -> dict[str, Any]:
         "code": "482913",
         "expires_at": now + (kind.lifetime or timedelta()),
         "login_url": "https://www.example.com/login",
+        "reset_url": "https://www.example.com/reset/7f3a9c",
         "ip": "203.0.113.7",
         "location": "Köln",
         "device": "Firefox on Linux",
         "reason": "You asked us to close it.",
     }
-    return {name: None if sparse and name in kind.optional else everything[name] for name in kind.variables}
+    left_out = set(kind.optional) - set(kind.credentials) if sparse else set()
+    return {name: None if name in left_out else everything[name] for name in kind.variables}

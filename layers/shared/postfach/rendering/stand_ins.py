@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Self
 
-from postfach.domain.mail_types import SECRET_NAMES
+from postfach.domain.mail_types import LINK_NAMES, SECRET_NAMES
 from postfach.domain.origin import is_within, origin_of
 from postfach.rendering import sandbox
 from postfach.rendering.formats import Formats
@@ -95,7 +95,7 @@ class StandIns:
             return {key: self.replace(inner, key, secret) for key, inner in value.items()}
         if isinstance(value, list):
             return [self.replace(inner, "", secret) for inner in value]
-        if isinstance(value, Blank) and name == "login_url":
+        if isinstance(value, Blank) and name in LINK_NAMES:
             value = next(iter(self._origins), "https://app.invalid")
         has_url = isinstance(value, str) and bool(_URL.search(value))
         if not (has_url or (secret and value not in (None, ""))):
