@@ -92,7 +92,7 @@ def test_a_missing_stack_or_missing_credentials_give_one_sentence(resources, tmp
 
 def test_a_misspelt_key_is_pointed_out_and_the_switches_may_come_last(postfach):
     printed = postfach.printed("translations", "set", "acme", "de", "welcome.titel", "Hallo")
-    assert printed == "Saved. welcome.titel is a new key. Did you mean welcome.title?\n"
+    assert printed == "Saved. welcome.titel is a new key. Did you mean welcome.title? No template of acme uses it.\n"
     assert postfach.printed("mails", "list", "acme", "--json") == "[]\n"
 
 

@@ -3,8 +3,11 @@
 from unittest import mock
 
 import pytest
+from msgspec.structs import replace
 
+from postfach.domain.scope import Scope
 from postfach.rendering import slips
+from postfach.store import overrides
 from tests.harness.deployment import Refused
 
 CODE = ("login.code_issued", {"code": "482913"})
@@ -140,7 +143,8 @@ def test_an_override_that_fails_when_sending_gives_way_to_the_next_level_and_ale
     postfach.cli("translations", "set", "acme", "en", "extra", "Extra")
     set_template("acme", "two_factor_code", "{{ code }}", "The tenant's")
     set_template("acme/www", "two_factor_code", '{{ code }}\n{{ t("extra") }}', "The site's")
-    postfach.cli("translations", "reset", "acme", "en", "extra")
+    # As 0.1.0 allowed it.
+    overrides.save(replace(overrides.get(Scope("acme")), translations={}))
     assert next_mail(postfach, *CODE).subject == "The tenant's"
     mail = postfach.cli("mails", "show", postfach.mails()[0]["id"])
     assert mail["fallbacks"] == ["two_factor_code of acme/www@1: html, line 2: unknown key"]

@@ -10,7 +10,7 @@ from postfach.domain.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.scope import NAME
 from postfach.domain.templates import Template
 from postfach.operations import templates, translations
-from postfach.operations.templates import Outdated
+from postfach.operations.editing import Outdated
 from postfach.rendering.problems import TemplateProblem
 from postfach.runtime import web
 from postfach.runtime.web import Response
@@ -33,7 +33,7 @@ def listing(request: AdminRequest) -> Response:
 def editor(request: AdminRequest, name: str, status: int = 200, **shown: Any) -> Response:
     current = templates.current(request.actor, request.scope, name)
     fresh = Template(request.t("editor.new_subject"), request.t("editor.new_html"))
-    defaults: dict[str, Any] = {"draft": current.template if current.origin else fresh, "based_on": current.head.mark}
+    defaults: dict[str, Any] = {"draft": current.template if current.origin else fresh, "based_on": current.mark}
     languages = translations.languages(request.actor, request.scope)
     has_subject = name not in (LAYOUT, SIGNATURE)
     return request.page(
@@ -89,8 +89,8 @@ def history(request: AdminRequest, name: str, status: int = 200, **shown: Any) -
         (version, _diff(earlier, version.template) if number < _SHOWN_VERSIONS else None)
         for number, (version, earlier) in enumerate(zip(versions, before, strict=False))
     ]
-    head = templates.current(request.actor, request.scope, name).head
-    return request.page("history", status, name=name, steps=steps, head=head, **shown)
+    current = templates.current(request.actor, request.scope, name)
+    return request.page("history", status, name=name, steps=steps, head=current.head, mark=current.mark, **shown)
 
 
 @routes.post("/templates/<name>/restore")

@@ -7,7 +7,8 @@ from functions.admin.routes import Routes
 from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.operations import translations
-from postfach.operations.templates import Outdated
+from postfach.operations.editing import Outdated
+from postfach.rendering import text_rules
 from postfach.rendering.problems import TemplateProblem
 from postfach.runtime.web import Response
 
@@ -30,13 +31,13 @@ def change(request: AdminRequest) -> Response:
     key, tag = request.field("key").strip(), request.field("language")
     text = None if request.field("reset") else request.field("text")
     try:
-        translations.change(request.actor, request.scope, tag, key, text, based_on=request.field("based_on"))
+        translations.change(request.actor, request.scope, tag, {key: text}, {key: request.field("based_on")})
     except Outdated:
         return table(request, 409, error=request.t("error.outdated_text"))
     except TemplateProblem:
         return table(request, 422, error=request.t("error.leaks"))
     except Invalid:
-        allowed = translations.placeholders(key)
+        allowed = text_rules.placeholders(key)
         names = ", ".join(f"{{{name}}}" for name in allowed or [])
         return table(
             request, 422, error=request.t("error.placeholders", names=names) if allowed else request.t("error.text")

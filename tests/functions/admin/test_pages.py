@@ -126,7 +126,7 @@ def test_two_people_saving_at_once_do_not_overwrite_each_other_silently(postfach
     history = postfach.cli("templates", "history", "acme", "welcome")
     assert [(one["subject"], one["author"]) for one in history] == [("Mine", admin.email), ("Theirs", editor.email)]
 
-    text = {"language": "de", "key": "welcome.title", "based_on": ""}
+    text = {"language": "de", "key": "welcome.title", "based_on": "Willkommen bei {site}"}
     assert editor.post("/admin/translations", text="Theirs", **text).status == 303
     refused = admin.post("/admin/translations?language=de", text="Mine", **text)
     assert (refused.status, "Mine</textarea>" in refused.text) == (409, True)

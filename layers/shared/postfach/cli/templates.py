@@ -13,8 +13,9 @@ from postfach.cli.arguments import ScopeText
 from postfach.config_file import text_of
 from postfach.domain import language
 from postfach.domain.errors import Invalid
-from postfach.domain.templates import Template, Version
-from postfach.operations import templates, translations
+from postfach.domain.scope import Scope
+from postfach.domain.templates import Template
+from postfach.operations import scopes, templates, translations
 
 app, template_commands, translation_commands = (typer.Typer(no_args_is_help=True) for _ in range(3))
 app.add_typer(template_commands, name="templates", help="What the mails look like.")
@@ -34,7 +35,10 @@ def set_template(
     actor, where = target.connect(), arguments.scope(scope)
     known = [origin.name for origin in templates.origins(actor, where)]
     draft = _draft(templates.current(actor, where, name).template, subject, html, text)
-    _saved(templates.save(actor, where, name, draft), _if_new("custom template", name, known))
+    saved = templates.save(actor, where, name, draft)
+    _saved(
+        where, name, *saved, _if_new("custom template", name, known) + _hidden(templates.hidden_in(actor, where, name))
+    )
 
 
 @template_commands.command("reset")
@@ -42,7 +46,9 @@ def reset_template(scope: ScopeText, name: str) -> None:
     """Use the inherited template again."""
     origin = templates.reset(target.connect(), arguments.scope(scope), name)
     sentence = (
-        f"{scope} uses the {origin.level} template {name}." if origin else f"{scope} has no template {name} any more."
+        f"{scope} uses the {origin.level} template {name}."
+        if origin
+        else f"{scope} has no template {name} any more. `restore` brings it back."
     )
     output.result({"name": name, "level": origin and origin.level}, sentence)
 
@@ -91,7 +97,9 @@ def history(scope: ScopeText, name: str) -> None:
     versions = templates.history(target.connect(), arguments.scope(scope), name)
     shown = [
         {"number": one.number, "saved_at": one.saved_at, "author": one.author, **asdict(one.template)}
+        | ({"number": "reset"} if one.is_reset else {})
         for one in versions
+        if not (one.is_reset and output.wants_json())
     ]
     output.rows(shown, "number", "saved_at", "author", "subject", empty=f"{name} was never saved in {scope}.")
 
@@ -99,7 +107,7 @@ def history(scope: ScopeText, name: str) -> None:
 @template_commands.command()
 def restore(scope: ScopeText, name: str, number: int) -> None:
     """Save an earlier version as the newest."""
-    _saved(templates.restore(target.connect(), arguments.scope(scope), name, number))
+    _saved(arguments.scope(scope), name, *templates.restore(target.connect(), arguments.scope(scope), name, number))
 
 
 @translation_commands.command("set")
@@ -108,14 +116,16 @@ def set_translation(scope: ScopeText, locale: str, key: str, text: str) -> None:
     actor, where, tag = target.connect(), arguments.scope(scope), language.parse(locale)
     keys = [one.key for one in translations.in_force(actor, where, tag)]
     news = _if_new("language", tag, translations.languages(actor, where)) + _if_new("key", key, keys)
-    translations.change(actor, where, tag, key, text)
+    translations.change(actor, where, tag, {key: text})
+    news += f" No template of {scope} uses it." * len(translations.unused(scopes.whole_context(actor, where), [key]))
+    news += _hidden(translations.hidden_in(actor, where, tag).get(key, []))
     output.result({"scope": scope, "locale": locale, "key": key, "text": text}, f"Saved.{news}")
 
 
 @translation_commands.command("reset")
 def reset_translation(scope: ScopeText, locale: str, key: str) -> None:
     """Use the inherited text again."""
-    translations.change(target.connect(), arguments.scope(scope), locale, key, None)
+    translations.change(target.connect(), arguments.scope(scope), locale, {key: None})
     output.result(
         {"scope": scope, "locale": locale, "key": key}, f"{scope} has no text of its own for {key} in {locale}."
     )
@@ -154,6 +164,12 @@ def _if_new(kind: str, name: str, known: list[str]) -> str:
     return "" if name in known else f" {name} is a new {kind}.{hint}"
 
 
-def _saved(version: Version, news: str = "") -> None:
-    value = {"scope": version.scope, "name": version.name, "number": version.number}
-    output.result(value, f"Saved {version.name} as version {version.number} of {version.scope}.{news}")
+def _hidden(inner: list[Scope]) -> str:
+    return f" These keep a version of their own: {', '.join(inner)}." if inner else ""
+
+
+def _saved(scope: Scope, name: str, number: int, changed: bool, news: str = "") -> None:
+    told = (
+        f"Saved {name} as version {number} of {scope}." if changed else f"Nothing has changed since version {number}."
+    )
+    output.result({"scope": scope, "name": name, "number": number}, told + news)

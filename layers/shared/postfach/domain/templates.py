@@ -36,6 +36,11 @@ class Version(Record):
         return ids.time_of(self.id)
 
     @property
+    def is_reset(self) -> bool:
+        """A reset is noted as a version without content, under the number of the one that it ended."""
+        return not self.template.html
+
+    @property
     def label(self) -> str:
         return f"{self.scope}@{self.number}"
 
@@ -45,11 +50,6 @@ class Head(Value):
 
     number: int = 0
     version: str | None = None
-
-    @property
-    def mark(self) -> str:
-        """Changes with every save and reset, so an editor can say what their change is based on."""
-        return f"{self.number}-{self.version or 'inherited'}"
 
 
 class Overrides(Record):
@@ -69,6 +69,11 @@ class RenderContext(Value):
     config: ScopeConfig
     levels: tuple[Overrides, ...] = ()
     versions: tuple[Version, ...] = ()
+
+    def mark(self, name: str) -> str:
+        """Changes with the template in force, so that an editor can say what their change is based on."""
+        in_force = next((version.id for version in self.versions if version.name == name), "inherited")
+        return f"{self.levels[0].templates.get(name, Head()).number}-{in_force}"
 
     @property
     def is_overridden(self) -> bool:

@@ -11,7 +11,7 @@ from postfach import clock
 from postfach.domain.actor import Actor
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.scope import Scope
-from postfach.domain.templates import Overrides, RenderContext, Template, Version
+from postfach.domain.templates import RenderContext, Template, Version
 from postfach.operations import scopes
 from postfach.rendering import trial
 from postfach.rendering.problems import Cause, TemplateProblem
@@ -26,17 +26,15 @@ def check_template(context: RenderContext, name: str, template: Template) -> Non
         trial.check_secrecy(alone, shown_in, _languages(context), clock.now())
 
 
-def check_translations(actor: Actor, changed: Overrides, tag: str) -> None:
-    before = _for_its_sites(_with_all_templates(actor, changed.scope))
-    after = replace(before, levels=(changed, *before.levels[1:]))
-    if leaking := dict(_leaking(after, [tag])):
-        for name in sorted(leaking.keys() - dict(_leaking(before, [tag])).keys()):
+def check_translations(before: RenderContext, after: RenderContext, tags: list[str]) -> None:
+    if leaking := dict(_leaking(_for_its_sites(after), tags)):
+        for name in sorted(leaking.keys() - dict(_leaking(_for_its_sites(before), tags)).keys()):
             raise leaking[name]
 
 
 def stored(actor: Actor, scope: Scope) -> Iterator[tuple[Scope, str, TemplateProblem]]:
     for site in (config.scope for config in scope_configs.within(scope) if config.scope.is_site):
-        context = _with_all_templates(actor, site)
+        context = scopes.whole_context(actor, site)
         if context.is_overridden:
             yield from ((site, name, problem) for name, problem in _leaking(context, _languages(context)))
 
@@ -48,11 +46,6 @@ def _leaking(context: RenderContext, tags: list[str]) -> Iterator[tuple[str, Tem
         except TemplateProblem as problem:
             if problem.cause is Cause.LEAKS:
                 yield name, problem
-
-
-def _with_all_templates(actor: Actor, scope: Scope) -> RenderContext:
-    names = {name for level in scopes.render_context(actor, scope).levels for name in level.templates}
-    return scopes.render_context(actor, scope, *sorted(names | BUILT_IN.keys()))
 
 
 def _for_its_sites(context: RenderContext) -> RenderContext:

@@ -5,8 +5,8 @@ from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
 from postfach.domain.scope import Scope
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
-from postfach.domain.templates import RenderContext
-from postfach.store import render_contexts, scope_configs
+from postfach.domain.templates import Overrides, RenderContext
+from postfach.store import overrides, render_contexts, scope_configs
 
 
 def visible(actor: Actor) -> list[ScopeConfig]:
@@ -29,6 +29,19 @@ def is_confidential(event: Event) -> bool:
 def tenants(scope: Scope) -> list[Scope]:
     """Those whose addresses and suppressions concern this scope."""
     return list(dict.fromkeys(owner.tenant for owner in scope_configs.owners(scope)))
+
+
+def whole_context(actor: Actor, scope: Scope) -> RenderContext:
+    """With every template that is overridden."""
+    context = render_context(actor, scope)
+    return render_contexts.with_templates(
+        context, *sorted({name for level in context.levels for name in level.templates})
+    )
+
+
+def inner_overrides(actor: Actor, scope: Scope) -> list[Overrides]:
+    actor.require(Role.EDITOR, scope)
+    return overrides.get_many([config.scope for config in scope_configs.within(scope) if config.scope != scope])
 
 
 def render_context(actor: Actor, scope: Scope, *templates: str) -> RenderContext:

@@ -1,22 +1,20 @@
 """Editing templates. Every save is a new version, and the next mail uses it."""
 
-import contextlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from msgspec.structs import replace
-
 from postfach import clock
-from postfach.domain import ids, language, mail_types
+from postfach.domain import language, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
-from postfach.domain.errors import Conflict, Invalid, NotFound
+from postfach.domain.errors import NotFound
 from postfach.domain.mail import Body, MailJob
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
-from postfach.domain.scope import NAME, Scope
+from postfach.domain.scope import Scope
 from postfach.domain.templates import BUILT_IN_LEVEL, Head, RenderContext, Template, Version
 from postfach.domain.values import Value
-from postfach.operations import leaks, scopes, trial_mails
+from postfach.operations import editing, scopes, trial_mails
+from postfach.operations.editing import Change, Outdated
 from postfach.rendering import lookup, trial
 from postfach.rendering.renderer import Rendered
 from postfach.store import overrides
@@ -37,10 +35,9 @@ class Current(Value):
     template: Template
     variables: list[str]
     head: Head
-
-
-class Outdated(Conflict):
-    pass
+    mark: str
+    # The nearest inherited version, if it was saved after this scope's own.
+    newer_inherited: Version | None
 
 
 def origins(actor: Actor, scope: Scope) -> list[Origin]:
@@ -56,7 +53,21 @@ def current(actor: Actor, scope: Scope, name: str) -> Current:
     context = _context(actor, scope, name)
     template = next((candidate.template for candidate in lookup.candidates(context, name)), Template())
     head = context.levels[0].templates.get(name, Head())
-    return Current(_origin(context, name), template, trial.variables(context, name, clock.now()), head)
+    versions = [version for version in context.versions if version.name == name]
+    newer = next((one for one in versions[1:2] if head.version and one.id > head.version), None)
+    variables = trial.variables(context, name, clock.now())
+    return Current(_origin(context, name), template, variables, head, context.mark(name), newer)
+
+
+def deleted(actor: Actor, scope: Scope) -> list[str]:
+    """The custom templates of which only the history is left."""
+    context = scopes.render_context(actor, scope)
+    return sorted(name for name in context.levels[0].templates if not _origin(context, name))
+
+
+def hidden_in(actor: Actor, scope: Scope, name: str) -> list[Scope]:
+    """The inner scopes that have a version of their own, and so get no change from this one."""
+    return [one.scope for one in scopes.inner_overrides(actor, scope) if one.templates.get(name, Head()).version]
 
 
 def existing(actor: Actor, scope: Scope, name: str) -> Current:
@@ -66,21 +77,24 @@ def existing(actor: Actor, scope: Scope, name: str) -> Current:
     return found
 
 
-def save(actor: Actor, scope: Scope, name: str, template: Template, based_on: str | None = None) -> Version:
-    """With `based_on`, a head's mark, it raises `Outdated` rather than overwrite what someone else saved since."""
-    template = replace(template, subject="") if name in (LAYOUT, SIGNATURE) else template
-    context = _context(actor, scope, name)
-    trial.check(context, name, template, clock.now())
-    leaks.check_template(context, name, template)
-    version = Version(ids.new(clock.now()), scope, name, 0, actor.name, template)
-    head = _move_head(scope, name, based_on, lambda head: Head(head.number + 1, version.id), version)
-    return replace(version, number=head.number)
+def save(
+    actor: Actor, scope: Scope, name: str, template: Template | None, based_on: str | None = None
+) -> tuple[int, bool]:
+    """Gives its number, and whether anything has changed. With `based_on`, a mark, it overwrites nobody's save."""
+
+    def require(context: RenderContext) -> None:
+        if based_on not in (None, context.mark(name)):
+            raise Outdated(f"Someone else has changed {name} since you opened it.")
+
+    saved = editing.save(actor, scope, Change({name: template}), require)
+    return saved.after.levels[0].templates.get(name, Head()).number, bool(saved.change.templates)
 
 
 def reset(actor: Actor, scope: Scope, name: str, based_on: str | None = None) -> Origin | None:
     """Goes back to the inherited template, and gives that one's origin. The history stays."""
-    if existing(actor, scope, name).head.version:
-        _move_head(scope, name, based_on, lambda head: Head(head.number))
+    if not current(actor, scope, name).head.number:
+        existing(actor, scope, name)
+    save(actor, scope, name, None, based_on)
     return current(actor, scope, name).origin
 
 
@@ -89,9 +103,9 @@ def history(actor: Actor, scope: Scope, name: str) -> list[Version]:
     return overrides.history(scope, name)
 
 
-def restore(actor: Actor, scope: Scope, name: str, number: int, based_on: str | None = None) -> Version:
+def restore(actor: Actor, scope: Scope, name: str, number: int, based_on: str | None = None) -> tuple[int, bool]:
     for version in history(actor, scope, name):
-        if version.number == number:
+        if version.number == number and not version.is_reset:
             return save(actor, scope, name, version.template, based_on)
     raise NotFound(f"The template {name} has no version {number} in {scope}.")
 
@@ -113,10 +127,7 @@ def send_test(actor: Actor, scope: Scope, name: str, draft: Template, tag: str |
 
 
 def _context(actor: Actor, scope: Scope, name: str) -> RenderContext:
-    if not NAME.fullmatch(name):
-        raise Invalid(f"{name[:80]!r} is not a template's name. Use up to 64 letters, digits, hyphens and underscores.")
-    if scope.form and not mail_types.is_used_by_forms(name):
-        raise Invalid(f"A form never sends {name}. Write {scope.site}.")
+    editing.check_name(scope, name)
     return scopes.render_context(actor, scope, name)
 
 
@@ -126,17 +137,3 @@ def _origin(context: RenderContext, name: str) -> Origin | None:
         if (head := level.templates.get(name)) and head.version:
             return Origin(name, level.scope, head.number, custom)
     return None if custom else Origin(name, BUILT_IN_LEVEL, None, custom)
-
-
-def _move_head(scope: Scope, name: str, based_on: str | None, move: Callable[[Head], Head], *added: Version) -> Head:
-    while True:
-        own = overrides.get(scope)
-        head = own.templates.get(name, Head())
-        if based_on not in (None, head.mark):
-            raise Outdated(f"Someone else has changed {name} since you opened it.")
-        moved = move(head)
-        # A conflict may be about another template of this scope.
-        with contextlib.suppress(Conflict):
-            versions = [replace(version, number=moved.number) for version in added]
-            overrides.save(replace(own, templates={**own.templates, name: moved}), *versions)
-            return moved

@@ -30,7 +30,7 @@ class TemplateProblem(Invalid):
     def __init__(self, cause: Cause, detail: str = "", line: int | None = None) -> None:
         super().__init__(cause, detail, line)
         self.cause, self.detail, self.line = cause, detail, line
-        self.part = ""
+        self.template = self.part = ""
 
     def __str__(self) -> str:
         return self._placed(self.cause.value.format(self.detail))

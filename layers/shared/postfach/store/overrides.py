@@ -27,6 +27,12 @@ def get(scope: Scope) -> Overrides:
     return table.get(key(scope)) or Overrides(scope)
 
 
+def get_many(scopes: list[Scope]) -> list[Overrides]:
+    """Of those that override anything."""
+    found = BatchGet(*map(key, scopes))
+    return list(filter(None, (found[key(scope)] for scope in scopes)))
+
+
 def save(overrides: Overrides, *added: Version) -> None:
     versions = [Put(_version_key(version.scope, version.name, version.id), version) for version in added]
     table.commit(Put(key(overrides.scope), overrides), *versions)
@@ -42,7 +48,8 @@ def in_force(overrides: Iterable[Overrides], names: Iterable[str]) -> tuple[Vers
 
 
 def history(scope: Scope, name: str) -> list[Version]:
-    return sorted(table.records(_partition(scope), f"version#{name}#", Version), key=lambda version: -version.number)
+    found = table.records(_partition(scope), f"version#{name}#", Version)
+    return sorted(found, key=lambda version: (version.number, version.is_reset), reverse=True)
 
 
 def delete(scope: Scope) -> None:

@@ -1,0 +1,65 @@
+"""What a translation may be."""
+
+import re
+
+from babel import Locale, core
+
+from postfach.domain import language
+from postfach.domain.errors import Invalid
+from postfach.domain.mail_types import BUILT_IN
+from postfach.rendering.translator import LABEL, PLACEHOLDER, built_in
+
+MAX_LENGTH = 2000
+# A label's key ends in its field's name, which a website may spell in any way.
+_KEY = re.compile(rf"[A-Za-z0-9][A-Za-z0-9_.-]{{0,99}}|{re.escape(LABEL)}[^\x00-\x1f]{{1,200}}")
+_BROKEN_PLACEHOLDER = re.compile(r"\{\s*[^\W\d][\w.]*\s*\}?|(?<![{.\w])[^\W\d]\w*\}")
+_JINJA_HABIT = re.compile(r"\{\{\s*([A-Za-z][\w.]*)\s*\}\}")
+
+
+class BadText(Invalid):
+    """`kind` lets the admin say it in the editor's language."""
+
+    def __init__(self, kind: str, key: str, sentence: str, detail: str = "") -> None:
+        super().__init__(sentence)
+        self.kind, self.key, self.detail = kind, key, detail
+
+
+def check_language(tag: str) -> None:
+    """No browser asks for `fra`, so its texts would never be used."""
+    code, dash, rest = tag.partition("-")
+    usual = core.get_global("language_aliases").get(code, code).partition("_")[0]
+    if len(code) == 3 and len(usual) == 2:
+        name = Locale(language.ENGLISH).languages.get(usual, usual)
+        raise BadText("language", "", f"{name} is written {usual}{dash}{rest}, not {tag}.", usual)
+
+
+def placeholders(key: str) -> list[str] | None:
+    """Those that a built-in key's users can fill. For any other key, its templates decide."""
+    if key.startswith(LABEL):
+        return []
+    original = built_in(language.ENGLISH).get(key)
+    if original is None:
+        return None
+    kind = BUILT_IN.get(key.partition(".")[0])
+    return sorted({"site", "tenant", *PLACEHOLDER.findall(original), *(kind.variables if kind else ())})
+
+
+def check(key: str, text: str) -> None:
+    if not _KEY.fullmatch(key):
+        sentence = f"{key[:100]!r} is not a key. Use up to 100 letters, digits, dots, hyphens and underscores."
+        raise BadText("key", key, sentence)
+    if not text.strip() or len(text) > MAX_LENGTH:
+        raise BadText("length", key, f"{key}: A translation has 1 to {MAX_LENGTH:,} characters.")
+    if habit := _JINJA_HABIT.search(text):
+        sentence = f"{key}: A placeholder has single braces, such as {{site}}; {habit[0]} would be sent as it is."
+        raise BadText("placeholder", key, sentence, habit[0])
+    if broken := _BROKEN_PLACEHOLDER.search(PLACEHOLDER.sub("", text)):
+        sentence = (
+            f"{key}: {broken[0][:60]} would be sent as it is. A placeholder is one word in braces, such as {{site}}."
+        )
+        raise BadText("placeholder", key, sentence, broken[0][:60])
+    allowed = placeholders(key)
+    for name in PLACEHOLDER.findall(text):
+        if allowed is not None and name not in allowed:
+            known = ", ".join(f"{{{one}}}" for one in allowed) or "none"
+            raise BadText("placeholder", key, f"{key} has no placeholder {{{name}}}. It has: {known}.", f"{{{name}}}")

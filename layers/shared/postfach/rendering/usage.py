@@ -1,0 +1,56 @@
+"""Which translations a template uses, and what they need from it."""
+
+import contextlib
+
+from postfach.domain import mail_types
+from postfach.domain.mail_types import LAYOUT, SIGNATURE
+from postfach.domain.templates import RenderContext, Template
+from postfach.rendering import document, lookup, sandbox
+from postfach.rendering.problems import TemplateProblem
+from postfach.rendering.sandbox import Compiled
+from postfach.rendering.translator import PLACEHOLDER, Translator
+
+_COMMON = {"site", "tenant", "language", "created_at"}
+
+
+def keys(context: RenderContext, name: str) -> list[str]:
+    """Its own, in reading order."""
+    return list(dict.fromkeys(use.name for part in _parts(context, name) for use in part.keys))
+
+
+def keys_with_frame(context: RenderContext, name: str) -> list[str]:
+    is_framed = name not in (LAYOUT, SIGNATURE) and not document.is_whole(_in_force(context, name).html)
+    signature, layout = (keys(context, frame) * is_framed for frame in (SIGNATURE, LAYOUT))
+    quote = ["contact_reply.wrote"] * mail_types.of(name).answers_submission
+    return list(dict.fromkeys([*keys(context, name), *signature, *quote, *layout]))
+
+
+def supplied(context: RenderContext, name: str, key: str) -> set[str]:
+    """The placeholders that it is sure to fill in that key's text."""
+    parts = _parts(context, name)
+    calls = [set(use.given) for part in parts for use in part.keys if use.name == key]
+    used = {use.name for part in parts for use in part.variables if "." not in use.name}
+    own = used if mail_types.is_custom(name) else set(mail_types.of(name).variables)
+    return _COMMON | own | (set.intersection(*calls) if calls else set())
+
+
+def unmet(context: RenderContext, name: str) -> set[tuple[str, str | None]]:
+    """Each key that has no text, and each with a placeholder that only an application's data could fill."""
+    translator, found = Translator(context, ()), set[tuple[str, str | None]]()
+    for key in keys(context, name):
+        texts = translator.every_text(key)
+        needed = {placeholder for text in texts for placeholder in PLACEHOLDER.findall(text)}
+        found |= {(key, one) for one in needed - supplied(context, name, key)} if texts else {(key, None)}
+    return found
+
+
+def _in_force(context: RenderContext, name: str) -> Template:
+    return next((candidate.template for candidate in lookup.candidates(context, name)), Template())
+
+
+def _parts(context: RenderContext, name: str) -> list[Compiled]:
+    template = _in_force(context, name)
+    with contextlib.suppress(TemplateProblem):
+        sources = ((template.subject, False), (template.html, True), (template.text, False))
+        return [sandbox.compiled(source, html=html) for source, html in sources]
+    return []
