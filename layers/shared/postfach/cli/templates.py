@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from msgspec.structs import asdict
 
-from postfach.cli import arguments, output, target
+from postfach.cli import arguments, output, target, template_sync
 from postfach.cli.arguments import ScopeText
 from postfach.config_file import text_of
 from postfach.domain import language
@@ -20,6 +20,9 @@ from postfach.operations import scopes, templates, translations
 app, template_commands, translation_commands = (typer.Typer(no_args_is_help=True) for _ in range(3))
 app.add_typer(template_commands, name="templates", help="What the mails look like.")
 app.add_typer(translation_commands, name="translations", help="What the mails and pages say, by language.")
+
+template_commands.command()(template_sync.pull)
+template_commands.command()(template_sync.push)
 
 Subject = Annotated[str | None, typer.Option(metavar="TEXT")]
 Source = Annotated[Path | None, typer.Option(metavar="FILE")]
