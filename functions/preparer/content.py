@@ -1,5 +1,6 @@
 """A mail's data, and its body."""
 
+import contextlib
 import math
 from datetime import datetime
 from functools import cache, partial
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from functions.preparer import digest_data, thread
 from functions.preparer.thread import Thread
+from postfach import store
 from postfach.domain import mail_jobs, mail_types
 from postfach.domain.event import Event
 from postfach.domain.mail import Body, Mail, MailJob
@@ -20,7 +22,7 @@ from postfach.file_links import FileLinks
 from postfach.rendering import secrecy
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered
-from postfach.store import Write, mails, render_contexts
+from postfach.store import Write, mails, overrides, render_contexts
 from postfach.topology import Environment
 
 # After this many tries that came to nothing, an override is suspected of killing the worker.
@@ -54,12 +56,12 @@ class Content:
         custom, problem = mail_types.is_custom(mail.template), "they crashed the preparer"
         try:
             if custom or job.tries <= _TRUSTING_TRIES or not context.is_overridden:
-                return render(context)
+                return _noting_fallbacks(context, now, *render(context))
         except Exception as error:
             problem = error.without_detail if isinstance(error, TemplateProblem) else type(error).__name__
             if custom:
                 raise Unrenderable(f"{mail.template}: {problem}") from None
-        return render(RenderContext(context.config), f"all overrides: {problem}")
+        return _noting_fallbacks(context, now, *render(RenderContext(context.config), f"all overrides: {problem}"))
 
     def _data(self, job: MailJob, event: Event, settings: Settings) -> dict[str, Any]:
         mail = job.payload
@@ -90,6 +92,16 @@ def _render(
     body = _body(mail, rendered, event.submission, context.config.settings)
     prepared = mail_jobs.render(job, rendered.versions, fallbacks or rendered.fallbacks, bool(body.files), now)
     return prepared, mails.put_body(job, replace(body, references=earlier.references))
+
+
+def _noting_fallbacks(context: RenderContext, now: datetime, job: MailJob, body: Write) -> tuple[MailJob, Write]:
+    nearest = {version.name: version for version in reversed(context.versions)}
+    for name, used in job.payload.versions.items():
+        if name in nearest and nearest[name].label != used:
+            # The mail matters more than the note.
+            with contextlib.suppress(store.Unavailable):
+                overrides.note_fallback(nearest[name], now, "; ".join(job.payload.fallbacks))
+    return job, body
 
 
 def _body(mail: Mail, rendered: Rendered, submission: Submission | None, settings: Settings) -> Body:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from postfach.domain.scope import Scope
 from postfach.rendering import slips
 from postfach.store import overrides
+from tests.harness.admin import Person
 from tests.harness.deployment import Refused
 
 CODE = ("login.code_issued", {"code": "482913"})
@@ -194,3 +195,13 @@ def test_a_version_that_was_missing_once_is_used_when_it_is_there(postfach, set_
     table.put_item(TableName=postfach.name, Item=version)
     postfach.send("password.changed")
     assert [mail.text.startswith("Ours") for mail in postfach.run()] == [False, True]
+
+
+def test_an_editor_sees_that_their_template_fell_back_until_they_change_it(postfach, set_template):
+    set_template("acme", "password_changed", "{% if name == 'Ada' %}{{ 1 / 0 }}{% endif %}<p>Ours</p>")
+    editor = Person.invited(postfach, "editor", "acme/www")
+    for name, fails in (("Grace", False), ("Ada", True)):
+        next_mail(postfach, "password.changed", {"name": name})
+        assert ("Did not work" in editor.get("/admin/templates").text) == fails
+    set_template("acme", "password_changed", "<p>Fixed</p>")
+    assert "Did not work" not in editor.get("/admin/templates").text

@@ -26,7 +26,13 @@ def listing(request: AdminRequest) -> Response:
     origins, name = templates.origins(request.actor, request.scope), request.query("new")
     if NAME.fullmatch(name):
         return web.redirect(request.url(f"templates/{name}"))
-    return request.page("templates", 422 if name else 200, origins=origins, error=name and request.t("error.name"))
+    return request.page(
+        "templates",
+        422 if name else 200,
+        origins=origins,
+        fallbacks=templates.fallbacks(request.actor, request.scope),
+        error=name and request.t("error.name"),
+    )
 
 
 @routes.get("/templates/<name>")

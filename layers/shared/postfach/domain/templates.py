@@ -45,6 +45,14 @@ class Version(Record):
         return f"{self.scope}@{self.number}"
 
 
+class Fallback(Record):
+    """Says that a version failed when a mail was sent, so that its editors hear of it."""
+
+    version: str
+    at: datetime
+    problem: str
+
+
 class Head(Value):
     """A template's newest number in a scope, and the version in force there: none after a reset."""
 

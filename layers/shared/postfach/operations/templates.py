@@ -11,7 +11,7 @@ from postfach.domain.errors import NotFound
 from postfach.domain.mail import Body, MailJob
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.scope import Scope
-from postfach.domain.templates import BUILT_IN_LEVEL, Head, RenderContext, Template, Version
+from postfach.domain.templates import BUILT_IN_LEVEL, Fallback, Head, RenderContext, Template, Version
 from postfach.domain.values import Value
 from postfach.operations import editing, scopes, trial_mails
 from postfach.operations.editing import Change, Outdated
@@ -57,6 +57,12 @@ def current(actor: Actor, scope: Scope, name: str) -> Current:
     newer = next((one for one in versions[1:2] if head.version and one.id > head.version), None)
     variables = trial.variables(context, name, clock.now())
     return Current(_origin(context, name), template, variables, head, context.mark(name), newer)
+
+
+def fallbacks(actor: Actor, scope: Scope) -> dict[str, Fallback]:
+    """Of the templates in force, those that were passed over for a mail lately."""
+    nearest = {version.name: version for version in reversed(scopes.whole_context(actor, scope).versions)}
+    return overrides.fallbacks(list(nearest.values()), clock.now())
 
 
 def deleted(actor: Actor, scope: Scope) -> list[str]:

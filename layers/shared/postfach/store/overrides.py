@@ -2,13 +2,16 @@
 
 import contextlib
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from functools import lru_cache
 
 from postfach.domain.errors import NotFound
 from postfach.domain.scope import Scope
-from postfach.domain.templates import Overrides, Version
+from postfach.domain.templates import Fallback, Overrides, Version
 from postfach.store import table
 from postfach.store.table import BatchGet, Key, Put
+
+_FALLBACKS_KEPT = timedelta(days=30)
 
 
 def key(scope: Scope) -> Key[Overrides]:
@@ -47,6 +50,19 @@ def in_force(overrides: Iterable[Overrides], names: Iterable[str]) -> tuple[Vers
     return tuple(found)
 
 
+def note_fallback(version: Version, at: datetime, problem: str) -> None:
+    table.commit(Put(_fallback_key(version), Fallback(version.id, at, problem), at + _FALLBACKS_KEPT, overwrite=True))
+
+
+def fallbacks(versions: list[Version], now: datetime) -> dict[str, Fallback]:
+    """By the template's name."""
+    found = BatchGet(*map(_fallback_key, versions))
+    noted = ((version, found[_fallback_key(version)]) for version in versions)
+    return {
+        one.name: note for one, note in noted if note and note.version == one.id and now < note.at + _FALLBACKS_KEPT
+    }
+
+
 def history(scope: Scope, name: str) -> list[Version]:
     found = table.records(_partition(scope), f"version#{name}#", Version)
     return sorted(found, key=lambda version: (version.number, version.is_reset), reverse=True)
@@ -67,6 +83,10 @@ def _version(scope: Scope, name: str, version: str) -> Version:
 
 def _partition(scope: Scope) -> str:
     return f"overrides#{scope}"
+
+
+def _fallback_key(version: Version) -> Key[Fallback]:
+    return Key(_partition(version.scope), f"fallback#{version.name}", Fallback)
 
 
 def _version_key(scope: Scope, name: str, version: str) -> Key[Version]:
