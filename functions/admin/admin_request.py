@@ -18,8 +18,11 @@ class AdminRequest(BrowserRequest):
         super().__init__(request.http, request.wiring)
         self.actor = actor
         self.configs = scopes.visible(actor)
-        # The system, tenant or site that the person is looking at.
-        self.scope = Scope.parse(self.query("scope") or actor.scope).site
+        self.section = [*self.http.path.split("/"), ""][2]
+        # What the person is looking at. Only wording can be a form's own.
+        self.edits_wording = self.section in ("templates", "translations")
+        chosen = Scope.parse(self.query("scope") or actor.scope)
+        self.scope = chosen if self.edits_wording else chosen.site
         if self.scope not in (actor.scope, *(config.scope for config in self.configs)):
             raise NotFound
 
@@ -36,7 +39,12 @@ class AdminRequest(BrowserRequest):
         for config in self.configs:
             if config.scope == Scope(scope).site:
                 return config.site_name
+            if config.scope.tenant == scope:
+                return config.tenant_name
         return self.t(f"level.{scope}") if self.has_text(f"level.{scope}") else scope
+
+    def full_label(self, scope: str) -> str:
+        return " › ".join(filter(None, [self.label(scope), Scope(scope).form]))
 
     def url(self, path: str = "", /, **query: object) -> str:
         scope = {} if self.scope == self.actor.scope else {"scope": self.scope}

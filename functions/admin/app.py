@@ -18,7 +18,9 @@ from functions.admin.pages import (
     privacy,
     spam,
     submission,
+    templates,
     translations,
+    words,
 )
 from functions.admin.routes import Routes, for_powertools
 from postfach import store, telemetry
@@ -36,7 +38,21 @@ def static(request: BrowserRequest, name: str) -> Response:
 
 
 app.include_router(routes.router)
-for page in (login, overview, inbox, submission, blocks, export, mail_log, spam, editor, translations, privacy):
+for page in (
+    login,
+    overview,
+    inbox,
+    submission,
+    blocks,
+    export,
+    mail_log,
+    spam,
+    templates,
+    words,
+    editor,
+    translations,
+    privacy,
+):
     app.include_router(page.routes.router)
 
 

@@ -74,6 +74,9 @@ class BrowserRequest:
     def fields(self, name: str) -> list[str]:
         return [value.replace("\r\n", "\n") for value in self._form.get(name, [])]
 
+    def field_names(self, prefix: str) -> list[str]:
+        return [name.removeprefix(prefix) for name in self._form if name.startswith(prefix)]
+
     def is_own_post(self) -> bool:
         return bool(self.session) and hmac.compare_digest(self.field("csrf").encode(), self.csrf.encode())
 
@@ -92,6 +95,12 @@ class BrowserRequest:
 
     def day(self, day: date) -> str:
         return dates.format_date(day, self.t("format.day"), self.language)
+
+    def all_languages(self) -> list[str]:
+        """Those with a code of two letters, by their name."""
+        return sorted(
+            (tag for tag in map(str, Locale(self.language).languages) if len(tag) == 2), key=self.language_name
+        )
 
     def language_name(self, tag: str) -> str:
         name = Locale(self.language).languages.get(tag.partition("-")[0], tag)
@@ -116,4 +125,4 @@ class BrowserRequest:
 
     @cached_property
     def _form(self) -> dict[str, list[str]]:
-        return parse_qs(self.http.body.decode(errors="replace"))
+        return parse_qs(self.http.body.decode(errors="replace"), keep_blank_values=True)

@@ -3,6 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.harness.browsing import log_in
 from tests.harness.template import ROOT
 from tests.harness.website import serving
 
@@ -53,3 +54,11 @@ def violations(page):
         return serious + ["too wide"] * too_wide
 
     return find
+
+
+@pytest.fixture
+def admin(dev, page):
+    page.goto(f"{dev.url}/admin")
+    log_in(dev, page)
+    expect(page.get_by_role("heading", level=1)).to_have_text("Overview")
+    return page

@@ -1,76 +1,19 @@
 """The admin in Chromium, behind the real login."""
 
-import contextlib
 import csv
 
 import pytest
-from playwright.sync_api import Error, expect
+from playwright.sync_api import expect
 
 from postfach import config_file
-from tests.harness.dev import Dev, eventually
+from tests.harness.browsing import drafts, log_in
+from tests.harness.dev import Dev
 
 
 @pytest.fixture(scope="module")
 def dev(tmp_path_factory):
     with Dev(tmp_path_factory.mktemp("dev"), config_file.EXAMPLE.read_text() + "posts_per_10_minutes = 100") as running:
         yield running
-
-
-@pytest.fixture
-def admin(dev, page):
-    page.goto(f"{dev.url}/admin")
-    log_in(dev, page)
-    expect(page.get_by_role("heading", level=1)).to_have_text("Overview")
-    return page
-
-
-def log_in(dev, page):
-    page.fill("[name=username]", "admin@example.com")
-    page.fill("[name=password]", dev.password)
-    page.keyboard.press("Enter")
-
-
-def drafts(page):
-    return page.evaluate("JSON.stringify([localStorage, sessionStorage])")
-
-
-def previewed(page):
-    """Each preview replaces the frame before it, which would end Playwright's own waiting."""
-    # Playwright learns of new frames only while it is called.
-    page.wait_for_timeout(50)
-    with contextlib.suppress(Error):
-        return " ".join(frame.locator("body").inner_text(timeout=2000) for frame in page.frames[1:])
-    return ""
-
-
-def test_an_edit_shows_in_the_preview_at_once_and_changes_the_next_mail(dev, admin):
-    admin.get_by_role("link", name="Templates").click()
-    admin.get_by_label("Client or site").select_option("acme/www")
-    admin.wait_for_url("**scope=acme*")
-    admin.get_by_role("link", name="Confirmation").click()
-    eventually(lambda: "Wir haben Ihre Nachricht erhalten" in previewed(admin))
-
-    admin.get_by_label("Content (HTML)").fill("<p>Edited</p>\n{{ nmae }}")
-    eventually(lambda: "line 2: There is no variable 'nmae'" in previewed(admin))
-    hostile = '<script>top.document.title = "run"</script><img src="https://tracker.example.net/pixel">'
-    admin.get_by_label("Content (HTML)").fill(f"{hostile}<p>Edited for ")
-    admin.get_by_role("button", name="{{ site.name }}").click()
-    eventually(lambda: "Edited for Acme" in previewed(admin))
-    assert admin.title() == "Confirmation · Postfach"
-
-    admin.get_by_role("button", name="Save").click()
-    expect(admin.get_by_role("status")).to_contain_text("Saved")
-    dev.submit("acme-contact", email="next@example.org", message="Hello")
-    assert dev.mail_with("Edited for Acme").message["To"] == "next@example.org"
-
-
-def test_a_translation_is_edited_in_place(dev, admin):
-    admin.goto(f"{dev.url}/admin/translations?scope=acme&q=contact_notification.title")
-    admin.get_by_label("contact_notification.title").fill("Post ist da")
-    admin.get_by_role("button", name="Save").click()
-    expect(admin.get_by_text("Changed here")).to_be_visible()
-    dev.submit("acme-contact", message="Translated")
-    assert dev.mail_with("Translated").text.startswith("Post ist da")
 
 
 def test_a_reply_survives_the_end_of_the_session_and_reaches_the_visitor_once(dev, admin):
@@ -148,7 +91,15 @@ def test_every_page_is_accessible_and_fits_a_phone(dev, admin, violations):
         "/blocks",
         "/inbox?show=everything&q=x",
     ]
-    for path in [*pages, "/templates", "/templates/welcome", "/templates/welcome/history", "/translations", "/privacy"]:
+    for path in [
+        *pages,
+        "/templates",
+        "/templates/welcome?add=fr",
+        "/templates/welcome/html",
+        "/templates/welcome/history",
+        "/translations",
+        "/privacy",
+    ]:
         admin.goto(f"{dev.url}/admin{path}")
         assert violations() == [], path
     admin.get_by_role("link", name="Deutsch").click()

@@ -2,8 +2,13 @@
 document.documentElement.classList.add("script")
 
 for (const form of document.forms) {
-  if ("submitOnChange" in form.dataset) form.addEventListener("change", () => form.submit())
-  if ("inPlace" in form.dataset) form.addEventListener("input", () => form.classList.add("edited"))
+  if ("submitOnChange" in form.dataset) {
+    form.addEventListener("change", () => {
+      form.submit()
+      // The person may yet decide to stay, and the choice must then name what the page shows.
+      form.reset()
+    })
+  }
   form.addEventListener("submit", event => {
     const question = event.submitter?.dataset.confirm ?? form.dataset.confirm
     if (question && !confirm(question)) event.preventDefault()

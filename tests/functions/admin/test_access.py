@@ -24,6 +24,7 @@ DOORS = [
     ("GET", "/spam", INBOX, {}),
     ("GET", "/templates", EDITOR, {}),
     ("GET", "/templates/welcome", EDITOR, {}),
+    ("GET", "/templates/welcome/html", EDITOR, {}),
     ("GET", "/templates/welcome/history", EDITOR, {}),
     ("GET", "/translations", EDITOR, {}),
     ("GET", "/privacy", ADMIN, {}),
@@ -38,7 +39,9 @@ DOORS = [
     ("POST", "/inbox/{submission}/block", INBOX, {"kind": "sender"}),
     ("POST", "/blocks/remove", INBOX, {"id": "{block}"}),
     ("POST", "/templates/welcome/preview", EDITOR, DRAFT),
-    ("POST", "/templates/welcome/test", EDITOR, DRAFT),
+    ("POST", "/templates/welcome/preview", EDITOR, DRAFT | {"test": "yes"}),
+    ("POST", "/templates/welcome/words/preview", EDITOR, {}),
+    ("POST", "/templates/welcome/words", EDITOR, {}),
     ("POST", "/templates/welcome/reset", EDITOR, {}),
     ("POST", "/templates/welcome/restore", EDITOR, {"number": 1}),
     ("POST", "/templates/welcome", EDITOR, DRAFT),
@@ -72,7 +75,7 @@ def walk(postfach, set_template):
             url = f"/admin{path.format_map(names)}{scope}"
             fields = {name: str(value).format_map(names) for name, value in fields.items()}
             if method == "POST" and path.startswith("/templates"):
-                found = re.search("based_on", page := person.get(f"/admin/templates/welcome{scope}").text)
+                found = re.search("based_on", page := person.get(f"/admin/templates/welcome/html{scope}").text)
                 fields = {**fields, "based_on": field(page, "based_on") if found else ""}
             yield method, path, roles, person.get(url) if method == "GET" else person.post(url, **fields)
 

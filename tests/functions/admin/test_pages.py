@@ -77,7 +77,7 @@ def test_markup_stays_inert_and_a_file_is_only_ever_downloaded(postfach, admin):
         "/inbox",
         f"/inbox/{submission}",
         "/spam",
-        "/templates/welcome",
+        "/templates/welcome/html",
         "/templates/welcome/history",
         "/translations",
     ]
@@ -117,7 +117,7 @@ def test_an_error_shows_its_line_in_the_editors_language_and_keeps_what_was_type
 
 def test_two_people_saving_at_once_do_not_overwrite_each_other_silently(postfach, admin):
     editor = Person.invited(postfach, "editor")
-    based_on = field(admin.get(WELCOME).text, "based_on")
+    based_on = field(admin.get(f"{WELCOME}/html").text, "based_on")
     assert editor.post(WELCOME, subject="Theirs", html="x", based_on=based_on).status == 303
     refused = admin.post(WELCOME, subject="Mine", html="x", based_on=based_on)
     assert (refused.status, field(refused.text, "subject"), "<del>-Theirs</del>" in refused.text) == (409, "Mine", True)
@@ -126,19 +126,16 @@ def test_two_people_saving_at_once_do_not_overwrite_each_other_silently(postfach
     history = postfach.cli("templates", "history", "acme", "welcome")
     assert [(one["subject"], one["author"]) for one in history] == [("Mine", admin.email), ("Theirs", editor.email)]
 
-    text = {"language": "de", "key": "welcome.title", "based_on": "Willkommen bei {site}"}
-    assert editor.post("/admin/translations", text="Theirs", **text).status == 303
-    refused = admin.post("/admin/translations?language=de", text="Mine", **text)
-    assert (refused.status, "Mine</textarea>" in refused.text) == (409, True)
-
 
 @pytest.mark.parametrize("scope", ["system", "acme", "acme/www"])
 def test_a_test_mail_goes_to_oneself_and_saves_nothing(postfach, scope):
     person = Person.invited(postfach, "editor", scope)
-    answer = person.post("/admin/templates/offer/test", subject="Draft", html="<p>{{ item.name }}</p>", to=VISITOR)
+    answer = person.post(
+        "/admin/templates/offer/preview", test="yes", subject="Draft", html="<p>{{ item.name }}</p>", to=VISITOR
+    )
     (mail,) = postfach.run()
     assert (mail.to, mail.subject, mail.text[:11]) == (person.email, "[Test] Draft", "[item.name]")
-    assert (field(answer.text, "subject"), postfach.cli("templates", "history", scope, "offer")) == ("Draft", [])
+    assert ("on its way" in answer.text, postfach.cli("templates", "history", scope, "offer")) == (True, [])
 
 
 def test_the_overview_shows_what_needs_attention_and_each_forms_snippet(postfach, admin):

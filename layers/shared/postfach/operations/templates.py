@@ -36,6 +36,8 @@ class Current(Value):
     variables: list[str]
     head: Head
     mark: str
+    # Whether a template is left after a reset.
+    inherits: bool
     # The nearest inherited version, if it was saved after this scope's own.
     newer_inherited: Version | None
 
@@ -55,8 +57,9 @@ def current(actor: Actor, scope: Scope, name: str) -> Current:
     head = context.levels[0].templates.get(name, Head())
     versions = [version for version in context.versions if version.name == name]
     newer = next((one for one in versions[1:2] if head.version and one.id > head.version), None)
+    inherits = len(lookup.candidates(context, name)) > bool(head.version)
     variables = trial.variables(context, name, clock.now())
-    return Current(_origin(context, name), template, variables, head, context.mark(name), newer)
+    return Current(_origin(context, name), template, variables, head, context.mark(name), inherits, newer)
 
 
 def fallbacks(actor: Actor, scope: Scope) -> dict[str, Fallback]:
@@ -125,9 +128,8 @@ def preview(
     )
 
 
-def send_test(actor: Actor, scope: Scope, name: str, draft: Template, tag: str | None) -> MailJob:
+def send_test(actor: Actor, scope: Scope, rendered: Rendered) -> MailJob:
     """Only ever to the actor's own address."""
-    rendered = preview(actor, scope, name, draft, tag)
     body = Body(f"[Test] {rendered.subject}", rendered.html, rendered.text)
     return trial_mails.send(scopes.enter(actor, Role.EDITOR, scope), Address.parse(actor.name), body)
 

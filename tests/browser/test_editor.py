@@ -1,0 +1,107 @@
+"""The editors in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from postfach import config_file
+from tests.harness.browsing import drafts, log_in, previewed
+from tests.harness.dev import Dev, eventually
+
+
+@pytest.fixture(scope="module")
+def dev(tmp_path_factory):
+    with Dev(tmp_path_factory.mktemp("dev"), config_file.EXAMPLE.read_text()) as running:
+        yield running
+
+
+def save(page):
+    page.get_by_role("button", name="Save").click()
+
+
+def test_someone_rewords_and_translates_a_mail_without_touching_html(dev, admin):
+    admin.get_by_role("link", name="Templates").click()
+    admin.get_by_label("Client or site").select_option("acme/www/acme-contact")
+    admin.wait_for_url("**scope=acme*")
+    admin.get_by_role("link", name="Confirmation").click()
+    admin.get_by_label("Heading").fill("Danke, sagt ")
+    admin.get_by_role("button", name="Website").click()
+    eventually(lambda: "Danke, sagt Acme" in previewed(admin))
+    admin.get_by_label("Closing words").fill("Bis bald")
+    save(admin)
+    expect(admin.get_by_role("status")).to_contain_text("Saved")
+
+    admin.get_by_label("Add a language").select_option(label="French")
+    expect(admin.get_by_text("7 of 7")).to_be_visible()
+    admin.get_by_label("Subject").fill("Merci beaucoup")
+    admin.get_by_role("button", name="Send me a test").click()
+    eventually(lambda: "on its way" in previewed(admin))
+    save(admin)
+    expect(admin.get_by_text("6 of 7")).to_be_visible()
+    admin.reload()
+    assert "Merci" not in drafts(admin)
+    for language in ("de", "fr"):
+        dev.submit("acme-contact", email=f"{language}@example.org", message="Hello", _language=language)
+    eventually(lambda: len(dev.mails()) == 5)
+    mails = {mail.message["To"]: mail for mail in dev.mails()}
+    assert ("Danke, sagt Acme" in mails["de@example.org"].text, "Bis bald" in mails["de@example.org"].text) == (
+        True,
+        True,
+    )
+    assert (mails["fr@example.org"].subject, mails["admin@example.com"].subject) == (
+        "Merci beaucoup",
+        "[Test] Merci beaucoup",
+    )
+
+
+def test_html_shows_in_the_preview_at_once_and_can_do_nothing_there(dev, admin):
+    admin.goto(f"{dev.url}/admin/templates/contact_reply/html?scope=acme/www")
+    admin.get_by_label("Content (HTML)").fill("<p>Edited</p>\n{{ nmae }}")
+    eventually(lambda: "line 2: There is no variable 'nmae'" in previewed(admin))
+    expect(admin.locator(".numbered pre").first).to_have_text("1 2")
+    hostile = '<script>top.document.title = "run"</script><img src="https://tracker.example.net/pixel">'
+    admin.get_by_label("Content (HTML)").fill(f"{hostile}<p>Edited for ")
+    admin.get_by_role("button", name="{{ site.name }}").click()
+    eventually(lambda: "Edited for Acme" in previewed(admin))
+    assert admin.title() == "Reply · Postfach"
+    save(admin)
+    expect(admin.get_by_role("status")).to_contain_text("Saved")
+    assert dev.cli("templates", "show", "acme/www", "contact_reply")["html"].endswith("Edited for {{ site.name }}")
+
+
+def test_typed_text_survives_a_cut_network_and_an_ended_session_and_hides_no_conflict(dev, admin):
+    address, answers = f"{dev.url}/admin/templates/password_changed/html?scope=acme", ["dismiss"]
+    admin.on("dialog", lambda dialog: getattr(dialog, answers[-1])())
+    admin.goto(address)
+    subject = admin.get_by_label("Subject")
+    subject.click()
+    subject.fill("Mine")
+    with admin.expect_event("dialog"):
+        admin.get_by_label("Client or site").select_option("acme/www", no_wait_after=True)
+    expect(admin.get_by_label("Client or site")).to_have_value("acme")
+    answers.append("accept")
+
+    admin.context.set_offline(True)
+    save(admin)
+    admin.wait_for_url("chrome-error://**")
+    admin.context.set_offline(False)
+    admin.goto(address)
+    expect(subject).to_have_value("Mine")
+    admin.context.clear_cookies()
+    save(admin)
+    admin.get_by_role("link", name="Log in").click()
+    log_in(dev, admin)
+    expect(subject).to_have_value("Mine")
+
+    admin.get_by_role("link", name="Inbox").click()
+    expect(admin.get_by_role("heading", level=1)).to_have_text("Inbox")
+    dev.cli("templates", "set", "acme", "password_changed", "--subject", "Theirs")
+    admin.go_back()
+    expect(subject).to_have_value("Mine")
+    save(admin)
+    expect(admin.get_by_role("alert")).to_contain_text("Someone else changed")
+    save(admin)
+    expect(admin.get_by_role("status")).to_contain_text("Saved")
+    assert ("Mine" in drafts(admin), dev.cli("templates", "show", "acme", "password_changed")["subject"]) == (
+        False,
+        "Mine",
+    )
