@@ -33,7 +33,7 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
     everyone, table = list(topology.FUNCTIONS), storage.table.table_arn
     allow(everyone, "dynamodb:GetItem dynamodb:PutItem", table)
     allow([CONTACT_API, EVENTS_API, ADMIN, HANDLER, PREPARER, DISPATCHER], "dynamodb:BatchGetItem", table)
-    allow([each for each in everyone if each is not EVENTS_API], "dynamodb:UpdateItem", table)
+    allow(everyone, "dynamodb:UpdateItem", table)
     allow(everyone, "dynamodb:DeleteItem", table)
     allow([EVENTS_API, ADMIN, HANDLER, PREPARER, CLEANUP], "dynamodb:Query", table)
     allow([ADMIN], "dynamodb:PartiQLSelect", table)

@@ -7,17 +7,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from functions.events_api import event_request
+from functions.events_api.allowance import Allowance
 from functions.events_api.event_request import EventRequest
 from postfach import clock, intake
 from postfach.domain import event_lifecycle, mail_types
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import AccountEvent, AccountState, IdempotencyRecord
+from postfach.domain.job import Priority
 from postfach.domain.people import Account
 from postfach.domain.scope import Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.runtime import web
-from postfach.store import Write, accounts, addresses, idempotency, render_contexts, scope_configs
+from postfach.store import Write, accounts, addresses, idempotency, render_contexts
 from postfach.transport.secrets import Secrets
 
 _IDEMPOTENT_FOR = timedelta(hours=24)
@@ -32,18 +34,19 @@ class _Recipient(NamedTuple):
     account: AccountState | None = None
 
 
-def admit(site: Scope, request: EventRequest, idempotency_key: str | None, signer: Secrets, bulk: bool) -> str:
-    config = scope_configs.get(site)
-    if not config:
-        raise web.http_error(404, "NOT_FOUND", "This key's site no longer exists.")
+def admit(
+    config: ScopeConfig, request: EventRequest, idempotency_key: str | None, signer: Secrets, allowance: Allowance
+) -> str:
     # A conflict means that another request changed the account or used the key. The next try sees which.
     for _ in range(_TRIES):
         with contextlib.suppress(Conflict):
-            return _store(config, request, idempotency_key, signer, bulk)
+            return _store(config, request, idempotency_key, signer, allowance)
     raise Conflict
 
 
-def _store(config: ScopeConfig, request: EventRequest, idempotency_key: str | None, signer: Secrets, bulk: bool) -> str:
+def _store(
+    config: ScopeConfig, request: EventRequest, idempotency_key: str | None, signer: Secrets, allowance: Allowance
+) -> str:
     sign, now = signer.sign, clock.now()
     name = sign("idempotency", f"{config.scope} {idempotency_key}".encode()) if idempotency_key else None
     earlier = idempotency.get(name) if name else None
@@ -61,14 +64,15 @@ def _store(config: ScopeConfig, request: EventRequest, idempotency_key: str | No
         data = {key: value for key, value in request.data.items() if key not in secrets}
         sent = replace(sent, template=request.template, data=data, secrets=secrets, deadline=request.deadline)
         sent = replace(sent, email=recipient.email, languages=languages, account=recipient.account)
-    event = replace(event_lifecycle.receive(config, sent, now, name), bulk=bulk)
+    event = replace(event_lifecycle.receive(config, sent, now, name), bulk=allowance.burst.add(1, now))
     writes = recipient.writes
     if recipient.email and not event.email:
         writes.append(addresses.put(config.scope, recipient.email))
     if name:
         record = IdempotencyRecord(name, event.id, now + _IDEMPOTENT_FOR, sign("event", request.canonical))
         writes.append(idempotency.put(record.replacing(earlier)))
-    return intake.store(event, *writes).id
+    with allowance.spending(config, int(bool(request.template)), codes=event.priority is Priority.EXPRESS):
+        return intake.store(event, *writes).id
 
 
 def _recipient(site: Scope, request: EventRequest) -> _Recipient:

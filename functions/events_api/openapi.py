@@ -38,6 +38,7 @@ def document() -> dict[str, Any]:
         409: "The Idempotency-Key was used with another body.",
         413: "It is over 128 KB, or nested more than 10 deep.",
         422: "The error names what is missing, unknown or wrong.",
+        429: "The site has used up mails_per_day.",
     }
     send_event = {
         "operationId": "sendEvent",

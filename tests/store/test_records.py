@@ -39,7 +39,7 @@ def test_what_a_newer_release_added_survives_a_rewrite_at_any_depth(postfach):
     postfach.run()
     item, job = stored(postfach, "mail#")
     job["cost"], job["payload"]["tags"], job["attempts"][0]["region"] = 3, ["a"], "eu"
-    store(postfach, item, job, version=3)
+    store(postfach, item, job, version=4)
     postfach.cli("mails", "retry", job["id"])
     assert [mail.to for mail in postfach.wait()] == [OWNER, OWNER]
     item, job = stored(postfach, "mail#")
@@ -48,10 +48,10 @@ def test_what_a_newer_release_added_survives_a_rewrite_at_any_depth(postfach):
         ["a"],
         ["eu", None],
     )
-    assert item["version"] == {"N": "2"}
+    assert item["version"] == {"N": "3"}
 
 
-@pytest.mark.parametrize(("change", "numbers"), [({"status": "paused"}, {"version": 3}), ({}, {"format": 3})])
+@pytest.mark.parametrize(("change", "numbers"), [({"status": "paused"}, {"version": 4}), ({}, {"format": 3})])
 def test_what_this_release_cannot_understand_is_refused_and_left_as_it_is(postfach, change, numbers):
     postfach.errors_expected = True
     postfach.submit()

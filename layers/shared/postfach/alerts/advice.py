@@ -63,6 +63,10 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
         "One network has used up its tenth of a form's posts_per_day; its posts are refused until midnight UTC",
         [_WHO_POSTS],
     ),
+    AlertKind.MAIL_LIMIT: (
+        "A site has used up mails_per_day; its mail or its codes are refused until midnight UTC",
+        [_Step("See what it sends", "mails list {scope} --limit 50"), _Step("See its keys", "api-keys list {scope}")],
+    ),
     AlertKind.FELL_BACK: (
         "A template failed, and the next level's was used",
         [_Step("See which, and fix it in the admin", _SHOW.command)],

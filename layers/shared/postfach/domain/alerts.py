@@ -23,12 +23,13 @@ class AlertKind(StrEnum):
     FLOOD = "flood"
     FORM_LIMIT = "form_limit"
     NETWORK_LIMIT = "network_limit"
+    MAIL_LIMIT = "mail_limit"
 
 
 class AlertLog(Record):
     """When a kind of alert was last sent, and when it may be again."""
 
-    VERSION = 2
+    VERSION = 3
 
     kind: AlertKind
     quiet_until: datetime

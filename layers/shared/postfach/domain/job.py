@@ -67,7 +67,7 @@ class Attempt(Value):
 
 
 class Job(Record, Generic[P]):
-    VERSION = 2
+    VERSION = 3
 
     id: str
     scope: Scope

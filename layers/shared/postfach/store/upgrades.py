@@ -55,7 +55,9 @@ def _scope_config_2(old: Json) -> Json:
 
 
 def _scope_config_3(old: Json) -> Json:
-    return old | {"settings": {"upload_megabytes": 25, "routes": [], "closes_at": None} | old["settings"]}
+    return old | {
+        "settings": {"upload_megabytes": 25, "routes": [], "closes_at": None, "mails_per_day": 10_000} | old["settings"]
+    }
 
 
 def _overrides_2(old: Json) -> Json:
@@ -143,7 +145,7 @@ def _without(record: Json, name: str) -> Json:
 # For each kind of record, the step to version 2, then that to version 3, and so on.
 _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Account": [_adding(locale=None, capitals=[])],
-    "AlertLog": [_alert_log_2],
+    "AlertLog": [_alert_log_2, _adding()],
     "ApiKey": [_adding(revoked_at=None)],
     "Body": [_body_2, _adding(references=[])],
     "Confirmations": [_adding(times=[])],
@@ -151,7 +153,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Event": [_event_2, _event_3],
     "Holds": [_holds_2],
     "IdempotencyRecord": [_adding(fingerprint="")],
-    "Job": [_job_2],
+    "Job": [_job_2, _adding()],
     "Overrides": [_overrides_2],
     "ScopeConfig": [_scope_config_2, _scope_config_3],
     "Suppression": [_adding(only_digests=False)],

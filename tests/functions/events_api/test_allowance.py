@@ -1,0 +1,22 @@
+"""`mails_per_day`."""
+
+from tests.harness.deployment import VISITOR
+from tests.harness.faults import UNREACHABLE
+
+CHANGED = {"type": "password.changed", "account": "u", "email": VISITOR}
+
+
+def test_a_loop_ends_at_the_allowance_without_further_writes_and_codes_go_on(postfach):
+    postfach.configure({"mails_per_day": 2})
+    postfach.fail(lambda call: call.operation == "TransactWriteItems", UNREACHABLE)
+    statuses = [postfach.api("POST", "events", CHANGED, idempotency_key=key).status for key in "aaabcb"]
+    assert statuses == [503, 202, 202, 202, 429, 202]
+    postfach.calls.clear()
+    refused = postfach.api("POST", "events", CHANGED)
+    assert (refused.errors, refused.headers["Retry-After"]) == ([("RATE_LIMITED", None)], str(15 * 3600))
+    assert {call.operation for call in postfach.calls} == {"GetItem"}
+    postfach.send("login.code_issued", {"code": "482913"})
+    postfach.send("account.updated")
+    assert (len(postfach.wait()), ["mails_per_day" in alert for alert in postfach.alerts]) == (3, [True])
+    postfach.clock.sleep(15 * 3600)
+    assert postfach.api("POST", "events", CHANGED).status == 202
