@@ -80,3 +80,15 @@ def test_a_file_that_cannot_be_applied_changes_nothing(postfach, file, text, cau
 def test_origins_are_compared_as_browsers_spell_them(postfach):
     postfach.configure(origins=["HTTPS://Büro.example.com:443/kontakt"])
     assert postfach.post({"a": "b"}, origin="https://xn--bro-hoa.example.com").status == 200
+
+
+@pytest.mark.parametrize("other", ['sender_domains = ["@Shop.example.com"]', 'sender = "post@shop.example.com"'])
+def test_two_tenants_cannot_claim_one_sender_domain(postfach, tmp_path, other):
+    file = tmp_path / "postfach.toml"
+    file.write_text(
+        '[tenants.a.sites]\none.sender_domains = ["shop.example.com"]\ntwo.sender_domains = ["shop.example.com"]'
+    )
+    postfach.cli("apply", file)
+    file.write_text(f"[tenants.b]\n{other}")
+    with pytest.raises(Refused, match=r"shop\.example\.com in sender_domains"):
+        postfach.cli("apply", file, "--dry-run")

@@ -52,6 +52,13 @@ class Address(str):
         return hashlib.sha256(self.lower().encode()).hexdigest()
 
 
+def parse_domain(typed: str) -> str:
+    try:
+        return Address.parse(f"a@{typed.strip().removeprefix('@')}").domain
+    except Invalid:
+        raise Invalid(f"{typed[:100]!r} is not a domain. Write it like example.com.") from None
+
+
 def trim(text: str) -> str:
     """Drops the blanks and invisible characters that copying and pasting leaves at both ends."""
     return text.strip("".join(c for c in set(text) if c.isspace() or unicodedata.category(c) == "Cf"))

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from enum import StrEnum
 
-from postfach.domain.address import Address
+from postfach.domain.address import Address, parse_domain
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import Scope
 from postfach.domain.submission import Submission
@@ -43,10 +43,7 @@ def spelling(kind: BlockKind, typed: str) -> str:
         case BlockKind.SENDER:
             return Address.parse(typed).lower()
         case BlockKind.DOMAIN:
-            try:
-                return "@" + Address.parse(f"a@{typed.strip().removeprefix('@')}").domain
-            except Invalid:
-                raise Invalid(f"{typed[:100]!r} is not a domain. Write it like @example.com.") from None
+            return "@" + parse_domain(typed)
         case BlockKind.NETWORK if not re.fullmatch("[0-9a-f]{32}", typed.strip()):
             raise Invalid("A network is named by its ip_hash of 32 characters, as `submissions show` prints it.")
     if not 0 < len(_plain(typed)) <= _MAX_WORD:

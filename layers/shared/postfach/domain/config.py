@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import msgspec
 
 from postfach.domain import language
-from postfach.domain.address import Address
+from postfach.domain.address import Address, parse_domain
 from postfach.domain.errors import Invalid
 from postfach.domain.origin import origin_of, web_link
 from postfach.domain.scope import NAME, SYSTEM, Scope
@@ -141,6 +141,7 @@ _TIDY: dict[str, Callable[[Any], Any]] = {
     "notify_locale": language.parse,
     "timezone": _timezone,
     "origins": _origin,
+    "sender_domains": parse_domain,
     "color": _like(r"#([0-9a-fA-F]{3}){1,2}", "#1f5fbf"),
     "region": _like(r"[a-z]+(-[a-z]+)+-[0-9]+", "eu-central-1"),
     "api_domain": _like(r"[a-z0-9-]+(\.[a-z0-9-]+)+", "forms.example.com"),

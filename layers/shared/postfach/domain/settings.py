@@ -42,6 +42,7 @@ class Settings(Value):
     formality: Literal["formal", "informal"] = "formal"
     sender: Address | None = None
     sender_name: str | None = None
+    sender_domains: tuple[str, ...] = ()
     reply_to: Address | None = None
     logo_url: str | None = None
     color: str | None = None

@@ -50,7 +50,9 @@ def _pricing(plan: str | None, region: str) -> Finding:
 
 
 def senders(ses: SesAccount, environment: Environment) -> Iterator[Finding]:
-    for sender in sorted({environment.sender, *filter(None, (one.settings.sender for one in scope_configs.within()))}):
+    settings = [config.settings for config in scope_configs.within()]
+    domains = (Address(f"*@{domain}") for one in settings for domain in one.sender_domains)
+    for sender in sorted({environment.sender, *filter(None, (one.sender for one in settings)), *domains}):
         verified = _is_verified(ses, sender)
         text = f"{sender} is {'verified' if verified else 'not verified, so its mail is held'}."
         yield finding("sender", verified, text, environment.command(f"domains add {sender.domain}"))
@@ -59,5 +61,5 @@ def senders(ses: SesAccount, environment: Environment) -> Iterator[Finding]:
 def _is_verified(ses: SesAccount, sender: Address) -> bool:
     labels = sender.domain.split(".")
     # A verified domain covers its subdomains.
-    names = [sender, *(".".join(labels[n:]) for n in range(len(labels) - 1))]
+    names = [*[sender] * (not sender.startswith("*@")), *(".".join(labels[n:]) for n in range(len(labels) - 1))]
     return any(identity and identity.verified for identity in map(ses.identity, names))

@@ -56,7 +56,14 @@ def _scope_config_2(old: Json) -> Json:
 
 def _scope_config_3(old: Json) -> Json:
     return old | {
-        "settings": {"upload_megabytes": 25, "routes": [], "closes_at": None, "mails_per_day": 10_000} | old["settings"]
+        "settings": {
+            "upload_megabytes": 25,
+            "routes": [],
+            "closes_at": None,
+            "mails_per_day": 10_000,
+            "sender_domains": [],
+        }
+        | old["settings"]
     }
 
 
