@@ -35,7 +35,7 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
     allow([CONTACT_API, EVENTS_API, ADMIN, HANDLER, PREPARER, DISPATCHER], "dynamodb:BatchGetItem", table)
     allow(everyone, "dynamodb:UpdateItem", table)
     allow(everyone, "dynamodb:DeleteItem", table)
-    allow([EVENTS_API, ADMIN, HANDLER, PREPARER, CLEANUP], "dynamodb:Query", table)
+    allow([EVENTS_API, ADMIN, HANDLER, PREPARER, DISPATCHER, FEEDBACK, CLEANUP], "dynamodb:Query", table)
     allow([ADMIN], "dynamodb:PartiQLSelect", table)
     allow([ADMIN, PREPARER, CLEANUP], "dynamodb:BatchWriteItem", table)
     allow([HANDLER, PREPARER, CLEANUP], "dynamodb:Query", f"{table}/index/{topology.DUE.name}")
@@ -48,13 +48,15 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
         storage.bucket.arn_for_objects("*"),
         "A file's key is its event's id, which is not known beforehand.",
     )
-    allow([CONTACT_API], "s3:PutObject", files, wildcard=any_file)
-    allow([CONTACT_API, ADMIN, DISPATCHER], "s3:GetObject", files, wildcard=any_file)
+    allow([CONTACT_API, EVENTS_API], "s3:PutObject", files, wildcard=any_file)
+    allow([CONTACT_API, EVENTS_API, ADMIN, DISPATCHER], "s3:GetObject", files, wildcard=any_file)
     unclaimed = storage.bucket.arn_for_objects(f"{topology.UNCLAIMED_PREFIX}*")
     allow([CONTACT_API], "s3:DeleteObject", unclaimed, wildcard="A key holds its grant's id.")
-    allow([ADMIN, CLEANUP], "s3:DeleteObject", files, wildcard=any_file)
+    # Whichever function sees a composed mail's last job finish wipes its files.
+    erasing = [EVENTS_API, ADMIN, PREPARER, DISPATCHER, FEEDBACK, CLEANUP]
+    allow(erasing, "s3:DeleteObject", files, wildcard=any_file)
     # Without it, S3 also answers a missing file with 403.
-    allow([CONTACT_API, ADMIN, CLEANUP, DISPATCHER], "s3:ListBucket", storage.bucket.bucket_arn)
+    allow([CONTACT_API, *erasing], "s3:ListBucket", storage.bucket.bucket_arn)
 
     allow([CONTACT_API, EVENTS_API, PREPARER], "secretsmanager:GetSecretValue", storage.secret.secret_arn)
     allow([PREPARER, DISPATCHER], "sqs:SendMessage", messaging.queue.queue_arn, messaging.express_queue.queue_arn)

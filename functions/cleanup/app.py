@@ -4,7 +4,7 @@ from functools import partial
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from postfach import clock, erasure
+from postfach import clock, erasure, store
 from postfach.domain import ids
 from postfach.domain.event import EventState
 from postfach.domain.submission import GRANT_LIFETIME
@@ -29,3 +29,6 @@ def _expire(bucket: Bucket, event_id: str) -> None:
     event = events.get(event_id)
     if not event or event.state is EventState.ERASING or event.expires_at <= clock.now():
         erasure.erase(bucket, event_id)
+    else:
+        # A repeated request has announced files for an event that was stored already.
+        store.commit(events.uploads_arrived(event_id))

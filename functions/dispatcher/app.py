@@ -11,6 +11,7 @@ from functions.dispatcher.dispatching import Dispatcher
 from postfach import clock, counting, telemetry
 from postfach.alerts.alerter import Alerter
 from postfach.domain.errors import Conflict
+from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Crashed, Payload, entry
 from postfach.wiring import Wiring
 
@@ -39,5 +40,5 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
 
 
 def _dispatcher(wiring: Wiring) -> Dispatcher:
-    alerter = Alerter(wiring.alert_topic, wiring.environment)
-    return Dispatcher(wiring.environment, wiring.transport, wiring.bucket, wiring.queues, alerter)
+    finalizer = Finalizer(Alerter(wiring.alert_topic, wiring.environment), wiring.bucket)
+    return Dispatcher(wiring.environment, wiring.transport, wiring.bucket, wiring.queues, finalizer)

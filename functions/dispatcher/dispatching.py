@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from functions.dispatcher.pacing import Pacer
 from postfach import clock
 from postfach.alerts.advice import Alert
-from postfach.alerts.alerter import Alerter
 from postfach.domain import ids, lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
@@ -15,9 +14,9 @@ from postfach.domain.errors import Conflict
 from postfach.domain.mail import MailJob
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.outgoing import Outgoing
-from postfach.domain.submission import File
-from postfach.jobs import finalize, short_waits, transitions
-from postfach.rendering import mime
+from postfach.jobs import short_waits, transitions
+from postfach.jobs.finalize import Finalizer
+from postfach.rendering import composed_mime, mime
 from postfach.store import holds, mails, outgoing
 from postfach.topology import Environment
 from postfach.transport.bucket import Bucket
@@ -30,10 +29,10 @@ _PAUSES = (0.2, 0.4, 0.8, 1.6)
 
 class Dispatcher:
     def __init__(
-        self, environment: Environment, transport: MailTransport, bucket: Bucket, queues: Queues, alerter: Alerter
+        self, environment: Environment, transport: MailTransport, bucket: Bucket, queues: Queues, finalizer: Finalizer
     ) -> None:
         self._environment, self._transport, self._bucket = environment, transport, bucket
-        self._queues, self._alerter, self._pacer = queues, alerter, Pacer(environment.send_rate)
+        self._queues, self._finalizer, self._pacer = queues, finalizer, Pacer(environment.send_rate)
 
     def dispatch(self, job_id: str, answer_by: datetime) -> None:
         if not ids.MAIL_ID.fullmatch(job_id):
@@ -41,12 +40,12 @@ class Dispatcher:
         mail = outgoing.load(job_id)
         if not (mail and mail.is_claimable(clock.now())):
             return
-        job, sender = mail.job, mail.config.settings.sender or self._environment.sender
-        files = {file: self._bucket.get(job.event, file.number) for file in mail.files}
+        job, sender = mail.job, mail.sender(self._environment.sender).address
+        files = {number: self._bucket.get(job.event, number) for number in mail.file_numbers}
         if not job.express:
             self._pacer.wait()
 
-        missing = tuple(file.number for file, content in files.items() if content is None)
+        missing = tuple(number for number, content in files.items() if content is None)
         if instead := mail.instead_of_sending(sender, missing, clock.now()):
             self._follow_up(transitions.save(job, instead))
             return
@@ -61,7 +60,7 @@ class Dispatcher:
         if not job.express:
             self._pacer.take_turn()
         claimed = mails.save(lifecycle.claim(job, self._transport.name, clock.now()))
-        outcome = self._send(mail, sender, files, answer_by)
+        outcome = self._send(mail, {number: content or b"" for number, content in files.items()}, answer_by)
         self._record(mail, claimed, outcome, sender)
 
     def _record(self, mail: Outgoing, claimed: MailJob, outcome: Outcome, sender: Address) -> None:
@@ -72,18 +71,23 @@ class Dispatcher:
         self._follow_up(transitions.insist(claimed, lambda job: mail_jobs.record(job, claimed, outcome, fault, now)))
         if fault:
             # Should this be lost, the next probe says it again.
-            self._alerter.announce(Alert(AlertKind.HELD, claimed.scope, claimed.id), now)
+            self._finalizer.alerter.announce(Alert(AlertKind.HELD, claimed.scope, claimed.id), now)
         elif outcome.verdict in (Verdict.ACCEPTED, Verdict.REFUSED):
-            holds.change(mail.holds, lambda known: known.lifting([*known.blocking(sender), mail.job.hold], now))
+            holds.change(
+                mail.holds, lambda known: known.lifting([*known.blocking(mail.sender_key(sender)), mail.job.hold], now)
+            )
 
-    def _send(self, mail: Outgoing, sender: Address, files: dict[File, bytes | None], answer_by: datetime) -> Outcome:
+    def _send(self, mail: Outgoing, files: dict[int, bytes], answer_by: datetime) -> Outcome:
         """It leaves at most once."""
         job, to = mail.job, self._environment.redirect_all_to or mail.job.payload.to
-        assert mail.body
-        name = mail.config.settings.sender_name or mail.config.site_name
-        attached = [(file.name, content or b"") for file, content in files.items()]
-        raw = mime.compose(job, mail.body, sender, name, to, attached, clock.now())
-        envelope = Envelope(job.id, job.round, sender, to, raw, answer_by)
+        sender = mail.sender(self._environment.sender)
+        if mail.content and mail.event.composition:
+            raw = composed_mime.compose(job, mail.event.composition, mail.content, sender, to, files, clock.now())
+        else:
+            assert mail.body
+            attached = [(file.name, files[file.number]) for file in mail.files]
+            raw = mime.compose(job, mail.body, sender.address, sender.name, to, attached, clock.now())
+        envelope = Envelope(job.id, job.round, sender.address, to, raw, answer_by)
         outcome = self._transport.send(envelope)
         for pause in _PAUSES if job.express else ():
             if outcome.verdict is not Verdict.THROTTLED or clock.now() + timedelta(seconds=pause) >= job.deadline:
@@ -94,5 +98,5 @@ class Dispatcher:
 
     def _follow_up(self, job: MailJob | None) -> None:
         if job:
-            finalize.wipe_and_alert(job, self._alerter)
+            self._finalizer.wipe_and_alert(job)
             short_waits.enqueue(job, self._queues)

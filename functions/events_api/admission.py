@@ -1,12 +1,12 @@
 """Stores an event in one transaction with its idempotency record and the change to its account."""
 
 import contextlib
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from functions.events_api import event_request
+from functions.events_api import custom_mail
 from functions.events_api.allowance import Allowance
 from functions.events_api.event_request import EventRequest
 from postfach import clock, intake
@@ -57,7 +57,8 @@ def _store(
     recipient = _recipient(config.scope, request)
     languages = (recipient.locale,) if recipient.locale else ()
     if request.type == mail_types.CUSTOM_MAIL:
-        _try_template(config.scope, request, languages, now)
+        template = str(request.template)
+        custom_mail.render(render_contexts.load(config.scope, template), template, request.data, languages, now)
     secrets = {key: value for key, value in request.data.items() if mail_types.is_secret(key, value)}
     sent = AccountEvent(request.type, former_address=recipient.former_address)
     if request.template:
@@ -94,23 +95,3 @@ def _recipient(site: Scope, request: EventRequest) -> _Recipient:
     account = Account(site, request.account, email.digest, locale, capitals).replacing(known)
     left = known.primary if known and known.primary != email.digest else None
     return _Recipient(email, locale, accounts.put(account, known), left, AccountState(account.id, account.primary))
-
-
-def _try_template(site: Scope, request: EventRequest, languages: tuple[str, ...], now: datetime) -> None:
-    """Only rendering shows whether the data is enough, and now the application can still hear of it."""
-    from postfach.rendering import lookup, secrecy
-    from postfach.rendering.problems import Cause, TemplateProblem
-
-    name = request.template or ""
-    context = render_contexts.load(site, name)
-    if not context or not lookup.candidates(context, name):
-        raise event_request.unknown_template(name)
-    try:
-        secrecy.render(context, name, request.data, languages, now)
-    except TemplateProblem as problem:
-        message = f"The template {name} cannot be rendered with this data. {problem}"
-        if problem.cause in (Cause.UNKNOWN_VARIABLE, Cause.PLACEHOLDER):
-            missing = problem.detail.strip("'{}")
-            field = f"data.{missing}" if missing.isidentifier() else "data"
-            raise web.http_error(422, "REQUIRED_FIELD_MISSING", message, field) from None
-        raise web.http_error(422, "INVALID_FIELD", message, "data") from None

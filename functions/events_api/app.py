@@ -1,4 +1,4 @@
-"""The routes of `/v1`. A key sees its own site and nothing else."""
+"""The applications' API: the routes of `/v1`, and Resend's beside them."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.events_api import admission, event_request, keys, schema
 from functions.events_api.allowance import Allowance
+from functions.events_api.resend import errors
 from postfach import clock, telemetry
 from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
@@ -20,13 +21,21 @@ from postfach.wiring import Wiring
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> Payload:
+    http, allowances = Request(payload), wiring.once(_allowances)
+    is_own = http.path.startswith("/v1/")
     try:
-        return _route(Request(payload), wiring.secrets, wiring.once(_allowances)).payload()
+        if is_own:
+            return _route(http, wiring.secrets, allowances).payload()
+        # A code's cold start should not pay for this import.
+        from functions.events_api.resend.routes import Routes
+
+        return Routes(wiring.environment.sender, wiring.secrets, wiring.bucket, allowances).answer(http).payload()
     except HttpError as error:
-        return error.as_json().payload()
+        refusal = error
     except Exception as error:
         telemetry.report(error)
-        return web.unavailable().as_json().payload()
+        refusal = web.unavailable()
+    return (refusal.as_json() if is_own else errors.response(refusal, http)).payload()
 
 
 def _allowances(_: Wiring) -> Mapping[Scope, Allowance]:

@@ -3,23 +3,22 @@
 import codecs
 import re
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
-from functions.events_api import schema
+from functions.events_api import custom_mail, schema
 from postfach.domain import language, mail_types
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.mail_types import BY_EVENT, CUSTOM_MAIL, MailType
 from postfach.domain.origin import web_link
-from postfach.domain.scope import NAME
 from postfach.domain.values import Value
 from postfach.runtime import web
 from postfach.runtime.web import HttpError
 
+T = TypeVar("T")
 MAX_BYTES = 128 * 1024
-_RESERVED = ("site", "tenant", "t")
 # msgspec says what is wrong in a sentence. For each kind: a pattern, our code, and our own sentence.
 _FAULTS = (
     (r"missing required field `(?P<field>\w+)`|got `null`", "REQUIRED_FIELD_MISSING", "{field} is required."),
@@ -43,7 +42,7 @@ class EventRequest(Value):
 
 
 def read(raw: bytes, now: datetime) -> EventRequest:
-    document = _document(raw)
+    document = json_of(raw, dict[str, Any], MAX_BYTES)
     try:
         # PHP writes an empty object as `[]`.
         sent: schema.NewEvent = msgspec.convert(document | {"data": document.get("data") or {}}, schema.AnyNewEvent)
@@ -59,7 +58,7 @@ def read(raw: bytes, now: datetime) -> EventRequest:
         template, deadline = BY_EVENT[kind].name, _deadline(BY_EVENT[kind], data.pop("expires_at", None), now)
         data = _tidied(data, BY_EVENT[kind])
     elif kind == CUSTOM_MAIL:
-        template = _custom_template(str(sent.template), data)
+        custom_mail.check(template := str(sent.template), data)
     recipient, canonical = address(email) if email else None, msgspec.json.encode(document, order="sorted")
     locale = _locale(_filled(sent.locale))
     return EventRequest(kind, account, recipient, locale, template, data if template else {}, deadline, canonical)
@@ -72,19 +71,15 @@ def address(typed: str) -> Address:
         raise _invalid("TYPE_EMAIL", "email", str(error)) from None
 
 
-def unknown_template(name: str) -> HttpError:
-    return _invalid("UNKNOWN_TEMPLATE", "template", f"This site has no custom template {name[:80]!r}.")
-
-
-def _document(raw: bytes) -> dict[str, Any]:
-    if len(raw) > MAX_BYTES:
-        raise web.http_error(413, "TOO_LARGE", f"An event may be {MAX_BYTES // 1024} KB.")
+def json_of(raw: bytes, kind: type[T], max_bytes: int) -> T:
+    if len(raw) > max_bytes:
+        raise web.http_error(413, "TOO_LARGE", f"This request may be {max_bytes // 1024:,} KB.")
     try:
-        document = msgspec.json.decode(raw.removeprefix(codecs.BOM_UTF8), type=dict[str, Any])
+        document = msgspec.json.decode(raw.removeprefix(codecs.BOM_UTF8), type=kind)
     except RecursionError:
         raise web.too_deep() from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise web.http_error(422, "UNREADABLE", f"The body must be a JSON object in UTF-8: {error}.") from None
+        raise web.http_error(422, "UNREADABLE", f"The body must be JSON in UTF-8: {error}.") from None
     if _is_deeper(document, web.MAX_NESTING):
         raise web.too_deep()
     return document
@@ -92,7 +87,9 @@ def _document(raw: bytes) -> dict[str, Any]:
 
 def _is_deeper(value: object, levels: int) -> bool:
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    return inner is not None and (not levels or any(_is_deeper(item, levels - 1) for item in inner))
+    return inner is not None and (
+        not levels or any(_is_deeper(item, levels - 1) for item in inner if isinstance(item, dict | list))
+    )
 
 
 def _fault(error: msgspec.ValidationError) -> HttpError:
@@ -137,16 +134,6 @@ def _deadline(kind: MailType, given: str | float | None, now: datetime) -> datet
         pass
     advice = "a time with its offset, such as 2030-01-31T12:00:00Z, or seconds since 1970"
     raise _invalid("INVALID_FIELD", "data.expires_at", f"data.expires_at must be {advice}.")
-
-
-def _custom_template(name: str, data: dict[str, Any]) -> str:
-    if not NAME.fullmatch(name) or not mail_types.is_custom(name):
-        raise unknown_template(name)
-    for key in data.keys() & _RESERVED:
-        raise _invalid(
-            "INVALID_FIELD", f"data.{key}", f"Every template has its own {key}. Give this data another name."
-        )
-    return name
 
 
 def _locale(typed: str | None) -> str | None:

@@ -9,7 +9,8 @@ from postfach.domain import mail_jobs, recipients
 from postfach.domain.delivery_report import DeliveryReport
 from postfach.domain.mail import Delivery, MailJob
 from postfach.domain.people import Suppression
-from postfach.jobs import finalize, transitions
+from postfach.jobs import transitions
+from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Payload, entry
 from postfach.store import Write, mails, suppressions
 from postfach.wiring import Wiring
@@ -21,17 +22,17 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     redirected = wiring.environment.redirect_all_to is not None
     for record in payload["Records"]:
         if report := ses_events.read(record["Sns"]["Message"], may_suppress=not redirected):
-            _apply(report, Alerter(wiring.alert_topic, wiring.environment))
+            _apply(report, Finalizer(Alerter(wiring.alert_topic, wiring.environment), wiring.bucket))
 
 
-def _apply(report: DeliveryReport, alerter: Alerter) -> None:
+def _apply(report: DeliveryReport, finalizer: Finalizer) -> None:
     job = transitions.insist(
         mails.get(report.mail),
         lambda latest: mail_jobs.apply_report(latest, report, clock.now()),
         lambda latest: _suppression(latest, report),
     )
     if job:
-        finalize.wipe_and_alert(job, alerter)
+        finalizer.wipe_and_alert(job)
 
 
 def _suppression(job: MailJob, report: DeliveryReport) -> list[Write]:
@@ -42,7 +43,7 @@ def _suppression(job: MailJob, report: DeliveryReport) -> list[Write]:
     if not (report.suppresses and report.delivery and recipient and recipients.find(job, recipient.digest)):
         return []
     # The try without files shows whether the address is bad.
-    if report.may_blame_files and (mail.has_files or (mail.files_refused and report.round < job.round)):
+    if report.may_blame_files and (mail.may_go_without_files or (mail.files_refused and report.round < job.round)):
         return []
     only_digests = report.delivery is Delivery.COMPLAINED and mail.type.is_digest
     if only_digests and suppressions.get(job.scope, recipient.digest):

@@ -6,10 +6,24 @@ from msgspec.structs import replace
 
 from functions.handler.plan import Plan
 from postfach.domain import mail_jobs
+from postfach.domain.composition import Composition
 from postfach.domain.event import AccountEvent, Event
 from postfach.domain.job import Wipe
 from postfach.domain.mail import Mail
+from postfach.domain.mail_types import COMPOSED
 from postfach.domain.settings import Settings
+
+
+def plan_composed(event: Event, composed: Composition, settings: Settings, now: datetime) -> Plan:
+    wipe = (
+        Wipe.WHEN_FINISHED
+        if composed.holds_secret
+        else Wipe.WHEN_SENT
+        if event.is_confidential(settings)
+        else Wipe.NEVER
+    )
+    mails = (Mail(COMPOSED.name, to, data={"tags": composed.tags}) for to in composed.recipients)
+    return Plan(composed, [replace(mail_jobs.request(event, mail, settings, now), wipe=wipe) for mail in mails], [])
 
 
 def plan(event: Event, sent: AccountEvent, settings: Settings, now: datetime) -> Plan:

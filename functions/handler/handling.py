@@ -12,6 +12,7 @@ from postfach.alerts.alerter import Alerter
 from postfach.domain import event_lifecycle
 from postfach.domain.alerts import AlertKind
 from postfach.domain.blocks import first_match
+from postfach.domain.composition import Composition
 from postfach.domain.event import AccountEvent, Digest, Event, EventState, FormAlert
 from postfach.domain.people import Confirmations
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
@@ -29,7 +30,7 @@ class Handler:
     def handle_new(self, event_id: str) -> None:
         """The write that created the event has counted this try."""
         event, now = events.get(event_id), clock.now()
-        if event and event.state is EventState.RECEIVED and event.tries <= 1 and _is_due(event, now + _CLOCK_SKEW):
+        if event and event.state is EventState.RECEIVED and event.tries == 1 and _is_due(event, now + _CLOCK_SKEW):
             self._handle(event, now)
 
     def handle_due(self, event_id: str) -> None:
@@ -71,6 +72,8 @@ class Handler:
                 if sent.former_address:
                     addresses.release(event.scope, sent.former_address)
                 return account_mail.plan(event, sent, config.settings, now)
+            case Composition() as composed:
+                return account_mail.plan_composed(event, composed, config.settings, now)
             case FormAlert(alert=kind):
                 self._alerter.send(Alert(kind, event.scope, event.id))
         return Plan(event.payload, [], [])

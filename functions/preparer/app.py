@@ -13,6 +13,7 @@ from postfach import clock, telemetry
 from postfach.alerts.alerter import Alerter
 from postfach.domain.job import Priority
 from postfach.file_links import FileLinks
+from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.pause import Pause
 from postfach.runtime.sweep import Sweep, is_stream
@@ -27,7 +28,9 @@ from postfach.wiring import Wiring
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
     environment, capacity = wiring.environment, wiring.once(_capacity)
     content = partial(Content, environment, wiring.clients.region, FileLinks(wiring.secrets, environment.url))
-    preparer = Preparer(wiring.queues, capacity, Alerter(wiring.alert_topic, environment), content)
+    preparer = Preparer(
+        wiring.queues, capacity, Finalizer(Alerter(wiring.alert_topic, environment), wiring.bucket), content
+    )
     sweep = Sweep(preparer.prepare_due, context, [DueQueue.EXPRESS_MAIL, DueQueue.MAIL], MAX_BATCH)
     if is_stream(payload):
         sweep.stream(payload, preparer.prepare_new)

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from functions.preparer.content import Content, Unrenderable
 from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock
-from postfach.alerts.alerter import Alerter
 from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.event import Event, EventState
 from postfach.domain.job import FailureReason, Priority, Status
 from postfach.domain.mail import MailJob
-from postfach.jobs import finalize, short_waits, transitions
+from postfach.jobs import short_waits, transitions
+from postfach.jobs.finalize import Finalizer
 from postfach.runtime.sweep import isolated
 from postfach.store import Write, events, mails
 from postfach.transport.queues import Queues
@@ -22,9 +22,9 @@ from postfach.transport.queues import Queues
 
 class Preparer:
     def __init__(
-        self, queues: Queues, capacity: QueueCapacity, alerter: Alerter, new_content: Callable[[], Content]
+        self, queues: Queues, capacity: QueueCapacity, finalizer: Finalizer, new_content: Callable[[], Content]
     ) -> None:
-        self._queues, self._capacity, self._alerter, self._new_content = queues, capacity, alerter, new_content
+        self._queues, self._capacity, self._finalizer, self._new_content = queues, capacity, finalizer, new_content
         # The jobs to be queued at the end of the batch, with their delays.
         self._ready: dict[str, int] = {}
 
@@ -72,9 +72,12 @@ class Preparer:
             job = job if job.finished else self._render(job, event, content, now)
         elif lifecycle.is_claimable(job, now):
             self._enqueue(job, now)
-        finalize.wipe_and_alert(job, self._alerter)
+        self._finalizer.wipe_and_alert(job)
 
     def _render(self, job: MailJob, event: Event, content: Content, now: datetime) -> MailJob:
+        if composed := event.composition:
+            versions = composed.versions or {job.payload.template: "application"}
+            return self._enqueue(mail_jobs.render(job, versions, composed.fallbacks, composed.has_files, now), now)
         try:
             rendered, body = content.render(job, event, now)
         except Unrenderable as error:

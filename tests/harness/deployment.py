@@ -33,6 +33,13 @@ URL = "https://forms.example.net"
 ORIGIN = "https://www.example.com"
 OWNER, VISITOR, VISITOR_IP = "office@example.com", "ada@example.org", "198.51.100.23"
 URLENCODED, JSON = "application/x-www-form-urlencoded", "application/json"
+SHOP = {"sender_domains": ["shop.example.com"]}
+COMPOSED = {
+    "from": "Acme Shop <billing@shop.example.com>",
+    "to": VISITOR,
+    "subject": "PRIVATE",
+    "html": "<p>PRIVATE</p>",
+}
 
 _TENANTS = f"""
 [tenants.acme]
@@ -175,6 +182,16 @@ class Deployment:
         body = {"type": kind, "account": "u-1", "email": VISITOR, "data": data, **more}
         answer = self.api("POST", "events", body, key)
         assert answer.status == 202, answer.body
+        return answer.json["id"]
+
+    def emails(self, body=None, path="", method="POST", key=None, **headers):
+        headers = {"authorization": f"Bearer {key or self.key}", "content_type": JSON} | headers
+        return self.request(method, f"/emails{path}", json.dumps(body).encode(), **headers)
+
+    def compose(self, **fields):
+        """Needs `SHOP` among the tenant's settings."""
+        answer = self.emails(COMPOSED | fields)
+        assert answer.status == 200, answer.body
         return answer.json["id"]
 
     def cli(self, *words):

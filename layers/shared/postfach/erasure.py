@@ -21,7 +21,7 @@ def mark(event: Event) -> Event:
 
 def erase(bucket: Bucket, event_id: str) -> None:
     event = _marked(event_id)
-    if not event or (event.submission and event.submission.files):
+    if not event or event.has_files:
         bucket.delete(event_id)
     events.delete_dependants(event_id)
     if event:

@@ -48,7 +48,10 @@ EACH_MINUTE = "rate(1 minute)"
 ALIAS = "live"
 
 CONTACT_API = Function("contact_api", 25, 512, routes=("ANY /f/{proxy+}", "ANY /p/{proxy+}", "GET /form.js"))
-EVENTS_API = Function("events_api", 25, 512, routes=("ANY /v1/{proxy+}",))
+# Each route has a throttle of its own. The last answers the routes of Resend's that Postfach lacks.
+EVENTS_API = Function(
+    "events_api", 25, 512, routes=("ANY /v1/{proxy+}", "ANY /emails", "ANY /emails/{proxy+}", "ANY /{proxy+}")
+)
 ADMIN = Function("admin", 28, 1024, routes=("ANY /admin", "ANY /admin/{proxy+}"))
 HANDLER = Function("handler", 60, 256, schedule=EACH_MINUTE, stream_prefix=EVENT_KEY)
 PREPARER = Function("preparer", 60, 512, schedule=EACH_MINUTE, stream_prefix=MAIL_KEY_PREFIX)

@@ -9,6 +9,7 @@ from msgspec import field
 from postfach.domain import ids, mail_types
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
+from postfach.domain.composition import Composition
 from postfach.domain.job import Priority
 from postfach.domain.scope import Scope
 from postfach.domain.settings import Settings
@@ -65,7 +66,7 @@ class TrialMail(Value, tag="test_mail", tag_field="kind"):
     email: Address
 
 
-Payload = Submission | AccountEvent | Digest | FormAlert | TrialMail
+Payload = Submission | AccountEvent | Composition | Digest | FormAlert | TrialMail
 
 
 class Event(Record):
@@ -100,9 +101,21 @@ class Event(Record):
         return self.payload if isinstance(self.payload, AccountEvent) else None
 
     @property
+    def composition(self) -> Composition | None:
+        return self.payload if isinstance(self.payload, Composition) else None
+
+    @property
+    def starts_at(self) -> datetime:
+        return (self.composition and self.composition.scheduled_at) or self.created_at
+
+    @property
+    def has_files(self) -> bool:
+        return bool((self.submission and self.submission.files) or (self.composition and self.composition.has_files))
+
+    @property
     def email(self) -> Address | None:
-        """Of the person whom it is about."""
-        return None if isinstance(self.payload, Digest | FormAlert) else self.payload.email
+        """Of the one person whom it is about."""
+        return self.payload.email if isinstance(self.payload, Submission | AccountEvent | TrialMail) else None
 
     @property
     def deadline(self) -> datetime | None:
@@ -116,14 +129,18 @@ class Event(Record):
 
     @property
     def is_custom_mail(self) -> bool:
-        return self.account_event is not None and self.account_event.type == mail_types.CUSTOM_MAIL
+        """An application has chosen what it says."""
+        return bool(self.composition or (self.account_event and self.account_event.type == mail_types.CUSTOM_MAIL))
 
     def is_confidential(self, settings: Settings) -> bool:
         """Any of a custom mail's data may be a login link."""
-        return self.is_custom_mail and not settings.keep_content
+        return self.is_custom_mail and (
+            not settings.keep_content or bool(self.composition and self.composition.holds_secret)
+        )
 
     def is_about(self, address: Address) -> bool:
-        return self.email is not None and self.email.digest == address.digest
+        people = self.composition.recipients if self.composition else [self.email]
+        return any(person and person.digest == address.digest for person in people)
 
     def is_readable(self, now: datetime) -> bool:
         return self.state is not EventState.ERASING and now < self.expires_at

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from postfach.domain import ids
+from postfach.domain.composition import Composition
 from postfach.domain.event import AccountEvent, Event, EventState, Payload
 from postfach.domain.lifecycle import KEPT_UNSENT, MAX_TRIES, TRY_AGAIN
 from postfach.domain.settings import ScopeConfig
@@ -27,6 +28,16 @@ def receive(config: ScopeConfig, payload: Payload, now: datetime, idempotency_re
     settings = config.settings
     event = Event(ids.new(now), config.scope, payload, now + timedelta(days=settings.retention_days), now)
     return replace(event, timezone=settings.timezone, tries=1, idempotency_record=idempotency_record)
+
+
+def schedule(event: Event, composition: Composition, at: datetime) -> Event:
+    """Its retention counts from then, and the schedule makes its first try."""
+    moved = replace(event, expires_at=event.expires_at + (at - event.starts_at), due_at=at, tries=0)
+    return _move(moved, EventState.RECEIVED, payload=replace(composition, scheduled_at=at))
+
+
+def is_waiting(event: Event, now: datetime) -> bool:
+    return event.state is EventState.RECEIVED and bool(event.composition) and now < event.starts_at
 
 
 def count_try(event: Event, now: datetime) -> Event:
@@ -49,6 +60,10 @@ def stop(event: Event) -> Event:
 def finalize(event: Event, alert_again_at: datetime | None, confidential: bool, now: datetime) -> Event:
     """A failed event stays due until its alert is sent and its confidential data is wiped."""
     sent, wipe_at = event.account_event, None
+    if event.composition and confidential:
+        # Nothing of it is worth keeping without its content.
+        kept = timedelta() if event.composition.holds_secret else KEPT_UNSENT
+        event = replace(event, expires_at=min(event.expires_at, max(event.starts_at + kept, alert_again_at or now)))
     if sent and sent.data and confidential:
         wipe_at = event.created_at + KEPT_UNSENT
         if sent.secrets or wipe_at <= now:
@@ -59,7 +74,15 @@ def finalize(event: Event, alert_again_at: datetime | None, confidential: bool, 
 
 def release(event: Event, now: datetime) -> Event:
     payload = replace(event.submission, spam_reason=None, released=True) if event.submission else event.payload
-    return _move(event, EventState.RECEIVED, payload=payload, bulk=False, tries=0, failed_at=None, due_at=now)
+    return _move(
+        event,
+        EventState.RECEIVED,
+        payload=payload,
+        bulk=False,
+        tries=0,
+        failed_at=None,
+        due_at=max(now, event.starts_at),
+    )
 
 
 def erase(event: Event, now: datetime) -> Event:

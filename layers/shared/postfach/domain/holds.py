@@ -6,7 +6,6 @@ from datetime import datetime
 from msgspec import field
 from msgspec.structs import replace
 
-from postfach.domain.address import Address
 from postfach.domain.lifecycle import PROBE
 from postfach.domain.values import Record, Value
 
@@ -32,7 +31,7 @@ class Holds(Record):
 
     by_key: dict[str, Hold] = field(default_factory=dict)
 
-    def blocking(self, sender: Address) -> dict[str, Hold]:
+    def blocking(self, sender: str) -> dict[str, Hold]:
         return {key: hold for key, hold in self.by_key.items() if key in (ACCOUNT, sender) and not hold.lifted}
 
     @property

@@ -44,6 +44,15 @@ class Mail(Value, tag="mail", tag_field="kind"):
         return mail_types.of(self.template)
 
     @property
+    def is_composed(self) -> bool:
+        return self.type is mail_types.COMPOSED
+
+    @property
+    def may_go_without_files(self) -> bool:
+        """A notification is worth more than its files. An invoice is not."""
+        return self.has_files and self.type.attaches_files
+
+    @property
     def undelivered(self) -> bool:
         return self.delivery in (Delivery.BOUNCED, Delivery.COMPLAINED)
 

@@ -110,4 +110,4 @@ def _has_only_its_body(job: MailJob) -> bool:
 
 
 def _sends_files(job: MailJob) -> bool:
-    return job.payload.has_files and not job.payload.files_refused
+    return job.payload.may_go_without_files and not job.payload.files_refused

@@ -119,11 +119,13 @@ BUILT_IN = {
         MailType("account_deactivated", "account.deactivated", (), ("reason", "name")),
     )
 }
+# No template can have its name.
+COMPOSED = MailType("(composed)", CUSTOM_MAIL, auto_submitted=None)
 BY_EVENT = {kind.event: kind for kind in BUILT_IN.values() if kind.from_application}
 
 
 def of(template: str) -> MailType:
-    return BUILT_IN.get(template) or MailType(template, CUSTOM_MAIL)
+    return COMPOSED if template == COMPOSED.name else BUILT_IN.get(template) or MailType(template, CUSTOM_MAIL)
 
 
 def is_used_by_forms(template: str) -> bool:

@@ -1,9 +1,11 @@
 """A mail at the moment of sending, and the decision whether it goes."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.address import Address
+from postfach.domain.composition import Content, Mailbox
 from postfach.domain.event import Event
 from postfach.domain.holds import ACCOUNT, SINGLE, Hold, Holds
 from postfach.domain.job import FailureReason
@@ -23,14 +25,30 @@ class Outgoing(Value):
     config: ScopeConfig
     suppression: Suppression | None
     holds: Holds
+    # A composed mail has this, and no body.
+    content: Content | None
 
     @property
     def files(self) -> tuple[File, ...]:
         return tuple(filter(self.job.payload.carries, self.body.files if self.body else ()))
 
+    @property
+    def file_numbers(self) -> Sequence[int]:
+        return self.content.file_numbers if self.content else [file.number for file in self.files]
+
+    def sender(self, shared: Address) -> Mailbox:
+        settings = self.config.settings
+        own = Mailbox(settings.sender or shared, settings.sender_name or self.config.site_name)
+        return (self.event.composition and self.event.composition.sender) or own
+
+    def sender_key(self, sender: Address) -> str:
+        """An application can make up any number of senders within a domain, so they share one hold."""
+        is_free = self.event.composition and sender.domain in self.config.settings.sender_domains
+        return f"@{sender.domain}" if is_free else str(sender)
+
     def blocking(self, sender: Address) -> dict[str, Hold]:
         """A person waits for a code, so it always tries."""
-        return {} if self.job.express else self.holds.blocking(sender)
+        return {} if self.job.express else self.holds.blocking(self.sender_key(sender))
 
     def is_claimable(self, now: datetime) -> bool:
         """If not, the queue message was a duplicate, or came too early or too late."""
@@ -40,9 +58,9 @@ class Outgoing(Value):
         """The key of the hold that this answer is evidence of."""
         if not verdict.holds:
             return None
-        wide = {Verdict.ACCOUNT_FAULT: ACCOUNT, Verdict.SENDER_FAULT: str(sender)}.get(verdict)
+        wide = {Verdict.ACCOUNT_FAULT: ACCOUNT, Verdict.SENDER_FAULT: self.sender_key(sender)}.get(verdict)
         # It had this answer before, and other mail has got through since. So the answer is about this mail.
-        disproved = wide not in self.holds.blocking(sender) and verdict in [
+        disproved = wide not in self.holds.blocking(self.sender_key(sender)) and verdict in [
             one.verdict for one in self.job.attempts[-1:]
         ]
         return wide if wide and not disproved else SINGLE + self.job.scope.tenant
@@ -56,6 +74,13 @@ class Outgoing(Value):
         for key, hold in self.blocking(sender).items():
             if hold.next_probe > now:
                 return lifecycle.hold(job, key, hold.next_probe)
+        if job.payload.is_composed:
+            is_whole = self.content and not missing_files
+            return (
+                None
+                if is_whole
+                else mail_jobs.fail(job, FailureReason.UNRENDERABLE, now, "Its content or a file is gone.")
+            )
         if missing_files or not self.body:
             return mail_jobs.render_again(job, now, missing_files=job.payload.missing_files + missing_files)
         return None

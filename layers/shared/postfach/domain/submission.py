@@ -53,7 +53,12 @@ class File(Value):
 
     @property
     def attachable(self) -> bool:
-        return self.name.rstrip(". ").rpartition(".")[2].lower() not in _REFUSED_ENDINGS
+        return is_attachable(self.name)
+
+
+def is_attachable(name: str) -> bool:
+    _, dot, ending = name.rstrip(". ").rpartition(".")
+    return not dot or ending.lower() not in _REFUSED_ENDINGS
 
 
 class InboxState(StrEnum):

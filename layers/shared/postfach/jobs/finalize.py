@@ -4,22 +4,29 @@ import contextlib
 
 from msgspec.structs import replace
 
-from postfach import clock
+from postfach import clock, compositions
 from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
 from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.errors import Conflict
 from postfach.domain.mail import MailJob
 from postfach.store import mails
+from postfach.transport.bucket import Bucket
 
 
-def wipe_and_alert(job: MailJob, alerter: Alerter) -> None:
-    # Whoever wrote in between has left a due time too.
-    with contextlib.suppress(Conflict):
-        if lifecycle.is_wipe_due(job, clock.now()):
-            job = mails.save(mail_jobs.wipe(job), mails.delete_body(job))
-        if job.finished and job.alerts:
-            _alert(job, alerter)
+class Finalizer:
+    def __init__(self, alerter: Alerter, bucket: Bucket) -> None:
+        self.alerter, self._bucket = alerter, bucket
+
+    def wipe_and_alert(self, job: MailJob) -> None:
+        # Whoever wrote in between has left a due time too.
+        with contextlib.suppress(Conflict):
+            if lifecycle.is_wipe_due(job, clock.now()):
+                if job.payload.is_composed:
+                    compositions.wipe_if_unneeded(job.event, self._bucket)
+                job = mails.save(mail_jobs.wipe(job), mails.delete_body(job))
+            if job.finished and job.alerts:
+                _alert(job, self.alerter)
 
 
 def _alert(job: MailJob, alerter: Alerter) -> None:

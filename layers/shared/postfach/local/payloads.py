@@ -1,6 +1,7 @@
 """The events with which AWS would invoke the functions."""
 
 import base64
+import contextlib
 import json
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -15,12 +16,12 @@ SCHEDULE: Payload = {"source": "aws.events", "detail-type": "Scheduled Event"}
 
 
 def route(path: str) -> Function | None:
-    for function in topology.FUNCTIONS:
-        for pattern in (key.partition(" ")[2] for key in function.routes):
-            prefix = pattern.removesuffix("{proxy+}")
-            if path == pattern or (prefix != pattern and path.startswith(prefix)):
-                return function
-    return None
+    """The longest pattern that fits wins."""
+    patterns = {key.partition(" ")[2]: function for function in topology.FUNCTIONS for key in function.routes}
+    prefixes = (
+        pattern for pattern in patterns if pattern.endswith("+}") and path.startswith(pattern.removesuffix("{proxy+}"))
+    )
+    return patterns.get(path) or patterns.get(max(prefixes, key=len, default=""))
 
 
 def http(method: str, target: str, headers: Iterable[tuple[str, str]], body: bytes, source_ip: str) -> Payload:
@@ -38,9 +39,16 @@ def http(method: str, target: str, headers: Iterable[tuple[str, str]], body: byt
         "headers": named,
         "cookies": cookies,
         "requestContext": {"stage": "$default", "http": {"method": method, "path": path, "sourceIp": source_ip}},
-        "body": base64.b64encode(body).decode(),
-        "isBase64Encoded": True,
+        **_body(body, named.get("content-type", "")),
     }
+
+
+def _body(body: bytes, content_type: str) -> Payload:
+    """The gateway hands JSON on as text, so more of it fits."""
+    with contextlib.suppress(UnicodeDecodeError):
+        if content_type.startswith("application/json"):
+            return {"body": body.decode(), "isBase64Encoded": False}
+    return {"body": base64.b64encode(body).decode(), "isBase64Encoded": True}
 
 
 def http_answer(answer: Payload) -> tuple[int, list[tuple[str, str]], bytes]:

@@ -106,7 +106,7 @@ def _gateway(workers: Mapping[str, Worker]) -> Response:
     payload = payloads.http(
         request.method, target, request.headers.items(), request.get_data(), request.remote_addr or HOST
     )
-    if len(json.dumps(payload)) > _MAX_PAYLOAD:
+    if len(json.dumps(payload, ensure_ascii=False).encode()) > _MAX_PAYLOAD:
         return _gateway_error(413, "Request Entity Too Large")
     with contextlib.suppress(Failed):
         answer = workers[function.name].invoke(payload)

@@ -12,7 +12,9 @@ import pyrage
 from postfach import clock
 from postfach.domain import ids
 from postfach.domain.actor import Actor, Role
+from postfach.domain.composition import Content
 from postfach.domain.errors import Invalid
+from postfach.domain.event import Event
 from postfach.domain.scope import SYSTEM
 from postfach.domain.values import Value
 from postfach.operations import backup_rows
@@ -51,12 +53,18 @@ def write(
 
 def _lines(bucket: Bucket, counts: dict[str, int], advance: Callable[[], None]) -> Iterator[Line]:
     yield {"postfach_backup": FORMAT, "id": ids.new(clock.now())}
+    # A composed mail's files are part of its content, and are as secret.
+    composed, with_content = set[str | None](), set[str | None]()
     for row in backup_rows.rows():
+        if isinstance(row.record, Content):
+            with_content.add(row.event)
+        elif isinstance(row.record, Event) and row.record.composition:
+            composed.add(row.event)
         counts["items"] += 1
         advance()
         yield {"item": row.raw}
     for event, number in bucket.files():
-        if (content := bucket.get(event, number)) is not None:
+        if (event in with_content or event not in composed) and (content := bucket.get(event, number)) is not None:
             counts["files"] += 1
             advance()
             yield {"event": event, "number": number, "base64": base64.b64encode(content).decode()}

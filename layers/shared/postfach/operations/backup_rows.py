@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain import event_lifecycle, lifecycle, mail_jobs
+from postfach.domain.composition import Content
 from postfach.domain.event import Digest, Event, EventState, FormAlert
 from postfach.domain.job import FailureReason, Job
 from postfach.domain.mail import Body, MailJob
@@ -26,7 +27,7 @@ def rows() -> Iterator[Row]:
             yield row
 
     # Only its mail knows whether a body may be kept.
-    yield from take(row for row in _scan() if not isinstance(row.record, Body))
+    yield from take(row for row in _scan() if not isinstance(row.record, Body | Content))
     yield from take(table_scan.get(needed - seen))
 
 

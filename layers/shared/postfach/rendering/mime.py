@@ -6,7 +6,7 @@ writes encoded words into addresses, differently in each Python version.
 
 import mimetypes
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from email.charset import QP, Charset
 from email.encoders import encode_base64
@@ -21,7 +21,8 @@ from email.utils import format_datetime, quote
 from postfach.domain.address import Address
 from postfach.domain.mail import Body, MailJob
 
-_MAX_SUBJECT_LENGTH = 900
+MAX_SUBJECT_LENGTH = 900
+MAX_LINE_LENGTH = 998
 # SES refuses a longer address field. It counts the encoded name with the address.
 _MAX_MAILBOX_BYTES = 320
 _BREAKS = re.compile(r"\r\n|[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -55,16 +56,16 @@ def compose(
     now: datetime,
 ) -> bytes:
     mail = job.payload
-    message = MIMEMultipart("alternative", _subparts=[_text(body.text, "plain"), _text(body.html, "html")])
-    if attachments := [_attachment(name, content) for name, content in files]:
+    message = MIMEMultipart("alternative", _subparts=[text_part(body.text, "plain"), text_part(body.html, "html")])
+    if attachments := [attachment(name, content) for name, content in files]:
         message = MIMEMultipart("mixed", _subparts=[message, *attachments])
     # SES replaces Message-ID, so each of an event's mails names the same root.
     thread = f"<{job.event}@{sender.domain}>"
     headers = {
-        "From": _mailbox(sender_name, sender),
+        "From": mailbox(sender_name, sender),
         "To": str(to),
-        "Reply-To": body.reply_to and _mailbox(body.reply_name, body.reply_to),
-        "Subject": _words(_one_line(body.subject, _MAX_SUBJECT_LENGTH)),
+        "Reply-To": body.reply_to and mailbox(body.reply_name, body.reply_to),
+        "Subject": subject(body.subject),
         "Date": format_datetime(now),
         "Message-ID": message_id(job, sender),
         "References": "\n ".join([thread, *body.references]),
@@ -72,6 +73,10 @@ def compose(
         "Auto-Submitted": mail.type.auto_submitted,
         "X-Original-To": str(mail.to) if to != mail.to else None,
     }
+    return as_bytes(message, headers)
+
+
+def as_bytes(message: Message, headers: Mapping[str, str | None]) -> bytes:
     for name, value in headers.items():
         if value:
             message[name] = value
@@ -80,6 +85,22 @@ def compose(
 
 def message_id(job: MailJob, sender: Address) -> str:
     return f"<{job.id}.{job.round}@{sender.domain}>"
+
+
+def subject(text: str) -> str:
+    return _words(_one_line(text, MAX_SUBJECT_LENGTH))
+
+
+def header_value(name: str, value: str) -> str:
+    """ASCII stays as it is, and is folded only at its own blanks and only if it must be."""
+    if not value.isascii():
+        return Header(value, "utf-8", header_name=name).encode()
+    lines = [f"{name}:"]
+    for word in re.findall(r" *[^ ]+", f" {value}"):
+        if len(lines[-1] + word) > MAX_LINE_LENGTH and lines != [f"{name}:"]:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(lines).removeprefix(f"{name}:").removeprefix(" ")
 
 
 def _one_line(text: str, longest: int) -> str:
@@ -95,7 +116,7 @@ def _words(text: str) -> str:
     return text if _is_plain(text) else Header(text, "utf-8", header_name="Reply-To").encode()
 
 
-def _mailbox(name: str, address: Address) -> str:
+def mailbox(name: str, address: Address) -> str:
     """Shortens the name until the field fits, and never the address."""
     name = _one_line(name, _MAX_MAILBOX_BYTES)
     while name.rstrip("…"):
@@ -107,21 +128,32 @@ def _mailbox(name: str, address: Address) -> str:
     return str(address)
 
 
-def _text(content: str, subtype: str) -> Message:
+def text_part(content: str, subtype: str) -> Message:
     part = MIMENonMultipart("text", subtype)
     part.set_payload(content, _UTF8)
     return part
 
 
-def _attachment(name: str, content: bytes) -> Message:
-    kind, compression = mimetypes.guess_type(name)
-    kind = _OFFICE.get(name.rpartition(".")[2].lower(), kind)
-    # A message or a multipart must not be base64, and an upload is never parsed.
-    opaque = not kind or compression or kind.startswith(("message/", "multipart/"))
+def attachment(name: str, content: bytes, content_type: str = "", content_id: str = "") -> Message:
+    """Without a `content_type`, the name decides."""
+    declared = Message()
+    declared["Content-Type"] = content_type or _type_of(name)
+    # A message or a multipart must not be base64, and a file is never parsed.
+    opaque = declared.get_content_maintype() in ("message", "multipart")
+    kind = "application/octet-stream" if opaque else declared.get_content_type()
+    kept = {key: str(value) for key in ("charset", "method", "component") if (value := declared.get_param(key))}
     name = _BREAKS.sub(" ", name)
     # Older mail programs do not know `filename*`. They read `name`, and expect encoded words in it.
-    part = MIMEBase(*("application/octet-stream" if opaque else str(kind)).split("/"), name=_words(name))
+    part = MIMEBase(*kind.split("/"), policy=None, **kept, name=_words(name))
     part.set_payload(content)
     encode_base64(part)
-    part.add_header("Content-Disposition", "attachment", filename=name if _is_plain(name) else ("utf-8", "", name))
+    disposition = "inline" if content_id else "attachment"
+    part.add_header("Content-Disposition", disposition, filename=name if _is_plain(name) else ("utf-8", "", name))
+    if content_id:
+        part["Content-ID"] = f"<{content_id}>"
     return part
+
+
+def _type_of(name: str) -> str:
+    kind, compression = mimetypes.guess_type(name)
+    return _OFFICE.get(name.rpartition(".")[2].lower()) or (not compression and kind) or "application/octet-stream"

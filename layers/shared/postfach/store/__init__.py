@@ -3,6 +3,6 @@
 from pynamodb.exceptions import PynamoDBException as Unavailable
 
 from postfach.store.memo import reading_once
-from postfach.store.table import Write, commit, connect
+from postfach.store.table import Write, commit, commit_in_order, connect
 
-__all__ = ["Unavailable", "Write", "commit", "connect", "reading_once"]
+__all__ = ["Unavailable", "Write", "commit", "commit_in_order", "connect", "reading_once"]

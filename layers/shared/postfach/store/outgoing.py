@@ -4,7 +4,7 @@ from postfach.domain.holds import Holds
 from postfach.domain.job import event_of
 from postfach.domain.outgoing import Outgoing
 from postfach.domain.settings import SYSTEM_CONFIG
-from postfach.store import events, holds, mails, scope_configs, suppressions
+from postfach.store import contents, events, holds, mails, scope_configs, suppressions
 from postfach.store.table import BatchGet
 
 
@@ -15,6 +15,9 @@ def load(job_id: str) -> Outgoing | None:
     if not (job and event):
         return None
     suppression = suppressions.key(job.scope, job.payload.to.digest)
-    site = BatchGet(scope_configs.key(job.scope), suppression)
+    content = contents.key(event.id)
+    site = BatchGet(scope_configs.key(job.scope), suppression, *([content] if event.composition else []))
     config = scope_configs.among(site, job.scope) or SYSTEM_CONFIG
-    return Outgoing(job, event, own[mails.body_key(job_id)], config, site[suppression], own[holds.KEY] or Holds())
+    return Outgoing(
+        job, event, own[mails.body_key(job_id)], config, site[suppression], own[holds.KEY] or Holds(), site[content]
+    )

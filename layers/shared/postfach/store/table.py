@@ -31,6 +31,8 @@ _CONTENTION = {
 _CONDITION_FAILED = {"ConditionalCheckFailed", "ConditionalCheckFailedException"}
 _TRIES = 8
 _BATCH = 25
+# DynamoDB takes 4 MB. The overhead covers an item's keys, and a record that is too short to be compressed.
+_TRANSACTION_ITEMS, _TRANSACTION_BYTES, _ITEM_OVERHEAD = 100, 3_000_000, 2000
 _PARTITIONS_PER_STATEMENT = 50
 
 
@@ -143,6 +145,20 @@ def commit(*writes: Write) -> None:
                 raise
             time.sleep(random.uniform(0, 0.01 * tries**2))
     return None
+
+
+def commit_in_order(groups: Iterable[list[Write]]) -> None:
+    """Each group is all or nothing. As many as fit share a transaction."""
+    writes: list[Write] = []
+    size = 0
+    for group in groups:
+        own = sum(len(write.item.packed or b"") + _ITEM_OVERHEAD for write in group)
+        if len(writes) + len(group) > _TRANSACTION_ITEMS or size + own > _TRANSACTION_BYTES:
+            commit(*writes)
+            writes, size = [], 0
+        writes, size = [*writes, *group], size + own
+    if writes:
+        commit(*writes)
 
 
 def clear(pk: str, prefix: str = "", keep: str | None = None) -> None:

@@ -8,15 +8,16 @@ from pynamodb.models import BatchWrite
 from postfach import topology
 from postfach.domain.access import ApiKey, Session, User
 from postfach.domain.blocks import Blocks
+from postfach.domain.composition import Content
 from postfach.domain.digests import DigestEntry
-from postfach.domain.event import Event, IdempotencyRecord
+from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.job import Job
 from postfach.domain.mail import Body, MailJob
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, EventSubject
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
 from postfach.domain.values import Record
-from postfach.store import addresses, digests, events, mails, table
+from postfach.store import addresses, contents, digests, events, mails, table
 from postfach.store.item import Item
 from postfach.store.table import Key
 
@@ -28,6 +29,7 @@ _KINDS: dict[Place, type[Record]] = {
     ("event#", topology.EVENT_KEY): Event,
     ("event#", topology.MAIL_KEY_PREFIX): MailJob,
     ("event#", mails.BODY_KEY_PREFIX): Body,
+    ("event#", contents.SORT_KEY): Content,
     ("event#", "entry#"): DigestEntry,
     ("address#", "address"): AddressRecord,
     ("address#", "relation#event_subject#"): EventSubject,
@@ -83,8 +85,11 @@ def needed_by(record: Record | None) -> set[Place]:
             keys = [key for digest in record.subjects for key in addresses.keys_of_event(record, digest)]
             if record.submission and (digest := record.submission.digest):
                 keys += [events.key(digest), digests.key(digest, record.id)]
+            # Once it is handled, its jobs say whether its content is still kept.
+            if record.composition and record.state is not EventState.HANDLED and not record.composition.holds_secret:
+                keys.append(contents.key(record.id))
         case Job():
-            keys = [mails.body_key(record.id)]
+            keys = [contents.key(record.event) if record.payload.is_composed else mails.body_key(record.id)]
         case Account():
             keys = addresses.keys_of_account(record)
     return {(key.pk, key.sk) for key in keys}

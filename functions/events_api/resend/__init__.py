@@ -1,0 +1,1 @@
+"""Composed mail, in the wire format of Resend's API."""

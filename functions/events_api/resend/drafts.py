@@ -1,0 +1,142 @@
+"""Turns one mail of a request into what is stored."""
+
+import contextlib
+import re
+from datetime import datetime
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from functions.events_api import custom_mail
+from functions.events_api.resend import fields
+from functions.events_api.resend.errors import invalid
+from functions.events_api.resend.schema import NewEmail, TemplateUse
+from postfach.domain import language, mail_types
+from postfach.domain.address import Address
+from postfach.domain.composition import Composition, Content, Mailbox, Texts
+from postfach.domain.settings import ScopeConfig
+from postfach.rendering import mime, plain_text
+from postfach.rendering.problems import TemplateProblem
+from postfach.runtime import web
+from postfach.store import render_contexts
+
+# Above this, the texts go to the bucket.
+_MAX_TEXT_BYTES = 300_000
+
+
+class Draft(NamedTuple):
+    composition: Composition
+    content: Content
+    files: list[bytes]
+
+
+class Drafts:
+    """Serves one request."""
+
+    def __init__(self, config: ScopeConfig, shared_sender: Address, now: datetime) -> None:
+        self._config, self._shared_sender, self._now = config, shared_sender, now
+        self._context = cache(partial(render_contexts.load, config.scope))
+
+    def read(self, document: object) -> Draft:
+        sent = _typed(document)
+        composed = Composition(
+            self._sender(sent),
+            fields.mailboxes("to", sent.to),
+            fields.mailboxes("cc", sent.cc),
+            fields.mailboxes("bcc", sent.bcc),
+            fields.mailboxes("reply_to", sent.reply_to),
+            tags={tag.name: str(tag.value) for tag in sent.tags},
+            scheduled_at=fields.sending_time(sent.scheduled_at, self._now) if sent.scheduled_at else None,
+        )
+        if len(composed.to + composed.cc + composed.bcc) > fields.MAX_RECIPIENTS:
+            raise invalid(f"`to`, `cc` and `bcc` may hold {fields.MAX_RECIPIENTS} addresses together.")
+        composed, subject, texts = (
+            self._rendered(sent, sent.template, composed) if sent.template else _as_given(sent, composed)
+        )
+        attached = [fields.attachment(number, one) for number, one in enumerate(sent.attachments)]
+        headers, encoded = fields.headers(sent.headers), msgspec.json.encode(texts)
+        spilt = [encoded] if len(encoded) > _MAX_TEXT_BYTES else []
+        files = [content for _, content in attached] + spilt
+        own_headers = {name: value for name, value in headers.items() if name.lower().startswith("x-")}
+        content = Content(subject, None if spilt else texts, headers, tuple(one for one, _ in attached))
+        return Draft(replace(composed, own_headers=own_headers, has_files=bool(files)), content, files)
+
+    def _sender(self, sent: NewEmail) -> Mailbox | None:
+        if not sent.sender:
+            if sent.template:
+                return None
+            raise invalid("Missing `from` field.", "missing_required_field")
+        (sender,), settings = fields.mailboxes("from", sent.sender), self._config.settings
+        if sender.address.digest == self._shared_sender.digest:
+            if sent.template and (settings.sender or self._shared_sender).digest == sender.address.digest:
+                return None
+        elif sender.address.domain in settings.sender_domains or (
+            settings.sender and settings.sender.digest == sender.address.digest
+        ):
+            return sender
+        advice = "Add its domain to the site's sender_domains. The stage's shared sender serves templates alone."
+        raise web.http_error(403, "validation_error", f"This key may not send from {sender.address}. {advice}")
+
+    def _rendered(self, sent: NewEmail, use: TemplateUse, composed: Composition) -> tuple[Composition, str, Texts]:
+        if sent.html or sent.text:
+            raise invalid("Give `template`, or `html` and `text`, and not both.")
+        custom_mail.check(use.id, use.variables)
+        languages, at = language.preferences(composed.tags.get("locale", "")), composed.scheduled_at or self._now
+        rendered = custom_mail.render(self._context(use.id), use.id, use.variables, languages, at)
+        reply_to = self._config.settings.reply_to
+        composed = replace(
+            composed,
+            reply_to=composed.reply_to or ((Mailbox(reply_to),) if reply_to else ()),
+            holds_secret=mail_types.is_secret("", use.variables),
+            versions=rendered.versions,
+            fallbacks=rendered.fallbacks,
+        )
+        return (
+            composed,
+            (sent.subject or rendered.subject)[: mime.MAX_SUBJECT_LENGTH],
+            Texts(rendered.html, rendered.text),
+        )
+
+
+def _as_given(sent: NewEmail, composed: Composition) -> tuple[Composition, str, Texts]:
+    if sent.subject is None:
+        raise invalid("Missing `subject` field.", "missing_required_field")
+    if len(sent.subject) > mime.MAX_SUBJECT_LENGTH:
+        raise invalid(f"`subject` may have {mime.MAX_SUBJECT_LENGTH} characters.")
+    if not (sent.html or sent.text or sent.attachments):
+        raise invalid("Missing `html` or `text` field.", "missing_required_field")
+    text = sent.text
+    if text is None and sent.html:
+        # The HTML is enough for a mail.
+        with contextlib.suppress(TemplateProblem):
+            text = plain_text.from_html(sent.html)
+    return composed, sent.subject, Texts(sent.html or "", text or "")
+
+
+def _typed(document: object) -> NewEmail:
+    if not isinstance(document, dict):
+        raise invalid("A mail must be a JSON object.")
+    given = _filled(document)
+    if isinstance(given.get("attachments"), list):
+        given["attachments"] = [_filled(one) if isinstance(one, dict) else one for one in given["attachments"]]
+        if any(isinstance(one, dict) and "path" in one for one in given["attachments"]):
+            raise invalid("Postfach fetches no attachment by `path`. Send its `content`.", "invalid_attachment")
+    if isinstance(given.get("template"), dict):
+        given["template"] = _filled(given["template"])
+    try:
+        return msgspec.convert(given, NewEmail)
+    except msgspec.ValidationError as error:
+        kinds = {"attachments": "invalid_attachment", "missing required": "missing_required_field"}
+        name = next((name for words, name in kinds.items() if words in str(error)), "validation_error")
+        raise invalid(re.sub(r"`\$\.?", "`", str(error))[:300] + ".", name) from None
+
+
+def _filled(table: dict[str, Any]) -> dict[str, Any]:
+    """Clients send what they have no value for as null, or as an empty list or text."""
+    return {
+        name: value
+        for name, value in table.items()
+        if value not in (None, [], "") or (value is not None and name in ("subject", "text", "content"))
+    }

@@ -1,0 +1,111 @@
+"""Reads a composed mail's fields one by one, or names what is wrong with one."""
+
+import base64
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from email.errors import HeaderParseError
+from email.header import decode_header, make_header
+from email.utils import unquote
+
+from functions.events_api.resend.errors import invalid
+from functions.events_api.resend.schema import Addresses, Buffer, NewAttachment
+from postfach.domain.address import Address
+from postfach.domain.composition import Attachment, Mailbox
+from postfach.domain.errors import Invalid
+from postfach.domain.submission import is_attachable
+from postfach.rendering import mime
+
+MAX_RECIPIENTS = 50
+_MAX_AHEAD = timedelta(days=30)
+# SES's limit is far above this. It keeps a mail's item small.
+_MAX_HEADER_BYTES = 20_000
+_NAMED = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^<>"]*)\s*<([^<>]*)>\s*')
+_OWNED = re.compile(
+    "from|to|cc|bcc|subject|reply-to|sender|return-path|received|mime-version|dkim-signature|x-original-to"
+    "|content-(?!language).*|resent-.*|x-ses-.*",
+    re.IGNORECASE,
+)
+_RELATIVE = re.compile(r"in (\d{1,6}|an?) (sec(?:ond)?|min(?:ute)?|hour|day)s?", re.IGNORECASE | re.ASCII)
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+
+def mailboxes(field: str, given: Addresses) -> tuple[Mailbox, ...]:
+    listed = [given] if isinstance(given, str) else given
+    if len(listed) > MAX_RECIPIENTS:
+        raise invalid(f"`{field}` may hold {MAX_RECIPIENTS} addresses.")
+    return tuple(_mailbox(field, one) for one in listed)
+
+
+def _mailbox(field: str, typed: str) -> Mailbox:
+    named = _NAMED.fullmatch(typed) if len(typed) < 1000 else None
+    try:
+        if named and re.search(r"@.*[,;]", re.sub('^".*', "", named[1])):
+            raise Invalid("Give several addresses as a list.")
+        name = unquote(named[1].strip()) if named else ""
+        return Mailbox(
+            Address.parse(named[2] if named else typed),
+            str(make_header(decode_header(name))) if name.isascii() else name,
+        )
+    except (Invalid, HeaderParseError, LookupError, UnicodeError) as error:
+        raise invalid(f"Invalid `{field}` field. {error}") from None
+
+
+def headers(given: Mapping[str, str | int]) -> dict[str, str]:
+    # Some clients fold a long value themselves.
+    unfolded = {name: re.sub(r"\r?\n(?=[ \t])", "", str(value)) for name, value in given.items()}
+    for name, value in unfolded.items():
+        if not re.fullmatch(r"[!-9;-~]{1,76}", name) or re.search(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]", value):
+            raise invalid(f"The header {name[:80]!r} holds a character that a header cannot.")
+        if _OWNED.fullmatch(name):
+            raise invalid(f"Postfach sets the header {name} itself.")
+        if max(map(len, f"{name}: {mime.header_value(name, value)}".split("\n"))) > mime.MAX_LINE_LENGTH:
+            raise invalid(
+                f"The header {name} needs a blank at least every {mime.MAX_LINE_LENGTH - len(name) - 2} characters."
+            )
+    if sum(len(value.encode()) for value in unfolded.values()) > _MAX_HEADER_BYTES:
+        raise invalid(f"`headers` may hold {_MAX_HEADER_BYTES:,} bytes.")
+    return unfolded
+
+
+def attachment(number: int, given: NewAttachment) -> tuple[Attachment, bytes]:
+    name, kind = given.filename or "attachment", given.content_type or ""
+    if not is_attachable(name):
+        raise invalid(f"SES refuses mail with a file like {name}. Send a link or a ZIP file.", "invalid_attachment")
+    content = _bytes(name, given.content)
+    if not kind.isascii():
+        raise invalid(f"The `content_type` of {name} is not valid.", "invalid_attachment")
+    # Mail programs offer to accept an invitation only if its type names its method.
+    is_calendar = kind.lower().startswith("text/calendar") or (not kind and name.lower().endswith(".ics"))
+    if is_calendar and "method=" not in kind.lower() and (method := re.search(rb"(?m)^METHOD:([A-Z]{1,20})", content)):
+        kind = f"{kind or 'text/calendar; charset=utf-8'}; method={method[1].decode()}"
+    return Attachment(number, name, kind, (given.content_id or given.inline_content_id or "").strip("<>")), content
+
+
+def _bytes(name: str, content: str | list[int] | Buffer) -> bytes:
+    try:
+        if not isinstance(content, str):
+            return bytes(content.data if isinstance(content, Buffer) else content)
+        # Laravel sends an invitation as it is.
+        if content.lstrip().startswith("BEGIN:VCALENDAR"):
+            return content.encode()
+        return base64.b64decode("".join(content.split()), validate=True)
+    except ValueError:
+        raise invalid(f"The `content` of {name} must be base64, or a list of bytes.", "invalid_attachment") from None
+
+
+def sending_time(typed: str, now: datetime) -> datetime:
+    """A time that has passed means now."""
+    try:
+        if relative := _RELATIVE.fullmatch(typed.strip()):
+            moment = now + timedelta(
+                **{_UNITS[relative[2][0].lower()]: int(relative[1]) if relative[1].isdigit() else 1}
+            )
+        else:
+            moment = datetime.fromisoformat(typed.strip())
+        if moment.tzinfo and moment <= now + _MAX_AHEAD:
+            return max(now, moment).astimezone(UTC)
+    except (ValueError, OverflowError):
+        pass
+    advice = 'a time with its offset, such as 2030-01-31T12:00:00Z, or "in 5 minutes", hours or days'
+    raise invalid(f"`scheduled_at` must be {advice}, and at most {_MAX_AHEAD.days} days ahead.")

@@ -1,0 +1,83 @@
+"""A mail that an application composed itself. Each of its recipients gets a job, and all share one content."""
+
+from datetime import datetime
+from email.utils import quote
+
+from msgspec import field
+from msgspec.structs import replace
+
+from postfach.domain.address import Address
+from postfach.domain.values import Record, Value
+
+
+class Mailbox(Value):
+    address: Address
+    name: str = ""
+
+    def __str__(self) -> str:
+        name = f'"{quote(self.name)}"' if set(self.name) & set('()<>[]:;@\\,."') else self.name
+        return f"{name} <{self.address}>" if name else str(self.address)
+
+
+class Attachment(Value):
+    """Its content lies in the bucket, under the event's id and its number."""
+
+    number: int
+    name: str
+    content_type: str
+    # Set if the HTML shows it.
+    content_id: str = ""
+
+
+class Composition(Value, tag="composition", tag_field="kind"):
+    """What may be known of it. What it says is its `Content`."""
+
+    # Without one, the site's sender is used.
+    sender: Mailbox | None
+    to: tuple[Mailbox, ...]
+    cc: tuple[Mailbox, ...] = ()
+    bcc: tuple[Mailbox, ...] = ()
+    reply_to: tuple[Mailbox, ...] = ()
+    tags: dict[str, str] = field(default_factory=dict)
+    # Those that begin with X-, in which clients keep their own metadata.
+    own_headers: dict[str, str] = field(default_factory=dict)
+    scheduled_at: datetime | None = None
+    canceled: bool = False
+    has_files: bool = False
+    # Its template was given a code or the like, so it is wiped whatever the site's setting.
+    holds_secret: bool = False
+    # The templates that it was rendered from, and those that failed.
+    versions: dict[str, str] = field(default_factory=dict)
+    fallbacks: tuple[str, ...] = ()
+
+    @property
+    def recipients(self) -> list[Address]:
+        """Each once."""
+        return list({one.address.digest: one.address for one in reversed((*self.to, *self.cc, *self.bcc))}.values())[
+            ::-1
+        ]
+
+    def without(self, person: Address) -> "Composition":
+        def others(mailboxes: tuple[Mailbox, ...]) -> tuple[Mailbox, ...]:
+            return tuple(one for one in mailboxes if one.address.digest != person.digest)
+
+        headers = {name: value for name, value in self.own_headers.items() if not person.mention.search(value)}
+        lists = {name: others(getattr(self, name)) for name in ("to", "cc", "bcc", "reply_to")}
+        return replace(self, **lists, own_headers=headers)
+
+
+class Texts(Value):
+    html: str = ""
+    text: str = ""
+
+
+class Content(Record):
+    subject: str
+    # None if they are too large for an item. They are then the bucket's file after the last attachment.
+    texts: Texts | None
+    headers: dict[str, str] = field(default_factory=dict)
+    attachments: tuple[Attachment, ...] = ()
+
+    @property
+    def file_numbers(self) -> range:
+        return range(len(self.attachments) + (self.texts is None))

@@ -1,0 +1,57 @@
+"""A composed mail becomes one recipient's 7-bit message. All get the same `To` and `Cc`, and none gets a `Bcc`."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from email.message import Message
+from email.mime.multipart import MIMEMultipart
+from email.utils import format_datetime
+
+import msgspec
+
+from postfach.domain.address import Address
+from postfach.domain.composition import Composition, Content, Mailbox, Texts
+from postfach.domain.mail import MailJob
+from postfach.rendering import mime
+
+
+def compose(
+    job: MailJob,
+    composed: Composition,
+    content: Content,
+    sender: Mailbox,
+    to: Address,
+    files: Mapping[int, bytes],
+    now: datetime,
+) -> bytes:
+    given = {name.lower() for name in content.headers}
+    usual = {"Date": format_datetime(now), "Message-ID": mime.message_id(job, sender.address)}
+    headers = {
+        "From": _mailboxes((sender,)),
+        "To": _mailboxes(composed.to) or "undisclosed-recipients:;",
+        "Cc": _mailboxes(composed.cc),
+        "Reply-To": _mailboxes(composed.reply_to),
+        "Subject": mime.subject(content.subject),
+        **{name: value for name, value in usual.items() if name.lower() not in given},
+        **{name: mime.header_value(name, value) for name, value in content.headers.items()},
+        "X-Original-To": str(job.payload.to) if to != job.payload.to else None,
+    }
+    return mime.as_bytes(_parts(content, files), headers)
+
+
+def _parts(content: Content, files: Mapping[int, bytes]) -> Message:
+    texts = content.texts or msgspec.json.decode(files[len(content.attachments)], type=Texts)
+    shown, attached = list[Message](), list[Message]()
+    for one in content.attachments:
+        part = mime.attachment(one.name, files[one.number], one.content_type, one.content_id)
+        (shown if one.content_id and texts.html else attached).append(part)
+    html = [_together("related", [mime.text_part(texts.html, "html"), *shown], type="text/html")] if texts.html else []
+    plain = [mime.text_part(texts.text, "plain")] if texts.text or not html else []
+    return _together("mixed", [_together("alternative", plain + html), *attached])
+
+
+def _together(kind: str, parts: list[Message], **parameters: str) -> Message:
+    return parts[0] if len(parts) == 1 else MIMEMultipart(kind, None, parts, policy=None, **parameters)
+
+
+def _mailboxes(mailboxes: tuple[Mailbox, ...]) -> str:
+    return ",\n ".join(mime.mailbox(one.name, one.address) for one in mailboxes)

@@ -1,0 +1,199 @@
+"""A composed mail's way from the API to each recipient."""
+
+import base64
+import random
+
+import pytest
+
+from postfach import topology
+from tests.harness import ses
+from tests.harness.deployment import SHOP, VISITOR
+
+PDF = bytes(range(256)) * 9
+INVOICE = [{"filename": "Rechnung März.pdf", "content": base64.b64encode(PDF).decode()}]
+GRACE, HIDDEN = "grace@example.org", "hidden@example.org"
+DAY = 24 * 3600
+
+
+@pytest.fixture(autouse=True)
+def shop(postfach):
+    postfach.configure(SHOP)
+
+
+def last_event(postfach, mail):
+    return postfach.emails(path=f"/{mail}", method="GET").json["last_event"]
+
+
+def test_everyone_gets_one_copy_with_the_same_headers_and_nobody_sees_the_bcc(postfach):
+    link = f"<https://www.example.com/leave?t={'a' * 900}>, <mailto:leave@example.com?subject={'b' * 200}>"
+    postfach.compose(
+        to=[f"Müller, Ada <{VISITOR}>", f'"Hopper, \\"G\\"" <{GRACE}>'],
+        cc=[VISITOR.upper()],
+        bcc=HIDDEN,
+        reply_to=["a@example.com", "=?utf-8?q?J=C3=B6rg?= <b@example.com>"],
+        subject="Grüße\r\nBcc: x@example.org",
+        headers={"List-Unsubscribe": link, "X-Note": "Größe", "X-Number": 7},
+    )
+    copies = postfach.run()
+    assert sorted(copy.to for copy in copies) == [VISITOR, GRACE, HIDDEN]
+    for copy in copies:
+        message = copy.message
+        assert [(one.display_name, one.addr_spec) for one in message["To"].addresses] == [
+            ("Müller, Ada", VISITOR),
+            ('Hopper, "G"', GRACE),
+        ]
+        assert (copy.mailbox("From"), message["Reply-To"].addresses[1].display_name) == (
+            ("Acme Shop", "billing@shop.example.com"),
+            "Jörg",
+        )
+        assert (message["List-Unsubscribe"], message["X-Note"], message["X-Number"], message["Bcc"]) == (
+            link,
+            "Größe",
+            "7",
+            None,
+        )
+        assert (copy.subject, b"hidden" in copy.raw, message["Auto-Submitted"]) == (
+            "Grüße Bcc: x@example.org",
+            False,
+            None,
+        )
+        assert (copy.raw.isascii(), max(map(len, copy.raw.split(b"\r\n"))) <= 998) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("fields", "kinds"),
+    [
+        ({"html": None, "text": "Hello"}, ["text/plain"]),
+        ({"text": ""}, ["text/html"]),
+        ({}, ["multipart/alternative", "text/plain", "text/html"]),
+        (
+            {
+                "attachments": [
+                    *INVOICE,
+                    {"filename": "logo.png", "content": {"type": "Buffer", "data": [1, 2]}, "content_id": "logo"},
+                ]
+            },
+            [
+                "multipart/mixed",
+                "multipart/alternative",
+                "text/plain",
+                "multipart/related",
+                "text/html",
+                "image/png",
+                "application/pdf",
+            ],
+        ),
+    ],
+)
+def test_the_parts_are_those_that_were_given(postfach, fields, kinds):
+    postfach.compose(**fields)
+    (mail,) = postfach.run()
+    assert [part.get_content_type() for part in mail.message.walk()] == kinds
+    pictures = [(part["Content-ID"], part.get_content()) for part in mail.message.walk() if part["Content-ID"]]
+    assert pictures == [("<logo>", b"\1\2")] * ("image/png" in kinds)
+
+
+@pytest.mark.parametrize("kind", [None, "text/calendar", 'text/calendar; charset=utf-8; method="REQUEST"'])
+def test_an_invitation_keeps_its_method(postfach, kind):
+    calendar = "BEGIN:VCALENDAR\r\nMETHOD:REQUEST\r\nSUMMARY:Köln\r\nEND:VCALENDAR\r\n"
+    postfach.compose(attachments=[{"filename": "invite.ics", "content": calendar, "content_type": kind}])
+    (part,) = postfach.run()[0].message.iter_attachments()
+    assert (part.get_content_type(), part.get_param("method"), part.get_payload(decode=True)) == (
+        "text/calendar",
+        "REQUEST",
+        calendar.encode(),
+    )
+
+
+def test_html_that_no_item_could_hold_goes_out_as_given_and_is_wiped(postfach):
+    html = f'<style>p{{top:0}}</style><p>{{{{ x }}}} Grüße</p><img src="data:;base64,{base64.b64encode(random.Random(1).randbytes(600_000)).decode()}">'
+    postfach.compose(html=html, attachments=INVOICE)
+    (mail,) = postfach.run()
+    assert (mail.html == html, mail.text, mail.files, postfach.files()) == (
+        True,
+        "{{ x }} Grüße",
+        [("Rechnung März.pdf", PDF)],
+        {},
+    )
+
+
+def test_one_refusal_touches_no_other_and_the_content_stays_until_nobody_needs_it(postfach):
+    postfach.ses.script = [lambda mail: ses.REJECT if mail.to == GRACE else None] * 2
+    mail = postfach.compose(to=[VISITOR, GRACE], attachments=INVOICE)
+    assert ([one.to for one in postfach.run()], last_event(postfach, mail)) == ([VISITOR], "failed")
+    postfach.cli("mails", "retry", "--all-failed", "acme")
+    assert [(one.to, len(one.files)) for one in postfach.wait()] == [(VISITOR, 1), (GRACE, 1)]
+    assert (last_event(postfach, mail), "PRIVATE" in postfach.dump(), postfach.files()) == ("sent", False, {})
+    postfach.bounce(postfach.ses.accepted[1], "Transient", "AttachmentRejected", None)
+    assert (len(postfach.wait()), last_event(postfach, mail)) == (2, "bounced")
+
+
+@pytest.mark.parametrize("failure", ["refused", "lost file", "event"])
+def test_an_invoice_never_goes_without_its_attachment_and_is_wiped_after_seven_days(postfach, failure):
+    postfach.ses.script = [ses.REJECT] * (failure == "refused")
+    mail = postfach.compose(attachments=INVOICE * 2)
+    if failure == "lost file":
+        postfach.resources.s3.delete_object(Bucket=postfach.name, Key=f"{mail}/0")
+    if failure == "event":
+        postfach.fail(lambda call: call.operation == "TransactWriteItems", RuntimeError(), times=5)
+    for _ in range(7):
+        postfach.wait()
+    assert (postfach.ses.accepted, last_event(postfach, mail), "PRIVATE" in postfach.dump()) == ([], "failed", True)
+    postfach.wait(7 * DAY)
+    postfach.schedule(topology.CLEANUP)
+    assert ("PRIVATE" in postfach.dump(), postfach.files()) == (False, {})
+
+
+def test_a_scheduled_mails_date_deadline_and_retention_count_from_its_sending_time(postfach):
+    postfach.configure(SHOP | {"retention_days": 2, "keep_content": True})
+    mail = postfach.compose(scheduled_at="in 3 seconds")
+    assert (postfach.run(), last_event(postfach, mail)) == ([], "scheduled")
+    assert postfach.emails({"scheduled_at": "in 20 days"}, f"/{mail}", "PATCH").json == {"id": mail, "object": "email"}
+    assert postfach.wait(20 * DAY - 1) == []
+    postfach.schedule(topology.CLEANUP)
+    (sent,) = postfach.wait(1)
+    assert sent.message["Date"].datetime == postfach.clock.now()
+    assert [
+        postfach.emails({"scheduled_at": "in 1 hour"}, *how).status
+        for how in ((f"/{mail}", "PATCH"), (f"/{mail}/cancel",))
+    ] == [422, 422]
+    postfach.clock.sleep(2 * DAY - 1)
+    assert postfach.emails(path=f"/{mail}", method="GET").json["html"] == "<p>PRIVATE</p>"
+    postfach.clock.sleep(1)
+    postfach.schedule(topology.CLEANUP)
+    assert ("PRIVATE" in postfach.dump(), VISITOR in postfach.dump()) == (False, False)
+
+
+def test_a_canceled_mail_is_wiped_and_never_sent(postfach):
+    mail = postfach.compose(scheduled_at="2041-03-06T11:00:00+01:00", attachments=INVOICE)
+    assert [postfach.emails(path=f"/{mail}/cancel").status for _ in range(2)] == [200, 200]
+    assert (postfach.wait(DAY), last_event(postfach, mail), "PRIVATE" in postfach.dump(), postfach.files()) == (
+        [],
+        "canceled",
+        False,
+        {},
+    )
+
+
+def test_the_senders_of_an_unverified_domain_share_one_hold(postfach):
+    postfach.ses.script = [ses.unverified("a0@shop.example.com")]
+    for number in range(3):
+        postfach.compose(**{"from": f"a{number}@shop.example.com"})
+        postfach.run()
+    postfach.submit()
+    assert (len(postfach.run()), len(postfach.ses.tries)) == (1, 2)
+    postfach.wait(), postfach.wait()
+    assert len(postfach.ses.accepted) == 4
+
+
+def test_a_backup_holds_what_is_yet_to_be_sent_and_no_code(postfach, back_up, empty, set_template):
+    set_template("acme", "magic", "<p>{{ code }}</p>")
+    waiting = postfach.compose(scheduled_at="in 2 hours", attachments=INVOICE)
+    template = {"id": "magic", "variables": {"code": "QX7-4ZK"}}
+    postfach.compose(html=None, template=template, scheduled_at="in 1 hour", attachments=[{"content": "U0VDUkVU"}])
+    backup, restored = back_up(), empty()
+    assert waiting in restored.cli("restore", *backup)["stopped_events"]
+    assert ("QX7-4ZK" in restored.dump(), list(restored.files().values())) == (False, [PDF])
+    restored.cli("submissions", "release", waiting)
+    assert restored.wait() == []
+    assert restored.wait(2 * 3600)[0].files == [("Rechnung März.pdf", PDF)]
