@@ -58,7 +58,10 @@ class Handler:
         )
         plan = self._plan(judged, config, confirmations, now)
         handled = events.save(event_lifecycle.handle(event, plan.payload), *map(mails.put, plan.jobs), *plan.writes)
-        counting.count_submission(event, handled)
+        if handled.composition:
+            counting.count_tags(handled, len(plan.jobs))
+        else:
+            counting.count_submission(event, handled)
         if block:
             blocks.count_hit(block)
 

@@ -25,6 +25,7 @@ def test_submissions_are_counted_by_week_form_and_category(postfach):
     postfach.run()
     first, second = postfach.cli("stats", "acme")
     assert first == {
+        "tags": {},
         "week": "2041-03-04",
         "scope": "acme/www/contact",
         "form": "contact",

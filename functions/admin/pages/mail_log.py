@@ -26,20 +26,25 @@ def mails(request: AdminRequest) -> Response:
     found = mail_log.newest(request.actor, request.scope, window, _TABS[show], bounced=show == "bounced")
     wanted = request.query("q").strip().lower()
     page = paging.page(
-        found, lambda job: job.id, lambda job: any(wanted in to.lower() for to in recipients.everyone(job))
+        found,
+        lambda job: job.id,
+        lambda job: mail_log.has_tag(job, wanted) or any(wanted in to.lower() for to in recipients.everyone(job)),
     )
     return request.page("mails", page=page, topics=mail_log.topics(page.rows), tabs=list(_TABS), show=show)
 
 
 @routes.get("/mails/<identifier>")
 def mail(request: AdminRequest, identifier: str, status: int = 200, error: str = "") -> Response:
-    job, body = mail_log.get(request.actor, identifier), mail_log.content(request.actor, identifier)
+    job, body = (
+        mail_log.get(request.actor, identifier),
+        mail_log.content(request.actor, request.wiring.bucket, identifier),
+    )
     return request.page("mail", status, mail=job, body=body, error=error)
 
 
 @routes.get("/mails/<identifier>/content")
 def content(request: AdminRequest, identifier: str) -> Response:
-    body = mail_log.content(request.actor, identifier)
+    body = mail_log.content(request.actor, request.wiring.bucket, identifier)
     if not body:
         raise NotFound
     headers = {

@@ -42,11 +42,25 @@ def count_submission(before: Event, after: Event) -> None:
             measure = event.submission.counted
             label = event.submission.category if measure is Measure.SUBMISSIONS else ""
             count(event.scope, event.created_at, event.timezone, measure, label, amount)
-    if after.submission and after.submission.category:
-        # An erasure since the event was written may have looked for the category before it was counted.
-        latest = events.get(after.id)
-        if not latest or latest.state is EventState.ERASING:
-            forget_rare_category(after.scope, after.submission.category)
+    _unless_erased(after)
+
+
+def count_tags(event: Event, mails: int) -> None:
+    for measure, label in _labels(event):
+        count(event.scope, event.created_at, event.timezone, measure, label, mails)
+    _unless_erased(event)
+
+
+def _unless_erased(event: Event) -> None:
+    """An erasure since the event was written may have looked for its labels before they were counted."""
+    if _labels(event) and (not (latest := events.get(event.id)) or latest.state is EventState.ERASING):
+        forget_rare_labels(event)
+
+
+def _labels(event: Event) -> list[tuple[Measure, str]]:
+    if event.composition:
+        return [(Measure.TAGGED, label) for label in statistics.tag_labels(event.composition.tags)]
+    return [(Measure.SUBMISSIONS, event.submission.category)] if event.submission and event.submission.category else []
 
 
 def count_mail(before: MailJob, after: MailJob) -> None:
@@ -70,10 +84,15 @@ def _add_or_report(tally: Tally) -> None:
         telemetry.report(error)
 
 
-def forget_rare_category(form: Scope, category: str) -> None:
+def forget_rare_labels(event: Event) -> None:
+    for measure, label in _labels(event):
+        _forget_if_rare(event.scope, measure, label)
+
+
+def _forget_if_rare(scope: Scope, measure: Measure, label: str) -> None:
     chosen = []
-    wanted = (form, Measure.SUBMISSIONS, category)
-    for tally in tallies.of_site(form.site):
+    wanted = (scope, measure, label)
+    for tally in tallies.of_site(scope.site):
         if (tally.scope, tally.measure, tally.label) == wanted:
             chosen.append(tally)
             if sum(tally.amount for tally in chosen) >= statistics.COMMON_CATEGORY:

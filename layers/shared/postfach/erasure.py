@@ -4,7 +4,7 @@ import contextlib
 
 from msgspec.structs import replace
 
-from postfach import clock, counting, store
+from postfach import clock, compositions, counting, store
 from postfach.domain import event_lifecycle, recipients
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
@@ -29,12 +29,45 @@ def erase(bucket: Bucket, event_id: str) -> None:
         _forget_idempotency_record(event)
         if event.submission and event.submission.digest:
             _leave_digest(event.submission.digest, event)
-        if event.submission and event.submission.category:
-            counting.forget_rare_category(event.scope, event.submission.category)
+        counting.forget_rare_labels(event)
         events.delete(event_id)
 
 
-def erase_recipient(event_id: str, address: Address) -> None:
+def erase_person(bucket: Bucket, event: Event, address: Address) -> None:
+    """Of an event that is related to the address, it removes what is that person's."""
+    if event.composition:
+        _leave_composition(bucket, event.id, address)
+    elif event.is_about(address):
+        erase(bucket, event.id)
+    else:
+        _erase_recipient(event.id, address)
+
+
+def _leave_composition(bucket: Bucket, event_id: str, address: Address) -> None:
+    """The others' jobs go on. The relation goes last, so that an erasure that is cut off finds the event again."""
+    while (event := events.get(event_id)) and event.composition:
+        rest = event.composition.without(address)
+        if not rest.recipients or event.state is EventState.ERASING:
+            return erase(bucket, event_id)
+        with contextlib.suppress(Conflict):
+            # Once the event is written, no job can be made for this person.
+            event = events.save(replace(event, payload=rest))
+            for job in mails.of_event(event_id):
+                if job.payload.to.digest == address.digest:
+                    mails.delete(job)
+            compositions.forget(event, address)
+            if event.state is EventState.HANDLED and not rest.canceled:
+                compositions.wipe_if_unneeded(event_id, bucket)
+            return _unrelate(event, address)
+    return None
+
+
+def _unrelate(event: Event, address: Address) -> None:
+    others = tuple(digest for digest in event.subjects if digest != address.digest)
+    events.save(replace(event, subjects=others), addresses.unrelate_event(event, address.digest))
+
+
+def _erase_recipient(event_id: str, address: Address) -> None:
     """For a person whom a mail of someone else's event was sent on to. The event stays."""
     while (event := events.get(event_id)) and event.email:
         with contextlib.suppress(Conflict):
@@ -42,9 +75,8 @@ def erase_recipient(event_id: str, address: Address) -> None:
                 if recipients.is_personal_to(job, address):
                     transitions.save(job, recipients.forget(job, address, event.email, clock.now()))
             # Sending a mail on writes the event too, so one that came in between is noticed here.
-            others = tuple(digest for digest in event.subjects if digest != address.digest)
-            events.save(replace(event, subjects=others), addresses.unrelate_event(event, address.digest))
-            return
+            return _unrelate(event, address)
+    return None
 
 
 def erase_account(account: Account) -> None:

@@ -154,6 +154,7 @@ def list_mails(
     scope: ScopeText,
     status: Status | None = None,
     to: Annotated[str | None, typer.Option(help="Only mail that went to this address.")] = None,
+    tag: Annotated[str | None, typer.Option(metavar="NAME=VALUE", help="Only composed mail with this tag.")] = None,
     bounced: Annotated[bool, typer.Option("--bounced", help="Only bounces and complaints.")] = False,
     since: Since = None,
     limit: Limit = None,
@@ -163,6 +164,8 @@ def list_mails(
     found = mail_log.newest(
         actor, arguments.scope(scope), Window(arguments.moment(since, clock.now())), status, bounced
     )
+    if tag:
+        found = (job for job in found if mail_log.has_tag(job, tag))
     if recipient := arguments.address(to):
         found = (job for job in found if recipients.find(job, recipient.digest))
     columns = ("id", "created_at", "template", "to", "status", "delivery", "reason", "answer")

@@ -28,7 +28,7 @@ def stats(
     """Submissions and mails per week, form and category."""
     actor, where = target.connect(), arguments.scope(scope)
     found = insight.weeks(actor, where, insight.mondays(actor, where, weeks)[0] if weeks else date.min)
-    columns = ("week", "scope", "submissions", "spam", "sent", "failed", "categories", "refused")
+    columns = ("week", "scope", "submissions", "spam", "sent", "failed", "categories", "tags", "refused")
     output.rows(found, *columns, empty="Nothing has been counted yet.")
 
 

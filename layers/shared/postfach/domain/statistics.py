@@ -10,6 +10,8 @@ from postfach.domain.values import Value
 
 # A category that fewer submissions chose may be one person's words, and goes when one of them does.
 COMMON_CATEGORY = 3
+_MAX_TAGS = 3
+_ID = re.compile(r"^\d+$|\d.*\d.*\d")
 _PERSONAL = re.compile(r"@|://|\d\D?\d\D?\d\D?\d\D?\d")
 
 
@@ -19,6 +21,8 @@ class Measure(StrEnum):
     REFUSED = "refused"
     SENT = "sent"
     FAILED = "failed"
+    # Composed mails, by each of their tags.
+    TAGGED = "tagged"
 
 
 class Tally(Value):
@@ -33,6 +37,11 @@ class Tally(Value):
 def week_of(moment: datetime, timezone: str) -> date:
     day = moment.astimezone(ZoneInfo(timezone)).date()
     return day - timedelta(days=day.weekday())
+
+
+def tag_labels(tags: dict[str, str]) -> list[str]:
+    """An id makes no group, and may be personal."""
+    return [f"{name}={value}" for name, value in tags.items() if category(value) and not _ID.search(value)][:_MAX_TAGS]
 
 
 def category(typed: str) -> str:

@@ -32,6 +32,7 @@ class Week(Value):
     failed: int
     categories: dict[str, int] = field(default_factory=dict)
     refused: dict[str, int] = field(default_factory=dict)
+    tags: dict[str, int] = field(default_factory=dict)
 
 
 class Rank(Value):
@@ -80,8 +81,11 @@ def forensics(
 def _week(week: date, scope: Scope, counts: dict[Measure, Counter[str]]) -> Week:
     totals = (counts[measure].total() for measure in (Measure.SUBMISSIONS, Measure.SPAM, Measure.SENT, Measure.FAILED))
     posts, spam, sent, failed = totals
-    categories = {label: amount for label, amount in counts[Measure.SUBMISSIONS].most_common() if label}
-    return Week(week, scope, scope.form, posts, spam, sent, failed, categories, dict(counts[Measure.REFUSED]))
+    categories, tags = (
+        {label: amount for label, amount in counts[measure].most_common() if label}
+        for measure in (Measure.SUBMISSIONS, Measure.TAGGED)
+    )
+    return Week(week, scope, scope.form, posts, spam, sent, failed, categories, dict(counts[Measure.REFUSED]), tags)
 
 
 def _ranked(seen: list[tuple[str, bool]]) -> list[Rank]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from postfach import clock
+from postfach import clock, compositions
 from postfach.domain import ids
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import NotFound
@@ -13,8 +13,9 @@ from postfach.domain.job import Status, Wipe
 from postfach.domain.mail import Body, MailJob
 from postfach.domain.scope import Scope
 from postfach.operations import scopes, submissions
-from postfach.store import events, mails
+from postfach.store import contents, events, mails
 from postfach.store.listing import Window
+from postfach.transport.bucket import Bucket
 
 
 def newest(
@@ -34,23 +35,39 @@ def get(actor: Actor, mail_id: str) -> MailJob:
     return _with_present_secrecy(job, events.get(job.event))
 
 
-def content(actor: Actor, mail_id: str) -> Body | None:
+def content(actor: Actor, bucket: Bucket, mail_id: str) -> Body | None:
     """The mail as it was sent, unless it is a secret or gone."""
     job = get(actor, mail_id)
     submissions.readable_event(actor, job.event)
-    return mails.body(job.id) if job.wipe is Wipe.NEVER else None
+    return kept_body(job, bucket)
+
+
+def kept_body(job: MailJob, bucket: Bucket | None) -> Body | None:
+    if job.wipe is not Wipe.NEVER:
+        return None
+    if not job.payload.is_composed:
+        return mails.body(job.id)
+    composed = contents.get(job.event)
+    texts = composed and (compositions.texts(job.event, composed, bucket) if bucket else composed.texts)
+    return Body(composed.subject, texts.html, texts.text) if composed and texts else None
+
+
+def has_tag(job: MailJob, wanted: str) -> bool:
+    """`wanted` is a tag's value, or NAME=VALUE."""
+    tags = job.payload.data.get("tags", {}) if job.payload.is_composed else {}
+    return any(wanted.lower() in (value.lower(), f"{name}={value}".lower()) for name, value in tags.items())
 
 
 def topics(jobs: list[MailJob]) -> list[str]:
     """For each, the enquirer or else the subject, as far as that is no secret."""
     now, found = clock.now(), []
-    for job, (event, body) in zip(jobs, mails.events_and_bodies(jobs), strict=True):
+    for job, (event, subject) in zip(jobs, mails.events_and_subjects(jobs), strict=True):
         if not (event and event.is_readable(now)):
             found.append("")
         elif event.submission:
             found.append(event.submission.name or event.email or event.submission.excerpt)
         else:
-            found.append(body.subject if body and _with_present_secrecy(job, event).wipe is Wipe.NEVER else "")
+            found.append(subject if _with_present_secrecy(job, event).wipe is Wipe.NEVER else "")
     return found
 
 

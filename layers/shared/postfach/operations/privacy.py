@@ -9,15 +9,14 @@ from postfach.domain import ids
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.job import Wipe
 from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.submission import File
 from postfach.domain.values import plain
-from postfach.operations import blocks, personal_data, scopes, submissions, views
+from postfach.operations import blocks, mail_log, personal_data, scopes, submissions, views
 from postfach.operations.personal_data import Held, Left
 from postfach.operations.views import View
-from postfach.store import addresses, mails, suppressions
+from postfach.store import addresses, suppressions
 from postfach.store.listing import Window
 from postfach.transport.bucket import Bucket
 
@@ -61,10 +60,7 @@ def erase(
         erasure.erase_account(account)
     while found := list(submissions.related(scope, address, Window())):
         for event in found:
-            if event.is_about(address):
-                erasure.erase(bucket, event.id)
-            else:
-                erasure.erase_recipient(event.id, address)
+            erasure.erase_person(bucket, event, address)
             advance()
     # Read anew, as a mail may have bounced meanwhile.
     for entry in personal_data.held(actor, scope, address).suppressions:
@@ -77,11 +73,17 @@ def erase(
 
 def _event(event: Event, address: Address, bucket: Bucket | None) -> View:
     hidden = scopes.is_confidential(event)
-    told = views.submission(event, event.submission) if event.submission else views.event(event, with_data=not hidden)
+    told = (
+        views.submission(event, event.submission)
+        if event.submission
+        else views.event(event, address, with_data=not hidden)
+    )
     if event.submission:
         told["files"] = [_file(event, file, bucket) for file in event.submission.files]
     own = personal_data.mails_to(address, event)
-    return told | {"mails": [views.mail_for(address, mail) | ({} if hidden else _content(mail)) for mail in own]}
+    return told | {
+        "mails": [views.mail_for(address, mail) | ({} if hidden else _content(mail, bucket)) for mail in own]
+    }
 
 
 def _file(event: Event, file: File, bucket: Bucket | None) -> View:
@@ -91,6 +93,6 @@ def _file(event: Event, file: File, bucket: Bucket | None) -> View:
     return {"name": file.name, "size": file.size, "base64": base64.b64encode(content).decode()}
 
 
-def _content(job: MailJob) -> View:
-    body = mails.body(job.id) if job.wipe is Wipe.NEVER else None
+def _content(job: MailJob, bucket: Bucket | None) -> View:
+    body = mail_log.kept_body(job, bucket)
     return {"subject": body.subject, "text": body.text} if body else {}

@@ -135,7 +135,7 @@ def _check(job: MailJob, event: Event, to: Address | None) -> None:
         raise CannotRetry(job, Obstacle.UNDER_WAY)
     if mail_jobs.is_content_gone(job, clock.now()):
         raise CannotRetry(job, Obstacle.WIPED)
-    if job.wipe is Wipe.WHEN_SENT and recipient.digest != job.payload.to.digest:
+    if (job.wipe is Wipe.WHEN_SENT or job.payload.is_composed) and recipient.digest != job.payload.to.digest:
         raise CannotRetry(job, Obstacle.CONFIDENTIAL)
     if not to and job.payload.type.for_staff and not _is_in_notify(job):
         raise CannotRetry(job, Obstacle.NOT_IN_NOTIFY)

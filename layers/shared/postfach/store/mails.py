@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from typing import Any
 
 from postfach import topology
 from postfach.domain import ids
@@ -10,7 +11,7 @@ from postfach.domain.holds import Probed
 from postfach.domain.job import Status, event_of
 from postfach.domain.mail import Body, MailJob
 from postfach.domain.scope import SYSTEM, Scope
-from postfach.store import due, events, listing, scope_configs, table
+from postfach.store import contents, due, events, listing, scope_configs, table
 from postfach.store.listing import Window
 from postfach.store.table import BatchGet, Delete, Key, Put, Write
 
@@ -37,12 +38,13 @@ def with_events(jobs: Iterable[str]) -> Callable[[str], tuple[MailJob | None, Ev
     return lambda job: (found[key(job)], found[events.key(event_of(job))])
 
 
-def events_and_bodies(jobs: list[MailJob]) -> list[tuple[Event | None, Body | None]]:
-    """In one round trip. Only mail that no form has caused gets its body."""
-    found = BatchGet(
-        *(events.key(job.event) for job in jobs), *(body_key(job.id) for job in jobs if not job.scope.form)
-    )
-    return [(found[events.key(job.event)], found[body_key(job.id)]) for job in jobs]
+def events_and_subjects(jobs: list[MailJob]) -> list[tuple[Event | None, str]]:
+    """In one round trip. Only mail that no form has caused gets its subject."""
+    holders: list[Key[Any]] = [contents.key(job.event) if job.payload.is_composed else body_key(job.id) for job in jobs]
+    wanted = (holder for holder, job in zip(holders, jobs, strict=True) if not job.scope.form)
+    found = BatchGet(*(events.key(job.event) for job in jobs), *wanted)
+    subjects = (one.subject if (one := found[holder]) else "" for holder in holders)
+    return [(found[events.key(job.event)], subject) for job, subject in zip(jobs, subjects, strict=True)]
 
 
 def body(job: str) -> Body | None:
@@ -78,6 +80,11 @@ def put(job: MailJob) -> Put[MailJob]:
 
 def put_body(job: MailJob, rendered: Body) -> Write:
     return Put(body_key(job.id), rendered, job.expires_at + events.TTL_LEAD, overwrite=True)
+
+
+def delete(job: MailJob) -> None:
+    """For a job without a body."""
+    table.commit(Delete(key(job.id)))
 
 
 def delete_body(job: MailJob) -> Write:

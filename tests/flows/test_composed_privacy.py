@@ -1,0 +1,86 @@
+"""What is shown of a composed mail, and what one person's request does to it."""
+
+import json
+
+import pytest
+
+from tests.harness import ses
+from tests.harness.admin import Person
+from tests.harness.deployment import SHOP, VISITOR, Refused
+
+GRACE = "grace@example.org"
+BOTH = {
+    "to": [f"Lovelace <{VISITOR}>", GRACE],
+    "headers": {"X-For": VISITOR, "X-Order": "17"},
+    "attachments": [{"content": "YQ=="}],
+}
+
+
+@pytest.fixture(autouse=True)
+def shop(postfach):
+    postfach.configure(SHOP)
+
+
+def erase(postfach, address):
+    postfach.cli("privacy", "erase", "acme", address, "--yes")
+
+
+@pytest.mark.parametrize("prepared", [False, True], ids=["before its jobs", "with its jobs"])
+def test_erasure_takes_one_person_out_and_the_others_still_get_it(postfach, prepared):
+    postfach.compose(**BOTH)
+    if prepared:
+        postfach.prepare()
+    erase(postfach, VISITOR)
+    assert (VISITOR in postfach.dump(), "Lovelace" in postfach.dump()) == (False, False)
+    (mail,) = postfach.wait()
+    assert (mail.to, mail.message["To"], mail.message["X-Order"], b"ada@" in mail.raw, len(mail.files)) == (
+        GRACE,
+        GRACE,
+        "17",
+        False,
+        1,
+    )
+    erase(postfach, GRACE)
+    assert [item for item in postfach.items() if item["pk"]["S"].startswith(("event#", "address#"))] == []
+
+
+def test_the_content_goes_with_the_last_person_who_needed_it(postfach):
+    postfach.ses.script = [lambda mail: ses.REJECT if mail.to == VISITOR else None] * 2
+    postfach.compose(**BOTH)
+    postfach.run()
+    erase(postfach, VISITOR)
+    assert ("PRIVATE" in postfach.dump(), postfach.files(), [mail["to"] for mail in postfach.mails()]) == (
+        False,
+        {},
+        [GRACE],
+    )
+
+
+@pytest.mark.parametrize("kept", [False, True])
+def test_its_content_is_shown_only_where_the_site_keeps_it_and_an_export_names_nobody_else(postfach, kept):
+    postfach.configure(SHOP | {"keep_content": kept})
+    mail = postfach.compose(**BOTH)
+    postfach.prepare()
+    admin, job = Person.invited(postfach), postfach.mails()[0]["id"]
+    exported = json.dumps(postfach.cli("privacy", "export", "acme", GRACE))
+    shown = [admin.get(f"/admin/mails{path}").text for path in ("", f"/{job}", f"/{job}/content")]
+    shown += [exported, postfach.emails(path=f"/{mail}", method="GET").text]
+    assert ["PRIVATE" in text for text in shown] == [kept] * 5
+    assert (mail in exported, "ada@" in exported, "Lovelace" in exported) == (True, False, False)
+    assert "Composed mail" in admin.post("/admin/privacy", email=GRACE).text
+    postfach.run()
+    with pytest.raises(Refused):
+        postfach.cli("mails", "retry", job, "--to", "third@example.org")
+
+
+def test_the_log_and_the_statistics_know_its_tags_and_keep_no_personal_one(postfach):
+    for who, to in (("lovelace", VISITOR), ("4711", [GRACE, "alan@example.org"])):
+        postfach.compose(to=to, tags=[{"name": "kind", "value": "invoice"}, {"name": "user", "value": who}])
+    postfach.compose()
+    postfach.run()
+    (week,) = postfach.cli("stats", "acme")
+    assert (week["sent"], week["tags"]) == (4, {"kind=invoice": 3, "user=lovelace": 1})
+    assert len(postfach.cli("mails", "list", "acme", "--tag", "kind=invoice")) == 3
+    assert Person.invited(postfach).get("/admin/mails?q=invoice").text.count("kind=invoice") == 3
+    erase(postfach, VISITOR)
+    assert postfach.cli("stats", "acme")[0]["tags"] == {"kind=invoice": 3}
