@@ -11,6 +11,7 @@ from postfach.domain import ids, lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
 from postfach.domain.errors import Conflict
+from postfach.domain.holds import is_pause
 from postfach.domain.mail import MailJob
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.outgoing import Outgoing
@@ -73,9 +74,8 @@ class Dispatcher:
             # Should this be lost, the next probe says it again.
             self._finalizer.alerter.announce(Alert(AlertKind.HELD, claimed.scope, claimed.id), now)
         elif outcome.verdict in (Verdict.ACCEPTED, Verdict.REFUSED):
-            holds.change(
-                mail.holds, lambda known: known.lifting([*known.blocking(mail.sender_key(sender)), mail.job.hold], now)
-            )
+            own = None if is_pause(mail.job.hold) else mail.job.hold
+            holds.change(mail.holds, lambda known: known.lifting([*known.blocking(mail.sender_key(sender)), own], now))
 
     def _send(self, mail: Outgoing, files: dict[int, bytes], answer_by: datetime) -> Outcome:
         """It leaves at most once."""

@@ -2,7 +2,7 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.feedback import ses_events
+from functions.feedback import pausing, ses_events
 from postfach import clock
 from postfach.alerts.alerter import Alerter
 from postfach.domain import mail_jobs, recipients
@@ -26,12 +26,14 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
 
 
 def _apply(report: DeliveryReport, finalizer: Finalizer) -> None:
+    before = mails.get(report.mail)
     job = transitions.insist(
-        mails.get(report.mail),
+        before,
         lambda latest: mail_jobs.apply_report(latest, report, clock.now()),
         lambda latest: _suppression(latest, report),
     )
-    if job:
+    if before and job:
+        pausing.count(before, job, report)
         finalizer.wipe_and_alert(job)
 
 

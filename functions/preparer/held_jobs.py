@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock
-from postfach.domain.holds import Hold, Holds
+from postfach.domain.holds import Hold, Holds, is_pause
 from postfach.domain.job import Priority
 from postfach.runtime.sweep import Sweep, isolated
 from postfach.store import holds, mails
@@ -26,7 +26,7 @@ def tend(sweep: Sweep, preparer: Preparer, capacity: QueueCapacity) -> None:
             if hold.lifted:
                 has_capacity = partial(capacity.is_left, Priority.BULK)
                 sweep.through(mails.parked(key), partial(preparer.unpark, Priority.BULK), has_capacity)
-            elif key not in singles:
+            elif key not in singles and not is_pause(key):
                 _probe(known, key, preparer)
             if hold.next_probe + _DROPPED_AFTER < clock.now() and not any(mails.parked(key)):
                 holds.change(known, partial(_dropping, key, hold))

@@ -67,6 +67,13 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
         "A site has used up mails_per_day; its mail or its codes are refused until midnight UTC",
         [_Step("See what it sends", "mails list {scope} --limit 50"), _Step("See its keys", "api-keys list {scope}")],
     ),
+    AlertKind.PAUSED: (
+        "A site is paused, as too much of its application mail bounces or draws complaints; that mail is held",
+        [
+            _Step("See which", "mails list {scope} --bounced --since 2d"),
+            _Step("Once the cause is fixed", "sites resume {scope}"),
+        ],
+    ),
     AlertKind.FELL_BACK: (
         "A template failed, and the next level's was used",
         [_Step("See which, and fix it in the admin", _SHOW.command)],

@@ -1,4 +1,4 @@
-"""Alerts about a form. Each is an event, so that it survives a crash, and comes once a day for each form."""
+"""Alerts about one form or site. Each is an event, so that it survives a crash."""
 
 from datetime import datetime, timedelta
 
@@ -11,6 +11,11 @@ from postfach.store import events
 _KEPT = timedelta(days=7)
 
 
-def raise_once_a_day(kind: AlertKind, form: Scope, now: datetime) -> None:
-    identifier = ids.derived(now.replace(hour=0, minute=0, second=0, microsecond=0), form, kind)
-    events.ensure(Event(identifier, form, FormAlert(kind), now + _KEPT, now, tries=1))
+def raise_once_a_day(kind: AlertKind, scope: Scope, now: datetime, about: str = "") -> None:
+    raise_at(kind, scope, now.replace(hour=0, minute=0, second=0, microsecond=0), now, about)
+
+
+def raise_at(kind: AlertKind, scope: Scope, moment: datetime, now: datetime, about: str = "") -> None:
+    """The same moment raises it once."""
+    identifier = ids.derived(moment, scope, kind + about)
+    events.ensure(Event(identifier, scope, FormAlert(kind), now + _KEPT, now, tries=1))

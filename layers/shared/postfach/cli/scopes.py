@@ -1,4 +1,4 @@
-"""Removing a tenant, a site or a form. `apply` creates them."""
+"""Removing a tenant, a site or a form, and resuming a site. `apply` creates them."""
 
 from typing import Annotated
 
@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Yes
 from postfach.domain.errors import Invalid
-from postfach.operations import deletion
+from postfach.operations import deletion, pauses
 
 app, tenants, sites, forms = (typer.Typer(no_args_is_help=True) for _ in range(4))
 app.add_typer(tenants, name="tenants", help="Your clients. `apply` creates them.")
@@ -28,6 +28,17 @@ def delete_site(
 ) -> None:
     """Remove a site with its forms, mails, accounts, keys and users."""
     _delete(site, "site", 2, dry_run, yes)
+
+
+@sites.command()
+def resume(site: Annotated[str, typer.Argument(metavar="TENANT/SITE")]) -> None:
+    """Let a site send again that was paused for its bounces or complaints. Its held mail goes out."""
+    scope = arguments.scope(site)
+    if not scope.is_site:
+        raise Invalid(f"{scope} is not a site. Write TENANT/SITE.")
+    was_paused = pauses.resume(target.connect(), scope)
+    told = "Its held mail starts to go out within a minute." if was_paused else f"{scope} is not paused."
+    output.result({"site": scope, "was_paused": was_paused}, told)
 
 
 @forms.command("delete")

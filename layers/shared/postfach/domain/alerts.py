@@ -24,6 +24,7 @@ class AlertKind(StrEnum):
     FORM_LIMIT = "form_limit"
     NETWORK_LIMIT = "network_limit"
     MAIL_LIMIT = "mail_limit"
+    PAUSED = "paused"
 
 
 class AlertLog(Record):

@@ -48,6 +48,10 @@ class Mail(Value, tag="mail", tag_field="kind"):
         return self.type is mail_types.COMPOSED
 
     @property
+    def can_be_paused(self) -> bool:
+        return self.type.from_application and not self.type.express and self.template != mail_types.TEST
+
+    @property
     def may_go_without_files(self) -> bool:
         """A notification is worth more than its files. An invoice is not."""
         return self.has_files and self.type.attaches_files

@@ -15,6 +15,8 @@ ACCOUNT_DELETED = "account.deleted"
 
 LAYOUT = "layout"
 SIGNATURE = "signature"
+# What a mail is listed as that someone sent to see how it arrives.
+TEST = "test"
 
 LINK_NAMES = ("login_url", "reset_url")
 # Data that holds one of these names, at any depth, is wiped once the mail is finished.

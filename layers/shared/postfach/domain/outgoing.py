@@ -7,7 +7,7 @@ from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.composition import Content, Mailbox
 from postfach.domain.event import Event
-from postfach.domain.holds import ACCOUNT, SINGLE, Hold, Holds
+from postfach.domain.holds import ACCOUNT, PAUSED, SINGLE, Hold, Holds
 from postfach.domain.job import FailureReason
 from postfach.domain.mail import Body, MailJob
 from postfach.domain.outcome import Verdict
@@ -71,6 +71,8 @@ class Outgoing(Value):
             return mail_jobs.fail(job, FailureReason.SUPPRESSED, now)
         if now >= job.deadline:
             return mail_jobs.fail(job, FailureReason.DEADLINE_PASSED, now)
+        if job.payload.can_be_paused and self.holds.is_paused(job.scope):
+            return lifecycle.hold(job, PAUSED + job.scope, job.deadline)
         for key, hold in self.blocking(sender).items():
             if hold.next_probe > now:
                 return lifecycle.hold(job, key, hold.next_probe)

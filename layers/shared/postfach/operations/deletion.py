@@ -11,7 +11,7 @@ from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.values import Value
-from postfach.operations import blocks, scopes, users
+from postfach.operations import blocks, pauses, scopes, users
 from postfach.store import access, accounts, events, overrides, scope_configs, suppressions, tallies
 from postfach.transport.bucket import Bucket
 from postfach.transport.user_pool import UserPool
@@ -73,6 +73,7 @@ def delete(
     for inner in (config.scope for config in reversed(scope_configs.within(scope))):
         for account in accounts.of_site(inner):
             erasure.erase_account(account)
+        pauses.resume(actor, inner)
         overrides.delete(inner)
         tallies.delete(inner)
         scope_configs.delete(inner)

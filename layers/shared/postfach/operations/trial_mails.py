@@ -5,6 +5,7 @@ from postfach.domain import event_lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.event import TrialMail
 from postfach.domain.mail import Body, Mail, MailJob
+from postfach.domain.mail_types import TEST
 from postfach.domain.settings import ScopeConfig
 from postfach.store import mails
 
@@ -12,7 +13,7 @@ from postfach.store import mails
 def send(config: ScopeConfig, to: Address, body: Body) -> MailJob:
     now, payload = clock.now(), TrialMail(to)
     event = event_lifecycle.handle(event_lifecycle.receive(config, payload, now), payload)
-    requested = mail_jobs.request(event, Mail("test", to), config.settings, now)
-    job = mail_jobs.render(requested, {"test": "draft"}, (), False, now)
+    requested = mail_jobs.request(event, Mail(TEST, to), config.settings, now)
+    job = mail_jobs.render(requested, {TEST: "draft"}, (), False, now)
     intake.store(event, mails.put(job), mails.put_body(job, body))
     return job

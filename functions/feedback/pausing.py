@@ -1,0 +1,31 @@
+"""Counts what becomes of a site's application mail, and pauses the site if that endangers the account."""
+
+from postfach import clock
+from postfach.alerts import form_alerts
+from postfach.domain import reputation
+from postfach.domain.alerts import AlertKind
+from postfach.domain.delivery_report import DeliveryReport
+from postfach.domain.mail import Delivery, MailJob
+from postfach.store import holds, reputations
+
+
+def count(before: MailJob, after: MailJob, report: DeliveryReport) -> None:
+    if (
+        not after.payload.can_be_paused
+        or before.payload.delivery is after.payload.delivery
+        or report.delivery is Delivery.DELAYED
+    ):
+        return
+    now, site = clock.now(), after.scope
+    amounts = {reputation.REPORTED: int(before.payload.delivery in (None, Delivery.DELAYED))}
+    if report.suppresses:
+        amounts[reputation.COMPLAINED if report.delivery is Delivery.COMPLAINED else reputation.BOUNCED] = 1
+    today = reputations.add(site, now, amounts)
+    # A good yesterday must not hide a bad today.
+    if report.suppresses and (
+        reputation.is_dangerous(today) or reputation.is_dangerous(today + reputations.yesterday(site, now))
+    ):
+        known = holds.get()
+        if not known.is_paused(site):
+            form_alerts.raise_at(AlertKind.PAUSED, site, now.replace(second=0, microsecond=0), now)
+            holds.change(known, lambda latest: latest.pausing(site, now))
