@@ -52,3 +52,12 @@ def test_a_post_that_was_marked_before_its_notification_gets_one_when_it_is_rele
     assert postfach.wait() == []
     postfach.cli("submissions", "release", submission)
     assert ([mail.to for mail in postfach.wait()], counted(postfach)) == ([OWNER], (1, 0))
+
+
+def test_an_answered_enquiry_leaves_the_spam_without_a_notification(postfach):
+    post = postfach.submit({"email": "ada@example.org", "message": "Hello", "_gotcha": "x"})
+    postfach.run()
+    postfach.cli("submissions", "reply", post, "--message", "Gladly")
+    postfach.cli("submissions", "spam", post)
+    postfach.cli("submissions", "release", post)
+    assert ([mail.to for mail in postfach.run()], postfach.stored(post)["spam_reason"]) == (["ada@example.org"], None)

@@ -49,7 +49,8 @@ def release(actor: Actor, event_id: str) -> bool:
         raise Invalid(f"Nothing is withheld from {event_id}. To send a mail again, retry the mail.")
     if event.account_event and event.account_event.secrets:
         raise Invalid(f"The event {event_id} held a code, login link or device that is wiped. Send it again.")
-    if event.submission and any(job.payload.type.for_staff for job in mails.of_event(event.id)):
+    told_by = (job.payload.type for job in mails.of_event(event.id))
+    if event.submission and any(kind.for_staff or kind.answers_submission for kind in told_by):
         _change(actor, event_id, lambda one: replace(one, spam_reason=None))
         return False
     events.save(event_lifecycle.release(event, clock.now()), *out_of_digest(event))
