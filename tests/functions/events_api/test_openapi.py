@@ -5,7 +5,7 @@ import json
 from jsonschema import Draft202012Validator
 
 from functions.events_api import openapi
-from tests.harness.deployment import VISITOR
+from tests.harness.deployment import SHOP, VISITOR
 from tests.harness.template import ROOT
 
 DOCUMENT = json.loads((ROOT / "docs" / "openapi.json").read_text())
@@ -18,8 +18,11 @@ def fits(value, content):
 
 def test_it_lists_the_routes_types_and_data_of_the_code(postfach):
     for path, methods in DOCUMENT["paths"].items():
-        served = [one for one in ("get", "post", "delete") if postfach.request(one.upper(), path).status != 404]
-        assert served == list(methods)
+        served = {
+            one for one in ("get", "post", "patch", "delete") if postfach.request(one.upper(), path).status != 404
+        }
+        # As far as these two know, "batch" is an id.
+        assert served == set(methods) | ({"get", "patch"} if path == "/emails/batch" else set())
     assert json.loads(json.dumps(openapi.document())) == DOCUMENT, "Run `make openapi`."
 
 
@@ -43,3 +46,14 @@ def test_real_answers_fit_it(postfach):
     for path, status, answer in answers:
         (operation,) = DOCUMENT["paths"][path].values()
         assert (answer.status, fits(answer.json, operation["responses"][str(status)])) == (status, True), answer.body
+
+
+def test_the_answers_about_composed_mail_fit_it(postfach):
+    postfach.configure(SHOP)
+    mail = postfach.compose(scheduled_at="in 1 hour")
+    for path, methods in DOCUMENT["paths"].items():
+        for method, operation in methods.items() if path.startswith("/emails") else ():
+            example = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("example")
+            for key, status in ((None, 200), ("wrong", 403)):
+                answer = postfach.emails(example, path.removeprefix("/emails").format(id=mail), method.upper(), key)
+                assert (answer.status, fits(answer.json, operation["responses"][str(status)])) == (status, True), path

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import shlex
 from pathlib import Path
 
 from postfach.domain.access import digest_of
@@ -34,13 +35,24 @@ def set_password(pool: UserPool, user: Address, password: str) -> None:
     pool.set_password(user.lower(), password)
 
 
-def curl_line(url: str, folder: Path) -> str | None:
-    site = next((config.scope for config in scopes.visible(OPERATOR) if config.scope.is_site), None)
+def curl_lines(url: str, folder: Path) -> list[str]:
+    sites = [config for config in scopes.visible(OPERATOR) if config.scope.is_site]
+    site = next((one for one in sites if one.settings.sender_domains), sites[0]) if sites else None
     if not site:
-        return None
+        return []
     kept = folder / "demo-key"
-    valid = {key.digest for key in access.api_keys() if not key.revoked_at}
+    valid = {key.digest for key in access.api_keys() if key.site == site.scope and not key.revoked_at}
     if not kept.exists() or digest_of(kept.read_text()) not in valid:
-        kept.write_text(api_keys.create(OPERATOR, site)[1])
+        kept.write_text(api_keys.create(OPERATOR, site.scope)[1])
     event = {"type": "login.code_issued", "account": "u-17", "email": "ada@example.org", "data": {"code": "314159"}}
-    return f"curl {url}/v1/events -H 'Authorization: Bearer {kept.read_text()}' -d '{json.dumps(event)}'"
+    sender = next((f"billing@{domain}" for domain in site.settings.sender_domains), site.settings.sender)
+    mail = {"from": sender, "to": "ada@example.org", "subject": "Your invoice", "html": "<p>Thank you!</p>"}
+
+    def curl(path: str, body: object) -> str:
+        return f"  curl {url}{path} -H 'Authorization: Bearer {kept.read_text()}' -d {shlex.quote(json.dumps(body))}"
+
+    composed = f"Send a mail of your own:\n\n{curl('/emails', mail)}"
+    return [
+        f"Send a login code:\n\n{curl('/v1/events', event)}",
+        composed if sender else f"To send a mail of your own, give {site.scope} its sender_domains.",
+    ]

@@ -101,7 +101,6 @@ def _show_alerts(triggers: Triggers, queue: str, mailbox: Mailbox, say: Say) -> 
 
 def _links(url: str, pool: UserPool) -> str:
     folder = state.folder()
-    curl = demo.curl_line(url, folder)
     return "\n".join(
         [
             "Postfach is running. Stop it with Ctrl-C.\n",
@@ -109,6 +108,7 @@ def _links(url: str, pool: UserPool) -> str:
             f"  Mailbox    {url}/mailbox",
             f"  Admin      {url}/admin  as {demo.USER} with the password {demo.login(pool, folder)}",
             f"  Data, logs {folder.as_uri()}",
-            *([f"\nSend a login code:\n\n  {curl}\n"] if curl else []),
+            *(f"\n{example}" for example in demo.curl_lines(url, folder)),
+            "",
         ]
     )
