@@ -9,7 +9,7 @@ from postfach.domain.address import Address, parse_domain
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import Scope
 from postfach.domain.submission import Submission
-from postfach.domain.values import Record, Value
+from postfach.domain.values import Value
 
 MAX_PER_TENANT = 1000
 _MAX_WORD = 100
@@ -29,13 +29,6 @@ class Block(Value):
     # In the spelling that it is compared in.
     value: str
     author: str
-
-
-class Blocks(Record):
-    """All of a tenant's, or the system's own, in one item."""
-
-    tenant: Scope
-    blocks: tuple[Block, ...] = ()
 
 
 def spelling(kind: BlockKind, typed: str) -> str:

@@ -1,17 +1,16 @@
 """Adding, listing and removing blocks."""
 
-import contextlib
-
 from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain import ids
 from postfach.domain.actor import Actor, Role
 from postfach.domain.blocks import MAX_PER_TENANT, Block, BlockKind, spelling
-from postfach.domain.errors import Conflict, Invalid, NotFound
+from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.rules import Rules
 from postfach.domain.scope import Scope
 from postfach.operations import scopes
-from postfach.store import blocks
+from postfach.store import blocks, rules
 
 
 class TooMany(Invalid):
@@ -22,16 +21,18 @@ def add(actor: Actor, scope: Scope, kind: BlockKind, typed: str) -> Block:
     """It holds for posts from now on. One that exists is given again."""
     scopes.enter(actor, Role.INBOX, scope)
     new = Block(ids.new(clock.now()), scope, kind, spelling(kind, typed), actor.name)
-    while True:
-        known = blocks.get(scope)
-        for block in known.blocks:
-            if (block.scope, block.kind, block.value) == (scope, kind, new.value):
-                return block
+
+    def same_in(known: Rules) -> Block | None:
+        return next((one for one in known.blocks if (one.scope, one.kind, one.value) == (scope, kind, new.value)), None)
+
+    def adding(known: Rules) -> Rules:
+        if same_in(known):
+            return known
         if len(known.blocks) >= MAX_PER_TENANT:
             raise TooMany(f"{scope.tenant} has {MAX_PER_TENANT:,} blocks. Remove some that have no hits.")
-        with contextlib.suppress(Conflict):
-            blocks.save(replace(known, blocks=(*known.blocks, new)))
-            return new
+        return replace(known, blocks=(*known.blocks, new))
+
+    return same_in(rules.change(scope, adding)) or new
 
 
 def within(actor: Actor, scope: Scope) -> list[tuple[Block, int]]:
@@ -50,8 +51,7 @@ def remove(actor: Actor, block_id: str) -> None:
 
 
 def delete(block: Block) -> None:
-    while True:
-        known = blocks.get(block.scope)
-        with contextlib.suppress(Conflict):
-            blocks.save(replace(known, blocks=tuple(one for one in known.blocks if one.id != block.id)))
-            return blocks.forget_hits(block)
+    rules.change(
+        block.scope, lambda known: replace(known, blocks=tuple(one for one in known.blocks if one.id != block.id))
+    )
+    blocks.forget_hits(block)

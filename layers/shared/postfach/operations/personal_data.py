@@ -15,7 +15,7 @@ from postfach.domain.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes, submissions
 from postfach.operations.submissions import Entry
-from postfach.store import access, accounts, addresses, blocks, mails, scope_configs, suppressions
+from postfach.store import access, accounts, addresses, blocks, mails, rules, scope_configs, suppressions
 from postfach.store.listing import Window
 
 
@@ -67,7 +67,7 @@ def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None 
         suppressed_in=[entry.tenant for entry in _suppressions(scope, address) if not scope.covers(entry.tenant)],
         blocked_in=[
             one.scope
-            for one in _naming(address, blocks.get(scope).blocks)
+            for one in _naming(address, rules.get(scope).blocks)
             if one.scope != scope and one.scope.covers(scope)
         ],
         is_user=user is not None and scope.covers(user.scope),

@@ -15,10 +15,10 @@ import pyrage
 from postfach import clock
 from postfach.domain.access import ApiKey
 from postfach.domain.actor import Actor, Role
-from postfach.domain.blocks import Blocks
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.job import FailureReason, Job
+from postfach.domain.rules import Rules
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
@@ -50,7 +50,7 @@ class _Contents:
     stopped_events: list[str] = field(default_factory=list)
     configs: list[ScopeConfig] = field(default_factory=list)
     overrides: list[Overrides] = field(default_factory=list)
-    blocks: list[Blocks] = field(default_factory=list)
+    rules: list[Rules] = field(default_factory=list)
     keys: dict[ApiKey, RawItem] = field(default_factory=dict)
 
     def add(self, row: Row) -> None:
@@ -65,8 +65,8 @@ class _Contents:
                 self.configs.append(record)
             case Overrides():
                 self.overrides.append(record)
-            case Blocks():
-                self.blocks.append(record)
+            case Rules():
+                self.rules.append(record)
             case ApiKey():
                 self.keys[record] = row.raw
 
@@ -120,8 +120,8 @@ def _write(
     table_scan.write(row.raw for row in owned if restore_merge.may_be_copied(row.record))
     for level in contents.overrides:
         restore_merge.merge_overrides(level)
-    for blocked in contents.blocks:
-        restore_merge.merge_blocks(blocked)
+    for rules in contents.rules:
+        restore_merge.merge_blocks(rules)
     for line in _lines(plain):
         if "base64" in line and line["event"] in contents.events:
             bucket.put(line["event"], line["number"], base64.b64decode(line["base64"]))

@@ -3,12 +3,12 @@
 from msgspec.structs import replace
 
 from postfach.domain.access import ApiKey, Session, User
-from postfach.domain.blocks import Blocks
 from postfach.domain.errors import Invalid
+from postfach.domain.rules import Rules
 from postfach.domain.settings import ScopeConfig, inherit
 from postfach.domain.templates import Overrides
 from postfach.domain.values import Record
-from postfach.store import access, blocks, overrides, scope_configs
+from postfach.store import access, overrides, rules, scope_configs
 
 
 def missing_configs(backed_up: list[ScopeConfig]) -> list[ScopeConfig]:
@@ -26,7 +26,7 @@ def missing_configs(backed_up: list[ScopeConfig]) -> list[ScopeConfig]:
 def may_be_copied(record: Record | None) -> bool:
     match record:
         # A session may have been ended since.
-        case ScopeConfig() | ApiKey() | Session() | Blocks():
+        case ScopeConfig() | ApiKey() | Session() | Rules():
             return False
         case User():
             return not access.user(record.email.digest)
@@ -35,10 +35,12 @@ def may_be_copied(record: Record | None) -> bool:
     return True
 
 
-def merge_blocks(backed_up: Blocks) -> None:
-    own = blocks.get(backed_up.tenant)
-    merged = {(one.scope, one.kind, one.value): one for one in (*backed_up.blocks, *own.blocks)}
-    blocks.save(replace(own, blocks=tuple(merged.values())))
+def merge_blocks(backed_up: Rules) -> None:
+    def merging(own: Rules) -> Rules:
+        merged = {(one.scope, one.kind, one.value): one for one in (*backed_up.blocks, *own.blocks)}
+        return replace(own, blocks=tuple(merged.values()))
+
+    rules.change(backed_up.tenant, merging)
 
 
 def merge_overrides(backed_up: Overrides) -> None:

@@ -6,7 +6,7 @@ from postfach.domain.blocks import Block
 from postfach.domain.event import Event
 from postfach.domain.people import Confirmations
 from postfach.domain.settings import ScopeConfig
-from postfach.store import addresses, blocks, scope_configs
+from postfach.store import addresses, rules, scope_configs
 from postfach.store.table import BatchGet
 
 
@@ -20,8 +20,8 @@ def load(event: Event) -> Surroundings:
     if not event.submission:
         return Surroundings(scope_configs.get(event.scope))
     confirmed = [addresses.confirmations_key(event.email)] if event.email else []
-    found = BatchGet(scope_configs.key(event.scope), *confirmed, *blocks.keys(event.scope))
-    lists = filter(None, map(found.__getitem__, blocks.keys(event.scope)))
+    found = BatchGet(scope_configs.key(event.scope), *confirmed, *rules.keys(event.scope))
+    lists = rules.holding_for(event.scope, found)
     return Surroundings(
         scope_configs.among(found, event.scope),
         next(filter(None, map(found.__getitem__, confirmed)), Confirmations()),

@@ -7,17 +7,17 @@ from pynamodb.models import BatchWrite
 
 from postfach import topology
 from postfach.domain.access import ApiKey, Session, User
-from postfach.domain.blocks import Blocks
 from postfach.domain.composition import Content
 from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.job import Job
 from postfach.domain.mail import Body, MailJob
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, EventSubject
+from postfach.domain.rules import Rules
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
 from postfach.domain.values import Record
-from postfach.store import addresses, contents, digests, events, mails, table
+from postfach.store import addresses, contents, digests, events, mails, rules, table
 from postfach.store.item import Item
 from postfach.store.table import Key
 
@@ -35,7 +35,7 @@ _KINDS: dict[Place, type[Record]] = {
     ("address#", "relation#event_subject#"): EventSubject,
     ("address#", "relation#account_primary#"): AccountPrimary,
     ("accounts#", ""): Account,
-    ("blocks", "list#"): Blocks,
+    (rules.PARTITION, ""): Rules,
     ("profiles", ""): ScopeConfig,
     ("overrides#", "overrides"): Overrides,
     ("api-keys", ""): ApiKey,

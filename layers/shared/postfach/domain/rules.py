@@ -1,0 +1,12 @@
+"""What is set up for a tenant, or for the system, outside `postfach.toml`."""
+
+from postfach.domain.blocks import Block
+from postfach.domain.scope import Scope
+from postfach.domain.values import Record
+
+
+class Rules(Record):
+    """One item, as each post reads all of it and DynamoDB bills by the item."""
+
+    tenant: Scope
+    blocks: tuple[Block, ...] = ()

@@ -1,0 +1,43 @@
+"""The rules of each tenant, and those of the system."""
+
+import contextlib
+from collections.abc import Callable
+
+from postfach.domain.errors import Conflict
+from postfach.domain.rules import Rules
+from postfach.domain.scope import SYSTEM, Scope
+from postfach.store import table
+from postfach.store.table import BatchGet, Delete, Key, Put
+
+PARTITION = "rules"
+
+
+def keys(scope: Scope) -> list[Key[Rules]]:
+    """Of the rules that hold for it."""
+    return [*{_key(scope): None, _key(SYSTEM): None}]
+
+
+def holding_for(scope: Scope, found: BatchGet | None = None) -> list[Rules]:
+    return [*filter(None, map((found or BatchGet(*keys(scope))).__getitem__, keys(scope)))]
+
+
+def get(scope: Scope) -> Rules:
+    return table.get(_key(scope)) or Rules(scope.tenant)
+
+
+def within(scope: Scope) -> list[Rules]:
+    return table.records(PARTITION, "", Rules) if scope == SYSTEM else [get(scope)]
+
+
+def change(scope: Scope, decide: Callable[[Rules], Rules]) -> Rules:
+    """Decides again whenever someone else wrote first."""
+    while (changed := decide(known := get(scope))) != known:
+        is_empty = changed == Rules(scope.tenant).replacing(known) and not known.as_stored
+        with contextlib.suppress(Conflict):
+            table.commit(Delete(_key(scope), known) if is_empty else Put(_key(scope), changed))
+            break
+    return changed
+
+
+def _key(scope: Scope) -> Key[Rules]:
+    return Key(PARTITION, scope.tenant, Rules)
