@@ -5,12 +5,14 @@ from collections.abc import Mapping
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.events_api import admission, event_request, keys, schema
+from functions.events_api import admission, event_request, keys, reading, schema
 from functions.events_api.allowance import Allowance
 from functions.events_api.resend import errors
 from postfach import clock, telemetry
+from postfach.domain.access import Ability
 from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
+from postfach.file_links import FileLinks
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Request, Response
@@ -25,7 +27,7 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     is_own = http.path.startswith("/v1/")
     try:
         if is_own:
-            return _route(http, wiring.secrets, allowances).payload()
+            return _route(http, wiring.secrets, allowances, FileLinks(wiring.secrets, wiring.environment.url)).payload()
         # A code's cold start should not pay for this import.
         from functions.events_api.resend.routes import Routes
 
@@ -42,7 +44,7 @@ def _allowances(_: Wiring) -> Mapping[Scope, Allowance]:
     return defaultdict(Allowance)
 
 
-def _route(http: Request, secrets: Secrets, allowances: Mapping[Scope, Allowance]) -> Response:
+def _route(http: Request, secrets: Secrets, allowances: Mapping[Scope, Allowance], links: FileLinks) -> Response:
     match http.method, http.path.rstrip("/").split("/")[2:]:
         case "POST", ["events"]:
             config, request = keys.config_of(http), event_request.read(http.body, clock.now())
@@ -52,6 +54,10 @@ def _route(http: Request, secrets: Secrets, allowances: Mapping[Scope, Allowance
             return web.json_response(202, schema.Accepted(event_id))
         case "GET", ["events", event_id]:
             return _event(keys.site_of(http), event_id)
+        case "GET", ["submissions"]:
+            return web.json_response(200, reading.page(keys.site_of(http, Ability.READ), http.query, links))
+        case "GET", ["submissions", event_id]:
+            return web.json_response(200, reading.one(keys.site_of(http, Ability.READ), event_id, links))
         case "GET", ["accounts"]:
             return _accounts(keys.site_of(http), http.query.get("email", ""))
     raise web.http_error(404, "NOT_FOUND", "There is no such route.")

@@ -2,7 +2,7 @@
 
 import hmac
 
-from postfach.domain.access import digest_of
+from postfach.domain.access import Ability, digest_of
 from postfach.domain.scope import Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.runtime import web
@@ -10,13 +10,15 @@ from postfach.runtime.web import HttpError, Problem, Request
 from postfach.store import access, scope_configs
 
 
-def site_of(http: Request) -> Scope:
+def site_of(http: Request, to: Ability = Ability.SEND) -> Scope:
     scheme, _, token = http.headers.get("authorization", "").partition(" ")
     token = token.strip()
     key = access.api_key(token.removeprefix("pf_").partition("_")[0][:40]) if scheme.lower() == "bearer" else None
     if not key or key.revoked_at or not hmac.compare_digest(key.digest, digest_of(token)):
         problem = Problem("UNAUTHORIZED", "Send a valid API key as 'Authorization: Bearer KEY'.")
         raise HttpError(401, problem, headers={"WWW-Authenticate": "Bearer"})
+    if key.can is not to:
+        raise web.http_error(403, "FORBIDDEN", f"This key may only {key.can}. Create one with --can {to}.")
     return key.site
 
 

@@ -7,6 +7,7 @@ import msgspec
 
 from functions.events_api import schema
 from functions.events_api.resend import schema as resend
+from postfach.domain.shared_submission import SharedSubmission
 
 
 class Operation(NamedTuple):
@@ -73,6 +74,15 @@ _OPERATIONS = (
         {422: "It is not an address."},
         parameters=("email",),
     ),
+    Operation(
+        "listSubmissions",
+        "get /v1/submissions",
+        "List this site's submissions, newest first",
+        schema.Submissions,
+        {422: "The query is not valid."},
+        parameters=("form?", "since?", "state?", "limit?", "cursor?"),
+    ),
+    Operation("getSubmission", "get /v1/submissions/{id}", "Read one submission", SharedSubmission, _UNKNOWN),
     Operation(
         "sendEmail",
         "post /emails",

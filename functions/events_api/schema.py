@@ -12,6 +12,7 @@ from postfach.domain.event import EventState
 from postfach.domain.job import Status
 from postfach.domain.mail import Delivery
 from postfach.domain.mail_types import ACCOUNT_DELETED, ACCOUNT_UPDATED, BY_EVENT, CUSTOM_MAIL, MailType
+from postfach.domain.shared_submission import SharedSubmission
 from postfach.domain.values import Value
 from postfach.runtime.web import Problem
 
@@ -87,6 +88,11 @@ class EventStatus(Value, forbid_unknown_fields=True):
     type: str
     state: EventState
     mails: list[MailStatus]
+
+
+class Submissions(Value, forbid_unknown_fields=True):
+    data: list[SharedSubmission]
+    next_cursor: str | None
 
 
 class Error(Value, forbid_unknown_fields=True):

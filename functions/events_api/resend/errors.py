@@ -23,4 +23,6 @@ def response(error: HttpError, http: Request) -> Response:
     if code == "UNAUTHORIZED":
         has_key = bool(http.headers.get("authorization", "").partition(" ")[2].strip())
         status, name = (403, "invalid_api_key") if has_key else (401, "missing_api_key")
+    elif code == "FORBIDDEN":
+        status, name = 401, "restricted_api_key"
     return web.json_response(status, ResendError(status, name, error.sentence), error.headers)

@@ -6,7 +6,7 @@ import typer
 
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import ScopeText
-from postfach.domain.access import ApiKey, User
+from postfach.domain.access import Ability, ApiKey, User
 from postfach.domain.actor import Role
 from postfach.domain.address import Address
 from postfach.local import demo
@@ -14,14 +14,17 @@ from postfach.operations import api_keys, users
 from postfach.operations.views import View
 
 app, key_commands, user_commands = (typer.Typer(no_args_is_help=True) for _ in range(3))
-app.add_typer(key_commands, name="api-keys", help="The keys with which applications send events.")
+app.add_typer(key_commands, name="api-keys", help="The keys with which applications send mail or read submissions.")
 app.add_typer(user_commands, name="users", help="Who may log in to the admin.")
 
 
 @key_commands.command()
-def create(site: Annotated[str, typer.Argument(metavar="TENANT/SITE")]) -> None:
+def create(
+    site: Annotated[str, typer.Argument(metavar="TENANT/SITE")],
+    can: Annotated[Ability, typer.Option(help="Send mail, or read submissions.")] = Ability.SEND,
+) -> None:
     """The key is shown only this once."""
-    key, token = api_keys.create(target.connect(), arguments.scope(site))
+    key, token = api_keys.create(target.connect(), arguments.scope(site), can)
     output.result(_key(key) | {"key": token}, f"Id:  {key.id}\nKey: {token}\n\nThe key is shown only this once.")
 
 
@@ -29,7 +32,7 @@ def create(site: Annotated[str, typer.Argument(metavar="TENANT/SITE")]) -> None:
 def list_keys(scope: ScopeText = "system") -> None:
     """Their ids and sites."""
     found = map(_key, api_keys.within(target.connect(), arguments.scope(scope)))
-    output.rows(found, "id", "site", "created_at", "revoked_at", empty="There are no API keys.")
+    output.rows(found, "id", "site", "can", "created_at", "revoked_at", empty="There are no API keys.")
 
 
 @key_commands.command()
@@ -66,7 +69,7 @@ def remove(email: str) -> None:
 
 
 def _key(key: ApiKey) -> View:
-    return {"id": key.id, "site": key.site, "created_at": key.created_at, "revoked_at": key.revoked_at}
+    return {"id": key.id, "site": key.site, "can": key.can, "created_at": key.created_at, "revoked_at": key.revoked_at}
 
 
 def _user(user: User) -> View:

@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import datetime
+from enum import StrEnum
 
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
@@ -9,14 +10,22 @@ from postfach.domain.scope import Scope
 from postfach.domain.values import Record
 
 
+class Ability(StrEnum):
+    """A key has one, so that a key which leaks from a mail sender shows nobody's enquiries."""
+
+    SEND = "send"
+    READ = "read"
+
+
 class ApiKey(Record):
-    VERSION = 2
+    VERSION = 3
 
     id: str
     site: Scope
     digest: str
     created_at: datetime
     revoked_at: datetime | None = None
+    can: Ability = Ability.SEND
 
 
 class User(Record):

@@ -1,11 +1,11 @@
-"""The keys with which applications send events."""
+"""The keys with which applications send mail or read submissions."""
 
 import secrets
 
 from msgspec.structs import replace
 
 from postfach import clock
-from postfach.domain.access import ApiKey, digest_of
+from postfach.domain.access import Ability, ApiKey, digest_of
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.scope import Scope
@@ -13,14 +13,14 @@ from postfach.operations import scopes
 from postfach.store import access
 
 
-def create(actor: Actor, site: Scope) -> tuple[ApiKey, str]:
+def create(actor: Actor, site: Scope, can: Ability = Ability.SEND) -> tuple[ApiKey, str]:
     """Gives the key itself only this once."""
     if not site.is_site:
         raise Invalid(f"A key belongs to a site. Write TENANT/SITE, not {site}.")
     scopes.enter(actor, Role.ADMIN, site)
     identifier = secrets.token_hex(6)
     token = f"pf_{identifier}_{secrets.token_hex(24)}"
-    return access.save_api_key(ApiKey(identifier, site, digest_of(token), clock.now())), token
+    return access.save_api_key(ApiKey(identifier, site, digest_of(token), clock.now(), can=can)), token
 
 
 def within(actor: Actor, scope: Scope) -> list[ApiKey]:

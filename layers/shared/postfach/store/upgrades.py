@@ -153,7 +153,7 @@ def _without(record: Json, name: str) -> Json:
 _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Account": [_adding(locale=None, capitals=[])],
     "AlertLog": [_alert_log_2, _adding()],
-    "ApiKey": [_adding(revoked_at=None)],
+    "ApiKey": [_adding(revoked_at=None), _adding(can="send")],
     "Body": [_body_2, _adding(references=[])],
     "Confirmations": [_adding(times=[])],
     "DigestEntry": [_adding(routed_to=[])],

@@ -1,0 +1,80 @@
+"""The routes of `/v1/submissions`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from functions.events_api import schema
+from postfach import clock
+from postfach.domain import ids
+from postfach.domain.event import Event
+from postfach.domain.scope import Scope
+from postfach.domain.shared_submission import SharedSubmission, share
+from postfach.domain.submission import InboxState
+from postfach.domain.values import Value
+from postfach.file_links import FileLinks
+from postfach.runtime import web
+from postfach.store import events, scope_configs
+from postfach.store.listing import Window
+
+_STATES = (InboxState.OPEN, InboxState.DONE)
+# Lambda answers with at most 6 MB, after escaping the JSON once more.
+_MAX_PAGE_BYTES = 2_000_000
+
+
+# A misspelt filter would give more than was asked for.
+class _Query(Value, forbid_unknown_fields=True):
+    form: str = ""
+    since: str = ""
+    state: Literal["open", "done"] | None = None
+    limit: Annotated[int, Meta(ge=1, le=100)] = 50
+    cursor: Annotated[str, Meta(pattern=rf"^{ids.EVENT_ID.pattern}\Z")] | None = None
+
+
+def page(site: Scope, parameters: Mapping[str, str], links: FileLinks) -> schema.Submissions:
+    try:
+        query = msgspec.convert({name: text for name, text in parameters.items() if text}, _Query, strict=False)
+    except msgspec.ValidationError as error:
+        raise web.http_error(422, "INVALID_FIELD", f"The query is not valid: {error}.") from None
+    states = [InboxState(query.state)] if query.state else _STATES
+    found = events.submissions(_scope(site, query.form), Window(_time(query.since), before=query.cursor), states)
+    listed: list[SharedSubmission] = []
+    size = 0
+    for submission in _shared(found, states, links):
+        if len(listed) == query.limit or size > _MAX_PAGE_BYTES:
+            return schema.Submissions(listed, listed[-1].id)
+        listed.append(submission)
+        size += len(msgspec.json.encode(submission))
+    return schema.Submissions(listed, None)
+
+
+def one(site: Scope, event_id: str, links: FileLinks) -> SharedSubmission:
+    event = events.get(event_id)
+    for submission in _shared([event] if event and site.covers(event.scope) else [], _STATES, links):
+        return submission
+    raise web.http_error(404, "NOT_FOUND", "There is no such submission.")
+
+
+def _shared(found: Iterable[Event], states: Iterable[InboxState], links: FileLinks) -> Iterator[SharedSubmission]:
+    for event in found:
+        if event.submission and event.submission.inbox_state in states and event.is_readable(clock.now()):
+            yield share(event, event.submission, links.url)
+
+
+def _scope(site: Scope, form: str) -> Scope:
+    for scope in (config.scope for config in scope_configs.within(site)) if form else [site]:
+        if scope.form == form:
+            return scope
+    raise web.http_error(422, "INVALID_FIELD", f"This site has no form {form[:80]!r}.", "form")
+
+
+def _time(typed: str) -> datetime | None:
+    try:
+        # A blank before the offset was a plus sign that nobody encoded.
+        moment = datetime.fromisoformat(typed.replace(" ", "+") if "T" in typed else typed) if typed else None
+    except ValueError:
+        raise web.http_error(422, "INVALID_FIELD", "since must be a date or a time in ISO 8601.", "since") from None
+    return moment and moment.replace(tzinfo=moment.tzinfo or UTC)

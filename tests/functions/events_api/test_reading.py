@@ -1,0 +1,68 @@
+"""The read API."""
+
+import pytest
+
+from tests.harness.deployment import COMPOSED, URL, VISITOR
+from tests.harness.messages import MULTIPART, multipart
+
+
+@pytest.fixture
+def read(postfach):
+    key = postfach.cli("api-keys", "create", "acme/www", "--can", "read")["key"]
+
+    def get(path=""):
+        return postfach.api("GET", f"submissions{path}", key=key)
+
+    get.key = key
+    return get
+
+
+def ids(answer):
+    return [row["id"] for row in answer.json["data"]]
+
+
+def test_it_pages_through_the_sites_own_submissions_without_spam(postfach, read):
+    posts = []
+    for _ in range(3):
+        postfach.clock.sleep(10)
+        posts.insert(0, postfach.submit())
+    hidden = [
+        postfach.submit({"a": "b", "_gotcha": "x"}),
+        postfach.submit(form="other"),
+        postfach.send("password.changed"),
+    ]
+    postfach.cli("submissions", "done", posts[1])
+    first = read("?limit=2&form=contact&state=")
+    last = read(f"?limit=1&cursor={first.json['next_cursor']}")
+    assert (ids(first) + ids(last), last.json["next_cursor"]) == (posts, None)
+    assert (ids(read("?state=done")), ids(read("?state=open"))) == ([posts[1]], posts[::2])
+    assert ids(read(f"?since={first.json['data'][1]['created_at'].replace('Z', '+00:00')}")) == posts[:2]
+    assert [read(f"/{one}").status for one in hidden] == [404] * 3
+    postfach.clock.sleep(400 * 86400)
+    assert (ids(read()), read(f"/{posts[0]}").status) == ([], 404)
+
+
+def test_a_submission_has_its_fields_and_links_to_its_files(postfach, read):
+    postfach.configure(uploads=True)
+    fields = [("email", VISITOR), ("name", "Ada"), ("topic", "a"), ("topic", "b")]
+    post = postfach.submit(multipart(fields, [("cv", "cv.pdf", b"PDF")]), content_type=MULTIPART)
+    shown = read(f"/{post}").json
+    assert (shown["tenant"], shown["site"], shown["form"], shown["name"]) == ("acme", "www", "contact", "Ada")
+    assert shown["fields"] == {"email": VISITOR, "name": "Ada", "topic": ["a", "b"]}
+    assert postfach.request("GET", shown["files"][0]["url"].removeprefix(URL)).download().body == b"PDF"
+
+
+def test_a_page_of_long_posts_ends_early_and_a_wrong_query_is_refused(postfach, read):
+    postfach.configure(posts_per_10_minutes=100)
+    posts = {postfach.submit({"message": f"{n} " + "x" * 120_000}) for n in range(20)}
+    first = read()
+    assert (len(ids(first)), {*ids(first), *ids(read(f"?cursor={first.json['next_cursor']}"))}) == (17, posts)
+    wrong = ["limit=0", "limit=x", "state=spam", "cursor=1", "since=today", "form=other", "from=contact"]
+    assert [read(f"?{query}").status for query in wrong] == [422] * len(wrong)
+
+
+def test_a_key_either_sends_or_reads(postfach, read):
+    assert postfach.api("GET", "submissions").status == 403
+    assert postfach.api("POST", "events", {}, read.key).status == 403
+    refused = postfach.emails(COMPOSED, key=read.key)
+    assert (refused.status, refused.json["name"]) == (401, "restricted_api_key")
