@@ -12,7 +12,18 @@ from infra.nag_suppressions import accept
 from infra.storage import Storage
 from postfach import topology
 from postfach.domain.config import Stage
-from postfach.topology import ADMIN, CLEANUP, CONTACT_API, DISPATCHER, EVENTS_API, FEEDBACK, HANDLER, PREPARER, Function
+from postfach.topology import (
+    ADMIN,
+    CLEANUP,
+    CONTACT_API,
+    DISPATCHER,
+    EVENTS_API,
+    FEEDBACK,
+    HANDLER,
+    PREPARER,
+    WEBHOOK,
+    Function,
+)
 
 
 def give(functions: Functions, storage: Storage, messaging: Messaging, stage_name: str, stage: Stage) -> None:
@@ -32,7 +43,7 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
 
     everyone, table = list(topology.FUNCTIONS), storage.table.table_arn
     allow(everyone, "dynamodb:GetItem dynamodb:PutItem", table)
-    allow([CONTACT_API, EVENTS_API, ADMIN, HANDLER, PREPARER, DISPATCHER], "dynamodb:BatchGetItem", table)
+    allow([each for each in everyone if each is not CLEANUP], "dynamodb:BatchGetItem", table)
     allow(everyone, "dynamodb:UpdateItem", table)
     allow(everyone, "dynamodb:DeleteItem", table)
     allow([EVENTS_API, ADMIN, HANDLER, PREPARER, DISPATCHER, FEEDBACK, CLEANUP], "dynamodb:Query", table)
@@ -59,8 +70,9 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
     # Without it, S3 also answers a missing file with 403.
     allow([CONTACT_API, *erasing], "s3:ListBucket", storage.bucket.bucket_arn)
 
-    allow([CONTACT_API, EVENTS_API, PREPARER], "secretsmanager:GetSecretValue", storage.secret.secret_arn)
+    allow([CONTACT_API, EVENTS_API, PREPARER, WEBHOOK], "secretsmanager:GetSecretValue", storage.secret.secret_arn)
     allow([PREPARER, DISPATCHER], "sqs:SendMessage", messaging.queue.queue_arn, messaging.express_queue.queue_arn)
+    allow([PREPARER], "sqs:SendMessage", messaging.call_queue.queue_arn)
     allow([PREPARER], "sqs:GetQueueAttributes", messaging.queue.queue_arn)
     allow([HANDLER, PREPARER, DISPATCHER, FEEDBACK], "sns:Publish", messaging.alerts.topic_arn)
     itself = f"{CLEANUP.deployed_name(stage_name)}:{topology.ALIAS}"

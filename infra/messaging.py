@@ -8,6 +8,7 @@ from aws_cdk import aws_sns_subscriptions as subscriptions
 from aws_cdk import aws_sqs as sqs
 from constructs import Construct
 
+from infra.nag_suppressions import accept
 from postfach import topology
 from postfach.domain.config import Stage
 
@@ -21,6 +22,19 @@ class Messaging(Construct):
         # Its retention counts from a message's first enqueue, so it is longer than the other queues'.
         self.dead_letters = sqs.Queue(self, "DeadLetters", retention_period=Duration.days(14), enforce_ssl=True)
         self.queue, self.express_queue = self._queue("Ordinary"), self._queue("Express")
+
+        self.call_queue = sqs.Queue(
+            self,
+            "Calls",
+            fifo=True,
+            visibility_timeout=Duration.seconds(topology.CALL_VISIBILITY_SECONDS),
+            enforce_ssl=True,
+        )
+        accept(
+            self.call_queue,
+            "SQS3",
+            "A message only names a job, which counts its own attempts. Its function fails none.",
+        )
 
         # Neither topic is encrypted: CloudWatch and SES cannot publish under the key that AWS manages for SNS.
         self.alerts = sns.Topic(self, "Alerts", enforce_ssl=True)

@@ -34,6 +34,7 @@ class PostfachStack(cdk.Stack):
             secret=storage.secret.secret_arn,
             queue=messaging.queue.queue_url,
             express_queue=messaging.express_queue.queue_url,
+            call_queue=messaging.call_queue.queue_url,
             dead_letter_queue=messaging.dead_letters.queue_url,
             alert_topic=messaging.alerts.topic_arn,
             configuration_set=messaging.configuration_set.configuration_set_name,

@@ -23,8 +23,8 @@ def connect(functions: Functions, storage: Storage, messaging: Messaging, stage_
             _schedule(
                 functions[function], functions.alias(function), function.schedule, function.deployed_name(stage_name)
             )
-        if function.stream_prefix:
-            _stream(functions.alias(function), storage, function.stream_prefix)
+        if function.stream_prefixes:
+            _stream(functions.alias(function), storage, function.stream_prefixes)
 
     for queue, size in ((messaging.queue, topology.QUEUE_BATCH), (messaging.express_queue, topology.EXPRESS_BATCH)):
         workers = topology.dispatchers(stage.send_rate)
@@ -32,6 +32,9 @@ def connect(functions: Functions, storage: Storage, messaging: Messaging, stage_
             queue, batch_size=size, max_concurrency=workers, report_batch_item_failures=True
         )
         functions.alias(topology.DISPATCHER).add_event_source(source)
+
+    calls = sources.SqsEventSource(messaging.call_queue, batch_size=1, max_concurrency=topology.CALLERS)
+    functions.alias(topology.WEBHOOK).add_event_source(calls)
 
     feedback = functions.alias(topology.FEEDBACK)
     feedback.add_event_source(sources.SnsEventSource(messaging.ses_events))
@@ -47,8 +50,8 @@ def _schedule(function: lambda_.Function, alias: lambda_.Alias, expression: str,
         alias.configure_async_invoke(retry_attempts=0, max_event_age=_STALE)
 
 
-def _stream(alias: lambda_.Alias, storage: Storage, prefix: str) -> None:
-    inserts = {"eventName": ["INSERT"], "dynamodb": {"Keys": {"sk": {"S": lambda_.FilterRule.begins_with(prefix)}}}}
+def _stream(alias: lambda_.Alias, storage: Storage, prefixes: tuple[str, ...]) -> None:
+    inserts = {"eventName": ["INSERT"], "dynamodb": {"Keys": {"sk": {"S": [{"prefix": one} for one in prefixes]}}}}
     alias.add_event_source(
         sources.DynamoEventSource(
             storage.table,

@@ -1,3 +1,4 @@
+import contextlib
 import gc
 import os
 
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from postfach.local import emulator
 from tests.harness import template
 from tests.harness.deployment import Deployment
+from tests.harness.receiver import Receiver
 from tests.harness.ses import ScriptedSes
 from tests.harness.shortcut import NearResources
 
@@ -64,3 +66,16 @@ def set_template(postfach, tmp_path):
         return postfach.cli("templates", "set", scope, name, "--subject", subject, *options)
 
     return save
+
+
+@pytest.fixture
+def hook(postfach):
+    """Adds a webhook, and gives its receiver."""
+    with contextlib.ExitStack() as stack:
+
+        def add(scope, *options):
+            receiver = stack.enter_context(Receiver())
+            receiver.id, receiver.secret = postfach.cli("webhooks", "add", scope, receiver.url, *options).values()
+            return receiver
+
+        yield add

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from functions.handler import account_mail, form_mail
+from functions.handler import account_mail, form_mail, submission_calls
 from functions.handler.plan import Plan
 from postfach import clock, counting
 from postfach.alerts.advice import Alert
@@ -45,7 +45,7 @@ class Handler:
             self._finalize(event, now)
 
     def _handle(self, event: Event, now: datetime) -> None:
-        config, confirmations, blocked = handling.load(event)
+        config, confirmations, blocked, webhooks = handling.load(event)
         if not config or not event.is_readable(now):
             events.save(event_lifecycle.erase(event, now))
             return
@@ -57,7 +57,8 @@ class Handler:
             else event
         )
         plan = self._plan(judged, config, confirmations, now)
-        handled = events.save(event_lifecycle.handle(event, plan.payload), *map(mails.put, plan.jobs), *plan.writes)
+        handled = event_lifecycle.handle(event, plan.payload)
+        events.save(handled, *map(mails.put, plan.jobs), *plan.writes, *submission_calls.plan(handled, webhooks, now))
         if handled.composition:
             counting.count_tags(handled, len(plan.jobs))
         else:

@@ -5,22 +5,23 @@ from functools import partial
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.preparer import held_jobs
+from functions.preparer import due_calls, held_jobs
 from functions.preparer.content import Content
 from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock, telemetry
 from postfach.alerts.alerter import Alerter
+from postfach.domain.call import is_call
 from postfach.domain.job import Priority
 from postfach.file_links import FileLinks
 from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.pause import Pause
-from postfach.runtime.sweep import Sweep, is_stream
+from postfach.runtime.sweep import Sweep, is_stream, one_by_one
 from postfach.store import due
 from postfach.store.due import DueQueue
 from postfach.topology import Metric
-from postfach.transport.queues import MAX_BATCH
+from postfach.transport.queues import MAX_BATCH, Queues
 from postfach.wiring import Wiring
 
 
@@ -33,17 +34,24 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     )
     sweep = Sweep(preparer.prepare_due, context, [DueQueue.EXPRESS_MAIL, DueQueue.MAIL], MAX_BATCH)
     if is_stream(payload):
-        sweep.stream(payload, preparer.prepare_new)
+        sweep.stream(payload, partial(_take_new, preparer, wiring.queues))
         return
     # The queue first: what it holds is sent while we render, and it takes only so much.
     sweep.queue(DueQueue.SEND, partial(capacity.is_left, Priority.NORMAL))
     held_jobs.tend(sweep, preparer, capacity)
+    sweep.through(due.ids(DueQueue.CALL, clock.now()), one_by_one(partial(due_calls.tend, wiring.queues)))
     sweep.queue(DueQueue.BULK_SEND, partial(capacity.is_left, Priority.BULK))
     sweep.queue(DueQueue.BULK_MAIL)
     if (pause := wiring.once(_measuring_pause)).is_over():
         telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, DueQueue)))
         pause.begin()
     telemetry.measure(Metric.PREPARER_RUNS)
+
+
+def _take_new(preparer: Preparer, queues: Queues, job_ids: list[str]) -> None:
+    if mails := [one for one in job_ids if not is_call(one)]:
+        preparer.prepare_new(mails)
+    one_by_one(partial(due_calls.enqueue_new, queues))([*filter(is_call, job_ids)])
 
 
 def _measuring_pause(_: Wiring) -> Pause:

@@ -122,7 +122,7 @@ class Deployment:
         self.environment = resources.provide(self.name, URL, configuration_set="postfach")
         self.calls, self.messages, self.log, self.function = [], [], io.StringIO(), None
         self.errors_expected, self._alerts, self._delays = False, [], {}
-        self._written, self._session = set(), _SESSION
+        self._written, self._session, self._calls_queued = set(), _SESSION, False
         self._stream = Stream(resources, self.name)
         ses.reset(self.clock)
         self.redeploy()
@@ -269,6 +269,11 @@ class Deployment:
         """The stream and the queues, until they are quiet. Gives every mail that SES has accepted."""
         while True:
             self.prepare()
+            if self._calls_queued:
+                self._calls_queued = False
+                for call in list(self._drain(self.environment.call_queue)):
+                    self.invoke(topology.WEBHOOK, payloads.queue([{"MessageId": call, "Body": call}]))
+                continue
             ready = [message for message in self.queued() if message.ready <= self.clock.seconds()]
             if not ready:
                 return self.ses.accepted
@@ -346,6 +351,7 @@ class Deployment:
         context["call"] = Call(self.function, model.service_model.service_name, model.name, dict(params))
         if self.function:
             self.calls.append(context["call"])
+        self._calls_queued |= model.name == "SendMessage"
         if model.name == "SendMessageBatch":
             self._written.add(params["QueueUrl"])
             # The delays pass by the fake clock instead.

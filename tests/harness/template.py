@@ -130,7 +130,9 @@ def _marks(call, environment, template):
     parameters = {"TableName": environment.table} if call.service == "dynamodb" else call.parameters
     marks = [f"/index/{call.parameters['IndexName']}"] if "IndexName" in call.parameters else []
     for key in parameters.keys() & _VARIABLES:
-        setting = _VARIABLES[key] or ("queue" if parameters[key] == environment.queue else "express_queue")
+        setting = _VARIABLES[key] or {environment.queue: "queue", environment.call_queue: "call_queue"}.get(
+            parameters[key], "express_queue"
+        )
         is_smtp = parameters[key] == environment.smtp_secret
         marks.append("smtp-login" if is_smtp else variables[f"POSTFACH_{setting.upper()}"]["Ref"])
     if call.service == "lambda":

@@ -69,7 +69,10 @@ def test_each_function_is_triggered_as_the_runner_triggers_it(function):
     ]
     assert sorted(served) == sorted(function.routes)
     streams = [one for one in aimed("Lambda::EventSourceMapping").values() if "StartingPosition" in one]
-    wanted = {"eventName": ["INSERT"], "dynamodb": {"Keys": {"sk": {"S": [{"prefix": function.stream_prefix}]}}}}
+    wanted = {
+        "eventName": ["INSERT"],
+        "dynamodb": {"Keys": {"sk": {"S": [{"prefix": one} for one in function.stream_prefixes]}}},
+    }
     found = [
         (
             one["StartingPosition"],
@@ -78,7 +81,7 @@ def test_each_function_is_triggered_as_the_runner_triggers_it(function):
         )
         for one in streams
     ]
-    assert found == [("TRIM_HORIZON", 0, wanted)] * bool(function.stream_prefix)
+    assert found == [("TRIM_HORIZON", 0, wanted)] * bool(function.stream_prefixes)
 
 
 def test_the_queues_redrive_and_their_workers_leave_room_for_the_forms():
@@ -87,9 +90,10 @@ def test_the_queues_redrive_and_their_workers_leave_room_for_the_forms():
     mappings = [
         one for one in resources(synthesised(), "Lambda::EventSourceMapping").values() if "ScalingConfig" in one
     ]
-    assert [(one["ScalingConfig"], one["FunctionResponseTypes"]) for one in mappings] == [
-        ({"MaximumConcurrency": 2}, ["ReportBatchItemFailures"])
-    ] * 2
+    assert [(one["ScalingConfig"], one.get("FunctionResponseTypes")) for one in mappings] == [
+        *[({"MaximumConcurrency": 2}, ["ReportBatchItemFailures"])] * 2,
+        ({"MaximumConcurrency": 4}, None),
+    ]
     assert not any("MaximumBatchingWindowInSeconds" in one for one in mappings)
 
 
@@ -185,3 +189,9 @@ def test_cloudformation_refuses_the_examples_addresses_with_a_sentence():
     with pytest.raises(ClientError, match="These are the example's addresses"):
         cloudformation.create_stack(StackName="example", TemplateBody=json.dumps(template))
     assert "OwnAddresses" not in synthesised()["Rules"]
+
+
+def test_the_function_that_calls_strangers_can_send_nothing_else():
+    actions = {action for action, _ in grants(synthesised(), "webhook")}
+    assert {action.partition(":")[0] for action in actions} == {"dynamodb", "logs", "secretsmanager", "sqs"}
+    assert "sqs:SendMessage" not in actions

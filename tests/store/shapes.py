@@ -8,8 +8,9 @@ from pathlib import Path
 from msgspec import inspect
 
 from postfach import domain
+from postfach.domain.call import Call
 from postfach.domain.job import Job
-from postfach.domain.mail import MailJob
+from postfach.domain.mail import Mail
 from postfach.domain.values import Record
 
 FILE = Path(__file__).with_name("shapes.json")
@@ -19,7 +20,7 @@ def kinds():
     for module in pkgutil.iter_modules(domain.__path__):
         importlib.import_module(f"{domain.__name__}.{module.name}")
     own = [kind for kind in Record.__subclasses__() if kind.__module__.startswith(domain.__name__)]
-    return {kind.__name__: MailJob if kind is Job else kind for kind in own}
+    return {kind.__name__: Job[Mail | Call] if kind is Job else kind for kind in own}
 
 
 def shape(kind):

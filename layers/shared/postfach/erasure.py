@@ -11,7 +11,7 @@ from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.people import Account
 from postfach.jobs import transitions
-from postfach.store import accounts, addresses, digests, events, idempotency, mails
+from postfach.store import accounts, addresses, calls, digests, events, idempotency, mails
 from postfach.transport.bucket import Bucket
 
 
@@ -63,6 +63,9 @@ def _leave_composition(bucket: Bucket, event_id: str, address: Address) -> None:
 
 
 def _unrelate(event: Event, address: Address) -> None:
+    for job in calls.of_event(event.id):
+        if job.payload.to and job.payload.to.digest == address.digest:
+            calls.delete(job)
     others = tuple(digest for digest in event.subjects if digest != address.digest)
     events.save(replace(event, subjects=others), addresses.unrelate_event(event, address.digest))
 

@@ -18,8 +18,8 @@ class Function(Value):
     # API Gateway's route keys.
     routes: tuple[str, ...] = ()
     schedule: str | None = None
-    # Wakes it when an item is inserted whose sort key begins with this.
-    stream_prefix: str | None = None
+    # Wakes it when an item is inserted whose sort key begins with one of these.
+    stream_prefixes: tuple[str, ...] = ()
 
     @property
     def handler(self) -> str:
@@ -41,6 +41,7 @@ class Index(Value):
 LOCAL_STAGE = "LOCAL"
 EVENT_KEY = "event"
 MAIL_KEY_PREFIX = "mail#"
+CALL_KEY_PREFIX = "call#"
 LOGIN_CALLBACK = "/admin/callback"
 LOGGED_OUT = "/admin/goodbye"
 EACH_MINUTE = "rate(1 minute)"
@@ -53,12 +54,13 @@ EVENTS_API = Function(
     "events_api", 25, 512, routes=("ANY /v1/{proxy+}", "ANY /emails", "ANY /emails/{proxy+}", "ANY /{proxy+}")
 )
 ADMIN = Function("admin", 28, 1024, routes=("ANY /admin", "ANY /admin/{proxy+}"))
-HANDLER = Function("handler", 60, 256, schedule=EACH_MINUTE, stream_prefix=EVENT_KEY)
-PREPARER = Function("preparer", 60, 512, schedule=EACH_MINUTE, stream_prefix=MAIL_KEY_PREFIX)
+HANDLER = Function("handler", 60, 256, schedule=EACH_MINUTE, stream_prefixes=(EVENT_KEY,))
+PREPARER = Function("preparer", 60, 512, schedule=EACH_MINUTE, stream_prefixes=(MAIL_KEY_PREFIX, CALL_KEY_PREFIX))
 DISPATCHER = Function("dispatcher", 90, 256)
+WEBHOOK = Function("webhook", 60, 256)
 FEEDBACK = Function("feedback", 30, 256)
 CLEANUP = Function("cleanup", 900, 256, schedule="cron(0 3 * * ? *)")
-FUNCTIONS = (CONTACT_API, EVENTS_API, ADMIN, HANDLER, PREPARER, DISPATCHER, FEEDBACK, CLEANUP)
+FUNCTIONS = (CONTACT_API, EVENTS_API, ADMIN, HANDLER, PREPARER, DISPATCHER, WEBHOOK, FEEDBACK, CLEANUP)
 
 # CloudFormation adds one index per update, so a release can never add two.
 DUE = Index("due", "stage", "due_at", "N")
@@ -73,6 +75,10 @@ STREAM_BATCH = 25
 QUEUE_BATCH = 5
 # A code never waits for another one in its batch.
 EXPRESS_BATCH = 1
+# So many tenants' receivers can be slow at once before another's calls wait. A new account runs only ten functions.
+CALLERS = 4
+# A worker that dies holds up its tenant's calls for this long.
+CALL_VISIBILITY_SECONDS = WEBHOOK.timeout_seconds + 10
 # The rest of the send rate is kept for codes.
 ORDINARY_SHARE = 0.8
 # Throttled receives count too, so fewer would send healthy messages to the dead-letter queue.
@@ -118,6 +124,7 @@ class Environment(Value, omit_defaults=True):
     bucket: str
     secret: str
     sender: Address
+    call_queue: str = ""
     configuration_set: str = ""
     # Mails a second. Zero turns pacing off.
     send_rate: float = 0

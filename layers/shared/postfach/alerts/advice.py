@@ -34,6 +34,7 @@ _LIFT = _Step(
 _ELSEWHERE = _Step("Or fix notify, and send it there", "mails retry {item} --to ADDRESS", notifications_only=True)
 _DOCTOR = _Step("Find the cause", "doctor")
 _WHO_POSTS = _Step("See who posts", "spam {scope} --since 1d")
+_WEBHOOKS = _Step("See which, and then its answers with `webhooks log ID`", "webhooks list")
 _SHOW = _Step("See why", "mails show {item}")
 
 # What happened, and the commands that fix it.
@@ -74,6 +75,8 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
             _Step("Once the cause is fixed", "sites resume {scope}"),
         ],
     ),
+    AlertKind.WEBHOOK_FAILING: ("A webhook keeps failing", [_WEBHOOKS]),
+    AlertKind.WEBHOOK_GONE: ("A webhook is switched off, as its receiver says that it is gone", [_WEBHOOKS]),
     AlertKind.FELL_BACK: (
         "A template failed, and the next level's was used",
         [_Step("See which, and fix it in the admin", _SHOW.command)],

@@ -8,13 +8,26 @@ from typing import Annotated
 import typer
 
 from postfach import store, telemetry
-from postfach.cli import access, backups, blocks, inbox, operating, output, privacy, scopes, setup, target, templates
+from postfach.cli import (
+    access,
+    backups,
+    blocks,
+    inbox,
+    operating,
+    output,
+    privacy,
+    scopes,
+    setup,
+    target,
+    templates,
+    webhooks,
+)
 from postfach.domain.config import DEFAULT_STAGE
 from postfach.domain.errors import Invalid, PostfachError
 from postfach.transport import aws
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for commands in (setup, inbox, blocks, templates, access, privacy, scopes, operating, backups):
+for commands in (setup, inbox, blocks, templates, access, webhooks, privacy, scopes, operating, backups):
     app.add_typer(commands.app)
 
 

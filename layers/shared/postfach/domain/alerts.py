@@ -25,6 +25,8 @@ class AlertKind(StrEnum):
     NETWORK_LIMIT = "network_limit"
     MAIL_LIMIT = "mail_limit"
     PAUSED = "paused"
+    WEBHOOK_FAILING = "webhook_failing"
+    WEBHOOK_GONE = "webhook_gone"
 
 
 class AlertLog(Record):

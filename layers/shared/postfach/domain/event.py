@@ -66,7 +66,11 @@ class TrialMail(Value, tag="test_mail", tag_field="kind"):
     email: Address
 
 
-Payload = Submission | AccountEvent | Composition | Digest | FormAlert | TrialMail
+class TrialCall(Value, tag="test_call", tag_field="kind"):
+    """Someone has tested a webhook."""
+
+
+Payload = Submission | AccountEvent | Composition | Digest | FormAlert | TrialMail | TrialCall
 
 
 class Event(Record):

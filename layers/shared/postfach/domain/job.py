@@ -31,7 +31,8 @@ class FailureReason(StrEnum):
     UNRENDERABLE = "unrenderable"
     CRASHED = "crashed"
     UNCONFIRMED = "unconfirmed"
-    # A person caused these two, so they alert nobody.
+    # A person caused these, or has been told, so they alert nobody.
+    WEBHOOK_OFF = "webhook_off"
     RESTORED = "restored"
     RECIPIENT_ERASED = "recipient_erased"
 

@@ -35,7 +35,8 @@ THROTTLE_PAUSE = timedelta(seconds=5)
 KEPT_UNSENT = timedelta(days=7)
 _USUAL_SEND = timedelta(seconds=10)
 _KEPT_ATTEMPTS = 25
-_REPORTING_PROVIDERS = {"ses"}
+# SES reports on what it took, and a webhook's receiver knows a repetition by its id.
+_MAY_REPEAT = {"ses", "webhook"}
 
 _UNFINISHED = {Status.REQUESTED, Status.PENDING, Status.SENDING}
 _FINISHED = {Status.SENT, Status.FAILED}
@@ -96,7 +97,7 @@ def rescue(job: Job[P], now: datetime) -> Job[P]:
     if job.not_before and now < job.not_before:
         return replace(job, due_at=job.not_before)
     # Without reports, silence may well mean that it arrived, and each repetition may be another copy.
-    if job.unanswered and job.attempts[-1].provider not in _REPORTING_PROVIDERS:
+    if job.unanswered and job.attempts[-1].provider not in _MAY_REPEAT:
         return fail(job, FailureReason.UNCONFIRMED, now, job.attempts[-1].answer)
     return retry(replace(job, unanswered=job.unanswered + 1), now)
 

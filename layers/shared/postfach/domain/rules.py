@@ -3,6 +3,7 @@
 from postfach.domain.blocks import Block
 from postfach.domain.scope import Scope
 from postfach.domain.values import Record
+from postfach.domain.webhook import Webhook
 
 
 class Rules(Record):
@@ -10,3 +11,4 @@ class Rules(Record):
 
     tenant: Scope
     blocks: tuple[Block, ...] = ()
+    webhooks: tuple[Webhook, ...] = ()

@@ -1,17 +1,18 @@
-"""Saves the steps of a job's life, each with one conditional write."""
+"""Saves the steps of a mail's job, each with one conditional write."""
 
 from collections.abc import Callable
 
-from postfach import counting, telemetry
+from postfach import clock, counting, telemetry
+from postfach.domain import call
 from postfach.domain.errors import Conflict
 from postfach.domain.mail import MailJob
-from postfach.store import Write, mails
+from postfach.store import Write, calls, mails, webhooks
 from postfach.topology import Metric
 
 
 def save(before: MailJob, after: MailJob, *also: Write) -> MailJob:
     """Raises `Conflict` if the job has moved on since it was read."""
-    saved = mails.save(after, *also)
+    saved = mails.save(after, *also, *_calls(before, after))
     if saved.finished and saved.status is not before.status:
         telemetry.logger.info(saved.status.value, mail=saved.id, reason=saved.reason)
         # A failure that alerts nobody must not ring the alarm either.
@@ -33,3 +34,13 @@ def insist(
         except Conflict:
             job = mails.get(job.id)
     return job
+
+
+def _calls(before: MailJob, after: MailJob) -> list[Write]:
+    topics = list(call.topics(before, after))
+    return [
+        calls.put(call.request(after, webhook, topic, clock.now()))
+        for webhook in (webhooks.near(after.scope) if topics else ())
+        for topic in topics
+        if webhook.wants(topic, after.scope)
+    ]

@@ -68,7 +68,7 @@ def stream(function: Function, records: Iterable[Mapping[str, Any]]) -> list[Pay
             }
         }
         for change in inserted
-        if function.stream_prefix and change["Keys"]["sk"]["S"].startswith(function.stream_prefix)
+        if change["Keys"]["sk"]["S"].startswith(function.stream_prefixes)
     ]
     size = topology.STREAM_BATCH
     return [{"Records": passed[start : start + size]} for start in range(0, len(passed), size)]

@@ -51,6 +51,9 @@ class Resources:
             table=name,
             queue=queue,
             express_queue=express,
+            call_queue=self._queue(
+                f"{name}-calls.fifo", FifoQueue="true", VisibilityTimeout=str(topology.CALL_VISIBILITY_SECONDS)
+            ),
             dead_letter_queue=dead,
             alert_topic=topic,
             bucket=name,

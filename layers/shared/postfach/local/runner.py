@@ -73,6 +73,7 @@ def _workers(environment: Environment, stack: contextlib.ExitStack) -> dict[str,
     log = state.folder() / "functions.log"
     log.write_bytes(b"")
     functions = {function.name: function for function in topology.FUNCTIONS} | {"express": topology.DISPATCHER}
+    functions |= {f"caller {number}": topology.WEBHOOK for number in range(1, topology.CALLERS)}
     workers = {name: Worker(function, environment.variables(), log) for name, function in functions.items()}
     for worker in workers.values():
         stack.callback(worker.stop)
@@ -85,8 +86,10 @@ def _trigger(triggers: Triggers, workers: dict[str, Worker], environment: Enviro
     for worker in workers.values():
         if worker.function.schedule:
             triggers.schedule(worker, tick)
-        if worker.function.stream_prefix:
+        if worker.function.stream_prefixes:
             triggers.stream(worker, environment.table)
+        if worker.function is topology.WEBHOOK:
+            triggers.queue(worker, environment.call_queue, 1)
     triggers.queue(workers[topology.DISPATCHER.name], environment.queue, topology.QUEUE_BATCH)
     triggers.queue(workers["express"], environment.express_queue, topology.EXPRESS_BATCH)
 

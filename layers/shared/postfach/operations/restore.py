@@ -18,6 +18,7 @@ from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.job import FailureReason, Job
+from postfach.domain.mail import Mail
 from postfach.domain.rules import Rules
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import ScopeConfig
@@ -56,7 +57,7 @@ class _Contents:
     def add(self, row: Row) -> None:
         self.needed |= table_scan.needed_by(row.record)
         match record := row.record:
-            case Job(reason=FailureReason.RESTORED):
+            case Job(payload=Mail(), reason=FailureReason.RESTORED):
                 self.stopped_mails.append(record.id)
             case Event():
                 self.events.add(record.id)

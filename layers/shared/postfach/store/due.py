@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from postfach import topology
+from postfach.domain import call
 from postfach.domain.job import Priority
 from postfach.store.item import Item
 
@@ -22,6 +23,7 @@ class DueQueue(StrEnum):
     # Rendered mail is apart, as it may wait for capacity in SQS while other work must not.
     SEND = "send"
     BULK_SEND = "bulk-send"
+    CALL = "call"
     EXPIRE = "expire"
 
 
@@ -65,10 +67,12 @@ def first(queue: str, after: tuple[str, str, datetime] | None) -> tuple[str, dat
 
 
 def id_in(pk: str, sk: str) -> str:
-    """The id of the mail with these keys, or else of the event whose partition it is."""
+    """The id of the job with these keys, or else of the event whose partition it is."""
     event = pk.partition("#")[2]
-    mail = sk.removeprefix(topology.MAIL_KEY_PREFIX)
-    return event if mail == sk else f"{event}-{mail}"
+    for prefix, mark in ((topology.MAIL_KEY_PREFIX, "-"), (topology.CALL_KEY_PREFIX, call.ID_MARK)):
+        if sk.startswith(prefix):
+            return event + mark + sk.removeprefix(prefix)
+    return event
 
 
 def _query(queue: str, until: datetime | None, **paging: Any) -> Iterator[Item]:

@@ -6,6 +6,7 @@ from postfach.domain.blocks import Block
 from postfach.domain.event import Event
 from postfach.domain.people import Confirmations
 from postfach.domain.settings import ScopeConfig
+from postfach.domain.webhook import Webhook
 from postfach.store import addresses, rules, scope_configs
 from postfach.store.table import BatchGet
 
@@ -14,6 +15,7 @@ class Surroundings(NamedTuple):
     config: ScopeConfig | None
     confirmations: Confirmations = Confirmations()
     blocks: tuple[Block, ...] = ()
+    webhooks: tuple[Webhook, ...] = ()
 
 
 def load(event: Event) -> Surroundings:
@@ -26,4 +28,5 @@ def load(event: Event) -> Surroundings:
         scope_configs.among(found, event.scope),
         next(filter(None, map(found.__getitem__, confirmed)), Confirmations()),
         tuple(block for one in lists for block in one.blocks),
+        tuple(webhook for one in lists for webhook in one.webhooks),
     )

@@ -7,17 +7,18 @@ from pynamodb.models import BatchWrite
 
 from postfach import topology
 from postfach.domain.access import ApiKey, Session, User
+from postfach.domain.call import Call, CallJob
 from postfach.domain.composition import Content
 from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.job import Job
-from postfach.domain.mail import Body, MailJob
+from postfach.domain.mail import Body, Mail, MailJob
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, EventSubject
 from postfach.domain.rules import Rules
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
 from postfach.domain.values import Record
-from postfach.store import addresses, contents, digests, events, mails, rules, table
+from postfach.store import addresses, calls, contents, digests, events, mails, rules, table
 from postfach.store.item import Item
 from postfach.store.table import Key
 
@@ -28,6 +29,7 @@ Place = tuple[str, str]
 _KINDS: dict[Place, type[Record]] = {
     ("event#", topology.EVENT_KEY): Event,
     ("event#", topology.MAIL_KEY_PREFIX): MailJob,
+    ("event#", topology.CALL_KEY_PREFIX): CallJob,
     ("event#", mails.BODY_KEY_PREFIX): Body,
     ("event#", contents.SORT_KEY): Content,
     ("event#", "entry#"): DigestEntry,
@@ -88,7 +90,7 @@ def needed_by(record: Record | None) -> set[Place]:
             # Once it is handled, its jobs say whether its content is still kept.
             if record.composition and record.state is not EventState.HANDLED and not record.composition.holds_secret:
                 keys.append(contents.key(record.id))
-        case Job():
+        case Job(payload=Mail()):
             keys = [contents.key(record.event) if record.payload.is_composed else mails.body_key(record.id)]
         case Account():
             keys = addresses.keys_of_account(record)
@@ -103,8 +105,10 @@ def is_orphan(row: Row, event_ids: set[str], needed: set[Place]) -> bool:
     return owner is not None and owner not in event_ids
 
 
-def holding(record: Event | MailJob) -> Row:
-    return _row((events.put(record) if isinstance(record, Event) else mails.put(record)).item)
+def holding(record: Event | Job[Any]) -> Row:
+    if isinstance(record, Event):
+        return _row(events.put(record).item)
+    return _row(calls.put(record).item if isinstance(record.payload, Call) else mails.put(record).item)
 
 
 def read(raw: RawItem) -> Row:

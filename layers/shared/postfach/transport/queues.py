@@ -1,9 +1,10 @@
-"""The ordinary and the express queue. A message holds a job's id and nothing else."""
+"""The ordinary queue, the express queue, and that of the calls. A message holds a job's id and nothing else."""
 
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
+from postfach.domain.call import CallJob
 from postfach.topology import Environment
 from postfach.transport.aws import Clients
 
@@ -26,6 +27,15 @@ class Queues:
         self._client.send_message_batch(
             QueueUrl=self._environment.express_queue if express else self._environment.queue,
             Entries=[{"Id": str(n), "MessageBody": job, "DelaySeconds": delays[job]} for n, job in enumerate(delays)],
+        )
+
+    def enqueue_call(self, job: CallJob) -> None:
+        """SQS hands out one message of a group at a time, so a tenant's slow receiver keeps only one worker busy."""
+        self._client.send_message(
+            QueueUrl=self._environment.call_queue,
+            MessageBody=job.id,
+            MessageGroupId=job.payload.tenant,
+            MessageDeduplicationId=job.revision,
         )
 
     def depth(self) -> int:

@@ -1,0 +1,24 @@
+"""The calls that a submission deserves."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from postfach.domain import call
+from postfach.domain.event import Event
+from postfach.domain.webhook import Topic, Webhook
+from postfach.store import Write, calls
+
+
+def plan(handled: Event, webhooks: Iterable[Webhook], now: datetime) -> list[Write]:
+    submission = handled.submission
+    if not submission or submission.spam_reason:
+        return []
+    # A chat is read by people, so it gets what the owner's mailbox gets.
+    wanting = (one for one in webhooks if one.wants(Topic.SUBMISSION, handled.scope))
+    jobs = [
+        call.request(handled, one, Topic.SUBMISSION, now)
+        for one in wanting
+        if not (one.is_chat and submission.summarised)
+    ]
+    made = {job.id for job in calls.of_event(handled.id)} if jobs and submission.released else set()
+    return [calls.put(job) for job in jobs if job.id not in made]

@@ -1,0 +1,95 @@
+"""Webhooks."""
+
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from postfach.cli import arguments, output, target
+from postfach.cli.arguments import ScopeText
+from postfach.domain.call import CallJob
+from postfach.domain.job import Status
+from postfach.domain.webhook import Format, Topic, Webhook
+from postfach.operations import webhooks
+from postfach.operations.views import View
+from postfach.topology import LOCAL_STAGE
+
+app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
+app.add_typer(commands, name="webhooks", help="Tell a chat or a program of submissions, and of what becomes of mail.")
+
+Id = Annotated[str, typer.Argument(metavar="ID")]
+
+
+@commands.command()
+def add(
+    scope: ScopeText,
+    url: str,
+    event: Annotated[list[Topic] | None, typer.Option(help="May be repeated. Without it, all that fit.")] = None,
+    format_: Annotated[Format, typer.Option("--format")] = Format.JSON,
+) -> None:
+    """Its secret is shown only this once."""
+    actor, is_local = target.connect(), target.wired().environment.stage == LOCAL_STAGE
+    added = webhooks.add(actor, arguments.scope(scope), url, event or (), format_, allow_loopback=is_local)
+    told = f"Id:     {added.id}\nSecret: {added.secret}\n\nThe secret is shown only this once."
+    output.result(
+        {"id": added.id, "secret": added.secret}, f"{told} Try it:\n    {target.command(f'webhooks test {added.id}')}"
+    )
+
+
+@commands.command("list")
+def list_webhooks(scope: ScopeText = "system") -> None:
+    """A URL is a secret, so only its host is shown."""
+    found = map(_webhook, webhooks.within(target.connect(), arguments.scope(scope)))
+    output.rows(
+        found, "id", "scope", "host", "format", "state", "failing_since", "events", empty="There are no webhooks."
+    )
+
+
+@commands.command()
+def remove(identifier: Id) -> None:
+    """Its calls that are still waiting are not made."""
+    webhooks.remove(target.connect(), identifier)
+    output.result({"id": identifier}, "Removed.")
+
+
+@commands.command()
+def test(identifier: Id) -> None:
+    """Make one call, and wait for the answer. A success switches a disabled webhook on again."""
+    job = webhooks.test(target.connect(), identifier)
+    told = {Status.SENT: "It works", Status.FAILED: "It failed"}.get(job.status)
+    waiting = f"There is no answer yet. Look again with:\n    {target.command(f'webhooks log {identifier}')}"
+    output.result(_call(job), f"{told}: {_call(job)['answer']}" if told else waiting)
+    if job.status is Status.FAILED:
+        raise typer.Exit(1)
+
+
+@commands.command()
+def log(identifier: Id, limit: Annotated[int, typer.Option(min=1)] = 50) -> None:
+    """Its calls, those of the newest event first."""
+    found = map(_call, islice(webhooks.log(target.connect(), identifier), limit))
+    output.rows(found, "id", "created_at", "type", "status", "answer", "next_at", empty="It has had no calls.")
+
+
+@commands.command()
+def retry(call_id: str) -> None:
+    """Make a call again, with the same id and body."""
+    output.result(_call(webhooks.retry(target.connect(), call_id)), "It is made again within a minute.")
+
+
+def _webhook(one: Webhook) -> View:
+    return {name: getattr(one, name) for name in ("id", "scope", "host", "format", "state", "failing_since")} | {
+        "events": list(one.topics)
+    }
+
+
+def _call(job: CallJob) -> View:
+    return {
+        "id": job.id,
+        "created_at": job.payload.at,
+        "type": job.payload.type,
+        "status": job.status,
+        "reason": job.reason,
+        "answer": job.attempts[-1].answer if job.attempts else job.reason,
+        "next_at": job.not_before if job.status is Status.PENDING else None,
+        "attempts": job.attempts,
+    }

@@ -1,0 +1,89 @@
+"""A call to a webhook, and what is particular to its job. Its body is built from its event at each attempt."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from postfach.domain import ids, lifecycle, mail_types
+from postfach.domain.address import Address
+from postfach.domain.event import Event
+from postfach.domain.job import FailureReason, Job, Status
+from postfach.domain.mail import Delivery, MailJob
+from postfach.domain.outcome import Outcome
+from postfach.domain.scope import Scope
+from postfach.domain.values import Value
+from postfach.domain.webhook import Topic, Webhook
+
+ID_MARK = "-call"
+ID = re.compile(rf"{ids.EVENT_ID.pattern}{ID_MARK}[0-9a-f]{{12}}")
+_RETRY_SECONDS = (5, 300, 1800, 7200, 18_000, 36_000, 36_000)
+
+
+class Call(Value, tag="call", tag_field="kind"):
+    webhook: str
+    # The webhook's, which may be removed before its calls expire.
+    tenant: Scope
+    host: str
+    # A test has none.
+    topic: Topic | None
+    at: datetime
+    # For a mail's outcome.
+    to: Address | None = None
+    detail: str = ""
+
+    @property
+    def type(self) -> str:
+        return self.topic or "webhook.test"
+
+
+CallJob = Job[Call]
+
+
+def is_call(job_id: str) -> bool:
+    return ID_MARK in job_id
+
+
+def request(cause: Event | MailJob, webhook: Webhook, topic: Topic | None, now: datetime) -> CallJob:
+    """Its id is the same for the same cause, so that making it twice cannot call twice."""
+    call, event, name = Call(webhook.id, webhook.scope.tenant, webhook.host, topic, now), cause.id, ""
+    if isinstance(cause, Job):
+        detail = {Topic.BOUNCED: cause.detail, Topic.FAILED: str(cause.reason)}.get(topic or Topic.SENT, "")
+        call, event, name = replace(call, to=cause.payload.to, detail=detail), cause.event, f"{cause.id} {cause.round}"
+    identifier = event + ID_MARK + hashlib.sha256(f"{webhook.id} {topic} {name}".encode()).hexdigest()[:12]
+    deadline = min(now + lifecycle.DEADLINE, cause.expires_at)
+    job = Job(
+        identifier, cause.scope, call, deadline, cause.expires_at, _RETRY_SECONDS if topic else (), cause.timezone
+    )
+    # The stream queues it. Should that fail, the next schedule run does.
+    return lifecycle.prepare(job, now + lifecycle.TRY_AGAIN)
+
+
+def topics(before: MailJob, after: MailJob) -> Iterator[Topic]:
+    """What one step of a mail's job tells."""
+    mail = after.payload
+    if not mail.type.from_application or mail.template == mail_types.TEST:
+        return
+    if after.finished and after.status is not before.status and after.reason is not FailureReason.RECIPIENT_ERASED:
+        yield Topic.SENT if after.status is Status.SENT else Topic.FAILED
+    if mail.delivery and mail.delivery is not before.payload.delivery:
+        yield Topic[Delivery(mail.delivery).name]
+
+
+def record(job: CallJob, claimed: CallJob, outcome: Outcome, wait: timedelta, now: datetime) -> CallJob:
+    """`wait` is how long the receiver has asked to be left alone."""
+
+    def on_refusal(refused: CallJob) -> CallJob:
+        return lifecycle.fail(refused, FailureReason.REFUSED, now, outcome.answer)
+
+    job = lifecycle.record(job, claimed, outcome, now, on_refusal)
+    if job.status is Status.PENDING and job.not_before and job.not_before < now + wait:
+        return replace(job, not_before=now + wait, due_at=min(now + wait, job.deadline))
+    return job
+
+
+def is_stopped(job: CallJob, webhook: Webhook) -> bool:
+    """A person's test or retry goes to a webhook that is switched off too. Its success switches it on again."""
+    return webhook.disabled and job.payload.topic is not None and not job.round

@@ -1,0 +1,56 @@
+"""A URL that is told of what happens within a scope."""
+
+from datetime import datetime
+from enum import StrEnum
+from urllib.parse import urlsplit
+
+from postfach.domain.scope import Scope
+from postfach.domain.values import Value
+
+# A submission's calls share one transaction with its mails.
+MAX_PER_TENANT = 15
+
+
+class Topic(StrEnum):
+    SUBMISSION = "submission.created"
+    SENT = "email.sent"
+    DELIVERED = "email.delivered"
+    DELAYED = "email.delivery_delayed"
+    BOUNCED = "email.bounced"
+    COMPLAINED = "email.complained"
+    FAILED = "email.failed"
+
+
+class Format(StrEnum):
+    JSON = "json"
+    SLACK = "slack"
+    TEAMS = "teams"
+    DISCORD = "discord"
+
+
+class Webhook(Value):
+    id: str
+    scope: Scope
+    # Whoever knows a chat's URL can write to it, so only its host is ever shown.
+    url: str
+    secret: str
+    topics: tuple[Topic, ...]
+    format: Format
+    failing_since: datetime | None = None
+    # Its receiver has said that it is gone.
+    disabled: bool = False
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    @property
+    def is_chat(self) -> bool:
+        return self.format is not Format.JSON
+
+    @property
+    def state(self) -> str:
+        return "disabled" if self.disabled else "failing" if self.failing_since else "active"
+
+    def wants(self, topic: Topic, scope: Scope) -> bool:
+        return topic in self.topics and self.scope.covers(scope) and not self.disabled

@@ -1,0 +1,115 @@
+"""Adding, testing and removing webhooks, and looking into their calls."""
+
+import base64
+import ipaddress
+import secrets
+from collections.abc import Iterator, Sequence
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from postfach import clock
+from postfach.domain import call, event_lifecycle, ids, lifecycle
+from postfach.domain.actor import Actor, Role
+from postfach.domain.call import CallJob
+from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.event import Event, TrialCall
+from postfach.domain.rules import Rules
+from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.settings import SYSTEM_CONFIG
+from postfach.domain.webhook import MAX_PER_TENANT, Format, Topic, Webhook
+from postfach.operations import scopes
+from postfach.store import calls, events, rules, scope_configs, webhooks
+
+_MAX_URL_LENGTH = 2000
+_TEST_SECONDS = 25
+
+
+def add(
+    actor: Actor, scope: Scope, url: str, topics: Sequence[Topic], format_: Format, allow_loopback: bool
+) -> Webhook:
+    scopes.enter(actor, Role.ADMIN, scope)
+    _check(url, allow_loopback)
+    possible = list(Topic) if format_ is Format.JSON and not scope.form else [Topic.SUBMISSION]
+    if not set(topics) <= set(possible):
+        raise Invalid(f"A chat's or a form's webhook hears only of {Topic.SUBMISSION}.")
+    secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    new = Webhook(ids.new(clock.now()), scope, url, secret, tuple(dict.fromkeys(topics or possible)), format_)
+
+    def adding(known: Rules) -> Rules:
+        for one in known.webhooks:
+            if (one.scope, one.url) == (scope, url) and set(one.topics) & set(new.topics):
+                raise Invalid(f"The webhook {one.id} calls this URL already. To change it, remove it first.")
+        if len(known.webhooks) >= MAX_PER_TENANT:
+            raise Invalid(f"{scope.tenant} has {MAX_PER_TENANT} webhooks, and cannot have more.")
+        return replace(known, webhooks=(*known.webhooks, new))
+
+    rules.change(scope, adding)
+    return new
+
+
+def within(actor: Actor, scope: Scope) -> list[Webhook]:
+    scopes.enter(actor, Role.INBOX, scope)
+    return webhooks.within(scope)
+
+
+def remove(actor: Actor, identifier: str) -> None:
+    webhooks.change(_get(actor, identifier), lambda _: None)
+
+
+def test(actor: Actor, identifier: str) -> CallJob:
+    """It takes the same way as any call. Waits for the answer, but not for long."""
+    webhook, now = _get(actor, identifier), clock.now()
+    received = event_lifecycle.receive(scope_configs.get(webhook.scope) or SYSTEM_CONFIG, TrialCall(), now)
+    job = call.request(received, webhook, None, now)
+    events.save(event_lifecycle.handle(received, TrialCall()), calls.put(job))
+    for _ in range(2 * _TEST_SECONDS):
+        clock.sleep(0.5)
+        if (job := calls.get(job.id) or job).finished:
+            break
+    return job
+
+
+def log(actor: Actor, identifier: str) -> Iterator[CallJob]:
+    return (job for job in calls.of_webhook(_get(actor, identifier).id) if clock.now() < job.expires_at)
+
+
+def calls_of(actor: Actor, event: Event) -> list[CallJob]:
+    """For someone who may see the event. The system's webhooks are no tenant's business."""
+    return [job for job in calls.of_event(event.id) if actor.scope.tenant in (SYSTEM, job.payload.tenant)]
+
+
+def retry(actor: Actor, call_id: str) -> CallJob:
+    job, now = calls.get(call_id), clock.now()
+    if not job or now >= job.expires_at:
+        raise NotFound(f"There is no call {call_id[:50]}.")
+    _get(actor, job.payload.webhook)
+    if job.claim:
+        raise Invalid(f"The call {call_id} is being made just now.")
+    return calls.save(replace(lifecycle.start_anew(job, now), not_before=None))
+
+
+def _get(actor: Actor, identifier: str) -> Webhook:
+    actor.require(Role.ADMIN)
+    for webhook in webhooks.within(actor.scope):
+        if webhook.id == identifier:
+            return webhook
+    # It may be a URL that was given by mistake.
+    raise NotFound("There is no webhook with this id.")
+
+
+def _check(url: str, allow_loopback: bool) -> None:
+    """Catches slips. What a name resolves to is checked at each attempt."""
+    try:
+        parts = urlsplit(url)
+        host, _ = parts.hostname or "", parts.port
+        address = ipaddress.ip_address(host) if ":" in host or host.replace(".", "").isdigit() else None
+    except ValueError:
+        raise Invalid("The URL's host or port is not valid.") from None
+    is_loopback = address.is_loopback if address else host.rstrip(".").rpartition(".")[2] == "localhost"
+    if not (host and url.isprintable() and " " not in url and len(url) <= _MAX_URL_LENGTH):
+        raise Invalid(f"Give a whole URL, without blanks and of at most {_MAX_URL_LENGTH:,} characters.")
+    if is_loopback and allow_loopback and parts.scheme in ("http", "https"):
+        return
+    if parts.scheme != "https" or is_loopback or (address and not address.is_global):
+        raise Invalid("A webhook's URL must begin with https:// and lead to a public address.")

@@ -1,0 +1,44 @@
+"""The jobs that call webhooks. They lie in their event's partition."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from postfach import topology
+from postfach.domain import call
+from postfach.domain.call import CallJob
+from postfach.domain.job import event_of
+from postfach.domain.scope import SYSTEM
+from postfach.store import due, events, listing, table
+from postfach.store.due import DueQueue
+from postfach.store.listing import Window
+from postfach.store.table import Delete, Key, Put
+
+
+def key(job: str) -> Key[CallJob]:
+    return Key(events.partition(event_of(job)), topology.CALL_KEY_PREFIX + job.partition(call.ID_MARK)[2], CallJob)
+
+
+def get(job: str) -> CallJob | None:
+    return table.get(key(job)) if call.ID.fullmatch(job) else None
+
+
+def of_event(event: str) -> list[CallJob]:
+    return table.records(events.partition(event), topology.CALL_KEY_PREFIX, CallJob)
+
+
+def of_webhook(webhook: str) -> Iterator[CallJob]:
+    """Those of the newest event first."""
+    return listing.fetch(listing.by_status(SYSTEM, Window(), [f"calls#{webhook}"]), key)
+
+
+def put(job: CallJob) -> Put[CallJob]:
+    listed: dict[str, Any] = {"status_key": f"calls#{job.payload.webhook}", "id": job.id, "scope": str(job.scope)}
+    return Put(key(job.id), job, job.expires_at + events.TTL_LEAD, **listed, **due.entry(DueQueue.CALL, job.due_at))
+
+
+def save(job: CallJob) -> CallJob:
+    return table.save(put(job))
+
+
+def delete(job: CallJob) -> None:
+    table.commit(Delete(key(job.id)))

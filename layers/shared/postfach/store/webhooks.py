@@ -1,0 +1,33 @@
+"""Webhooks. They lie among their tenant's rules."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from postfach.domain.rules import Rules
+from postfach.domain.scope import Scope
+from postfach.domain.webhook import Webhook
+from postfach.store import rules
+
+
+def get(tenant: Scope, identifier: str) -> Webhook | None:
+    return next((one for one in rules.get(tenant).webhooks if one.id == identifier), None)
+
+
+def within(scope: Scope) -> list[Webhook]:
+    return [webhook for one in rules.within(scope) for webhook in one.webhooks if scope.covers(webhook.scope)]
+
+
+def near(scope: Scope) -> list[Webhook]:
+    """Those of its tenant and of the system."""
+    return [webhook for one in rules.holding_for(scope) for webhook in one.webhooks]
+
+
+def change(webhook: Webhook, decide: Callable[[Webhook], Webhook | None]) -> None:
+    """None removes it. One that has been removed stays so."""
+
+    def changing(known: Rules) -> Rules:
+        changed = (decide(one) if one.id == webhook.id else one for one in known.webhooks)
+        return replace(known, webhooks=tuple(filter(None, changed)))
+
+    rules.change(webhook.scope, changing)

@@ -1,0 +1,85 @@
+"""Posts to a stranger's server: only to a public address, without redirects, and without reading the answer's body."""
+
+import contextlib
+import ipaddress
+import signal
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import requests
+from requests_hardened.ip_filter import InvalidIPAddress
+from requests_hardened.ip_filter_adapter import IPFilterAdapter
+from urllib3.exceptions import HTTPError, InvalidHeader
+from urllib3.util import Retry
+
+MAX_SECONDS: float = 15
+_MAX_WAIT_SECONDS = 24 * 3600
+# The most specific first. An error's own text would quote the URL.
+_CAUSES = {
+    InvalidIPAddress: "The host's address is not public.",
+    requests.exceptions.SSLError: "TLS failed. Check the certificate.",
+    requests.Timeout: "No answer in time.",
+    requests.exceptions.InvalidSchema: "The URL must begin with https://.",
+}
+
+
+class Answer(NamedTuple):
+    status: int | None
+    words: str
+    retry_after: timedelta = timedelta()
+
+
+class _Adapter(IPFilterAdapter):  # type: ignore[misc]
+    """The library resolves the name once, checks that address and connects to it. It lets `::a.b.c.d` pass."""
+
+    def build_connection_pool_key_attributes(self, *given: Any, **named: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*given, **named)
+        address = ipaddress.ip_address(host["host"].strip("[]"))
+        if not address.is_loopback and (address.is_reserved or getattr(address, "is_site_local", False)):
+            raise InvalidIPAddress
+        return host, pool
+
+
+class _TooSlow(BaseException):
+    """No library takes it for an error of its own."""
+
+
+def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool) -> Answer:
+    is_https = url.lower().startswith("https://")
+    try:
+        if not (is_https or allow_loopback):
+            raise requests.exceptions.InvalidSchema
+        request = requests.Request("POST", url, headers, data=body).prepare()
+        # A session would read the whole body of a redirect, and take proxies and logins from the environment.
+        adapter = _Adapter(is_https, allow_loopback)
+        with _time_limit(), contextlib.closing(adapter), adapter.send(request, stream=True) as response:
+            return Answer(response.status_code, f"HTTP {response.status_code}", _retry_after(response))
+    except (requests.RequestException, HTTPError, ValueError) as error:
+        return Answer(None, next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), "No connection."))
+
+
+@contextlib.contextmanager
+def _time_limit() -> Iterator[None]:
+    """A socket's timeout starts anew with each byte."""
+
+    def ring(*_: object) -> None:
+        raise _TooSlow
+
+    earlier = signal.signal(signal.SIGALRM, ring)
+    signal.setitimer(signal.ITIMER_REAL, MAX_SECONDS)
+    try:
+        yield
+    except _TooSlow:
+        raise requests.Timeout from None
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, earlier)
+
+
+def _retry_after(response: requests.Response) -> timedelta:
+    with contextlib.suppress(InvalidHeader, OverflowError, ValueError):
+        return timedelta(
+            seconds=min(Retry().parse_retry_after(response.headers.get("Retry-After", "0")), _MAX_WAIT_SECONDS)
+        )
+    return timedelta()

@@ -1,0 +1,219 @@
+"""Calls to webhooks."""
+
+import json
+from datetime import UTC, datetime
+
+import pytest
+import standardwebhooks
+
+from tests.harness import anymail, ses
+from tests.harness.deployment import SHOP, VISITOR, Refused
+from tests.harness.faults import Crash
+
+GRACE = "grace@example.org"
+
+
+def log(postfach, receiver):
+    return postfach.cli("webhooks", "log", receiver.id)
+
+
+def state(postfach):
+    return postfach.cli("webhooks", "list")[0]["state"]
+
+
+def test_a_submission_arrives_signed_at_the_webhooks_whose_scope_holds_it(postfach, hook):
+    postfach.clock.time = datetime.now(UTC)
+    told = [hook(scope) for scope in ("system", "acme", "acme/www/contact")]
+    others = [hook("other"), hook("acme/shop"), hook("acme", "--event", "email.sent")]
+    post = postfach.submit([("email", VISITOR), ("ort", "Köln"), ("topic", "a"), ("topic", "b")])
+    postfach.run()
+    assert [one.calls for one in others] == [[]] * 3
+    for receiver in told:
+        (call,) = receiver.calls
+        body = standardwebhooks.Webhook(receiver.secret).verify(call.body, call.headers)
+        assert (body["type"], body["data"]["id"]) == ("submission.created", post)
+        assert body["data"]["fields"] == {"email": VISITOR, "ort": "Köln", "topic": ["a", "b"]}
+
+
+def test_spam_is_told_when_it_is_released_and_nothing_twice(postfach, hook):
+    postfach.configure(notifications_per_hour=1)
+    program, chat = hook("acme"), hook("acme", "--format", "slack")
+    posts = [postfach.submit({"a": "b", "_gotcha": "x"}), postfach.submit(), postfach.submit()]
+    postfach.run()
+    assert (len(program.calls), len(chat.calls)) == (2, 1)
+    for post in posts[::2]:
+        postfach.cli("submissions", "release", post)
+    postfach.wait()
+    assert (sorted(call.json["data"]["id"] for call in program.calls), len(chat.calls)) == (sorted(posts), 3)
+
+
+def test_a_failure_is_repeated_on_its_schedule_alerts_and_can_be_retried(postfach, hook):
+    receiver = hook("acme")
+    receiver.answers = [(302, {"Location": "/elsewhere"}), *[500] * 7]
+    postfach.submit()
+    postfach.run()
+    for made, seconds in enumerate((300, 1800, 7200, 18_000, 36_000, 36_000), start=2):
+        assert bool(postfach.alerts) == (made > 3)
+        postfach.wait(seconds - 1)
+        assert len(receiver.calls) == made
+        postfach.wait(1)
+    (call,) = log(postfach, receiver)
+    assert (call["status"], len(call["attempts"]), state(postfach)) == ("failed", 8, "failing")
+    assert (len(postfach.alerts), "A webhook keeps failing" in postfach.alerts[0]) == (2, True)
+    postfach.cli("webhooks", "retry", call["id"])
+    postfach.wait()
+    assert (log(postfach, receiver)[0]["status"], state(postfach)) == ("sent", "active")
+    assert len({(one.path, one.headers["webhook-id"], one.body) for one in receiver.calls}) == 1
+    shown = [postfach.alerts, postfach.log.getvalue(), call, postfach.cli("webhooks", "list")]
+    assert ("SECRET-PATH" in str(shown), receiver.secret in str(shown)) == (False, False)
+
+
+def test_retry_after_is_heeded(postfach, hook):
+    receiver = hook("acme")
+    receiver.answers = [(429, {"Retry-After": "900"}), (503, {"Retry-After": "soon"})]
+    postfach.submit()
+    postfach.run()
+    assert [(postfach.wait(seconds), len(receiver.calls))[1] for seconds in (899, 1, 300)] == [1, 2, 3]
+
+
+def test_a_410_switches_it_off_and_a_test_on_again(postfach, hook):
+    receiver = hook("acme")
+    receiver.answers = [410]
+    postfach.submit(), postfach.submit()
+    postfach.run()
+    postfach.submit()
+    postfach.run()
+    assert (len(receiver.calls), state(postfach), "switched off" in postfach.alerts[0]) == (1, "disabled", True)
+    assert sorted(call["reason"] for call in log(postfach, receiver)) == ["refused", "webhook_off"]
+    postfach.cli("webhooks", "test", receiver.id)
+    postfach.run()
+    assert (receiver.calls[-1].json["type"], state(postfach)) == ("webhook.test", "active")
+
+
+def test_neither_a_dead_stream_nor_a_crash_loses_a_call(postfach, hook):
+    receiver = hook("acme")
+    postfach.submit()
+    postfach.schedule()
+    postfach.changes()
+    postfach.fail(lambda call: call.function == "webhook" and receiver.calls, Crash())
+    with pytest.raises(Crash):
+        postfach.wait()
+    postfach.wait(120), postfach.wait()
+    assert (len(receiver.calls), log(postfach, receiver)[0]["status"]) == (2, "sent")
+
+
+def test_a_waiting_call_ends_with_its_submission_or_its_webhook(postfach, hook):
+    kept, removed = hook("acme/www/contact"), hook("other")
+    kept.answers, removed.answers = [500] * 2, [500] * 2
+    post, _ = postfach.submit(), postfach.submit(form="other")
+    postfach.run()
+    postfach.cli("submissions", "delete", post)
+    postfach.cli("webhooks", "remove", removed.id)
+    postfach.wait(400)
+    assert (len(kept.calls), len(removed.calls), log(postfach, kept), postfach.alerts) == (2, 2, [], [])
+
+
+def test_each_tenants_calls_wait_in_a_line_of_their_own(postfach, hook):
+    hook("acme/www"), hook("other")
+    postfach.submit(), postfach.submit(form="other")
+    postfach.run()
+    assert {call.parameters["MessageGroupId"] for call in postfach.calls if call.operation == "SendMessage"} == {
+        "acme",
+        "other",
+    }
+
+
+def test_anymail_understands_what_became_of_each_recipients_copy(postfach, hook):
+    postfach.clock.time = datetime.now(UTC)
+    postfach.configure(SHOP)
+    receiver = hook("acme/www")
+    mail = postfach.compose(
+        cc=GRACE, headers={"X-Metadata": '{"order": 7}'}, tags=[{"name": "kind", "value": "invoice"}]
+    )
+    copies = {copy.to: copy for copy in postfach.run()}
+    for _ in range(2):
+        postfach.report(copies[GRACE], "DeliveryDelay")
+        postfach.report(copies[GRACE], "Delivery")
+        postfach.bounce(copies[VISITOR])
+    postfach.run()
+    events = [anymail.tracked(call, receiver.secret) for call in receiver.calls]
+    assert sorted((one.recipient, one.event_type, one.reject_reason) for one in events) == [
+        (VISITOR, "bounced", "bounced"),
+        (VISITOR, "sent", None),
+        (GRACE, "deferred", None),
+        (GRACE, "delivered", None),
+        (GRACE, "sent", None),
+    ]
+    assert {(one.message_id, one.metadata["order"], one.esp_event["data"]["tags"]["kind"]) for one in events} == {
+        (mail, 7, "invoice")
+    }
+    assert b"PRIVATE" not in b"".join(call.body for call in receiver.calls)
+    postfach.cli("privacy", "erase", "acme", GRACE, "--yes")
+    assert (GRACE in postfach.dump(), len(log(postfach, receiver))) == (False, 2)
+
+
+def test_a_failed_code_is_told_without_the_code_and_a_forms_mail_is_not(postfach, hook):
+    receiver = hook("acme", "--event", "email.failed", "--event", "email.sent")
+    postfach.submit()
+    postfach.run()
+    postfach.ses.script = [ses.REJECT]
+    event = postfach.send("login.code_issued", {"code": "QX7-4ZK"})
+    postfach.run()
+    (call,) = receiver.calls
+    data = call.json["data"]
+    assert (data["email_id"], data["to"], data["failed"], b"QX7" in call.body) == (
+        event,
+        [VISITOR],
+        {"reason": "refused"},
+        False,
+    )
+
+
+HOSTILE = "@everyone <!channel> <https://evil.example|Click> [Click](https://evil.example) ``` {{{DATE(2017-02-14T06:00:00Z)}} "
+
+
+@pytest.mark.parametrize("filler", ["x", '"', "😀", "&", "`", "{"])
+def test_a_visitors_text_stays_text_in_a_chat_and_within_its_limits(postfach, hook, filler):
+    postfach.configure(locale="de")
+    receivers = [hook("acme", "--format", name) for name in ("slack", "teams", "discord")]
+    post = postfach.submit({"message": HOSTILE + filler * 9000, "phone": "030 1234", HOSTILE[:80]: "x"})
+    postfach.run()
+    postfach.submit({f"{n}{filler * 40}": filler * 200 for n in range(40)})
+    postfach.run()
+    for receiver in receivers:
+        assert all(
+            words in receiver.calls[0].body.decode() for words in ("Neue Nachricht", "030 1234", f"/admin/inbox/{post}")
+        )
+    for slack, teams, discord in zip(*(receiver.calls for receiver in receivers), strict=True):
+        *typed, _ = [block["text"] for block in slack.json["blocks"]]
+        assert all(one["type"] == "plain_text" and "<" not in one["text"] and len(one["text"]) <= 3000 for one in typed)
+        card = teams.json["attachments"][0]["content"]
+        assert ({block["type"] for block in card["body"]}, b"{{" in teams.body, len(teams.body) < 28_000) == (
+            {"RichTextBlock"},
+            False,
+            True,
+        )
+        before, _, after = discord.json["content"].split("```")
+        assert ("evil" in before + after + slack.json["text"], len(discord.json["content"].encode()) <= 2000) == (
+            False,
+            True,
+        )
+        assert (discord.json["allowed_mentions"], discord.json["flags"], discord.path[-10:]) == (
+            {"parse": []},
+            4,
+            "?wait=true",
+        )
+
+
+def test_a_webhook_that_cannot_work_is_refused(postfach, hook):
+    receiver = hook("acme")
+    for words, cause in [
+        (("acme", receiver.url), "calls this URL already"),
+        (("nobody", receiver.url), "nobody"),
+        (("acme/www/contact", receiver.url, "--event", "email.sent"), "only of submission.created"),
+        (("other", receiver.url, "--format", "slack", "--event", "email.sent"), "only of submission.created"),
+    ]:
+        with pytest.raises(Refused, match=cause):
+            postfach.cli("webhooks", "add", *words)
+    with pytest.raises(Refused, match="cannot have more"):
+        json.dumps([postfach.cli("webhooks", "add", "acme", f"{receiver.url}/{n}") for n in range(15)])

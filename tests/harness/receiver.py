@@ -1,0 +1,52 @@
+"""A webhook's receiver on loopback."""
+
+import contextlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from typing import NamedTuple
+
+
+class Received(NamedTuple):
+    path: str
+    headers: dict
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Receiver(HTTPServer):
+    """Gives its `answers` first, and then 200. One is a status, a status with headers, or a function of the socket."""
+
+    def __init__(self, tls=None):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.socket = tls.wrap_socket(self.socket, server_side=True) if tls else self.socket
+        self.calls, self.answers = [], []
+        self.url = f"http://127.0.0.1:{self.server_port}/SECRET-PATH"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.calls.append(
+            Received(self.path, dict(self.headers), self.rfile.read(int(self.headers["Content-Length"])))
+        )
+        answer = self.server.answers.pop(0) if self.server.answers else 200
+        if callable(answer):
+            with contextlib.suppress(OSError):
+                answer(self.connection)
+            return
+        status, headers = answer if isinstance(answer, tuple) else (answer, {})
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
