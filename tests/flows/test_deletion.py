@@ -68,3 +68,10 @@ def test_the_command_and_the_scope_must_agree_and_it_asks_first(postfach):
         with pytest.raises(Refused, match=cause):
             postfach.cli(*words)
     assert len(postfach.cli("submissions", "list", "acme")) == 3
+
+
+def test_a_scopes_webhooks_go_with_it(postfach, hook):
+    hook("acme/www/contact")
+    kept = hook("acme")
+    postfach.cli("sites", "delete", "acme/www", "--yes")
+    assert [one["id"] for one in postfach.cli("webhooks", "list")] == [kept.id]

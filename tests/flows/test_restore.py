@@ -70,3 +70,24 @@ def test_newer_roles_and_wording_stay_beside_the_backups(postfach, back_up, empt
         "old",
         "new",
     )
+
+
+def test_webhooks_come_back_only_when_asked_for_and_their_waiting_calls_are_stopped(postfach, hook, back_up, empty):
+    receiver = hook("acme")
+    receiver.answers = [500, 500]
+    postfach.submit()
+    postfach.run()
+    backup, fresh = back_up(), empty()
+    restored = fresh.cli("restore", *backup)
+    assert (restored["keys_left_out"], restored["stopped_mails"], fresh.cli("webhooks", "list")) == (
+        [receiver.id],
+        [],
+        [],
+    )
+    fresh.cli("restore", *backup, "--with-keys")
+    fresh.wait(600)
+    (call,) = fresh.cli("webhooks", "log", receiver.id)
+    assert (call["reason"], len(receiver.calls)) == ("restored", 2)
+    fresh.cli("webhooks", "retry", call["id"])
+    fresh.wait()
+    assert receiver.calls[2].body == receiver.calls[0].body

@@ -13,6 +13,7 @@ import typer
 from postfach.cli import output, target
 from postfach.config_file import text_of
 from postfach.domain.access import ApiKey
+from postfach.domain.webhook import Webhook
 from postfach.operations import backup, restore
 
 app = typer.Typer()
@@ -46,7 +47,9 @@ def write(
 def read(
     file: Path,
     identity: Annotated[Path, typer.Option(metavar="FILE", help="Holds the age secret key.")],
-    with_keys: Annotated[bool, typer.Option("--with-keys", help="Bring back the API keys without asking.")] = False,
+    with_keys: Annotated[
+        bool, typer.Option("--with-keys", help="Bring back API keys and webhooks without asking.")
+    ] = False,
 ) -> None:
     """Bring a backup into a stack that has no events yet. Its tenants, sites and forms stay as they are."""
     actor = target.connect()
@@ -67,7 +70,7 @@ def read(
         *(f"Was under way, and may have gone out: {command(f'mails retry {one}')}" for one in restored.stopped_mails),
         *(f"Was not yet handled: {command(f'submissions release {one}')}" for one in restored.stopped_events),
         *(
-            [f"These API keys do not work: {keys}. Create new ones, or run this again with --with-keys."]
+            [f"These API keys and webhooks do not work: {keys}. Create new ones, or run this again with --with-keys."]
             if keys
             else []
         ),
@@ -75,7 +78,16 @@ def read(
     output.result(restored, "\n".join(lines))
 
 
-def _ask_for(keys: list[ApiKey]) -> bool:
-    listed = "".join(f"\n  {key.id}  {key.site}  created {output.text(key.created_at)}" for key in keys)
-    question = f"The backup holds these API keys:{listed}\nOne may have been revoked since. Bring them all back?"
+def _ask_for(keys: list[ApiKey | Webhook]) -> bool:
+    def described(one: ApiKey | Webhook) -> str:
+        return (
+            f"{one.site}  created {output.text(one.created_at)}"
+            if isinstance(one, ApiKey)
+            else f"{one.scope}  calls {one.host}"
+        )
+
+    listed = "".join(f"\n  {one.id}  {described(one)}" for one in keys)
+    question = (
+        f"The backup holds these API keys and webhooks:{listed}\nOne may have been revoked since. Bring them all back?"
+    )
     return sys.stdin.isatty() and typer.confirm(question, err=True)

@@ -12,7 +12,7 @@ from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.values import Value
 from postfach.operations import blocks, pauses, scopes, users
-from postfach.store import access, accounts, events, overrides, scope_configs, suppressions, tallies
+from postfach.store import access, accounts, events, overrides, scope_configs, suppressions, tallies, webhooks
 from postfach.transport.bucket import Bucket
 from postfach.transport.user_pool import UserPool
 
@@ -29,6 +29,7 @@ class Holdings(Value):
     users: int
     templates: int
     blocks: int
+    webhooks: int
 
 
 def holdings(actor: Actor, scope: Scope) -> Holdings:
@@ -43,6 +44,7 @@ def holdings(actor: Actor, scope: Scope) -> Holdings:
         users=len(_users(actor, scope)),
         templates=sum(len(overrides.get(one).templates) for one in inside),
         blocks=len(blocks.within(actor, scope)),
+        webhooks=len(webhooks.within(scope)),
     )
 
 
@@ -68,6 +70,8 @@ def delete(
         erased |= found
     for block, _ in blocks.within(actor, scope):
         blocks.delete(block)
+    for webhook in webhooks.within(scope):
+        webhooks.change(webhook, lambda _: None)
     if scope == scope.tenant:
         suppressions.delete_all(scope)
     for inner in (config.scope for config in reversed(scope_configs.within(scope))):

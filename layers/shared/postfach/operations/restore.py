@@ -24,6 +24,7 @@ from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
 from postfach.domain.values import Value
+from postfach.domain.webhook import Webhook
 from postfach.operations import restore_merge
 from postfach.operations.backup import FORMAT, Line
 from postfach.store import access, idempotency, scope_configs, table_scan
@@ -37,7 +38,7 @@ class Restored(Value):
     # What was under way when the backup was made, and now waits for a retry or a release.
     stopped_mails: list[str]
     stopped_events: list[str]
-    # The ids of the API keys that were not brought back.
+    # The ids of the API keys and webhooks that were not brought back.
     keys_left_out: list[str]
 
 
@@ -77,10 +78,10 @@ def restore(
     bucket: Bucket,
     source: BinaryIO,
     identity: str,
-    wants_keys: Callable[[list[ApiKey]], bool],
+    wants_keys: Callable[[list[ApiKey | Webhook]], bool],
     advance: Callable[[], None] = lambda: None,
 ) -> Restored:
-    """`wants_keys` is asked about the keys that worked when the backup was made. One may have been revoked since."""
+    """`wants_keys` is asked about the backup's working keys and its webhooks. One may have been revoked since."""
     actor.require(Role.ADMIN, SYSTEM)
     with tempfile.TemporaryFile() as plain:
         _decrypt(source, identity, plain)
@@ -91,18 +92,21 @@ def restore(
             raise Invalid("This stack holds events or accounts. A backup is restored only into an empty one.")
         missing = restore_merge.missing_configs(contents.configs)
         new_keys = [key for key in contents.keys if not access.api_key(key.id)]
-        working = [key for key in new_keys if not key.revoked_at]
+        webhooks = restore_merge.missing_webhooks(contents.rules)
+        working: list[ApiKey | Webhook] = [*(key for key in new_keys if not key.revoked_at), *webhooks]
         left_out = [] if not working or wants_keys(working) else working
         if not done.revision:
             begun = idempotency.save(begun)
             _write(bucket, plain, contents, missing, advance)
         table_scan.write(contents.keys[key] for key in new_keys if key not in left_out and scope_configs.get(key.site))
+        for webhook in () if left_out else webhooks:
+            restore_merge.add_webhook(webhook)
         if left_out:
             idempotency.save(done)
         idempotency.delete(begun)
     left_out_ids = [key.id for key in left_out]
     if done.revision:
-        return Restored(len(new_keys) - len(left_out), 0, [], [], left_out_ids)
+        return Restored(len(new_keys) + len(webhooks) - len(left_out), 0, [], [], left_out_ids)
     items, files = contents.counts.values()
     return Restored(items, files, contents.stopped_mails, contents.stopped_events, left_out_ids)
 

@@ -5,10 +5,12 @@ from msgspec.structs import replace
 from postfach.domain.access import ApiKey, Session, User
 from postfach.domain.errors import Invalid
 from postfach.domain.rules import Rules
+from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import ScopeConfig, inherit
 from postfach.domain.templates import Overrides
 from postfach.domain.values import Record
-from postfach.store import access, overrides, rules, scope_configs
+from postfach.domain.webhook import Webhook
+from postfach.store import access, overrides, rules, scope_configs, webhooks
 
 
 def missing_configs(backed_up: list[ScopeConfig]) -> list[ScopeConfig]:
@@ -41,6 +43,17 @@ def merge_blocks(backed_up: Rules) -> None:
         return replace(own, blocks=tuple(merged.values()))
 
     rules.change(backed_up.tenant, merging)
+
+
+def missing_webhooks(backed_up: list[Rules]) -> list[Webhook]:
+    """One that was set up again meanwhile would be called twice."""
+    present = {(one.scope, one.url) for one in webhooks.within(SYSTEM)}
+    return [one for kept in backed_up for one in kept.webhooks if (one.scope, one.url) not in present]
+
+
+def add_webhook(webhook: Webhook) -> None:
+    if scope_configs.get(webhook.scope) or webhook.scope == SYSTEM:
+        rules.change(webhook.scope, lambda own: replace(own, webhooks=(*own.webhooks, webhook)))
 
 
 def merge_overrides(backed_up: Overrides) -> None:
