@@ -12,7 +12,7 @@ from postfach.domain.actor import Role
 from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.templates import RenderContext
 from postfach.domain.values import plain
-from postfach.operations import attention, insight
+from postfach.operations import attention, insight, webhooks
 from postfach.operations.insight import Week
 from postfach.rendering.translator import Translator
 from postfach.runtime.web import Response
@@ -62,6 +62,7 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
     return {
         "attention": {show: count for show, count in counts.items() if count.amount},
         "unreachable": attention.unreachable_staff(request.actor, request.scope),
+        "failing": [one for one in webhooks.touching(request.actor, request.scope) if one.failing_since],
         "refused": refused.most_common(_MAX_LISTED),
         "bars": bars,
         "tallest": max(bar.submissions + bar.spam for bar in bars),

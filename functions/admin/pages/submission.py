@@ -7,7 +7,7 @@ from postfach.domain.address import Address
 from postfach.domain.blocks import BlockKind
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM
-from postfach.operations import blocks, replies, submissions, triage
+from postfach.operations import blocks, replies, submissions, triage, webhooks
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
@@ -26,6 +26,7 @@ def submission(request: AdminRequest, identifier: str, status: int = 200, error:
         submission=entry.submission,
         fields=submissions.labelled_fields(entry, request.language),
         mails=mails,
+        calls=webhooks.calls_of(request.actor, entry.event),
         reply_to=replies.recipient(entry, mails),
         withheld=triage.is_withheld(entry.event),
         place=filters.place(request),

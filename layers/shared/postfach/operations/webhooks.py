@@ -49,8 +49,14 @@ def add(
 
 
 def within(actor: Actor, scope: Scope) -> list[Webhook]:
-    scopes.enter(actor, Role.INBOX, scope)
+    scopes.enter(actor, Role.ADMIN, scope)
     return webhooks.within(scope)
+
+
+def touching(actor: Actor, scope: Scope) -> list[Webhook]:
+    """Those within it, and those of its site and tenant, which hear of it too."""
+    scopes.enter(actor, Role.INBOX, scope)
+    return [one for one in webhooks.within(scope.tenant) if scope.covers(one.scope) or one.scope.covers(scope)]
 
 
 def remove(actor: Actor, identifier: str) -> None:
