@@ -78,3 +78,9 @@ def test_django_sends_with_files_tags_and_metadata(dev):
     mail = dev.mail_with("From Django")
     assert (files(mail), mail.mailbox("To")) == ([PDF], ("Müller, Ada", "ada@example.org"))
     assert message.anymail_status.status == {"queued"}
+
+
+def test_the_webhook_that_dev_offers_shows_its_calls_in_the_mailbox(dev):
+    added = dev.cli(*re.search(r"postfach --local (webhooks add .*)", dev.printed)[1].split())
+    assert dev.cli("webhooks", "test", added["id"])["answer"] == "HTTP 200"
+    assert b"webhook.test" in dev.get("/mailbox")

@@ -1,4 +1,4 @@
-"""The built-in mailbox: an SMTP server that keeps the latest mails, and the alerts, in memory."""
+"""The built-in mailbox: an SMTP server that keeps the latest mails in memory, and beside them alerts and calls."""
 
 import contextlib
 import email
@@ -43,11 +43,22 @@ class Alert(NamedTuple):
     text: str
 
 
+class Call(NamedTuple):
+    number: int
+    at: datetime
+    headers: list[tuple[str, str]]
+    body: Any
+
+
 class Mailbox:
     def __init__(self) -> None:
         self.mails: deque[Received] = deque(maxlen=_KEPT)
         self.alerts: deque[Alert] = deque(maxlen=_KEPT)
-        self._numbers = itertools.count(1)
+        self.calls: deque[Call] = deque(maxlen=_KEPT)
+        self._numbers, self._call_numbers = itertools.count(1), itertools.count(1)
+
+    def take_call(self, headers: list[tuple[str, str]], body: object) -> None:
+        self.calls.append(Call(next(self._call_numbers), clock.now(), headers, body))
 
     @contextlib.contextmanager
     def listening(self) -> Iterator[str]:

@@ -112,6 +112,6 @@ def _links(url: str, pool: UserPool) -> str:
             f"  Admin      {url}/admin  as {demo.USER} with the password {demo.login(pool, folder)}",
             f"  Data, logs {folder.as_uri()}",
             *(f"\n{example}" for example in demo.curl_lines(url, folder)),
-            "",
+            f"\nSee webhook calls in the mailbox:\n\n  postfach --local webhooks add system {url}/mailbox/webhook\n",
         ]
     )

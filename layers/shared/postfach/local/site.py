@@ -34,6 +34,7 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
     # Keeps other websites from reading the mailbox through a name of theirs that points here.
     app.config["TRUSTED_HOSTS"] = [HOST, "localhost"]
     app.url_map.merge_slashes = False
+    app.add_template_filter(lambda value: json.dumps(value, indent=2, ensure_ascii=False), "indented")
     app.add_url_rule("/<path:_>", "gateway", lambda _: _gateway(workers), methods=_METHODS)
 
     @app.before_request
@@ -60,6 +61,11 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
         inputs = starter_form.inputs(form.settings)
         return flask.render_template("demo.html", forms=forms, form=form, inputs=inputs, label=label)
 
+    _add_mailbox(app, mailbox)
+    return app
+
+
+def _add_mailbox(app: flask.Flask, mailbox: Mailbox) -> None:
     @app.get("/mailbox")
     @app.get("/mailbox/<int:number>")
     def read(number: int | None = None) -> str:
@@ -67,12 +73,24 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
         shown = _find(mailbox, number) if number else next(iter(mails), None)
         alerts = list(reversed(mailbox.alerts))
         return flask.render_template(
-            "mailbox.html", mails=mails, alerts=alerts, shown=shown, opened=bool(number), news=news()
+            "mailbox.html",
+            mails=mails,
+            alerts=alerts,
+            calls=list(reversed(mailbox.calls)),
+            shown=shown,
+            opened=bool(number),
+            news=news(),
         )
 
     @app.get("/mailbox/news")
     def news() -> str:
-        return f"{mailbox.mails[-1].number if mailbox.mails else 0}-{len(mailbox.alerts)}"
+        mails, calls = (kept[-1].number if kept else 0 for kept in (mailbox.mails, mailbox.calls))
+        return f"{mails}-{len(mailbox.alerts)}-{calls}"
+
+    @app.post("/mailbox/webhook")
+    def receive() -> str:
+        mailbox.take_call(list(flask.request.headers.items()), flask.request.get_json())
+        return "ok"
 
     @app.get("/mailbox/<int:number>/html")
     def html(number: int) -> Response:
@@ -91,8 +109,6 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
         part = next(iter(_find(mailbox, number).files[place:]), None) or flask.abort(404)
         content = io.BytesIO(cast(bytes, part.get_payload(decode=True)))
         return flask.send_file(content, as_attachment=True, download_name=part.get_filename() or "file")
-
-    return app
 
 
 def _find(mailbox: Mailbox, number: int) -> Received:
