@@ -1,5 +1,6 @@
 """One run: a storm of events and faults, a calm in which the schedules finish the work, and then the reckoning."""
 
+import json
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
@@ -16,14 +17,20 @@ from postfach.domain.event import EventState
 from postfach.domain.job import Status
 from postfach.domain.scope import SYSTEM
 from postfach.operations import submissions
-from postfach.store import events, mails
+from postfach.store import contents, events, mails
 from postfach.store.listing import Window
-from tests.harness.deployment import OWNER
+from tests.harness.deployment import COMPOSED, OWNER, SHOP
 from tests.simulation import restoring
 from tests.simulation.people import People
 from tests.simulation.world import World
 
-_BACKOFF = {"form": (60, 300, 1800, 7200), "account": (60, 300, 1800), "code": (10, 30, 60)}
+_BACKOFF = {
+    "form": (60, 300, 1800, 7200),
+    "account": (60, 300, 1800),
+    "code": (10, 30, 60),
+    "composed": (60, 300, 1800),
+}
+_TOLD = ("submission.created", "email.sent", "email.failed")
 _HEADLINES = {
     "refused": "refused for good",
     "retries_used_up": "after all its retries",
@@ -41,10 +48,11 @@ class Accepted:
     expires: datetime
 
 
-def simulate(postfach, seed, count, with_people=True):
+def simulate(postfach, seed, count, with_people=True, with_calls=True):
     """Gives the broken promises, and the figures."""
     many = 1_000_000
     postfach.configure(
+        SHOP | {"mails_per_day": many},
         send_confirmation=True,
         posts_per_10_minutes=many,
         posts_per_day=many,
@@ -52,6 +60,8 @@ def simulate(postfach, seed, count, with_people=True):
         confirmations_per_day=many,
     )
     assert postfach.key
+    if with_calls:
+        postfach.cli("webhooks", "add", "acme/www", "http://127.0.0.1:1/", *(f"--event={topic}" for topic in _TOLD))
     world = World(postfach, seed)
     people = People(world)
     episodes = people.episodes if with_people else []
@@ -70,6 +80,7 @@ def simulate(postfach, seed, count, with_people=True):
         figures = Counter(events=len(accepted))
         broken = [f"{promise}: {one.id}" for one in accepted for promise in _reckon(world, one, figures)]
         broken += [*people.broken, *(people.reckon() if with_people else []), *_unannounced(world)]
+        broken += _untold(world, accepted, figures) if with_calls else []
         broken += ["a code is left stored"] * ("CODE-" in postfach.dump())
         broken += restoring.restore(postfach, backup) if backup else []
     return broken, figures + world.injected
@@ -98,8 +109,27 @@ def _unannounced(world):
             for mail in for_owner
         )
         failures = [(mail.reason, mail.failed_at) for mail in for_owner] + [("event_failed", event.failed_at)]
-        if not (told or any(at and not any(_unless_alerted(world, reason, at)) for reason, at in failures)):
+        if not (
+            told
+            or submission.answered_by
+            or any(at and not any(_unless_alerted(world, reason, at)) for reason, at in failures)
+        ):
             yield f"an enquiry was never announced: {event.id}"
+
+
+def _untold(world, accepted, figures):
+    figures["calls"] = len(world.called)
+    if any(len(bodies) > 1 for bodies in world.called.values()):
+        yield "a call changed its body"
+    calls = [json.loads(min(bodies)) for bodies in world.called.values()]
+    told = Counter(
+        (one["type"], one["data"].get("email_id") or one["data"]["id"], *one["data"].get("to", ())) for one in calls
+    )
+    for one in accepted:
+        owed = [(f"email.{mail.status}", one.id, mail.payload.to) for mail in mails.of_event(one.id)]
+        for call in owed if one.kind != "form" or not owed else [("submission.created", one.id)]:
+            if told[call] != 1:
+                yield f"a call is lost or has two ids: {call}"
 
 
 def _storm(world, count):
@@ -124,6 +154,13 @@ def _bring(world, number, kind):
     to = f"person{number}@example.org"
     if kind == "form":
         return Accepted(world.insist(lambda: postfach.post({"email": to, "message": "Hello"})), kind, 2, expires)
+    if kind == "composed":
+        mail = COMPOSED | {
+            "to": to,
+            "bcc": f"copy.{to}",
+            "attachments": [{"filename": "a.pdf", "content": list(to.encode())}],
+        }
+        return Accepted(world.insist(lambda: postfach.emails(mail, idempotency_key=to)), kind, 2, expires)
     body = {**event, "account": number, "email": to}
     return Accepted(world.insist(lambda: postfach.api("POST", "events", body, idempotency_key=to)), kind, 1, expires)
 
@@ -135,6 +172,8 @@ def _reckon(world, accepted, figures):
         yield from _unless_alerted(world, "event_failed", event.failed_at)
     elif len(found) != accepted.mails:
         yield "an event lacks its mails"
+    if found and all(mail.sent_at for mail in found) and accepted.kind == "composed" and contents.get(event.id):
+        yield "a sent mail's content is left stored"
     for mail in found:
         tries = world.tries[mail.id]
         taken = [one for one in tries if one.outcome in ("accept", "drop")]
@@ -145,6 +184,9 @@ def _reckon(world, accepted, figures):
         checks = {
             "a mail never finished": not mail.finished,
             "a mail counts as sent and is not": mail.status is Status.SENT and not taken,
+            "an invoice left without its file": accepted.kind == "composed"
+            and taken
+            and not list(world.taken[mail.id].message.iter_attachments()),
             "a needless duplicate": any(one.knew for one in tries),
             "a code was sent late": accepted.kind == "code" and any(one.at >= accepted.expires for one in taken),
             "a backoff was skipped": _skips_backoff(tries, _BACKOFF[accepted.kind]),

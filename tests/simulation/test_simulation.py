@@ -10,7 +10,7 @@ from postfach import erasure
 from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.event import Event, EventState
 from postfach.domain.job import Status
-from postfach.operations import submissions
+from postfach.operations import replies
 from postfach.store import addresses, events, mails, table
 from tests.simulation.backlog import SEND_RATE, Backlog
 from tests.simulation.run import simulate
@@ -53,7 +53,15 @@ def test_no_accepted_message_is_lost(postfach):
     faults = ("crash", "lost answer", "repeated write", "conflict", "stale index", "dead stream", "race", "poison")
     assert all(
         figures[fault]
-        for fault in (*faults, "lost message", "doubled message", "late message", "lost events", "SES drop")
+        for fault in (
+            *faults,
+            "lost message",
+            "doubled message",
+            "late message",
+            "lost events",
+            "SES drop",
+            "receiver down",
+        )
     )
 
 
@@ -61,7 +69,7 @@ def test_no_accepted_message_is_lost(postfach):
 def test_the_simulation_notices_a_missing_rule(postfach, monkeypatch, rule):
     change, promise = WITHOUT[rule]
     monkeypatch.setattr(*change)
-    broken, _ = simulate(postfach, seed=1, count=40, with_people=False)
+    broken, _ = simulate(postfach, seed=1, count=40, with_people=False, with_calls=False)
     assert promise in {line.partition(":")[0] for line in broken}
 
 
@@ -69,10 +77,14 @@ def test_the_simulation_notices_faults_in_what_people_do(postfach, monkeypatch):
     def delete(key, as_read=None):
         return table.Delete(key)
 
+    def store_mail_alone(event, to, mail, *_):
+        table.commit(mail)
+        return event
+
     def mark(event):
         return events.save(replace(event, state=EventState.ERASING, due_at=postfach.clock.now()))
 
-    monkeypatch.setattr(submissions, "mails", SimpleNamespace(get=mails.get, save=lambda mail, *_: mails.save(mail)))
+    monkeypatch.setattr(replies, "intake", SimpleNamespace(store_related=store_mail_alone))
     monkeypatch.setattr(addresses, "Delete", delete)
     monkeypatch.setattr(erasure, "mark", mark)
     monkeypatch.setattr(Event, "is_about", lambda event, address: address.digest in event.subjects)

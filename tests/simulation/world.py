@@ -1,4 +1,4 @@
-"""AWS at its worst. The table is the emulator's; the queues, SES and SNS are played here."""
+"""AWS at its worst. The table is the emulator's; the queues, SES, SNS and a webhook's receiver are played here."""
 
 import base64
 import contextlib
@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from types import SimpleNamespace
+from unittest import mock
 
 from botocore.awsrequest import AWSResponse
 from botocore.exceptions import ConnectionClosedError, ReadTimeoutError
@@ -17,6 +18,7 @@ from postfach import topology
 from postfach.local import payloads
 from postfach.runtime.entry import Crashed
 from postfach.topology import DISPATCHER, FEEDBACK, HANDLER, PREPARER
+from postfach.transport import webhook_client
 from tests.harness import faults, ses, shortcut
 from tests.harness.faults import Crash
 from tests.harness.messages import Received
@@ -58,7 +60,7 @@ class World:
         self.tries, self.told, self.alerts, self.injected = defaultdict(list), set(), [], Counter()
         # Each is (when it arrives, what): a message, or an event from SES.
         self.queue, self.events = [], []
-        self.taken = {}
+        self.taken, self.call_queue, self.called = {}, [], defaultdict(set)
         self.poisoned, self.stormy, self.stream_dead, self.paused_until = {}, True, False, self.clock.now()
         self._stale, self._worker, self._rival, self._nested = {}, None, second_instance(DISPATCHER), False
         postfach.errors_expected = True
@@ -91,7 +93,23 @@ class World:
             self._dispatch(mail)
         for mail, kind in self._arrived(self.events):
             self._feedback(mail, kind)
+        for call in self._arrived(self.call_queue):
+            with mock.patch.object(webhook_client, "post", self._receiver):
+                self._invoke(topology.WEBHOOK, payloads.queue([{"MessageId": call, "Body": call}]))
         self.postfach.calls.clear()
+
+    def _receiver(self, url, headers, body, _):
+        if self.chance("receiver down", 0.2):
+            return webhook_client.Answer(503, "HTTP 503")
+        self.called[headers["webhook-id"]].add(body)
+        return webhook_client.Answer(
+            *((None, "No answer.") if self.chance("receiver silent", 0.1) else (200, "HTTP 200"))
+        )
+
+    def _send(self, queue, job, delay):
+        for copy in range(0 if self.chance("lost message", 0.08) else 2 if self.chance("doubled message", 0.2) else 1):
+            late = self.random.uniform(0, 200) if copy or self.chance("late message", 0.1) else 0
+            queue.append((self._in(delay + late), job))
 
     def _stream(self):
         records = self.postfach.changes()
@@ -131,10 +149,10 @@ class World:
     def _before(self, call, **hook):
         if call.operation == "SendMessageBatch":
             for entry in call.parameters["Entries"]:
-                copies = 0 if self.chance("lost message", 0.08) else 2 if self.chance("doubled message", 0.2) else 1
-                for copy in range(copies):
-                    late = self.random.uniform(0, 200) if copy or self.chance("late message", 0.1) else 0
-                    self.queue.append((self._in(entry["DelaySeconds"] + late), entry["MessageBody"]))
+                self._send(self.queue, entry["MessageBody"], entry["DelaySeconds"])
+            return faults.answering(200, {})
+        if call.operation == "SendMessage":
+            self._send(self.call_queue, call.parameters["MessageBody"], 0)
             return faults.answering(200, {})
         if call.operation == "Publish":
             if self.chance("SNS down", 0.2):
