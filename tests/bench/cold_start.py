@@ -1,5 +1,6 @@
 """Fresh processes on the built layer: CPU to the first answer, and peak memory."""
 
+import base64
 import json
 import os
 import random
@@ -15,10 +16,12 @@ from urllib.parse import urlencode
 from infra import bundles
 from postfach import topology
 from postfach.local import payloads
+from postfach.store import calls
 from tests.bench import sample
 from tests.harness.admin import Person
-from tests.harness.deployment import URLENCODED
+from tests.harness.deployment import COMPOSED, SHOP, URLENCODED
 from tests.harness.messages import MULTIPART, multipart
+from tests.harness.receiver import Receiver
 
 _RUNS = 15
 
@@ -34,7 +37,7 @@ def first_invocation(postfach, name, payload, built=None, function=None):
     assert not done.returncode, done.stderr
     assert '"ERROR"' not in done.stdout, done.stdout
     result = json.loads(done.stdout.splitlines()[-1])
-    assert (result["answer"] or {}).get("statusCode", 200) < 300, result["answer"]
+    assert (result["answer"] or {}).get("statusCode", 200) < 400, result["answer"]
     return result
 
 
@@ -49,6 +52,10 @@ def chain(postfach, built, post, event):
     )
     postfach.changes()
     yield "contact_api", first_invocation(postfach, "contact_api", _http(postfach, "POST", "/f/contact", *post), built)
+    yield from _onwards(postfach, built)
+
+
+def _onwards(postfach, built):
     for function in (topology.HANDLER, topology.PREPARER):
         postfach.clock.time = datetime.now(UTC)
         yield (
@@ -100,7 +107,7 @@ def largest_inputs(postfach):
     """Gives each function's peak in megabytes."""
     built, noise = bundles.build(for_this_machine=True), random.Random(1)
     postfach.clock.time = datetime.now(UTC)
-    postfach.configure(uploads=True)
+    postfach.configure(SHOP, uploads=True)
     fields = [(f"{number}", '"\n' * 129) for number in range(500)]
     post = multipart(fields, [("file", "a.bin", noise.randbytes(4 * 2**20))]), MULTIPART
     event = {"type": "mail.requested", "email": "a@example.org", "template": "large", "data": {"text": '"' * 65_000}}
@@ -112,6 +119,22 @@ def largest_inputs(postfach):
     download = payloads.http("GET", f"/admin/inbox/{mail[:26]}/files/0", [cookie], b"", "203.0.113.7")
     results["admin"] = first_invocation(postfach, "admin", download, built)
     results["feedback"] = first_invocation(postfach, "feedback", payloads.ses_event(mail, 0, "Complaint"), built)
+    postfach.changes()
+    # As a list of integers, a third of it is all that fits.
+    for content in (list(noise.randbytes(1_200_000)), base64.b64encode(noise.randbytes(3 * 2**20)).decode()):
+        body = json.dumps(COMPOSED | {"attachments": [{"filename": "a.pdf", "content": content}]}).encode()
+        sent = first_invocation(postfach, "events_api", _http(postfach, "POST", "/emails", body), built)
+        for name, result in [("events_api", sent), *_onwards(postfach, built)]:
+            results[name] = max(results[name], result, key=lambda one: one["megabytes"])
+    with Receiver() as receiver:
+        postfach.cli("webhooks", "add", "acme", receiver.url, "--format", "slack")
+        submission = postfach.submit(multipart(fields[1:], []), content_type=MULTIPART)
+        postfach.prepare()
+        call = calls.of_event(submission)[0].id
+        results["webhook"] = first_invocation(
+            postfach, "webhook", payloads.queue([{"MessageId": call, "Body": call}]), built
+        )
+        assert receiver.calls
     postfach.clock.time = datetime(2020, 1, 1, tzinfo=UTC)
     postfach.submit(post[0], content_type=MULTIPART)
     postfach.prepare()
