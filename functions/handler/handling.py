@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from functions.handler import account_mail, form_mail, submission_calls
+from functions.handler import account_mail, form_mail
 from functions.handler.plan import Plan
 from postfach import clock, counting
 from postfach.alerts.advice import Alert
@@ -17,6 +17,7 @@ from postfach.domain.event import AccountEvent, Digest, Event, EventState, FormA
 from postfach.domain.people import Confirmations
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.submission import SpamReason, Submission
+from postfach.jobs import submission_calls
 from postfach.store import addresses, blocks, events, handling, mails, scope_configs
 
 # A first try does not wait for our clock to catch up with the intake's.

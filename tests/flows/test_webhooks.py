@@ -217,3 +217,14 @@ def test_a_webhook_that_cannot_work_is_refused(postfach, hook):
             postfach.cli("webhooks", "add", *words)
     with pytest.raises(Refused, match="cannot have more"):
         json.dumps([postfach.cli("webhooks", "add", "acme", f"{receiver.url}/{n}") for n in range(15)])
+
+
+def test_suspected_spam_that_someone_answers_is_told_once(postfach, hook):
+    receiver = hook("acme")
+    post = postfach.submit({"email": VISITOR, "_gotcha": "x"})
+    postfach.run()
+    for message in ("Gladly", "As I said"):
+        postfach.cli("submissions", "reply", post, "--message", message)
+        postfach.run()
+        postfach.cli("submissions", "spam", post)
+    assert [call.json["data"]["id"] for call in receiver.calls] == [post]

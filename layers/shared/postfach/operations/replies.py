@@ -13,8 +13,9 @@ from postfach.domain.errors import Conflict, Invalid
 from postfach.domain.job import Status
 from postfach.domain.mail import Mail, MailJob
 from postfach.domain.mail_types import REPLY
+from postfach.jobs import submission_calls
 from postfach.operations import scopes, submissions, triage
-from postfach.store import mails, suppressions
+from postfach.store import mails, suppressions, webhooks
 
 MAX_LENGTH = 20_000
 # The same words again within this time come from a second click or the Back button.
@@ -60,7 +61,9 @@ def _send(actor: Actor, event_id: str, message: str, corrected: Address | None) 
     answered = replace(submission, done=True, read=True, spam_reason=None, summarised=False, answered_by=actor.name)
     # Writing the event too keeps an erasure from missing this mail.
     writes = [mails.put(job), *triage.out_of_digest(event)]
-    triage.count(event, intake.store_related(triage.recounted(entry, answered), to, *writes))
+    changed = triage.recounted(entry, answered)
+    writes += submission_calls.plan(changed, webhooks.near(event.scope), now) if submission.spam_reason else []
+    triage.count(event, intake.store_related(changed, to, *writes))
     return job, True
 
 
