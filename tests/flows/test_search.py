@@ -19,12 +19,12 @@ def found(postfach, text):
         ["Hauptstraße", "HAUPTSTRASSE", "hauptstraẞe"],
         ["Søren Wałęsa", "walesa soeren", "Sören, Walesa"],
         ["O’Neill", "o'neill"],
-        ["030 1234567", "(030) 123 45-67", "0301234567", "030/12.34.567"],
-        ["+49 (0) 30 1234567", "+49301234567"],
+        ["030 1234567", "(030) 123 45-67", "0301234567", "030/12.34.567", "+49 (0) 30 1234567", "+49301234567"],
+        ["Joe", "JOE"],
     ],
 )
 def test_each_spelling_finds_the_others(postfach, spellings):
-    postfach.submit({"message": "Something else, 030 7654321"})
+    postfach.submit({"message": "Some job, 030 7654321"})
     stored = {postfach.submit({"note": f"Call {text}."}) for text in spellings}
     for text in spellings:
         assert {row["id"] for row in found(postfach, text)} == stored, text

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import product
 from typing import NamedTuple
 
 from postfach.domain.errors import Invalid
@@ -13,6 +14,7 @@ _MARKS = re.compile("[\u0300-\u036f\u00ad\u200b]")
 # Unicode does not take these apart into a letter and an accent.
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"})
 _NUMBER = re.compile(r"[\d+()./-]*\d[\d+()./-]*", re.ASCII)
+_SPACED_PHONE = re.compile(r"(?<!\S)\(?[+0][\d()./ -]+\d(?!\S)", re.ASCII)
 _BETWEEN_DIGITS = r"(?: ?\(0\))?[\s()./\u2010-\u2015-]{0,3}"
 _PHONE_DIGITS = 7
 
@@ -27,17 +29,18 @@ class Search:
     def __init__(self, typed: str) -> None:
         if len(typed) > MAX_LENGTH:
             raise Invalid(f"A search has up to {MAX_LENGTH} characters.")
-        words = (word.strip("\"',;„“”") for word in _fold(typed).split())
-        self._patterns = [_pattern(word) for word in words if any(map(str.isalnum, word))]
+        # A phone number with blanks may be one word or several.
+        joined = _SPACED_PHONE.sub(lambda number: number[0].replace(" ", ""), _fold(typed))
+        self._readings = [_patterns(text) for text in dict.fromkeys([joined, _fold(typed)])]
 
     def matches(self, submission: Submission) -> bool:
-        text = _fold("\n".join(submission.typed)) if self._patterns else ""
-        return all(pattern.search(text) for pattern in self._patterns)
+        text = _fold("\n".join(submission.typed)) if self._readings[0] else ""
+        return any(all(pattern.search(text) for pattern in patterns) for patterns in self._readings)
 
     def match(self, submission: Submission) -> Match | None:
         """The first word, as it was typed and with its surroundings."""
-        for text in submission.typed if self._patterns else ():
-            if found := self._patterns[0].search(_fold(text)):
+        for patterns, text in product(filter(None, self._readings), submission.typed):
+            if found := patterns[0].search(_fold(text)):
                 places = [at for at, letter in enumerate(text) for _ in _fold(letter)] + [len(text)]
                 start, end = places[found.start()], max(places[found.end()], places[found.end() - 1] + 1)
                 before = "…" * (start > _CONTEXT) + text[max(0, start - _CONTEXT) : start]
@@ -51,10 +54,25 @@ def _fold(text: str) -> str:
     return _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_LETTERS)
 
 
-def _pattern(word: str) -> re.Pattern[str]:
-    if _NUMBER.fullmatch(word):
-        digits = re.sub(r"\D", "", word)
-        # A phone number's leading zero is missing where it has a country code.
-        return re.compile(_BETWEEN_DIGITS.join(digits.lstrip("0") or digits if len(digits) > _PHONE_DIGITS else digits))
-    # Müller is Muller by now, and may also be written Mueller.
-    return re.compile(re.sub("([aou])e?", r"\1e?", re.escape(word)))
+def _patterns(typed: str) -> list[re.Pattern[str]]:
+    words = (word.strip("\"',;„“”") for word in typed.split())
+    return [
+        re.compile(_number(word) if _NUMBER.fullmatch(word) else _word(word))
+        for word in words
+        if any(map(str.isalnum, word))
+    ]
+
+
+def _number(word: str) -> str:
+    digits = re.sub(r"\(0\)|\D", "", word) or "0"
+    if len(digits) <= _PHONE_DIGITS:
+        return _BETWEEN_DIGITS.join(digits)
+    # A phone number has either a leading zero or a country code, of up to three digits.
+    national = [f"0{digits[length:]}" for length in (1, 2, 3)] if word.startswith("+") else []
+    return "|".join(map(_BETWEEN_DIGITS.join, [digits.lstrip("0") or digits, *national]))
+
+
+def _word(word: str) -> str:
+    """Müller is Muller by now, and may also be written Mueller. But Joe does not begin a job."""
+    stem, ending = (word[:-1], r"(?:e|\b)") if word.endswith(("ae", "oe", "ue")) else (word, "")
+    return re.sub("([aou])e?", r"\1e?", re.escape(stem)) + ending
