@@ -14,6 +14,7 @@ REFUSED = {
     "<img alt='A logo>": "quotation mark is missing in alt=",
     "<a href=„https://www.example.com“>Go</a>": "quotation mark is missing in href=",
     "<!-- <p>Old</p>": "--> is missing",
+    "<!--[if mso]><table><p>Hello</p><!--[if mso]></table><![endif]-->": "--> is missing",
     "<style>p { top: 0 }": "</style> is missing",
     "<p>Hello {name}</p>": "{name} would be sent",
     '<a href="{ login_url }">Go</a>': "{ login_url } would be sent",

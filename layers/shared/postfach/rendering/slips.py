@@ -39,8 +39,10 @@ def _without_code(html: str, source: str) -> str:
 
 def _end_of_comment(html: str, start: int) -> int:
     end = html.find("-->", start + 2)
-    # Only Outlook's conditions hold the beginning of another comment.
-    if end < 0 or ("<!--" in html[start + 4 : end] and not html.startswith("[if", start + 4)):
+    # `<!--[if !mso]><!-- -->` is one comment.
+    if end < 0 or "<!--" in html[start + 4 : end].rstrip().removesuffix(
+        "<!--" if html.startswith("[if", start + 4) else ""
+    ):
         raise TemplateProblem(Cause.UNCLOSED, "-->", line_at(html, start))
     return end + 3
 
