@@ -79,3 +79,10 @@ def test_inlining_keeps_what_it_cannot_inline(postfach, set_template):
         "right" in first,
     ) == (True, False, False)
     assert ("color:blue" in second, "red" in second) == (True, False)
+
+
+def test_a_comment_in_a_style_changes_nothing(postfach, set_template):
+    style = "<style>/* colour of text, isn't it */ td:first-of-type{top:0} .y{/* old */color:red;/* new */color:lab(1 2 3)}</style>"
+    assert 'color:red;color:lab(123);">A' in sent(postfach, set_template, f'{style}<p class="y">A</p>').html.replace(
+        " ", ""
+    )

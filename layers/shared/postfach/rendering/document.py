@@ -12,6 +12,7 @@ _STYLE = re.compile(r"(<style\b[^<>]*>)([^<]*)", re.IGNORECASE)
 _NOT_FOR_OUTLOOK = re.compile(r"<!--\[if [^\]]*\]><!-*\s*-*>.*?<!\[endif\]", re.IGNORECASE | re.DOTALL)
 _FOR_SOME_MEDIA = re.compile(r"""<style\b(?=[^<>]*\smedia\s*=(?!\s*["']?(?:all|screen)["'\s>]))""", re.IGNORECASE)
 _KEPT_STYLE = '<style data-css-inline="ignore"'
+_COMMENT = re.compile(r"""(url\([^)]*+\)?|"[^"]*+"?|'[^']*+'?)|/\*.*?(?:\*/|\Z)""", re.DOTALL)
 _BLOCK = re.compile(r"(?<=\{)[^{}]*(?=\})")
 _DECLARATION = re.compile(r"""(?:[^;("']|\([^)]*\)|"[^"]*"|'[^']*'|.(?<!;))+""", re.DOTALL)
 # They stand for a semicolon and a colon, so that the inliner takes a property's several values for one.
@@ -24,7 +25,7 @@ VOID = {"br", "hr", "img", "meta", "link", "input", "col", "wbr"}
 _MAX_COPIED = 20_000_000
 _MAX_DEPTH = 100
 # Selectors that can take exponential time, and the escapes that could disguise them.
-_COSTLY_STYLE = re.compile(r"(?<![\w-])(is|not|where|has|host|slotted)\(|\bof\b|[~\\]")
+_COSTLY_STYLE = re.compile(r"(?<![\w-])(is|not|where|has|host|slotted)\(|(?<![a-z-])of(?!-type)\b|[~\\]")
 
 
 def is_whole(html: str) -> bool:
@@ -37,10 +38,11 @@ def with_end(html: str, addition: str) -> str:
 
 
 def finish(html: str, language: str) -> str:
-    if _is_cheap_to_inline(html.lower()):
+    bare = _STYLE.sub(lambda style: style[1] + _COMMENT.sub(lambda found: found[1] or "", style[2]), html)
+    if _is_cheap_to_inline(bare.lower()):
         # The inliner refuses CSS that a mail program would pass over.
         with contextlib.suppress(css_inline.InlineError):
-            inlined = _inline(html)
+            inlined = _inline(bare)
             html = inlined if len(inlined) <= MAX_OUTPUT else html
     root = _HTML_TAG.search(html)
     if not root:
