@@ -86,3 +86,9 @@ def test_a_comment_in_a_style_changes_nothing(postfach, set_template):
     assert 'color:red;color:lab(123);">A' in sent(postfach, set_template, f'{style}<p class="y">A</p>').html.replace(
         " ", ""
     )
+
+
+def test_the_text_part_has_what_a_wide_screen_shows(postfach, set_template):
+    style = "<style>.d{display:none} @media (min-width:600px){.d{display:block}}</style>"
+    html = f'{style}<div>{"&zwnj;&nbsp;" * 9}</div><p hidden>Preview<p class="d">Hello</p>'
+    assert sent(postfach, set_template, html).text.startswith("Hello\n")

@@ -14,6 +14,8 @@ _LINES = {"div", "tr", "li", "dt", "dd", "main", "section", "header", "footer"}
 _HIDING = re.compile(
     r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden|(opacity|max-height)\s*:\s*0(px)?\s*(!|;|$))", re.IGNORECASE
 )
+# What pushes the mail's own text out of a mailbox's preview.
+_PADDING = re.compile(r"\s*+(?:[\u200b-\u200f\u034f\ufeff\u00ad]\s*+){2,}+")
 _SHEET = re.compile(r"<style\b[^<>]*>([^<]*)", re.IGNORECASE)
 
 
@@ -28,11 +30,16 @@ def from_html(html: str) -> str:
 
 
 def _hiding_classes(html: str) -> set[str]:
-    """Those that hide at any width."""
-    found, depth, selectors = set(), 0, ""
+    """Those that hide on a wide screen too."""
+    found, depth, selectors, is_wide = set[str](), 0, "", False
     for text, brace in re.findall(r"([^{}]*+)([{}]|$)", " ".join(_SHEET.findall(html))):
-        if brace == "}" and depth == 1 and _HIDING.search(text):
-            found |= set(re.findall(r"(?:^|,)\s*+\w*+\.([\w-]++)\s*+(?=,|$)", selectors))
+        classes = set(re.findall(r"(?:^|,)\s*+\w*+\.([\w-]++)\s*+(?=,|$)", selectors))
+        if brace == "{" and depth == 0:
+            is_wide = "min-width" in text
+        elif brace == "}" and depth == 1 and _HIDING.search(text):
+            found |= classes
+        elif brace == "}" and is_wide and "display" in text and not _HIDING.search(text):
+            found -= classes
         depth, selectors = max(0, depth + (1 if brace == "{" else -1)), text
     return found
 
@@ -49,6 +56,9 @@ class _Reader(HTMLParser):
         self._link: tuple[str, int] | None = None
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        # A paragraph needs no end tag.
+        if self._hidden == ["p"] and tag in _PARAGRAPHS | _LINES:
+            self._hidden = []
         if self._hidden or self._hides(tag, dict(attrs)):
             self._hidden += [tag] * (tag not in VOID and self._hidden[:1] in ([], [tag]))
             return
@@ -76,7 +86,7 @@ class _Reader(HTMLParser):
                 self._write(f": {target} " if label else target)
 
     def handle_data(self, data: str) -> None:
-        if not self._hidden:
+        if not (self._hidden or _PADDING.fullmatch(data)):
             self._write(data if self._preformatted else re.sub(r"[ \t\r\n]+", " ", data))
 
     def _hides(self, tag: str, attributes: dict[str, str | None]) -> bool:
