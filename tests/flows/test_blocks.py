@@ -87,3 +87,9 @@ def test_a_bad_block_is_refused(postfach, monkeypatch):
     ]:
         with pytest.raises(Refused, match=cause):
             block(postfach, *how)
+
+
+def test_a_sites_list_has_its_tenants_blocks_and_no_other_sites(postfach):
+    for scope in ("acme", "acme/shop", "other"):
+        postfach.cli("blocks", "add", scope, "--word", "casino")
+    assert [one["scope"] for one in postfach.cli("blocks", "list", "acme/www")] == ["acme"]

@@ -15,7 +15,7 @@ routes = Routes()
 @routes.get("/blocks")
 def page(request: AdminRequest, status: int = 200, error: str = "") -> Response:
     return request.page(
-        "blocks", status, blocks=blocks.within(request.actor, request.scope), kinds=BlockKind, error=error
+        "blocks", status, blocks=blocks.holding_in(request.actor, request.scope), kinds=BlockKind, error=error
     )
 
 

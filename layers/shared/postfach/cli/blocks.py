@@ -39,7 +39,9 @@ def add(
 @commands.command("list")
 def list_blocks(scope: ScopeText) -> None:
     """Newest first, with the number of posts that each has caught."""
-    found = (plain(block) | {"hits": hits} for block, hits in blocks.within(target.connect(), arguments.scope(scope)))
+    found = (
+        plain(block) | {"hits": hits} for block, hits in blocks.holding_in(target.connect(), arguments.scope(scope))
+    )
     output.rows(found, "id", "scope", "kind", "value", "hits", "author", empty="There are no blocks.")
 
 

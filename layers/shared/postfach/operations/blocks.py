@@ -36,10 +36,15 @@ def add(actor: Actor, scope: Scope, kind: BlockKind, typed: str) -> Block:
 
 
 def within(actor: Actor, scope: Scope) -> list[tuple[Block, int]]:
-    """Newest first, each with its hits."""
+    return [(one, hits) for one, hits in holding_in(actor, scope) if scope.covers(one.scope)]
+
+
+def holding_in(actor: Actor, scope: Scope) -> list[tuple[Block, int]]:
+    """With those of its site and tenant. Newest first, each with its hits."""
     scopes.enter(actor, Role.INBOX, scope)
     hits = blocks.hits(scope)
-    return [(one, hits.get(one.id, 0)) for one in sorted(blocks.within(scope), key=lambda one: one.id, reverse=True)]
+    found = (one for one in blocks.within(scope.tenant) if scope.covers(one.scope) or one.scope.covers(scope))
+    return [(one, hits.get(one.id, 0)) for one in sorted(found, key=lambda one: one.id, reverse=True)]
 
 
 def remove(actor: Actor, block_id: str) -> None:
