@@ -88,6 +88,10 @@ def save(request: AdminRequest, tag: str, added: dict[str, str] | None = None) -
     return None
 
 
+def differs(stored: str | None, key: str, typed: str) -> bool:
+    return stored not in (None, _stored(key, typed))
+
+
 def explain(request: AdminRequest, error: Invalid) -> str:
     if isinstance(error, BadText):
         return request.t(f"error.text_{error.kind}", detail=error.detail)

@@ -33,6 +33,8 @@ def save(request: AdminRequest) -> Response:
     context = scopes.whole_context(request.actor, request.scope)
     tag, key, text = word_form.chosen_language(request, context), request.field("key").strip(), request.field("text")
     added = {key: text.strip()} if key or text else {}
+    if word_form.differs(context.levels[0].translations.get(tag, {}).get(key), key, text.strip()):
+        return table(request, 409, key, request.t("error.text_exists"))
     if refusal := word_form.save(request, tag, added):
         return table(request, *refusal)
     hidden = translations.hidden_in(request.actor, request.scope, tag).keys() & {*word_form.changes(request), *added}

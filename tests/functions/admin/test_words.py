@@ -142,6 +142,7 @@ def test_adding_a_text_says_if_nothing_uses_it_and_a_breaking_one_names_the_temp
     for _ in range(2):
         added = editor.post("/admin/translations", key="promo.text", text="For {order}")
         assert "no template uses" in editor.get(added.headers["Location"]).text
+    assert editor.post("/admin/translations", key="promo.text", text="Mine").status == 409
     set_template("acme", "offer", '<p>{{ t("promo.text") }}</p>')
     form = boxes(editor.get("/admin/templates/offer"))
     for typed in ("For ⟦oder⟧", ""):
