@@ -213,9 +213,10 @@ def test_files_are_uploaded_again_when_their_grant_is_used_up(dev, page, visit):
     assert dev.mail_with("Zweite Fassung").files == [("b.txt", b"twice")]
 
 
-def test_a_copy_on_the_sites_own_host_follows_a_relative_next(dev, page, visit, website):
+@pytest.mark.parametrize("name", ["_next", "redirect"])
+def test_a_copy_on_the_sites_own_host_follows_a_relative_next(dev, page, visit, website, name):
     (website.folder / "own.js").write_bytes(dev.get("/form.js"))
-    visit(fields=f'{FIELDS}<input type="hidden" name="_next" value="index.html?danke">', script="/own.js")
+    visit(fields=f'{FIELDS}<input type="hidden" name="{name}" value="index.html?danke">', script="/own.js")
     with page.expect_response(f"{dev.url}/f/open") as answer:
         send(page, "Weiter")
     expect(page).to_have_url(f"{website.url}/index.html?danke")

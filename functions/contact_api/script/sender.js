@@ -30,7 +30,8 @@ export class Sender {
 
   get language() {
     const chosen = controlsOf(this.form).find(control => control.name === "_language")?.value
-    return chosen || this.form.closest("[lang]")?.getAttribute("lang") || ""
+    const inAction = /[?&]_language=([\w-]+)/.exec(this.form.getAttribute("action") ?? "")?.[1]
+    return chosen || inAction || this.form.closest("[lang]")?.getAttribute("lang") || ""
   }
 
   get offlineTexts() {
@@ -87,8 +88,8 @@ export class Sender {
     checkFiles(files, settings)
     if (!data.get("_language") && this.language) data.set("_language", this.language)
     // The server learns only the page's origin, so it could not resolve a relative link.
-    if (data.get("_next"))
-      data.set("_next", Object.assign(document.createElement("a"), { href: data.get("_next") }).href)
+    const next = data.get("_next") || data.get("redirect")
+    if (next) data.set("_next", Object.assign(document.createElement("a"), { href: next }).href)
     const described = files.length ? await describeFiles(files) : ""
     if (described) data.set("_postfach_files", described)
     let solving = settings.captcha
