@@ -197,3 +197,11 @@ def test_a_backup_holds_what_is_yet_to_be_sent_and_no_code(postfach, back_up, em
     restored.cli("submissions", "release", waiting)
     assert restored.wait() == []
     assert restored.wait(2 * 3600)[0].files == [("Rechnung März.pdf", PDF)]
+
+
+def test_what_rails_sends_is_taken(postfach):
+    headers = {"Content-Transfer-Encoding": "7bit", "Mime-Version": "1.0", "Date": "", "Message-ID": ""}
+    postfach.compose(to=f'Ada "A" King <{VISITOR}>', headers=headers, tags={"name": "kind", "value": "invoice"})
+    (mail,) = postfach.run()
+    assert (mail.mailbox("To")[0], mail.message.get_all("MIME-Version")) == ('Ada "A" King', ["1.0"])
+    assert all(mail.message[name] for name in ("Date", "Message-ID"))

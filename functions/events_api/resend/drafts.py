@@ -123,6 +123,8 @@ def _typed(document: object) -> NewEmail:
         given["attachments"] = [_filled(one) if isinstance(one, dict) else one for one in given["attachments"]]
         if any(isinstance(one, dict) and "path" in one for one in given["attachments"]):
             raise invalid("Postfach fetches no attachment by `path`. Send its `content`.", "invalid_attachment")
+    if isinstance(given.get("tags"), dict):
+        given["tags"] = [given["tags"]]
     if isinstance(given.get("template"), dict):
         given["template"] = _filled(given["template"])
     try:

@@ -20,9 +20,12 @@ MAX_RECIPIENTS = 50
 _MAX_AHEAD = timedelta(days=30)
 # SES's limit is far above this. It keeps a mail's item small.
 _MAX_HEADER_BYTES = 20_000
-_NAMED = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^<>"]*)\s*<([^<>]*)>\s*')
+_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
+_NAMED = re.compile(rf"\s*({_QUOTED.pattern}|[^<>]*)\s*<([^<>]*)>\s*")
+# Rails forwards those of the message that it has built itself.
+_PASSED_OVER = ("content-transfer-encoding", "mime-version")
 _OWNED = re.compile(
-    "from|to|cc|bcc|subject|reply-to|sender|return-path|received|mime-version|dkim-signature|x-original-to"
+    "from|to|cc|bcc|subject|reply-to|sender|return-path|received|dkim-signature|x-original-to"
     "|content-(?!language).*|resent-.*|x-ses-.*",
     re.IGNORECASE,
 )
@@ -40,9 +43,10 @@ def mailboxes(field: str, given: Addresses) -> tuple[Mailbox, ...]:
 def _mailbox(field: str, typed: str) -> Mailbox:
     named = _NAMED.fullmatch(typed) if len(typed) < 1000 else None
     try:
-        if named and re.search(r"@.*[,;]", re.sub('^".*', "", named[1])):
+        name = named[1].strip() if named else ""
+        if re.search(r"@.*[,;]", _QUOTED.sub("", name)):
             raise Invalid("Give several addresses as a list.")
-        name = unquote(named[1].strip()) if named else ""
+        name = unquote(name) if _QUOTED.fullmatch(name) else name
         return Mailbox(
             Address.parse(named[2] if named else typed),
             str(make_header(decode_header(name))) if name.isascii() else name,
@@ -54,6 +58,7 @@ def _mailbox(field: str, typed: str) -> Mailbox:
 def headers(given: Mapping[str, str | int]) -> dict[str, str]:
     # Some clients fold a long value themselves.
     unfolded = {name: re.sub(r"\r?\n(?=[ \t])", "", str(value)) for name, value in given.items()}
+    unfolded = {name: value for name, value in unfolded.items() if value.strip() and name.lower() not in _PASSED_OVER}
     for name, value in unfolded.items():
         if not re.fullmatch(r"[!-9;-~]{1,76}", name) or re.search(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]", value):
             raise invalid(f"The header {name[:80]!r} holds a character that a header cannot.")
