@@ -205,3 +205,11 @@ def test_what_rails_sends_is_taken(postfach):
     (mail,) = postfach.run()
     assert (mail.mailbox("To")[0], mail.message.get_all("MIME-Version")) == ('Ada "A" King', ["1.0"])
     assert all(mail.message[name] for name in ("Date", "Message-ID"))
+
+
+def test_a_long_file_name_arrives_whole_in_lines_that_ses_takes(postfach):
+    name = "請求書" * 65 + ".pdf"
+    postfach.compose(attachments=[{"filename": name, "content": [1]}])
+    (mail,) = postfach.run()
+    assert [part.get_filename() for part in mail.message.iter_attachments()] == [name]
+    assert max(map(len, mail.raw.split(b"\r\n"))) <= 998

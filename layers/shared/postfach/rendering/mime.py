@@ -17,6 +17,7 @@ from email.mime.multipart import MIMEMultipart
 from email.mime.nonmultipart import MIMENonMultipart
 from email.policy import Compat32
 from email.utils import format_datetime, quote
+from urllib import parse
 
 from postfach.domain.address import Address
 from postfach.domain.mail import Body, MailJob
@@ -149,9 +150,17 @@ def attachment(name: str, content: bytes, content_type: str = "", content_id: st
     encode_base64(part)
     disposition = "inline" if content_id else "attachment"
     part.add_header("Content-Disposition", disposition, filename=name if _is_plain(name) else ("utf-8", "", name))
+    if len(f"Content-Disposition: {part['Content-Disposition']}") > MAX_LINE_LENGTH:
+        part.replace_header("Content-Disposition", disposition + _continued(name))
     if content_id:
         part["Content-ID"] = f"<{content_id}>"
     return part
+
+
+def _continued(name: str) -> str:
+    """As RFC 2231 spreads it over several lines."""
+    pieces = [parse.quote(name[start : start + 60], safe="") for start in range(0, len(name), 60)]
+    return "".join(f";\n filename*{n}*={piece}" for n, piece in enumerate([f"utf-8''{pieces[0]}", *pieces[1:]]))
 
 
 def _type_of(name: str) -> str:
