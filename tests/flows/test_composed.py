@@ -213,3 +213,12 @@ def test_a_long_file_name_arrives_whole_in_lines_that_ses_takes(postfach):
     (mail,) = postfach.run()
     assert [part.get_filename() for part in mail.message.iter_attachments()] == [name]
     assert max(map(len, mail.raw.split(b"\r\n"))) <= 998
+
+
+def test_someone_who_is_only_the_reply_to_is_exported_and_erased(postfach):
+    mail = postfach.compose(reply_to=f"Grace Hopper <{GRACE}>")
+    postfach.run()
+    (event,) = postfach.cli("privacy", "export", "acme", GRACE)["events"]
+    assert (event["data"]["name"], event["mails"], VISITOR in str(event)) == ("Grace Hopper", [], False)
+    postfach.cli("privacy", "erase", "acme", GRACE, "--yes")
+    assert (GRACE in postfach.dump(), "Hopper" in postfach.dump(), last_event(postfach, mail)) == (False, False, "sent")

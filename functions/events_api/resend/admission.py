@@ -91,7 +91,7 @@ class Admission:
         event = replace(
             event_lifecycle.receive(self._config, replace(composed, scheduled_at=None), ids.time_of(mail_id)),
             id=mail_id,
-            subjects=tuple(address.digest for address in composed.recipients),
+            subjects=tuple(address.digest for address in composed.people),
             bulk=self._allowance.burst.add(len(composed.recipients), now),
         )
         is_later = composed.scheduled_at and composed.scheduled_at > now

@@ -24,6 +24,8 @@ from postfach.store import render_contexts
 
 # Above this, the texts go to the bucket.
 _MAX_TEXT_BYTES = 300_000
+# Each address is one write of the mail's transaction, which takes 100.
+_MAX_REPLY_TO = 40
 
 
 class Draft(NamedTuple):
@@ -52,6 +54,8 @@ class Drafts:
         )
         if len(composed.to + composed.cc + composed.bcc) > fields.MAX_RECIPIENTS:
             raise invalid(f"`to`, `cc` and `bcc` may hold {fields.MAX_RECIPIENTS} addresses together.")
+        if len(composed.reply_to) > _MAX_REPLY_TO:
+            raise invalid(f"`reply_to` may hold {_MAX_REPLY_TO} addresses.")
         composed, subject, texts = (
             self._rendered(sent, sent.template, composed) if sent.template else _as_given(sent, composed)
         )

@@ -52,10 +52,16 @@ class Composition(Value, tag="composition", tag_field="kind"):
 
     @property
     def recipients(self) -> list[Address]:
-        """Each once."""
-        return list({one.address.digest: one.address for one in reversed((*self.to, *self.cc, *self.bcc))}.values())[
-            ::-1
-        ]
+        return _each_once(self.to + self.cc + self.bcc)
+
+    @property
+    def mailboxes(self) -> tuple[Mailbox, ...]:
+        """With `reply_to`, where an application's own contact form puts its visitor."""
+        return self.to + self.cc + self.bcc + self.reply_to
+
+    @property
+    def people(self) -> list[Address]:
+        return _each_once(self.mailboxes)
 
     def without(self, person: Address) -> "Composition":
         def others(mailboxes: tuple[Mailbox, ...]) -> tuple[Mailbox, ...]:
@@ -64,6 +70,13 @@ class Composition(Value, tag="composition", tag_field="kind"):
         headers = {name: value for name, value in self.own_headers.items() if not person.mention.search(value)}
         lists = {name: others(getattr(self, name)) for name in ("to", "cc", "bcc", "reply_to")}
         return replace(self, **lists, own_headers=headers)
+
+
+def _each_once(mailboxes: tuple[Mailbox, ...]) -> list[Address]:
+    found: dict[str, Address] = {}
+    for one in mailboxes:
+        found.setdefault(one.address.digest, one.address)
+    return list(found.values())
 
 
 class Texts(Value):

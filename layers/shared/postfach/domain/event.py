@@ -143,7 +143,7 @@ class Event(Record):
         )
 
     def is_about(self, address: Address) -> bool:
-        people = self.composition.recipients if self.composition else [self.email]
+        people = self.composition.people if self.composition else [self.email]
         return any(person and person.digest == address.digest for person in people)
 
     def is_readable(self, now: datetime) -> bool:

@@ -37,7 +37,7 @@ def submission(event: Event, posted: Submission) -> View:
 def event(other: Event, person: Address, with_data: bool) -> View:
     view = _picked(other, "id", "scope", "created_at", "expires_at", "email")
     if composed := other.composition:
-        named = (one for one in (*composed.to, *composed.cc, *composed.bcc) if one.address.digest == person.digest)
+        named = (one for one in composed.mailboxes if one.address.digest == person.digest)
         data = {"name": next((one.name for one in named), "")} | _picked(composed, "tags", "scheduled_at", "canceled")
         return view | {"email": person, "type": "mail.composed", "languages": [], "template": None, "data": data}
     if not (sent := other.account_event):
