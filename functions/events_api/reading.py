@@ -1,5 +1,6 @@
 """The routes of `/v1/submissions`."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Literal
@@ -14,7 +15,7 @@ from postfach.domain.event import Event
 from postfach.domain.scope import Scope
 from postfach.domain.shared_submission import SharedSubmission, share
 from postfach.domain.submission import InboxState
-from postfach.domain.values import Value
+from postfach.domain.values import Value, plain
 from postfach.file_links import FileLinks
 from postfach.runtime import web
 from postfach.store import events, scope_configs
@@ -47,7 +48,7 @@ def page(site: Scope, parameters: Mapping[str, str], links: FileLinks) -> schema
         if len(listed) == query.limit or size > _MAX_PAGE_BYTES:
             return schema.Submissions(listed, listed[-1].id)
         listed.append(submission)
-        size += len(msgspec.json.encode(submission))
+        size += len(json.dumps(plain(submission)))
     return schema.Submissions(listed, None)
 
 

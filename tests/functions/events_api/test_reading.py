@@ -54,7 +54,7 @@ def test_a_submission_has_its_fields_and_links_to_its_files(postfach, read):
 
 def test_a_page_of_long_posts_ends_early_and_a_wrong_query_is_refused(postfach, read):
     postfach.configure(posts_per_10_minutes=100)
-    posts = {postfach.submit({"message": f"{n} " + "x" * 120_000}) for n in range(20)}
+    posts = {postfach.submit({"message": f"{n} " + "я" * 20_000}) for n in range(20)}
     first = read()
     assert (len(ids(first)), {*ids(first), *ids(read(f"?cursor={first.json['next_cursor']}"))}) == (17, posts)
     wrong = ["limit=0", "limit=x", "state=spam", "cursor=1", "since=today", "form=other", "from=contact"]
