@@ -39,9 +39,10 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     # The queue first: what it holds is sent while we render, and it takes only so much.
     sweep.queue(DueQueue.SEND, partial(capacity.is_left, Priority.NORMAL))
     held_jobs.tend(sweep, preparer, capacity)
-    sweep.through(due.ids(DueQueue.CALL, clock.now()), one_by_one(partial(due_calls.tend, wiring.queues)))
     sweep.queue(DueQueue.BULK_SEND, partial(capacity.is_left, Priority.BULK))
     sweep.queue(DueQueue.BULK_MAIL)
+    # Last, so that a dead receiver's backlog delays no mail.
+    sweep.through(due.ids(DueQueue.CALL, clock.now()), one_by_one(partial(due_calls.tend, wiring.queues)))
     if (pause := wiring.once(_measuring_pause)).is_over():
         telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, DueQueue)))
         pause.begin()

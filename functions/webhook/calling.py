@@ -1,6 +1,7 @@
 """One call's way: load, claim, post, record."""
 
-from datetime import timedelta
+import contextlib
+from datetime import datetime, timedelta
 
 import standardwebhooks
 from msgspec.structs import replace
@@ -9,8 +10,9 @@ from functions.webhook.bodies import Bodies, target
 from postfach import clock
 from postfach.domain import call, lifecycle
 from postfach.domain.call import CallJob
+from postfach.domain.errors import Conflict
 from postfach.domain.event import Event
-from postfach.domain.job import FailureReason, Status
+from postfach.domain.job import FailureReason
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.webhook import Format, Webhook
 from postfach.jobs import call_steps
@@ -19,6 +21,7 @@ from postfach.transport import webhook_client
 
 # The schedule is too coarse for such a wait, and this queue cannot delay a single message.
 _SHORT_WAIT = timedelta(seconds=5)
+_AFTER_TIMEOUTS = timedelta(minutes=2)
 
 
 class Caller:
@@ -26,30 +29,30 @@ class Caller:
         self._bodies, self._allow_loopback = bodies, allow_loopback
 
     def call(self, job_id: str) -> None:
-        job = self._attempt(job_id)
-        if job and job.status is Status.PENDING and job.not_before and job.not_before <= clock.now() + _SHORT_WAIT:
+        if self._attempt(job_id):
             clock.sleep(_SHORT_WAIT.total_seconds())
             self._attempt(job_id)
 
-    def _attempt(self, job_id: str) -> CallJob | None:
+    def _attempt(self, job_id: str) -> bool:
+        """Says whether the next attempt is worth waiting for. With a webhook that was failing before, it is not."""
         job, now = calls.get(job_id), clock.now()
         if not (job and lifecycle.is_claimable(job, now) and now < job.deadline):
-            return None
+            return False
         event, webhook = events.get(job.event), webhooks.get(job.payload.tenant, job.payload.webhook)
         if not (event and event.is_readable(now)):
             calls.delete(job)
-            return None
-        if not webhook or call.is_stopped(job, webhook):
-            return call_steps.save(lifecycle.fail(job, FailureReason.WEBHOOK_OFF, now))
-        claimed = calls.save(lifecycle.claim(job, "webhook", now))
-        answer = self._post(claimed, event, webhook)
-        verdict = _verdict(answer.status, webhook)
-        recorded = call_steps.save(
-            call.record(claimed, claimed, Outcome(verdict, answer.words), answer.retry_after, clock.now())
-        )
-        if _after(verdict, webhook) != webhook:
-            webhooks.change(webhook, lambda latest: _after(verdict, latest))
-        return recorded
+        elif not webhook:
+            call_steps.save(lifecycle.fail(job, FailureReason.WEBHOOK_OFF, now))
+        elif instead := call.held_back(job, webhook, now):
+            call_steps.save(instead)
+        else:
+            claimed = calls.save(lifecycle.claim(job, "webhook", now))
+            answer = self._post(claimed, event, webhook)
+            next_at = _record(claimed, answer, webhook)
+            if _after(answer, webhook) != webhook:
+                webhooks.change(webhook, lambda latest: _after(answer, latest))
+            return bool(next_at and next_at <= clock.now() + _SHORT_WAIT and not webhook.failing_since)
+        return False
 
     def _post(self, job: CallJob, event: Event, webhook: Webhook) -> webhook_client.Answer:
         body, now = self._bodies.of(job, event, webhook.format), clock.now()
@@ -61,6 +64,19 @@ class Caller:
         return webhook_client.post(target(webhook), headers, body, self._allow_loopback)
 
 
+def _record(claimed: CallJob, answer: webhook_client.Answer, webhook: Webhook) -> datetime | None:
+    """Gives the time of its next attempt. The schedule may have written the job meanwhile."""
+    outcome, now = Outcome(_verdict(answer.status, webhook), answer.words), clock.now()
+    job: CallJob | None = claimed
+    while job:
+        with contextlib.suppress(Conflict):
+            return call_steps.save(
+                call.postpone(call.record(job, claimed, outcome, now), now + answer.retry_after)
+            ).not_before
+        job = calls.get(job.id)
+    return None
+
+
 def _verdict(status: int | None, webhook: Webhook) -> Verdict:
     if status and 200 <= status < 300:
         return Verdict.ACCEPTED
@@ -69,8 +85,14 @@ def _verdict(status: int | None, webhook: Webhook) -> Verdict:
     return Verdict.REFUSED if is_gone else Verdict.TEMPORARY
 
 
-def _after(verdict: Verdict, webhook: Webhook) -> Webhook:
+def _after(answer: webhook_client.Answer, webhook: Webhook) -> Webhook:
+    verdict, now = _verdict(answer.status, webhook), clock.now()
     if verdict is Verdict.ACCEPTED:
-        return replace(webhook, failing_since=None, disabled=False)
-    disabled = webhook.disabled or verdict is Verdict.REFUSED
-    return replace(webhook, failing_since=webhook.failing_since or clock.now(), disabled=disabled)
+        return replace(webhook, failing_since=None, quiet_until=None, disabled=False)
+    pause = _AFTER_TIMEOUTS if answer.timed_out and webhook.failing_since else answer.retry_after
+    return replace(
+        webhook,
+        failing_since=webhook.failing_since or now,
+        quiet_until=now + pause if pause else webhook.quiet_until,
+        disabled=webhook.disabled or verdict is Verdict.REFUSED,
+    )

@@ -2,10 +2,12 @@
 
 import json
 from datetime import UTC, datetime
+from unittest import mock
 
 import pytest
 import standardwebhooks
 
+from postfach.transport import webhook_client
 from tests.harness import anymail, ses
 from tests.harness.deployment import SHOP, VISITOR, Refused
 from tests.harness.faults import Crash
@@ -228,3 +230,34 @@ def test_suspected_spam_that_someone_answers_is_told_once(postfach, hook):
         postfach.run()
         postfach.cli("submissions", "spam", post)
     assert [call.json["data"]["id"] for call in receiver.calls] == [post]
+
+
+def test_retry_after_holds_the_webhooks_other_calls_too_and_costs_them_no_attempt(postfach, hook):
+    receiver = hook("acme")
+    receiver.answers = [(429, {"Retry-After": "600"})]
+    postfach.submit(), postfach.submit()
+    assert [(postfach.wait(seconds), len(receiver.calls))[1] for seconds in (0, 599, 1)] == [1, 1, 3]
+    assert sorted(len(call["attempts"]) for call in log(postfach, receiver)) == [1, 2]
+
+
+def test_a_receiver_that_keeps_timing_out_is_tried_by_one_call_at_a_time(postfach, hook):
+    receiver = hook("acme")
+    for _ in range(5):
+        postfach.submit()
+    with mock.patch.object(
+        webhook_client, "post", return_value=webhook_client.Answer(None, "", timed_out=True)
+    ) as post:
+        assert [(postfach.wait(seconds), post.call_count)[1] for seconds in (0, 60, 61)] == [2, 2, 3]
+    postfach.wait(400)
+    assert [call["status"] for call in log(postfach, receiver)] == ["sent"] * 5
+
+
+def test_an_answer_is_recorded_although_the_schedule_wrote_in_between(postfach, hook):
+    receiver = hook("acme")
+    postfach.submit()
+    postfach.fail(
+        lambda call: call.function == "webhook" and receiver.calls,
+        lambda: postfach.clock.sleep(50) or postfach.schedule(),
+    )
+    postfach.run(), postfach.wait(200), postfach.wait(200)
+    assert (len(receiver.calls), log(postfach, receiver)[0]["status"]) == (1, "sent")

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -72,18 +72,26 @@ def topics(before: MailJob, after: MailJob) -> Iterator[Topic]:
         yield Topic[Delivery(mail.delivery).name]
 
 
-def record(job: CallJob, claimed: CallJob, outcome: Outcome, wait: timedelta, now: datetime) -> CallJob:
-    """`wait` is how long the receiver has asked to be left alone."""
-
-    def on_refusal(refused: CallJob) -> CallJob:
-        return lifecycle.fail(refused, FailureReason.REFUSED, now, outcome.answer)
-
-    job = lifecycle.record(job, claimed, outcome, now, on_refusal)
-    if job.status is Status.PENDING and job.not_before and job.not_before < now + wait:
-        return replace(job, not_before=now + wait, due_at=min(now + wait, job.deadline))
-    return job
+def record(job: CallJob, claimed: CallJob, outcome: Outcome, now: datetime) -> CallJob:
+    return lifecycle.record(
+        job, claimed, outcome, now, lambda refused: lifecycle.fail(refused, FailureReason.REFUSED, now, outcome.answer)
+    )
 
 
-def is_stopped(job: CallJob, webhook: Webhook) -> bool:
-    """A person's test or retry goes to a webhook that is switched off too. Its success switches it on again."""
-    return webhook.disabled and job.payload.topic is not None and not job.round
+def held_back(job: CallJob, webhook: Webhook, now: datetime) -> CallJob | None:
+    """What becomes of it if its webhook is not to be called now. A person's test or retry goes in any case."""
+    if job.payload.topic is None or (job.round and not job.retry_count):
+        return None
+    if webhook.disabled:
+        return lifecycle.fail(job, FailureReason.WEBHOOK_OFF, now)
+    if not webhook.quiet_until or webhook.quiet_until <= now:
+        return None
+    # The older it is, the longer it waits, so that a dead receiver's backlog is seldom looked at.
+    return postpone(job, max(webhook.quiet_until, now + (now - job.payload.at) / 2))
+
+
+def postpone(job: CallJob, until: datetime) -> CallJob:
+    """It spends no retry."""
+    if job.status is not Status.PENDING or until <= (job.not_before or job.payload.at):
+        return job
+    return replace(job, not_before=until, due_at=min(until, job.deadline))

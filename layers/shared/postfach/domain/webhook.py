@@ -37,6 +37,8 @@ class Webhook(Value):
     topics: tuple[Topic, ...]
     format: Format
     failing_since: datetime | None = None
+    # Its receiver has asked for a pause, or keeps a worker waiting.
+    quiet_until: datetime | None = None
     # Its receiver has said that it is gone.
     disabled: bool = False
 

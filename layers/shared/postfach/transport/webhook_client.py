@@ -28,6 +28,7 @@ class Answer(NamedTuple):
     status: int | None
     words: str
     retry_after: timedelta = timedelta()
+    timed_out: bool = False
 
 
 class _Adapter(IPFilterAdapter):  # type: ignore[misc]
@@ -56,7 +57,8 @@ def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool
         with _time_limit(), contextlib.closing(adapter), adapter.send(request, stream=True) as response:
             return Answer(response.status_code, f"HTTP {response.status_code}", _retry_after(response))
     except (requests.RequestException, HTTPError, ValueError) as error:
-        return Answer(None, next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), "No connection."))
+        cause = next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), "No connection.")
+        return Answer(None, cause, timed_out=isinstance(error, requests.Timeout))
 
 
 @contextlib.contextmanager
