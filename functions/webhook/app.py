@@ -1,4 +1,4 @@
-"""Takes the calls from their queue. A message that failed would hold up its tenant's, so the schedule retries instead."""
+"""Takes the calls from their queue. It fails no message, which would hold up its tenant's. The schedule retries."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 

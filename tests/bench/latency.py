@@ -16,7 +16,8 @@ _WARMING, _POSTS = 8, 100
 # Their places in the mailbox's news.
 _MAILS, _CALLS = 0, 2
 _CONFIG = '[tenants.a]\nsender_domains = ["shop.example.com"]\n'
-_CONFIG += '[tenants.a.sites.s.forms.f]\nnotify = ["office@example.com"]\nposts_per_10_minutes = 1000\nnotifications_per_hour = 1000\n'
+_CONFIG += '[tenants.a.sites.s.forms.f]\nnotify = ["office@example.com"]\nposts_per_10_minutes = 1000\n'
+_CONFIG += "notifications_per_hour = 1000\n"
 
 
 def post_to_mailbox(postfach):

@@ -106,7 +106,8 @@ def test_an_invitation_keeps_its_method(postfach, kind):
 
 
 def test_html_that_no_item_could_hold_goes_out_as_given_and_is_wiped(postfach):
-    html = f'<style>p{{top:0}}</style><p>{{{{ x }}}} Grüße</p><img src="data:;base64,{base64.b64encode(random.Random(1).randbytes(600_000)).decode()}">'
+    picture = base64.b64encode(random.Random(1).randbytes(600_000)).decode()
+    html = f'<style>p{{top:0}}</style><p>{{{{ x }}}} Grüße</p><img src="data:;base64,{picture}">'
     postfach.compose(html=html, attachments=INVOICE)
     (mail,) = postfach.run()
     assert (mail.html == html, mail.text, mail.files, postfach.files()) == (

@@ -60,7 +60,8 @@ def test_a_whole_reply_still_quotes_the_enquiry_within_its_body(postfach, set_te
 
 def test_inlining_keeps_what_it_cannot_inline(postfach, set_template):
     html = """<style>a:hover{color:#c00} #outlook a{padding:0} u + #body a{color:inherit}
-        .x{background:#fff;top:1px;background:url(data:image/png;base64,AA==)} .y{color:red;color:lab(1 2 3)} p.y{color:blue}</style>
+        .x{background:#fff;top:1px;background:url(data:image/png;base64,AA==)}
+        .y{color:red;color:lab(1 2 3)} p.y{color:blue}</style>
         <!--[if !mso]><!--><style>.x{left:2px}</style><!--<![endif]--><style media="print">.x{right:3px}</style>
         <p class="x"><a href="https://www.example.com">One</a></p><p class="y">Two</p>"""
     sent_html = sent(postfach, set_template, html).html.replace(" ", "")
@@ -82,7 +83,8 @@ def test_inlining_keeps_what_it_cannot_inline(postfach, set_template):
 
 
 def test_a_comment_in_a_style_changes_nothing(postfach, set_template):
-    style = "<style>/* colour of text, isn't it */ td:first-of-type{top:0} .y{/* old */color:red;/* new */color:lab(1 2 3)}</style>"
+    style = "<style>/* colour of text, isn't it */ td:first-of-type{top:0}"
+    style += ".y{/* old */color:red;/* new */color:lab(1 2 3)}</style>"
     assert 'color:red;color:lab(123);">A' in sent(postfach, set_template, f'{style}<p class="y">A</p>').html.replace(
         " ", ""
     )

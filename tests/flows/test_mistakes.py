@@ -33,7 +33,8 @@ REFUSED = {
     "<p>{{ name name }}</p>": "The syntax is wrong: <p>{{ name name }}</p>",
 }
 FINE = """<!--[if !mso]><!--><p title="a < b > c" data-x=1 hidden>{{ "{name}" }} {{ site.name }}</p><!--<![endif]-->
-<!--[if !mso]><!-- --><style>p{color:red}a{b}</style><!-- {note} --><a {% if name %}href="/a?b="{% else %}href='/b'{% endif %}
+<!--[if !mso]><!-- --><style>p{color:red}a{b}</style><!-- {note} -->
+<a {% if name %}href="/a?b="{% else %}href='/b'{% endif %}
 >1 < 2 {3}</a><br/><a href={{ login_url }}>{% raw %}{name}{% endraw %}</a>"""
 
 

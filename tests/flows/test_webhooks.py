@@ -171,7 +171,8 @@ def test_a_failed_code_is_told_without_the_code_and_a_forms_mail_is_not(postfach
     )
 
 
-HOSTILE = "@everyone <!channel> <https://evil.example|Click> [Click](https://evil.example) ``` {{{DATE(2017-02-14T06:00:00Z)}} "
+HOSTILE = "@everyone <!channel> <https://evil.example|Click> [Click](https://evil.example) ``` "
+HOSTILE += "{{{DATE(2017-02-14T06:00:00Z)}} "
 
 
 @pytest.mark.parametrize("filler", ["x", '"', "😀", "&", "`", "{"])

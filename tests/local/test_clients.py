@@ -21,7 +21,8 @@ import { Resend } from "resend"
 const [mail, key, baseUrl] = process.argv.slice(1)
 const resend = new Resend(key, { baseUrl })
 const attachments = [{ filename: "a.pdf", content: Buffer.from([...Array(256).keys()]) }]
-const sent = await resend.emails.send({ ...JSON.parse(mail), subject: "From Node", replyTo: "desk@example.com", attachments })
+const own = { subject: "From Node", replyTo: "desk@example.com", attachments }
+const sent = await resend.emails.send({ ...JSON.parse(mail), ...own })
 const refused = await resend.emails.send({ ...JSON.parse(mail), subject: "No", from: "a@other.example.com" })
 console.log(JSON.stringify([(await resend.emails.get(sent.data.id)).data.to, refused.error.statusCode]))
 """
