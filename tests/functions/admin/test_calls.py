@@ -10,7 +10,7 @@ def test_a_client_sees_their_own_webhooks_calls_and_failures_but_no_url(postfach
     postfach.run()
     client = Person.invited(postfach, scope="acme/www", role="inbox")
     page, overview = client.get(f"/admin/inbox/{post}").text, client.get("/admin").text
-    assert ("HTTP 503" in page, "HTTP 418" in page, overview.count("has been failing")) == (True, False, 1)
+    assert ("HTTP 503" in page, "HTTP 418" in page, overview.count("is failing")) == (True, False, 1)
     assert "SECRET-PATH" not in page + overview
     postfach.wait(300)
     assert ("HTTP 200" in client.get(f"/admin/inbox/{post}").text, "failing" in client.get("/admin").text) == (
