@@ -137,8 +137,8 @@ def bills(postfach):
 
     postfach.schedule()
     minute = sum(meter.run(lambda: [postfach.schedule() for _ in range(20)]).values()) / 20
-    # Five pollers ask each of two queues three times a minute. The first million requests are always free.
-    polling = max(0, 5 * 2 * 3 * _MINUTES_A_MONTH - _MILLION) * PRICES["SQS"]
+    # Five pollers ask each of three queues three times a minute. The first million requests are always free.
+    polling = max(0, 5 * 3 * 3 * _MINUTES_A_MONTH - _MILLION) * PRICES["SQS"]
     idle = 0.40 + polling + minute * _MINUTES_A_MONTH
     yield (
         "Idle bill for a month",
