@@ -1,6 +1,7 @@
 """Deployments outside pytest, for the soak and the benchmark."""
 
 import contextlib
+import logging
 import os
 import tempfile
 from pathlib import Path
@@ -11,6 +12,8 @@ from tests.harness.ses import ScriptedSes
 
 @contextlib.contextmanager
 def emulated():
+    # The emulator's modules would print everyone's log lines between the figures.
+    logging.basicConfig(handlers=[logging.NullHandler()], force=True)
     """Gives the emulator's address and a scripted SES."""
     with (
         tempfile.TemporaryDirectory() as folder,
