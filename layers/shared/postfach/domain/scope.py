@@ -50,6 +50,9 @@ class Scope(str):
     def child(self, name: str) -> "Scope":
         return Scope("/".join([*self.names, name]))
 
+    def overlaps(self, other: "Scope") -> bool:
+        return self.covers(other) or other.covers(self)
+
     def covers(self, other: "Scope") -> bool:
         return other.names[: len(self.names)] == self.names
 

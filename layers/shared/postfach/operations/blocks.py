@@ -43,7 +43,7 @@ def holding_in(actor: Actor, scope: Scope) -> list[tuple[Block, int]]:
     """With those of its site and tenant. Newest first, each with its hits."""
     scopes.enter(actor, Role.INBOX, scope)
     hits = blocks.hits(scope)
-    found = (one for one in blocks.within(scope.tenant) if scope.covers(one.scope) or one.scope.covers(scope))
+    found = (one for one in blocks.within(scope.tenant) if scope.overlaps(one.scope))
     return [(one, hits.get(one.id, 0)) for one in sorted(found, key=lambda one: one.id, reverse=True)]
 
 

@@ -56,7 +56,7 @@ def within(actor: Actor, scope: Scope) -> list[Webhook]:
 def touching(actor: Actor, scope: Scope) -> list[Webhook]:
     """Those within it, and those of its site and tenant, which hear of it too."""
     scopes.enter(actor, Role.INBOX, scope)
-    return [one for one in webhooks.within(scope.tenant) if scope.covers(one.scope) or one.scope.covers(scope)]
+    return [one for one in webhooks.within(scope.tenant) if scope.overlaps(one.scope)]
 
 
 def remove(actor: Actor, identifier: str) -> None:
