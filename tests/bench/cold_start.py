@@ -19,7 +19,7 @@ from postfach.local import payloads
 from postfach.store import calls
 from tests.bench import sample
 from tests.harness.admin import Person
-from tests.harness.deployment import COMPOSED, SHOP, URLENCODED
+from tests.harness.example import COMPOSED, SHOP, URLENCODED
 from tests.harness.messages import MULTIPART, multipart
 from tests.harness.receiver import Receiver
 

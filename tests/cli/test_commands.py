@@ -7,8 +7,9 @@ import tomllib
 import pytest
 
 from postfach.cli import target
-from tests.harness.deployment import OWNER, VISITOR, Refused
 from tests.harness.dev import COMMAND
+from tests.harness.doors import Refused
+from tests.harness.example import OWNER, VISITOR
 from tests.harness.template import ROOT
 
 

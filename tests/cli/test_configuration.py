@@ -4,7 +4,7 @@ import pytest
 
 from postfach import config_file
 from postfach.domain.errors import Invalid
-from tests.harness.deployment import Refused
+from tests.harness.doors import Refused
 
 FORM = '[tenants.a]\nnotify = ["a@example.com"]\n[tenants.a.sites.s.forms.f]\n'
 STAGE = '[stages.prod]\nregion = "eu-central-1"\nsender = "a@example.com"\n'

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.harness import ses
-from tests.harness.deployment import Refused
+from tests.harness.doors import Refused
 from tests.harness.faults import answering, calling
 
 

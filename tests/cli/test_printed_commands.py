@@ -14,7 +14,7 @@ from postfach.alerts.alerter import Alerter
 from postfach.cli import main
 from postfach.domain.alerts import AlertKind
 from postfach.domain.scope import Scope
-from tests.harness.deployment import Refused
+from tests.harness.doors import Refused
 from tests.harness.faults import answering, calling
 from tests.harness.template import ROOT, resources, synthesised
 

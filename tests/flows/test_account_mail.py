@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.harness import ses
-from tests.harness.deployment import VISITOR
+from tests.harness.example import VISITOR
 
 DEVICE = {"ip": "203.0.113.7", "location": "Köln", "device": "Firefox on Linux"}
 EVENTS = {

@@ -5,7 +5,8 @@ from pathlib import Path
 import pyrage
 import pytest
 
-from tests.harness.deployment import OWNER, VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import OWNER, VISITOR
 from tests.harness.faults import UNREACHABLE, Crash, answering, calling
 from tests.harness.messages import MULTIPART, multipart
 

@@ -7,7 +7,7 @@ import pytest
 
 from postfach import topology
 from tests.harness import ses
-from tests.harness.deployment import SHOP, VISITOR
+from tests.harness.example import SHOP, VISITOR
 
 PDF = bytes(range(256)) * 9
 INVOICE = [{"filename": "Rechnung März.pdf", "content": base64.b64encode(PDF).decode()}]

@@ -6,7 +6,8 @@ import pytest
 
 from tests.harness import ses
 from tests.harness.admin import Person
-from tests.harness.deployment import SHOP, VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import SHOP, VISITOR
 
 GRACE = "grace@example.org"
 BOTH = {

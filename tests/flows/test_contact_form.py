@@ -3,7 +3,7 @@
 import pytest
 
 from postfach import topology
-from tests.harness.deployment import JSON, OWNER, VISITOR, VISITOR_IP
+from tests.harness.example import JSON, OWNER, VISITOR, VISITOR_IP
 from tests.harness.faults import UNREACHABLE, calling, conflict
 
 

@@ -8,7 +8,8 @@ from postfach import topology
 from postfach.local import payloads
 from postfach.local.worker import Context
 from tests.harness import ses
-from tests.harness.deployment import OWNER, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import OWNER
 from tests.harness.faults import UNREACHABLE, Crash, calling
 from tests.simulation.world import second_instance
 

@@ -6,7 +6,8 @@ import pytest
 
 from tests.harness import ses
 from tests.harness.admin import Person
-from tests.harness.deployment import VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import VISITOR
 from tests.harness.faults import UNREACHABLE, calling
 
 DAY = 86400

@@ -5,7 +5,7 @@ import pytest
 from postfach.domain import config
 from postfach.domain.actor import OPERATOR
 from postfach.operations import configuration
-from tests.harness.deployment import Refused
+from tests.harness.doors import Refused
 from tests.harness.messages import MULTIPART, multipart
 
 MORE = """

@@ -6,7 +6,7 @@ import pytest
 
 from postfach import topology
 from tests.harness import ses
-from tests.harness.deployment import OWNER, URL, VISITOR
+from tests.harness.example import OWNER, URL, VISITOR
 
 HOUR = 3600
 # From the clock's start, at ten in Berlin.

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.harness.deployment import VISITOR
+from tests.harness.example import VISITOR
 
 STYLE = "<style>@media (max-width:600px){#kopf,#fuss{width:100%}}a:hover{color:#c00}p{margin:0}</style>"
 

@@ -11,7 +11,8 @@ from postfach.domain.errors import NotFound
 from postfach.domain.scope import Scope
 from postfach.operations import suppressions
 from tests.harness import ses
-from tests.harness.deployment import OWNER, VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import OWNER, VISITOR
 from tests.harness.faults import answering, calling
 
 

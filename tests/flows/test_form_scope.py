@@ -5,7 +5,8 @@ import pytest
 from postfach.domain import config
 from postfach.domain.actor import OPERATOR
 from postfach.operations import configuration
-from tests.harness.deployment import VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import VISITOR
 
 JOBS = '[tenants.acme]\nnotify = ["office@example.com"]\nsend_confirmation = true\n[tenants.acme.sites.www.forms.jobs]'
 

@@ -5,7 +5,7 @@ import json
 
 from functions.admin.pages import privacy as privacy_page
 from tests.harness.admin import Person
-from tests.harness.deployment import OWNER, VISITOR
+from tests.harness.example import OWNER, VISITOR
 from tests.harness.messages import MULTIPART, multipart
 
 

@@ -6,7 +6,7 @@ from email.header import decode_header, make_header
 
 import pytest
 
-from tests.harness.deployment import VISITOR
+from tests.harness.example import VISITOR
 from tests.harness.messages import MULTIPART, multipart
 
 LONGEST_ADDRESS = f"{'a' * 64}@{'b' * 60}.{'c' * 60}.{'d' * 55}.example.org"

@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 
 from tests.harness.admin import Person
-from tests.harness.deployment import Refused
+from tests.harness.doors import Refused
 
 REFUSED = {
     '<a href="{{ login_url }}>Go</a>': "quotation mark is missing in href=",

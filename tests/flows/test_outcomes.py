@@ -5,7 +5,7 @@ from botocore.config import Config
 
 from postfach.transport import ses as transport
 from tests.harness import ses
-from tests.harness.deployment import OWNER, VISITOR
+from tests.harness.example import OWNER, VISITOR
 from tests.harness.faults import UNREACHABLE, calling
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from postfach.domain import reputation
-from tests.harness.deployment import SHOP
+from tests.harness.example import SHOP
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ import pytest
 from postfach import topology
 from postfach.local import payloads
 from postfach.local.worker import Context
-from tests.harness.deployment import OWNER, VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import OWNER, VISITOR
 from tests.harness.faults import UNREACHABLE, Crash, answering, calling
 from tests.harness.messages import MULTIPART, multipart
 

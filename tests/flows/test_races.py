@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness.admin import Person
-from tests.harness.deployment import OWNER, VISITOR
+from tests.harness.example import OWNER, VISITOR
 from tests.harness.faults import Crash, calling
 
 

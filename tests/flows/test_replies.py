@@ -3,7 +3,8 @@
 import pytest
 
 from tests.harness.admin import Person, field
-from tests.harness.deployment import VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import VISITOR
 
 CORRECTED = "ada@example.net"
 

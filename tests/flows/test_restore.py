@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.harness.deployment import VISITOR
+from tests.harness.example import VISITOR
 
 NEW = "new@example.com"
 

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from tests.harness import ses
-from tests.harness.deployment import OWNER, VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import OWNER, VISITOR
 
 DAY = 86400
 NEW, DESK = "new@example.com", "desk@example.net"

@@ -6,7 +6,7 @@ import pytest
 
 from postfach.domain.errors import Invalid
 from tests.harness import ses
-from tests.harness.deployment import OWNER, VISITOR
+from tests.harness.example import OWNER, VISITOR
 
 HR, SALES = "hr@example.com", "sales@example.com"
 ROUTES = [

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from tests.harness.deployment import Refused
+from tests.harness.doors import Refused
 from tests.harness.messages import MULTIPART, multipart
 
 

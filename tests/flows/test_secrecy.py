@@ -9,7 +9,8 @@ import pytest
 from postfach.operations import leaks
 from postfach.rendering import slips
 from tests.harness.admin import Person
-from tests.harness.deployment import ORIGIN, VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import ORIGIN, VISITOR
 
 EVIL = "https://evil.example"
 PIXEL = f'<img src="{EVIL}/pixel">'

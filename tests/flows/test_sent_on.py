@@ -6,7 +6,7 @@ import pytest
 
 from tests.harness import ses
 from tests.harness.admin import Person
-from tests.harness.deployment import VISITOR
+from tests.harness.example import VISITOR
 from tests.harness.faults import calling
 
 OTHER = "bea@example.org"

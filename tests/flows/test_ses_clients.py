@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from botocore.retries.standard import ExponentialBackoff
 
-from tests.harness.deployment import Refused
+from tests.harness.doors import Refused
 
 
 def test_a_busy_connection_is_reused_and_an_idle_one_is_not_trusted(postfach, monkeypatch):

@@ -13,7 +13,7 @@ from aiosmtpd.smtp import AuthResult
 from functions.dispatcher import app as dispatcher
 from postfach.local.emulator import HOST, free_port
 from postfach.transport import smtp
-from tests.harness.deployment import OWNER
+from tests.harness.example import OWNER
 from tests.harness.messages import Received
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")

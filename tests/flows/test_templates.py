@@ -9,7 +9,7 @@ from postfach.domain.scope import Scope
 from postfach.rendering import slips
 from postfach.store import overrides
 from tests.harness.admin import Person
-from tests.harness.deployment import Refused
+from tests.harness.doors import Refused
 
 CODE = ("login.code_issued", {"code": "482913"})
 

@@ -4,7 +4,7 @@ import pytest
 
 from postfach.rendering.translator import PLACEHOLDER, built_in
 from tests.harness.admin import Person
-from tests.harness.deployment import Refused
+from tests.harness.doors import Refused
 
 KEY = "password_changed.subject"
 

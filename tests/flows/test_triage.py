@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.harness.deployment import OWNER, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import OWNER
 
 
 def states(postfach):

@@ -10,7 +10,7 @@ import requests.adapters
 import urllib3.util.connection
 
 from postfach.transport import webhook_client
-from tests.harness.deployment import Refused
+from tests.harness.doors import Refused
 from tests.harness.receiver import Receiver
 
 HOST, PUBLIC = "hooks.example.com", "93.184.216.34"

@@ -9,7 +9,8 @@ import standardwebhooks
 
 from postfach.transport import webhook_client
 from tests.harness import anymail, ses
-from tests.harness.deployment import SHOP, VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import SHOP, VISITOR
 from tests.harness.faults import Crash
 
 GRACE = "grace@example.org"

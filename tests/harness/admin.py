@@ -6,7 +6,7 @@ import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from postfach.local import demo
-from tests.harness.deployment import URL, URLENCODED
+from tests.harness.example import URL, URLENCODED
 
 
 class Person:

@@ -11,7 +11,7 @@ from postfach.domain.errors import PostfachError
 from postfach.domain.scope import Scope
 from postfach.operations import configuration, replies
 from postfach.store import accounts, addresses, mails
-from tests.harness.deployment import Refused
+from tests.harness.doors import Refused
 from tests.harness.faults import Crash
 from tests.simulation.world import WRITES
 

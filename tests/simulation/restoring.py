@@ -7,7 +7,8 @@ from postfach.domain.scope import SYSTEM
 from postfach.operations import submissions
 from postfach.store import mails, table
 from postfach.store.listing import Window
-from tests.harness.deployment import Deployment, Refused
+from tests.harness.deployment import Deployment
+from tests.harness.doors import Refused
 
 
 def back_up(world, folder):

@@ -19,7 +19,7 @@ from postfach.domain.scope import SYSTEM
 from postfach.operations import submissions
 from postfach.store import contents, events, mails
 from postfach.store.listing import Window
-from tests.harness.deployment import COMPOSED, OWNER, SHOP
+from tests.harness.example import COMPOSED, OWNER, SHOP
 from tests.simulation import restoring
 from tests.simulation.people import People
 from tests.simulation.world import World

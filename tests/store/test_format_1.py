@@ -11,7 +11,8 @@ import pytest
 from postfach import topology
 from postfach.store import listing
 from tests.harness.admin import Person
-from tests.harness.deployment import OWNER, VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import OWNER, VISITOR
 from tests.harness.faults import Crash, calling
 
 TABLE = json.loads((Path(__file__).parents[1] / "flows" / "backups" / "format-1-table.json").read_text())

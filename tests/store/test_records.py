@@ -6,7 +6,8 @@ import zlib
 import pytest
 
 from postfach.store import upgrades
-from tests.harness.deployment import OWNER, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import OWNER
 from tests.store import shapes
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from functions.admin.app import app
 from tests.harness.admin import Person, field
-from tests.harness.deployment import VISITOR
+from tests.harness.example import VISITOR
 from tests.harness.messages import MULTIPART, multipart
 
 ANYONE, EDITOR, INBOX, ADMIN = {"editor", "inbox", "admin"}, {"editor", "admin"}, {"inbox", "admin"}, {"admin"}

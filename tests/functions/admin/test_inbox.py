@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.harness.admin import Person
-from tests.harness.deployment import OWNER, VISITOR
+from tests.harness.example import OWNER, VISITOR
 
 
 @pytest.fixture

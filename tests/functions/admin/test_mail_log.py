@@ -6,7 +6,7 @@ import pytest
 
 from tests.harness import ses
 from tests.harness.admin import Person, field
-from tests.harness.deployment import OWNER, VISITOR
+from tests.harness.example import OWNER, VISITOR
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """What the overview asks someone to look into."""
 
 from tests.harness.admin import Person
-from tests.harness.deployment import OWNER, VISITOR
+from tests.harness.example import OWNER, VISITOR
 
 CALM = "Nothing needs"
 

@@ -14,7 +14,7 @@ from postfach.domain.submission import SpamReason
 from postfach.rendering.problems import Cause
 from tests.harness import ses
 from tests.harness.admin import Person, field
-from tests.harness.deployment import OWNER, VISITOR
+from tests.harness.example import OWNER, VISITOR
 from tests.harness.messages import MULTIPART, multipart
 
 MARKUP = '"><script>alert(1)</script></textarea><img src=x>'

@@ -8,7 +8,7 @@ import pytest
 from functions.admin import texts
 from postfach.rendering.translator import PLACEHOLDER, built_in
 from tests.harness.admin import Person, field
-from tests.harness.deployment import VISITOR
+from tests.harness.example import VISITOR
 
 CONFIRMATION, WELCOME = "/admin/templates/contact_confirmation", "/admin/templates/welcome"
 

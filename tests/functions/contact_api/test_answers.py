@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.deployment import JSON, ORIGIN, OWNER, URL
+from tests.harness.example import JSON, ORIGIN, OWNER, URL
 from tests.harness.messages import MULTIPART, multipart
 
 THANKS = f"{URL}/f/contact/thanks"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from postfach import topology
 from postfach.local import payloads
-from tests.harness.deployment import JSON, URLENCODED
+from tests.harness.example import JSON, URLENCODED
 from tests.harness.messages import MULTIPART, multipart
 
 LATIN_PART = (

@@ -6,7 +6,7 @@ from email.header import decode_header, make_header
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.harness.deployment import OWNER, VISITOR
+from tests.harness.example import OWNER, VISITOR
 
 NAMES = [
     "Beispiel Handels- und Vertriebsgesellschaft Nord und Partner, Abteilung Einkauf und Lager",

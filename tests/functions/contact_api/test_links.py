@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.harness import uploads
-from tests.harness.deployment import URL
+from tests.harness.example import URL
 
 LARGE = bytes(range(256)) * 4096 * 3
 

@@ -5,7 +5,8 @@ import pytest
 from postfach import topology
 from postfach.local import payloads
 from tests.harness.captcha import solved
-from tests.harness.deployment import OWNER, URLENCODED, VISITOR, Refused
+from tests.harness.doors import Refused
+from tests.harness.example import OWNER, URLENCODED, VISITOR
 from tests.harness.faults import calling
 from tests.simulation.world import second_instance
 

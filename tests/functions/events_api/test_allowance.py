@@ -1,6 +1,6 @@
 """`mails_per_day`."""
 
-from tests.harness.deployment import VISITOR
+from tests.harness.example import VISITOR
 from tests.harness.faults import UNREACHABLE
 
 CHANGED = {"type": "password.changed", "account": "u", "email": VISITOR}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.deployment import COMPOSED, SHOP, VISITOR
+from tests.harness.example import COMPOSED, SHOP, VISITOR
 from tests.harness.faults import UNREACHABLE
 
 INVALID, MISSING, ATTACHMENT = "validation_error", "missing_required_field", "invalid_attachment"

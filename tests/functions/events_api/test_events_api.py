@@ -4,7 +4,7 @@ import json
 
 from postfach import topology
 from postfach.local import payloads
-from tests.harness.deployment import VISITOR
+from tests.harness.example import VISITOR
 from tests.harness.faults import UNREACHABLE, calling
 from tests.simulation.world import second_instance
 

@@ -5,7 +5,7 @@ import json
 from jsonschema import Draft202012Validator
 
 from functions.events_api import openapi
-from tests.harness.deployment import SHOP, VISITOR
+from tests.harness.example import SHOP, VISITOR
 from tests.harness.template import ROOT
 
 DOCUMENT = json.loads((ROOT / "docs" / "openapi.json").read_text())

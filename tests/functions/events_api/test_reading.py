@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.deployment import COMPOSED, URL, VISITOR
+from tests.harness.example import COMPOSED, URL, VISITOR
 from tests.harness.messages import MULTIPART, multipart
 
 

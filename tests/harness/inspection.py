@@ -1,0 +1,39 @@
+"""What a test can see of a deployment: its lists, alerts, table, bucket and log."""
+
+import json
+import zlib
+
+
+class Inspection:
+    def mails(self, scope="system"):
+        return self.cli("mails", "list", scope)
+
+    def stored(self, submission):
+        return self.cli("submissions", "show", submission)
+
+    @property
+    def alerts(self):
+        self._alerts += [
+            json.loads(message)["Message"] for message in self._drain(self.resources.alert_queue(self.name))
+        ]
+        return self._alerts
+
+    def items(self):
+        pages = self.resources.dynamodb.get_paginator("scan").paginate(TableName=self.name)
+        return sorted(
+            (item for page in pages for item in page["Items"]), key=lambda item: (item["pk"]["S"], item["sk"]["S"])
+        )
+
+    def files(self):
+        keys = [one["Key"] for one in self.resources.s3.list_objects_v2(Bucket=self.name).get("Contents", [])]
+        return {key: self.resources.s3.get_object(Bucket=self.name, Key=key)["Body"].read() for key in keys}
+
+    def dump(self):
+        """Table, bucket and logs as one text, with nothing compressed."""
+        items = self.items()
+        unpacked = [zlib.decompress(item["packed"]["B"]).decode() for item in items if "packed" in item]
+        return "\n".join([str(items), *unpacked, str(self.files()), self.log.getvalue()])
+
+    def logged(self, key):
+        lines = map(json.loads, self.log.getvalue().splitlines())
+        return [line for line in lines if key in line]
