@@ -6,6 +6,7 @@ import tomllib
 import zoneinfo
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Annotated, Any
 
 import msgspec
@@ -19,6 +20,9 @@ from postfach.domain.settings import Declaration, Settings
 from postfach.domain.values import Value, plain, text_type
 
 DEFAULT_STAGE = "prod"
+# Listing them walks a folder of 600 files.
+_timezones = cache(zoneinfo.available_timezones)
+
 Table = dict[str, Any]
 
 
@@ -116,7 +120,7 @@ def _address(_kind: type, value: object) -> Address:
 
 
 def _timezone(name: str) -> str:
-    if name not in zoneinfo.available_timezones():
+    if name not in _timezones():
         raise Invalid(f"{name!r} is not a time zone. Write one such as Europe/Berlin.")
     return name
 
