@@ -19,7 +19,7 @@ _DECLARATION = re.compile(r"""(?:[^;("']|\([^)]*\)|"[^"]*"|'[^']*'|.(?<!;))+""",
 _SEMICOLON, _COLON = "\ue001", "\ue002"
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9]*)")
 _HTML_TAG = re.compile(r"<html\b[^<>]*>", re.IGNORECASE)
-_DOCUMENT_START = re.compile(r"(?>\s|<!--.*?-->|<\?xml[^>]*>)*+<(!doctype|html)\b", re.IGNORECASE | re.DOTALL)
+_DOCUMENT_START = re.compile(r"(?>(?>\s|<!--.*?-->|<\?xml[^>]*>)*)<(!doctype|html)\b", re.IGNORECASE | re.DOTALL)
 VOID = {"br", "hr", "img", "meta", "link", "input", "col", "wbr"}
 # Parsing and inlining can copy any part of the text into any element. Past these sizes the styles stay where they are.
 _MAX_COPIED = 20_000_000

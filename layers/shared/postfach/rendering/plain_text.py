@@ -15,7 +15,7 @@ _HIDING = re.compile(
     r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden|(opacity|max-height)\s*:\s*0(px)?\s*(!|;|$))", re.IGNORECASE
 )
 # What pushes the mail's own text out of a mailbox's preview.
-_PADDING = re.compile(r"\s*+(?:[\u200b-\u200f\u034f\ufeff\u00ad]\s*+){2,}+")
+_PADDING = re.compile(r"\s*+(?:[\u200b-\u200f\u034f\ufeff\u00ad]\s*+){2,}")
 _SHEET = re.compile(r"<style\b[^<>]*>([^<]*)", re.IGNORECASE)
 
 

@@ -25,7 +25,7 @@ _LOADS = re.compile(r"(?:url|image|image-set|src|expression)\(|@import", re.IGNO
 _CSS_ESCAPE = re.compile(r"\\(?:([0-9a-f]{1,6})\s?|([a-z]))", re.IGNORECASE)
 # A style sheet or a font from elsewhere can ask for a file only if the mail holds a certain link or letter.
 _REMOTE_STYLE = re.compile(
-    r"<link\b[^<>]*+>|@import\b(?:\([^()<>]*+\)|[^;<>(){}])*+;|@font-face\s*+\{[^{}<>]*+\}", re.I
+    r"<link\b[^<>]*+>|@import\b(?>(?:\([^()<>]*+\)|[^;<>(){}])*);|@font-face\s*+\{[^{}<>]*+\}", re.I
 )
 _READS_CONTENT = re.compile(
     r"""@import|@font-face|\[[^\][]{0,40}(href|src|alt|title|label)[^\][]{0,40}=(?!["']?(tel|sms|mailto):?["']?\])""",

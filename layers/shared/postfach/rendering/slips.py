@@ -8,7 +8,7 @@ from postfach.rendering.syntax import line_at
 
 _JINJA = re.compile(r"\{%-?\s*raw\s*-?%\}.*?endraw\s*-?%\}|\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", re.DOTALL)
 _MARKUP = re.compile(r"<!--|<(style|script)\b|<[a-z][^\s/>]*", re.IGNORECASE)
-_ATTRIBUTE = re.compile(r"""[\s/]*+[^\s/>="']++(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>"'„“”]*+(?=[\s>])))?+""")
+_ATTRIBUTE = re.compile(r"""[\s/]*+[^\s/>="']++(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>"'„“”]*+(?=[\s>])))?""")
 _TAG_END = re.compile(r"[\s/]*+>")
 # A value that has run on into the next tag or the next attribute.
 _OVERRUN = re.compile(r""">.*<[a-z/!]|\s[a-z-]+=["']\Z""", re.IGNORECASE | re.DOTALL)
