@@ -4,6 +4,7 @@ import io
 import json
 import uuid
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 from unittest import mock
 
@@ -36,7 +37,7 @@ notify = ["desk@example.net"]
 [tenants.other.sites.www.forms.other]
 [tenants.acme.sites.www.forms.contact]
 """
-_SESSION = SharedSession()
+_shared_session = cache(SharedSession)
 
 
 def _toml(value):
@@ -64,7 +65,7 @@ class Deployment(Doors, Triggers, Inspection):
         self.environment = resources.provide(self.name, URL, configuration_set="postfach")
         self.calls, self.messages, self.log, self.function = [], [], io.StringIO(), None
         self.errors_expected, self._alerts, self._delays = False, [], {}
-        self._written, self._session, self._calls_queued = set(), _SESSION, False
+        self._written, self._session, self._calls_queued = set(), _shared_session(resources), False
         self._stream = Stream(resources, self.name)
         ses.reset(self.clock)
         self.redeploy()
@@ -82,7 +83,7 @@ class Deployment(Doors, Triggers, Inspection):
 
     def own_session(self):
         """For hooks that must not outlive the test."""
-        self._session = SharedSession()
+        self._session = SharedSession(self.resources)
         self.redeploy()
         return self._session
 

@@ -3,12 +3,16 @@
 import email
 import email.policy
 import re
+from functools import cached_property
 
 
 class Received:
     def __init__(self, to, raw, tags=None, at=None):
         self.to, self.raw, self.tags, self.at = to, raw, tags or {}, at
-        self.message = email.message_from_bytes(raw, policy=email.policy.default)
+
+    @cached_property
+    def message(self):
+        return email.message_from_bytes(self.raw, policy=email.policy.default)
 
     @property
     def subject(self):

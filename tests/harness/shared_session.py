@@ -4,10 +4,13 @@ import os
 
 import botocore.session
 
+from tests.harness import shortcut
+
 
 class SharedSession(botocore.session.Session):
-    def __init__(self):
+    def __init__(self, resources):
         super().__init__()
+        self._near = isinstance(resources, shortcut.NearResources)
         self._clients, self.watch, self.disturb = {}, None, None
         self.register("provide-client-params", lambda **hook: self.watch(**hook))
         self.register("before-call", lambda **hook: self.disturb(**hook))
@@ -22,4 +25,6 @@ class SharedSession(botocore.session.Session):
         key = repr((service_name, arguments, config and config._user_provided_options, endpoints))
         if key not in self._clients:
             self._clients[key] = super().create_client(service_name, *arguments, config=config, **more)
+            if self._near:
+                shortcut.skip_endpoint_rules(self._clients[key])
         return self._clients[key]

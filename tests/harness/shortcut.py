@@ -1,5 +1,7 @@
 """The emulator's busiest services, called in this process. It spares each call its signing and its socket."""
 
+import base64
+import json
 from functools import cache
 from types import SimpleNamespace
 from urllib.parse import urlencode
@@ -8,6 +10,7 @@ from botocore.parsers import create_parser
 from ministack.services import dynamodb, dynamodb_streams, secretsmanager, sns, sqs
 
 from postfach.local.resources import Resources
+from tests.harness.faults import answering
 
 _SERVICES = {
     "dynamodb": dynamodb,
@@ -17,6 +20,9 @@ _SERVICES = {
     "sqs": sqs,
 }
 _parser = cache(create_parser)
+# The emulator parses a condition anew for each item that it looks at.
+dynamodb._tokenize = cache(dynamodb._tokenize)
+dynamodb._condition_syntax_error = cache(dynamodb._condition_syntax_error)
 
 
 def answer(model, params, **_):
@@ -31,11 +37,23 @@ def answer(model, params, **_):
         service.handle_request("POST", "/", headers, sent, {}).send(None)
     except StopIteration as done:
         status, _, body = done.value
+    if service is dynamodb and status == 200:
+        return answering(status, json.loads(body, object_hook=_with_bytes))
     parser = _parser(model.service_model.resolved_protocol)
     parsed = parser.parse({"status_code": status, "headers": {}, "body": body}, model.output_shape)
     if status >= 300 and (shape := model.service_model.shape_for_error_code(parsed["Error"]["Code"])):
         parsed |= parser.parse({"status_code": 200, "headers": {}, "body": body}, shape)
     return SimpleNamespace(status_code=status, headers={}), parsed
+
+
+def _with_bytes(value):
+    """Nothing else sets DynamoDB's JSON apart from what the SDK's slower parser makes of it."""
+    return {"B": base64.b64decode(value["B"])} if isinstance(value.get("B"), str) else value
+
+
+def skip_endpoint_rules(client):
+    if client.meta.service_model.service_name in _SERVICES:
+        client._ruleset_resolver = None
 
 
 class NearResources(Resources):
@@ -46,6 +64,7 @@ class NearResources(Resources):
         self._last_login = None
         for client in (self.dynamodb, self.streams, self.secrets, self.sns, self.sqs):
             client.meta.events.register("before-call", answer)
+            skip_endpoint_rules(client)
 
     def _login(self, name, url):
         """A user pool serves the next test too, unless someone was invited to it."""

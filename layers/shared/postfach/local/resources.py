@@ -3,15 +3,16 @@
 import contextlib
 import json
 import secrets
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-import boto3
+from botocore.config import Config
 
 from postfach import topology
 from postfach.domain.address import Address
 from postfach.local.emulator import REGION
 from postfach.topology import Environment, Index
+from postfach.transport.aws import Clients
 
 SENDER = Address("postfach@example.com")
 
@@ -19,7 +20,7 @@ SENDER = Address("postfach@example.com")
 class Resources:
     def __init__(self, endpoint: str) -> None:
         self._endpoint = endpoint
-        client: Callable[[str], Any] = boto3.Session().client
+        client = partial(Clients().create, config=Config())
         self.dynamodb, self.streams = client("dynamodb"), client("dynamodbstreams")
         self.sqs, self.sns, self.s3 = client("sqs"), client("sns"), client("s3")
         self.secrets, self.cognito = client("secretsmanager"), client("cognito-idp")
