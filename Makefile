@@ -6,6 +6,8 @@ COMPILE := $(UV) pip compile --quiet --universal --generate-hashes --no-header -
 
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$(PATH)
 export VIRTUAL_ENV := $(CURDIR)/.venv
+# Without bytecode, each of pytest's workers would compile every module and test anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: dev install check test test-3.13 lint soak bench openapi lock
 
@@ -14,8 +16,9 @@ dev: .venv/.runtime  ## Run everything on this machine; pass options as ARGS="--
 
 install: .venv/.tools  ## The command, the CDK libraries and the checks
 
-check: lint  ## Before each commit: all but the tests that need a browser, a deployment or the simulation
-	$(BIN)/pytest -q -n auto --dist worksteal $(addprefix --ignore=tests/,browser deploy local simulation) $(ARGS)
+check: lint  ## Before each commit: all but the tests that are slow, or need a browser or a deployment
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow" -p no:unraisableexception \
+		$(addprefix --ignore=tests/,browser deploy local simulation) $(ARGS)
 
 test: lint
 	@command -v chromium google-chrome >/dev/null || $(BIN)/playwright install chromium

@@ -73,6 +73,7 @@ def test_a_failure_is_a_sentence_that_names_the_cause(postfach, words, sentence)
         postfach.cli(*words.split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("option", "without", "sentence"),
     [
@@ -114,6 +115,7 @@ def test_a_stage_needs_a_name_and_is_plain_text_after_two_dashes(postfach):
     assert "--stage" in postfach.printed("translations", "list", "acme", "de")
 
 
+@pytest.mark.slow
 def test_the_version_needs_no_deployment():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     assert subprocess.check_output([COMMAND, "--version"], text=True) == f"postfach {version}\n"

@@ -5,12 +5,15 @@ import json
 import os
 import subprocess
 
+import pytest
+
 from tests.harness.dev import COMMAND
 from tests.harness.template import ROOT
 
 SESSION = "arn:aws:iam::000000000000:user/operator"
 
 
+@pytest.mark.slow
 def test_a_profile_from_aws_login_reaches_aws(resources, tmp_path):
     token = {"accessKeyId": "local", "secretAccessKey": "local", "sessionToken": "local", "accountId": "000000000000"}
     cached = {"accessToken": token | {"expiresAt": "2099-01-01T00:00:00Z"}}

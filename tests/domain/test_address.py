@@ -1,3 +1,4 @@
+import pytest
 from email_validator import validate_email
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ COMMON = (
 )
 
 
+@pytest.mark.slow
 @given(st.from_regex(COMMON, fullmatch=True))
 def test_a_common_address_is_taken_and_keeps_the_letter_case_of_its_local_part(typed):
     checked = validate_email(typed, check_deliverability=False, allow_smtputf8=False, strict=True)

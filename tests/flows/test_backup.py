@@ -182,6 +182,7 @@ def test_a_backup_of_format_1_opens_whole(postfach):
     assert mails[OWNER].files == [("Müller.pdf", bytes(range(256)))]
 
 
+@pytest.mark.slow
 def test_a_restore_waits_when_the_table_takes_only_part_of_a_batch(postfach, set_template, back_up, empty):
     fill(postfach, set_template)
     arguments, restored = back_up(), empty()

@@ -44,6 +44,7 @@ def test_the_mails_of_one_submission_share_their_reads_their_queue_call_and_thei
     assert postfach.cli("stats", "acme")[0]["sent"] == 4
 
 
+@pytest.mark.slow
 def test_the_items_read_do_not_grow_with_the_items_stored(postfach):
     reader = scale.Reader(postfach)
     scale.store_submissions(postfach, 1000)
@@ -52,6 +53,7 @@ def test_the_items_read_do_not_grow_with_the_items_stored(postfach):
     assert reader.items_read() == few
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "needed"),
     [(name, set()) for name in ("contact_api", "events_api", "handler", "dispatcher", "feedback", "cleanup")]
@@ -65,6 +67,7 @@ def test_a_function_imports_only_what_it_uses(function, needed):
     assert HEAVY & set(imported.stdout.split()) == needed
 
 
+@pytest.mark.slow
 def test_the_inbox_a_search_and_the_overview_take_few_round_trips(postfach):
     person = Person.invited(postfach)
     scale.store_submissions(postfach, 200)

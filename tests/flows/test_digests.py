@@ -28,6 +28,7 @@ def withheld(postfach, **fields):
     return submission
 
 
+@pytest.mark.slow
 def test_when_the_hour_ends_one_mail_lists_what_was_withheld_and_a_bot_crowds_nobody_out(postfach, flooded):
     for number in range(105):
         postfach.submit({"message": f"Buy {number}"}, ip="203.0.113.9")

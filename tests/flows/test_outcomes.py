@@ -151,6 +151,7 @@ def test_a_permanent_refusal_fails_at_once(postfach, refusal):
     assert postfach.mails()[0]["answer"] == f"{refusal[1]}: Illegal address"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("silence", [ses.ERROR_500, ses.HANG, ses.ACCEPT_AND_DROP], ids=str)
 def test_no_answer_is_tried_once_waits_two_minutes_and_costs_a_retry(postfach, monkeypatch, silence):
     monkeypatch.setattr(transport, "SEND_ONCE", transport.SEND_ONCE.merge(Config(read_timeout=1)))

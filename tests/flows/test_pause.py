@@ -22,6 +22,7 @@ def test_the_thresholds(reported, bounced, complained, dangerous):
     assert reputation.is_dangerous({"reported": reported, "bounced": bounced, "complained": complained}) == dangerous
 
 
+@pytest.mark.slow
 def test_its_mail_is_held_until_a_person_resumes_it_and_all_else_goes_on(postfach):
     postfach.configure(SHOP)
     postfach.compose(to=[f"{number}@example.org" for number in range(50)])

@@ -76,6 +76,7 @@ def code_mail(postfach, code="482913"):
     return postfach.run()[-1]
 
 
+@pytest.mark.slow
 def test_a_template_that_could_leak_a_code_is_refused_and_a_stored_one_is_not_used(postfach, set_template):
     for leak in LEAKS:
         with pytest.raises(Refused, match="could reach a host"), mock.patch.object(slips, "check"):

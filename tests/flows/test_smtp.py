@@ -102,6 +102,7 @@ def test_a_garbled_answer_to_data_is_no_answer(postfach, serve):
     assert outcome(postfach) == ("sending", 0, None)
 
 
+@pytest.mark.slow
 def test_a_slow_answer_to_data_is_waited_for_longer_than_any_other(postfach, serve, monkeypatch):
     monkeypatch.setattr(smtp, "_TIMEOUT_SECONDS", 0.5)
     server = serve()
@@ -109,6 +110,7 @@ def test_a_slow_answer_to_data_is_waited_for_longer_than_any_other(postfach, ser
     assert (outcome(postfach), server.received) == (("sent", 0, None), [OWNER])
 
 
+@pytest.mark.slow
 def test_a_mail_that_gets_no_answer_is_repeated_once(postfach, serve, monkeypatch):
     # Leaves a second for the answer.
     monkeypatch.setattr(dispatcher, "_FOR_RECORDING", timedelta(seconds=90))

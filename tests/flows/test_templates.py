@@ -169,6 +169,7 @@ def test_a_custom_template_that_is_gone_by_sending_time_fails_visibly(postfach, 
     assert postfach.wait()[0].text.startswith("Tea")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "html",
     [

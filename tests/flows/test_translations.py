@@ -14,6 +14,7 @@ def mail_in(postfach, locale):
     return postfach.run()[-1]
 
 
+@pytest.mark.slow
 def test_language_outranks_scope(postfach):
     postfach.configure({"locale": "nl"})
     ladder = [(tag, scope) for tag in ("fr-CH", "fr", "nl", "en") for scope in ("acme/www", "acme", "system")]

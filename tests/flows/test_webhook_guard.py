@@ -96,6 +96,7 @@ def test_a_plainly_wrong_url_is_refused_without_being_repeated(postfach, receive
         assert "SECRET" not in str(refusal.value)
 
 
+@pytest.mark.slow
 def test_an_answer_without_an_end_is_not_waited_for(postfach, hook, monkeypatch):
     def endless(start, piece, pause):
         def write(connection):

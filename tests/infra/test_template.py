@@ -25,6 +25,7 @@ def only(kind):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, EVERYTHING], ids=["default", "every option"])
 def test_cdk_nag_and_cfn_lint_pass(settings):
     found = cfnlint.api.lint(json.dumps(synthesised(**settings)), regions=["eu-central-1"])

@@ -112,6 +112,7 @@ def lines(text):
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+@pytest.mark.slow
 def test_any_text_in_any_field_reaches_the_mail_unchanged(postfach):
     postfach.configure(posts_per_10_minutes=1000, notifications_per_hour=1000)
     anything = st.text(max_size=200)

@@ -3,6 +3,7 @@
 import re
 from email.header import decode_header, make_header
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -28,6 +29,7 @@ def test_names_survive(postfach):
         assert notified(postfach, name=name).mailbox("Reply-To") == (name, VISITOR)
 
 
+@pytest.mark.slow
 def test_subjects_survive_folding(postfach):
     @given(st.lists(WORDS, min_size=1, max_size=10).map(" ".join))
     def check(subject):
