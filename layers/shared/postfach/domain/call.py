@@ -11,7 +11,7 @@ from postfach.domain import ids, lifecycle, mail_types
 from postfach.domain.address import Address
 from postfach.domain.event import Event
 from postfach.domain.job import FailureReason, Job, Status
-from postfach.domain.mail import Delivery, MailJob
+from postfach.domain.mail import MailJob
 from postfach.domain.outcome import Outcome
 from postfach.domain.scope import Scope
 from postfach.domain.values import Value
@@ -46,19 +46,23 @@ def is_call(job_id: str) -> bool:
     return ID_MARK in job_id
 
 
-def request(cause: Event | MailJob, webhook: Webhook, topic: Topic | None, now: datetime) -> CallJob:
+def about_event(event: Event, webhook: Webhook, topic: Topic | None, now: datetime) -> CallJob:
+    return _request(Call(webhook.id, webhook.scope.tenant, webhook.host, topic, now), event, event.id)
+
+
+def about_mail(job: MailJob, webhook: Webhook, topic: Topic, now: datetime) -> CallJob:
+    detail = {Topic.BOUNCED: job.detail, Topic.FAILED: str(job.reason)}.get(topic, "")
+    call = Call(webhook.id, webhook.scope.tenant, webhook.host, topic, now, job.payload.to, detail)
+    return _request(call, job, job.event, f"{job.id} {job.round}")
+
+
+def _request(call: Call, cause: Event | MailJob, event: str, occasion: str = "") -> CallJob:
     """Its id is the same for the same cause, so that making it twice cannot call twice."""
-    call, event, name = Call(webhook.id, webhook.scope.tenant, webhook.host, topic, now), cause.id, ""
-    if isinstance(cause, Job):
-        detail = {Topic.BOUNCED: cause.detail, Topic.FAILED: str(cause.reason)}.get(topic or Topic.SENT, "")
-        call, event, name = replace(call, to=cause.payload.to, detail=detail), cause.event, f"{cause.id} {cause.round}"
-    identifier = event + ID_MARK + hashlib.sha256(f"{webhook.id} {topic} {name}".encode()).hexdigest()[:12]
-    deadline = min(now + lifecycle.DEADLINE, cause.expires_at)
-    job = Job(
-        identifier, cause.scope, call, deadline, cause.expires_at, _RETRY_SECONDS if topic else (), cause.timezone
-    )
+    identifier = event + ID_MARK + hashlib.sha256(f"{call.webhook} {call.topic} {occasion}".encode()).hexdigest()[:12]
+    deadline, retries = min(call.at + lifecycle.DEADLINE, cause.expires_at), _RETRY_SECONDS if call.topic else ()
+    job = Job(identifier, cause.scope, call, deadline, cause.expires_at, retries, cause.timezone)
     # The stream queues it. Should that fail, the next schedule run does.
-    return lifecycle.prepare(job, now + lifecycle.TRY_AGAIN)
+    return lifecycle.prepare(job, call.at + lifecycle.TRY_AGAIN)
 
 
 def topics(before: MailJob, after: MailJob) -> Iterator[Topic]:
@@ -69,7 +73,7 @@ def topics(before: MailJob, after: MailJob) -> Iterator[Topic]:
     if after.finished and after.status is not before.status and after.reason is not FailureReason.RECIPIENT_ERASED:
         yield Topic.SENT if after.status is Status.SENT else Topic.FAILED
     if mail.delivery and mail.delivery is not before.payload.delivery:
-        yield Topic[Delivery(mail.delivery).name]
+        yield Topic[mail.delivery.name]
 
 
 def record(job: CallJob, claimed: CallJob, outcome: Outcome, now: datetime) -> CallJob:

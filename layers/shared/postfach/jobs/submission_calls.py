@@ -16,7 +16,7 @@ def plan(handled: Event, webhooks: Iterable[Webhook], now: datetime) -> list[Wri
     # A chat is read by people, so it gets what the owner's mailbox gets.
     wanting = (one for one in webhooks if one.wants(Topic.SUBMISSION, handled.scope))
     jobs = [
-        call.request(handled, one, Topic.SUBMISSION, now)
+        call.about_event(handled, one, Topic.SUBMISSION, now)
         for one in wanting
         if not (one.is_chat and submission.summarised)
     ]

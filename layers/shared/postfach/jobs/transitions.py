@@ -39,7 +39,7 @@ def insist(
 def _calls(before: MailJob, after: MailJob) -> list[Write]:
     topics = list(call.topics(before, after))
     return [
-        calls.put(call.request(after, webhook, topic, clock.now()))
+        calls.put(call.about_mail(after, webhook, topic, clock.now()))
         for webhook in (webhooks.near(after.scope) if topics else ())
         for topic in topics
         if webhook.wants(topic, after.scope)

@@ -67,7 +67,7 @@ def test(actor: Actor, identifier: str) -> CallJob:
     """It takes the same way as any call. Waits for the answer, but not for long."""
     webhook, now = _get(actor, identifier), clock.now()
     received = event_lifecycle.receive(scope_configs.get(webhook.scope) or SYSTEM_CONFIG, TrialCall(), now)
-    job = call.request(received, webhook, None, now)
+    job = call.about_event(received, webhook, None, now)
     events.save(event_lifecycle.handle(received, TrialCall()), calls.put(job))
     for _ in range(2 * _TEST_SECONDS):
         clock.sleep(0.5)
