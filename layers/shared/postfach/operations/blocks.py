@@ -35,8 +35,9 @@ def add(actor: Actor, scope: Scope, kind: BlockKind, typed: str) -> Block:
     return same_in(rules.change(scope, adding)) or new
 
 
-def within(actor: Actor, scope: Scope) -> list[tuple[Block, int]]:
-    return [(one, hits) for one, hits in holding_in(actor, scope) if scope.covers(one.scope)]
+def within(actor: Actor, scope: Scope) -> list[Block]:
+    scopes.enter(actor, Role.INBOX, scope)
+    return blocks.within(scope)
 
 
 def holding_in(actor: Actor, scope: Scope) -> list[tuple[Block, int]]:

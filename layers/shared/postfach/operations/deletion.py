@@ -68,7 +68,7 @@ def delete(
             erasure.erase(bucket, event)
             advance()
         erased |= found
-    for block, _ in blocks.within(actor, scope):
+    for block in blocks.within(actor, scope):
         blocks.delete(block)
     for webhook in webhooks.within(scope):
         webhooks.change(webhook, lambda _: None)
