@@ -12,12 +12,12 @@ from postfach.cli import (
     access,
     backups,
     blocks,
-    inbox,
     operating,
     output,
     privacy,
     scopes,
     setup,
+    submissions,
     target,
     templates,
     webhooks,
@@ -27,7 +27,7 @@ from postfach.domain.errors import Invalid, PostfachError
 from postfach.transport import aws
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for commands in (setup, inbox, blocks, templates, access, webhooks, privacy, scopes, operating, backups):
+for commands in (setup, submissions, blocks, templates, access, webhooks, privacy, scopes, operating, backups):
     app.add_typer(commands.app)
 
 
