@@ -12,6 +12,7 @@ from postfach.domain.scope import Scope
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
+Id = Annotated[str, typer.Argument(metavar="ID")]
 ScopeText = Annotated[str, typer.Argument(metavar="SCOPE")]
 Since = Annotated[str | None, typer.Option(help="A date, a time, or a span such as 12h or 7d.")]
 Limit = Annotated[int | None, typer.Option(min=1, max=10**9, help="Only the newest so many.")]

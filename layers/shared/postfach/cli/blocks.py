@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from postfach.cli import arguments, output, target
-from postfach.cli.arguments import ScopeText
+from postfach.cli.arguments import Id, ScopeText
 from postfach.domain.blocks import BlockKind
 from postfach.domain.errors import Invalid
 from postfach.domain.values import plain
@@ -46,7 +46,7 @@ def list_blocks(scope: ScopeText) -> None:
 
 
 @commands.command()
-def remove(identifier: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+def remove(identifier: Id) -> None:
     """The posts that it has caught stay in the spam."""
     blocks.remove(target.connect(), identifier)
     output.result({"id": identifier}, "Removed.")

@@ -12,6 +12,7 @@ from postfach.cli import (
     access,
     backups,
     blocks,
+    mails,
     operating,
     output,
     privacy,
@@ -27,7 +28,7 @@ from postfach.domain.errors import Invalid, PostfachError
 from postfach.transport import aws
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for commands in (setup, submissions, blocks, templates, access, webhooks, privacy, scopes, operating, backups):
+for commands in (setup, submissions, mails, blocks, templates, access, webhooks, privacy, scopes, operating, backups):
     app.add_typer(commands.app)
 
 

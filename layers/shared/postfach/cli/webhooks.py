@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from postfach.cli import arguments, output, target
-from postfach.cli.arguments import ScopeText
+from postfach.cli.arguments import Id, ScopeText
 from postfach.domain.call import CallJob
 from postfach.domain.job import Status
 from postfach.domain.webhook import Format, Topic, Webhook
@@ -16,8 +16,6 @@ from postfach.topology import LOCAL_STAGE
 
 app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
 app.add_typer(commands, name="webhooks", help="Tell a chat or a program of submissions, and of what becomes of mail.")
-
-Id = Annotated[str, typer.Argument(metavar="ID")]
 
 
 @commands.command()

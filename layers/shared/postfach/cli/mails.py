@@ -1,0 +1,115 @@
+"""The mail log, and sending again."""
+
+import shlex
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from postfach import clock
+from postfach.cli import arguments, output, target
+from postfach.cli.arguments import DryRun, Id, Limit, ScopeText, Since
+from postfach.domain import recipients
+from postfach.domain.actor import Actor
+from postfach.domain.address import Address
+from postfach.domain.errors import Invalid
+from postfach.domain.job import Status
+from postfach.domain.mail import MailJob
+from postfach.operations import mail_log, retries, views
+from postfach.operations.retries import Selection
+from postfach.store.listing import Window
+
+app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
+app.add_typer(commands, name="mails", help="What was sent, and what was not.")
+
+
+@commands.command("list")
+def list_mails(
+    scope: ScopeText,
+    status: Status | None = None,
+    to: Annotated[str | None, typer.Option(help="Only mail that went to this address.")] = None,
+    tag: Annotated[str | None, typer.Option(metavar="NAME=VALUE", help="Only composed mail with this tag.")] = None,
+    bounced: Annotated[bool, typer.Option("--bounced", help="Only bounces and complaints.")] = False,
+    since: Since = None,
+    limit: Limit = None,
+) -> None:
+    """Newest first."""
+    actor = target.connect()
+    found = mail_log.newest(
+        actor, arguments.scope(scope), Window(arguments.moment(since, clock.now())), status, bounced
+    )
+    if tag:
+        found = (job for job in found if mail_log.has_tag(job, tag))
+    if recipient := arguments.address(to):
+        found = (job for job in found if recipients.find(job, recipient.digest))
+    columns = ("id", "created_at", "template", "to", "status", "delivery", "reason", "answer")
+    output.rows(map(views.mail, islice(found, limit)), *columns, empty="There are no mails.")
+
+
+@commands.command("show")
+def show_mail(identifier: Id) -> None:
+    """Its attempts, the provider's answers, and the template versions that it used."""
+    mail = mail_log.get(target.connect(), identifier)
+    if output.wants_json():
+        output.result(views.mail_in_full(mail), "")
+    else:
+        print_mail(mail)
+
+
+@commands.command()
+def retry(
+    identifier: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    to: Annotated[str | None, typer.Option(help="Send it to this address instead.")] = None,
+    all_failed: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SCOPE", help="Failed notifications to those still in notify, and other mail of the last 72 hours."
+        ),
+    ] = None,
+    was: Annotated[str | None, typer.Option(help="With --all-failed: only the mail to this address.")] = None,
+    since: Since = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Send a mail again. With --all-failed, --to moves one recipient's notifications."""
+    if bool(identifier) == bool(all_failed):
+        raise Invalid("Give a mail's ID or --all-failed SCOPE.")
+    if identifier and (was or since):
+        raise Invalid("--was and --since go with --all-failed.")
+    actor = target.connect()
+    if identifier:
+        mail = _retry(actor, identifier, arguments.address(to), dry_run)
+        return output.result(
+            views.mail(mail), f"It {'would go' if dry_run else 'goes'} to {mail.payload.to} within a minute."
+        )
+    selection = Selection(arguments.moment(since, clock.now()), arguments.address(was), arguments.address(to))
+    with output.progress("Retrying") as advance:
+        retried = retries.retry_failed(actor, arguments.scope(str(all_failed)), selection, dry_run, advance)
+    output.rows(map(views.mail, retried.mails), "id", "created_at", "scope", "template", "to", empty="")
+    output.remark(f"{'Would be sent' if dry_run else 'Sent'} again: {len(retried.mails):,}.")
+    for obstacle in filter(retried.passed_over.get, retries.Obstacle):
+        output.remark(f"Passed over: {retried.passed_over[obstacle]:,}, as {obstacle.about()}.")
+    return None
+
+
+def _retry(actor: Actor, identifier: str, to: Address | None, dry_run: bool) -> MailJob:
+    try:
+        return retries.retry(actor, identifier, to, dry_run)
+    except retries.CannotRetry as error:
+        if error.obstacle is not retries.Obstacle.SUPPRESSED:
+            raise
+        lift = target.command(f"suppressions remove {error.job.scope.tenant} {shlex.quote(to or error.job.payload.to)}")
+        raise Invalid(f"{error} Send it elsewhere with --to, or first: {lift}") from None
+
+
+def print_mail(mail: MailJob) -> None:
+    view = views.mail_in_full(mail)
+    attempts = [
+        f"{output.text(one['at'])}  {one['outcome']}  {one['to']}  {one['answer']}" for one in view.pop("attempts")
+    ]
+    hidden = ("event", "scope", *(["deadline"] if mail.finished else []))
+    output.facts(
+        [
+            *((name, value) for name, value in view.items() if value and name not in hidden),
+            *(("attempt", one) for one in attempts),
+        ]
+    )
