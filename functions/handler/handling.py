@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from functions.handler import account_mail, form_mail
+from functions.handler import application_mail, form_mail
 from functions.handler.plan import Plan
 from postfach import clock, counting
 from postfach.alerts.advice import Alert
@@ -76,9 +76,9 @@ class Handler:
             case AccountEvent() as sent:
                 if sent.former_address:
                     addresses.release(event.scope, sent.former_address)
-                return account_mail.plan(event, sent, config.settings, now)
+                return application_mail.plan(event, sent, config.settings, now)
             case Composition() as composed:
-                return account_mail.plan_composed(event, composed, config.settings, now)
+                return application_mail.plan_composed(event, composed, config.settings, now)
             case FormAlert(alert=kind):
                 self._alerter.send(Alert(kind, event.scope, event.id))
         return Plan(event.payload, [], [])

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from postfach.cli import arguments, output, target
-from postfach.cli.arguments import ScopeText
+from postfach.cli.arguments import Id, ScopeText
 from postfach.domain.access import Ability, ApiKey, User
 from postfach.domain.actor import Role
 from postfach.domain.address import Address
@@ -36,7 +36,7 @@ def list_keys(scope: ScopeText = "system") -> None:
 
 
 @key_commands.command()
-def revoke(identifier: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+def revoke(identifier: Id) -> None:
     """It stops working at once."""
     output.result(_key(api_keys.revoke(target.connect(), identifier)), "Revoked.")
 
