@@ -86,10 +86,10 @@ def json_of(raw: bytes, kind: type[T], max_bytes: int) -> T:
 
 
 def _is_deeper(value: object, levels: int) -> bool:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    return inner is not None and (
-        not levels or any(_is_deeper(item, levels - 1) for item in inner if isinstance(item, dict | list))
-    )
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return not levels or any(_is_deeper(item, levels - 1) for item in inner if isinstance(item, dict | list))
 
 
 def _fault(error: msgspec.ValidationError) -> HttpError:

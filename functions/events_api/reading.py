@@ -40,8 +40,9 @@ def page(site: Scope, parameters: Mapping[str, str], links: FileLinks) -> schema
         query = msgspec.convert({name: text for name, text in parameters.items() if text}, _Query, strict=False)
     except msgspec.ValidationError as error:
         raise web.http_error(422, "INVALID_FIELD", f"The query is not valid: {error}.") from None
+    since = _time(query.since) if query.since else None
     states = [InboxState(query.state)] if query.state else _STATES
-    found = events.submissions(_scope(site, query.form), Window(_time(query.since), before=query.cursor), states)
+    found = events.submissions(_scope(site, query.form), Window(since, before=query.cursor), states)
     listed: list[SharedSubmission] = []
     size = 0
     for submission in _shared(found, states, links):
@@ -72,10 +73,10 @@ def _scope(site: Scope, form: str) -> Scope:
     raise web.http_error(422, "INVALID_FIELD", f"This site has no form {form[:80]!r}.", "form")
 
 
-def _time(typed: str) -> datetime | None:
+def _time(typed: str) -> datetime:
     try:
         # A blank before the offset was a plus sign that nobody encoded.
-        moment = datetime.fromisoformat(typed.replace(" ", "+") if "T" in typed else typed) if typed else None
+        moment = datetime.fromisoformat(typed.replace(" ", "+") if "T" in typed else typed)
     except ValueError:
         raise web.http_error(422, "INVALID_FIELD", "since must be a date or a time in ISO 8601.", "since") from None
-    return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
+    return moment.replace(tzinfo=moment.tzinfo or UTC)

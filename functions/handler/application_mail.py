@@ -15,13 +15,7 @@ from postfach.domain.settings import Settings
 
 
 def plan_composed(event: Event, composed: Composition, settings: Settings, now: datetime) -> Plan:
-    wipe = (
-        Wipe.WHEN_FINISHED
-        if composed.holds_secret
-        else Wipe.WHEN_SENT
-        if event.is_confidential(settings)
-        else Wipe.NEVER
-    )
+    wipe = _wipe(composed.holds_secret, event.is_confidential(settings), COMPOSED.wipe)
     mails = (Mail(COMPOSED.name, to, data={"tags": composed.tags}) for to in composed.recipients)
     return Plan(composed, [replace(mail_jobs.request(event, mail, settings, now), wipe=wipe) for mail in mails], [])
 
@@ -33,5 +27,11 @@ def plan(event: Event, sent: AccountEvent, settings: Settings, now: datetime) ->
     confidential = event.is_confidential(settings)
     secrets, kept = (sent.data | sent.secrets, {}) if confidential else (sent.secrets, sent.data)
     job = mail_jobs.request(event, Mail(sent.template, sent.email, sent.languages, secrets=secrets), settings, now)
-    wipe = Wipe.WHEN_FINISHED if sent.secrets else Wipe.WHEN_SENT if confidential else job.wipe
+    wipe = _wipe(bool(sent.secrets), confidential, job.wipe)
     return Plan(replace(sent, data=kept, secrets={}), [replace(job, wipe=wipe)], [])
+
+
+def _wipe(holds_secret: bool, is_confidential: bool, otherwise: Wipe) -> Wipe:
+    if holds_secret:
+        return Wipe.WHEN_FINISHED
+    return Wipe.WHEN_SENT if is_confidential else otherwise

@@ -52,11 +52,9 @@ class Handler:
             return
         submission = event.submission
         block = first_match(blocked, event.scope, submission) if submission and not submission.released else None
-        judged = (
-            replace(event, payload=replace(submission, spam_reason=SpamReason.BLOCKED))
-            if submission and block
-            else event
-        )
+        judged = event
+        if submission and block:
+            judged = replace(event, payload=replace(submission, spam_reason=SpamReason.BLOCKED))
         plan = self._plan(judged, config, confirmations, now)
         handled = event_lifecycle.handle(event, plan.payload)
         events.save(handled, *map(mails.put, plan.jobs), *plan.writes, *submission_calls.plan(handled, webhooks, now))

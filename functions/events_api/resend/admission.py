@@ -47,11 +47,9 @@ class Admission:
 
     def _store_once(self, name: str, fingerprint: str, read: ReadDrafts) -> list[str]:
         now, (begun, done) = clock.now(), idempotency.get_many(name, f"{name}#done")
-        record = (
-            begun
-            if begun and now < begun.expires_at
-            else IdempotencyRecord(name, ids.new(now), now + _IDEMPOTENT_FOR, fingerprint)
-        )
+        record = begun
+        if not (record and now < record.expires_at):
+            record = IdempotencyRecord(name, ids.new(now), now + _IDEMPOTENT_FOR, fingerprint)
         if record.fingerprint != fingerprint:
             raise web.http_error(409, "IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used with another body.")
         if done and done.event == record.event:
@@ -94,12 +92,9 @@ class Admission:
             subjects=tuple(address.digest for address in composed.people),
             bulk=self._allowance.burst.add(len(composed.recipients), now),
         )
-        is_later = composed.scheduled_at and composed.scheduled_at > now
-        return (
-            event_lifecycle.schedule(event, composed, composed.scheduled_at)
-            if composed.scheduled_at and is_later
-            else event
-        )
+        if composed.scheduled_at and composed.scheduled_at > now:
+            return event_lifecycle.schedule(event, composed, composed.scheduled_at)
+        return event
 
 
 def _mail_id(request_id: str, place: int) -> str:

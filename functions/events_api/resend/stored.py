@@ -12,7 +12,7 @@ from functions.events_api.resend.schema import LastEvent
 from postfach import clock, compositions
 from postfach.domain import event_lifecycle
 from postfach.domain.address import Address
-from postfach.domain.composition import Composition, Mailbox
+from postfach.domain.composition import Composition, Mailbox, Texts
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.job import FailureReason, Status
@@ -35,7 +35,7 @@ _DELIVERIES: dict[Delivery | None, LastEvent] = {
 def show(config: ScopeConfig, mail_id: str, shared_sender: Address, bucket: Bucket) -> schema.Email:
     event, composed = _find(config.scope, mail_id)
     content = None if event.is_confidential(config.settings) else contents.get(event.id)
-    texts = compositions.texts(event.id, content, bucket) if content else None
+    texts = (content and compositions.texts(event.id, content, bucket)) or Texts("", "")
     return schema.Email(
         event.id,
         str(composed.sender or Mailbox(config.settings.sender or shared_sender)),
@@ -44,8 +44,8 @@ def show(config: ScopeConfig, mail_id: str, shared_sender: Address, bucket: Buck
         [*map(str, composed.bcc)],
         [*map(str, composed.reply_to)],
         content.subject if content else None,
-        texts.html or None if texts else None,
-        texts.text or None if texts else None,
+        texts.html or None,
+        texts.text or None,
         [schema.Tag(*tag) for tag in composed.tags.items()],
         event.created_at,
         composed.scheduled_at,
@@ -90,7 +90,7 @@ def _find(site: Scope, mail_id: str) -> tuple[Event, Composition]:
 
 
 def _last_event(event: Event, composed: Composition) -> LastEvent:
-    """Of several recipients, it is that of the one who has fared worst."""
+    """Of several recipients, it is the worst of their outcomes."""
     if composed.canceled:
         return "canceled"
     if event.state is EventState.FAILED:

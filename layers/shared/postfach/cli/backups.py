@@ -69,22 +69,19 @@ def read(
         f"Restored. Items: {restored.items:,}, files: {restored.files:,}. Invite the admin's users again.",
         *(f"Was under way, and may have gone out: {command(f'mails retry {one}')}" for one in restored.stopped_mails),
         *(f"Was not yet handled: {command(f'submissions release {one}')}" for one in restored.stopped_events),
-        *(
-            [f"These API keys and webhooks do not work: {keys}. Create new ones, or run this again with --with-keys."]
-            if keys
-            else []
-        ),
     ]
+    if keys:
+        lines.append(
+            f"These API keys and webhooks do not work: {keys}. Create new ones, or run this again with --with-keys."
+        )
     output.result(restored, "\n".join(lines))
 
 
 def _ask_for(keys: list[ApiKey | Webhook]) -> bool:
     def described(one: ApiKey | Webhook) -> str:
-        return (
-            f"{one.site}  created {output.text(one.created_at)}"
-            if isinstance(one, ApiKey)
-            else f"{one.scope}  calls {one.host}"
-        )
+        if isinstance(one, ApiKey):
+            return f"{one.site}  created {output.text(one.created_at)}"
+        return f"{one.scope}  calls {one.host}"
 
     listed = "".join(f"\n  {one.id}  {described(one)}" for one in keys)
     question = (

@@ -144,10 +144,12 @@ def list_translations(scope: ScopeText = "system", locale: Annotated[str | None,
 
 
 def _draft(base: Template, subject: str | None, html: Path | None, text: Path | None) -> Template:
+    """New HTML drops the old text part, which would no longer say the same."""
+    old_text = "" if html else base.text
     return Template(
         base.subject if subject is None else subject,
         text_of(html) if html else base.html,
-        text_of(text) if text else "" if html else base.text,
+        text_of(text) if text else old_text,
     )
 
 

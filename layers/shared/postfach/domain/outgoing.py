@@ -76,13 +76,8 @@ class Outgoing(Value):
         for key, hold in self.blocking(sender).items():
             if hold.next_probe > now:
                 return lifecycle.hold(job, key, hold.next_probe)
-        if job.payload.is_composed:
-            is_whole = self.content and not missing_files
-            return (
-                None
-                if is_whole
-                else mail_jobs.fail(job, FailureReason.UNRENDERABLE, now, "Its content or a file is gone.")
-            )
-        if missing_files or not self.body:
+        if job.payload.is_composed and (missing_files or not self.content):
+            return mail_jobs.fail(job, FailureReason.UNRENDERABLE, now, "Its content or a file is gone.")
+        if not job.payload.is_composed and (missing_files or not self.body):
             return mail_jobs.render_again(job, now, missing_files=job.payload.missing_files + missing_files)
         return None

@@ -20,9 +20,8 @@ def plan(handled: Event, webhooks: Iterable[Webhook], now: datetime) -> list[Wri
         for one in wanting
         if not (one.is_chat and submission.summarised)
     ]
-    made = (
-        {job.id for job in calls.of_event(handled.id)}
-        if jobs and (submission.released or submission.answered_by)
-        else set()
-    )
-    return [calls.put(job) for job in jobs if job.id not in made]
+    # Only such a submission may have been handled before.
+    if jobs and (submission.released or submission.answered_by):
+        made = {job.id for job in calls.of_event(handled.id)}
+        jobs = [job for job in jobs if job.id not in made]
+    return [calls.put(job) for job in jobs]

@@ -155,5 +155,6 @@ class _Searched:
 
 
 def _holds_stand_in(value: object) -> bool:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
-    return isinstance(value, StandIn) or any(map(_holds_stand_in, inner))
+    if isinstance(value, dict | list | tuple):
+        return any(map(_holds_stand_in, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, StandIn)

@@ -46,13 +46,14 @@ def _with_unknown(new: Any, stored: Any, known: Any) -> Any:
         unknown = {name: value for name, value in stored.items() if name not in known}
         return unknown | {name: _with_unknown(value, stored.get(name), known.get(name)) for name, value in new.items()}
     if all(isinstance(one, list) for one in (new, stored, known)):
-        # An entry is recognised by its content or, if that has changed, by its place.
-        places = [
-            known.index(entry) if entry in known else n if len(new) == len(known) else None
-            for n, entry in enumerate(new)
-        ]
+        places = [_place(entry, known, n if len(new) == len(known) else None) for n, entry in enumerate(new)]
         return [
             entry if at is None else _with_unknown(entry, stored[at], known[at])
             for entry, at in zip(new, places, strict=True)
         ]
     return new
+
+
+def _place(entry: Any, known: list[Any], unmoved: int | None) -> int | None:
+    """An entry is recognised by its content or, if that has changed, by its place."""
+    return known.index(entry) if entry in known else unmoved

@@ -4,6 +4,7 @@ import contextlib
 import re
 import smtplib
 import ssl
+from functools import partial
 from typing import Literal
 
 import msgspec
@@ -43,6 +44,10 @@ class SmtpLogin(SmtpServer, kw_only=True, forbid_unknown_fields=True):
     password: str
     tls: Literal["starttls", "implicit"] | None = None
 
+    @property
+    def encryption(self) -> str:
+        return self.tls or ("implicit" if self.port == 465 else "starttls")
+
 
 class Smtp:
     name = "smtp"
@@ -76,14 +81,9 @@ class Smtp:
 
 
 def _open(server: SmtpServer, own_name: str, cleanup: contextlib.ExitStack) -> smtplib.SMTP:
-    tls = (server.tls or ("implicit" if server.port == 465 else "starttls")) if isinstance(server, SmtpLogin) else None
-    connection = (
-        smtplib.SMTP_SSL(
-            server.host, server.port, own_name, timeout=_TIMEOUT_SECONDS, context=ssl.create_default_context()
-        )
-        if tls == "implicit"
-        else smtplib.SMTP(server.host, server.port, own_name, timeout=_TIMEOUT_SECONDS)
-    )
+    tls = server.encryption if isinstance(server, SmtpLogin) else None
+    connect = partial(smtplib.SMTP_SSL, context=ssl.create_default_context()) if tls == "implicit" else smtplib.SMTP
+    connection = connect(server.host, server.port, own_name, timeout=_TIMEOUT_SECONDS)
     cleanup.callback(_leave, connection)
     if tls == "starttls":
         connection.starttls(context=ssl.create_default_context())
