@@ -42,10 +42,8 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
                 )
 
     everyone, table = list(topology.FUNCTIONS), storage.table.table_arn
-    allow(everyone, "dynamodb:GetItem dynamodb:PutItem", table)
+    allow(everyone, "dynamodb:GetItem dynamodb:PutItem dynamodb:UpdateItem dynamodb:DeleteItem", table)
     allow([each for each in everyone if each is not CLEANUP], "dynamodb:BatchGetItem", table)
-    allow(everyone, "dynamodb:UpdateItem", table)
-    allow(everyone, "dynamodb:DeleteItem", table)
     allow([EVENTS_API, ADMIN, HANDLER, PREPARER, DISPATCHER, FEEDBACK, CLEANUP], "dynamodb:Query", table)
     allow([ADMIN], "dynamodb:PartiQLSelect", table)
     allow([ADMIN, PREPARER, CLEANUP], "dynamodb:BatchWriteItem", table)
@@ -56,10 +54,8 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
         [ADMIN], "dynamodb:Query", *(f"{table}/index/{index.name}" for index in (topology.BY_OWNER, topology.BY_STATUS))
     )
 
-    files, any_file = (
-        storage.bucket.arn_for_objects("*"),
-        "A file's key is its event's id, which is not known beforehand.",
-    )
+    files = storage.bucket.arn_for_objects("*")
+    any_file = "A file's key is its event's id, which is not known beforehand."
     allow([CONTACT_API, EVENTS_API], "s3:PutObject", files, wildcard=any_file)
     allow([CONTACT_API, EVENTS_API, ADMIN, DISPATCHER], "s3:GetObject", files, wildcard=any_file)
     unclaimed = storage.bucket.arn_for_objects(f"{topology.UNCLAIMED_PREFIX}*")
