@@ -12,6 +12,7 @@ from postfach.domain.scope import Scope
 from postfach.operations import configuration, replies
 from postfach.store import accounts, addresses, mails
 from tests.harness.doors import Refused
+from tests.harness.example import COMPOSED
 from tests.harness.faults import Crash
 from tests.simulation.world import WRITES
 
@@ -34,6 +35,8 @@ class Visitor:
     words: str
     other: str
     enquiry: str = ""
+    # A composed mail to them, with a copy for `other`.
+    invoice: str = ""
     # Someone has begun to erase them, or has finished. They may have come back meanwhile.
     erasing: bool = False
     erased: bool = False
@@ -46,7 +49,8 @@ class People:
         declared = config.parse(_FORMS).declarations
         configuration.apply(OPERATOR, [one for one in declared if one.scope not in ("acme", "acme/www")])
         # Each command, and the most writes that it makes.
-        commands = {self.reply: 1, self.send_on: 1, self.release: 1, self.erase_other: 3, self.erase: 14}
+        commands = {self.reply: 1, self.send_on: 1, self.release: 1}
+        commands |= {self.erase_other: 3, self.erase_recipient: 6, self.erase: 14}
         rivals = (self.crash, self.erase, self.come_back, self.work)
         self.episodes = [
             (command, rival, write)
@@ -72,6 +76,8 @@ class People:
             # The newer event is erased first, so that each episode makes its writes in the same order.
             self.world.clock.sleep(1)
             self._event(visitor, type="login.code_issued", account=visitor.words, data={"code": f"CODE-{number}"})
+        if command == self.erase_recipient:
+            self._send_invoice(visitor, handled=number % 2)
         with self._before_write(write, lambda: self._try(rival, visitor, passing=rival == self.crash)):
             self._try(command, visitor)
         self.world.injected[f"person: {command.__name__}"] += 1
@@ -116,6 +122,9 @@ class People:
     def erase_other(self, visitor):
         self.postfach.cli("privacy", "erase", "acme", visitor.other, "--yes")
 
+    def erase_recipient(self, visitor):
+        self.erase(visitor)
+
     def come_back(self, visitor):
         visitor.accounts.append(f"back-{visitor.address}")
         self._event(visitor, type="account.updated", account=visitor.accounts[-1])
@@ -129,6 +138,13 @@ class People:
     def _event(self, visitor, **event):
         body = {"email": visitor.address, **event}
         self.world.insist(lambda: self.postfach.api("POST", "events", body, idempotency_key=json.dumps(body)))
+
+    def _send_invoice(self, visitor, handled):
+        self.world.clock.sleep(1)
+        mail = COMPOSED | {"to": visitor.address, "cc": visitor.other, "headers": {"X-Customer": visitor.address}}
+        visitor.invoice = self.world.insist(lambda: self.postfach.emails(mail, idempotency_key=visitor.words))
+        if handled:
+            self.work(visitor)
 
     def _try(self, command, visitor, passing=False):
         with contextlib.suppress(Refused, PostfachError, *([] if passing else [Crash])):
@@ -152,6 +168,7 @@ class People:
             or visitor.address in others
             or visitor.words in others,
             "an erasure took another's enquiry": not visitor.erasing and visitor.enquiry not in own,
+            "an erasure took another's copy": visitor.invoice not in others,
             "an erased person is left stored": visitor.words in stored
             or (visitor.address in stored and not visitor.accounts),
             "an account lost its address": any(map(self._lacks_address, visitor.accounts)),

@@ -88,10 +88,12 @@ def test_the_simulation_notices_faults_in_what_people_do(postfach, monkeypatch):
     monkeypatch.setattr(addresses, "Delete", delete)
     monkeypatch.setattr(erasure, "mark", mark)
     monkeypatch.setattr(Event, "is_about", lambda event, address: address.digest in event.subjects)
+    monkeypatch.setattr(erasure, "_leave_composition", lambda bucket, event, _: erasure.erase(bucket, event))
     monkeypatch.setattr(form_mail, "plan_digest", lambda *_: [])
     broken, _ = simulate(postfach, seed=1, count=4)
     assert {line.partition(":")[0] for line in broken} >= {
         "an erased person is left stored",
+        "an erasure took another's copy",
         "an account lost its address",
         "a code is left stored",
         "an export holds another's data",
