@@ -113,6 +113,12 @@ def test_by_keyboard_errors_stand_beside_their_fields_and_the_post_is_sent_once(
     ]
 
 
+def test_a_language_in_the_forms_action_outranks_the_pages(page, visit):
+    visit("open?_language=de", language="en")
+    send(page, "In der Adresse")
+    expect(page.get_by_text(THANKS)).to_be_visible()
+
+
 def test_the_browsers_own_checks_speak_the_pages_language(page, visit):
     fields = """<fieldset><legend>Anrede</legend><label><input type="radio" name="title" required> Frau</label>
         <label><input type="radio" name="title"> Herr</label></fieldset>
