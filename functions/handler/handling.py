@@ -77,8 +77,8 @@ class Handler:
                 return application_mail.plan(event, sent, config.settings, now)
             case Composition() as composed:
                 return application_mail.plan_composed(event, composed, config.settings, now)
-            case FormAlert(alert=kind):
-                self._alerter.send(Alert(kind, event.scope, event.id))
+            case FormAlert(alert=kind, about=about):
+                self._alerter.send(Alert(kind, event.scope, about))
         return Plan(event.payload, [], [])
 
     def _finalize(self, event: Event, now: datetime) -> None:

@@ -1,6 +1,7 @@
 """Calls to webhooks."""
 
 import json
+import re
 from datetime import UTC, datetime
 from unittest import mock
 
@@ -263,3 +264,13 @@ def test_an_answer_is_recorded_although_the_schedule_wrote_in_between(postfach, 
     )
     postfach.run(), postfach.wait(200), postfach.wait(200)
     assert (len(receiver.calls), log(postfach, receiver)[0]["status"]) == (1, "sent")
+
+
+def test_an_agencys_webhook_alerts_once_for_all_clients_and_the_alerts_commands_reach_it(postfach, hook):
+    receiver = hook("system")
+    receiver.answers = [500] * 8
+    postfach.submit(), postfach.submit(form="other")
+    postfach.run(), postfach.wait(300), postfach.wait(1800), postfach.wait(1800)
+    (alert,) = postfach.alerts
+    (command,) = re.findall(r"webhooks log \w+", alert)
+    assert [len(call["attempts"]) for call in postfach.cli(*command.split())] == [4, 4]

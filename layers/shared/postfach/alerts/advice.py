@@ -9,7 +9,7 @@ from postfach.domain.scope import Scope
 class Alert(NamedTuple):
     kind: AlertKind
     scope: Scope
-    # The id of the job or event.
+    # The id of the job, event or webhook. An alert about the scope itself has none.
     item: str
     about_notification: bool = False
 
@@ -34,7 +34,11 @@ _LIFT = _Step(
 _ELSEWHERE = _Step("Or fix notify, and send it there", "mails retry {item} --to ADDRESS", notifications_only=True)
 _DOCTOR = _Step("Find the cause", "doctor")
 _WHO_POSTS = _Step("See who posts", "spam {scope} --since 1d")
-_WEBHOOKS = _Step("See which, and then its answers with `webhooks log ID`", "webhooks list")
+_WEBHOOKS = [
+    _Step("See its host", "webhooks list {scope}"),
+    _Step("See its calls and their answers", "webhooks log {item}"),
+    _Step("Once its receiver works, try it", "webhooks test {item}"),
+]
 _SHOW = _Step("See why", "mails show {item}")
 
 # What happened, and the commands that fix it.
@@ -75,8 +79,8 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
             _Step("Once the cause is fixed", "sites resume {scope}"),
         ],
     ),
-    AlertKind.WEBHOOK_FAILING: ("A webhook keeps failing", [_WEBHOOKS]),
-    AlertKind.WEBHOOK_GONE: ("A webhook is switched off, as its receiver says that it is gone", [_WEBHOOKS]),
+    AlertKind.WEBHOOK_FAILING: ("A webhook keeps failing", _WEBHOOKS),
+    AlertKind.WEBHOOK_GONE: ("A webhook is switched off, as its receiver says that it is gone", _WEBHOOKS),
     AlertKind.FELL_BACK: (
         "A template failed, and the next level's was used",
         [_Step("See which, and fix it in the admin", _SHOW.command)],

@@ -40,7 +40,7 @@ class Alerter:
     def send(self, alert: Alert, remark: str = "") -> None:
         headline, steps = advice(alert)
         paragraphs = [
-            f"{headline}.\nScope: {alert.scope}\nId: {alert.item}",
+            f"{headline}.\nScope: {alert.scope}" + (f"\nId: {alert.item}" if alert.item else ""),
             *(f"{purpose}:\n    {self._environment.command(words)}" for purpose, words in steps),
             f"{remark}See '{alert.kind}' in docs/runbook.md.",
         ]

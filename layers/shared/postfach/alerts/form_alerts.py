@@ -1,4 +1,4 @@
-"""Alerts about one form or site. Each is an event, so that it survives a crash."""
+"""Alerts about one form, site or webhook. Each is an event, so that it survives a crash."""
 
 from datetime import datetime, timedelta
 
@@ -18,4 +18,4 @@ def raise_once_a_day(kind: AlertKind, scope: Scope, now: datetime, about: str = 
 def raise_at(kind: AlertKind, scope: Scope, moment: datetime, now: datetime, about: str = "") -> None:
     """The same moment raises it once."""
     identifier = ids.derived(moment, scope, kind + about)
-    events.ensure(Event(identifier, scope, FormAlert(kind), now + _KEPT, now, tries=1))
+    events.ensure(Event(identifier, scope, FormAlert(kind, about), now + _KEPT, now, tries=1))

@@ -58,6 +58,8 @@ class Digest(Value, tag="digest", tag_field="kind"):
 
 class FormAlert(Value, tag="form_alert", tag_field="kind"):
     alert: AlertKind
+    # The id of a webhook, unless it is about the event's scope itself.
+    about: str = ""
 
 
 class TrialMail(Value, tag="test_mail", tag_field="kind"):
@@ -74,7 +76,7 @@ Payload = Submission | AccountEvent | Composition | Digest | FormAlert | TrialMa
 
 
 class Event(Record):
-    VERSION = 3
+    VERSION = 4
 
     id: str
     scope: Scope

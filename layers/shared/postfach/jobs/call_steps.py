@@ -19,5 +19,5 @@ def save(job: CallJob) -> CallJob:
     # Whoever tests a webhook is watching.
     if is_failing and job.payload.topic:
         kind = AlertKind.WEBHOOK_GONE if job.reason is FailureReason.REFUSED else AlertKind.WEBHOOK_FAILING
-        form_alerts.raise_once_a_day(kind, job.scope.tenant, clock.now(), about=job.payload.webhook)
+        form_alerts.raise_once_a_day(kind, job.payload.tenant, clock.now(), about=job.payload.webhook)
     return calls.save(replace(job, alerts={}, due_at=None) if job.finished else job)

@@ -114,6 +114,11 @@ def _event_3(old: Json) -> Json:
     return old | {"payload": added | old["payload"]}
 
 
+def _event_4(old: Json) -> Json:
+    added = {"about": ""} if old["payload"]["kind"] == "form_alert" else {}
+    return old | {"payload": added | old["payload"]}
+
+
 def _job_2(old: Json) -> Json:
     mail = {"kind": "mail", "missing_files": []} | _picked(
         old, template=None, to=None, languages=[], data={}, secrets={}
@@ -157,7 +162,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Body": [_body_2, _adding(references=[])],
     "Confirmations": [_adding(times=[])],
     "DigestEntry": [_adding(routed_to=[])],
-    "Event": [_event_2, _event_3],
+    "Event": [_event_2, _event_3, _event_4],
     "Holds": [_holds_2],
     "IdempotencyRecord": [_adding(fingerprint="")],
     "Job": [_job_2, _adding()],
