@@ -48,8 +48,11 @@ class Caller:
         else:
             claimed = calls.save(lifecycle.claim(job, "webhook", now))
             answer = self._post(claimed, event, webhook)
+            changed = _after(answer, webhook)
+            if changed.disabled and not webhook.disabled:
+                call_steps.announce_gone(claimed)
             next_at = _record(claimed, answer, webhook)
-            if _after(answer, webhook) != webhook:
+            if changed != webhook:
                 webhooks.change(webhook, lambda latest: _after(answer, latest))
             return bool(next_at and next_at <= clock.now() + _SHORT_WAIT and not webhook.failing_since)
         return False

@@ -94,6 +94,21 @@ def test_a_410_switches_it_off_and_a_test_on_again(postfach, hook):
     assert (receiver.calls[-1].json["type"], state(postfach)) == ("webhook.test", "active")
 
 
+def test_each_time_that_a_webhook_is_switched_off_alerts_and_a_retry_meanwhile_does_not(postfach, hook):
+    receiver = hook("acme")
+    receiver.answers = [410, 410, 200, 410]
+    postfach.submit(), postfach.submit()
+    postfach.run()
+    (waiting,) = (call for call in log(postfach, receiver) if call["reason"] == "webhook_off")
+    for expected in ("disabled", "active"):
+        postfach.cli("webhooks", "retry", waiting["id"])
+        postfach.wait()
+        assert (state(postfach), len(postfach.alerts)) == (expected, 1)
+    postfach.submit()
+    postfach.run()
+    assert ["switched off" in alert for alert in postfach.alerts] == [True, True]
+
+
 def test_neither_a_dead_stream_nor_a_crash_loses_a_call(postfach, hook):
     receiver = hook("acme")
     postfach.submit()

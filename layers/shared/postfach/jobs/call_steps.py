@@ -1,4 +1,4 @@
-"""Saves the steps of a call's job. The operator hears of its webhook once a day, and not of each call."""
+"""Saves the steps of a call's job. The operator hears of a failing webhook once a day, and not of each call."""
 
 from msgspec.structs import replace
 
@@ -17,7 +17,13 @@ def save(job: CallJob) -> CallJob:
     """The alert is stored first, so that a crash cannot lose it."""
     is_failing = job.alerts or (job.retry_count >= _PATIENCE and not (job.finished or job.claim))
     # Whoever tests a webhook is watching.
-    if is_failing and job.payload.topic:
-        kind = AlertKind.WEBHOOK_GONE if job.reason is FailureReason.REFUSED else AlertKind.WEBHOOK_FAILING
-        form_alerts.raise_once_a_day(kind, job.payload.tenant, clock.now(), about=job.payload.webhook)
+    if is_failing and job.payload.topic and job.reason is not FailureReason.REFUSED:
+        form_alerts.raise_once_a_day(AlertKind.WEBHOOK_FAILING, job.payload.tenant, clock.now(), job.payload.webhook)
     return calls.save(replace(job, alerts={}, due_at=None) if job.finished else job)
+
+
+def announce_gone(job: CallJob) -> None:
+    """For the call that is about to switch its webhook off."""
+    call = job.payload
+    if call.topic:
+        form_alerts.raise_at(AlertKind.WEBHOOK_GONE, call.tenant, call.at, clock.now(), call.webhook)
