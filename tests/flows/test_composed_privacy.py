@@ -85,3 +85,18 @@ def test_the_log_and_the_statistics_know_its_tags_and_keep_no_personal_one(postf
     assert Person.invited(postfach).get("/admin/mails?q=invoice").text.count("kind=invoice") == 3
     erase(postfach, VISITOR)
     assert postfach.cli("stats", "acme")[0]["tags"] == {"kind=invoice": 3}
+
+
+def test_the_id_that_the_application_was_given_shows_each_copy_and_no_content(postfach):
+    mail = postfach.compose(**BOTH)
+    assert "none yet" in postfach.printed("mails", "show", mail)
+    postfach.run()
+    copies = postfach.cli("mails", "show", mail)["mails"]
+    assert sorted((one["to"], one["status"]) for one in copies) == [(VISITOR, "sent"), (GRACE, "sent")]
+    printed = postfach.printed("mails", "show", mail)
+    assert (GRACE in printed, "PRIVATE" in printed + str(copies)) == (True, False)
+    with pytest.raises(Refused, match="`mails show` gives it"):
+        postfach.cli("mails", "retry", mail)
+    postfach.clock.sleep(91 * 86400)
+    with pytest.raises(Refused, match="There is no mail"):
+        postfach.cli("mails", "show", mail)

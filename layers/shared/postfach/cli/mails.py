@@ -9,7 +9,7 @@ import typer
 from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Id, Limit, ScopeText, Since
-from postfach.domain import recipients
+from postfach.domain import ids, recipients
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
@@ -48,12 +48,20 @@ def list_mails(
 
 @commands.command("show")
 def show_mail(identifier: Id) -> None:
-    """Its attempts, the provider's answers, and the template versions that it used."""
-    mail = mail_log.get(target.connect(), identifier)
-    if output.wants_json():
-        output.result(views.mail_in_full(mail), "")
+    """Show a mail's attempts and the provider's answers. The id that an application was given shows all its mails."""
+    actor = target.connect()
+    if ids.EVENT_ID.fullmatch(identifier):
+        found = mail_log.of_event(actor, identifier)
+        view = {"id": identifier, "mails": [views.mail_in_full(mail) for mail in found]}
     else:
+        found = [mail_log.get(actor, identifier)]
+        view = views.mail_in_full(found[0])
+    if output.wants_json() or not found:
+        return output.result(view, "It has no mails, or none yet.")
+    for number, mail in enumerate(found):
+        print(end="\n" if number else "")
         print_mail(mail)
+    return None
 
 
 @commands.command()

@@ -30,9 +30,18 @@ def get(actor: Actor, mail_id: str) -> MailJob:
     actor.require(Role.INBOX)
     job = mails.get(mail_id)
     if not job or not actor.scope.covers(job.scope) or clock.now() >= job.expires_at:
-        hint = " That is a submission's id; a mail's is longer." if ids.EVENT_ID.fullmatch(mail_id) else ""
+        hint = " A mail's id is longer, and `mails show` gives it." if ids.EVENT_ID.fullmatch(mail_id) else ""
         raise NotFound(f"There is no mail {mail_id[:60]}.{hint}")
     return _with_present_secrecy(job, events.get(job.event))
+
+
+def of_event(actor: Actor, event_id: str) -> list[MailJob]:
+    """For the id that a form or an application was given."""
+    actor.require(Role.INBOX)
+    event = events.get(event_id)
+    if not (event and actor.scope.covers(event.scope) and event.is_readable(clock.now())):
+        raise NotFound(f"There is no mail {event_id}.")
+    return [_with_present_secrecy(job, event) for job in mails.of_event(event_id)]
 
 
 def content(actor: Actor, bucket: Bucket, mail_id: str) -> Body | None:
