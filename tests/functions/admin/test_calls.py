@@ -1,5 +1,7 @@
 """Webhooks in the admin."""
 
+import re
+
 from tests.harness.admin import Person
 
 
@@ -17,3 +19,16 @@ def test_a_client_sees_their_own_webhooks_calls_and_failures_but_no_url(postfach
         True,
         False,
     )
+
+
+def test_calls_to_one_host_show_their_webhook_and_how_they_ended(postfach, hook):
+    good, gone, down = hook("acme"), hook("acme"), hook("acme")
+    gone.answers, down.answers = [410], [500, 500]
+    post = postfach.submit()
+    postfach.run()
+    client = Person.invited(postfach, scope="acme", role="inbox")
+    page, overview = client.get(f"/admin/inbox/{post}").text, client.get("/admin").text
+    badges = dict(re.findall(r'Webhook (\w+)</span>\s*<span class="badge \w+">(\w+)', page))
+    assert badges == {good.id: "Sent", gone.id: "Failed", down.id: "Waiting"}
+    assert "so the webhook was switched off" in page
+    assert [one.id in overview for one in (good, gone, down)] == [False, True, True]
