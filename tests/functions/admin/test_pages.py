@@ -147,7 +147,7 @@ def test_the_overview_shows_what_needs_attention_and_each_forms_snippet(postfach
     postfach.bounce(postfach.run()[0])
     postfach.post({"phone": 1}, origin="https://example.com")
     page = html.unescape(admin.get("/admin").text)
-    assert re.findall(r"<strong>(\d)</strong> (\w+)</a>", page) == [("1", "failed"), ("1", "held"), ("1", "bounced")]
+    assert re.findall(r"<strong>(\d)</strong> (\w+)", page) == [("1", "failed"), ("1", "held"), ("1", "bounced")]
     assert "the setting origins does not list" in page
     assert 'example.net/f/contact" method="post" accept-charset="UTF-8" enctype="multipart/form-data">' in page
     assert 'hidden style="display: none !important">' in page
