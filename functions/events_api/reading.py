@@ -35,11 +35,23 @@ class _Query(Value, forbid_unknown_fields=True):
     cursor: Annotated[str, Meta(pattern=rf"^{ids.EVENT_ID.pattern}\Z")] | None = None
 
 
+_PARAMETERS = ", ".join(_Query.__struct_fields__)
+_EXPECTED = {
+    "since": "a date or a time in ISO 8601",
+    "state": "open or done",
+    "limit": "a number from 1 to 100",
+    "cursor": "the next_cursor of the page before",
+}
+
+
 def page(site: Scope, parameters: Mapping[str, str], links: FileLinks) -> schema.Submissions:
     try:
         query = msgspec.convert({name: text for name, text in parameters.items() if text}, _Query, strict=False)
     except msgspec.ValidationError as error:
-        raise web.http_error(422, "INVALID_FIELD", f"The query is not valid: {error}.") from None
+        name = str(error).rpartition("`$.")[2].rstrip("`")
+        if name not in _EXPECTED:
+            raise web.http_error(422, "INVALID_FIELD", f"The query takes only {_PARAMETERS}.") from None
+        raise _invalid(name) from None
     since = _time(query.since) if query.since else None
     states = [InboxState(query.state)] if query.state else _STATES
     found = events.submissions(_scope(site, query.form), Window(since, before=query.cursor), states)
@@ -78,5 +90,9 @@ def _time(typed: str) -> datetime:
         # A blank before the offset was a plus sign that nobody encoded.
         moment = datetime.fromisoformat(typed.replace(" ", "+") if "T" in typed else typed)
     except ValueError:
-        raise web.http_error(422, "INVALID_FIELD", "since must be a date or a time in ISO 8601.", "since") from None
+        raise _invalid("since") from None
     return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def _invalid(name: str) -> web.HttpError:
+    return web.http_error(422, "INVALID_FIELD", f"{name} must be {_EXPECTED[name]}.", name)

@@ -59,6 +59,9 @@ def test_a_page_of_long_posts_ends_early_and_a_wrong_query_is_refused(postfach, 
     assert (len(ids(first)), {*ids(first), *ids(read(f"?cursor={first.json['next_cursor']}"))}) == (17, posts)
     wrong = ["limit=0", "limit=x", "state=spam", "cursor=1", "since=today", "form=other", "from=contact"]
     assert [read(f"?{query}").status for query in wrong] == [422] * len(wrong)
+    fields = [read(f"?{query}").errors[0][1] for query in wrong]
+    assert fields == ["limit", "limit", "state", "cursor", "since", "form", None]
+    assert "cursor must be the next_cursor" in read("?cursor=x").text
 
 
 def test_a_key_either_sends_or_reads(postfach, read):
