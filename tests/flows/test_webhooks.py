@@ -289,3 +289,10 @@ def test_an_agencys_webhook_alerts_once_for_all_clients_and_the_alerts_commands_
     (alert,) = postfach.alerts
     (command,) = re.findall(r"webhooks log \w+", alert)
     assert [len(call["attempts"]) for call in postfach.cli(*command.split())] == [4, 4]
+
+
+@pytest.mark.parametrize(("format_", "shown"), [("json", True), ("slack", False)])
+def test_only_a_program_is_shown_a_secret(postfach, format_, shown):
+    assert (
+        "whsec_" in postfach.printed("webhooks", "add", "acme", "http://127.0.0.1:1/", "--format", format_)
+    ) == shown

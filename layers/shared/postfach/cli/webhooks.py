@@ -28,10 +28,10 @@ def add(
     """Its secret is shown only this once."""
     actor, is_local = target.connect(), target.wired().environment.stage == LOCAL_STAGE
     added = webhooks.add(actor, arguments.scope(scope), url, event or (), format_, allow_loopback=is_local)
-    told = f"Id:     {added.id}\nSecret: {added.secret}\n\nThe secret is shown only this once."
-    output.result(
-        {"id": added.id, "secret": added.secret}, f"{told} Try it:\n    {target.command(f'webhooks test {added.id}')}"
-    )
+    # A chat checks no signature.
+    secret = "" if added.is_chat else f"\nSecret: {added.secret}\n\nThe secret is shown only this once."
+    trial = target.command(f"webhooks test {added.id}")
+    output.result({"id": added.id, "secret": added.secret}, f"Id:     {added.id}{secret}\nTry it:\n    {trial}")
 
 
 @commands.command("list")
