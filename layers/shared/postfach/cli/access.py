@@ -23,21 +23,21 @@ def create(
     site: Annotated[str, typer.Argument(metavar="TENANT/SITE")],
     can: Annotated[Ability, typer.Option(help="Send mail, or read submissions.")] = Ability.SEND,
 ) -> None:
-    """The key is shown only this once."""
+    """Create a key for a site. It is shown only this once."""
     key, token = api_keys.create(target.connect(), arguments.scope(site), can)
     output.result(_key(key) | {"key": token}, f"Id:  {key.id}\nKey: {token}\n\nThe key is shown only this once.")
 
 
 @key_commands.command("list")
 def list_keys(scope: ScopeText = "system") -> None:
-    """Their ids and sites."""
+    """List the keys' ids and sites."""
     found = map(_key, api_keys.within(target.connect(), arguments.scope(scope)))
     output.rows(found, "id", "site", "can", "created_at", "revoked_at", empty="There are no API keys.")
 
 
 @key_commands.command()
 def revoke(identifier: Id) -> None:
-    """It stops working at once."""
+    """Revoke a key. It stops working at once."""
     output.result(_key(api_keys.revoke(target.connect(), identifier)), "Revoked.")
 
 
@@ -57,14 +57,14 @@ def invite(email: str, scope: Annotated[str, typer.Option()], role: Annotated[Ro
 
 @user_commands.command("list")
 def list_users(scope: ScopeText = "system") -> None:
-    """Their scopes and roles."""
+    """List the users with their scopes and roles."""
     found = map(_user, users.within(target.connect(), arguments.scope(scope)))
     output.rows(found, "email", "scope", "role", empty="There are no users.")
 
 
 @user_commands.command()
 def remove(email: str) -> None:
-    """Their access ends at once."""
+    """Remove a user. Their access ends at once."""
     output.result(_user(users.remove(target.connect(), target.wired().user_pool, Address.parse(email))), "Removed.")
 
 

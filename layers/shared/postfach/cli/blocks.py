@@ -22,7 +22,7 @@ def add(
     sender: Annotated[list[str] | None, typer.Option(help="An address, or @DOMAIN.")] = None,
     ip_hash: Annotated[list[str] | None, typer.Option(help="A network, as `spam` lists them.")] = None,
 ) -> None:
-    """Posts that match are kept as spam from now on, and notify nobody."""
+    """Add a block. Posts that match it are kept as spam from now on, and notify nobody."""
     given = [
         *((BlockKind.WORD, one) for one in word or ()),
         *((BlockKind.DOMAIN if one.strip().startswith("@") else BlockKind.SENDER, one) for one in sender or ()),
@@ -38,7 +38,7 @@ def add(
 
 @commands.command("list")
 def list_blocks(scope: ScopeText) -> None:
-    """Newest first, with the number of posts that each has caught."""
+    """List the blocks, newest first, with the number of posts that each has caught."""
     found = (
         plain(block) | {"hits": hits} for block, hits in blocks.holding_in(target.connect(), arguments.scope(scope))
     )
@@ -47,6 +47,6 @@ def list_blocks(scope: ScopeText) -> None:
 
 @commands.command()
 def remove(identifier: Id) -> None:
-    """The posts that it has caught stay in the spam."""
+    """Remove a block. The posts that it has caught stay in the spam."""
     blocks.remove(target.connect(), identifier)
     output.result({"id": identifier}, "Removed.")

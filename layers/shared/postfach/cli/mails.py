@@ -33,7 +33,7 @@ def list_mails(
     since: Since = None,
     limit: Limit = None,
 ) -> None:
-    """Newest first."""
+    """List the mails, newest first."""
     actor = target.connect()
     found = mail_log.newest(
         actor, arguments.scope(scope), Window(arguments.moment(since, clock.now())), status, bounced

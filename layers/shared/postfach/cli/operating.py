@@ -83,7 +83,7 @@ def check(domain: str) -> None:
 
 @suppression_commands.command("list")
 def list_suppressions(scope: ScopeText = "system") -> None:
-    """Those of the tenants, and SES's own."""
+    """List the suppressed addresses of the tenants, and SES's own."""
     found = suppressions.within(target.connect(), _ses(), arguments.scope(scope))
     output.rows(found, "address", "list", "cause", "only_digests", "since", empty="No address is suppressed.")
 

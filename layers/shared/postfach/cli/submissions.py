@@ -29,7 +29,7 @@ def list_submissions(
     ip_hash: str | None = None,
     limit: Limit = None,
 ) -> None:
-    """All of them, spam included, newest first."""
+    """List the submissions, spam included, newest first."""
     actor = target.connect()
     window = Window(arguments.moment(since, clock.now()), ip_hash=ip_hash)
     wanted, states = Search(search), [state] if state else [*InboxState]

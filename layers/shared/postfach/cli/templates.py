@@ -115,7 +115,7 @@ def restore(scope: ScopeText, name: str, number: int) -> None:
 
 @translation_commands.command("set")
 def set_translation(scope: ScopeText, locale: str, key: str, text: str) -> None:
-    """New keys and languages are allowed. A placeholder is written {name}."""
+    """Set one text. New keys and languages are allowed. A placeholder is written {name}."""
     actor, where, tag = target.connect(), arguments.scope(scope), language.parse(locale)
     keys = [one.key for one in translations.in_force(actor, where, tag)]
     news = _if_new("language", tag, translations.languages(actor, where)) + _if_new("key", key, keys)

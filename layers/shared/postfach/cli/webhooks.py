@@ -22,10 +22,13 @@ app.add_typer(commands, name="webhooks", help="Tell a chat or a program of submi
 def add(
     scope: ScopeText,
     url: str,
-    event: Annotated[list[Topic] | None, typer.Option(help="May be repeated. Without it, all that fit.")] = None,
+    event: Annotated[
+        list[Topic] | None,
+        typer.Option(help="May be repeated. By default all, but only submissions for a chat or a form."),
+    ] = None,
     format_: Annotated[Format, typer.Option("--format")] = Format.JSON,
 ) -> None:
-    """Its secret is shown only this once."""
+    """Have a URL called for what happens within a scope. A program's signing secret is shown only this once."""
     actor, is_local = target.connect(), target.wired().environment.stage == LOCAL_STAGE
     added = webhooks.add(actor, arguments.scope(scope), url, event or (), format_, allow_loopback=is_local)
     # A chat checks no signature.
@@ -36,7 +39,7 @@ def add(
 
 @commands.command("list")
 def list_webhooks(scope: ScopeText = "system") -> None:
-    """A URL is a secret, so only its host is shown."""
+    """List the webhooks. A URL is a secret, so only its host is shown."""
     found = map(_webhook, webhooks.within(target.connect(), arguments.scope(scope)))
     output.rows(
         found, "id", "scope", "host", "format", "state", "failing_since", "events", empty="There are no webhooks."
@@ -45,7 +48,7 @@ def list_webhooks(scope: ScopeText = "system") -> None:
 
 @commands.command()
 def remove(identifier: Id) -> None:
-    """Its calls that are still waiting are not made."""
+    """Remove a webhook. Its calls that are still waiting are not made."""
     webhooks.remove(target.connect(), identifier)
     output.result({"id": identifier}, "Removed.")
 
@@ -63,7 +66,7 @@ def test(identifier: Id) -> None:
 
 @commands.command()
 def log(identifier: Id, limit: Annotated[int, typer.Option(min=1)] = 50) -> None:
-    """Its calls, those of the newest event first."""
+    """List a webhook's calls, those of the newest event first."""
     found = map(_call, islice(webhooks.log(target.connect(), identifier), limit))
     output.rows(found, "id", "created_at", "type", "status", "answer", "next_at", empty="It has had no calls.")
 
