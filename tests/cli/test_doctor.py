@@ -102,3 +102,12 @@ def test_a_subscription_that_any_reader_of_an_alert_can_end_is_noticed(postfach,
     postfach.fail(calling("ListSubscriptionsByTopic"), lambda: answering(200, listed))
     postfach.fail(calling("GetSubscriptionAttributes"), lambda: answering(200, attributes))
     assert {check: one["level"] for check, one in examined(postfach).items()} == warnings
+
+
+def test_a_sender_domain_that_is_left_over_is_named_with_its_setting(postfach):
+    postfach.configure({"sender": "post@example.net", "sender_domains": ["shop.example.org"]})
+    assert "out of sender_domains" in examined(postfach)["sender domain"]["mend"]
+    with pytest.raises(Refused, match=r"To be fixed: sender, sender domain\."):
+        postfach.cli("doctor")
+    postfach.ses.identities["example.org"] = {"VerifiedForSendingStatus": True}
+    assert "sender domain" not in examined(postfach)

@@ -65,7 +65,7 @@ def examine(
                 advance()
     lines = [f"{one.level:8}{one.check}: {one.text}" + (f"\n{'':8}→ {one.fix}" if one.fix else "") for one in findings]
     output.result(findings, "\n".join(lines))
-    if faults := [found.check for found in findings if found.level is Level.FAULT]:
+    if faults := dict.fromkeys(found.check for found in findings if found.level is Level.FAULT):
         raise PostfachError(f"To be fixed: {', '.join(faults)}.")
 
 

@@ -51,15 +51,19 @@ def _pricing(plan: str | None, region: str) -> Finding:
 
 def senders(ses: SesAccount, environment: Environment) -> Iterator[Finding]:
     settings = [config.settings for config in scope_configs.within()]
-    domains = (Address(f"*@{domain}") for one in settings for domain in one.sender_domains)
-    for sender in sorted({environment.sender, *filter(None, (one.sender for one in settings)), *domains}):
-        verified = _is_verified(ses, sender)
+    for sender in sorted({environment.sender, *filter(None, (one.sender for one in settings))}):
+        verified = _is_verified(ses, sender.domain, sender)
         text = f"{sender} is {'verified' if verified else 'not verified, so its mail is held'}."
         yield finding("sender", verified, text, environment.command(f"domains add {sender.domain}"))
+    for domain in sorted({domain for one in settings for domain in one.sender_domains}):
+        verified = _is_verified(ses, domain)
+        text = f"{domain} is {'verified' if verified else 'not verified, so mail from it is held'}."
+        add = environment.command(f"domains add {domain}")
+        yield finding("sender domain", verified, text, f"Take it out of sender_domains, or verify it: {add}")
 
 
-def _is_verified(ses: SesAccount, sender: Address) -> bool:
-    labels = sender.domain.split(".")
+def _is_verified(ses: SesAccount, domain: str, *address: Address) -> bool:
+    labels = domain.split(".")
     # A verified domain covers its subdomains.
-    names = [*[sender] * (not sender.startswith("*@")), *(".".join(labels[n:]) for n in range(len(labels) - 1))]
+    names = [*address, *(".".join(labels[n:]) for n in range(len(labels) - 1))]
     return any(identity and identity.verified for identity in map(ses.identity, names))
