@@ -216,3 +216,10 @@ def test_a_bounce_that_races_an_erasure_leaves_no_suppression(postfach):
     postfach.fail(lambda call: call.function == "feedback" and call.operation != "GetItem", erase)
     postfach.bounce(mail)
     assert (postfach.faults, left(postfach)) == ([], [])
+
+
+def test_an_erasure_says_that_it_took_the_mails_too(postfach):
+    postfach.submit()
+    postfach.run()
+    said = [postfach.printed("privacy", "erase", "acme", VISITOR, "--yes") for _ in range(2)]
+    assert said == ["Erased 1 submission, mails included.\n", "Erased nothing.\n"]

@@ -32,11 +32,17 @@ def erase(scope: ScopeText, address: str, dry_run: DryRun = False, yes: Yes = Fa
     actor, where, whom = target.connect(), arguments.scope(scope), Address.parse(address)
     held, left = _amounts(personal_data.held(actor, where, whom)), personal_data.left(actor, where, whom)
     if dry_run:
-        return output.result(held | views.left(left), f"This would erase {output.counted(held)}.{_what_stays(left)}")
-    output.confirm(f"Erase {output.counted(held)}?", yes)
+        return output.result(held | views.left(left), f"This would erase {_listed(held)}.{_what_stays(left)}")
+    output.confirm(f"Erase {_listed(held)}?", yes)
     with output.progress("Erasing") as advance:
         erased = _amounts(privacy.erase(actor, target.wired().bucket, where, whom, advance))
-    return output.result(erased | views.left(left), f"Erased {output.counted(erased)}.{_what_stays(left)}")
+    return output.result(erased | views.left(left), f"Erased {_listed(erased)}.{_what_stays(left)}")
+
+
+def _listed(amounts: dict[str, int]) -> str:
+    """The amount of `mails` is only of those that were sent on, so "0 mails" would mislead."""
+    listed = output.counted({kind.replace("mails", "sent-on mails"): n for kind, n in amounts.items() if n})
+    return f"{listed}, mails included" if amounts["submissions"] or amounts["events"] else listed or "nothing"
 
 
 def _what_stays(left: Left) -> str:
