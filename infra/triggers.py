@@ -38,6 +38,7 @@ def connect(functions: Functions, storage: Storage, messaging: Messaging, stage_
 
     feedback = functions.alias(topology.FEEDBACK)
     feedback.add_event_source(sources.SnsEventSource(messaging.ses_events))
+    accept(feedback, "W3694", "SNS invokes an alias as it does a function.", "CloudFormation-Validate::")
     feedback.configure_async_invoke(on_failure=destinations.SqsDestination(messaging.dead_letters))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -38,6 +39,7 @@ def shell(tmp_path_factory):
         def run(*words):
             done = subprocess.run(words, cwd=folder, env=variables, capture_output=True, text=True, check=False)
             assert not done.returncode, (done.stdout + done.stderr)[-2000:]
+            assert not re.findall("^WARNING.*", done.stderr, re.MULTILINE)
             return done.stdout
 
         run.folder, run.endpoint = folder, endpoint
