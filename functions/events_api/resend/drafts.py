@@ -80,7 +80,7 @@ class Drafts:
             settings.sender and settings.sender.digest == sender.address.digest
         ):
             return sender
-        advice = "Add its domain to the site's sender_domains. The stage's shared sender serves templates alone."
+        advice = "Add its domain to the site's sender_domains. The stage's own sender needs a template."
         raise web.http_error(403, "validation_error", f"This key may not send from {sender.address}. {advice}")
 
     def _rendered(self, sent: NewEmail, use: TemplateUse, composed: Composition) -> tuple[Composition, str, Texts]:
