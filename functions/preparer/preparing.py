@@ -77,17 +77,19 @@ class Preparer:
     def _render(self, job: MailJob, event: Event, content: Content, now: datetime) -> MailJob:
         if composed := event.composition:
             versions = composed.versions or {job.payload.template: "application"}
-            return self._enqueue(mail_jobs.render(job, versions, composed.fallbacks, composed.has_files, now), now)
+            rendered = mail_jobs.render(job, versions, composed.fallbacks, composed.has_files, now)
+            return self._enqueue(rendered, now) or mails.save(rendered)
         try:
             rendered, body = content.render(job, event, now)
         except Unrenderable as error:
             return transitions.save(job, mail_jobs.fail(job, FailureReason.UNRENDERABLE, now, str(error)))
-        return self._enqueue(rendered, now, body)
+        return self._enqueue(rendered, now, body) or mails.save(rendered, body)
 
-    def _enqueue(self, job: MailJob, now: datetime, *body: Write) -> MailJob:
+    def _enqueue(self, job: MailJob, now: datetime, *body: Write) -> MailJob | None:
+        """Saves nothing if the queue is full."""
         delay = 0 if job.express else self._capacity.take(job.priority)
         if delay is None:
-            return mails.save(job, *body) if body else job
+            return None
         queued = mails.save(lifecycle.enqueue(job, now, job.express or self._capacity.is_short()), *body)
         if job.express:
             self._queues.enqueue({job.id: 0}, express=True)

@@ -223,3 +223,15 @@ def test_someone_who_is_only_the_reply_to_is_exported_and_erased(postfach):
     assert (event["data"]["name"], event["mails"], VISITOR in str(event)) == ("Grace Hopper", [], False)
     postfach.cli("privacy", "erase", "acme", GRACE, "--yes")
     assert (GRACE in postfach.dump(), "Hopper" in postfach.dump(), last_event(postfach, mail)) == (False, False, "sent")
+
+
+def test_copies_that_find_the_queue_full_wait_for_as_long_as_it_takes(postfach):
+    postfach.redeploy(send_rate=0.05)
+    postfach.compose(to=[f"{number}@example.org" for number in range(8)])
+    postfach.prepare()
+    for _ in range(6):
+        postfach.clock.sleep(60)
+        postfach.schedule()
+    for _ in range(4):
+        postfach.wait()
+    assert ([mail["status"] for mail in postfach.mails()], postfach.alerts) == (["sent"] * 8, [])
