@@ -5,6 +5,7 @@ import zlib
 
 import pytest
 
+from postfach.domain.job import Job
 from postfach.store import upgrades
 from tests.harness.doors import Refused
 from tests.harness.example import OWNER
@@ -40,7 +41,7 @@ def test_what_a_newer_release_added_survives_a_rewrite_at_any_depth(postfach):
     postfach.run()
     item, job = stored(postfach, "mail#")
     job["cost"], job["payload"]["tags"], job["attempts"][0]["region"] = 3, ["a"], "eu"
-    store(postfach, item, job, version=4)
+    store(postfach, item, job, version=Job.VERSION + 1)
     postfach.cli("mails", "retry", job["id"])
     assert [mail.to for mail in postfach.wait()] == [OWNER, OWNER]
     item, job = stored(postfach, "mail#")
@@ -49,10 +50,12 @@ def test_what_a_newer_release_added_survives_a_rewrite_at_any_depth(postfach):
         ["a"],
         ["eu", None],
     )
-    assert item["version"] == {"N": "3"}
+    assert item["version"] == {"N": str(Job.VERSION)}
 
 
-@pytest.mark.parametrize(("change", "numbers"), [({"status": "paused"}, {"version": 4}), ({}, {"format": 3})])
+@pytest.mark.parametrize(
+    ("change", "numbers"), [({"status": "paused"}, {"version": Job.VERSION + 1}), ({}, {"format": 3})]
+)
 def test_what_this_release_cannot_understand_is_refused_and_left_as_it_is(postfach, change, numbers):
     postfach.errors_expected = True
     postfach.submit()
