@@ -7,7 +7,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from postfach.domain import ids, lifecycle, mail_types
+from postfach.domain import ids, lifecycle
 from postfach.domain.address import Address
 from postfach.domain.event import Event
 from postfach.domain.job import FailureReason, Job, Status
@@ -68,7 +68,7 @@ def _request(call: Call, cause: Event | MailJob, event: str, occasion: str = "")
 def topics(before: MailJob, after: MailJob) -> Iterator[Topic]:
     """What one step of a mail's job tells."""
     mail = after.payload
-    if not mail.type.from_application or mail.template == mail_types.TEST:
+    if not mail.from_application:
         return
     if after.finished and after.status is not before.status and after.reason is not FailureReason.RECIPIENT_ERASED:
         yield Topic.SENT if after.status is Status.SENT else Topic.FAILED

@@ -68,7 +68,7 @@ class Attempt(Value):
 
 
 class Job(Record, Generic[P]):
-    VERSION = 3
+    VERSION = 4
 
     id: str
     scope: Scope

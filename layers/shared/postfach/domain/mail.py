@@ -38,6 +38,8 @@ class Mail(Value, tag="mail", tag_field="kind"):
     files_refused: bool = False
     missing_files: tuple[int, ...] = ()
     delivery: Delivery | None = None
+    # Someone sent it to see how it arrives. Its template's name does not tell, as a custom one may have the same.
+    is_trial: bool = False
 
     @property
     def type(self) -> MailType:
@@ -48,8 +50,12 @@ class Mail(Value, tag="mail", tag_field="kind"):
         return self.type is mail_types.COMPOSED
 
     @property
+    def from_application(self) -> bool:
+        return self.type.from_application and not self.is_trial
+
+    @property
     def can_be_paused(self) -> bool:
-        return self.type.from_application and not self.type.express and self.template != mail_types.TEST
+        return self.from_application and not self.type.express
 
     @property
     def may_go_without_files(self) -> bool:

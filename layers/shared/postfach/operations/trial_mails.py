@@ -13,7 +13,7 @@ from postfach.store import mails
 def send(config: ScopeConfig, to: Address, body: Body) -> MailJob:
     now, payload = clock.now(), TrialMail(to)
     event = event_lifecycle.handle(event_lifecycle.receive(config, payload, now), payload)
-    requested = mail_jobs.request(event, Mail(TEST, to), config.settings, now)
+    requested = mail_jobs.request(event, Mail(TEST, to, is_trial=True), config.settings, now)
     job = mail_jobs.render(requested, {TEST: "draft"}, (), False, now)
     intake.store(event, mails.put(job), mails.put_body(job, body))
     return job

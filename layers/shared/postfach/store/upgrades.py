@@ -146,6 +146,12 @@ def _job_2(old: Json) -> Json:
     }
 
 
+def _job_4(old: Json) -> Json:
+    carried = old["payload"]
+    added = {"is_trial": carried["versions"] == {"test": "draft"}} if carried["kind"] == "mail" else {}
+    return old | {"payload": added | carried}
+
+
 def _picked(record: Json, /, **defaults: Any) -> Json:
     return {name: record.get(name, default) for name, default in defaults.items()}
 
@@ -165,7 +171,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Event": [_event_2, _event_3, _event_4],
     "Holds": [_holds_2],
     "IdempotencyRecord": [_adding(fingerprint="")],
-    "Job": [_job_2, _adding()],
+    "Job": [_job_2, _adding(), _job_4],
     "Overrides": [_overrides_2],
     "ScopeConfig": [_scope_config_2, _scope_config_3],
     "Suppression": [_adding(only_digests=False)],
