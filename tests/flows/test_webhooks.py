@@ -306,3 +306,14 @@ def test_a_custom_template_named_test_is_told_of_and_a_test_mail_is_not(postfach
     event = postfach.send("mail.requested", {}, template="test")
     assert len(postfach.run()) == 2
     assert [call.json["data"]["email_id"] for call in receiver.calls] == [event]
+
+
+@pytest.mark.parametrize(("script", "told"), [([], "email.sent"), ([ses.REJECT], "email.failed")])
+def test_erasing_someone_whom_a_mail_was_sent_on_to_tells_nothing_again(postfach, hook, script, told):
+    receiver, postfach.ses.script = hook("acme"), list(script)
+    postfach.send("password.changed", {})
+    postfach.run()
+    postfach.cli("mails", "retry", postfach.mails()[0]["id"], "--to", GRACE)
+    postfach.cli("privacy", "erase", "acme", GRACE, "--yes")
+    postfach.wait()
+    assert [(call.json["type"], call.json["data"]["to"]) for call in receiver.calls] == [(told, [VISITOR])]

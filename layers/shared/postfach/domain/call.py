@@ -66,11 +66,11 @@ def _request(call: Call, cause: Event | MailJob, event: str, occasion: str = "")
 
 
 def topics(before: MailJob, after: MailJob) -> Iterator[Topic]:
-    """What one step of a mail's job tells."""
+    """What one step of a mail's job tells. One that begins a round, as an erasure does, has handed nothing over."""
     mail = after.payload
-    if not mail.from_application:
+    if not mail.from_application or after.round != before.round:
         return
-    if after.finished and after.status is not before.status and after.reason is not FailureReason.RECIPIENT_ERASED:
+    if after.finished and after.status is not before.status:
         yield Topic.SENT if after.status is Status.SENT else Topic.FAILED
     if mail.delivery and mail.delivery is not before.payload.delivery:
         yield Topic[mail.delivery.name]
