@@ -4,7 +4,7 @@ requested ─► pending ─► sending ─► sent
                ▲           │
                └── retry ──┘         every unfinished state ─► failed
 
-A job starts anew, as requested or pending, when a person retries it or it must be prepared again.
+A job that must be prepared again goes back to requested. Only a new round takes a finished job up again.
 """
 
 from collections.abc import Callable
@@ -39,11 +39,10 @@ _KEPT_ATTEMPTS = 25
 _MAY_REPEAT = {"ses", "webhook"}
 
 _UNFINISHED = {Status.REQUESTED, Status.PENDING, Status.SENDING}
-_FINISHED = {Status.SENT, Status.FAILED}
 # For each status, those that a job may reach it from.
 TRANSITIONS = {
-    Status.REQUESTED: _UNFINISHED | _FINISHED,
-    Status.PENDING: _UNFINISHED | _FINISHED,
+    Status.REQUESTED: _UNFINISHED,
+    Status.PENDING: _UNFINISHED,
     Status.SENDING: {Status.PENDING},
     Status.SENT: _UNFINISHED | {Status.FAILED},
     Status.FAILED: _UNFINISHED,
@@ -164,7 +163,8 @@ def start_anew(job: Job[P], now: datetime) -> Job[P]:
     fresh = replace(
         job, round=job.round + 1, retry_count=0, unanswered=0, alerts={}, deadline=min(now + DEADLINE, job.expires_at)
     )
-    return prepare(replace(fresh, sent_at=None, provider_id=None, failed_at=None, reason=None, detail=""), now)
+    unsettled = replace(fresh, sent_at=None, provider_id=None, failed_at=None, reason=None, detail="")
+    return prepare(replace(unsettled, status=Status.REQUESTED, not_before=None), now)
 
 
 def wipe_time(job: Job[P]) -> datetime | None:

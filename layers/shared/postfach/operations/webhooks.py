@@ -92,7 +92,7 @@ def retry(actor: Actor, call_id: str) -> CallJob:
     _get(actor, job.payload.webhook)
     if job.claim:
         raise Invalid(f"The call {call_id} is being made just now.")
-    return calls.save(replace(lifecycle.start_anew(job, now), not_before=None))
+    return calls.save(lifecycle.start_anew(job, now))
 
 
 def _get(actor: Actor, identifier: str) -> Webhook:
