@@ -73,9 +73,8 @@ def _record(claimed: CallJob, answer: webhook_client.Answer, webhook: Webhook) -
     job: CallJob | None = claimed
     while job:
         with contextlib.suppress(Conflict):
-            return call_steps.save(
-                call.postpone(call.record(job, claimed, outcome, now), now + answer.retry_after)
-            ).not_before
+            recorded = lifecycle.postpone(call.record(job, claimed, outcome, now), now + answer.retry_after)
+            return call_steps.save(recorded).not_before
         job = calls.get(job.id)
     return None
 

@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from msgspec.structs import replace
-
 from postfach.domain import ids, lifecycle
 from postfach.domain.address import Address
 from postfach.domain.event import Event
@@ -91,11 +89,4 @@ def held_back(job: CallJob, webhook: Webhook, now: datetime) -> CallJob | None:
     if not webhook.quiet_until or webhook.quiet_until <= now:
         return None
     # The older it is, the longer it waits, so that a dead receiver's backlog is seldom looked at.
-    return postpone(job, max(webhook.quiet_until, now + (now - job.payload.at) / 2))
-
-
-def postpone(job: CallJob, until: datetime) -> CallJob:
-    """It spends no retry."""
-    if job.status is not Status.PENDING or until <= (job.not_before or job.payload.at):
-        return job
-    return replace(job, not_before=until, due_at=min(until, job.deadline))
+    return lifecycle.postpone(job, max(webhook.quiet_until, now + (now - job.payload.at) / 2))

@@ -7,13 +7,14 @@ requested ─► pending ─► sending ─► sent
 A job that must be prepared again goes back to requested. Only a new round takes a finished job up again.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
 from msgspec.structs import replace
 
+from postfach.domain.alerts import AlertKind
 from postfach.domain.job import Attempt, FailureReason, Job, P, Status, Wipe
 from postfach.domain.outcome import Outcome, Verdict
 
@@ -131,6 +132,13 @@ def retry(job: Job[P], now: datetime) -> Job[P]:
     return _wait(replace(job, retry_count=job.retry_count + 1), now + backoff)
 
 
+def postpone(job: Job[P], until: datetime) -> Job[P]:
+    """It spends no retry."""
+    if job.status is not Status.PENDING or (job.not_before and until <= job.not_before):
+        return job
+    return replace(job, not_before=until, due_at=min(until, job.deadline))
+
+
 def hold(job: Job[P], key: str, next_probe: datetime) -> Job[P]:
     """A code has minutes to live, so it comes back by itself. Any other job is parked, which costs nothing."""
     if job.express:
@@ -156,6 +164,13 @@ def finalize(job: Job[P], now: datetime) -> Job[P]:
     """A finished job stays due until its alerts are sent and its content is wiped, so a crash loses neither."""
     due_at = now + TRY_AGAIN if job.alerts or is_wipe_due(job, now) else wipe_time(job)
     return replace(job, due_at=due_at, not_before=None, hops=0)
+
+
+def alerted(job: Job[P], postponed: Mapping[AlertKind, datetime] | None = None) -> Job[P]:
+    """A finished job's alerts are sent, but for those that must wait until these times."""
+    postponed = postponed or {}
+    due_at = min(filter(None, [*postponed.values(), wipe_time(job)]), default=None)
+    return replace(job, alerts={kind: job.alerts[kind] for kind in postponed}, due_at=due_at)
 
 
 def start_anew(job: Job[P], now: datetime) -> Job[P]:

@@ -1,9 +1,8 @@
 """Saves the steps of a call's job. The operator hears of a failing webhook once a day, and not of each call."""
 
-from msgspec.structs import replace
-
 from postfach import clock
 from postfach.alerts import form_alerts
+from postfach.domain import lifecycle
 from postfach.domain.alerts import AlertKind
 from postfach.domain.call import CallJob
 from postfach.domain.job import FailureReason
@@ -19,7 +18,7 @@ def save(job: CallJob) -> CallJob:
     # Whoever tests a webhook is watching.
     if is_failing and job.payload.topic and job.reason is not FailureReason.REFUSED:
         form_alerts.raise_once_a_day(AlertKind.WEBHOOK_FAILING, job.payload.tenant, clock.now(), job.payload.webhook)
-    return calls.save(replace(job, alerts={}, due_at=None) if job.finished else job)
+    return calls.save(lifecycle.alerted(job) if job.finished else job)
 
 
 def announce_gone(job: CallJob) -> None:

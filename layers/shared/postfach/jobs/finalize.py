@@ -2,8 +2,6 @@
 
 import contextlib
 
-from msgspec.structs import replace
-
 from postfach import clock, compositions
 from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
@@ -32,6 +30,4 @@ class Finalizer:
 def _alert(job: MailJob, alerter: Alerter) -> None:
     for_staff = job.payload.type.for_staff
     waits = {kind: alerter.announce(Alert(kind, job.scope, job.id, for_staff), at) for kind, at in job.alerts.items()}
-    unsent = {kind: since for kind, since in job.alerts.items() if waits[kind]}
-    due_at = min(filter(None, [*waits.values(), lifecycle.wipe_time(job)]), default=None)
-    mails.save(replace(job, alerts=unsent, due_at=due_at))
+    mails.save(lifecycle.alerted(job, {kind: until for kind, until in waits.items() if until}))

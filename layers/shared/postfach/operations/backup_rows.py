@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from msgspec.structs import replace
-
 from postfach import clock
 from postfach.domain import event_lifecycle, lifecycle, mail_jobs
 from postfach.domain.composition import Content
@@ -51,11 +49,9 @@ def _at_rest(row: Row) -> Row:
     """What was under way is stopped, as it may have gone out by the time of a restore. No code gets into a backup."""
     match row.record:
         case Job() as job if job.due_at:
-            stopped = replace(
-                job if job.finished else lifecycle.fail(job, FailureReason.RESTORED, clock.now()), alerts={}
-            )
+            stopped = job if job.finished else lifecycle.fail(job, FailureReason.RESTORED, clock.now())
             stopped = mail_jobs.wipe(stopped) if _is_body_secret(stopped) else stopped
-            return table_scan.holding(replace(stopped, due_at=lifecycle.wipe_time(stopped)))
+            return table_scan.holding(lifecycle.alerted(stopped))
         # It has yet to tell the owner of posts that are in this backup.
         case Event(payload=Digest() | FormAlert()):
             return row
