@@ -7,9 +7,9 @@ from typing import NamedTuple
 from postfach import clock
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
-from postfach.domain.job import Status
+from postfach.domain.job import FailureReason, Status
 from postfach.domain.mail import MailJob
-from postfach.domain.mail_types import CONFIRMATION, NOTIFICATION
+from postfach.domain.mail_types import NOTIFICATION
 from postfach.domain.scope import Scope
 from postfach.operations import mail_log, scopes
 from postfach.store import scope_configs, suppressions
@@ -53,8 +53,8 @@ def _matters(job: MailJob, now: datetime) -> bool:
     """An owner who was not told matters until they are. Anyone can mistype their own address."""
     if not job.finished:
         return job.held
-    if job.payload.template == CONFIRMATION.name and (
-        job.payload.undelivered or job.reason in CONFIRMATION.quiet_failures
-    ):
+    quiet = job.payload.type.quiet_failures
+    # A bounce is a refusal that came late.
+    if (FailureReason.REFUSED if job.payload.undelivered else job.reason) in quiet:
         return False
     return job.payload.type.for_staff or now < (job.failed_at or job.sent_at or now) + _RECENT

@@ -36,12 +36,12 @@ def send(actor: Actor, event_id: str, message: str, to: Address | None = None) -
 
 def recipient(entry: submissions.Entry, jobs: list[MailJob]) -> Address | None:
     """Once the visitor's address has been corrected, further replies go there too."""
-    return next((job.payload.to for job in reversed(jobs) if job.payload.template == REPLY.name), entry.event.email)
+    return next((job.payload.to for job in reversed(jobs) if job.payload.type.answers_submission), entry.event.email)
 
 
 def _send(actor: Actor, event_id: str, message: str, corrected: Address | None) -> tuple[MailJob, bool]:
     event, submission = entry = submissions.get(actor, event_id)
-    earlier, now = [job for job in submissions.mails_of(entry) if job.payload.template == REPLY.name], clock.now()
+    earlier, now = [job for job in submissions.mails_of(entry) if job.payload.type.answers_submission], clock.now()
     to = corrected or recipient(entry, earlier)
     if not (to and submission.email):
         raise Invalid("The visitor left no address to reply to.")
