@@ -15,7 +15,7 @@ from postfach.runtime.web import Response
 
 class AdminRequest(BrowserRequest):
     def __init__(self, request: BrowserRequest, actor: Actor) -> None:
-        super().__init__(request.http, request.wiring)
+        super().__init__(request.http, request.environment, request.bucket)
         self.actor = actor
         self.configs = scopes.visible(actor)
         self.section = [*self.http.path.split("/"), ""][2]

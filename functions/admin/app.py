@@ -58,7 +58,7 @@ for page in (
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> Payload:
-    app.append_context(request=BrowserRequest(Request(payload), wiring))
+    app.append_context(request=BrowserRequest(Request(payload), wiring.environment, wiring.bucket))
     with store.reading_once():
         return app.resolve(payload, context)
 

@@ -17,7 +17,8 @@ from postfach import clock
 from postfach.domain import language, mail_jobs
 from postfach.domain.mail import MailJob
 from postfach.runtime.web import Request, Response
-from postfach.wiring import Wiring
+from postfach.topology import Environment
+from postfach.transport.bucket import Bucket
 
 _VIEWS = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "views"),
@@ -37,8 +38,8 @@ FRAMED_POLICY = (
 
 
 class BrowserRequest:
-    def __init__(self, http: Request, wiring: Wiring) -> None:
-        self.http, self.wiring = http, wiring
+    def __init__(self, http: Request, environment: Environment, bucket: Bucket) -> None:
+        self.http, self.environment, self.bucket = http, environment, bucket
         self.session = cookies.read(http, cookies.SESSION)
         wanted = [
             cookies.read(http, cookies.LANGUAGE),
@@ -111,7 +112,7 @@ class BrowserRequest:
 
     def page(self, view: str, status: int = 200, policy: str = _POLICY, **shown: Any) -> Response:
         headers = {
-            "Content-Security-Policy": policy.format(login=self.wiring.environment.login_url),
+            "Content-Security-Policy": policy.format(login=self.environment.login_url),
             "Referrer-Policy": "same-origin",
             "Strict-Transport-Security": "max-age=31536000",
         }

@@ -23,7 +23,7 @@ _OWN_PAGE = re.compile(r"/admin([/?][!-~]{0,1000})?")
 @routes.public("GET", "/admin/login")
 def login(request: BrowserRequest) -> Response:
     state, verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
-    response = web.redirect(cognito.login_url(request.wiring.environment, state, verifier, request.language))
+    response = web.redirect(cognito.login_url(request.environment, state, verifier, request.language))
     return cookies.write(
         response, cookies.LOGIN, f"{state}:{verifier}:{quote(_next(request), safe='')}", _LOGIN_SECONDS
     )
@@ -39,7 +39,7 @@ def callback(request: BrowserRequest) -> Response:
             raise cognito.refusal(error)
         if not hmac.compare_digest(state.encode(), request.query("state").encode()):
             raise cognito.LoginFailed("wrong_state")
-        subject, email = cognito.identify(request.wiring.environment, request.query("code"), state, verifier)
+        subject, email = cognito.identify(request.environment, request.query("code"), state, verifier)
     except cognito.LoginFailed as failure:
         telemetry.logger.warning("login failed", login_failure=failure.kind)
         return request.notice(403, "login_failed", link="/admin/login")
@@ -47,7 +47,7 @@ def callback(request: BrowserRequest) -> Response:
         token = sessions.begin(subject, email)
     except Forbidden:
         telemetry.logger.warning("login failed", login_failure="not_invited")
-        return request.notice(403, "not_invited", link=cognito.logout_url(request.wiring.environment))
+        return request.notice(403, "not_invited", link=cognito.logout_url(request.environment))
     response = cookies.clear(web.redirect(_own(unquote(target))), cookies.LOGIN)
     return cookies.write(response, cookies.SESSION, token, int(sessions.LIFETIME.total_seconds()))
 
@@ -59,7 +59,7 @@ def logout(request: BrowserRequest) -> Response:
     if not request.is_own_post():
         return request.notice(403, "stale")
     sessions.end(request.session)
-    return cookies.clear(web.redirect(cognito.logout_url(request.wiring.environment)), cookies.SESSION)
+    return cookies.clear(web.redirect(cognito.logout_url(request.environment)), cookies.SESSION)
 
 
 @routes.public("GET", topology.LOGGED_OUT)

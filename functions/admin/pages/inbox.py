@@ -40,7 +40,7 @@ def act(request: AdminRequest) -> Response:
         "reopen": lambda one: triage.set_done(actor, one, False),
         "spam": lambda one: triage.mark_spam(actor, one),
         "release": lambda one: triage.release(actor, one),
-        "delete": lambda one: submissions.delete(actor, request.wiring.bucket, one),
+        "delete": lambda one: submissions.delete(actor, request.bucket, one),
     }
     chosen = dict.fromkeys(request.fields("id"))
     if name not in actions or len(chosen) > paging.ROWS:

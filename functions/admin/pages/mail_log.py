@@ -37,14 +37,14 @@ def mails(request: AdminRequest) -> Response:
 def mail(request: AdminRequest, identifier: str, status: int = 200, error: str = "") -> Response:
     job, body = (
         mail_log.get(request.actor, identifier),
-        mail_log.content(request.actor, request.wiring.bucket, identifier),
+        mail_log.content(request.actor, request.bucket, identifier),
     )
     return request.page("mail", status, mail=job, body=body, error=error)
 
 
 @routes.get("/mails/<identifier>/content")
 def content(request: AdminRequest, identifier: str) -> Response:
-    body = mail_log.content(request.actor, request.wiring.bucket, identifier)
+    body = mail_log.content(request.actor, request.bucket, identifier)
     if not body:
         raise NotFound
     headers = {

@@ -83,5 +83,5 @@ def _sums(weeks: list[Week], *names: str) -> list[int]:
 
 def _snippet(request: AdminRequest, config: ScopeConfig) -> str:
     label = Translator(RenderContext(config), [request.language]).label
-    shown = {"url": request.wiring.environment.url, "inputs": starter_form.inputs(config.settings), "label": label}
+    shown = {"url": request.environment.url, "inputs": starter_form.inputs(config.settings), "label": label}
     return request.rendered("snippet", config=config, **shown).strip()

@@ -44,9 +44,7 @@ def export(request: AdminRequest) -> Response:
     address = Address.parse(request.field("email"))
     with_files = _files_fit(personal_data.held(request.actor, request.scope, address))
     left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
-    content = privacy.as_file(
-        privacy.export(request.actor, request.wiring.bucket, request.scope, address, left, with_files)
-    )
+    content = privacy.as_file(privacy.export(request.actor, request.bucket, request.scope, address, left, with_files))
     if len(content) > _MAX_BYTES:
         raise Invalid(request.t("error.too_much"))
     return download("personal-data.json" if with_files else "personal-data-without-files.json", content)
@@ -54,7 +52,7 @@ def export(request: AdminRequest) -> Response:
 
 @routes.post("/privacy/erase")
 def erase(request: AdminRequest) -> Response:
-    privacy.erase(request.actor, request.wiring.bucket, request.scope, Address.parse(request.field("email")))
+    privacy.erase(request.actor, request.bucket, request.scope, Address.parse(request.field("email")))
     return look_up(request, success=request.t("done.erased"))
 
 

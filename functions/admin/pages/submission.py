@@ -36,7 +36,7 @@ def submission(request: AdminRequest, identifier: str, status: int = 200, error:
 
 @routes.get("/inbox/<identifier>/files/<number>")
 def file(request: AdminRequest, identifier: str, number: str) -> Response:
-    return web.redirect(submissions.download_url(request.actor, request.wiring.bucket, identifier, number))
+    return web.redirect(submissions.download_url(request.actor, request.bucket, identifier, number))
 
 
 @routes.post("/inbox/<identifier>/reply")
