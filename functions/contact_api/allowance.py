@@ -90,12 +90,12 @@ class Allowance:
 
     def _add(self, charge: Charge, sign: int) -> None:
         amounts = {charge.window: sign, charge.kind: sign * charge.units}
-        counts = counters.add(f"posts#{self._form.form}#{charge.network}", self._ends_at, amounts)
+        counts = counters.add(("posts", self._form.form, charge.network), self._ends_at, amounts)
         dict.update(self._networks[charge.network], counts)
         for form_counts in (self._used, self._unreported):
             form_counts[charge.kind] += sign * charge.units
 
     def _report(self, now: datetime) -> None:
-        dict.update(self._used, counters.add(f"posts#{self._form.form}", self._ends_at, self._unreported))
+        dict.update(self._used, counters.add(("posts", self._form.form), self._ends_at, self._unreported))
         self._unreported.clear()
         self._report_at = now + self._report_every

@@ -37,7 +37,7 @@ class Allowance:
         ends_at = counters.end_of(_DAY, now)
 
         def add(amount: int) -> int:
-            used = counters.add(f"mails#{config.scope}", ends_at, {kind: amount})[kind]
+            used = counters.add(("mails", config.scope), ends_at, {kind: amount})[kind]
             self._seen[kind] = used, min(ends_at, now + _TRUSTED)
             return used
 

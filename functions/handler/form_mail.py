@@ -55,7 +55,7 @@ def plan_digest(event: Event, digest: Digest, settings: Settings, now: datetime)
 
 def _is_within_hourly_limit(event: Event, settings: Settings) -> bool:
     """A post counts in the hour of its arrival, so that catching up after an outage is no flood."""
-    hour = counters.bump(f"notifications#{event.scope}", digests.HOUR, event.created_at)
+    hour = counters.bump(("notifications", event.scope), digests.HOUR, event.created_at)
     return hour <= settings.notifications_per_hour
 
 
@@ -76,7 +76,7 @@ def _confirm(
 ) -> None:
     if not (submission.email and lately):
         return
-    if counters.bump(f"confirmations#{event.scope.site}", timedelta(days=1), now) <= settings.confirmations_per_day:
+    if counters.bump(("confirmations", event.scope.site), timedelta(days=1), now) <= settings.confirmations_per_day:
         mail = Mail(CONFIRMATION.name, submission.email, submission.languages)
         planned.jobs.append(mail_jobs.request(event, mail, settings, now))
         planned.writes.append(addresses.put_confirmations(submission.email, lately))

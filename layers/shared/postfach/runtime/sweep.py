@@ -59,7 +59,7 @@ class Sweep:
         # A stream that keeps up brings everything soon enough.
         if all(now.timestamp() - change["ApproximateCreationDateTime"] < _LAGGING_SECONDS for change in changes):
             self._look_at = dict.fromkeys(self._look_at, now + _PATIENCE)
-        self.through((due.id_in(one["Keys"]["pk"]["S"], one["Keys"]["sk"]["S"]) for one in changes), first_try)
+        self.through(map(due.id_in_change, changes), first_try)
 
     def queue(self, queue: DueQueue, wanted: Callable[[], bool] = lambda: True) -> bool:
         """Says whether it got to the end."""

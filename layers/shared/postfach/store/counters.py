@@ -9,21 +9,24 @@ from pynamodb.expressions.operand import Path
 from postfach.store import table
 from postfach.store.item import FORMAT, Item
 
+# What is counted, and then for whom.
+Name = tuple[str, ...]
+
 
 def end_of(window: timedelta, now: datetime) -> datetime:
     seconds = int(window.total_seconds())
     return datetime.fromtimestamp((int(now.timestamp()) // seconds + 1) * seconds, UTC)
 
 
-def bump(name: str, window: timedelta, now: datetime) -> int:
+def bump(name: Name, window: timedelta, now: datetime) -> int:
     return add(name, end_of(window, now), {"tally": 1})["tally"]
 
 
-def add(name: str, until: datetime, amounts: Mapping[str, int]) -> Counter[str]:
+def add(name: Name, until: datetime, amounts: Mapping[str, int]) -> Counter[str]:
     """Adds to several counters of one item in one round trip, and gives their new values."""
     end = int(until.timestamp())
     actions = [*(Path(key).add(amount) for key, amount in amounts.items()), Item.format.set(FORMAT), Item.ttl.set(end)]
     answer = table.connection().update_item(
-        Item.Meta.table_name, f"counter#{name}", str(end), actions, return_values="ALL_NEW"
+        Item.Meta.table_name, "#".join(["counter", *name]), str(end), actions, return_values="ALL_NEW"
     )
     return Counter({key: int(answer["Attributes"][key]["N"]) for key in amounts})

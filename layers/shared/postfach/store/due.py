@@ -66,6 +66,11 @@ def first(queue: str, after: tuple[str, str, datetime] | None) -> tuple[str, dat
     return next(((id_in(item.pk, item.sk), datetime.fromtimestamp(item.due_at, UTC)) for item in found), None)
 
 
+def id_in_change(change: dict[str, Any]) -> str:
+    """For a record of the table's stream."""
+    return id_in(change["Keys"]["pk"]["S"], change["Keys"]["sk"]["S"])
+
+
 def id_in(pk: str, sk: str) -> str:
     """The id of the job with these keys, or else of the event whose partition it is."""
     event = pk.partition("#")[2]

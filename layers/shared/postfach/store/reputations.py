@@ -14,7 +14,7 @@ _NOTHING = dict.fromkeys([REPORTED, BOUNCED, COMPLAINED], 0)
 
 def add(site: Scope, now: datetime, amounts: Mapping[str, int]) -> Counter[str]:
     """Gives that day's counts. They are kept until the end of the next."""
-    return counters.add(f"reputation#{site}", counters.end_of(_DAY, now) + _DAY, {**_NOTHING, **amounts})
+    return counters.add(("reputation", site), counters.end_of(_DAY, now) + _DAY, {**_NOTHING, **amounts})
 
 
 def yesterday(site: Scope, now: datetime) -> Counter[str]:
