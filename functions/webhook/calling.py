@@ -57,7 +57,7 @@ class Caller:
             return bool(next_at and next_at <= clock.now() + _SHORT_WAIT and not webhook.failing_since)
         return False
 
-    def _post(self, job: CallJob, event: Event, webhook: Webhook) -> webhook_client.Answer:
+    def _post(self, job: CallJob, event: Event, webhook: Webhook) -> webhook_client.Response:
         body, now = self._bodies.of(job, event, webhook.format), clock.now()
         signature = standardwebhooks.Webhook(webhook.secret).sign(job.id, now, body.decode())
         signed = {"id": job.id, "timestamp": str(int(now.timestamp())), "signature": signature}
@@ -67,7 +67,7 @@ class Caller:
         return webhook_client.post(target(webhook), headers, body, self._allow_loopback)
 
 
-def _record(claimed: CallJob, answer: webhook_client.Answer, webhook: Webhook) -> datetime | None:
+def _record(claimed: CallJob, answer: webhook_client.Response, webhook: Webhook) -> datetime | None:
     """Gives the time of its next attempt. The schedule may have written the job meanwhile."""
     outcome, now = Outcome(_verdict(answer.status, webhook), answer.words), clock.now()
     job: CallJob | None = claimed
@@ -87,7 +87,7 @@ def _verdict(status: int | None, webhook: Webhook) -> Verdict:
     return Verdict.REFUSED if is_gone else Verdict.TEMPORARY
 
 
-def _after(answer: webhook_client.Answer, webhook: Webhook) -> Webhook:
+def _after(answer: webhook_client.Response, webhook: Webhook) -> Webhook:
     verdict, now = _verdict(answer.status, webhook), clock.now()
     if verdict is Verdict.ACCEPTED:
         return replace(webhook, failing_since=None, quiet_until=None, disabled=False)

@@ -13,7 +13,7 @@ from tests.harness.dev import Dev, eventually
 from tests.harness.example import COMPOSED, SHOP
 
 _WARMING, _POSTS = 8, 100
-# Their places in the mailbox's news.
+# Their places in the mailbox's counts.
 _MAILS, _CALLS = 0, 2
 _CONFIG = '[tenants.a]\nsender_domains = ["shop.example.com"]\n'
 _CONFIG += '[tenants.a.sites.s.forms.f]\nnotify = ["office@example.com"]\nposts_per_10_minutes = 1000\n'
@@ -56,7 +56,7 @@ def post_to_mailbox(postfach):
 
 def _p95(dev, request, place):
     def arrived():
-        return dev.get("/mailbox/news").split(b"-")[place]
+        return dev.get("/mailbox/counts").split(b"-")[place]
 
     seconds, pauses = [], random.Random(1)
     for _ in range(_WARMING + _POSTS):

@@ -1,4 +1,4 @@
-"""The operator hears of trouble, and can fix it."""
+"""The operator hears of failures, and can fix their causes."""
 
 import re
 

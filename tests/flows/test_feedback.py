@@ -112,7 +112,7 @@ def test_lifting_a_suppression_covers_ses_s_list_and_lets_the_mail_be_retried(po
     assert [mail.to for mail in postfach.wait()] == [OWNER, OWNER]
 
 
-def test_late_news_of_the_first_round_concerns_its_own_address_and_not_the_retry(postfach, sent):
+def test_a_late_report_on_the_first_round_concerns_its_own_address_and_not_the_retry(postfach, sent):
     postfach.cli("mails", "retry", postfach.mails()[0]["id"], "--to", "new@example.com")
     postfach.bounce(sent)
     assert [mail.to for mail in postfach.wait()] == [OWNER, "new@example.com"]

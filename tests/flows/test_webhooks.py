@@ -264,7 +264,7 @@ def test_a_receiver_that_keeps_timing_out_is_tried_by_one_call_at_a_time(postfac
     for _ in range(5):
         postfach.submit()
     with mock.patch.object(
-        webhook_client, "post", return_value=webhook_client.Answer(None, "", timed_out=True)
+        webhook_client, "post", return_value=webhook_client.Response(None, "", timed_out=True)
     ) as post:
         assert [(postfach.wait(seconds), post.call_count)[1] for seconds in (0, 60, 61)] == [2, 2, 3]
     postfach.wait(400)

@@ -72,7 +72,7 @@ class Dev:
             return json.load(answer)["id"]
 
     def mails(self):
-        newest = int(self.get("/mailbox/news").split(b"-")[0])
+        newest = int(self.get("/mailbox/counts").split(b"-")[0])
         return [Received(None, self.get(f"/mailbox/{number + 1}/eml")) for number in range(newest)]
 
     def mail_with(self, text, seconds=30):

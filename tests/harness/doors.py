@@ -23,7 +23,7 @@ main.app = typer.main.get_command(main.app)
 
 
 @dataclass
-class Answer:
+class Response:
     status: int
     headers: dict
     body: bytes
@@ -41,7 +41,7 @@ class Answer:
         """Follows a redirect to the emulator's bucket."""
         assert self.headers["Location"].startswith("http://127.0.0.1:")
         with urlopen(self.headers["Location"]) as answer:
-            return Answer(answer.status, answer.headers, answer.read())
+            return Response(answer.status, answer.headers, answer.read())
 
     @property
     def errors(self):
@@ -57,7 +57,7 @@ class Doors:
         named = [(name.replace("_", "-"), value) for name, value in headers.items() if value is not None]
         answer = self.invoke(payloads.route(path.partition("?")[0]), payloads.http(method, path, named, body, ip))
         status, given, content = payloads.http_answer(answer)
-        return Answer(status, dict(given), content, answer.get("cookies", []))
+        return Response(status, dict(given), content, answer.get("cookies", []))
 
     def post(self, body, form="contact", **headers):
         raw = body if isinstance(body, bytes) else urlencode(body).encode()

@@ -100,9 +100,9 @@ class World:
 
     def _receiver(self, url, headers, body, _):
         if self.chance("receiver down", 0.2):
-            return webhook_client.Answer(503, "HTTP 503")
+            return webhook_client.Response(503, "HTTP 503")
         self.called[headers["webhook-id"]].add(body)
-        return webhook_client.Answer(
+        return webhook_client.Response(
             *((None, "No answer.") if self.chance("receiver silent", 0.1) else (200, "HTTP 200"))
         )
 

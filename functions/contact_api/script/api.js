@@ -2,7 +2,7 @@
 
 export const PATIENCE_MS = 40_000
 
-export class Refusal extends Error {
+export class PostError extends Error {
   /**
    * @param {Problem[]} problems
    * @param {number} status It is 0 if Postfach has not answered.
@@ -16,7 +16,7 @@ export class Refusal extends Error {
   }
 }
 
-export const unreachable = () => new Refusal([{ code: "NETWORK" }])
+export const unreachable = () => new PostError([{ code: "NETWORK" }])
 
 /**
  * @param {string} url
@@ -33,5 +33,5 @@ export async function call(url, body) {
   }).catch(fail)
   const json = await answer.json().catch(fail)
   if (answer.ok) return json
-  throw new Refusal(json.errors ?? [{ code: "UNAVAILABLE" }], answer.status, json.captcha)
+  throw new PostError(json.errors ?? [{ code: "UNAVAILABLE" }], answer.status, json.captcha)
 }

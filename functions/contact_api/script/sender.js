@@ -1,5 +1,5 @@
 /** @import {Accepted, Control, Problem, Settings} from "./served.js" */
-import { call, Refusal, unreachable } from "./api.js"
+import { call, PostError, unreachable } from "./api.js"
 import { solveCaptcha } from "./captcha.js"
 import { controlsOf, Feedback } from "./feedback.js"
 import { served } from "./served.js"
@@ -65,13 +65,13 @@ export class Sender {
       texts = settings.texts
       const accepted = await this.deliver(entries, settings).catch(error => {
         // The browser hides the answer to an origin that is not allowed.
-        throw settings.allowed ? error : new Refusal([{ code: "BLOCKED" }], 403)
+        throw settings.allowed ? error : new PostError([{ code: "BLOCKED" }], 403)
       })
       unlock()
       this.succeed(accepted)
     } catch (error) {
       unlock()
-      const { problems, status } = error instanceof Refusal ? error : unreachable()
+      const { problems, status } = error instanceof PostError ? error : unreachable()
       this.feedback.clear()
       if (this.announce("error", { status, errors: problems })) this.feedback.problems(problems, texts)
     }
@@ -109,8 +109,8 @@ export class Sender {
         }
         return await post(this.url)
       } catch (error) {
-        const expired = error instanceof Refusal && error.message === "UPLOAD_EXPIRED"
-        const wantsCaptcha = error instanceof Refusal && error.captchaHelps && !solving
+        const expired = error instanceof PostError && error.message === "UPLOAD_EXPIRED"
+        const wantsCaptcha = error instanceof PostError && error.captchaHelps && !solving
         if (expired) this.upload = undefined
         if (tries === TRIES || !(expired || wantsCaptcha)) throw error
         solving ||= wantsCaptcha

@@ -1,5 +1,5 @@
 /** @import {Granted, Settings} from "./served.js" */
-import { PATIENCE_MS, Refusal, unreachable } from "./api.js"
+import { PATIENCE_MS, PostError, unreachable } from "./api.js"
 
 /** @typedef {[string, File][]} Files Each with its field. */
 
@@ -27,7 +27,7 @@ const sizeOf = files => files.reduce((sum, [, file]) => sum + file.size, 0)
  */
 export function checkFiles(files, { megabytes, max_files }) {
   /** @param {string} code */
-  const refusal = code => new Refusal([{ code, field: files[0][0] }])
+  const refusal = code => new PostError([{ code, field: files[0][0] }])
   if (files.length && !megabytes) throw refusal("NO_FILE_UPLOADS")
   if (files.length > max_files) throw refusal("TOO_MANY_FILES")
   if (sizeOf(files) > megabytes * 2 ** 20) throw refusal("FILES_TOO_BIG")
@@ -93,7 +93,7 @@ function putFile({ url, fields }, file, report) {
     request.onloadend = () => {
       clearTimeout(stalled)
       if (request.status === 204) resolve(null)
-      else reject(request.status ? new Refusal([{ code: "UPLOAD_EXPIRED" }]) : unreachable())
+      else reject(request.status ? new PostError([{ code: "UPLOAD_EXPIRED" }]) : unreachable())
     }
     request.open("POST", url)
     request.send(body)

@@ -118,11 +118,11 @@ def set_translation(scope: ScopeText, locale: str, key: str, text: str) -> None:
     """Set one text. New keys and languages are allowed. A placeholder is written {name}."""
     actor, where, tag = target.connect(), arguments.scope(scope), language.parse(locale)
     keys = [one.key for one in translations.in_force(actor, where, tag)]
-    news = _if_new("language", tag, translations.languages(actor, where)) + _if_new("key", key, keys)
+    remarks = _if_new("language", tag, translations.languages(actor, where)) + _if_new("key", key, keys)
     translations.change(actor, where, tag, {key: text})
-    news += f" No template of {scope} uses it." * len(translations.unused(scopes.whole_context(actor, where), [key]))
-    news += _hidden(translations.hidden_in(actor, where, tag).get(key, []))
-    output.result({"scope": scope, "locale": locale, "key": key, "text": text}, f"Saved.{news}")
+    remarks += f" No template of {scope} uses it." * len(translations.unused(scopes.whole_context(actor, where), [key]))
+    remarks += _hidden(translations.hidden_in(actor, where, tag).get(key, []))
+    output.result({"scope": scope, "locale": locale, "key": key, "text": text}, f"Saved.{remarks}")
 
 
 @translation_commands.command("reset")
@@ -173,8 +173,8 @@ def _hidden(inner: list[Scope]) -> str:
     return f" These keep a version of their own: {', '.join(inner)}." if inner else ""
 
 
-def _saved(scope: Scope, name: str, number: int, changed: bool, news: str = "") -> None:
+def _saved(scope: Scope, name: str, number: int, changed: bool, remarks: str = "") -> None:
     told = (
         f"Saved {name} as version {number} of {scope}." if changed else f"Nothing has changed since version {number}."
     )
-    output.result({"scope": scope, "name": name, "number": number}, told + news)
+    output.result({"scope": scope, "name": name, "number": number}, told + remarks)

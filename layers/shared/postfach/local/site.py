@@ -79,11 +79,11 @@ def _add_mailbox(app: flask.Flask, mailbox: Mailbox) -> None:
             calls=list(reversed(mailbox.calls)),
             shown=shown,
             opened=bool(number),
-            news=news(),
+            counts=counts(),
         )
 
-    @app.get("/mailbox/news")
-    def news() -> str:
+    @app.get("/mailbox/counts")
+    def counts() -> str:
         mails, calls = (kept[-1].number if kept else 0 for kept in (mailbox.mails, mailbox.calls))
         return f"{mails}-{len(mailbox.alerts)}-{calls}"
 

@@ -24,7 +24,7 @@ _CAUSES = {
 }
 
 
-class Answer(NamedTuple):
+class Response(NamedTuple):
     status: int | None
     words: str
     retry_after: timedelta = timedelta()
@@ -46,7 +46,7 @@ class _TooSlow(BaseException):
     """No library takes it for an error of its own."""
 
 
-def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool) -> Answer:
+def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool) -> Response:
     is_https = url.lower().startswith("https://")
     try:
         if not (is_https or allow_loopback):
@@ -55,10 +55,10 @@ def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool
         # A session would read the whole body of a redirect, and take proxies and logins from the environment.
         adapter = _Adapter(is_https, allow_loopback)
         with _time_limit(), contextlib.closing(adapter), adapter.send(request, stream=True) as response:
-            return Answer(response.status_code, f"HTTP {response.status_code}", _retry_after(response))
+            return Response(response.status_code, f"HTTP {response.status_code}", _retry_after(response))
     except (requests.RequestException, HTTPError, ValueError) as error:
         cause = next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), "No connection.")
-        return Answer(None, cause, timed_out=isinstance(error, requests.Timeout))
+        return Response(None, cause, timed_out=isinstance(error, requests.Timeout))
 
 
 @contextlib.contextmanager
