@@ -12,15 +12,19 @@ from postfach.cli import (
     access,
     backups,
     blocks,
+    doctor,
+    domains,
+    insight,
     mails,
-    operating,
     output,
     privacy,
     scopes,
     setup,
     submissions,
+    suppressions,
     target,
     templates,
+    translations,
     webhooks,
 )
 from postfach.domain.config import DEFAULT_STAGE
@@ -28,7 +32,23 @@ from postfach.domain.errors import Invalid, PostfachError
 from postfach.transport import aws
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for commands in (setup, submissions, mails, blocks, templates, access, webhooks, privacy, scopes, operating, backups):
+for commands in (
+    setup,
+    submissions,
+    mails,
+    blocks,
+    templates,
+    translations,
+    access,
+    webhooks,
+    privacy,
+    scopes,
+    insight,
+    doctor,
+    domains,
+    suppressions,
+    backups,
+):
     app.add_typer(commands.app)
 
 

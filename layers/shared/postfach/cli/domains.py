@@ -1,0 +1,32 @@
+"""The senders' domains."""
+
+import typer
+
+from postfach.cli import output, target
+from postfach.operations import domains
+
+app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
+app.add_typer(commands, name="domains", help="The domains that mail is sent from.")
+
+
+@commands.command()
+def add(domain: str) -> None:
+    """Create its SES identity, and print the DNS records that it needs."""
+    _print_domain(domains.add(target.connect(), target.wired().ses, domain))
+
+
+@commands.command()
+def check(domain: str) -> None:
+    """See which of its DNS records SES has found, and restart a verification that has failed."""
+    _print_domain(domains.check(target.connect(), target.wired().ses, domain))
+
+
+def _print_domain(domain: domains.Domain) -> None:
+    waiting = "is not verified yet. Add these records at its DNS host; SES may take up to 72 hours to find them"
+    output.result(domain, f"{domain.name} {'is verified' if domain.verified else waiting}.\n")
+    if not output.wants_json():
+        output.table(domain.records, "purpose", "name", "type", "value", "status")
+    for purpose in domain.restarted:
+        output.remark(f"SES had given up on the {purpose} records. It now looks for them for another 72 hours.")
+    for purpose in domain.failed:
+        output.remark(f"SES has given up on the {purpose} records. Retry it in the SES console, under Identities.")

@@ -1,0 +1,41 @@
+"""Statistics, and the analysis of spam."""
+
+from datetime import date
+from typing import Annotated
+
+import typer
+
+from postfach import clock
+from postfach.cli import arguments, output, target
+from postfach.cli.arguments import ScopeText, Since
+from postfach.operations import insight
+from postfach.store.listing import Window
+
+app = typer.Typer()
+
+
+@app.command()
+def stats(
+    scope: ScopeText, weeks: Annotated[int | None, typer.Option(min=1, max=5000, help="Only the last so many.")] = None
+) -> None:
+    """Submissions and mails per week, form and category."""
+    actor, where = target.connect(), arguments.scope(scope)
+    found = insight.weeks(actor, where, insight.mondays(actor, where, weeks)[0] if weeks else date.min)
+    columns = ("week", "scope", "submissions", "spam", "sent", "failed", "categories", "tags", "refused")
+    output.rows(found, *columns, empty="Nothing has been counted yet.")
+
+
+@app.command()
+def spam(scope: ScopeText, since: Since = "7d", until: Since = None) -> None:
+    """The IP hashes, user agents and hours with the most posts."""
+    actor, now = target.connect(), clock.now()
+    with output.progress("Reading") as advance:
+        window = Window(arguments.moment(since, now), arguments.moment(until, now))
+        found = insight.forensics(actor, arguments.scope(scope), window, advance=advance)
+    output.result(found, f"Posts: {found.posts:,}, suspected spam: {found.spam:,}.")
+    if found.posts and not output.wants_json():
+        for title, ranks in (("ip_hash", found.ip_hashes), ("user_agent", found.user_agents), ("hour", found.hours)):
+            print()
+            output.table(
+                [{title: rank.value, "posts": rank.posts, "spam": rank.spam} for rank in ranks], title, "posts", "spam"
+            )
