@@ -78,3 +78,30 @@ def test_a_late_bounce_does_not_bring_an_erased_recipient_back(postfach, sent_on
     postfach.cli("privacy", "erase", "acme", OTHER, "--yes")
     postfach.bounce(mail)
     assert postfach.cli("suppressions", "list") == []
+
+
+@pytest.mark.parametrize("is_sent", [False, True])
+def test_a_reply_to_a_corrected_address_is_that_persons_and_never_falls_to_the_first(postfach, is_sent):
+    submission = postfach.submit({"email": VISITOR, "message": "PRIVATE"})
+    postfach.run()
+    postfach.cli("submissions", "reply", submission, "--message", "FOR BEA", "--to", OTHER)
+    if is_sent:
+        postfach.run()
+    theirs = export(postfach, OTHER)
+    assert ([mail["message"] for mail in theirs["mails"]], theirs["mentions"]) == (["FOR BEA"], [submission])
+    assert "PRIVATE" not in json.dumps(theirs)
+    assert postfach.cli("privacy", "erase", "acme", OTHER, "--yes")["mentions"] == [submission]
+    assert postfach.cli("mails", "retry", "--all-failed", "acme") == []
+    assert VISITOR not in [mail.to for mail in postfach.wait()]
+    assert [word in postfach.dump() for word in ("FOR BEA", OTHER, "PRIVATE")] == [False, False, True]
+
+
+def test_a_reply_can_be_repeated_after_an_earlier_one_was_erased(postfach):
+    submission = postfach.submit()
+    for to in (OTHER, VISITOR):
+        postfach.cli("submissions", "reply", submission, "--message", "Hello", "--to", to)
+    postfach.run()
+    postfach.cli("privacy", "erase", "acme", OTHER, "--yes")
+    postfach.clock.sleep(2 * 86400)
+    postfach.cli("submissions", "reply", submission, "--message", "Hello")
+    assert [mail.to for mail in postfach.run()].count(VISITOR) == 2

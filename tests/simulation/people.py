@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from postfach.domain import config
 from postfach.domain.actor import OPERATOR
+from postfach.domain.address import Address
 from postfach.domain.errors import PostfachError
 from postfach.domain.scope import Scope
 from postfach.operations import configuration, replies
@@ -71,6 +72,7 @@ class People:
         self.work(visitor)
         if command == self.erase_other:
             self._try(self.send_on, visitor)
+            self._try(self.reply_to_other, visitor)
             self.broken += self._check(visitor)
         if command == self.erase:
             # The newer event is erased first, so that each episode makes its writes in the same order.
@@ -105,6 +107,9 @@ class People:
     def reply(self, visitor):
         with contextlib.suppress(replies.Suppressed):
             replies.send(OPERATOR, visitor.enquiry, f"About {visitor.words}")
+
+    def reply_to_other(self, visitor):
+        replies.send(OPERATOR, visitor.enquiry, "For the other", Address(visitor.other))
 
     def send_on(self, visitor):
         for mail in mails.of_event(visitor.enquiry):

@@ -71,11 +71,13 @@ def _unrelate(event: Event, address: Address) -> None:
 
 
 def _erase_recipient(event_id: str, address: Address) -> None:
-    """For a person whom a mail of someone else's event was sent on to. The event stays."""
+    """For a person who got a mail of someone else's event: a reply, or one that was sent on. The event stays."""
     while (event := events.get(event_id)) and event.email:
         with contextlib.suppress(Conflict):
             for job in mails.of_event(event.id):
-                if recipients.is_personal_to(job, address):
+                if recipients.is_written_for(job, address):
+                    mails.delete(job)
+                elif recipients.is_personal_to(job, address):
                     transitions.save(job, recipients.forget(job, address, event.email, clock.now()))
             # Sending a mail on writes the event too, so one that came in between is noticed here.
             return _unrelate(event, address)

@@ -40,15 +40,15 @@ def erase(scope: ScopeText, address: str, dry_run: DryRun = False, yes: Yes = Fa
 
 
 def _listed(amounts: dict[str, int]) -> str:
-    """The amount of `mails` is only of those that were sent on, so "0 mails" would mislead."""
-    listed = output.counted({kind.replace("mails", "sent-on mails"): n for kind, n in amounts.items() if n})
+    """The amount of `mails` is only of those that belong to another's event, so "0 mails" would mislead."""
+    listed = output.counted({kind.replace("mails", "single mails"): n for kind, n in amounts.items() if n})
     return f"{listed}, mails included" if amounts["submissions"] or amounts["events"] else listed or "nothing"
 
 
 def _what_stays(left: Left) -> str:
     command = target.command
     lines = [
-        *(f"A submission that mentions the address: {command(f'submissions show {e.id}')}" for e, _ in left.mentions),
+        *(f"Another submission with this address: {command(f'submissions show {e.id}')}" for e, _ in left.mentions),
         *(f"The address in the setting notify of {form}, and in its notifications." for form in left.notified_by),
         *(f"Its suppression, which belongs to all of {tenant}." for tenant in left.suppressed_in),
         *(f"Its block, which belongs to all of {scope}." for scope in left.blocked_in),

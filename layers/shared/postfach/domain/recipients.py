@@ -29,6 +29,11 @@ def is_personal_to(job: MailJob, address: Address) -> bool:
     return not job.payload.type.for_staff and find(job, address.digest) is not None
 
 
+def is_written_for(job: MailJob, address: Address) -> bool:
+    """A reply to a corrected address is that person's own mail, although the enquiry names another."""
+    return job.payload.type.answers_submission and all(one.digest == address.digest for one in everyone(job))
+
+
 def attempts_to(job: MailJob, address: Address) -> tuple[Attempt, ...]:
     return tuple(attempt for attempt in job.attempts if of_attempt(job, attempt).digest == address.digest)
 

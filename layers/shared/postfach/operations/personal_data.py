@@ -22,7 +22,7 @@ from postfach.store.listing import Window
 class Held(Value):
     submissions: list[Entry]
     events: list[Event]
-    # Those of other people's events that were sent on to this address.
+    # Those of other people's events that went to this address: sent on, or as a reply.
     mails: list[MailJob]
     accounts: list[Account]
     suppressions: list[Suppression]
@@ -30,7 +30,7 @@ class Held(Value):
 
 
 class Left(Value):
-    # Other submissions that hold the address. They may be someone else's, so a person must judge each.
+    # Other submissions that hold the address, or were answered to it. A person must judge whose each is.
     mentions: list[Entry]
     # Set if the search for them stopped before the oldest submission.
     searched_since: datetime | None
@@ -61,8 +61,10 @@ def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None 
     scopes.enter(actor, Role.ADMIN, scope)
     forms = [config for config in scope_configs.within(scope) if config.scope.form]
     user = access.user(address.digest)
+    mentions, searched_since = _mentions(actor, scope, address, max_searched)
     return Left(
-        *_mentions(actor, scope, address, max_searched),
+        list({entry.event.id: entry for entry in [*mentions, *_answered_to(scope, address)]}.values()),
+        searched_since,
         notified_by=[form.scope for form in forms if address.digest in {to.digest for to in form.settings.staff}],
         suppressed_in=[entry.tenant for entry in _suppressions(scope, address) if not scope.covers(entry.tenant)],
         blocked_in=[
@@ -89,6 +91,17 @@ def _mentions(
         if not entry.event.is_about(address) and mention.search(unicodedata.normalize("NFC", entry.submission.text)):
             found.append(entry)
     return found, None
+
+
+def _answered_to(scope: Scope, address: Address) -> list[Entry]:
+    """Whoever mistyped their address makes their request with the right one."""
+    return [
+        Entry(event, event.submission)
+        for event in submissions.related(scope, address, Window())
+        if event.submission
+        and not event.is_about(address)
+        and any(recipients.is_written_for(job, address) for job in mails.of_event(event.id))
+    ]
 
 
 def _naming(address: Address, found: Iterable[Block]) -> list[Block]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 
 from postfach import clock, erasure
-from postfach.domain import ids
+from postfach.domain import ids, recipients
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.event import Event
@@ -35,8 +35,7 @@ def export(actor: Actor, bucket: Bucket, scope: Scope, address: Address, left: L
         "events": [
             _event(event, address, bucket if with_files else None) for event in held.events if event.is_readable(now)
         ],
-        # Without their text, which was written for someone else.
-        "mails": [views.mail_for(address, mail) for mail in held.mails if now < mail.expires_at],
+        "mails": [_mail_of_another(mail, address) for mail in held.mails if now < mail.expires_at],
         "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in held.accounts],
         "suppressions": [{"tenant": one.tenant, "cause": one.cause, "since": one.since} for one in held.suppressions],
         "blocks": [{"scope": one.scope, "since": ids.time_of(one.id)} for one in held.blocks],
@@ -84,6 +83,12 @@ def _event(event: Event, address: Address, bucket: Bucket | None) -> View:
     return told | {
         "mails": [views.mail_for(address, mail) | ({} if hidden else _content(mail, bucket)) for mail in own]
     }
+
+
+def _mail_of_another(job: MailJob, address: Address) -> View:
+    """Its text was written for someone else, or quotes them. Only the words of a reply to this person are theirs."""
+    words = {"message": job.payload.data["message"]} if recipients.is_written_for(job, address) else {}
+    return views.mail_for(address, job) | words
 
 
 def _file(event: Event, file: File, bucket: Bucket | None) -> View:

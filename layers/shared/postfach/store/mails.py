@@ -83,8 +83,7 @@ def put_body(job: MailJob, rendered: Body) -> Write:
 
 
 def delete(job: MailJob) -> None:
-    """For a job without a body."""
-    table.commit(Delete(key(job.id)))
+    table.commit(Delete(key(job.id), job), delete_body(job))
 
 
 def delete_body(job: MailJob) -> Write:
