@@ -76,3 +76,10 @@ def test_a_form_closes_on_time_also_in_a_warm_function(postfach, end):
 def test_a_bad_route_or_time_is_refused(postfach, setting, cause):
     with pytest.raises(Invalid, match=cause):
         postfach.configure(**setting)
+
+
+def test_a_second_apply_finds_routes_unchanged(postfach, tmp_path):
+    file = tmp_path / "postfach.toml"
+    file.write_text('[tenants.new]\nroutes = [{field = "a", equals = "b", notify = ["hr@example.com"]}]')
+    applied = [postfach.cli("apply", file) for _ in range(2)]
+    assert [row["action"] for rows in applied for row in rows if row["scope"] == "new"] == ["create", "unchanged"]
