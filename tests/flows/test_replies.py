@@ -72,3 +72,10 @@ def test_replies_continue_the_confirmations_thread_under_the_ids_that_ses_gave(p
     assert second.message["References"].split() == [confirmation.message["References"], *ids]
     assert "schrieben Sie:\n> How <much>?\n> And when?" in first.text
     assert "How &lt;much&gt;?\nAnd when?</blockquote>" in first.html
+
+
+def test_a_reply_is_listed_with_the_time_at_which_it_was_written(postfach):
+    submission = postfach.submit()
+    postfach.clock.sleep(86400)
+    written = postfach.cli("submissions", "reply", submission, "--message", "Hello")["created_at"]
+    assert written[:10] == postfach.clock.now().date().isoformat() != postfach.stored(submission)["created_at"][:10]

@@ -39,6 +39,10 @@ def recipient(entry: submissions.Entry, jobs: list[MailJob]) -> Address | None:
     return next((job.payload.to for job in reversed(jobs) if job.payload.type.answers_submission), entry.event.email)
 
 
+def written_at(reply: MailJob) -> datetime:
+    return datetime.fromisoformat(reply.payload.data["at"])
+
+
 def _send(actor: Actor, event_id: str, message: str, corrected: Address | None) -> tuple[MailJob, bool]:
     event, submission = entry = submissions.get(actor, event_id)
     earlier, now = [job for job in submissions.mails_of(entry) if job.payload.type.answers_submission], clock.now()
@@ -68,7 +72,6 @@ def _send(actor: Actor, event_id: str, message: str, corrected: Address | None) 
 
 
 def _repeats(job: MailJob, message: str, to: Address, now: datetime) -> bool:
-    data = job.payload.data
-    is_same = (data["message"], job.payload.to.digest) == (message, to.digest)
+    is_same = (job.payload.data["message"], job.payload.to.digest) == (message, to.digest)
     arrives = job.status is not Status.FAILED and not job.payload.undelivered
-    return is_same and arrives and now < datetime.fromisoformat(data["at"]) + _REPETITION
+    return is_same and arrives and now < written_at(job) + _REPETITION

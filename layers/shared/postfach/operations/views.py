@@ -11,6 +11,7 @@ from postfach.domain.event import Event
 from postfach.domain.job import Attempt
 from postfach.domain.mail import MailJob
 from postfach.domain.submission import Submission
+from postfach.operations import replies
 from postfach.operations.personal_data import Left
 
 View = dict[str, Any]
@@ -48,7 +49,9 @@ def event(other: Event, person: Address, with_data: bool) -> View:
 def mail(job: MailJob) -> View:
     answer = job.detail or "".join(attempt.answer for attempt in recipients.attempts_to(job, job.payload.to)[-1:])
     return {
-        **_picked(job, "id", "event", "scope", "created_at"),
+        **_picked(job, "id", "event", "scope"),
+        # A job's own time is its event's, and a reply is written later.
+        "created_at": replies.written_at(job) if job.payload.type.answers_submission else job.created_at,
         **_picked(job.payload, "template", "to"),
         "status": job.status,
         "delivery": job.payload.delivery,
