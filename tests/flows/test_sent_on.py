@@ -63,7 +63,7 @@ def test_erasing_the_visitor_takes_the_other_address_with_it(postfach, sent_on):
     assert [address for address in (VISITOR, OTHER) if address in postfach.dump()] == []
 
 
-def test_a_mail_that_never_reached_its_first_recipient_stays_failed_after_the_erasure(postfach):
+def test_a_mail_that_never_reached_its_first_recipient_stays_failed_after_the_erasure(postfach, capsys):
     postfach.ses.script = [ses.REJECT]
     postfach.send("password.changed")
     postfach.run()
@@ -71,6 +71,7 @@ def test_a_mail_that_never_reached_its_first_recipient_stays_failed_after_the_er
     postfach.wait()
     postfach.cli("privacy", "erase", "acme", OTHER, "--yes")
     assert [(mail["to"], mail["status"]) for mail in postfach.mails()] == [(VISITOR, "failed")]
+    assert capsys.readouterr().err == ""
 
 
 def test_a_late_bounce_does_not_bring_an_erased_recipient_back(postfach, sent_on):

@@ -21,6 +21,7 @@ class Triggers:
         handler = handler or getattr(importlib.import_module(module), name)
         outer, self.function = self.function, function.name
         telemetry.logger.registered_handler.stream = self.log
+        telemetry.logger.setLevel("INFO")
         try:
             with contextlib.redirect_stdout(self.log):
                 return handler(payload, context or Context(function, self.clock.seconds))

@@ -79,6 +79,7 @@ def options(
 
 def main() -> None:
     telemetry.logger.registered_handler.stream = sys.stderr  # type: ignore[attr-defined]
+    telemetry.logger.setLevel("WARNING")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(options_first(sys.argv[1:]))
