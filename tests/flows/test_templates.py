@@ -152,6 +152,14 @@ def test_an_override_that_fails_when_sending_gives_way_to_the_next_level_and_ale
     assert "A template failed" in postfach.alerts[0]
 
 
+def test_a_fallback_says_what_kind_of_failure_caused_it(postfach, set_template):
+    set_template("acme", "password_changed", '{% if name == "Ada" %}{{ name | number }}{% endif %}Hello')
+    postfach.send("password.changed", {"name": "Ada"})
+    postfach.run()
+    (fallback,) = postfach.cli("mails", "show", postfach.mails()[0]["id"])["fallbacks"]
+    assert ("line 1: It fails: number and currency need a number" in fallback, "Ada" in fallback) == (True, False)
+
+
 def test_a_loop_that_only_real_data_makes_costly_is_cut_off_when_sending(postfach, set_template):
     set_template("acme", "contact_notification", "{% for a in fields %}" * 3 + "x" + "{% endfor %}" * 3)
     postfach.submit({f"field{n}": "value" for n in range(400)})

@@ -37,8 +37,8 @@ class TemplateProblem(Invalid):
 
     @property
     def without_detail(self) -> str:
-        """Safe to store: the detail of a problem at sending time could quote a code."""
-        return self._placed(self.cause.name.lower().replace("_", " "))
+        """Safe to store: the detail of a problem at sending time could quote a code. That of FAILED never does."""
+        return str(self) if self.cause is Cause.FAILED else self._placed(self.cause.name.lower().replace("_", " "))
 
     def _placed(self, text: str) -> str:
         place = ", ".join(filter(None, [self.part, f"line {self.line}" if self.line else ""]))
