@@ -75,3 +75,8 @@ def test_a_scopes_webhooks_go_with_it(postfach, hook):
     kept = hook("acme")
     postfach.cli("sites", "delete", "acme/www", "--yes")
     assert [one["id"] for one in postfach.cli("webhooks", "list")] == [kept.id]
+
+
+def test_the_question_names_what_there_is_and_what_an_event_holds(postfach):
+    said = postfach.printed("forms", "delete", "acme/www/contact", "--dry-run")
+    assert said.startswith("This would delete acme/www/contact with 1 form, 1 event. Events are submissions")

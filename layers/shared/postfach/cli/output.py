@@ -94,7 +94,7 @@ def text(value: object) -> str:
 
 
 def counted(amounts: dict[str, int]) -> str:
-    names = {name.replace("api_", "API "): amount for name, amount in amounts.items()}
+    names = {name.replace("api_", "API "): amount for name, amount in amounts.items() if amount}
     return ", ".join(f"{amount:,} {name[:-1] if amount == 1 else name}" for name, amount in names.items())
 
 

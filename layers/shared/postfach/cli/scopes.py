@@ -55,9 +55,11 @@ def _delete(typed: str, kind: str, depth: int, dry_run: bool, yes: bool) -> None
         raise Invalid(f"{scope} is not a {kind}. Write {'/'.join(['TENANT', 'SITE', 'FORM'][:depth])}.")
     actor, wired = target.connect(), target.wired()
     holdings = asdict(deletion.holdings(actor, scope))
+    held = f"{scope} with {output.counted(holdings) or 'nothing in it'}"
+    remark = " Events are submissions or an application's mail, with their files." * bool(holdings["events"])
     if dry_run:
-        return output.result(holdings, f"This would delete {scope} with {output.counted(holdings)}.")
-    output.confirm(f"Delete {scope} with {output.counted(holdings)}?", yes)
+        return output.result(holdings, f"This would delete {held}.{remark}")
+    output.confirm(f"This deletes {held}.{remark} Go on?", yes)
     with output.progress("Waiting for the last posts, then deleting events") as advance:
         deletion.delete(actor, scope, wired.bucket, wired.user_pool, wired.environment.form_cache_seconds, advance)
     return output.result(holdings, f"Deleted {scope}. Take it out of postfach.toml too, or `apply` creates it again.")
