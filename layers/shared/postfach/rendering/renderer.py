@@ -23,7 +23,7 @@ from postfach.rendering.translator import Translator
 # Holds the content's place while a layout's text is derived from its HTML.
 _CONTENT = "\ue000content\ue000"
 _QUOTE = (
-    '<p class="quiet">{}</p><blockquote type="cite" '
+    '<p class="quiet" style="margin-top: 24px">{}</p><blockquote type="cite" '
     'style="margin: 0; padding-left: 12px; border-left: 3px solid #d9dee4; white-space: pre-wrap">{}</blockquote>'
 )
 
