@@ -70,6 +70,8 @@ def read(
         *(f"Was under way, and may have gone out: {command(f'mails retry {one}')}" for one in restored.stopped_mails),
         *(f"Was not yet handled: {command(f'submissions release {one}')}" for one in restored.stopped_events),
     ]
+    if restored.files:
+        lines.append("Links to files in earlier mails do not work here. The files are in the admin.")
     if keys:
         lines.append(
             f"These API keys and webhooks do not work: {keys}. Create new ones, or run this again with --with-keys."
