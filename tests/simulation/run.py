@@ -17,7 +17,7 @@ from postfach.domain.event import EventState
 from postfach.domain.job import Status
 from postfach.domain.scope import SYSTEM
 from postfach.operations import submissions
-from postfach.store import contents, events, mails
+from postfach.store import calls, contents, events, mails
 from postfach.store.listing import Window
 from tests.harness.example import COMPOSED, OWNER, SHOP
 from tests.simulation import restoring
@@ -121,15 +121,16 @@ def _untold(world, accepted, figures):
     figures["calls"] = len(world.called)
     if any(len(bodies) > 1 for bodies in world.called.values()):
         yield "a call changed its body"
-    calls = [json.loads(min(bodies)) for bodies in world.called.values()]
+    bodies = [json.loads(min(bodies)) for bodies in world.called.values()]
     told = Counter(
-        (one["type"], one["data"].get("email_id") or one["data"]["id"], *one["data"].get("to", ())) for one in calls
+        (one["type"], one["data"].get("email_id") or one["data"]["id"], *one["data"].get("to", ())) for one in bodies
     )
     for one in accepted:
         owed = [(f"email.{mail.status}", one.id, mail.payload.to) for mail in mails.of_event(one.id)]
         for call in owed if one.kind != "form" or not owed else [("submission.created", one.id)]:
             if told[call] != 1:
                 yield f"a call is lost or has two ids: {call}"
+        yield from (f"a call never finished: {job.id}" for job in calls.of_event(one.id) if not job.sent_at)
 
 
 def _storm(world, count):
