@@ -92,6 +92,8 @@ def test_typed_text_survives_a_cut_network_and_an_ended_session_and_hides_no_con
     log_in(dev, admin)
     expect(subject).to_have_value("Mine")
 
+    # A preview that arrives makes Chromium close the question about leaving.
+    eventually(lambda: "Mine" in previewed(admin))
     admin.get_by_role("link", name="Inbox").click()
     expect(admin.get_by_role("heading", level=1)).to_have_text("Inbox")
     dev.cli("templates", "set", "acme", "password_changed", "--subject", "Theirs")
