@@ -10,7 +10,8 @@ from postfach import topology
 from postfach.local.mailbox import Mailbox
 from tests.bench import sample
 
-_SUBMISSIONS = 150
+# The two sides take turns, so that a machine whose speed drifts slows both alike.
+_TURNS, _SUBMISSIONS_A_TURN = 15, 10
 
 
 @contextlib.contextmanager
@@ -35,10 +36,14 @@ def per_mail(postfach):
         postfach.configure(send_confirmation=True, **sample.UNLIMITED)
         postfach.redeploy(plain_smtp=address, form_cache_seconds=30)
         _submit(postfach, 3)
-        with metered(postfach) as seconds:
-            _submit(postfach, _SUBMISSIONS)
-        assert len(mailbox.mails) == 2 * (_SUBMISSIONS + 3)
-        ours, theirs = seconds.total() / (2 * _SUBMISSIONS), _post_office(address, list(mailbox.mails)[:2])
+        baseline = 0
+        with _post_office(address, list(mailbox.mails)[:2]) as send, metered(postfach) as seconds:
+            for _ in range(_TURNS):
+                _submit(postfach, _SUBMISSIONS_A_TURN)
+                baseline += send(2 * _SUBMISSIONS_A_TURN)
+        mails = 2 * _TURNS * _SUBMISSIONS_A_TURN
+        assert mailbox.mails[-1].number == 2 * (mails + 6)
+    ours, theirs = seconds.total() / mails, baseline / mails
     yield "CPU per mail", f"{ours * 1000:.1f} ms, {ours / theirs:.2f}×", f"{theirs * 1000:.1f} ms in django-post-office"
 
 
@@ -48,7 +53,9 @@ def _submit(postfach, count):
         postfach.run(topology.QUEUE_BATCH)
 
 
+@contextlib.contextmanager
 def _post_office(address, mails):
+    """Gives a function that sends so many mails, and says how much CPU that took."""
     import django
     from django.conf import settings
     from django.core.management import call_command
@@ -73,16 +80,15 @@ def _post_office(address, mails):
             models.EmailTemplate.objects.create(name=number, subject="From {{ name }}", content=text, html_content=html)
 
         def send(count):
+            began = time.thread_time()
             for number in range(count):
                 enquiry = sample.enquiry()
                 # It sends its queue from a pool of threads, so this one does that work itself, mail by mail as we do.
                 mail.send(enquiry["email"], "post@example.com", str(number % 2), enquiry)
                 for queued in mail.get_queued():
                     queued.dispatch()
+            return time.thread_time() - began
 
         send(6)
-        began = time.thread_time()
-        send(2 * _SUBMISSIONS)
-        took = time.thread_time() - began
+        yield send
         assert not models.Email.objects.exclude(status=models.STATUS.sent).exists()
-        return took / (2 * _SUBMISSIONS)
