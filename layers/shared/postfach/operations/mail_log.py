@@ -37,10 +37,10 @@ def get(actor: Actor, mail_id: str) -> MailJob:
 
 def of_event(actor: Actor, event_id: str) -> list[MailJob]:
     """For the id that a form or an application was given."""
-    actor.require(Role.INBOX)
-    event = events.get(event_id)
-    if not (event and actor.scope.covers(event.scope) and event.is_readable(clock.now())):
-        raise NotFound(f"There is no mail {event_id}.")
+    try:
+        event = submissions.readable_event(actor, event_id)
+    except NotFound:
+        raise NotFound(f"There is no mail {event_id}.") from None
     return [_with_present_secrecy(job, event) for job in mails.of_event(event_id)]
 
 
