@@ -100,8 +100,9 @@ def _checked(table: Table, shape: type[Value], path: str, beside: tuple[str, ...
 def _convert(value: object, kind: Any, key: str, path: str) -> Any:
     tidy = _TIDY.get(key, lambda item: item)
     try:
-        typed = plain(msgspec.convert(value, kind, dec_hook=_address))
-        return [tidy(item) for item in typed] if isinstance(typed, list | tuple) else tidy(typed)
+        # Through JSON, so that it equals what the table gives back: lists at every depth, and no tuples.
+        typed = msgspec.json.decode(msgspec.json.encode(plain(msgspec.convert(value, kind, dec_hook=_address))))
+        return [tidy(item) for item in typed] if isinstance(typed, list) else tidy(typed)
     except (msgspec.ValidationError, Invalid) as error:
         cause = str(error).partition(" - at `$")[0].replace(" | null", "").rstrip(".")
         raise Invalid(f"{key} in [{path}]: {cause}.") from None

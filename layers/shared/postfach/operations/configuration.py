@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Literal
 
-import msgspec
-
 from postfach import clock
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
@@ -59,15 +57,10 @@ def _refuse_shared_domains(configs: list[ScopeConfig]) -> None:
                 )
 
 
-def _as_json(config: ScopeConfig) -> bytes:
-    return msgspec.json.encode(plain(config), order="sorted")
-
-
 def _change(config: ScopeConfig, before: ScopeConfig | None, named: bool) -> Change:
     if not before:
         return Change(config.scope, "create", [])
-    # As JSON, since a route that was read from the file holds a tuple where a stored one holds a list.
-    if _as_json(before) == _as_json(config.replacing(before)):
+    if plain(before) == plain(config.replacing(before)):
         return Change(config.scope, "unchanged" if named else "not in the file", [])
     old, new = ({"name": (each.tenant_name, each.site_name), **plain(each.settings)} for each in (before, config))
     return Change(config.scope, "update", sorted(key for key in old | new if old.get(key) != new.get(key)))
