@@ -20,6 +20,10 @@ def _adding(**fields: Any) -> Callable[[Json], Json]:
     return lambda record: fields | record
 
 
+def _adding_to_payload(kind: str, **fields: Any) -> Callable[[Json], Json]:
+    return lambda old: old | {"payload": fields | old["payload"]} if old["payload"]["kind"] == kind else old
+
+
 # Version 1 left out whatever had its default value. These are the defaults that it meant.
 
 _SETTINGS_1: Json = {
@@ -109,16 +113,6 @@ def _event_2(old: Json) -> Json:
     )
 
 
-def _event_3(old: Json) -> Json:
-    added = {"read": True, "answered_by": ""} if old["payload"]["kind"] == "submission" else {}
-    return old | {"payload": added | old["payload"]}
-
-
-def _event_4(old: Json) -> Json:
-    added = {"about": ""} if old["payload"]["kind"] == "form_alert" else {}
-    return old | {"payload": added | old["payload"]}
-
-
 def _job_2(old: Json) -> Json:
     mail = {"kind": "mail", "missing_files": []} | _picked(
         old, template=None, to=None, languages=[], data={}, secrets={}
@@ -168,7 +162,11 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Body": [_body_2, _adding(references=[])],
     "Confirmations": [_adding(times=[])],
     "DigestEntry": [_adding(routed_to=[])],
-    "Event": [_event_2, _event_3, _event_4],
+    "Event": [
+        _event_2,
+        _adding_to_payload("submission", read=True, answered_by=""),
+        _adding_to_payload("form_alert", about=""),
+    ],
     "Holds": [_holds_2],
     "IdempotencyRecord": [_adding(fingerprint="")],
     "Job": [_job_2, _adding(), _job_4],
