@@ -3,7 +3,6 @@
 import base64
 import json
 from functools import cache
-from types import SimpleNamespace
 from urllib.parse import urlencode
 
 from botocore.parsers import create_parser
@@ -43,7 +42,7 @@ def answer(model, params, **_):
     parsed = parser.parse({"status_code": status, "headers": {}, "body": body}, model.output_shape)
     if status >= 300 and (shape := model.service_model.shape_for_error_code(parsed["Error"]["Code"])):
         parsed |= parser.parse({"status_code": 200, "headers": {}, "body": body}, shape)
-    return SimpleNamespace(status_code=status, headers={}), parsed
+    return answering(status, parsed)
 
 
 def _with_bytes(value):
