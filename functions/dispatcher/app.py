@@ -13,6 +13,7 @@ from postfach.alerts.alerter import Alerter
 from postfach.domain.errors import Conflict
 from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Crashed, Payload, entry
+from postfach.store import outgoing
 from postfach.wiring import Wiring
 
 # With less time left, a slow provider's answer could not be waited for.
@@ -23,12 +24,14 @@ _processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> PartialItemFailureResponse:
+    batch = outgoing.Batch([record["body"] for record in payload["Records"]])
+
     def take(record: SQSRecord) -> None:
         left = timedelta(milliseconds=context.get_remaining_time_in_millis())
         if left < _NEEDED:
             raise TimeoutError
         try:
-            wiring.once(_dispatcher).dispatch(record.body, answer_by=clock.now() + left - _FOR_RECORDING)
+            wiring.once(_dispatcher).dispatch(record.body, batch, answer_by=clock.now() + left - _FOR_RECORDING)
         except Conflict:
             telemetry.logger.debug("taken by another worker", item=record.body)
         except Exception as error:

@@ -35,10 +35,10 @@ class Dispatcher:
         self._environment, self._transport, self._bucket = environment, transport, bucket
         self._queues, self._finalizer, self._pacer = queues, finalizer, Pacer(environment.send_rate)
 
-    def dispatch(self, job_id: str, answer_by: datetime) -> None:
+    def dispatch(self, job_id: str, batch: outgoing.Batch, answer_by: datetime) -> None:
         if not ids.MAIL_ID.fullmatch(job_id):
             raise ValueError("This is not a job's id.")
-        mail = outgoing.load(job_id)
+        mail = batch.load(job_id)
         if not (mail and mail.is_claimable(clock.now())):
             return
         job, sender = mail.job, mail.sender(self._environment.sender).address
@@ -55,7 +55,7 @@ class Dispatcher:
             try:
                 mail = replace(mail, holds=holds.save(mail.holds.probing(blocking, clock.now())))
             except Conflict:
-                self.dispatch(job_id, answer_by)
+                self.dispatch(job_id, batch, answer_by)
                 return
 
         if not job.express:

@@ -39,7 +39,7 @@ def test_the_mails_of_one_submission_share_their_reads_their_queue_call_and_thei
     assert {name: count for name, count in round_trips(postfach).items() if name != "contact_api"} == {
         "handler": 6,
         "preparer": 5,
-        "dispatcher": 11,
+        "dispatcher": 10,
     }
     assert postfach.cli("stats", "acme")[0]["sent"] == 4
 
