@@ -8,6 +8,7 @@ import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from types import SimpleNamespace
 from unittest import mock
 
@@ -89,8 +90,9 @@ class World:
         # Once for the events, and once for the mails that they bring.
         self._stream()
         self._stream()
-        for mail in self._arrived(self.queue):
-            self._dispatch(mail)
+        arrived = iter(self._arrived(self.queue))
+        while batch := list(islice(arrived, self.random.randint(1, topology.QUEUE_BATCH))):
+            self._dispatch(batch)
         for mail, kind in self._arrived(self.events):
             self._feedback(mail, kind)
         for call in self._arrived(self.call_queue):
@@ -125,22 +127,22 @@ class World:
         return [what for _, what in ready]
 
     def _invoke(self, function, payload, **how):
-        """Gives whether it ended well."""
+        """Gives its answer, or None if it crashed."""
         with contextlib.suppress(Crash, Crashed):
-            return not (self.postfach.invoke(function, payload, **how) or {}).get("batchItemFailures")
-        return False
+            return self.postfach.invoke(function, payload, **how) or {}
+        return None
 
-    def _dispatch(self, mail, **how):
-        outer, self._worker = self._worker, SimpleNamespace(mail=mail, knew=mail in self.told, accepted=False)
-        if not self._invoke(DISPATCHER, payloads.queue([{"MessageId": mail, "Body": mail}]), **how):
-            self.queue.append((self._in(topology.VISIBILITY_SECONDS), mail))
-        elif self._worker.accepted:
-            self.told.add(mail)
+    def _dispatch(self, mails, **how):
+        outer, self._worker = self._worker, SimpleNamespace(mails=mails, knew=self.told & set(mails), accepted=set())
+        answer = self._invoke(DISPATCHER, payloads.queue([{"MessageId": mail, "Body": mail} for mail in mails]), **how)
+        failed = mails if answer is None else [one["itemIdentifier"] for one in answer["batchItemFailures"]]
+        self.queue += [(self._in(topology.VISIBILITY_SECONDS), mail) for mail in failed]
+        self.told |= self._worker.accepted - set(failed)
         self._worker = outer
 
     def _feedback(self, tags, kind):
         mail, round_ = tags
-        if self._invoke(FEEDBACK, payloads.ses_event(mail, round_, kind)):
+        if self._invoke(FEEDBACK, payloads.ses_event(mail, round_, kind)) is not None:
             self.told.add(mail)
 
     def _in(self, seconds):
@@ -159,7 +161,9 @@ class World:
                 raise faults.UNREACHABLE
             self.alerts.append((self.clock.now(), call.parameters["Message"]))
             return faults.answering(200, {})
-        if call.operation == "TransactWriteItems" and self.poisoned.get(_event_in(call), "") == call.function:
+        if call.operation == "TransactWriteItems" and any(
+            self.poisoned.get(event, "") == call.function for event in _events_in(call)
+        ):
             self.injected["poison"] += 1
             raise Crash
         if call.operation in _WRITES and self.chance("conflict", 0.02):
@@ -193,7 +197,7 @@ class World:
             for mail, kind in self._arrived(self.events):
                 self._feedback(mail, kind)
             if call.function == "dispatcher":
-                self._dispatch(self._worker.mail, handler=self._rival)
+                self._dispatch([self.random.choice(self._worker.mails)], handler=self._rival)
         finally:
             self._nested = False
 
@@ -203,8 +207,8 @@ class World:
         outcome = self.random.choices(list(_OUTCOMES), _OUTCOMES.values())[0] if self.stormy else "accept"
         outcome = "paused" if self.clock.now() < self.paused_until else outcome
         self.injected[f"SES {outcome}"] += 1
-        self.tries[mail].append(Try(self.clock.now(), outcome, self._worker.knew))
-        self._worker.accepted = outcome == "accept"
+        self.tries[mail].append(Try(self.clock.now(), outcome, mail in self._worker.knew))
+        self._worker.accepted |= {mail} if outcome == "accept" else set()
         if outcome in ("accept", "drop"):
             self.taken[mail] = Received(None, base64.b64decode(asked["Content"]["Raw"]["Data"]))
         if outcome in ("accept", "drop") and not self.chance("lost events", 0.15):
@@ -231,12 +235,6 @@ class World:
         )
 
 
-def _event_in(call):
-    return (
-        call.parameters["TransactItems"][0]
-        .get("Put", {})
-        .get("Item", {})
-        .get("pk", {})
-        .get("S", "")
-        .removeprefix("event#")
-    )
+def _events_in(call):
+    puts = (write["Put"] for write in call.parameters["TransactItems"] if "Put" in write)
+    return (put["Item"]["pk"]["S"].removeprefix("event#") for put in puts)
