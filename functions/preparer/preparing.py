@@ -1,4 +1,4 @@
-"""Does whatever a due job needs next. A batch shares its reads and its queue messages."""
+"""Does whatever a due job needs next. A batch shares its round trips."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from functions.preparer.content import Content, Unrenderable
 from functions.preparer.queue_capacity import QueueCapacity
+from functions.preparer.ready_jobs import ReadyJobs
 from postfach import clock
 from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.event import Event, EventState
@@ -25,8 +26,7 @@ class Preparer:
         self, queues: Queues, capacity: QueueCapacity, finalizer: Finalizer, new_content: Callable[[], Content]
     ) -> None:
         self._queues, self._capacity, self._finalizer, self._new_content = queues, capacity, finalizer, new_content
-        # The jobs to be queued at the end of the batch, with their delays.
-        self._ready: dict[str, int] = {}
+        self._ready = ReadyJobs(queues)
 
     def prepare_new(self, job_ids: list[str]) -> None:
         self._each(job_ids, partial(self._advance, self._new_content(), True))
@@ -44,14 +44,13 @@ class Preparer:
         self._each(job_ids, enqueue)
 
     def _each(self, job_ids: list[str], work: Callable[[MailJob, Event | None], None]) -> None:
-        found, self._ready = mails.with_events(job_ids), {}
+        found, self._ready = mails.with_events(job_ids), ReadyJobs(self._queues)
         for job_id in job_ids:
             with isolated(job_id):
                 job, event = found(job_id)
                 if job:
                     work(job, event)
-        if self._ready:
-            self._queues.enqueue(self._ready, express=False)
+        self._ready.enqueue()
 
     def _advance(self, content: Content, is_new: bool, job: MailJob, event: Event | None) -> None:
         now = clock.now()
@@ -67,9 +66,13 @@ class Preparer:
             short_waits.enqueue(job, self._queues)
         elif not job.finished and now >= job.deadline:
             job = transitions.save(job, mail_jobs.fail(job, FailureReason.DEADLINE_PASSED, now))
+        elif first_try:
+            job = self._render(job, event, content, now)
         elif job.status is Status.REQUESTED:
-            job = job if first_try else transitions.save(job, lifecycle.count_try(job, now))
+            job = transitions.save(job, lifecycle.count_try(job, now))
             job = job if job.finished else self._render(job, event, content, now)
+            # Before the next job, which might kill the worker at each try and so use up this one's tries too.
+            self._ready.save()
         elif lifecycle.is_claimable(job, now):
             self._enqueue(job, now)
         self._finalizer.wipe_and_alert(job)
@@ -90,9 +93,10 @@ class Preparer:
         delay = 0 if job.express else self._capacity.take(job.priority)
         if delay is None:
             return None
-        queued = mails.save(lifecycle.enqueue(job, now, job.express or self._capacity.is_short()), *body)
+        queued = lifecycle.enqueue(job, now, job.express or self._capacity.is_short())
         if job.express:
+            mails.save(queued, *body)
             self._queues.enqueue({job.id: 0}, express=True)
         else:
-            self._ready[job.id] = delay
+            self._ready.add(queued, delay, *body)
         return queued

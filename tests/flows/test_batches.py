@@ -1,7 +1,13 @@
 """Mails that share a function's batch share its round trips, and nothing else."""
 
+import contextlib
+
+import pytest
+
+from functions.preparer.content import Content
 from postfach import topology
 from tests.harness.example import OWNER, VISITOR
+from tests.harness.faults import UNREACHABLE, Crash, calling
 from tests.simulation.world import second_instance
 
 
@@ -46,3 +52,46 @@ def test_a_message_that_is_twice_in_a_batch_sends_one_mail(postfach):
     (message,) = postfach.queued()
     assert postfach.dispatch(message.mail, message.mail) == []
     assert len(postfach.ses.tries) == 1
+
+
+def test_an_erasure_during_the_rendering_of_a_batch_leaves_nothing_and_delays_no_other_mail(postfach):
+    def erase():
+        function, postfach.function = postfach.function, None
+        postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")
+        postfach.function = function
+
+    postfach.submit()
+    postfach.submit({"message": "From someone else"}, form="other")
+    postfach.fail(calling("TransactWriteItems", "preparer"), erase)
+    assert [mail.to for mail in postfach.run()] == ["desk@example.net"]
+    assert (postfach.faults, VISITOR in postfach.dump()) == ([], False)
+
+
+def test_a_mail_that_cannot_be_saved_is_not_queued_and_delays_no_other(postfach):
+    broken, saving = postfach.submit(), calling("TransactWriteItems", "preparer")
+    postfach.submit(form="other")
+    postfach.fail(lambda call: saving(call) and broken in str(call.parameters), UNREACHABLE, times=2)
+    postfach.prepare()
+    assert len(postfach.queued()) == 1
+    assert [mail.to for mail in postfach.run()] == ["desk@example.net"]
+    assert [mail.to for mail in postfach.wait()] == ["desk@example.net", OWNER]
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_mail_whose_rendering_kills_the_preparer_takes_no_other_with_it(postfach, monkeypatch, place):
+    def render_or_die(content, job, *rest):
+        if job.event == submissions[place]:
+            raise Crash
+        return render(content, job, *rest)
+
+    render, submissions = Content.render, []
+    monkeypatch.setattr(Content, "render", render_or_die)
+    for _ in range(2):
+        submissions.append(postfach.submit())
+        postfach.clock.sleep(1)
+        postfach.schedule(topology.HANDLER)
+    for _ in range(8):
+        with contextlib.suppress(Crash):
+            postfach.wait()
+    statuses = {mail["id"][:26]: mail["status"] for mail in postfach.mails()}
+    assert (statuses.pop(submissions[place]), *statuses.values()) == ("failed", "sent")

@@ -30,7 +30,7 @@ def test_a_warm_post_takes_two_round_trips_and_its_mail_a_fixed_few(postfach):
     assert round_trips(postfach) == {"contact_api": 2, "handler": 5, "preparer": 4, "dispatcher": 6}
 
 
-def test_the_mails_of_one_submission_share_their_reads_their_queue_call_and_their_count(postfach):
+def test_the_mails_of_one_submission_share_reads_a_transaction_a_queue_call_and_their_count(postfach):
     postfach.configure(send_confirmation=True)
     for _ in range(2):
         round_trips(postfach)
@@ -38,7 +38,7 @@ def test_the_mails_of_one_submission_share_their_reads_their_queue_call_and_thei
         postfach.run(batch=5)
     assert {name: count for name, count in round_trips(postfach).items() if name != "contact_api"} == {
         "handler": 6,
-        "preparer": 5,
+        "preparer": 4,
         "dispatcher": 10,
     }
     assert postfach.cli("stats", "acme")[0]["sent"] == 4
