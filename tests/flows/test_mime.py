@@ -3,9 +3,11 @@
 import mimetypes
 import re
 from email.header import decode_header, make_header
+from types import SimpleNamespace
 
 import pytest
 
+from postfach.rendering import mime
 from tests.harness.example import VISITOR
 from tests.harness.messages import MULTIPART, multipart
 
@@ -62,3 +64,13 @@ def test_office_files_have_their_types_without_the_machine_s_table(postfach, mon
         "a.docx.gz": "application/octet-stream",
     }
     assert {part.get_filename(): part.get_content_type() for part in attached(postfach, *types)} == types
+
+
+def test_a_visitor_who_knows_the_boundary_adds_no_part(postfach, monkeypatch):
+    monkeypatch.setattr(mime, "secrets", SimpleNamespace(token_hex=lambda _: "known"))
+    forged = "--=_known\nContent-Type: application/pdf\n\nforged\n--=_known--"
+    postfach.submit({"message": f"Hello\n{forged}"})
+    (mail,) = postfach.run()
+    assert mail.message.get_boundary() == "=_known"
+    assert [part.get_content_type() for part in mail.message.iter_parts()] == ["text/plain", "text/html"]
+    assert forged in mail.text.replace("\r\n", "\n")

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from datetime import datetime
 from email.message import Message
-from email.mime.multipart import MIMEMultipart
 from email.utils import format_datetime
 
 import msgspec
@@ -44,13 +43,10 @@ def _parts(content: Content, files: Mapping[int, bytes]) -> Message:
     for one in content.attachments:
         part = mime.attachment(one.name, files[one.number], one.content_type, one.content_id)
         (shown if one.content_id and texts.html else attached).append(part)
-    html = [_together("related", [mime.text_part(texts.html, "html"), *shown], type="text/html")] if texts.html else []
-    plain = [mime.text_part(texts.text, "plain")] if texts.text or not html else []
-    return _together("mixed", [_together("alternative", plain + html), *attached])
-
-
-def _together(kind: str, parts: list[Message], **parameters: str) -> Message:
-    return parts[0] if len(parts) == 1 else MIMEMultipart(kind, None, parts, policy=None, **parameters)
+    versions = [mime.text_part(texts.text, "plain")] if texts.text or not texts.html else []
+    if texts.html:
+        versions.append(mime.multipart("related", [mime.text_part(texts.html, "html"), *shown], type="text/html"))
+    return mime.multipart("mixed", [mime.multipart("alternative", versions), *attached])
 
 
 def _mailboxes(mailboxes: tuple[Mailbox, ...]) -> str:

@@ -6,6 +6,7 @@ writes encoded words into addresses, differently in each Python version.
 
 import mimetypes
 import re
+import secrets
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from email.charset import QP, Charset
@@ -57,9 +58,8 @@ def compose(
     now: datetime,
 ) -> bytes:
     mail = job.payload
-    message = MIMEMultipart("alternative", _subparts=[text_part(body.text, "plain"), text_part(body.html, "html")])
-    if attachments := [attachment(name, content) for name, content in files]:
-        message = MIMEMultipart("mixed", _subparts=[message, *attachments])
+    texts = multipart("alternative", [text_part(body.text, "plain"), text_part(body.html, "html")])
+    message = multipart("mixed", [texts, *(attachment(name, content) for name, content in files)])
     # SES replaces Message-ID, so each of an event's mails names the same root.
     thread = f"<{job.event}@{sender.domain}>"
     headers = {
@@ -127,6 +127,13 @@ def mailbox(name: str, address: Address) -> str:
         # By a tenth at a time, as encoding is slow and a stranger chooses the name.
         name = _one_line(name, len(name) * 9 // 10)
     return str(address)
+
+
+def multipart(kind: str, parts: list[Message], **parameters: str) -> Message:
+    """A single part stands for itself."""
+    # Neither quoted-printable nor base64 can hold `=_`, so the parts need not be searched for the boundary.
+    boundary = f"=_{secrets.token_hex(12)}"
+    return parts[0] if len(parts) == 1 else MIMEMultipart(kind, boundary, parts, policy=None, **parameters)
 
 
 def text_part(content: str, subtype: str) -> Message:
