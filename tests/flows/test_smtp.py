@@ -4,6 +4,7 @@ import asyncio
 import json
 import ssl
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 import trustme
@@ -87,6 +88,15 @@ def test_mail_leaves_over_tls_with_a_login(postfach, serve, tls):
     assert outcome(postfach) == ("sent", 0, None)
     assert (server.received, server.logins) == ([OWNER], [b"right"])
     assert postfach.mails()[0]["answer"] == "250 2.0.0 queued as 4711"
+
+
+def test_the_trusted_certificates_are_loaded_once(postfach, serve):
+    server = serve()
+    with mock.patch("ssl.create_default_context", wraps=ssl.create_default_context) as loading:
+        for _ in range(2):
+            postfach.submit()
+            postfach.run()
+    assert (len(server.received), loading.call_count) == (2, 1)
 
 
 @pytest.mark.parametrize(

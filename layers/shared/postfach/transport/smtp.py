@@ -4,7 +4,7 @@ import contextlib
 import re
 import smtplib
 import ssl
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 import msgspec
@@ -65,10 +65,15 @@ class Smtp:
         except (aws.Refused, msgspec.DecodeError) as error:
             raise Invalid(f"smtp_secret cannot be used: {error}") from None
 
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        """Loading the trusted certificates takes more CPU than all else that is done for a mail."""
+        return ssl.create_default_context()
+
     def send(self, envelope: Envelope) -> Outcome:
         with contextlib.ExitStack() as cleanup:
             try:
-                connection = _open(self._server(), envelope.sender.domain, cleanup)
+                connection = self._open(self._server(), envelope.sender.domain, cleanup)
             except smtplib.SMTPResponseException as error:
                 return _reply(error.smtp_code, error.smtp_error, permanent=Verdict.ACCOUNT_FAULT)
             except (ssl.SSLEOFError, smtplib.SMTPServerDisconnected) as error:
@@ -79,18 +84,17 @@ class Smtp:
                 return Outcome(Verdict.TEMPORARY, str(error))
             return _transfer(connection, envelope)
 
-
-def _open(server: SmtpServer, own_name: str, cleanup: contextlib.ExitStack) -> smtplib.SMTP:
-    tls = server.encryption if isinstance(server, SmtpLogin) else None
-    connect = partial(smtplib.SMTP_SSL, context=ssl.create_default_context()) if tls == "implicit" else smtplib.SMTP
-    connection = connect(server.host, server.port, own_name, timeout=_TIMEOUT_SECONDS)
-    cleanup.callback(_leave, connection)
-    if tls == "starttls":
-        connection.starttls(context=ssl.create_default_context())
-    connection.ehlo_or_helo_if_needed()
-    if isinstance(server, SmtpLogin):
-        connection.login(server.username, server.password)
-    return connection
+    def _open(self, server: SmtpServer, own_name: str, cleanup: contextlib.ExitStack) -> smtplib.SMTP:
+        tls = server.encryption if isinstance(server, SmtpLogin) else None
+        connect = partial(smtplib.SMTP_SSL, context=self._tls) if tls == "implicit" else smtplib.SMTP
+        connection = connect(server.host, server.port, own_name, timeout=_TIMEOUT_SECONDS)
+        cleanup.callback(_leave, connection)
+        if tls == "starttls":
+            connection.starttls(context=self._tls)
+        connection.ehlo_or_helo_if_needed()
+        if isinstance(server, SmtpLogin):
+            connection.login(server.username, server.password)
+        return connection
 
 
 def _transfer(connection: smtplib.SMTP, envelope: Envelope) -> Outcome:
