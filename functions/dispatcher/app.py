@@ -10,7 +10,6 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from functions.dispatcher.dispatching import Dispatcher
 from postfach import clock, counting, telemetry
 from postfach.alerts.alerter import Alerter
-from postfach.domain.errors import Conflict
 from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Crashed, Payload, entry
 from postfach.store import outgoing
@@ -32,8 +31,6 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
             raise TimeoutError
         try:
             wiring.once(_dispatcher).dispatch(record.body, batch, answer_by=clock.now() + left - _FOR_RECORDING)
-        except Conflict:
-            telemetry.logger.debug("taken by another worker", item=record.body)
         except Exception as error:
             telemetry.report(error, record.body[:40])
             raise Crashed(type(error).__name__) from None

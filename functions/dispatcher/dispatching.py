@@ -1,5 +1,6 @@
 """One queue message: load, decide, claim, send, record. The table decides, so a needless message does nothing."""
 
+import contextlib
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -38,9 +39,13 @@ class Dispatcher:
     def dispatch(self, job_id: str, batch: outgoing.Batch, answer_by: datetime) -> None:
         if not ids.MAIL_ID.fullmatch(job_id):
             raise ValueError("This is not a job's id.")
-        mail = batch.load(job_id)
-        if not (mail and mail.is_claimable(clock.now())):
-            return
+        # Whenever someone else wrote first, it decides again. Mostly that was another dispatcher, which has the job.
+        while (mail := batch.load(job_id)) and mail.is_claimable(clock.now()):
+            with contextlib.suppress(Conflict):
+                self._dispatch(mail, answer_by)
+                return
+
+    def _dispatch(self, mail: Outgoing, answer_by: datetime) -> None:
         job, sender = mail.job, mail.sender(self._environment.sender).address
         files = {number: self._bucket.get(job.event, number) for number in mail.file_numbers}
         if not job.express:
@@ -51,12 +56,7 @@ class Dispatcher:
             self._follow_up(transitions.save(job, instead))
             return
         if blocking := mail.blocking(sender):
-            # A conflict means that another worker has taken this probe, and the next look shows that.
-            try:
-                mail = replace(mail, holds=holds.save(mail.holds.probing(blocking, clock.now())))
-            except Conflict:
-                self.dispatch(job_id, batch, answer_by)
-                return
+            mail = replace(mail, holds=holds.save(mail.holds.probing(blocking, clock.now())))
 
         if not job.express:
             self._pacer.take_turn()

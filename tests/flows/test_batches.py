@@ -11,7 +11,7 @@ from tests.harness.faults import UNREACHABLE, Crash, calling
 from tests.simulation.world import second_instance
 
 
-def dispatch_two(postfach, meanwhile):
+def dispatch_two(postfach, meanwhile, seconds_in_queue=0):
     """Something happens while the batch's first mail is being sent. Gives the recipients."""
     postfach.submit({"message": "First"})
     postfach.prepare()
@@ -25,6 +25,7 @@ def dispatch_two(postfach, meanwhile):
         postfach.function = function
 
     postfach.ses.script = [during_the_first]
+    postfach.clock.sleep(seconds_in_queue)
     assert postfach.dispatch(first, second) == []
     return [mail.to for mail in postfach.ses.tries]
 
@@ -46,12 +47,21 @@ def test_a_mail_whose_address_bounces_while_it_waits_in_a_batch_is_not_sent(post
     assert [mail["reason"] for mail in postfach.mails() if mail["status"] == "failed"] == ["suppressed"]
 
 
-def test_a_message_that_is_twice_in_a_batch_sends_one_mail(postfach):
+def test_a_mail_that_the_schedule_queues_again_while_it_waits_in_a_batch_keeps_its_place(postfach):
+    def queue_again(_):
+        postfach.schedule(topology.PREPARER)
+
+    assert dispatch_two(postfach, queue_again, seconds_in_queue=300) == [OWNER, VISITOR]
+    assert len(postfach.queued()) == 3
+
+
+def test_a_message_that_is_twice_in_a_batch_sends_one_mail_and_takes_one_turn(postfach):
+    postfach.redeploy(send_rate=1)
     postfach.submit()
     postfach.prepare()
     (message,) = postfach.queued()
     assert postfach.dispatch(message.mail, message.mail) == []
-    assert len(postfach.ses.tries) == 1
+    assert (len(postfach.ses.tries), postfach.clock.now()) == (1, postfach.clock.START)
 
 
 def test_an_erasure_during_the_rendering_of_a_batch_leaves_nothing_and_delays_no_other_mail(postfach):

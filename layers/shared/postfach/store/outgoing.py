@@ -1,38 +1,40 @@
 """Reads all that decides whether a mail is sent."""
 
 from functools import cached_property
+from typing import Any
 
 from postfach.domain import ids
 from postfach.domain.holds import Holds
+from postfach.domain.mail import MailJob
 from postfach.domain.outgoing import Outgoing
 from postfach.domain.settings import SYSTEM_CONFIG
 from postfach.store import contents, events, holds, mails, scope_configs, suppressions
-from postfach.store.table import BatchGet
+from postfach.store.table import BatchGet, Key
 
 
 class Batch:
-    """Only a job knows its scope and its recipient. So the jobs are read first, together, and the rest mail by mail.
-
-    A job that changes while it waits for its turn cannot be claimed, as that write is conditional.
-    """
+    """Only a job knows its scope and its recipient. So the jobs are read first, together, and the rest mail by mail."""
 
     def __init__(self, job_ids: list[str]) -> None:
-        self._job_ids = job_ids
+        self._job_ids, self._loaded = job_ids, set[str]()
 
     def load(self, job_id: str) -> Outgoing | None:
-        if not (job := self._jobs[mails.key(job_id)]):
-            return None
-        body, content = mails.body_key(job.id), contents.key(job.event)
-        suppression = suppressions.key(job.scope, job.payload.to.digest)
-        text = content if job.payload.is_composed else body
-        found = BatchGet(events.key(job.event), text, scope_configs.key(job.scope), suppression, holds.KEY)
-        if not (event := found[events.key(job.event)]):
-            return None
-        config = scope_configs.among(found, job.scope) or SYSTEM_CONFIG
-        return Outgoing(
-            job, event, found[body], config, found[suppression], found[holds.KEY] or Holds(), found[content]
-        )
+        """The job may have changed since the batch began. Writing it then fails, and loading it again reads it anew."""
+        job = mails.get(job_id) if job_id in self._loaded else self._jobs[mails.key(job_id)]
+        self._loaded.add(job_id)
+        return _with_the_rest(job) if job else None
 
     @cached_property
     def _jobs(self) -> BatchGet:
         return BatchGet(*map(mails.key, filter(ids.MAIL_ID.fullmatch, self._job_ids)))
+
+
+def _with_the_rest(job: MailJob) -> Outgoing | None:
+    event_key, suppression_key = events.key(job.event), suppressions.key(job.scope, job.payload.to.digest)
+    text_key: Key[Any] = contents.key(job.event) if job.payload.is_composed else mails.body_key(job.id)
+    found = BatchGet(event_key, text_key, scope_configs.key(job.scope), suppression_key, holds.KEY)
+    if not (event := found[event_key]):
+        return None
+    body, content = (None, found[text_key]) if job.payload.is_composed else (found[text_key], None)
+    config = scope_configs.among(found, job.scope) or SYSTEM_CONFIG
+    return Outgoing(job, event, body, config, found[suppression_key], found[holds.KEY] or Holds(), content)
