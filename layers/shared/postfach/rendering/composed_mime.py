@@ -43,10 +43,10 @@ def _parts(content: Content, files: Mapping[int, bytes]) -> Message:
     for one in content.attachments:
         part = mime.attachment(one.name, files[one.number], one.content_type, one.content_id)
         (shown if one.content_id and texts.html else attached).append(part)
-    versions = [mime.text_part(texts.text, "plain")] if texts.text or not texts.html else []
+    alternatives = [mime.text_part(texts.text, "plain")] if texts.text or not texts.html else []
     if texts.html:
-        versions.append(mime.multipart("related", [mime.text_part(texts.html, "html"), *shown], type="text/html"))
-    return mime.multipart("mixed", [mime.multipart("alternative", versions), *attached])
+        alternatives.append(mime.multipart("related", [mime.text_part(texts.html, "html"), *shown], type="text/html"))
+    return mime.multipart("mixed", [mime.multipart("alternative", alternatives), *attached])
 
 
 def _mailboxes(mailboxes: tuple[Mailbox, ...]) -> str:
