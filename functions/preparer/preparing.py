@@ -71,7 +71,7 @@ class Preparer:
         elif job.status is Status.REQUESTED:
             job = transitions.save(job, lifecycle.count_try(job, now))
             job = job if job.finished else self._render(job, event, content, now)
-            # Before the next job, which might kill the worker at each try and so use up this one's tries too.
+            # Saved now: if the next job killed the worker at each try, this one would lose its tries too.
             self._ready.save()
         elif lifecycle.is_claimable(job, now):
             self._enqueue(job, now)
@@ -89,7 +89,7 @@ class Preparer:
         return self._enqueue(rendered, now, body) or mails.save(rendered, body)
 
     def _enqueue(self, job: MailJob, now: datetime, *body: Write) -> MailJob | None:
-        """Saves nothing if the queue is full."""
+        """Gives None if the queue is full. An ordinary job may be saved only at the end of its batch."""
         delay = 0 if job.express else self._capacity.take(job.priority)
         if delay is None:
             return None

@@ -1,54 +1,41 @@
-"""The ordinary jobs of one batch that are to be queued. They share one transaction and one call to the queue."""
-
-from typing import NamedTuple
+"""The ordinary jobs of one batch that are to be queued. They are saved and queued in as few calls as possible."""
 
 from postfach import store
-from postfach.domain.errors import Conflict
 from postfach.domain.mail import MailJob
 from postfach.runtime.sweep import isolated
 from postfach.store import Write, mails
 from postfach.transport.queues import Queues
 
 
-class _Unsaved(NamedTuple):
-    job_id: str
-    delay: int
-    writes: list[Write]
-
-
 class ReadyJobs:
     def __init__(self, queues: Queues) -> None:
         self._queues = queues
-        self._unsaved: list[_Unsaved] = []
-        # The saved jobs, with the delays of their messages.
         self._delays: dict[str, int] = {}
+        self._unsaved: dict[str, list[Write]] = {}
+        self._saved: list[str] = []
 
     def add(self, job: MailJob, delay: int, *body: Write) -> None:
         """A job without a body is saved at once, as a write costs twice as much within a transaction."""
+        self._delays[job.id] = delay
         if body:
-            self._unsaved.append(_Unsaved(job.id, delay, [mails.put(job), *body]))
+            self._unsaved[job.id] = [mails.put(job), *body]
         else:
-            self._delays[mails.save(job).id] = delay
+            self._saved.append(mails.save(job).id)
 
     def save(self) -> None:
         """If they cannot be saved together, each is tried alone. One that fails then is left to the schedule."""
-        jobs, self._unsaved = self._unsaved, []
-        all_saved = len(jobs) > 1 and _save_together(jobs)
-        for job in jobs:
-            with isolated(job.job_id):
-                if not all_saved:
-                    store.commit(*job.writes)
-                self._delays[job.job_id] = job.delay
+        unsaved, self._unsaved = self._unsaved, {}
+        if len(unsaved) > 1:
+            with isolated(None):
+                store.commit_in_order(unsaved.values())
+                self._saved += unsaved
+                return
+        for job_id, writes in unsaved.items():
+            with isolated(job_id):
+                store.commit(*writes)
+                self._saved.append(job_id)
 
     def enqueue(self) -> None:
         self.save()
-        if self._delays:
-            self._queues.enqueue(self._delays, express=False)
-
-
-def _save_together(jobs: list[_Unsaved]) -> bool:
-    try:
-        store.commit_in_order(job.writes for job in jobs)
-    except (Conflict, store.Unavailable):
-        return False
-    return True
+        if self._saved:
+            self._queues.enqueue({job_id: self._delays[job_id] for job_id in self._saved}, express=False)
