@@ -51,7 +51,7 @@ def second_instance(function):
 class Try:
     at: datetime
     outcome: str
-    # Whether Postfach had been told of an earlier acceptance when this dispatcher started.
+    # Whether Postfach had been told of an earlier acceptance when this try was claimed.
     knew: bool
 
 
@@ -133,7 +133,7 @@ class World:
         return None
 
     def _dispatch(self, mails, **how):
-        outer, self._worker = self._worker, SimpleNamespace(mails=mails, knew=self.told & set(mails), accepted=set())
+        outer, self._worker = self._worker, SimpleNamespace(mails=mails, knew=set(), accepted=set())
         answer = self._invoke(DISPATCHER, payloads.queue([{"MessageId": mail, "Body": mail} for mail in mails]), **how)
         failed = mails if answer is None else [one["itemIdentifier"] for one in answer["batchItemFailures"]]
         self.queue += [(self._in(topology.VISIBILITY_SECONDS), mail) for mail in failed]
@@ -149,6 +149,9 @@ class World:
         return self.clock.now() + timedelta(seconds=seconds)
 
     def _before(self, call, **hook):
+        if call.function == "dispatcher" and call.operation in _WRITES:
+            # The last write before a send is its claim.
+            self._worker.knew = self.told | self._worker.accepted
         if call.operation == "SendMessageBatch":
             for entry in call.parameters["Entries"]:
                 self._send(self.queue, entry["MessageBody"], entry["DelaySeconds"])
