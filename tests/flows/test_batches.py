@@ -82,7 +82,8 @@ def test_a_mail_that_cannot_be_saved_is_not_queued_and_delays_no_other(postfach)
     postfach.submit(form="other")
     postfach.fail(lambda call: saving(call) and broken in str(call.parameters), UNREACHABLE, times=2)
     postfach.prepare()
-    assert len(postfach.queued()) == 1
+    # The shared transaction, and then this mail's own.
+    assert (len(postfach.queued()), len(postfach.logged("frames"))) == (1, 2)
     assert [mail.to for mail in postfach.run()] == ["desk@example.net"]
     assert [mail.to for mail in postfach.wait()] == ["desk@example.net", OWNER]
 
