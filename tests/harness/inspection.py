@@ -4,6 +4,10 @@ import json
 import zlib
 
 
+def unpacked(item):
+    return zlib.decompress(item["packed"]["B"]).decode() if "packed" in item else ""
+
+
 class Inspection:
     def mails(self, scope="system"):
         return self.cli("mails", "list", scope)
@@ -31,8 +35,7 @@ class Inspection:
     def dump(self):
         """Table, bucket and logs as one text, with nothing compressed."""
         items = self.items()
-        unpacked = [zlib.decompress(item["packed"]["B"]).decode() for item in items if "packed" in item]
-        return "\n".join([str(items), *unpacked, str(self.files()), self.log.getvalue()])
+        return "\n".join([str(items), *filter(None, map(unpacked, items)), str(self.files()), self.log.getvalue()])
 
     def logged(self, key):
         lines = map(json.loads, self.log.getvalue().splitlines())

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import re
 from dataclasses import dataclass, field
 
 from postfach.domain import config
@@ -15,6 +16,7 @@ from postfach.store import accounts, addresses, mails
 from tests.harness.doors import Refused
 from tests.harness.example import COMPOSED
 from tests.harness.faults import Crash
+from tests.harness.inspection import unpacked
 from tests.simulation.world import WRITES
 
 _FORMS = """
@@ -96,11 +98,11 @@ class People:
     def reckon(self):
         for visitor in self.visitors:
             yield from self._check(visitor)
-        kept = [
-            item for item in self.postfach.items() if not item["pk"]["S"].startswith(("counter#", "confirmations#"))
-        ]
-        if "leav" in str(kept).lower():
-            yield "a deleted tenant is left stored"
+        for item in self.postfach.items():
+            partition, text = item["pk"]["S"], str(item) + unpacked(item)
+            # Whole words, as a few letters turn up by chance in one of the many revisions.
+            if re.search("[Ll]eaving|leaver@", text) and not partition.startswith(("counter#", "confirmations#")):
+                yield f"a deleted tenant is left stored: {partition} {item['sk']['S']}"
 
     # Commands and their rivals.
 
