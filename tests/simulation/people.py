@@ -46,6 +46,15 @@ class Visitor:
     accounts: list = field(default_factory=list)
 
 
+def _nth(write):
+    writes = itertools.count()
+    return lambda _: next(writes) == write
+
+
+def _deletes_address(call):
+    return call.operation == "DeleteItem" and call.parameters["Key"]["sk"]["S"] == "address"
+
+
 class People:
     def __init__(self, world):
         self.world, self.postfach, self.visitors, self.broken = world, world.postfach, [], []
@@ -56,11 +65,13 @@ class People:
         commands |= {self.erase_other: 3, self.erase_recipient: 6, self.erase: 14}
         rivals = (self.crash, self.erase, self.come_back, self.work)
         self.episodes = [
-            (command, rival, write)
+            (command, rival, _nth(write))
             for command, writes in commands.items()
             for rival in rivals
             for write in range(writes)
         ]
+        # Which write this is depends on the storm, so counting may miss it.
+        self.episodes.append((self.erase, self.come_back, _deletes_address))
         world.random.shuffle(self.episodes)
 
     def act(self, command, rival, write):
@@ -91,7 +102,7 @@ class People:
         for number in range(3):
             fields = {"email": "leaver@example.org", "topic": "Leaving", "n": number}
             self.world.insist(lambda fields=fields: self.postfach.post(fields, "leaving"))
-        with self._before_write(self.world.random.randrange(20), lambda: self.work(None)):
+        with self._before_write(_nth(self.world.random.randrange(20)), lambda: self.work(None)):
             self.postfach.cli("tenants", "delete", "leaving", "--yes")
         self.world.injected["person: delete_tenant"] += 1
 
@@ -159,8 +170,7 @@ class People:
 
     @contextlib.contextmanager
     def _before_write(self, write, rival):
-        writes = itertools.count()
-        self.postfach.fail(lambda call: not call.function and call.operation in WRITES and next(writes) == write, rival)
+        self.postfach.fail(lambda call: not call.function and call.operation in WRITES and write(call), rival)
         yield
         self.postfach.faults.clear()
 
