@@ -1,5 +1,6 @@
 """One run: a storm of events and faults, a calm in which the schedules finish the work, and then the reckoning."""
 
+import contextlib
 import json
 import tempfile
 from collections import Counter
@@ -17,7 +18,7 @@ from postfach.domain.event import EventState
 from postfach.domain.job import Status
 from postfach.domain.scope import SYSTEM
 from postfach.operations import submissions
-from postfach.store import calls, contents, events, mails
+from postfach.store import calls, contents, events, mails, table
 from postfach.store.listing import Window
 from tests.harness.example import COMPOSED, OWNER, SHOP
 from tests.simulation import restoring
@@ -60,14 +61,12 @@ def simulate(postfach, seed, count, with_people=True, with_calls=True):
         confirmations_per_day=many,
     )
     assert postfach.key
-    if with_calls:
-        postfach.cli("webhooks", "add", "acme/www", "http://127.0.0.1:1/", *(f"--event={topic}" for topic in _TOLD))
     world = World(postfach, seed)
     people = People(world)
     episodes = people.episodes if with_people else []
-    # Ids of the same millisecond decide the order of work, so they too come from the seed.
-    seeded_ids = mock.patch.object(ids, "os", SimpleNamespace(urandom=Random(seed).randbytes))
-    with tempfile.TemporaryDirectory() as folder, seeded_ids:
+    with tempfile.TemporaryDirectory() as folder, _seeded_ids(Random(seed)):
+        if with_calls:
+            postfach.cli("webhooks", "add", "acme/www", "http://127.0.0.1:1/", *(f"--event={one}" for one in _TOLD))
         accepted, backup = [], None
         for number, event in enumerate(_storm(world, count)):
             accepted.append(event)
@@ -84,6 +83,16 @@ def simulate(postfach, seed, count, with_people=True, with_calls=True):
         broken += ["a code is left stored"] * ("CODE-" in postfach.dump())
         broken += restoring.restore(postfach, backup) if backup else []
     return broken, figures + world.injected
+
+
+@contextlib.contextmanager
+def _seeded_ids(random):
+    """Ids of the same millisecond decide the order of work, and a reply's id comes from a revision."""
+    with (
+        mock.patch.object(ids, "os", SimpleNamespace(urandom=random.randbytes)),
+        mock.patch.object(table, "secrets", SimpleNamespace(token_urlsafe=lambda size: random.randbytes(size).hex())),
+    ):
+        yield
 
 
 def _calm(world):
