@@ -11,7 +11,7 @@ from postfach.local.mailbox import Mailbox
 from tests.bench import sample
 
 # The two sides take turns, so that a machine whose speed drifts slows both alike.
-_TURNS, _SUBMISSIONS_A_TURN = 15, 10
+_TURNS, _SUBMISSIONS_A_TURN = 60, 10
 
 
 @contextlib.contextmanager
