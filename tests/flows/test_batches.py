@@ -20,9 +20,7 @@ def dispatch_two(postfach, meanwhile, seconds_in_queue=0):
     first, second = (message.mail for message in postfach.queued())
 
     def during_the_first(_):
-        function, postfach.function = postfach.function, None
         meanwhile(second)
-        postfach.function = function
 
     postfach.ses.script = [during_the_first]
     postfach.clock.sleep(seconds_in_queue)
@@ -66,9 +64,7 @@ def test_a_message_that_is_twice_in_a_batch_sends_one_mail_and_takes_one_turn(po
 
 def test_an_erasure_during_the_rendering_of_a_batch_leaves_nothing_and_delays_no_other_mail(postfach):
     def erase():
-        function, postfach.function = postfach.function, None
         postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")
-        postfach.function = function
 
     postfach.submit()
     postfach.submit({"message": "From someone else"}, form="other")

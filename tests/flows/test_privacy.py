@@ -132,7 +132,6 @@ def test_erasure_asks_first_and_then_leaves_nothing(postfach):
 )
 def test_erasure_while_the_mail_is_in_flight_leaves_nothing(postfach, function, operation):
     def erase():
-        postfach.function = None
         postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")
 
     enquire(postfach)
@@ -208,7 +207,6 @@ def test_a_tenant_is_deleted_whole_after_asking(postfach, set_template):
 
 def test_a_bounce_that_races_an_erasure_leaves_no_suppression(postfach):
     def erase():
-        postfach.function = None
         postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")
 
     postfach.send("password.changed")

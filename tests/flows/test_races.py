@@ -11,9 +11,7 @@ def meanwhile(postfach, when, *words):
     """Runs a command just before a function's call."""
 
     def command():
-        function, postfach.function = postfach.function, None
         postfach.cli(*words)
-        postfach.function = function
 
     postfach.fail(when, command)
 

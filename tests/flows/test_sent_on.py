@@ -41,7 +41,6 @@ def test_neither_persons_export_holds_the_others_data(postfach, sent_on):
 @pytest.mark.parametrize("moment", ["waiting", "sending", "sent"])
 def test_erasing_that_person_leaves_the_enquiry_and_no_trace_of_them(postfach, sent_on, moment):
     def erase():
-        postfach.function = None
         assert postfach.cli("privacy", "erase", "acme", OTHER, "--yes")["mails"] == 1
 
     if moment == "sending":

@@ -98,7 +98,9 @@ class Doors:
     def printed(self, *words):
         out = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="", write_through=True)
         arguments = mock.patch.object(sys, "argv", ["postfach", *map(str, words)])
-        with arguments, mock.patch.object(target, "connect", return_value=OPERATOR), contextlib.redirect_stdout(out):
+        operator = mock.patch.object(target, "connect", return_value=OPERATOR)
+        # A command may run in the middle of a function's work, and its calls are not that function's.
+        with arguments, operator, mock.patch.object(self, "function", None), contextlib.redirect_stdout(out):
             try:
                 main.main()
             except SystemExit as ending:
