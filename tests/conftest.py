@@ -43,9 +43,10 @@ def resources(tmp_path_factory, ses):
 
 @pytest.fixture
 def postfach(resources, ses):
-    """Beside what it asserts itself, each test holds that no error was logged and that the roles allow every call."""
+    """Each test also holds that its faults fired, that no error was logged, and that the roles allow every call."""
     deployment = Deployment(resources, ses)
     yield deployment
+    assert deployment.faults == [], "A fault never fired."
     assert deployment.errors_expected or deployment.logged("frames") == []
     denied = {
         (call.function, action) for call in deployment.calls for action in template.denied(call, deployment.environment)

@@ -136,7 +136,7 @@ def test_an_invoice_never_goes_without_its_attachment_and_is_wiped_after_seven_d
     if failure == "lost file":
         postfach.resources.s3.delete_object(Bucket=postfach.name, Key=f"{mail}/0")
     if failure == "event":
-        postfach.fail(lambda call: call.operation == "TransactWriteItems", RuntimeError(), times=5)
+        postfach.fail_always(lambda call: call.operation == "TransactWriteItems", RuntimeError())
     for _ in range(7):
         postfach.wait()
     assert (postfach.ses.accepted, last_event(postfach, mail), "PRIVATE" in postfach.dump()) == ([], "failed", True)

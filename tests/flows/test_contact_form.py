@@ -97,7 +97,7 @@ def test_a_post_that_cannot_be_stored_gets_503_and_may_be_repeated(postfach):
 
 
 def test_a_browser_gets_a_page_while_the_table_is_down(postfach):
-    postfach.fail(lambda call: call.service == "dynamodb", UNREACHABLE, times=9)
+    postfach.fail_always(lambda call: call.service == "dynamodb", UNREACHABLE)
     answer = postfach.post({"message": "Hello"}, accept="text/html")
     assert answer.status == 503
     assert "We could not save your message" in answer.text

@@ -42,7 +42,7 @@ def test_an_item_that_kills_its_worker_blocks_nothing_fails_after_five_tries_and
 
 def test_an_event_that_fails_loses_its_code(postfach):
     event = postfach.send(*CODE)
-    postfach.fail(calling("TransactWriteItems", "handler"), Crash(), times=5)
+    postfach.fail_always(calling("TransactWriteItems", "handler"), Crash())
     minutes(postfach, 7)
     assert "482913" not in postfach.dump()
     assert postfach.api("GET", f"events/{event}").json["state"] == "failed"
@@ -166,6 +166,6 @@ def test_the_schedule_reports_that_it_ran_and_the_oldest_due_work(postfach):
 
 def test_a_lost_count_stops_no_mail(postfach):
     postfach.submit()
-    postfach.fail(lambda call: "tallies#" in str(call.parameters), UNREACHABLE, times=9)
+    postfach.fail_always(lambda call: "tallies#" in str(call.parameters), UNREACHABLE)
     postfach.run()
     assert [mail["status"] for mail in postfach.mails()] == ["sent"]

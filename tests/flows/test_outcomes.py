@@ -36,7 +36,7 @@ def test_an_accepted_mail_is_sent_with_the_providers_id(postfach):
     ids=["form", "account", "code"],
 )
 def test_a_temporary_failure_backs_off_then_fails_and_alerts(postfach, start, waits):
-    postfach.fail(calling("SendEmail"), UNREACHABLE, times=9)
+    postfach.fail_always(calling("SendEmail"), UNREACHABLE)
     start(postfach)
     postfach.run()
     for done, wait in enumerate(waits, 1):

@@ -64,7 +64,7 @@ class Deployment(Doors, Triggers, Inspection):
         self.name = f"test-{uuid.uuid4().hex[:12]}"
         self.environment = resources.provide(self.name, URL, configuration_set="postfach")
         self.calls, self.messages, self.log, self.function = [], [], io.StringIO(), None
-        self.errors_expected, self._alerts, self._delays = False, [], {}
+        self.errors_expected, self.faults, self._alerts, self._delays = False, [], [], {}
         self._written, self._session, self._calls_queued = set(), _shared_session(resources), False
         self._stream = Stream(resources, self.name)
         ses.reset(self.clock)
@@ -78,7 +78,7 @@ class Deployment(Doors, Triggers, Inspection):
             self.wiring = wiring.Wiring(self.environment)
         clock.use(self.clock)
         self._session.watch, self._session.disturb = self._watch, self._disturb
-        self.faults, self.interceptors = [], []
+        self.interceptors = []
         wiring.use(self.wiring)
 
     def own_session(self):
@@ -97,9 +97,19 @@ class Deployment(Doors, Triggers, Inspection):
         configuration.apply(OPERATOR, config.parse(text).declarations)
 
     def fail(self, when, error, times=1):
-        """Makes the next calls that satisfy `when` raise, or runs `error` before them."""
+        """Makes the next calls that satisfy `when` raise, or runs `error` before them. The test fails unless they come."""
         self.errors_expected = True
         self.faults += [(when, error)] * times
+
+    def fail_always(self, when, error):
+        """Makes every call that satisfies `when` raise. The test fails unless one comes."""
+
+        def intercept(call, **_):
+            if when(call):
+                raise error
+
+        self.fail(when, error)
+        self.interceptors.append(intercept)
 
     def _drain(self, url):
         sqs = self.resources.sqs

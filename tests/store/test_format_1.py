@@ -97,7 +97,7 @@ def test_its_submissions_migrate_by_themselves_also_after_a_crash(old):
 
 
 @pytest.mark.parametrize("scope", ["system", "acme/www"])
-@pytest.mark.parametrize("query", [2, 5, 6, 9])
+@pytest.mark.parametrize("query", [2, 5, 6, 8])
 def test_a_list_misses_nothing_that_migrates_while_it_is_read(old, monkeypatch, scope, query):
     everything, queries = listed(old, scope), iter(range(1, 99))
     monkeypatch.setattr(listing, "PAGE", 3)
