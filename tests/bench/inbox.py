@@ -41,7 +41,7 @@ def search_memory(person):
 
 
 def round_trips(postfach):
-    person = Person.invited(postfach)
+    person = Person.invited(postfach, scope="acme/www")
     store_submissions(postfach, 150)
     store_submissions(postfach, 20_000, spam_reason=SpamReason.HONEYPOT)
     yield "Round trips, first inbox page beside 20,000 spam", str(visit(person, "/admin/inbox")[0]), "at most 6"

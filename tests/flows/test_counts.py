@@ -69,7 +69,7 @@ def test_a_function_imports_only_what_it_uses(function, needed):
 
 @pytest.mark.slow
 def test_the_inbox_a_search_and_the_overview_take_few_round_trips(postfach):
-    person = Person.invited(postfach)
+    person = Person.invited(postfach, scope="acme/www")
     scale.store_submissions(postfach, 200)
     scale.store_submissions(postfach, 200, spam_reason=SpamReason.HONEYPOT)
     trips, page = inbox.visit(person, "/admin/inbox")

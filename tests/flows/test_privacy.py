@@ -194,7 +194,7 @@ def test_a_tenant_is_deleted_whole_after_asking(postfach, set_template):
     set_template("acme/www", "welcome", "x")
     postfach.cli("users", "invite", "editor@example.com", "--scope", "acme/www", "--role", "editor")
     theirs = postfach.submit(form="other")
-    with pytest.raises(Refused, match="2 sites, 1 form, 2 events, 1 account, 1 API key, 1 user, 1 template"):
+    with pytest.raises(Refused, match="2 sites, 3 forms, 2 events, 1 account, 1 API key, 1 user, 1 template"):
         postfach.cli("tenants", "delete", "acme")
     postfach.cli("tenants", "delete", "acme", "--yes")
     # Counters hold no content, and their TTL removes them.

@@ -22,6 +22,7 @@ from tests.harness.inspection import Inspection
 from tests.harness.shared_session import SharedSession
 from tests.harness.triggers import Triggers
 
+# Each scope has a sibling, so that a test notices what crosses a border.
 _TENANTS = f"""
 [tenants.acme]
 name = "Acme GmbH"
@@ -29,9 +30,11 @@ notify = ["{OWNER}"]
 timezone = "Europe/Berlin"
 [tenants.acme.sites.shop]
 name = "Acme Shop"
+[tenants.acme.sites.shop.forms.orders]
 [tenants.acme.sites.www]
 name = "Acme"
 origins = ["{ORIGIN}"]
+[tenants.acme.sites.www.forms.careers]
 [tenants.other]
 notify = ["desk@example.net"]
 [tenants.other.sites.www.forms.other]
