@@ -10,7 +10,7 @@ from constructs import Construct
 
 from infra.bundles import Bundles
 from infra.nag_suppressions import accept
-from postfach.topology import ALIAS, DISPATCHER, Environment, Function
+from postfach.topology import ALIAS, CLEANUP, DISPATCHER, Environment, Function
 
 LOG_RETENTION = logs.RetentionDays.ONE_MONTH
 _RUNTIME = lambda_.Runtime.PYTHON_3_13
@@ -59,8 +59,8 @@ class Functions(Construct):
             layers=[self._layer],
             role=role,
             log_group=log,
-            # It counts its own hops through SQS, by mail. Lambda counts by batch, and would cut off a healthy one.
-            recursive_loop=lambda_.RecursiveLoop.ALLOW if function is DISPATCHER else None,
+            # Lambda would stop these two after 16 rounds of starting themselves. Each has a bound of its own.
+            recursive_loop=lambda_.RecursiveLoop.ALLOW if function in (DISPATCHER, CLEANUP) else None,
             memory_size=function.memory_mb,
             timeout=Duration.seconds(function.timeout_seconds),
             environment=environment.variables() | {"POWERTOOLS_SERVICE_NAME": Stack.of(self).stack_name},

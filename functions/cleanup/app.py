@@ -15,12 +15,16 @@ from postfach.store.due import DueQueue
 from postfach.transport.bucket import Bucket
 from postfach.wiring import Wiring
 
+# So many runs of a quarter of an hour end before the next night's begin.
+_MAX_RUNS = 90
+
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
     if not Sweep(one_by_one(partial(_expire, wiring.bucket)), context).queue(DueQueue.EXPIRE):
         # What is left is still due, so the next run goes on where this one stopped.
-        wiring.stack.start(context.function_name)
+        if (runs := payload.get("runs", 1)) < _MAX_RUNS:
+            wiring.stack.start(context.function_name, {"runs": runs + 1})
         return
     wiring.bucket.delete_unclaimed(before=ids.first_at(clock.now() - GRANT_LIFETIME))
 

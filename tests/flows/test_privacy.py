@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 
 import pytest
 
@@ -69,8 +70,25 @@ def test_a_cleanup_that_runs_out_of_time_calls_itself_and_loses_nothing(postfach
     postfach.fail(calling("Invoke"), lambda: answering(202, {}))
     postfach.invoke(topology.CLEANUP, payloads.SCHEDULE, Context(topology.CLEANUP, postfach.clock.seconds))
     assert (postfach.faults, sum(item["sk"]["S"] == "event" for item in postfach.items())) == ([], 2)
-    postfach.invoke(topology.CLEANUP, {})
+    postfach.invoke(topology.CLEANUP, json.loads(postfach.calls[-1].parameters["Payload"]))
     assert left(postfach) == []
+
+
+def test_a_cleanup_that_never_finishes_stops_calling_itself_within_a_day(postfach):
+    def take_all_the_time(call, **_):
+        postfach.clock.sleep(900 * ("IndexName" in call.parameters))
+        return answering(202, {}) if call.operation == "Invoke" else None
+
+    postfach.submit()
+    postfach.run()
+    postfach.clock.sleep(90 * DAY)
+    postfach.interceptors.append(take_all_the_time)
+    began, payload = postfach.clock.seconds(), payloads.SCHEDULE
+    while payload:
+        postfach.invoke(topology.CLEANUP, payload)
+        payload = json.loads(postfach.calls[-1].parameters.get("Payload", "{}"))
+        assert postfach.clock.seconds() - began < DAY
+    assert postfach.clock.seconds() - began > DAY / 2
 
 
 def test_files_whose_post_was_never_stored_are_cleaned_up(postfach):

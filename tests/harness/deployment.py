@@ -100,12 +100,12 @@ class Deployment(Doors, Triggers, Inspection):
         configuration.apply(OPERATOR, config.parse(text).declarations)
 
     def fail(self, when, error, times=1):
-        """Makes the next calls that satisfy `when` raise, or runs `error` before them. The test fails unless they come."""
+        """Makes the next calls that satisfy `when` raise, or runs `error` before them. They must come."""
         self.errors_expected = True
         self.faults += [(when, error)] * times
 
     def fail_always(self, when, error):
-        """Makes every call that satisfies `when` raise. The test fails unless one comes."""
+        """Makes every call that satisfies `when` raise. One must come."""
 
         def intercept(call, **_):
             if when(call):

@@ -196,3 +196,9 @@ def test_the_function_that_calls_strangers_can_send_nothing_else():
     actions = {action for action, _ in grants(synthesised(), "webhook")}
     assert {action.partition(":")[0] for action in actions} == {"dynamodb", "logs", "secretsmanager", "sqs"}
     assert "sqs:SendMessage" not in actions
+
+
+def test_the_functions_that_start_themselves_are_allowed_to():
+    functions = resources(synthesised(), "Lambda::Function").values()
+    allowed = {one["FunctionName"] for one in functions if one.get("RecursiveLoop") == "Allow"}
+    assert allowed == {"postfach-prod-cleanup", "postfach-prod-dispatcher"}

@@ -1,6 +1,8 @@
 """The deployed functions and their schedules."""
 
 import contextlib
+import json
+from collections.abc import Mapping
 
 from postfach import topology
 from postfach.domain.errors import PostfachError
@@ -23,9 +25,9 @@ class Stack:
             ) from None
         return Environment.from_variables(function["Environment"]["Variables"])
 
-    def start(self, function_name: str) -> None:
+    def start(self, function_name: str, payload: Mapping[str, object]) -> None:
         self._clients.create("lambda").invoke(
-            FunctionName=function_name, Qualifier=topology.ALIAS, InvocationType="Event"
+            FunctionName=function_name, Qualifier=topology.ALIAS, InvocationType="Event", Payload=json.dumps(payload)
         )
 
     def schedule_state(self, function: Function) -> str:
