@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from tests.harness.example import VISITOR
+from tests.harness.doors import Refused
+from tests.harness.example import SHOP, VISITOR
 
 NEW = "new@example.com"
 
@@ -91,3 +92,18 @@ def test_webhooks_come_back_only_when_asked_for_and_their_waiting_calls_are_stop
     fresh.cli("webhooks", "retry", call["id"])
     fresh.wait()
     assert receiver.calls[2].body == receiver.calls[0].body
+
+
+def test_a_backup_cannot_give_a_second_tenant_a_sender_domain(postfach, back_up, empty, tmp_path):
+    postfach.configure(SHOP)
+    arguments, restored, file = back_up(), empty(), tmp_path / "postfach.toml"
+    file.write_text("[tenants.heir]\nsender_domains = ['shop.example.com']")
+    restored.cli("apply", file)
+    before = restored.items()
+    with pytest.raises(Refused, match=r"heir has shop.example.com in sender_domains, and acme .* Nothing was written"):
+        restored.cli("restore", *arguments)
+    assert restored.items() == before
+    file.write_text(f"[tenants.acme]\nnotify = ['{NEW}']")
+    restored.cli("apply", file)
+    restored.cli("restore", *arguments)
+    assert restored.post({"message": "Hello"}).status == 200

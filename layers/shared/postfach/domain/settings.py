@@ -123,9 +123,11 @@ class ScopeConfig(Record):
 
 
 def inherit(declarations: Iterable[Declaration]) -> list[ScopeConfig]:
-    """Gives each declaration its config, parents before their children."""
+    """Gives each declaration its config, parents before their children. Refuses what cannot hold together."""
     by_scope = {declared.scope: declared for declared in declarations}
-    return [_config(by_scope[scope], by_scope) for scope in sorted(by_scope)]
+    configs = [_config(by_scope[scope], by_scope) for scope in sorted(by_scope)]
+    _refuse_shared_domains(configs)
+    return configs
 
 
 def _config(declared: Declaration, by_scope: dict[Scope, Declaration]) -> ScopeConfig:
@@ -137,6 +139,19 @@ def _config(declared: Declaration, by_scope: dict[Scope, Declaration]) -> ScopeC
         raise Invalid(f"notify and routes of {declared.scope} may name {_MAX_STAFF} addresses together.")
     tenant_name = tenant.name or str(tenant.scope)
     return ScopeConfig(declared, tenant_name, site.name or tenant_name, settings)
+
+
+def _refuse_shared_domains(configs: list[ScopeConfig]) -> None:
+    """A key may send as any address of its `sender_domains`, so no other tenant may use such a domain."""
+    claims = {domain: config.scope.tenant for config in configs for domain in config.settings.sender_domains}
+    for config in configs:
+        sender = config.settings.sender
+        for domain in [*config.settings.sender_domains, *([sender.domain] if sender else [])]:
+            if (owner := claims.get(domain, config.scope.tenant)) != config.scope.tenant:
+                raise Invalid(
+                    f"{owner} has {domain} in sender_domains, and {config.scope.tenant} sends from it too. "
+                    "Give each tenant a domain or subdomain of its own."
+                )
 
 
 # The system has no settings of its own.

@@ -25,7 +25,6 @@ def apply(actor: Actor, declarations: Iterable[Declaration], dry_run: bool = Fal
     named = {declared.scope: declared for declared in declarations}
     _refuse_moved_forms(named, stored)
     wanted = inherit([*(config.declared for config in stored.values()), *named.values()])
-    _refuse_shared_domains(wanted)
     changes = [_change(config, stored.get(config.scope), config.scope in named) for config in wanted]
     for config, change in zip(wanted, changes, strict=True):
         if change.action in ("create", "update") and not dry_run:
@@ -42,19 +41,6 @@ def _refuse_moved_forms(named: Iterable[Scope], stored: Iterable[Scope]) -> None
         if owners.get(scope.form, scope) != scope:
             owner = owners[scope.form].site
             raise Invalid(f"The form id {scope.form!r} belongs to {owner}. Give the form in {scope.site} another id.")
-
-
-def _refuse_shared_domains(configs: list[ScopeConfig]) -> None:
-    """A key may send as any address of its `sender_domains`, so no other tenant may use such a domain."""
-    claims = {domain: config.scope.tenant for config in configs for domain in config.settings.sender_domains}
-    for config in configs:
-        sender = config.settings.sender
-        for domain in [*config.settings.sender_domains, *([sender.domain] if sender else [])]:
-            if (owner := claims.get(domain, config.scope.tenant)) != config.scope.tenant:
-                raise Invalid(
-                    f"{owner} has {domain} in sender_domains, and {config.scope.tenant} sends from it too. "
-                    "Give each tenant a domain or subdomain of its own."
-                )
 
 
 def _change(config: ScopeConfig, before: ScopeConfig | None, named: bool) -> Change:

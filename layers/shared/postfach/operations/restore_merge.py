@@ -21,7 +21,8 @@ def missing_configs(backed_up: list[ScopeConfig]) -> list[ScopeConfig]:
     try:
         merged = inherit([*missing.values(), *(config.declared for config in present)])
     except Invalid as error:
-        raise Invalid(f"{error} That form is in the backup. Nothing was written.") from None
+        advice = "What you `apply` first takes the place of the backup's tenant, site or form of that name."
+        raise Invalid(f"The backup does not fit this stack. {error} {advice} Nothing was written.") from None
     return [config for config in merged if config.scope in missing]
 
 
