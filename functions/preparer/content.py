@@ -12,6 +12,8 @@ from functions.preparer import digest_data, thread
 from functions.preparer.thread import Thread
 from postfach import store
 from postfach.domain import mail_jobs, mail_types
+from postfach.domain.address import Address
+from postfach.domain.composition import Mailbox
 from postfach.domain.event import Event
 from postfach.domain.mail import Body, Mail, MailJob
 from postfach.domain.mail_types import ReplyTo
@@ -52,7 +54,8 @@ class Content:
         earlier = thread.of(job, sender, self._region) if mail.type.answers_submission else Thread()
         data = self._data(job, event, site.config.settings) | ({"subject": earlier.subject} if earlier.subject else {})
         context = render_contexts.with_templates(site, mail.template)
-        render = partial(_render, job, event, data, earlier, now)
+        reply_to = _reply_to(mail, event.submission, site.config.settings, self._environment.sender)
+        render = partial(_render, job, event, data, earlier, reply_to, now)
         custom, problem = mail_types.is_custom(mail.template), "they crashed the preparer"
         try:
             if custom or job.tries <= _TRUSTING_TRIES or not context.is_overridden:
@@ -83,13 +86,14 @@ def _render(
     event: Event,
     data: dict[str, Any],
     earlier: Thread,
+    reply_to: Mailbox | None,
     now: datetime,
     context: RenderContext,
     *fallbacks: str,
 ) -> tuple[MailJob, Write]:
     mail = job.payload
     rendered = secrecy.render(context, mail.template, data, mail.languages, job.created_at)
-    body = _body(mail, rendered, event.submission, context.config.settings)
+    body = _body(mail, rendered, event.submission, reply_to)
     prepared = mail_jobs.render(job, rendered.versions, fallbacks or rendered.fallbacks, bool(body.files), now)
     return prepared, mails.put_body(job, replace(body, references=earlier.references))
 
@@ -104,18 +108,25 @@ def _noting_fallbacks(context: RenderContext, now: datetime, job: MailJob, body:
     return job, body
 
 
-def _body(mail: Mail, rendered: Rendered, submission: Submission | None, settings: Settings) -> Body:
+def _body(mail: Mail, rendered: Rendered, submission: Submission | None, reply_to: Mailbox | None) -> Body:
     files = _attached(mail, submission) if submission and mail.type.attaches_files else ()
     body = Body(rendered.subject[:_MAX_HEADER_LENGTH], rendered.html, rendered.text, files=files)
+    return replace(body, reply_to=reply_to.address, reply_name=reply_to.name[:_MAX_HEADER_LENGTH]) if reply_to else body
+
+
+def _reply_to(mail: Mail, submission: Submission | None, settings: Settings, shared_sender: Address) -> Mailbox | None:
+    has_own_sender = (settings.sender or shared_sender).digest != shared_sender.digest
+    staff = settings.recipients(submission.fields) if submission else []
     match mail.type.reply_to:
-        case ReplyTo.VISITOR if submission:
-            return replace(body, reply_to=submission.email, reply_name=submission.name[:_MAX_HEADER_LENGTH])
+        case ReplyTo.VISITOR if submission and submission.email:
+            return Mailbox(submission.email, submission.name)
+        case ReplyTo.VISITOR | ReplyTo.NOBODY:
+            return None
         case ReplyTo.SETTING:
-            return replace(body, reply_to=settings.reply_to)
-        case ReplyTo.STAFF:
-            staff = settings.recipients(submission.fields if submission else ())
-            return replace(body, reply_to=settings.reply_to or next(iter(staff), None))
-    return body
+            staff = []
+        case ReplyTo.STAFF_IF_SHARED_SENDER if has_own_sender:
+            staff = []
+    return next((Mailbox(address) for address in (settings.reply_to, *staff) if address), None)
 
 
 def _attached(mail: Mail, submission: Submission) -> tuple[File, ...]:

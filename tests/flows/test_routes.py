@@ -83,3 +83,20 @@ def test_a_second_apply_finds_routes_unchanged(postfach, tmp_path):
     file.write_text('[tenants.new]\nroutes = [{field = "a", equals = "b", notify = ["hr@example.com"]}]')
     applied = [postfach.cli("apply", file) for _ in range(2)]
     assert [row["action"] for rows in applied for row in rows if row["scope"] == "new"] == ["create", "unchanged"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "topic", "answered_to"),
+    [
+        ({}, "Other", OWNER),
+        ({}, "Jobs", HR),
+        ({"sender": "Postfach@example.com"}, "Other", OWNER),
+        ({"reply_to": SALES}, "Jobs", SALES),
+        ({"sender": "info@acme.example.com"}, "Other", None),
+    ],
+)
+def test_an_answer_to_a_confirmation_reaches_the_client_and_not_the_agency(postfach, settings, topic, answered_to):
+    postfach.configure(routes=ROUTES, send_confirmation=True, **settings)
+    postfach.submit({"email": VISITOR, "topic": topic})
+    (confirmation,) = (mail for mail in postfach.run() if mail.to == VISITOR)
+    assert confirmation.message["Reply-To"] == answered_to

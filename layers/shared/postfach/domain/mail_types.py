@@ -29,6 +29,8 @@ class ReplyTo(Enum):
     SETTING = auto()
     # The setting or else the first address in `notify`: someone wrote this mail, and expects the answer.
     STAFF = auto()
+    # As STAFF where the mail comes from the stage's shared sender, whose mailbox is the agency's. Otherwise as SETTING.
+    STAFF_IF_SHARED_SENDER = auto()
 
 
 class MailType(Value):
@@ -87,6 +89,7 @@ CONFIRMATION = _form_mail(
     "contact_confirmation",
     # Anyone can mistype an address.
     quiet_failures=(FailureReason.REFUSED, FailureReason.SUPPRESSED),
+    reply_to=ReplyTo.STAFF_IF_SHARED_SENDER,
     auto_submitted="auto-replied",
 )
 SUMMARY = _digest("contact_summary", required=("form", "limit", "until", "count", "posts", "more", "url"))
