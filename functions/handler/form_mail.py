@@ -31,9 +31,8 @@ def plan(
         return _withhold(SPAM_DIGEST, event, spam, config, now) if settings.spam_digest else Plan(spam, [], [])
     counted = replace(submission, counted=Measure.SUBMISSIONS, summarised=False)
     if submission.released or _is_within_hourly_limit(event, settings):
-        planned = Plan(
-            counted, _to_staff(settings.recipients(submission.fields), event, NOTIFICATION.name, settings, now), []
-        )
+        notified = settings.recipients(submission.fields)
+        planned = Plan(counted, [_to_staff(to, event, NOTIFICATION.name, settings, now) for to in notified], [])
     else:
         planned = _withhold(SUMMARY, event, replace(counted, summarised=True), config, now)
     # A summarised submission that is released has had its confirmation.
@@ -43,10 +42,15 @@ def plan(
 
 
 def plan_digest(event: Event, digest: Digest, settings: Settings, now: datetime) -> Plan:
-    readers = set[str]().union(*(entry.readers(settings) for entry in digest_store.entries(event.id)))
+    readers = set[str]().union(*(readers for _, readers in digest_store.entries(event.id, settings)))
     staff = [to for to in settings.staff if to.digest in readers]
     period = {"since": digest.since.isoformat(), "until": digest.until.isoformat()}
-    jobs = _to_staff(staff, event, digest.template, settings, now, limit=settings.notifications_per_hour, **period)
+    data = period | {"limit": settings.notifications_per_hour}
+    general = {to.digest for to in settings.notify}
+    jobs = [
+        _to_staff(to, event, digest.template, settings, now, **data, only_routed=to.digest not in general)
+        for to in staff
+    ]
     if digest.template == SPAM_DIGEST.name:
         # Someone who wants no spam digest should not cost the operator an alert each morning.
         jobs = [job for job in jobs if not suppressions.stop(job.scope, job.payload.to, digest.template)]
@@ -82,8 +86,6 @@ def _confirm(
         planned.writes.append(addresses.put_confirmations(submission.email, lately))
 
 
-def _to_staff(
-    recipients: list[Address], event: Event, template: str, settings: Settings, now: datetime, **data: Any
-) -> list[MailJob]:
+def _to_staff(to: Address, event: Event, template: str, settings: Settings, now: datetime, **data: Any) -> MailJob:
     languages = (settings.notify_locale or settings.locale,)
-    return [mail_jobs.request(event, Mail(template, to, languages, data), settings, now) for to in recipients]
+    return mail_jobs.request(event, Mail(template, to, languages, data), settings, now)

@@ -1,6 +1,7 @@
 """What a digest shows. It is read from the submissions when the mail is rendered, so there is no copy to erase."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -8,6 +9,7 @@ from urllib.parse import urlencode
 
 from postfach import clock
 from postfach.domain import digests, recipients
+from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event
 from postfach.domain.mail import MailJob
 from postfach.domain.mail_types import SUMMARY
@@ -22,10 +24,7 @@ _EXCERPT = 120
 
 
 def of(job: MailJob, settings: Settings, own_url: str) -> dict[str, Any]:
-    """Each reader hears of the posts that were theirs. Whoever it is sent on to stands in for the first."""
-    reader = recipients.of_attempt(job, job.attempts[0]).digest if job.attempts else job.payload.to.digest
-    readers = {reader} if reader in {to.digest for to in settings.staff} else {to.digest for to in settings.notify}
-    theirs = (entry for entry in digest_store.entries(job.event) if readers & entry.readers(settings))
+    theirs = _entries_for(job, settings)
     ranked = list(islice(theirs, _MAX_RANKED))
     chosen, count = digests.likeliest_real(ranked), len(ranked) + sum(1 for _ in theirs)
     now, period = clock.now(), job.payload.data
@@ -51,6 +50,17 @@ def of(job: MailJob, settings: Settings, own_url: str) -> dict[str, Any]:
         "more": count - senders.total(),
         "url": f"{inbox}?{urlencode({'form': job.scope.form, 'show': 'spam'})}",
     }
+
+
+def _entries_for(job: MailJob, settings: Settings) -> Iterator[DigestEntry]:
+    """Each reader hears of the posts that are theirs. Whoever it is sent on to stands in for its first reader."""
+    reader = recipients.of_attempt(job, job.attempts[0]).digest if job.attempts else job.payload.to.digest
+    has_left = reader not in {to.digest for to in settings.staff}
+    was_in_notify = not job.payload.data.get("only_routed")
+    for entry, readers in digest_store.entries(job.event, settings):
+        was_theirs = reader in entry.routed_to if entry.routed_to else was_in_notify
+        if was_theirs if has_left else reader in readers:
+            yield entry
 
 
 def _post(event: Event, submission: Submission, inbox: str) -> dict[str, Any]:

@@ -100,3 +100,34 @@ def test_an_answer_to_a_confirmation_reaches_the_client_and_not_the_agency(postf
     postfach.submit({"email": VISITOR, "topic": topic})
     (confirmation,) = (mail for mail in postfach.run() if mail.to == VISITOR)
     assert confirmation.message["Reply-To"] == answered_to
+
+
+def withhold_an_offer_and_an_application(postfach):
+    postfach.configure(routes=ROUTES[:1], notifications_per_hour=1)
+    for fields in ({"message": "First"}, {"message": "An offer"}, {"topic": "Jobs", "message": "My salary"}):
+        postfach.submit(fields)
+        postfach.run()
+
+
+def readers_of(mails, words):
+    return [mail.to for mail in mails if words in mail.text]
+
+
+@pytest.mark.parametrize("others", [[], [{"field": "topic", "equals": "Press", "notify": [HR]}]])
+def test_a_digest_follows_a_route_to_its_new_address(postfach, others):
+    withhold_an_offer_and_an_application(postfach)
+    postfach.configure(routes=[ROUTES[0] | {"notify": [SALES]}, *others], notifications_per_hour=1)
+    mails = postfach.wait(3700)
+    assert readers_of(mails, "My salary") == [SALES]
+    assert readers_of(mails, "An offer") == [OWNER]
+
+
+def test_a_routes_digest_that_is_sent_on_to_its_new_address_lists_the_routes_posts(postfach):
+    withhold_an_offer_and_an_application(postfach)
+    postfach.ses.script = [lambda mail: ses.REJECT if mail.to == HR else None] * 2
+    postfach.wait(3700)
+    postfach.configure(routes=[ROUTES[0] | {"notify": [SALES]}])
+    postfach.cli("mails", "retry", "--all-failed", "acme", "--to", SALES)
+    mails = postfach.wait()
+    assert readers_of(mails, "My salary") == [SALES]
+    assert readers_of(mails, "An offer") == [OWNER]

@@ -11,6 +11,7 @@ from postfach.domain import ids
 from postfach.domain.event import Digest, Event
 from postfach.domain.mail_types import SPAM_DIGEST, MailType
 from postfach.domain.settings import ScopeConfig, Settings
+from postfach.domain.submission import Fields
 from postfach.domain.values import Record, Value
 
 MAX_LISTED = 100
@@ -38,10 +39,10 @@ class DigestEntry(Record):
     # The digests of the addresses that its routes named.
     routed_to: tuple[str, ...] = ()
 
-    def readers(self, settings: Settings) -> set[str]:
-        """If its routes have gone meanwhile, `notify` hears of it."""
-        routed = {to.digest for to in settings.staff}.intersection(self.routed_to) if self.routed_to else None
-        return routed or {to.digest for to in settings.notify}
+    def readers(self, settings: Settings, fields: Fields) -> set[str]:
+        """The hashes of those who hear of the post. Only if no route is left for it are they the general `notify`."""
+        still_staff = [to for to in settings.staff if to.digest in self.routed_to] if self.routed_to else []
+        return {to.digest for to in settings.routed(fields) or still_staff or settings.notify}
 
 
 def open_digest(kind: MailType, post: Event, config: ScopeConfig, now: datetime) -> Event:

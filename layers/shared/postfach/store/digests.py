@@ -1,13 +1,16 @@
 """A digest's entries. They lie in the partition of the digest's event, and go with it."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event
+from postfach.domain.settings import Settings
 from postfach.store import events, table
 from postfach.store.table import Delete, Key, Put, Write
 
 _PREFIX = "entry#"
+_BATCH = 200
 
 
 def put_entry(digest: Event, entry: DigestEntry) -> Write:
@@ -18,9 +21,13 @@ def delete_entry(digest: str, event: str) -> Write:
     return Delete(key(digest, event))
 
 
-def entries(digest: str) -> Iterator[DigestEntry]:
-    """Oldest first."""
-    return (item.record(DigestEntry) for item in table.items(events.partition(digest), _PREFIX))
+def entries(digest: str, settings: Settings) -> Iterator[tuple[DigestEntry, set[str]]]:
+    """Oldest first, each with its readers. A post that was routed is read, as its route may have changed."""
+    stored = (item.record(DigestEntry) for item in table.items(events.partition(digest), _PREFIX))
+    while batch := list(islice(stored, _BATCH)):
+        routed = events.get_many(entry.event for entry in batch if entry.routed_to)
+        fields = {event.id: event.submission.fields for event in routed if event.submission}
+        yield from ((entry, entry.readers(settings, fields.get(entry.event, ()))) for entry in batch)
 
 
 def key(digest: str, event: str) -> Key[DigestEntry]:
