@@ -5,7 +5,10 @@ import pytest
 from postfach.domain import config
 from postfach.domain.actor import OPERATOR
 from postfach.operations import configuration
+from tests.harness.admin import Person
 from tests.harness.doors import Refused
+from tests.harness.example import VISITOR
+from tests.harness.faults import UNREACHABLE, calling
 from tests.harness.messages import MULTIPART, multipart
 
 MORE = """
@@ -80,3 +83,63 @@ def test_a_scopes_webhooks_go_with_it(postfach, hook):
 def test_the_question_names_what_there_is_and_what_an_event_holds(postfach):
     said = postfach.printed("forms", "delete", "acme/www/contact", "--dry-run")
     assert said.startswith("This would delete acme/www/contact with 1 form, 1 event. Events are submissions")
+
+
+SCOPES = [("forms", "acme/www/contact"), ("sites", "acme/www"), ("tenants", "acme")]
+
+
+def defer_a_notification(postfach):
+    postfach.fail(calling("SendEmail"), UNREACHABLE)
+    submission = postfach.submit()
+    postfach.run()
+    return submission
+
+
+def unannounced(postfach):
+    return postfach.cli("forms", "delete", "acme/www/contact", "--dry-run")["unannounced"]
+
+
+@pytest.mark.parametrize(("kind", "scope"), SCOPES)
+def test_an_enquiry_that_nobody_was_told_of_is_deleted_only_by_force(postfach, kind, scope):
+    submission = defer_a_notification(postfach)
+    before = postfach.items()
+    with pytest.raises(Refused, match=f"Nothing was deleted.*submissions show {submission}.*--force"):
+        postfach.cli(kind, "delete", scope, "--yes")
+    assert postfach.items() == before
+    assert postfach.cli(kind, "delete", scope, "--force")["unannounced"] == 1
+    assert VISITOR not in str(postfach.cli("submissions", "list", "system"))
+
+
+def test_an_enquiry_is_announced_by_its_notification_unless_that_bounces_and_by_being_opened(postfach):
+    submission = defer_a_notification(postfach)
+    notification = postfach.wait()[-1]
+    assert unannounced(postfach) == 0
+    postfach.bounce(notification)
+    assert unannounced(postfach) == 1
+    Person.invited(postfach).get(f"/admin/inbox/{submission}")
+    assert unannounced(postfach) == 0
+
+
+@pytest.mark.parametrize(("format_", "left"), [("slack", 0), ("json", 1)])
+def test_a_chat_announces_an_enquiry_and_a_program_does_not(postfach, hook, format_, left):
+    hook("acme", "--format", format_)
+    defer_a_notification(postfach)
+    assert unannounced(postfach) == left
+
+
+def test_a_floods_posts_wait_for_their_digest_and_spam_for_nothing(postfach):
+    postfach.configure(notifications_per_hour=1)
+    postfach.submit()
+    postfach.submit({"message": "Buy", "_gotcha": "x"})
+    postfach.run()
+    assert unannounced(postfach) == 1
+    postfach.wait(3700)
+    assert unannounced(postfach) == 0
+
+
+def test_a_last_post_that_is_not_mailed_in_time_stops_the_deletion_and_the_form_works_on(postfach):
+    postfach.fail(lambda call: not call.function and call.operation == "PutItem", lambda: postfach.submit() and None)
+    with pytest.raises(Refused, match="Nothing was deleted"):
+        postfach.cli("sites", "delete", "acme/www", "--yes")
+    postfach.submit()
+    postfach.send("password.changed")

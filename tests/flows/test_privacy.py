@@ -206,8 +206,9 @@ def test_a_deleted_post_can_be_sent_again(postfach):
 
 
 def test_a_tenant_is_deleted_whole_after_asking(postfach, set_template):
-    enquire(postfach)
+    postfach.cli("submissions", "done", enquire(postfach))
     postfach.send("password.changed")
+    postfach.wait()
     postfach.bounce(postfach.run()[0])
     set_template("acme/www", "welcome", "x")
     postfach.cli("users", "invite", "editor@example.com", "--scope", "acme/www", "--role", "editor")

@@ -42,7 +42,7 @@ def test_a_post_that_is_accepted_while_its_tenant_is_deleted_reaches_its_owner(p
 def test_no_count_outlives_a_tenants_deletion(postfach, function):
     postfach.configure(category_field="topic")
     postfach.submit({"topic": "Lovelace"})
-    meanwhile(postfach, counting(function), "tenants", "delete", "acme", "--yes")
+    meanwhile(postfach, counting(function), "tenants", "delete", "acme", "--force")
     postfach.run()
     assert (postfach.faults, "tallies#" in postfach.dump()) == ([], False)
 

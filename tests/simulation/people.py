@@ -103,7 +103,7 @@ class People:
             fields = {"email": "leaver@example.org", "topic": "Leaving", "n": number}
             self.world.insist(lambda fields=fields: self.postfach.post(fields, "leaving"))
         with self._before_write(_nth(self.world.random.randrange(20)), lambda: self.work(None)):
-            self.postfach.cli("tenants", "delete", "leaving", "--yes")
+            self.postfach.cli("tenants", "delete", "leaving", "--force")
         self.world.injected["person: delete_tenant"] += 1
 
     def reckon(self):

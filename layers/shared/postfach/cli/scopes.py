@@ -8,26 +8,32 @@ from msgspec.structs import asdict
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Yes
 from postfach.domain.errors import Invalid
-from postfach.operations import deletion, pauses
+from postfach.operations import deletion, pauses, unannounced
 
 app, tenants, sites, forms = (typer.Typer(no_args_is_help=True) for _ in range(4))
 app.add_typer(tenants, name="tenants", help="Your clients. `apply` creates them.")
 app.add_typer(sites, name="sites", help="A client's websites and applications.")
 app.add_typer(forms, name="forms", help="A site's forms.")
 
+Force = Annotated[bool, typer.Option("--force", help="Also delete enquiries that nobody was told of, without asking.")]
+_MAX_NAMED = 10
+
 
 @tenants.command("delete")
-def delete_tenant(tenant: str, dry_run: DryRun = False, yes: Yes = False) -> None:
+def delete_tenant(tenant: str, dry_run: DryRun = False, yes: Yes = False, force: Force = False) -> None:
     """Remove a client whole."""
-    _delete(tenant, "tenant", 1, dry_run, yes)
+    _delete(tenant, "tenant", 1, dry_run, yes, force)
 
 
 @sites.command("delete")
 def delete_site(
-    site: Annotated[str, typer.Argument(metavar="TENANT/SITE")], dry_run: DryRun = False, yes: Yes = False
+    site: Annotated[str, typer.Argument(metavar="TENANT/SITE")],
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    force: Force = False,
 ) -> None:
     """Remove a site with its forms, mails, accounts, keys and users."""
-    _delete(site, "site", 2, dry_run, yes)
+    _delete(site, "site", 2, dry_run, yes, force)
 
 
 @sites.command()
@@ -43,23 +49,37 @@ def resume(site: Annotated[str, typer.Argument(metavar="TENANT/SITE")]) -> None:
 
 @forms.command("delete")
 def delete_form(
-    form: Annotated[str, typer.Argument(metavar="TENANT/SITE/FORM")], dry_run: DryRun = False, yes: Yes = False
+    form: Annotated[str, typer.Argument(metavar="TENANT/SITE/FORM")],
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    force: Force = False,
 ) -> None:
     """Remove a form with its submissions and statistics."""
-    _delete(form, "form", 3, dry_run, yes)
+    _delete(form, "form", 3, dry_run, yes, force)
 
 
-def _delete(typed: str, kind: str, depth: int, dry_run: bool, yes: bool) -> None:
+def _delete(typed: str, kind: str, depth: int, dry_run: bool, yes: bool, force: bool) -> None:
     scope = arguments.scope(typed)
     if len(scope.names) != depth:
         raise Invalid(f"{scope} is not a {kind}. Write {'/'.join(['TENANT', 'SITE', 'FORM'][:depth])}.")
     actor, wired = target.connect(), target.wired()
     holdings = asdict(deletion.holdings(actor, scope))
-    held = f"{scope} with {output.counted(holdings) or 'nothing in it'}"
+    amounts = {name: amount for name, amount in holdings.items() if name != "unannounced"}
+    held = f"{scope} with {output.counted(amounts) or 'nothing in it'}"
     remark = " Events are submissions or an application's mail, with their files." * bool(holdings["events"])
+    if unheard := holdings["unannounced"]:
+        remark += f" Enquiries that nobody was told of or has opened: {unheard:,}."
     if dry_run:
         return output.result(holdings, f"This would delete {held}.{remark}")
-    output.confirm(f"This deletes {held}.{remark} Go on?", yes)
-    with output.progress("Waiting for the last posts, then deleting events") as advance:
-        deletion.delete(actor, scope, wired.bucket, wired.user_pool, wired.environment.form_cache_seconds, advance)
+    try:
+        if unheard and not force:
+            raise deletion.Unannounced(unannounced.within(actor, scope))
+        output.confirm(f"This deletes {held}.{remark} Go on?", yes or force)
+        with output.progress("Waiting for the last posts, then deleting events") as advance:
+            seconds = wired.environment.form_cache_seconds
+            deletion.delete(actor, scope, wired.bucket, wired.user_pool, seconds, force, advance)
+    except deletion.Unannounced as error:
+        shown = "".join(f"\n  {target.command(f'submissions show {one}')}" for one in error.enquiries[:_MAX_NAMED])
+        advice = "Wait for their notification or digest, deal with them in the inbox, or add --force."
+        raise Invalid(f"{error}{shown}\n{advice}") from None
     return output.result(holdings, f"Deleted {scope}. Take it out of postfach.toml too, or `apply` creates it again.")

@@ -9,9 +9,9 @@ from postfach.domain.access import User
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.scope import SYSTEM, Scope
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.settings import ScopeConfig, inherit
 from postfach.domain.values import Value
-from postfach.operations import blocks, pauses, scopes, users
+from postfach.operations import blocks, pauses, scopes, unannounced, users
 from postfach.store import access, accounts, events, overrides, scope_configs, suppressions, tallies, webhooks
 from postfach.transport.bucket import Bucket
 from postfach.transport.user_pool import UserPool
@@ -30,6 +30,14 @@ class Holdings(Value):
     templates: int
     blocks: int
     webhooks: int
+    # Among the events, the enquiries that nobody was told of or has opened.
+    unannounced: int
+
+
+class Unannounced(Invalid):
+    def __init__(self, enquiries: list[str]) -> None:
+        super().__init__(f"Nothing was deleted. Enquiries that nobody was told of or has opened: {len(enquiries):,}.")
+        self.enquiries = enquiries
 
 
 def holdings(actor: Actor, scope: Scope) -> Holdings:
@@ -45,6 +53,7 @@ def holdings(actor: Actor, scope: Scope) -> Holdings:
         templates=sum(len(overrides.get(one).templates) for one in inside),
         blocks=len(blocks.within(actor, scope)),
         webhooks=len(webhooks.within(scope)),
+        unannounced=len(unannounced.within(actor, scope)),
     )
 
 
@@ -54,13 +63,13 @@ def delete(
     bucket: Bucket,
     pool: UserPool,
     form_cache_seconds: int,
+    force: bool,
     advance: Callable[[], None] = lambda: None,
 ) -> None:
     """Shuts the doors first and removes the scope itself last, so that a run that is cut off can be repeated."""
     _check(actor, scope)
-    _shut_doors(actor, scope, pool)
-    # A warm function knows a form for some time yet. What it accepts meanwhile is mailed as usual.
-    clock.sleep(form_cache_seconds + _IN_FLIGHT_SECONDS)
+    _close_forms(actor, scope, form_cache_seconds, force)
+    _remove_access(actor, scope, pool)
     # The index may lag behind the last posts.
     erased: set[str] = set()
     while found := set(events.all_ids(scope)) - erased:
@@ -85,14 +94,26 @@ def delete(
         tallies.delete(inner)
 
 
-def _shut_doors(actor: Actor, scope: Scope, pool: UserPool) -> None:
+def _close_forms(actor: Actor, scope: Scope, form_cache_seconds: int, force: bool) -> None:
+    """Opens them again and raises `Unannounced` if one of their posts, the last ones included, would be lost."""
     for form in _forms(scope):
         scope_configs.save(replace(form, settings=replace(form.settings, active=False)), over=form)
-    for key in access.api_keys():
-        if scope.covers(key.site):
-            access.delete_api_key(key)
+    # A warm function knows a form for some time yet. What it accepts meanwhile is mailed as usual.
+    clock.sleep(form_cache_seconds + _IN_FLIGHT_SECONDS)
+    if not force and (enquiries := unannounced.within(actor, scope)):
+        declared = {one.scope: one for one in inherit(one.declared for one in scope_configs.within(scope.tenant))}
+        for form in _forms(scope):
+            scope_configs.save(declared[form.scope], over=form)
+        raise Unannounced(enquiries)
+
+
+def _remove_access(actor: Actor, scope: Scope, pool: UserPool) -> None:
     for user in _users(actor, scope):
         users.remove(actor, pool, user.email)
+    if keys := [key for key in access.api_keys() if scope.covers(key.site)]:
+        for key in keys:
+            access.delete_api_key(key)
+        clock.sleep(_IN_FLIGHT_SECONDS)
 
 
 def _users(actor: Actor, scope: Scope) -> list[User]:
