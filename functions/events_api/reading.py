@@ -1,8 +1,9 @@
 """The routes of `/v1/submissions`."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from typing import Annotated, Literal
 
 import msgspec
@@ -11,14 +12,15 @@ from msgspec import Meta
 from functions.events_api import schema
 from postfach import clock
 from postfach.domain import ids
-from postfach.domain.event import Event
+from postfach.domain.blocks import catching
+from postfach.domain.event import Event, EventState
 from postfach.domain.scope import Scope
 from postfach.domain.shared_submission import SharedSubmission, share
 from postfach.domain.submission import InboxState
 from postfach.domain.values import Value, plain
 from postfach.file_links import FileLinks
 from postfach.runtime import web
-from postfach.store import events, scope_configs
+from postfach.store import events, rules, scope_configs
 from postfach.store.listing import Window
 
 _STATES = (InboxState.OPEN, InboxState.DONE)
@@ -54,10 +56,10 @@ def page(site: Scope, parameters: Mapping[str, str], links: FileLinks) -> schema
         raise _invalid(name) from None
     since = _time(query.since) if query.since else None
     states = [InboxState(query.state)] if query.state else _STATES
-    found = events.submissions(_scope(site, query.form), Window(since, before=query.cursor), states)
+    found = _newest(_scope(site, query.form), Window(since, before=query.cursor), states)
     listed: list[SharedSubmission] = []
     size = 0
-    for submission in _shared(found, states, links):
+    for submission in _shared(site, found, states, links):
         if len(listed) == query.limit or size > _MAX_PAGE_BYTES:
             return schema.Submissions(listed, listed[-1].id)
         listed.append(submission)
@@ -67,14 +69,28 @@ def page(site: Scope, parameters: Mapping[str, str], links: FileLinks) -> schema
 
 def one(site: Scope, event_id: str, links: FileLinks) -> SharedSubmission:
     event = events.get(event_id)
-    for submission in _shared([event] if event and site.covers(event.scope) else [], _STATES, links):
+    for submission in _shared(site, [event] if event and site.covers(event.scope) else [], _STATES, links):
         return submission
     raise web.http_error(404, "NOT_FOUND", "There is no such submission.")
 
 
-def _shared(found: Iterable[Event], states: Iterable[InboxState], links: FileLinks) -> Iterator[SharedSubmission]:
+def _newest(scope: Scope, window: Window, states: Sequence[InboxState]) -> Iterator[Event]:
+    """Those posted within the window, and then the older ones that have come out of the spam since it began."""
+    yield from events.submissions(scope, window, states)
+    if window.since:
+        older = (one for one in events.released_since(scope, window.since) if one < min(window.bounds))
+        yield from events.get_many(sorted(older, reverse=True))
+
+
+def _shared(
+    site: Scope, found: Iterable[Event], states: Iterable[InboxState], links: FileLinks
+) -> Iterator[SharedSubmission]:
+    blocks = cache(lambda: [block for one in rules.holding_for(site) for block in one.blocks])
     for event in found:
-        if event.submission and event.submission.inbox_state in states and event.is_readable(clock.now()):
+        if not (event.submission and event.submission.inbox_state in states and event.is_readable(clock.now())):
+            continue
+        # Until the handler has run, a post that a block catches is not yet in the spam.
+        if event.state is EventState.HANDLED or not catching(blocks(), event):
             yield share(event, event.submission, links.url)
 
 

@@ -11,7 +11,7 @@ from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
 from postfach.domain import event_lifecycle
 from postfach.domain.alerts import AlertKind
-from postfach.domain.blocks import first_match
+from postfach.domain.blocks import catching
 from postfach.domain.composition import Composition
 from postfach.domain.event import AccountEvent, Digest, Event, EventState, FormAlert
 from postfach.domain.people import Confirmations
@@ -50,8 +50,7 @@ class Handler:
         if not config or not event.is_readable(now):
             events.save(event_lifecycle.erase(event, now))
             return
-        submission = event.submission
-        block = first_match(blocked, event.scope, submission) if submission and not submission.released else None
+        submission, block = event.submission, catching(blocked, event)
         judged = event
         if submission and block:
             judged = replace(event, payload=replace(submission, spam_reason=SpamReason.BLOCKED))

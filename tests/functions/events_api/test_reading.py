@@ -69,3 +69,34 @@ def test_a_key_either_sends_or_reads(postfach, read):
     assert postfach.api("POST", "events", {}, read.key).status == 403
     refused = postfach.emails(COMPOSED, key=read.key)
     assert (refused.status, refused.json["name"]) == (401, "restricted_api_key")
+
+
+def test_a_blocked_post_is_not_given_before_the_handler_has_run_either(postfach, read):
+    postfach.cli("blocks", "add", "acme", "--word", "casino")
+    blocked, real = postfach.submit({"message": "casino"}), postfach.submit()
+    assert ids(read()) == [real]
+    assert read(f"/{blocked}").status == 404
+    postfach.run()
+    postfach.cli("submissions", "release", blocked)
+    assert read(f"/{blocked}").status == 200
+
+
+@pytest.mark.parametrize("trap", [{"_gotcha": "x"}, {}], ids=["suspected", "marked"])
+@pytest.mark.parametrize("words", [["release"], ["reply", "--message", "Gladly"]], ids=["released", "answered"])
+def test_polling_finds_a_post_when_it_comes_out_of_the_spam(postfach, read, trap, words):
+    def poll(query=""):
+        return read(f"?since={polled_at:%FT%TZ}{query}")
+
+    post = postfach.submit({"email": VISITOR} | trap)
+    postfach.run()
+    postfach.cli("submissions", "spam", post)
+    postfach.clock.sleep(3600)
+    polled_at, newer = postfach.clock.now(), postfach.submit()
+    postfach.cli("submissions", *words, post)
+    assert ids(poll()) == [newer, post]
+    assert ids(poll(f"&cursor={poll('&limit=1').json['next_cursor']}")) == [post]
+    assert ids(poll(f"&cursor={post}")) == []
+    assert ids(poll("&form=careers")) == []
+    postfach.clock.sleep(1)
+    polled_at = postfach.clock.now()
+    assert ids(poll()) == []

@@ -7,8 +7,8 @@ from enum import StrEnum
 
 from postfach.domain.address import Address, parse_domain
 from postfach.domain.errors import Invalid
+from postfach.domain.event import Event
 from postfach.domain.scope import Scope
-from postfach.domain.submission import Submission
 from postfach.domain.values import Value
 
 MAX_PER_TENANT = 1000
@@ -44,8 +44,11 @@ def spelling(kind: BlockKind, typed: str) -> str:
     return _plain(typed)
 
 
-def first_match(blocks: Iterable[Block], form: Scope, submission: Submission) -> Block | None:
-    applying = [block for block in blocks if block.scope.covers(form)]
+def catching(blocks: Iterable[Block], event: Event) -> Block | None:
+    """The first block that matches a submission. None catches one that a person has released."""
+    if not (submission := event.submission) or submission.released:
+        return None
+    applying = [block for block in blocks if block.scope.covers(event.scope)]
     text = "\n".join(map(_plain, submission.typed)) if applying else ""
     email = submission.email
     own = {

@@ -64,7 +64,7 @@ def _send(actor: Actor, event_id: str, message: str, corrected: Address | None) 
     # Whoever answers a post has read it, and does not take it for spam.
     answered = replace(submission, done=True, read=True, spam_reason=None, summarised=False, answered_by=actor.name)
     # Writing the event too keeps an erasure from missing this mail.
-    writes = [mails.put(job), *triage.out_of_digest(event)]
+    writes = [mails.put(job), *triage.no_longer_withheld(event)]
     changed = triage.recounted(entry, answered)
     writes += submission_calls.plan(changed, webhooks.near(event.scope), now) if submission.spam_reason else []
     triage.count(event, intake.store_related(changed, to, *writes))

@@ -51,15 +51,17 @@ def release(actor: Actor, event_id: str) -> bool:
         raise Invalid(f"The event {event_id} held a code, login link or device that is wiped. Send it again.")
     told_by = (job.payload.type for job in mails.of_event(event.id))
     if event.submission and any(kind.for_staff or kind.answers_submission for kind in told_by):
-        _change(actor, event_id, lambda one: replace(one, spam_reason=None))
+        _change(actor, event_id, lambda one: replace(one, spam_reason=None), *no_longer_withheld(event))
         return False
-    events.save(event_lifecycle.release(event, clock.now()), *out_of_digest(event))
+    events.save(event_lifecycle.release(event, clock.now()), *no_longer_withheld(event))
     return True
 
 
-def out_of_digest(event: Event) -> list[Write]:
-    digest = event.submission and event.submission.digest
-    return [digests.delete_entry(digest, event.id)] if digest else []
+def no_longer_withheld(event: Event) -> list[Write]:
+    """Takes a submission out of its digest and, if it was spam, lets those find it who poll for new ones."""
+    digest, was_spam = (event.submission.digest, event.submission.spam_reason) if event.submission else (None, None)
+    writes = [digests.delete_entry(digest, event.id)] if digest else []
+    return [*writes, events.note_release(event, clock.now())] if was_spam else writes
 
 
 def save(entry: Entry, changed: Submission, *also: Write) -> None:
@@ -78,9 +80,9 @@ def count(before: Event, after: Event) -> None:
         counting.count_submission(before, after)
 
 
-def _change(actor: Actor, event_id: str, change: Callable[[Submission], Submission]) -> None:
+def _change(actor: Actor, event_id: str, change: Callable[[Submission], Submission], *also: Write) -> None:
     while True:
         entry = submissions.get(actor, event_id)
         changed = change(entry.submission)
         with contextlib.suppress(Conflict):
-            return save(entry, changed) if changed != entry.submission else None
+            return save(entry, changed, *also) if changed != entry.submission else None

@@ -20,6 +20,7 @@ from postfach.store.table import Delete, Key, Put, Write
 # TTL is only the backstop: it would leave files and addresses behind, so the cleanup gets a long lead.
 TTL_LEAD = timedelta(days=30)
 MAX_COUNTED = 1000
+_RELEASED = "released"
 
 
 # Where format 1 listed submissions, without and with a spam reason. Lists read these first, until they are empty.
@@ -70,6 +71,20 @@ def put(event: Event) -> Put[Event]:
 def submissions(scope: Scope, window: Window, states: Sequence[InboxState]) -> Iterator[Event]:
     """May give some of another state too."""
     return get_many(_submission_ids(scope, window, states))
+
+
+def note_release(event: Event, now: datetime) -> Write:
+    """Lists a submission by the time at which it came out of the spam, as its own id has the time of its post."""
+    listed = listing.entry(ids.first_at(now) + event.id, event.scope, owner=_RELEASED, status_key=None)
+    return Put(
+        Key(partition(event.id), _RELEASED, Record), Record(), event.expires_at + TTL_LEAD, overwrite=True, **listed
+    )
+
+
+def released_since(scope: Scope, moment: datetime) -> Iterator[str]:
+    """The ids of a site's or form's submissions that have come out of the spam since then."""
+    found = listing.by_owner(scope, [scope.site], Window(since=moment), [_RELEASED])
+    return (listed[len(listed) // 2 :] for listed in found)
 
 
 def count_open(scope: Scope) -> int:
