@@ -1,6 +1,5 @@
 """A table that 0.1.0 left behind, with mail in every state. Its file never changes."""
 
-import base64
 import json
 from collections import Counter
 from datetime import datetime
@@ -14,6 +13,7 @@ from tests.harness.admin import Person
 from tests.harness.doors import Refused
 from tests.harness.example import OWNER, VISITOR
 from tests.harness.faults import Crash, calling
+from tests.store.old_tables import put_items, within
 
 TABLE = json.loads((Path(__file__).parents[1] / "flows" / "backups" / "format-1-table.json").read_text())
 EVENTS = TABLE["events"]
@@ -21,21 +21,12 @@ EVENTS = TABLE["events"]
 
 @pytest.fixture
 def old(postfach):
-    for item in TABLE["items"]:
-        binary = {"packed": {"B": base64.b64decode(item["packed"]["B"])}} if "packed" in item else {}
-        postfach.resources.dynamodb.put_item(TableName=postfach.name, Item=item | binary)
+    put_items(postfach, TABLE["items"])
     for key, content in TABLE["files"].items():
         postfach.resources.s3.put_object(Bucket=postfach.name, Key=key, Body=content.encode())
     postfach.clock.time, postfach.key = datetime.fromisoformat(TABLE["now"]), TABLE["api_key"]
     postfach.changes()
     return postfach
-
-
-def within(new, then):
-    """What `new` says of all that `then` said."""
-    if isinstance(then, dict):
-        return {name: within(new[name], value) for name, value in then.items()}
-    return [within(*pair) for pair in zip(new, then, strict=True)] if isinstance(then, list) else new
 
 
 def listed(postfach, scope):
