@@ -61,10 +61,10 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
     unclaimed = storage.bucket.arn_for_objects(f"{topology.UNCLAIMED_PREFIX}*")
     allow([CONTACT_API], "s3:DeleteObject", unclaimed, wildcard="A key holds its grant's id.")
     # Whichever function sees a composed mail's last job finish wipes its files.
-    erasing = [EVENTS_API, ADMIN, PREPARER, DISPATCHER, FEEDBACK, CLEANUP]
+    erasing = [ADMIN, PREPARER, DISPATCHER, FEEDBACK, CLEANUP]
     allow(erasing, "s3:DeleteObject", files, wildcard=any_file)
     # Without it, S3 also answers a missing file with 403.
-    allow([CONTACT_API, *erasing], "s3:ListBucket", storage.bucket.bucket_arn)
+    allow([CONTACT_API, EVENTS_API, *erasing], "s3:ListBucket", storage.bucket.bucket_arn)
 
     allow([CONTACT_API, EVENTS_API, PREPARER, WEBHOOK], "secretsmanager:GetSecretValue", storage.secret.secret_arn)
     allow([PREPARER, DISPATCHER], "sqs:SendMessage", messaging.queue.queue_arn, messaging.express_queue.queue_arn)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from functions.events_api import custom_mail
 from functions.events_api.allowance import Allowance
 from functions.events_api.event_request import EventRequest
+from functions.events_api.keys import Caller
 from postfach import clock, intake
 from postfach.domain import event_lifecycle, mail_types
 from postfach.domain.address import Address
@@ -17,9 +18,9 @@ from postfach.domain.event import AccountEvent, AccountState, IdempotencyRecord
 from postfach.domain.job import Priority
 from postfach.domain.people import Account
 from postfach.domain.scope import Scope
-from postfach.domain.settings import ScopeConfig
 from postfach.runtime import web
 from postfach.store import Write, accounts, addresses, idempotency, render_contexts
+from postfach.store.allowances import Kind
 from postfach.transport.secrets import Secrets
 
 _IDEMPOTENT_FOR = timedelta(hours=24)
@@ -35,19 +36,19 @@ class _Recipient(NamedTuple):
 
 
 def admit(
-    config: ScopeConfig, request: EventRequest, idempotency_key: str | None, signer: Secrets, allowance: Allowance
+    caller: Caller, request: EventRequest, idempotency_key: str | None, signer: Secrets, allowance: Allowance
 ) -> str:
     # A conflict means that another request changed the account or used the key. The next try sees which.
     for _ in range(_TRIES):
         with contextlib.suppress(Conflict):
-            return _store(config, request, idempotency_key, signer, allowance)
+            return _store(caller, request, idempotency_key, signer, allowance)
     raise Conflict
 
 
 def _store(
-    config: ScopeConfig, request: EventRequest, idempotency_key: str | None, signer: Secrets, allowance: Allowance
+    caller: Caller, request: EventRequest, idempotency_key: str | None, signer: Secrets, allowance: Allowance
 ) -> str:
-    sign, now = signer.sign, clock.now()
+    config, sign, now = caller.config, signer.sign, clock.now()
     name = sign("idempotency", f"{config.scope} {idempotency_key}".encode()) if idempotency_key else None
     earlier = idempotency.get(name) if name else None
     if earlier and now < earlier.expires_at:
@@ -65,14 +66,15 @@ def _store(
         data = {key: value for key, value in request.data.items() if key not in secrets}
         sent = replace(sent, template=request.template, data=data, secrets=secrets, deadline=request.deadline)
         sent = replace(sent, email=recipient.email, languages=languages, account=recipient.account)
-    event = replace(event_lifecycle.receive(config, sent, now, name), bulk=allowance.burst.add(1, now))
+    event = replace(event_lifecycle.receive(config, sent, now, name), key=caller.key, bulk=allowance.burst.add(1, now))
     writes = recipient.writes
     if recipient.email and not event.email:
         writes.append(addresses.put(config.scope, recipient.email))
     if name:
         record = IdempotencyRecord(name, event.id, now + _IDEMPOTENT_FOR, sign("event", request.canonical))
         writes.append(idempotency.put(record.replacing(earlier)))
-    with allowance.spending(config, int(bool(request.template)), codes=event.priority is Priority.EXPRESS):
+    kind = Kind.CODES if event.priority is Priority.EXPRESS else Kind.MAILS
+    with allowance.spending(config, kind, 1, now) if request.template else contextlib.nullcontext():
         return intake.store(event, *writes).id
 
 

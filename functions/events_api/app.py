@@ -47,9 +47,9 @@ def _allowances(_: Wiring) -> Mapping[Scope, Allowance]:
 def _route(http: Request, secrets: Secrets, allowances: Mapping[Scope, Allowance], links: FileLinks) -> Response:
     match http.method, http.path.rstrip("/").split("/")[2:]:
         case "POST", ["events"]:
-            config, request = keys.config_of(http), event_request.read(http.body, clock.now())
+            caller, request = keys.caller_of(http), event_request.read(http.body, clock.now())
             event_id = admission.admit(
-                config, request, http.headers.get("idempotency-key"), secrets, allowances[config.scope]
+                caller, request, http.headers.get("idempotency-key"), secrets, allowances[caller.config.scope]
             )
             return web.json_response(202, schema.Accepted(event_id))
         case "GET", ["events", event_id]:

@@ -1,8 +1,9 @@
 """Whose request it is. A key sees its own site and nothing else."""
 
 import hmac
+from typing import NamedTuple
 
-from postfach.domain.access import Ability, digest_of
+from postfach.domain.access import Ability, ApiKey, digest_of
 from postfach.domain.scope import Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.runtime import web
@@ -10,7 +11,25 @@ from postfach.runtime.web import HttpError, Problem, Request
 from postfach.store import access, scope_configs
 
 
+class Caller(NamedTuple):
+    """An application that may send."""
+
+    key: str
+    config: ScopeConfig
+
+
 def site_of(http: Request, to: Ability = Ability.SEND) -> Scope:
+    return _key(http, to).site
+
+
+def caller_of(http: Request) -> Caller:
+    key = _key(http, Ability.SEND)
+    if not (config := scope_configs.get(key.site)):
+        raise web.http_error(404, "NOT_FOUND", "This key's site no longer exists.")
+    return Caller(key.id, config)
+
+
+def _key(http: Request, to: Ability) -> ApiKey:
     scheme, _, token = http.headers.get("authorization", "").partition(" ")
     token = token.strip()
     key = access.api_key(token.removeprefix("pf_").partition("_")[0][:40]) if scheme.lower() == "bearer" else None
@@ -19,11 +38,4 @@ def site_of(http: Request, to: Ability = Ability.SEND) -> Scope:
         raise HttpError(401, problem, headers={"WWW-Authenticate": "Bearer"})
     if key.can is not to:
         raise web.http_error(403, "FORBIDDEN", f"This key may only {key.can}. Create one with --can {to}.")
-    return key.site
-
-
-def config_of(http: Request) -> ScopeConfig:
-    config = scope_configs.get(site_of(http))
-    if not config:
-        raise web.http_error(404, "NOT_FOUND", "This key's site no longer exists.")
-    return config
+    return key

@@ -4,14 +4,13 @@ from datetime import timedelta
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from functions.handler import migration
 from functions.handler.handling import Handler
-from functions.handler.migration import migrate
 from postfach import telemetry
 from postfach.alerts.alerter import Alerter
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.pause import Pause
 from postfach.runtime.sweep import Sweep, is_stream, one_by_one
-from postfach.store import events
 from postfach.store.due import DueQueue
 from postfach.topology import Metric
 from postfach.wiring import Wiring
@@ -24,10 +23,10 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     if is_stream(payload):
         sweep.stream(payload, one_by_one(handler.handle_new))
         return
-    sweep.queue(DueQueue.BULK_EVENT)
+    has_spare_time = sweep.queue(DueQueue.BULK_EVENT)
     telemetry.measure(Metric.HANDLER_RUNS)
     pause = wiring.once(_migration_pause)
-    if pause.is_over() and sweep.through(events.unmigrated_ids(), one_by_one(migrate)):
+    if has_spare_time and pause.is_over() and sweep.through(migration.waiting(), one_by_one(migration.migrate)):
         pause.begin()
 
 

@@ -4,20 +4,19 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from functions.handler import application_mail, form_mail
+from functions.handler import form_mail
 from functions.handler.plan import Plan
 from postfach import clock, counting
 from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
-from postfach.domain import event_lifecycle
+from postfach.domain import application_mail, event_lifecycle
 from postfach.domain.alerts import AlertKind
 from postfach.domain.blocks import catching
-from postfach.domain.composition import Composition
 from postfach.domain.event import AccountEvent, Digest, Event, EventState, FormAlert
 from postfach.domain.people import Confirmations
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.submission import SpamReason, Submission
-from postfach.jobs import submission_calls
+from postfach.jobs import application_jobs, submission_calls
 from postfach.store import addresses, blocks, events, handling, mails, scope_configs
 
 # A first try does not wait for our clock to catch up with the intake's.
@@ -42,6 +41,8 @@ class Handler:
             event = events.save(event_lifecycle.count_try(event, now))
         if event.state is EventState.RECEIVED:
             self._handle(event, now)
+        elif event.is_stopped and event.composition:
+            application_jobs.stop(event.id)
         elif event.state is EventState.FAILED:
             self._finalize(event, now)
 
@@ -70,15 +71,11 @@ class Handler:
                 return form_mail.plan(event, submission, config, confirmations, now)
             case Digest() as digest:
                 return form_mail.plan_digest(event, digest, config.settings, now)
-            case AccountEvent() as sent:
-                if sent.former_address:
-                    addresses.release(event.scope, sent.former_address)
-                return application_mail.plan(event, sent, config.settings, now)
-            case Composition() as composed:
-                return application_mail.plan_composed(event, composed, config.settings, now)
+            case AccountEvent(former_address=str() as former):
+                addresses.release(event.scope, former)
             case FormAlert(alert=kind, about=about):
                 self._alerter.send(Alert(kind, event.scope, about))
-        return Plan(event.payload, [], [])
+        return Plan(*application_mail.plan(event, config.settings, now), [])
 
     def _finalize(self, event: Event, now: datetime) -> None:
         alert = Alert(AlertKind.EVENT_FAILED, event.scope, event.id)

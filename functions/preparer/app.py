@@ -1,5 +1,7 @@
 """Woken by the stream for speed, and each minute for certainty."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from datetime import timedelta
 from functools import partial
 
@@ -11,8 +13,10 @@ from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock, telemetry
 from postfach.alerts.alerter import Alerter
+from postfach.domain.burst import Burst
 from postfach.domain.call import is_call
 from postfach.domain.job import Priority
+from postfach.domain.scope import Scope
 from postfach.file_links import FileLinks
 from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Payload, entry
@@ -29,9 +33,8 @@ from postfach.wiring import Wiring
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
     environment, capacity = wiring.environment, wiring.once(_capacity)
     content = partial(Content, environment, wiring.clients.region, FileLinks(wiring.secrets, environment.url))
-    preparer = Preparer(
-        wiring.queues, capacity, Finalizer(Alerter(wiring.alert_topic, environment), wiring.bucket), content
-    )
+    finalizer = Finalizer(Alerter(wiring.alert_topic, environment), wiring.bucket)
+    preparer = Preparer(wiring.queues, capacity, finalizer, content, wiring.once(_bursts))
     sweep = Sweep(preparer.prepare_due, context, [DueQueue.EXPRESS_MAIL, DueQueue.MAIL], MAX_BATCH)
     if is_stream(payload):
         sweep.stream(payload, partial(_take_new, preparer, wiring.queues))
@@ -58,6 +61,11 @@ def _take_new(preparer: Preparer, queues: Queues, job_ids: list[str]) -> None:
 def _measuring_pause(_: Wiring) -> Pause:
     """The alarm needs one value in five minutes."""
     return Pause(timedelta(minutes=3))
+
+
+def _bursts(_: Wiring) -> Mapping[Scope, Burst]:
+    """Of each site's scheduled mail, as it comes due."""
+    return defaultdict(Burst)
 
 
 def _capacity(wiring: Wiring) -> QueueCapacity:

@@ -193,9 +193,9 @@ def test_a_backup_holds_what_is_yet_to_be_sent_and_no_code(postfach, back_up, em
     template = {"id": "magic", "variables": {"code": "QX7-4ZK"}}
     postfach.compose(html=None, template=template, scheduled_at="in 1 hour", attachments=[{"content": "U0VDUkVU"}])
     backup, restored = back_up(), empty()
-    assert waiting in restored.cli("restore", *backup)["stopped_events"]
+    (stopped,) = (mail for mail in restored.cli("restore", *backup)["stopped_mails"] if mail.startswith(waiting))
     assert ("QX7-4ZK" in restored.dump(), list(restored.files().values())) == (False, [PDF])
-    restored.cli("submissions", "release", waiting)
+    restored.cli("mails", "retry", stopped)
     assert restored.wait() == []
     assert restored.wait(2 * 3600)[0].files == [("Rechnung März.pdf", PDF)]
 

@@ -9,28 +9,28 @@ from functions.admin.routes import Routes
 from postfach.domain import recipients
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
-from postfach.domain.job import Status
+from postfach.domain.mail import MailFilter
 from postfach.operations import mail_log, retries
 from postfach.operations.retries import CannotRetry
 from postfach.runtime.web import Response
 
 routes = Routes()
 
-_TABS = {"": None, "pending": Status.PENDING, "sent": Status.SENT, "failed": Status.FAILED, "bounced": None}
+_TABS = ("", "scheduled", "pending", "sent", "failed", "bounced", "canceled")
 
 
 @routes.get("/mails")
 def mails(request: AdminRequest) -> Response:
     show = request.query("show") if request.query("show") in _TABS else ""
     window = filters.window(request, request.query("before"))
-    found = mail_log.newest(request.actor, request.scope, window, _TABS[show], bounced=show == "bounced")
+    found = mail_log.newest(request.actor, request.scope, window, MailFilter(show) if show else None)
     wanted = request.query("q").strip().lower()
     page = paging.page(
         found,
         lambda job: job.id,
         lambda job: mail_log.has_tag(job, wanted) or any(wanted in to.lower() for to in recipients.everyone(job)),
     )
-    return request.page("mails", page=page, topics=mail_log.topics(page.rows), tabs=list(_TABS), show=show)
+    return request.page("mails", page=page, topics=mail_log.topics(page.rows), tabs=_TABS, show=show)
 
 
 @routes.get("/mails/<identifier>")
@@ -68,4 +68,4 @@ def retry(request: AdminRequest, identifier: str) -> Response:
         return mail(request, identifier, 422, request.t("error.address"))
     if request.query("from") == "inbox":
         return request.done(f"inbox/{job.event}", "retried", **filters.place(request))
-    return request.done(f"mails/{identifier}", "retried")
+    return request.done(f"mails/{identifier}", "rescheduled" if job.is_scheduled else "retried")

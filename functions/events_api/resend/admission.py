@@ -5,20 +5,22 @@ is derived from that. So a repetition finds what is stored already, and adds the
 """
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
 from functions.events_api.allowance import Allowance
+from functions.events_api.keys import Caller
 from functions.events_api.resend.drafts import Draft
 from postfach import clock, store
 from postfach.domain import event_lifecycle, ids
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, IdempotencyRecord
-from postfach.domain.settings import ScopeConfig
 from postfach.runtime import web
 from postfach.store import Write, addresses, contents, events, idempotency
+from postfach.store.allowances import Kind
 from postfach.transport.bucket import Bucket
 from postfach.transport.secrets import Secrets
 
@@ -31,8 +33,9 @@ ReadDrafts = Callable[[datetime], dict[int, Draft]]
 
 
 class Admission:
-    def __init__(self, config: ScopeConfig, secrets: Secrets, bucket: Bucket, allowance: Allowance) -> None:
-        self._config, self._secrets, self._bucket, self._allowance = config, secrets, bucket, allowance
+    def __init__(self, caller: Caller, secrets: Secrets, bucket: Bucket, allowance: Allowance) -> None:
+        self._key, self._config = caller
+        self._secrets, self._bucket, self._allowance = secrets, bucket, allowance
 
     def admit(self, read: ReadDrafts, idempotency_key: str | None, canonical: Callable[[], bytes]) -> list[str]:
         if not idempotency_key:
@@ -67,11 +70,20 @@ class Admission:
         drafts = {_mail_id(request_id, place): draft for place, draft in read(ids.time_of(request_id)).items()}
         stored = {event.id for event in events.get_many(drafts)} if is_repetition else set()
         missing = {mail_id: draft for mail_id, draft in drafts.items() if mail_id not in stored}
-        with self._allowance.spending(
-            self._config, sum(len(draft.composition.recipients) for draft in missing.values())
-        ):
+        with self._spending(missing.values()):
             store.commit_in_order([first, *(list(self._writes(*one)) for one in missing.items()), last])
         return list(drafts)
+
+    @contextlib.contextmanager
+    def _spending(self, drafts: Iterable[Draft]) -> Iterator[None]:
+        now, by_day = clock.now(), Counter[datetime]()
+        for composed in (draft.composition for draft in drafts):
+            leaving_at = max(now, composed.scheduled_at or now)
+            by_day[leaving_at.replace(hour=0, minute=0, second=0, microsecond=0)] += len(composed.recipients)
+        with contextlib.ExitStack() as charges:
+            for day, mails in by_day.items():
+                charges.enter_context(self._allowance.spending(self._config, Kind.MAILS, mails, day))
+            yield
 
     def _writes(self, mail_id: str, draft: Draft) -> Iterator[Write]:
         """It stores the files first."""
@@ -89,6 +101,7 @@ class Admission:
         event = replace(
             event_lifecycle.receive(self._config, replace(composed, scheduled_at=None), ids.time_of(mail_id)),
             id=mail_id,
+            key=self._key,
             subjects=tuple(address.digest for address in composed.people),
             bulk=self._allowance.burst.add(len(composed.recipients), now),
         )

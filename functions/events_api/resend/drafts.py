@@ -76,9 +76,7 @@ class Drafts:
         if sender.address.digest == self._shared_sender.digest:
             if sent.template and (settings.sender or self._shared_sender).digest == sender.address.digest:
                 return None
-        elif sender.address.domain in settings.sender_domains or (
-            settings.sender and settings.sender.digest == sender.address.digest
-        ):
+        elif settings.allows_sender(sender.address):
             return sender
         advice = "Add its domain to the site's sender_domains. The stage's own sender needs a template."
         raise web.http_error(403, "validation_error", f"This key may not send from {sender.address}. {advice}")

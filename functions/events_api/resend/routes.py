@@ -8,14 +8,14 @@ import msgspec
 
 from functions.events_api import event_request, keys
 from functions.events_api.allowance import Allowance
-from functions.events_api.resend import fields, schema, stored
+from functions.events_api.keys import Caller
+from functions.events_api.resend import fields, scheduled, schema, stored
 from functions.events_api.resend.admission import Admission, ReadDrafts
 from functions.events_api.resend.drafts import Draft, Drafts
 from functions.events_api.resend.errors import invalid
 from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.scope import Scope
-from postfach.domain.settings import ScopeConfig
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Request, Response
 from postfach.transport.bucket import Bucket
@@ -38,28 +38,30 @@ class Routes:
     def _route(self, http: Request) -> object:
         match http.method, [*filter(None, http.path.split("/"))]:
             case "POST", ["emails"]:
-                return self._send(keys.config_of(http), http)
+                return self._send(keys.caller_of(http), http)
             case "POST", ["emails", "batch"]:
-                return self._send_batch(keys.config_of(http), http)
+                return self._send_batch(keys.caller_of(http), http)
             case "GET", ["emails", mail_id]:
-                return stored.show(keys.config_of(http), mail_id, self._shared_sender, self._bucket)
+                return stored.show(keys.caller_of(http).config, mail_id, self._shared_sender, self._bucket)
             case "PATCH", ["emails", mail_id]:
-                site, change = keys.site_of(http), event_request.json_of(http.body, schema.NewTime, 1024)
-                return stored.reschedule(site, mail_id, fields.sending_time(change.scheduled_at, clock.now()))
+                config, change = keys.caller_of(http).config, event_request.json_of(http.body, schema.NewTime, 1024)
+                at = fields.sending_time(change.scheduled_at, clock.now())
+                return scheduled.move(config, mail_id, at, self._allowances[config.scope])
             case "POST", ["emails", mail_id, "cancel"]:
-                return stored.cancel(keys.config_of(http), mail_id, self._bucket)
+                config = keys.caller_of(http).config
+                return scheduled.cancel(config, mail_id, self._allowances[config.scope])
         raise web.http_error(
             404, "NOT_FOUND", "Postfach has no such route. Of Resend's API, it has those that send mail."
         )
 
-    def _send(self, config: ScopeConfig, http: Request) -> schema.Sent:
+    def _send(self, caller: Caller, http: Request) -> schema.Sent:
         document = event_request.json_of(http.body, dict[str, Any], MAX_BYTES)
         (mail_id,) = self._admit(
-            config, http, document, lambda now: {0: Drafts(config, self._shared_sender, now).read(document)}
+            caller, http, document, lambda now: {0: Drafts(caller.config, self._shared_sender, now).read(document)}
         )
         return schema.Sent(mail_id)
 
-    def _send_batch(self, config: ScopeConfig, http: Request) -> schema.BatchSent:
+    def _send_batch(self, caller: Caller, http: Request) -> schema.BatchSent:
         documents = event_request.json_of(http.body, list[Any], MAX_BYTES)
         if not 0 < len(documents) <= _MAX_BATCH:
             raise invalid(f"A batch holds 1 to {_MAX_BATCH} mails.")
@@ -67,7 +69,7 @@ class Routes:
         refused: dict[int, str] = {}
 
         def read(now: datetime) -> dict[int, Draft]:
-            drafts, valid = Drafts(config, self._shared_sender, now), {}
+            drafts, valid = Drafts(caller.config, self._shared_sender, now), {}
             for place, document in enumerate(documents):
                 try:
                     valid[place] = drafts.read(document)
@@ -79,15 +81,15 @@ class Routes:
                     refused[place] = error.sentence
             return valid
 
-        mail_ids = self._admit(config, http, [permissive, documents], read)
+        mail_ids = self._admit(caller, http, [permissive, documents], read)
         # A repetition is answered without reading its mails.
         if len(mail_ids) + len(refused) < len(documents):
             read(clock.now())
         errors = [schema.BatchError(*one) for one in refused.items()]
         return schema.BatchSent([schema.Sent(one) for one in mail_ids], errors if permissive else None)
 
-    def _admit(self, config: ScopeConfig, http: Request, document: object, read: ReadDrafts) -> list[str]:
-        admission = Admission(config, self._secrets, self._bucket, self._allowances[config.scope])
+    def _admit(self, caller: Caller, http: Request, document: object, read: ReadDrafts) -> list[str]:
+        admission = Admission(caller, self._secrets, self._bucket, self._allowances[caller.config.scope])
         return admission.admit(
             read, http.headers.get("idempotency-key"), lambda: msgspec.json.encode(document, order="sorted")
         )

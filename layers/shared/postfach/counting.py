@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from postfach import telemetry
 from postfach.domain import statistics
 from postfach.domain.event import Event, EventState
-from postfach.domain.job import Status
+from postfach.domain.job import FailureReason, Status
 from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.statistics import Measure, Tally
@@ -65,7 +65,8 @@ def _labels(event: Event) -> list[tuple[Measure, str]]:
 
 def count_mail(before: MailJob, after: MailJob) -> None:
     for job, amount in ((before, -1), (after, 1)):
-        if job.finished and before.status is not after.status:
+        # A backup stops a job without counting it.
+        if job.status in _MEASURES and job.reason is not FailureReason.RESTORED and before.status is not after.status:
             count(job.scope, job.created_at, job.timezone, _MEASURES[job.status], amount=amount)
 
 

@@ -56,7 +56,7 @@ def _leave_composition(bucket: Bucket, event_id: str, address: Address) -> None:
                 if job.payload.to.digest == address.digest:
                     mails.delete(job)
             compositions.forget(event, address)
-            if event.state is EventState.HANDLED and not rest.canceled:
+            if event.state is EventState.HANDLED:
                 compositions.wipe_if_unneeded(event_id, bucket)
             return _unrelate(event, address)
     return None

@@ -119,10 +119,9 @@ def test_a_repetition_gets_the_first_answer_even_after_its_sender_was_withdrawn(
     postfach.configure()
     postfach.clock.sleep(60)
     assert postfach.emails({"scheduled_at": "in 1 minute"} | COMPOSED, idempotency_key="k").json == first
-    assert (error(postfach.emails(COMPOSED, idempotency_key="k")), len(postfach.wait())) == (
-        (409, "invalid_idempotent_request"),
-        1,
-    )
+    assert error(postfach.emails(COMPOSED, idempotency_key="k")) == (409, "invalid_idempotent_request")
+    postfach.configure(SHOP)
+    assert len(postfach.wait()) == 1
 
 
 def test_a_batch_takes_few_round_trips_and_its_key_completes_it_after_a_503(postfach):

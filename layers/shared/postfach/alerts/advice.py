@@ -55,6 +55,17 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
         "The mail server twice gave no answer to a mail; it may have arrived",
         [_Step("See whom to ask before you send it again", _SHOW.command)],
     ),
+    AlertKind.SENDER_WITHDRAWN: (
+        "A mail was not sent, as its site may no longer send from that address",
+        [_SHOW, _Step("If it should go, put its domain back in sender_domains, apply, and then", _RETRY.command)],
+    ),
+    AlertKind.MISSED: (
+        "A scheduled mail's time has come, but a restore has stopped it",
+        [
+            _Step("See what the restore has stopped", "mails retry --all-failed {tenant} --dry-run"),
+            _Step("Unless the old stack has sent it, send it", _RETRY.command),
+        ],
+    ),
     AlertKind.CRASHED: ("A mail crashed the preparer five times", [_DOCTOR, _RETRY]),
     AlertKind.EVENT_FAILED: (
         "An event crashed the handler five times",

@@ -70,6 +70,8 @@ def read(
         *(f"Was under way, and may have gone out: {command(f'mails retry {one}')}" for one in restored.stopped_mails),
         *(f"Was not yet handled: {command(f'submissions release {one}')}" for one in restored.stopped_events),
     ]
+    if restored.stopped_mails:
+        lines.append("A scheduled mail that you retry keeps its time. You are alerted if that time comes first.")
     if restored.files:
         lines.append("Links to files in earlier mails do not work here. The files are in the admin.")
     if keys:

@@ -13,8 +13,7 @@ from postfach.domain import ids, recipients
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.domain.job import Status
-from postfach.domain.mail import MailJob
+from postfach.domain.mail import MailFilter, MailJob
 from postfach.operations import mail_log, retries, views
 from postfach.operations.retries import Selection
 from postfach.store.listing import Window
@@ -26,7 +25,7 @@ app.add_typer(commands, name="mails", help="What was sent, and what was not.")
 @commands.command("list")
 def list_mails(
     scope: ScopeText,
-    status: Status | None = None,
+    status: MailFilter | None = None,
     to: Annotated[str | None, typer.Option(help="Only mail that went to this address.")] = None,
     tag: Annotated[str | None, typer.Option(metavar="NAME=VALUE", help="Only composed mail with this tag.")] = None,
     bounced: Annotated[bool, typer.Option("--bounced", help="Only bounces and complaints.")] = False,
@@ -35,14 +34,13 @@ def list_mails(
 ) -> None:
     """List the mails, newest first."""
     actor = target.connect()
-    found = mail_log.newest(
-        actor, arguments.scope(scope), Window(arguments.moment(since, clock.now())), status, bounced
-    )
+    window = Window(arguments.moment(since, clock.now()))
+    found = mail_log.newest(actor, arguments.scope(scope), window, MailFilter.BOUNCED if bounced else status)
     if tag:
         found = (job for job in found if mail_log.has_tag(job, tag))
     if recipient := arguments.address(to):
         found = (job for job in found if recipients.find(job, recipient.digest))
-    columns = ("id", "created_at", "template", "to", "status", "delivery", "reason", "answer")
+    columns = ("id", "created_at", "template", "to", "status", "scheduled_at", "delivery", "reason", "answer")
     output.rows(map(views.mail, islice(found, limit)), *columns, empty="There are no mails.")
 
 
@@ -86,13 +84,12 @@ def retry(
     actor = target.connect()
     if identifier:
         mail = _retry(actor, identifier, arguments.address(to), dry_run)
-        return output.result(
-            views.mail(mail), f"It {'would go' if dry_run else 'goes'} to {mail.payload.to} within a minute."
-        )
+        when = f"at its own time, {output.text(mail.scheduled_at)}" if mail.is_scheduled else "within a minute"
+        return output.result(views.mail(mail), f"It {'would go' if dry_run else 'goes'} to {mail.payload.to} {when}.")
     selection = Selection(arguments.moment(since, clock.now()), arguments.address(was), arguments.address(to))
     with output.progress("Retrying") as advance:
         retried = retries.retry_failed(actor, arguments.scope(str(all_failed)), selection, dry_run, advance)
-    output.rows(map(views.mail, retried.mails), "id", "created_at", "scope", "template", "to", empty="")
+    output.rows(map(views.mail, retried.mails), "id", "created_at", "scheduled_at", "scope", "template", "to", empty="")
     output.remark(f"{'Would be sent' if dry_run else 'Sent'} again: {len(retried.mails):,}.")
     for obstacle in filter(retried.passed_over.get, retries.Obstacle):
         output.remark(f"Passed over: {retried.passed_over[obstacle]:,}, as {obstacle.about()}.")

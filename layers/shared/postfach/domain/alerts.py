@@ -15,8 +15,10 @@ class AlertKind(StrEnum):
     UNRENDERABLE = "unrenderable"
     CRASHED = "crashed"
     UNCONFIRMED = "unconfirmed"
+    SENDER_WITHDRAWN = "sender_withdrawn"
 
     EVENT_FAILED = "event_failed"
+    MISSED = "missed"
     BOUNCED = "bounced"
     HELD = "held"
     FELL_BACK = "fell_back"
@@ -32,7 +34,7 @@ class AlertKind(StrEnum):
 class AlertLog(Record):
     """When a kind of alert was last sent, and when it may be again."""
 
-    VERSION = 3
+    VERSION = 4
 
     kind: AlertKind
     quiet_until: datetime

@@ -68,7 +68,7 @@ def topics(before: MailJob, after: MailJob) -> Iterator[Topic]:
     mail = after.payload
     if not mail.from_application or after.round != before.round:
         return
-    if after.finished and after.status is not before.status:
+    if after.status in (Status.SENT, Status.FAILED) and after.status is not before.status:
         yield Topic.SENT if after.status is Status.SENT else Topic.FAILED
     if mail.delivery and mail.delivery is not before.payload.delivery:
         yield Topic[mail.delivery.name]

@@ -42,7 +42,6 @@ class Composition(Value, tag="composition", tag_field="kind"):
     # Those that begin with X-, in which clients keep their own metadata.
     own_headers: dict[str, str] = field(default_factory=dict)
     scheduled_at: datetime | None = None
-    canceled: bool = False
     has_files: bool = False
     # Its template was given a code or the like, so it is wiped whatever the site's setting.
     holds_secret: bool = False

@@ -76,7 +76,7 @@ Payload = Submission | AccountEvent | Composition | Digest | FormAlert | TrialMa
 
 
 class Event(Record):
-    VERSION = 4
+    VERSION = 5
 
     id: str
     scope: Scope
@@ -91,6 +91,8 @@ class Event(Record):
     tries: int = 0
     failed_at: datetime | None = None
     idempotency_record: str | None = None
+    # The id of the API key with which an application sent it.
+    key: str | None = None
     # The digests of the addresses that are related to it: its own, and those that one of its mails was sent on to.
     subjects: tuple[str, ...] = ()
 
@@ -111,8 +113,21 @@ class Event(Record):
         return self.payload if isinstance(self.payload, Composition) else None
 
     @property
+    def scheduled_at(self) -> datetime | None:
+        return self.composition.scheduled_at if self.composition else None
+
+    @property
     def starts_at(self) -> datetime:
-        return (self.composition and self.composition.scheduled_at) or self.created_at
+        return self.scheduled_at or self.created_at
+
+    @property
+    def is_application_mail(self) -> bool:
+        return bool(self.composition or (self.account_event and self.account_event.template))
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether a backup was made before it was handled. Unlike one that crashed the handler, it has not failed."""
+        return self.state is EventState.FAILED and not self.failed_at
 
     @property
     def has_files(self) -> bool:

@@ -17,7 +17,7 @@ from postfach.domain.settings import ScopeConfig
 # For each state, those that an event may reach it from.
 TRANSITIONS = {
     EventState.RECEIVED: {EventState.RECEIVED, EventState.HANDLED, EventState.FAILED},
-    EventState.HANDLED: {EventState.RECEIVED},
+    EventState.HANDLED: {EventState.RECEIVED, EventState.FAILED},
     EventState.FAILED: {EventState.RECEIVED, EventState.FAILED},
     EventState.ERASING: set(EventState),
 }
@@ -31,13 +31,9 @@ def receive(config: ScopeConfig, payload: Payload, now: datetime, idempotency_re
 
 
 def schedule(event: Event, composition: Composition, at: datetime) -> Event:
-    """Its retention counts from then, and the schedule makes its first try."""
-    moved = replace(event, expires_at=event.expires_at + (at - event.starts_at), due_at=at, tries=0)
-    return _move(moved, EventState.RECEIVED, payload=replace(composition, scheduled_at=at))
-
-
-def is_waiting(event: Event, now: datetime) -> bool:
-    return event.state is EventState.RECEIVED and bool(event.composition) and now < event.starts_at
+    """A scheduled mail's retention counts from its time. Its jobs do the waiting."""
+    expires_at = event.expires_at + (at - event.starts_at)
+    return replace(event, payload=replace(composition, scheduled_at=at), expires_at=expires_at)
 
 
 def count_try(event: Event, now: datetime) -> Event:
@@ -48,7 +44,7 @@ def count_try(event: Event, now: datetime) -> Event:
 
 
 def handle(event: Event, payload: Payload) -> Event:
-    return _move(event, EventState.HANDLED, payload=payload, due_at=None, tries=0)
+    return _move(event, EventState.HANDLED, payload=payload, due_at=None, tries=0, failed_at=None)
 
 
 def stop(event: Event) -> Event:
@@ -74,15 +70,7 @@ def finalize(event: Event, alert_again_at: datetime | None, confidential: bool, 
 
 def release(event: Event, now: datetime) -> Event:
     payload = replace(event.submission, spam_reason=None, released=True) if event.submission else event.payload
-    return _move(
-        event,
-        EventState.RECEIVED,
-        payload=payload,
-        bulk=False,
-        tries=0,
-        failed_at=None,
-        due_at=max(now, event.starts_at),
-    )
+    return _move(event, EventState.RECEIVED, payload=payload, bulk=False, tries=0, failed_at=None, due_at=now)
 
 
 def erase(event: Event, now: datetime) -> Event:

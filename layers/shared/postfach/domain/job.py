@@ -21,6 +21,7 @@ class Status(StrEnum):
     SENDING = "sending"
     SENT = "sent"
     FAILED = "failed"
+    CANCELED = "canceled"
 
 
 class FailureReason(StrEnum):
@@ -31,10 +32,15 @@ class FailureReason(StrEnum):
     UNRENDERABLE = "unrenderable"
     CRASHED = "crashed"
     UNCONFIRMED = "unconfirmed"
+    SENDER_WITHDRAWN = "sender_withdrawn"
     # A person caused these, or has been told, so they alert nobody.
     WEBHOOK_OFF = "webhook_off"
     RESTORED = "restored"
     RECIPIENT_ERASED = "recipient_erased"
+    # Why a job was canceled.
+    CANCELED_BY_APPLICATION = "canceled_by_application"
+    CANCELED_BY_ADMIN = "canceled_by_admin"
+    ADDRESSEE_ERASED = "addressee_erased"
 
     @property
     def alert(self) -> AlertKind | None:
@@ -68,7 +74,7 @@ class Attempt(Value):
 
 
 class Job(Record, Generic[P]):
-    VERSION = 4
+    VERSION = 5
 
     id: str
     scope: Scope
@@ -80,6 +86,9 @@ class Job(Record, Generic[P]):
     priority: Priority = Priority.NORMAL
     wipe: Wipe = Wipe.NEVER
     wiped: bool = False
+
+    # The time for which an application has booked it.
+    scheduled_at: datetime | None = None
 
     status: Status = Status.REQUESTED
     # When it may next be claimed, and when the schedule next looks at it.
@@ -103,6 +112,7 @@ class Job(Record, Generic[P]):
     sent_at: datetime | None = None
     provider_id: str | None = None
     failed_at: datetime | None = None
+    canceled_at: datetime | None = None
     reason: FailureReason | None = None
     detail: str = ""
     # What the operator has yet to be told, and since when.
@@ -115,6 +125,15 @@ class Job(Record, Generic[P]):
     @property
     def created_at(self) -> datetime:
         return ids.time_of(self.id)
+
+    @property
+    def is_scheduled(self) -> bool:
+        """Whether it still waits for the time that it was booked for."""
+        return self.status is Status.REQUESTED and self.not_before is not None
+
+    @property
+    def shown_status(self) -> str:
+        return "scheduled" if self.is_scheduled else self.status
 
     @property
     def shown_reason(self) -> str | None:
@@ -130,7 +149,16 @@ class Job(Record, Generic[P]):
 
     @property
     def finished(self) -> bool:
-        return self.status in (Status.SENT, Status.FAILED)
+        return self.status in (Status.SENT, Status.FAILED, Status.CANCELED)
+
+    @property
+    def finished_at(self) -> datetime | None:
+        return self.failed_at or self.canceled_at or self.sent_at
+
+    @property
+    def missed_at(self) -> datetime | None:
+        """Since when a failed job is overdue. A restore may fail a scheduled one long before its time."""
+        return self.failed_at and max(self.failed_at, self.scheduled_at or self.failed_at)
 
 
 def event_of(job: str) -> str:

@@ -2,9 +2,10 @@
 
 requested ─► pending ─► sending ─► sent
                ▲           │
-               └── retry ──┘         every unfinished state ─► failed
+               └── retry ──┘         every unfinished state ─► failed or canceled
 
-A job that must be prepared again goes back to requested. Only a new round takes a finished job up again.
+A scheduled job stays requested until its time. A job that must be prepared again goes back to requested.
+Only a new round takes a finished job up again.
 """
 
 from collections.abc import Callable, Mapping
@@ -15,7 +16,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from postfach.domain.alerts import AlertKind
-from postfach.domain.job import Attempt, FailureReason, Job, P, Status, Wipe
+from postfach.domain.job import Attempt, FailureReason, Job, P, Priority, Status, Wipe
 from postfach.domain.outcome import Outcome, Verdict
 
 DEADLINE = timedelta(hours=72)
@@ -45,14 +46,25 @@ TRANSITIONS = {
     Status.REQUESTED: _UNFINISHED,
     Status.PENDING: _UNFINISHED,
     Status.SENDING: {Status.PENDING},
-    Status.SENT: _UNFINISHED | {Status.FAILED},
+    Status.SENT: _UNFINISHED | {Status.FAILED, Status.CANCELED},
     Status.FAILED: _UNFINISHED,
+    Status.CANCELED: _UNFINISHED | {Status.FAILED},
 }
 
 
 def request(job: Job[P], now: datetime) -> Job[P]:
     """The write that creates it counts its first try, so a worker that the stream wakes can start at once."""
     return replace(job, due_at=now, tries=1)
+
+
+def schedule(job: Job[P], at: datetime, now: datetime) -> Job[P]:
+    """Its deadline counts from that time. It waits as bulk, as thousands may be booked for the same moment."""
+    waiting = replace(job, scheduled_at=at, deadline=min(max(at, now) + DEADLINE, job.expires_at))
+    return _move(waiting, Status.REQUESTED, priority=Priority.BULK, tries=0, not_before=at, due_at=at)
+
+
+def start_scheduled(job: Job[P], in_burst: bool) -> Job[P]:
+    return replace(job, not_before=None, priority=Priority.BULK if in_burst else Priority.NORMAL)
 
 
 def count_try(job: Job[P], now: datetime) -> Job[P]:
@@ -151,13 +163,30 @@ def accept(job: Job[P], provider_id: str | None, now: datetime) -> Job[P]:
     if job.status is Status.SENT:
         return job
     alerts = {kind: since for kind, since in job.alerts.items() if not (job.reason and kind is job.reason.alert)}
-    cleared = replace(job, failed_at=None, reason=None, detail="", alerts=alerts)
+    cleared = replace(job, failed_at=None, canceled_at=None, reason=None, detail="", alerts=alerts)
     return finalize(_move(cleared, Status.SENT, sent_at=now, provider_id=provider_id), now)
 
 
 def fail(job: Job[P], reason: FailureReason, now: datetime, detail: str = "", quietly: bool = False) -> Job[P]:
     alerts = {**job.alerts, reason.alert: now} if reason.alert and not quietly else job.alerts
     return finalize(_move(job, Status.FAILED, failed_at=now, reason=reason, detail=detail, alerts=alerts), now)
+
+
+def can_cancel(job: Job[P]) -> bool:
+    """A job that a restore has stopped waits for a person to retry or to cancel it."""
+    return not job.finished or job.reason is FailureReason.RESTORED
+
+
+def cancel(job: Job[P], reason: FailureReason, now: datetime) -> Job[P]:
+    """If a worker is handing it over at this moment, the provider's acceptance still makes it sent."""
+    return finalize(_move(job, Status.CANCELED, failed_at=None, canceled_at=now, reason=reason, alerts={}), now)
+
+
+def stop(job: Job[P], now: datetime) -> Job[P]:
+    """For a backup, by whose restore the job may have gone out. Its only alert is that its scheduled time has come."""
+    awaits_its_time = job.is_scheduled or AlertKind.MISSED in job.alerts
+    alerts = {AlertKind.MISSED: job.scheduled_at} if job.scheduled_at and awaits_its_time else {}
+    return alerted(replace(job if job.finished else fail(job, FailureReason.RESTORED, now), alerts=alerts), alerts)
 
 
 def finalize(job: Job[P], now: datetime) -> Job[P]:
@@ -174,23 +203,26 @@ def alerted(job: Job[P], postponed: Mapping[AlertKind, datetime] | None = None) 
 
 
 def start_anew(job: Job[P], now: datetime) -> Job[P]:
-    """A new round, with all its retries and a new deadline."""
+    """A new round, with all its retries and a new deadline. It keeps a scheduled time that is still to come."""
     fresh = replace(
         job, round=job.round + 1, retry_count=0, unanswered=0, alerts={}, deadline=min(now + DEADLINE, job.expires_at)
     )
     unsettled = replace(fresh, sent_at=None, provider_id=None, failed_at=None, reason=None, detail="")
-    return prepare(replace(unsettled, status=Status.REQUESTED, not_before=None), now)
+    requested = replace(unsettled, status=Status.REQUESTED, not_before=None)
+    if job.scheduled_at and now < job.scheduled_at:
+        return schedule(requested, job.scheduled_at, now)
+    return prepare(requested, now)
 
 
 def wipe_time(job: Job[P]) -> datetime | None:
     if job.wiped or job.wipe is Wipe.NEVER:
         return None
-    return job.failed_at + KEPT_UNSENT if job.failed_at and job.wipe is Wipe.WHEN_SENT else job.failed_at or job.sent_at
+    return job.missed_at + KEPT_UNSENT if job.missed_at and job.wipe is Wipe.WHEN_SENT else job.finished_at
 
 
 def is_wipe_due(job: Job[P], now: datetime) -> bool:
     # Another worker's clock may be ahead of ours.
-    return (at := wipe_time(job)) is not None and at <= max(now, job.failed_at or job.sent_at or now)
+    return (at := wipe_time(job)) is not None and at <= max(now, job.finished_at or now)
 
 
 def _wait(job: Job[P], until: datetime) -> Job[P]:

@@ -40,6 +40,8 @@ class Mail(Value, tag="mail", tag_field="kind"):
     delivery: Delivery | None = None
     # Someone sent it to see how it arrives. Its template's name does not tell, as a custom one may have the same.
     is_trial: bool = False
+    # The id of the API key with which an application asked for it.
+    key: str | None = None
 
     @property
     def type(self) -> MailType:
@@ -71,6 +73,22 @@ class Mail(Value, tag="mail", tag_field="kind"):
 
 
 MailJob = Job[Mail]
+
+
+class MailFilter(StrEnum):
+    """What the mail log can be narrowed to: a status as it is shown, or a kind of trouble."""
+
+    SCHEDULED = "scheduled"
+    REQUESTED = "requested"
+    PENDING = "pending"
+    SENDING = "sending"
+    SENT = "sent"
+    FAILED = "failed"
+    CANCELED = "canceled"
+    BOUNCED = "bounced"
+
+    def matches(self, job: MailJob) -> bool:
+        return job.payload.undelivered if self is MailFilter.BOUNCED else job.shown_status == self
 
 
 class Body(Record):

@@ -23,7 +23,8 @@ def request(event: Event, mail: Mail, settings: Settings, now: datetime, nonce: 
     deadline = min(event.deadline or now + lifecycle.DEADLINE, event.expires_at)
     retries = mail.type.retry_seconds or settings.retry_seconds
     job = Job(f"{event.id}-{name}", event.scope, mail, deadline, event.expires_at, retries, event.timezone)
-    return lifecycle.request(replace(job, priority=event.priority, wipe=mail.type.wipe), now)
+    requested = lifecycle.request(replace(job, priority=event.priority, wipe=mail.type.wipe), now)
+    return lifecycle.schedule(requested, event.scheduled_at, now) if event.scheduled_at else requested
 
 
 def render(
@@ -75,7 +76,7 @@ def apply_report(job: MailJob, report: DeliveryReport, now: datetime) -> MailJob
 def send_again(job: MailJob, to: Address, now: datetime) -> MailJob:
     """A person's retry. The body is used again, unless it is wiped or lacks some of the files."""
     mail, fresh = job.payload, replace(next_round(job, to, now), wiped=False)
-    if mail.versions and not (job.wiped or mail.files_refused or mail.missing_files):
+    if fresh.is_scheduled or (mail.versions and not (job.wiped or mail.files_refused or mail.missing_files)):
         return fresh
     return render_again(fresh, now, files_refused=False, missing_files=())
 

@@ -66,7 +66,9 @@ class Outgoing(Value):
         return wide if wide and not disproved else SINGLE + self.job.scope.tenant
 
     def instead_of_sending(self, sender: Address, missing_files: tuple[int, ...], now: datetime) -> MailJob | None:
-        job = self.job
+        job, composed = self.job, self.event.composition
+        if composed and composed.sender and not self.config.settings.allows_sender(composed.sender.address):
+            return mail_jobs.fail(job, FailureReason.SENDER_WITHDRAWN, now)
         if self.suppression and self.suppression.stops(job.payload.template):
             return mail_jobs.fail(job, FailureReason.SUPPRESSED, now)
         if now >= job.deadline:

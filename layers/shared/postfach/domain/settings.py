@@ -79,6 +79,10 @@ class Settings(Value):
         end = self.closes_at
         return self.active and (not end or now < end.replace(tzinfo=end.tzinfo or ZoneInfo(self.timezone)))
 
+    def allows_sender(self, address: Address) -> bool:
+        """Whether the site's applications may compose mail from this address."""
+        return address.domain in self.sender_domains or bool(self.sender and self.sender.digest == address.digest)
+
     @property
     def staff(self) -> list[Address]:
         """Everyone whom some post may notify."""

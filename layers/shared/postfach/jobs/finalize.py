@@ -1,11 +1,13 @@
 """A finished job's last duties. It stays due until they are done, so a crash here leaves them to the schedule."""
 
 import contextlib
+from datetime import datetime
 
 from postfach import clock, compositions
 from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
 from postfach.domain import lifecycle, mail_jobs
+from postfach.domain.alerts import AlertKind
 from postfach.domain.errors import Conflict
 from postfach.domain.mail import MailJob
 from postfach.store import mails
@@ -28,6 +30,10 @@ class Finalizer:
 
 
 def _alert(job: MailJob, alerter: Alerter) -> None:
-    for_staff = job.payload.type.for_staff
-    waits = {kind: alerter.announce(Alert(kind, job.scope, job.id, for_staff), at) for kind, at in job.alerts.items()}
+    def announce(kind: AlertKind, since: datetime) -> datetime | None:
+        if kind is AlertKind.MISSED and clock.now() < since:
+            return since
+        return alerter.announce(Alert(kind, job.scope, job.id, job.payload.type.for_staff), since)
+
+    waits = {kind: announce(kind, since) for kind, since in job.alerts.items()}
     mails.save(lifecycle.alerted(job, {kind: until for kind, until in waits.items() if until}))

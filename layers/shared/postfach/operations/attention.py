@@ -7,8 +7,8 @@ from typing import NamedTuple
 from postfach import clock
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
-from postfach.domain.job import FailureReason, Status
-from postfach.domain.mail import MailJob
+from postfach.domain.job import FailureReason
+from postfach.domain.mail import MailFilter, MailJob
 from postfach.domain.mail_types import NOTIFICATION
 from postfach.domain.scope import Scope
 from postfach.operations import mail_log, scopes
@@ -25,14 +25,14 @@ class Count(NamedTuple):
     may_be_more: bool
 
 
-def mails(actor: Actor, scope: Scope) -> dict[str, Count]:
+def mails(actor: Actor, scope: Scope) -> dict[MailFilter, Count]:
     now = clock.now()
 
-    def count(status: Status | None, bounced: bool = False) -> Count:
-        read = list(islice(mail_log.newest(actor, scope, Window(), status, bounced), _MAX_READ))
+    def count(wanted: MailFilter) -> Count:
+        read = list(islice(mail_log.newest(actor, scope, Window(), wanted), _MAX_READ))
         return Count(sum(_matters(job, now) for job in read), len(read) == _MAX_READ)
 
-    return {"failed": count(Status.FAILED), "pending": count(Status.PENDING), "bounced": count(None, bounced=True)}
+    return {wanted: count(wanted) for wanted in (MailFilter.FAILED, MailFilter.PENDING, MailFilter.BOUNCED)}
 
 
 def unreachable_staff(actor: Actor, scope: Scope) -> dict[Address, list[str]]:
@@ -57,4 +57,4 @@ def _matters(job: MailJob, now: datetime) -> bool:
     # A bounce is a refusal that came late.
     if (FailureReason.REFUSED if job.payload.undelivered else job.reason) in quiet:
         return False
-    return job.payload.type.for_staff or now < (job.failed_at or job.sent_at or now) + _RECENT
+    return job.payload.type.for_staff or now < (job.missed_at or job.sent_at or now) + _RECENT

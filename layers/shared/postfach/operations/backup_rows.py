@@ -6,7 +6,7 @@ from postfach import clock
 from postfach.domain import event_lifecycle, lifecycle, mail_jobs
 from postfach.domain.composition import Content
 from postfach.domain.event import Digest, Event, EventState, FormAlert
-from postfach.domain.job import FailureReason, Job
+from postfach.domain.job import Job
 from postfach.domain.mail import Body, MailJob
 from postfach.store import table_scan
 from postfach.store.table_scan import Place, Row
@@ -49,9 +49,8 @@ def _at_rest(row: Row) -> Row:
     """What was under way is stopped, as it may have gone out by the time of a restore. No code gets into a backup."""
     match row.record:
         case Job() as job if job.due_at:
-            stopped = job if job.finished else lifecycle.fail(job, FailureReason.RESTORED, clock.now())
-            stopped = mail_jobs.wipe(stopped) if _is_body_secret(stopped) else stopped
-            return table_scan.holding(lifecycle.alerted(stopped))
+            stopped = lifecycle.stop(job, clock.now())
+            return table_scan.holding(mail_jobs.wipe(stopped) if _is_body_secret(stopped) else stopped)
         # It has yet to tell the owner of posts that are in this backup.
         case Event(payload=Digest() | FormAlert()):
             return row

@@ -9,8 +9,8 @@ from postfach.domain import ids
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
-from postfach.domain.job import Status, Wipe
-from postfach.domain.mail import Body, MailJob
+from postfach.domain.job import Wipe
+from postfach.domain.mail import Body, MailFilter, MailJob
 from postfach.domain.scope import Scope
 from postfach.operations import scopes, submissions
 from postfach.store import contents, events, mails
@@ -18,12 +18,10 @@ from postfach.store.listing import Window
 from postfach.transport.bucket import Bucket
 
 
-def newest(
-    actor: Actor, scope: Scope, window: Window, status: Status | None = None, bounced: bool = False
-) -> Iterator[MailJob]:
+def newest(actor: Actor, scope: Scope, window: Window, wanted: MailFilter | None = None) -> Iterator[MailJob]:
     scopes.enter(actor, Role.INBOX, scope)
     now = clock.now()
-    return (job for job in mails.newest(scope, window, status, bounced) if now < job.expires_at)
+    return (job for job in mails.newest(scope, window, wanted) if now < job.expires_at)
 
 
 def get(actor: Actor, mail_id: str) -> MailJob:

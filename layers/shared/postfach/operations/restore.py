@@ -25,9 +25,10 @@ from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
 from postfach.domain.values import Value
 from postfach.domain.webhook import Webhook
+from postfach.jobs import application_jobs
 from postfach.operations import restore_merge
 from postfach.operations.backup import FORMAT, Line
-from postfach.store import access, idempotency, scope_configs, table_scan
+from postfach.store import access, idempotency, mails, scope_configs, table_scan
 from postfach.store.table_scan import Place, RawItem, Row
 from postfach.transport.bucket import Bucket
 
@@ -50,6 +51,8 @@ class _Contents:
     needed: set[Place] = field(default_factory=set)
     stopped_mails: list[str] = field(default_factory=list)
     stopped_events: list[str] = field(default_factory=list)
+    # Composed mails that had no jobs yet.
+    stopped_compositions: list[str] = field(default_factory=list)
     configs: list[ScopeConfig] = field(default_factory=list)
     overrides: list[Overrides] = field(default_factory=list)
     rules: list[Rules] = field(default_factory=list)
@@ -62,7 +65,8 @@ class _Contents:
                 self.stopped_mails.append(record.id)
             case Event():
                 self.events.add(record.id)
-                self.stopped_events += [record.id] if record.state is EventState.FAILED else []
+                stopped = self.stopped_compositions if record.is_stopped and record.composition else self.stopped_events
+                stopped += [record.id] if record.state is EventState.FAILED else []
             case ScopeConfig():
                 self.configs.append(record)
             case Overrides():
@@ -130,6 +134,9 @@ def _write(
     for line in _lines(plain):
         if "base64" in line and line["event"] in contents.events:
             bucket.put(line["event"], line["number"], base64.b64decode(line["base64"]))
+    for event in contents.stopped_compositions:
+        application_jobs.stop(event)
+        contents.stopped_mails += [job.id for job in mails.of_event(event)]
 
 
 def _decrypt(source: BinaryIO, identity: str, plain: IO[bytes]) -> None:

@@ -15,7 +15,7 @@ from postfach.domain.address import Address
 from postfach.domain.errors import Conflict, Invalid, NotFound
 from postfach.domain.event import Event
 from postfach.domain.job import FailureReason, Priority, Status, Wipe
-from postfach.domain.mail import MailJob
+from postfach.domain.mail import MailFilter, MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import mail_log, submissions
@@ -28,6 +28,7 @@ _RECENT = timedelta(hours=72)
 
 class Obstacle(Enum):
     UNDER_WAY = "it is still {status}, and needs no retry"
+    CANCELED = "it was canceled. The application must send it anew"
     WIPED = "it may have held a code or login link, so it is wiped. Send the event again"
     CONFIDENTIAL = "it may hold a login link, so it goes to its own recipient only"
     SUPPRESSED = "its recipient is suppressed after a bounce or complaint"
@@ -39,13 +40,13 @@ class Obstacle(Enum):
     OTHER_RECIPIENT = "its recipient is not the one in --was"
     CHANGED = "it was changed or deleted meanwhile"
 
-    def about(self, status: Status = Status.PENDING) -> str:
+    def about(self, status: str = Status.PENDING) -> str:
         return self.value.format(status=status)
 
 
 class CannotRetry(Invalid):
     def __init__(self, job: MailJob, obstacle: Obstacle) -> None:
-        super().__init__(f"The mail {job.id} cannot be sent again: {obstacle.about(job.status)}.")
+        super().__init__(f"The mail {job.id} cannot be sent again: {obstacle.about(job.shown_status)}.")
         self.job, self.obstacle = job, obstacle
 
 
@@ -93,7 +94,7 @@ def retry_once(actor: Actor, mail_id: str, to: Address | None, seen_round: int |
 def retry_failed(
     actor: Actor, scope: Scope, selection: Selection, dry_run: bool, advance: Callable[[], None] = lambda: None
 ) -> Retried:
-    failed = [(job, _unselected(job, selection)) for job in mail_log.newest(actor, scope, Window(), Status.FAILED)]
+    failed = [(job, _unselected(job, selection)) for job in mail_log.newest(actor, scope, Window(), MailFilter.FAILED)]
     chosen = [job for job, obstacle in failed if not obstacle]
     if selection.to:
         _require_one_owner(chosen)
@@ -118,7 +119,7 @@ def _unselected(job: MailJob, selection: Selection) -> Obstacle | None:
         return Obstacle.UNCONFIRMED
     if selection.was and selection.was.digest != job.payload.to.digest:
         return Obstacle.OTHER_RECIPIENT
-    return Obstacle.TOO_OLD if since and job.failed_at and job.failed_at < since else None
+    return Obstacle.TOO_OLD if since and job.missed_at and job.missed_at < since else None
 
 
 def _require_one_owner(moved: list[MailJob]) -> None:
@@ -133,6 +134,8 @@ def _check(job: MailJob, event: Event, to: Address | None) -> None:
     recipient = to or job.payload.to
     if not job.finished:
         raise CannotRetry(job, Obstacle.UNDER_WAY)
+    if job.status is Status.CANCELED:
+        raise CannotRetry(job, Obstacle.CANCELED)
     if mail_jobs.is_content_gone(job, clock.now()):
         raise CannotRetry(job, Obstacle.WIPED)
     if (job.wipe is Wipe.WHEN_SENT or job.payload.is_composed) and recipient.digest != job.payload.to.digest:

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from postfach.domain import recipients
+from postfach.domain import application_mail, recipients
 from postfach.domain.address import Address
 from postfach.domain.event import Event
 from postfach.domain.job import Attempt
@@ -13,6 +13,7 @@ from postfach.domain.mail import MailJob
 from postfach.domain.submission import Submission
 from postfach.operations import replies
 from postfach.operations.personal_data import Left
+from postfach.store import mails
 
 View = dict[str, Any]
 
@@ -39,7 +40,8 @@ def event(other: Event, person: Address, with_data: bool) -> View:
     view = _picked(other, "id", "scope", "created_at", "expires_at", "email")
     if composed := other.composition:
         named = (one for one in composed.mailboxes if one.address.digest == person.digest)
-        data = {"name": next((one.name for one in named), "")} | _picked(composed, "tags", "scheduled_at", "canceled")
+        data = {"name": next((one.name for one in named), "")} | _picked(composed, "tags", "scheduled_at")
+        data["canceled"] = application_mail.is_canceled(other, mails.of_event(other.id))
         return view | {"email": person, "type": "mail.composed", "languages": [], "template": None, "data": data}
     if not (sent := other.account_event):
         return view | {"type": "mail.tested", "languages": [], "template": None, "data": {}}
@@ -53,16 +55,18 @@ def mail(job: MailJob) -> View:
         # A job's own time is its event's, and a reply is written later.
         "created_at": replies.written_at(job) if job.payload.type.answers_submission else job.created_at,
         **_picked(job.payload, "template", "to"),
-        "status": job.status,
+        "status": job.shown_status,
         "delivery": job.payload.delivery,
-        **_picked(job, "retry_count", "sent_at", "failed_at"),
+        **_picked(job, "retry_count", "scheduled_at", "sent_at", "failed_at", "canceled_at"),
         "reason": job.shown_reason,
         "answer": answer,
     }
 
 
 def mail_in_full(job: MailJob) -> View:
-    more = _picked(job, "provider_id", "not_before", "deadline") | _picked(job.payload, "versions", "fallbacks", "data")
+    more = _picked(job, "provider_id", "not_before", "deadline") | _picked(
+        job.payload, "versions", "fallbacks", "data", "key"
+    )
     return mail(job) | more | {"attempts": _attempts(job, job.attempts)}
 
 
@@ -71,7 +75,7 @@ def mail_for(person: Address, job: MailJob) -> View:
     own = {"to": person, "attempts": _attempts(job, recipients.attempts_to(job, person))}
     if job.payload.to.digest != person.digest:
         return {"id": job.id, "scope": job.scope, "template": job.payload.template} | own
-    return {name: value for name, value in mail_in_full(job).items() if name != "data"} | own
+    return {name: value for name, value in mail_in_full(job).items() if name not in ("data", "key")} | own
 
 
 def left(remains: Left) -> View:

@@ -102,6 +102,12 @@ def _submission_ids(scope: Scope, window: Window, states: Sequence[InboxState]) 
     return listing.by_owner(scope, sites, window, [_UNMIGRATED_OWNER, *keys], MAX_COUNTED)
 
 
+def unhandled() -> Iterator[Event]:
+    """Of every scope, those that wait for the handler, whenever they are due."""
+    waiting = (one for queue in due.EVENTS.values() for one in due.ids(queue, None))
+    return (event for event in get_many(waiting) if event.state is EventState.RECEIVED)
+
+
 def unmigrated_ids() -> Iterator[str]:
     return listing.by_status(SYSTEM, Window(), list(_UNMIGRATED))
 

@@ -9,7 +9,7 @@ from postfach.domain import ids
 from postfach.domain.event import Event
 from postfach.domain.holds import Probed
 from postfach.domain.job import Status, event_of
-from postfach.domain.mail import Body, MailJob
+from postfach.domain.mail import Body, MailFilter, MailJob
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.store import contents, due, events, listing, scope_configs, table
 from postfach.store.listing import Window
@@ -17,7 +17,16 @@ from postfach.store.table import BatchGet, Delete, Key, Put, Write
 
 BODY_KEY_PREFIX = "body#"
 # Coarser than the status, as each change costs two index writes.
-_STATUS_KEYS = ("open", "sent", "bounced", "failed")
+_STATUS_KEYS = ("scheduled", "open", "sent", "bounced", "failed", "canceled")
+# The status keys that each filter reads. The others read `open`.
+_FILTERED: dict[MailFilter | None, tuple[str, ...]] = {
+    None: _STATUS_KEYS,
+    MailFilter.SCHEDULED: ("scheduled",),
+    MailFilter.SENT: ("sent", "bounced"),
+    MailFilter.BOUNCED: ("bounced",),
+    MailFilter.FAILED: ("failed",),
+    MailFilter.CANCELED: ("canceled",),
+}
 
 
 def key(job: str) -> Key[MailJob]:
@@ -90,18 +99,22 @@ def delete_body(job: MailJob) -> Write:
     return Delete(body_key(job.id))
 
 
-def newest(scope: Scope, window: Window, status: Status | None = None, bounced: bool = False) -> Iterator[MailJob]:
-    by_status = {None: _STATUS_KEYS, Status.SENT: ("sent", "bounced"), Status.FAILED: ("failed",)}
-    wanted = ("bounced",) if bounced else by_status.get(status, ("open",))
+def newest(scope: Scope, window: Window, wanted: MailFilter | None = None) -> Iterator[MailJob]:
+    listed_as = _FILTERED.get(wanted, ("open",))
     # All but sent mail is rare, and quicker to find by its status than among its owner's.
-    if scope == SYSTEM or "sent" not in wanted:
-        found = listing.by_status(scope, window, [f"mail#{name}" for name in wanted])
+    if scope == SYSTEM or "sent" not in listed_as:
+        found = listing.by_status(scope, window, [f"mail#{name}" for name in listed_as])
     else:
         found = listing.by_owner(scope, scope_configs.owners(scope), window, ["mail"])
-    return (job for job in listing.fetch(found, key) if _status_key(job) in wanted and status in (None, job.status))
+    return (job for job in listing.fetch(found, key) if not wanted or wanted.matches(job))
+
+
+def unfinished(scope: Scope) -> Iterator[MailJob]:
+    """Scheduled ones included. A job that finishes while the list is read may be among them."""
+    return listing.fetch(listing.by_status(scope, Window(), ["mail#scheduled", "mail#open"]), key)
 
 
 def _status_key(job: MailJob) -> str:
     if job.payload.undelivered:
         return "bounced"
-    return job.status.value if job.finished else "open"
+    return job.shown_status if job.finished or job.is_scheduled else "open"

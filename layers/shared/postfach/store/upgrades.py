@@ -146,6 +146,15 @@ def _job_4(old: Json) -> Json:
     return old | {"payload": added | carried}
 
 
+def _job_5(old: Json) -> Json:
+    return _adding_to_payload("mail", key=None)({"scheduled_at": None, "canceled_at": None} | old)
+
+
+def _event_5(old: Json) -> Json:
+    """A canceled mail was marked as such and got no jobs. That it is handled and has none says the same."""
+    return {"key": None} | old | {"payload": _without(old["payload"], "canceled")}
+
+
 def _picked(record: Json, /, **defaults: Any) -> Json:
     return {name: record.get(name, default) for name, default in defaults.items()}
 
@@ -157,7 +166,7 @@ def _without(record: Json, name: str) -> Json:
 # For each kind of record, the step to version 2, then that to version 3, and so on.
 _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Account": [_adding(locale=None, capitals=[])],
-    "AlertLog": [_alert_log_2, _adding()],
+    "AlertLog": [_alert_log_2, _adding(), _adding()],
     "ApiKey": [_adding(revoked_at=None), _adding(can="send")],
     "Body": [_body_2, _adding(references=[])],
     "Confirmations": [_adding(times=[])],
@@ -166,10 +175,11 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
         _event_2,
         _adding_to_payload("submission", read=True, answered_by=""),
         _adding_to_payload("form_alert", about=""),
+        _event_5,
     ],
     "Holds": [_holds_2],
     "IdempotencyRecord": [_adding(fingerprint="")],
-    "Job": [_job_2, _adding(), _job_4],
+    "Job": [_job_2, _adding(), _job_4, _job_5],
     "Overrides": [_overrides_2],
     "ScopeConfig": [_scope_config_2, _scope_config_3],
     "Suppression": [_adding(only_digests=False)],

@@ -1,0 +1,58 @@
+"""Moving or canceling a mail whose time is still to come. Its charge on the allowance goes with it."""
+
+import contextlib
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from functions.events_api.allowance import Allowance
+from functions.events_api.resend import schema, stored
+from functions.events_api.resend.errors import invalid
+from postfach import clock, store
+from postfach.domain import application_mail, event_lifecycle, lifecycle
+from postfach.domain.job import FailureReason
+from postfach.domain.settings import ScopeConfig
+from postfach.jobs import application_jobs
+from postfach.store import addresses, contents, events
+from postfach.store.allowances import Kind, end_of_day
+
+
+def move(config: ScopeConfig, mail_id: str, at: datetime, allowance: Allowance) -> schema.Changed:
+    store.retry_on_conflict(lambda: _move(config, mail_id, at, allowance))
+    return schema.Changed(mail_id)
+
+
+def cancel(config: ScopeConfig, mail_id: str, allowance: Allowance) -> schema.Changed:
+    store.retry_on_conflict(lambda: _cancel(config, mail_id, allowance))
+    return schema.Changed(mail_id)
+
+
+def _move(config: ScopeConfig, mail_id: str, at: datetime, allowance: Allowance) -> None:
+    (event, composed), now = stored.find(config.scope, mail_id), clock.now()
+    (handled, jobs), content = application_jobs.load(event), contents.get(mail_id)
+    waiting = sum(job.is_scheduled for job in jobs)
+    if not (content and waiting and now < event.starts_at and not event.is_stopped):
+        raise invalid("Only a mail that is still scheduled can be given another time.")
+    moved = event_lifecycle.schedule(handled, composed, at)
+    jobs = [replace(job, expires_at=moved.expires_at) for job in jobs]
+    jobs = [lifecycle.schedule(job, at, now) if job.is_scheduled else job for job in jobs]
+    is_same_day = end_of_day(at) == end_of_day(event.starts_at)
+    with contextlib.nullcontext() if is_same_day else allowance.spending(config, Kind.MAILS, waiting, at):
+        # The relations expire with the mail too, and do not fit into one transaction with its jobs.
+        related = events.save(event, *(addresses.relate_event(moved, digest) for digest in moved.subjects))
+        application_jobs.save(event, moved.replacing(related), jobs, contents.put(moved, content))
+    if not is_same_day:
+        allowance.give_back(config, waiting, event.starts_at)
+
+
+def _cancel(config: ScopeConfig, mail_id: str, allowance: Allowance) -> None:
+    (event, _), now = stored.find(config.scope, mail_id), clock.now()
+    handled, jobs = application_jobs.load(event)
+    if application_mail.is_canceled(event, jobs):
+        return
+    waiting = [job for job in jobs if lifecycle.can_cancel(job)]
+    if not (waiting and event.scheduled_at and now < event.scheduled_at):
+        raise invalid("Only a mail that is still scheduled can be canceled.")
+    canceled = [lifecycle.cancel(job, FailureReason.CANCELED_BY_APPLICATION, now) for job in waiting]
+    application_jobs.save(event, handled, canceled)
+    allowance.refund_canceled(config, len(canceled), event.scheduled_at)

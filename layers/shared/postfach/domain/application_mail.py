@@ -1,0 +1,36 @@
+"""The jobs that an application's event or composed mail deserves."""
+
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from postfach.domain import mail_jobs
+from postfach.domain.composition import Composition
+from postfach.domain.event import AccountEvent, Event, EventState, Payload
+from postfach.domain.job import Status, Wipe
+from postfach.domain.mail import Mail, MailJob
+from postfach.domain.mail_types import COMPOSED
+from postfach.domain.settings import Settings
+
+
+def plan(event: Event, settings: Settings, now: datetime) -> tuple[Payload, list[MailJob]]:
+    """Gives the payload that the handled event keeps, and its jobs. What is secret moves to the job, which is wiped."""
+    confidential = event.is_confidential(settings)
+    match payload := event.payload:
+        case Composition():
+            mails = [Mail(COMPOSED.name, to, data={"tags": payload.tags}) for to in payload.recipients]
+            holds_secret = payload.holds_secret
+        case AccountEvent(template=str() as template, email=to) if to:
+            secrets, kept = (payload.data | payload.secrets, {}) if confidential else (payload.secrets, payload.data)
+            mails, holds_secret = [Mail(template, to, payload.languages, secrets=secrets)], bool(payload.secrets)
+            payload = replace(payload, data=kept, secrets={})
+        case _:
+            return payload, []
+    wipe = Wipe.WHEN_FINISHED if holds_secret else Wipe.WHEN_SENT if confidential else Wipe.NEVER
+    requested = (mail_jobs.request(event, replace(mail, key=event.key), settings, now) for mail in mails)
+    return payload, [replace(job, wipe=wipe) for job in requested]
+
+
+def is_canceled(event: Event, jobs: list[MailJob]) -> bool:
+    """For a composed mail and all its jobs. One that 0.2.0 canceled has none."""
+    return event.state is EventState.HANDLED and all(job.status is Status.CANCELED for job in jobs)

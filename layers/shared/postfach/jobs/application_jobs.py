@@ -1,0 +1,49 @@
+"""Changes all jobs of an application's mail in one write, whether or not the handler has made them yet."""
+
+from collections.abc import Callable
+
+from postfach import clock, counting, store
+from postfach.domain import application_mail, event_lifecycle, lifecycle
+from postfach.domain.event import Event, EventState
+from postfach.domain.mail import MailJob
+from postfach.domain.settings import SYSTEM_CONFIG
+from postfach.store import Write, events, mails, scope_configs
+
+
+def load(event: Event) -> tuple[Event, list[MailJob]]:
+    """Gives the event as it is once handled, and its jobs. Those that are yet to be made are not stored."""
+    if event.state is EventState.HANDLED:
+        return event, mails.of_event(event.id)
+    settings = (scope_configs.get(event.scope) or SYSTEM_CONFIG).settings
+    payload, jobs = application_mail.plan(event, settings, clock.now())
+    return event_lifecycle.handle(event, payload), jobs
+
+
+def save(as_read: Event, handled: Event, jobs: list[MailJob], *also: Write) -> Event:
+    """Raises `Conflict` if the handler or a worker has written since `load`."""
+    saved = events.save(handled, *map(mails.put, jobs), *also)
+    if as_read.state is not EventState.HANDLED:
+        counting.count_tags(saved, len(jobs))
+    return saved
+
+
+def change(event_id: str, step: Callable[[MailJob], MailJob]) -> list[MailJob]:
+    """Gives the jobs that the step has changed."""
+
+    def once() -> list[MailJob]:
+        event = events.get(event_id)
+        if not event or not event.is_readable(clock.now()):
+            return []
+        handled, jobs = load(event)
+        stepped = [step(job) for job in jobs]
+        changed = [after for before, after in zip(jobs, stepped, strict=True) if after != before]
+        if changed:
+            save(event, handled, changed if handled is event else stepped)
+        return changed
+
+    return store.retry_on_conflict(once)
+
+
+def stop(event_id: str) -> list[MailJob]:
+    """Gives a composed mail that a backup has stopped its jobs, stopped likewise, so that the mail log lists them."""
+    return change(event_id, lambda job: job if job.revision else lifecycle.stop(job, clock.now()))

@@ -1,0 +1,26 @@
+"""How much of each day's allowances a site's applications have used. A day ends at midnight UTC."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from postfach.domain.scope import Scope
+from postfach.store import counters
+
+
+class Kind(StrEnum):
+    """Each has an allowance of its own, of the size `mails_per_day`."""
+
+    MAILS = "mails"
+    CODES = "codes"
+    # Mails whose allowance an application has got back by canceling them.
+    REFUNDS = "refunds"
+
+
+def end_of_day(moment: datetime) -> datetime:
+    return counters.end_of(timedelta(days=1), moment)
+
+
+def add(site: Scope, kind: Kind, day: datetime, amount: int) -> int:
+    """`day` is any moment of it. Gives the new count, which never falls below zero."""
+    used = counters.add(("mails", site), end_of_day(day), {kind.value: amount})[kind.value]
+    return add(site, kind, day, -used) if used < 0 else used

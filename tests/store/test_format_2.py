@@ -1,0 +1,79 @@
+"""A table and a backup that 0.2.0 left behind, with mail in every state. Their files never change."""
+
+import base64
+import json
+import zlib
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from tests.harness.deployment import Deployment
+from tests.store.old_tables import put_items, within
+
+FIXTURES = Path(__file__).parents[1] / "flows" / "backups"
+TABLE = json.loads((FIXTURES / "format-2-table.json").read_text())
+EVENTS = TABLE["events"]
+DAY = 24 * 3600
+INVOICE = ("Rechnung.pdf", b"%PDF invoice")
+
+
+@pytest.fixture
+def old(postfach):
+    put_items(postfach, TABLE["items"])
+    for key, packed in TABLE["files"].items():
+        postfach.resources.s3.put_object(Bucket=postfach.name, Key=key, Body=zlib.decompress(base64.b64decode(packed)))
+    postfach.clock.time, postfach.key = datetime.fromisoformat(TABLE["now"]), TABLE["api_key"]
+    postfach.changes()
+    return postfach
+
+
+def last_event(postfach, name):
+    return postfach.emails(path=f"/{EVENTS[name]}", method="GET").json["last_event"]
+
+
+def sent_to(mails, name):
+    return [mail for mail in mails if mail.to == f"{name}@example.org"]
+
+
+def test_a_table_of_format_2_opens_whole(old):
+    assert within([old.cli("mails", "show", mail["id"]) for mail in old.mails()], TABLE["mails"]) == TABLE["mails"]
+    states = {name: last_event(old, name) for name in ("tagged", "refused", "scheduled", "canceled", "received")}
+    assert list(states.values()) == ["sent", "failed", "scheduled", "canceled", "queued"]
+
+
+def test_the_mail_that_0_2_0_had_in_flight_goes_out_once_and_whole(old):
+    for _ in range(6):
+        sent = old.wait()
+    names = ["ada", "held", "large", "office", "office", "received-post", "received", "retried", "retrying", "template"]
+    assert sorted(mail.to.partition("@")[0] for mail in sent) == sorted(names)
+    (composed,) = sent_to(sent, "retrying")
+    assert composed.mailbox("To") == ("Rita", "retrying@example.org")
+    assert (composed.message["Reply-To"], composed.message["X-Order"]) == ("desk@example.com", "17")
+    assert composed.files == sent_to(sent, "received")[0].files == [INVOICE]
+    assert [part.get_content() for part in composed.message.walk() if part["Content-ID"] == "<logo>"] == [b"\1\2"]
+    assert [mail.files for mail in sent if mail.to == "office@example.com"] == [[("cv.pdf", b"%PDF cv")]] * 2
+    assert len(sent_to(sent, "large")[0].html) > 300_000
+    assert "QX7-4ZK" in sent_to(sent, "template")[0].text
+    assert "QX7-4ZK" not in old.dump()
+    old.cli("sites", "resume", "acme/shop")
+    assert len(sent_to(old.wait(), "paused")) == 1
+
+
+def test_the_mail_that_0_2_0_scheduled_is_listed_and_leaves_at_its_time(old):
+    old.wait()
+    scheduled = {mail["to"] for mail in old.cli("mails", "list", "acme", "--status", "scheduled")}
+    assert scheduled >= {"scheduled@example.org", "copy@example.org"}
+    assert sent_to(old.wait(2 * DAY - 100), "scheduled") == []
+    assert sent_to(old.wait(100), "scheduled")[0].files == [INVOICE]
+
+
+def test_a_backup_of_format_2_lists_its_scheduled_mail_as_stopped(resources, ses):
+    restored = Deployment(resources, ses, with_tenants=False)
+    restored.clock.time = datetime.fromisoformat(TABLE["now"])
+    stopped = restored.cli("restore", FIXTURES / "format-2.age", "--identity", FIXTURES / "format-2.key")
+    for mail in stopped["stopped_mails"]:
+        if mail.startswith((EVENTS["scheduled"], EVENTS["retrying"])):
+            restored.cli("mails", "retry", mail)
+    assert [mail.files for mail in restored.wait()] == [[INVOICE]]
+    assert sent_to(restored.wait(2 * DAY), "scheduled")[0].files == [INVOICE]
