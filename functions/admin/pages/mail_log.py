@@ -7,10 +7,11 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import FRAMED_POLICY
 from functions.admin.routes import Routes
 from postfach.domain import recipients
+from postfach.domain.actor import Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.mail import MailFilter
-from postfach.operations import mail_log, retries
+from postfach.operations import canceling, mail_log, retries
 from postfach.operations.retries import CannotRetry
 from postfach.runtime.web import Response
 
@@ -39,7 +40,8 @@ def mail(request: AdminRequest, identifier: str, status: int = 200, error: str =
         mail_log.get(request.actor, identifier),
         mail_log.content(request.actor, request.bucket, identifier),
     )
-    return request.page("mail", status, mail=job, body=body, error=error)
+    can_cancel = request.actor.has(Role.ADMIN) and canceling.is_unsent(job)
+    return request.page("mail", status, mail=job, body=body, can_cancel=can_cancel, error=error)
 
 
 @routes.get("/mails/<identifier>/content")
@@ -69,3 +71,16 @@ def retry(request: AdminRequest, identifier: str) -> Response:
     if request.query("from") == "inbox":
         return request.done(f"inbox/{job.event}", "retried", **filters.place(request))
     return request.done(f"mails/{identifier}", "rescheduled" if job.is_scheduled else "retried")
+
+
+@routes.post("/mails/<identifier>/cancel")
+def cancel(request: AdminRequest, identifier: str) -> Response:
+    """Cancels every copy of the mail."""
+    request.actor.require(Role.ADMIN)
+    job = mail_log.get(request.actor, identifier)
+    try:
+        canceled = canceling.cancel(request.actor, job.event)
+    except Invalid:
+        return mail(request, identifier, 422, request.t("error.has_left"))
+    message = "canceled_unsure" if any(one.may_have_left for one in canceled) else "canceled"
+    return request.done(f"mails/{identifier}", message, count=len(canceled))

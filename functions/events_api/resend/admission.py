@@ -20,7 +20,7 @@ from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, IdempotencyRecord
 from postfach.runtime import web
 from postfach.store import Write, addresses, contents, events, idempotency
-from postfach.store.allowances import Kind
+from postfach.store.allowances import Kind, start_of_day
 from postfach.transport.bucket import Bucket
 from postfach.transport.secrets import Secrets
 
@@ -78,8 +78,7 @@ class Admission:
     def _spending(self, drafts: Iterable[Draft]) -> Iterator[None]:
         now, by_day = clock.now(), Counter[datetime]()
         for composed in (draft.composition for draft in drafts):
-            leaving_at = max(now, composed.scheduled_at or now)
-            by_day[leaving_at.replace(hour=0, minute=0, second=0, microsecond=0)] += len(composed.recipients)
+            by_day[start_of_day(max(now, composed.scheduled_at or now))] += len(composed.recipients)
         with contextlib.ExitStack() as charges:
             for day, mails in by_day.items():
                 charges.enter_context(self._allowance.spending(self._config, Kind.MAILS, mails, day))

@@ -6,7 +6,7 @@ import pytest
 
 from functions.admin.app import app
 from tests.harness.admin import Person, field
-from tests.harness.example import VISITOR
+from tests.harness.example import SHOP, VISITOR
 from tests.harness.messages import MULTIPART, multipart
 
 ANYONE, EDITOR, INBOX, ADMIN = {"editor", "inbox", "admin"}, {"editor", "admin"}, {"inbox", "admin"}, {"admin"}
@@ -31,6 +31,7 @@ DOORS = [
     ("POST", "/export", INBOX, {}),
     ("POST", "/export/piece", INBOX, {}),
     ("POST", "/mails/{mail}/retry", INBOX, {}),
+    ("POST", "/mails/{scheduled}/cancel", ADMIN, {}),
     ("POST", "/inbox/{submission}/reply", INBOX, {"message": "Hello"}),
     *(
         ("POST", "/inbox", INBOX, {"id": "{submission}", "action": name})
@@ -58,7 +59,7 @@ OPEN = {"/admin/login", "/admin/callback", "/admin/logout", "/admin/goodbye", "/
 @pytest.fixture
 def walk(postfach, set_template):
     """Tries each door, and gives its roles and its answer."""
-    postfach.configure(uploads=True)
+    postfach.configure(SHOP, uploads=True)
     submission = postfach.submit(
         multipart([("email", VISITOR)], [("cv", "a.html", b"<script>")]), content_type=MULTIPART
     )
@@ -68,6 +69,9 @@ def walk(postfach, set_template):
     for step in ("done", "reopen"):
         postfach.cli("submissions", step, submission)
     names = {"submission": submission, "mail": postfach.mails()[0]["id"]}
+    postfach.compose(scheduled_at="in 1 day")
+    postfach.run()
+    names["scheduled"] = postfach.cli("mails", "list", "acme", "--status", "scheduled")[0]["id"]
     names["block"] = postfach.cli("blocks", "add", "acme/www", "--sender", VISITOR)["id"]
 
     def doors(person, scope="?scope=acme/www", only=""):

@@ -80,13 +80,18 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
         [_WHO_POSTS],
     ),
     AlertKind.MAIL_LIMIT: (
-        "A site has used up mails_per_day; its mail or its codes are refused until midnight UTC",
-        [_Step("See what it sends", "mails list {scope} --limit 50"), _Step("See its keys", "api-keys list {scope}")],
+        "A site has used up mails_per_day for today or a later day; further requests for that day are refused",
+        [
+            _Step("See what it sends", "mails list {scope} --limit 50"),
+            _Step("See its keys", "api-keys list {scope}"),
+            _Step("See what could still be canceled", "mails cancel --all {scope} --dry-run"),
+        ],
     ),
     AlertKind.PAUSED: (
         "A site is paused, as too much of its application mail bounces or draws complaints; that mail is held",
         [
             _Step("See which", "mails list {scope} --bounced --since 2d"),
+            _Step("See what is held, and could be canceled", "mails cancel --all {scope} --dry-run"),
             _Step("Once the cause is fixed", "sites resume {scope}"),
         ],
     ),

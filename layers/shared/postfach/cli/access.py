@@ -1,16 +1,17 @@
 """API keys and the admin's users."""
 
+import sys
 from typing import Annotated
 
 import typer
 
-from postfach.cli import arguments, output, target
+from postfach.cli import arguments, mails, output, target
 from postfach.cli.arguments import Id, ScopeText
 from postfach.domain.access import Ability, ApiKey, User
 from postfach.domain.actor import Role
 from postfach.domain.address import Address
 from postfach.local import demo
-from postfach.operations import api_keys, users
+from postfach.operations import api_keys, canceling, users
 from postfach.operations.views import View
 
 app, key_commands, user_commands = (typer.Typer(no_args_is_help=True) for _ in range(3))
@@ -37,8 +38,18 @@ def list_keys(scope: ScopeText = "system") -> None:
 
 @key_commands.command()
 def revoke(identifier: Id) -> None:
-    """Revoke a key. It stops working at once."""
-    output.result(_key(api_keys.revoke(target.connect(), identifier)), "Revoked.")
+    """Revoke a key. It stops working at once, and you are asked about its mail that has not left."""
+    actor = target.connect()
+    key = api_keys.revoke(actor, identifier)
+    unsent = canceling.unsent(actor, key.site, key.id)
+    output.result(_key(key) | {"unsent": len(unsent)}, "Revoked.")
+    if unsent:
+        waiting = f"Mails from this key that have not left: {len(unsent):,}."
+        if sys.stdin.isatty() and typer.confirm(f"{waiting} Cancel them?", err=True):
+            output.remark(mails.said_of_canceled(mails.cancel_all(actor, unsent)))
+        else:
+            command = target.command(f"mails cancel --all {key.site} --key {key.id}")
+            output.remark(f"{waiting} They still go out, unless you run:\n    {command}")
 
 
 @user_commands.command()

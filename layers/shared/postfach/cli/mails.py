@@ -1,4 +1,4 @@
-"""The mail log, and sending again."""
+"""The mail log, sending again, and canceling."""
 
 import shlex
 from itertools import islice
@@ -8,13 +8,13 @@ import typer
 
 from postfach import clock
 from postfach.cli import arguments, output, target
-from postfach.cli.arguments import DryRun, Id, Limit, ScopeText, Since
+from postfach.cli.arguments import DryRun, Id, Limit, ScopeText, Since, Yes
 from postfach.domain import ids, recipients
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.mail import MailFilter, MailJob
-from postfach.operations import mail_log, retries, views
+from postfach.operations import canceling, mail_log, retries, views
 from postfach.operations.retries import Selection
 from postfach.store.listing import Window
 
@@ -94,6 +94,43 @@ def retry(
     for obstacle in filter(retried.passed_over.get, retries.Obstacle):
         output.remark(f"Passed over: {retried.passed_over[obstacle]:,}, as {obstacle.about()}.")
     return None
+
+
+@commands.command()
+def cancel(
+    identifier: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    all_in: Annotated[str | None, typer.Option("--all", metavar="SCOPE", help="All such mail of a scope.")] = None,
+    key: Annotated[str | None, typer.Option(metavar="KEY_ID", help="With --all: only what this API key sent.")] = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
+    """Stop an application's mail that is scheduled, held or retrying. ID may be the one that the API gave."""
+    if bool(identifier) == bool(all_in):
+        raise Invalid("Give a mail's ID or --all SCOPE.")
+    if identifier and key is not None:
+        raise Invalid("--key goes with --all.")
+    actor = target.connect()
+    if identifier:
+        found = canceling.cancel(actor, identifier, dry_run)
+    elif (found := canceling.unsent(actor, arguments.scope(str(all_in)), key)) and not dry_run:
+        output.confirm(f"Cancel {output.counted({'mails': len(found)})} for good?", yes)
+        found = cancel_all(actor, found)
+    output.rows(map(views.mail, found), "id", "scope", "template", "to", "scheduled_at", empty="No mail is waiting.")
+    if found:
+        output.remark(f"Would be canceled: {len(found):,}." if dry_run else said_of_canceled(found))
+
+
+def cancel_all(actor: Actor, unsent: list[MailJob]) -> list[MailJob]:
+    with output.progress("Canceling") as advance:
+        return canceling.cancel_all(actor, unsent, advance)
+
+
+def said_of_canceled(canceled: list[MailJob]) -> str:
+    unsure = sum(job.may_have_left for job in canceled)
+    return (
+        f"Canceled: {len(canceled):,}."
+        + f" Of those, {unsure:,} had no answer from the provider, and may have left." * bool(unsure)
+    )
 
 
 def _retry(actor: Actor, identifier: str, to: Address | None, dry_run: bool) -> MailJob:

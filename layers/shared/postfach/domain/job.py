@@ -152,6 +152,11 @@ class Job(Record, Generic[P]):
         return self.status in (Status.SENT, Status.FAILED, Status.CANCELED)
 
     @property
+    def may_have_left(self) -> bool:
+        """Whether its latest attempt is without an answer."""
+        return any(attempt.verdict is Verdict.UNKNOWN for attempt in self.attempts[-1:])
+
+    @property
     def finished_at(self) -> datetime | None:
         return self.failed_at or self.canceled_at or self.sent_at
 

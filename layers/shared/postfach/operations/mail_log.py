@@ -33,13 +33,17 @@ def get(actor: Actor, mail_id: str) -> MailJob:
     return _with_present_secrecy(job, events.get(job.event))
 
 
-def of_event(actor: Actor, event_id: str) -> list[MailJob]:
+def event(actor: Actor, event_id: str) -> Event:
     """For the id that a form or an application was given."""
     try:
-        event = submissions.readable_event(actor, event_id)
+        return submissions.readable_event(actor, event_id)
     except NotFound:
         raise NotFound(f"There is no mail {event_id}.") from None
-    return [_with_present_secrecy(job, event) for job in mails.of_event(event_id)]
+
+
+def of_event(actor: Actor, event_id: str) -> list[MailJob]:
+    found = event(actor, event_id)
+    return [_with_present_secrecy(job, found) for job in mails.of_event(event_id)]
 
 
 def content(actor: Actor, bucket: Bucket, mail_id: str) -> Body | None:

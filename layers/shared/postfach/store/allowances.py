@@ -6,6 +6,8 @@ from enum import StrEnum
 from postfach.domain.scope import Scope
 from postfach.store import counters
 
+_DAY = timedelta(days=1)
+
 
 class Kind(StrEnum):
     """Each has an allowance of its own, of the size `mails_per_day`."""
@@ -16,8 +18,12 @@ class Kind(StrEnum):
     REFUNDS = "refunds"
 
 
+def start_of_day(moment: datetime) -> datetime:
+    return end_of_day(moment) - _DAY
+
+
 def end_of_day(moment: datetime) -> datetime:
-    return counters.end_of(timedelta(days=1), moment)
+    return counters.end_of(_DAY, moment)
 
 
 def add(site: Scope, kind: Kind, day: datetime, amount: int) -> int:

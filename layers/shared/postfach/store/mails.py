@@ -109,9 +109,9 @@ def newest(scope: Scope, window: Window, wanted: MailFilter | None = None) -> It
     return (job for job in listing.fetch(found, key) if not wanted or wanted.matches(job))
 
 
-def unfinished(scope: Scope) -> Iterator[MailJob]:
-    """Scheduled ones included. A job that finishes while the list is read may be among them."""
-    return listing.fetch(listing.by_status(scope, Window(), ["mail#scheduled", "mail#open"]), key)
+def unsent(scope: Scope) -> Iterator[MailJob]:
+    """Scheduled, open and failed jobs. One that is sent while the list is read may be among them."""
+    return listing.fetch(listing.by_status(scope, Window(), ["mail#scheduled", "mail#open", "mail#failed"]), key)
 
 
 def _status_key(job: MailJob) -> str:
