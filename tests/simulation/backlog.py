@@ -8,10 +8,12 @@ from postfach import topology
 from postfach.local import payloads
 from postfach.topology import DISPATCHER, HANDLER, PREPARER
 from tests.harness import faults
+from tests.harness.example import SHOP
 
 SEND_RATE = 14
 # What a call to DynamoDB or SQS, a call to SES, and a look at the stream are taken to cost.
 _CALL, _SEND, _POLL = 0.008, 0.08, 0.25
+_MINUTE = timedelta(minutes=1)
 
 
 class Backlog:
@@ -26,14 +28,9 @@ class Backlog:
         postfach.redeploy(send_rate=SEND_RATE)
         postfach.interceptors.append(self._aws)
 
-    def drain(self, mails, seconds):
+    def drain(self, mails, seconds, scheduled=False):
         """Gives the seconds of each code and each post, the queue's greatest depth, and the ordinary mails' rate."""
-        start = self.clock.now()
-        for number in range(mails):
-            self.postfach.send("password.changed", account=number, email=f"person{number}@example.org")
-            # They all come at once.
-            self.clock.time = start
-            self._read_stream()
+        start = self._book(mails) if scheduled else self._send_at_once(mails)
         workers = [
             *(self._streaming(function) for function in self.streams),
             *(self._scheduled(function) for function in self.streams),
@@ -62,6 +59,25 @@ class Backlog:
             / (max(self.sent.values()) - max(start, sorted(self.sent.values())[1])).total_seconds(),
         )
 
+    def _send_at_once(self, mails):
+        start = self.clock.now()
+        for number in range(mails):
+            self.postfach.send("password.changed", account=number, email=f"person{number}@example.org")
+            self.clock.time = start
+            self._read_stream()
+        return start
+
+    def _book(self, mails):
+        """One by one, so that no API sees a burst. They are all due at the first run of the schedules."""
+        self.postfach.configure(SHOP)
+        start = self.clock.now() + timedelta(days=1)
+        for number in range(mails):
+            self.postfach.compose(to=f"person{number}@example.org", scheduled_at=(start + _MINUTE).isoformat())
+            self.postfach.prepare()
+            self.clock.sleep(10)
+        self.clock.time = start
+        return start
+
     def _arriving(self, start, seconds, issued_at, request):
         for second in seconds:
             self.clock.time = start + timedelta(seconds=second)
@@ -82,7 +98,7 @@ class Backlog:
 
     def _scheduled(self, function):
         while True:
-            began = self.clock.now() + timedelta(seconds=60)
+            began = self.clock.now() + _MINUTE
             self.clock.time = began
             yield
             self.postfach.invoke(function, payloads.SCHEDULE)

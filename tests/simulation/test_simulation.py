@@ -118,3 +118,8 @@ def test_a_notification_passes_another_tenants_backlog(postfach):
     _, posts, _, rate = Backlog(postfach).drain(500, [1, 10, 20, 30])
     assert max(posts) < 8
     assert rate > 0.7 * SEND_RATE
+
+
+def test_a_notification_passes_mail_that_was_booked_one_by_one_for_one_moment(postfach):
+    _, posts, _, _ = Backlog(postfach).drain(200, [61, 63, 66, 70], scheduled=True)
+    assert max(posts) < 5
