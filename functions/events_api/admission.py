@@ -14,7 +14,7 @@ from postfach import clock, intake
 from postfach.domain import event_lifecycle, mail_types
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
-from postfach.domain.event import AccountEvent, AccountState, IdempotencyRecord
+from postfach.domain.event import AccountEvent, AccountState, Event, IdempotencyRecord
 from postfach.domain.job import Priority
 from postfach.domain.people import Account
 from postfach.domain.scope import Scope
@@ -73,9 +73,16 @@ def _store(
     if name:
         record = IdempotencyRecord(name, event.id, now + _IDEMPOTENT_FOR, sign("event", request.canonical))
         writes.append(idempotency.put(record.replacing(earlier)))
-    kind = Kind.CODES if event.priority is Priority.EXPRESS else Kind.MAILS
-    with allowance.spending(config, kind, 1, now) if request.template else contextlib.nullcontext():
+    # Forgetting an account is never refused. It can happen only as often as one was made.
+    is_free = request.type == mail_types.ACCOUNT_DELETED and recipient.former_address
+    with contextlib.nullcontext() if is_free else allowance.spending(config, _allowance_for(event), 1, now):
         return intake.store(event, *writes).id
+
+
+def _allowance_for(event: Event) -> Kind:
+    if not event.is_application_mail:
+        return Kind.ACCOUNT_CHANGES
+    return Kind.CODES if event.priority is Priority.EXPRESS else Kind.MAILS
 
 
 def _recipient(site: Scope, request: EventRequest) -> _Recipient:

@@ -20,3 +20,14 @@ def test_a_loop_ends_at_the_allowance_without_further_writes_and_codes_go_on(pos
     assert (len(postfach.wait()), ["mails_per_day" in alert for alert in postfach.alerts]) == (3, [True])
     postfach.clock.sleep(15 * 3600)
     assert postfach.api("POST", "events", CHANGED).status == 202
+
+
+def test_events_without_a_mail_have_an_allowance_of_their_own_and_an_account_can_always_be_deleted(postfach):
+    def status(kind, account):
+        return postfach.api("POST", "events", CHANGED | {"type": kind, "account": account}).status
+
+    postfach.configure({"mails_per_day": 2})
+    assert [status("account.updated", account) for account in "abc"] == [202, 202, 429]
+    assert status("account.deleted", "never made") == 429
+    assert status("account.deleted", "a") == 202
+    assert status("password.changed", "b") == 202

@@ -14,6 +14,8 @@ class Kind(StrEnum):
 
     MAILS = "mails"
     CODES = "codes"
+    # Events that bring no mail.
+    ACCOUNT_CHANGES = "account changes"
     # Mails whose allowance an application has got back by canceling them.
     REFUNDS = "refunds"
 
@@ -28,5 +30,5 @@ def end_of_day(moment: datetime) -> datetime:
 
 def add(site: Scope, kind: Kind, day: datetime, amount: int) -> int:
     """`day` is any moment of it. Gives the new count, which never falls below zero."""
-    used = counters.add(("mails", site), end_of_day(day), {kind.value: amount})[kind.value]
+    used = counters.add(("mails", site), end_of_day(day), {kind.name.lower(): amount})[kind.name.lower()]
     return add(site, kind, day, -used) if used < 0 else used
