@@ -4,13 +4,14 @@ from functools import partial
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from postfach import clock, erasure, store
+from postfach import clock, counting, erasure, store
 from postfach.domain import ids
 from postfach.domain.event import EventState
+from postfach.domain.scope import Scope
 from postfach.domain.submission import GRANT_LIFETIME
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, one_by_one
-from postfach.store import events
+from postfach.store import events, scope_configs, tallies
 from postfach.store.due import DueQueue
 from postfach.transport.bucket import Bucket
 from postfach.wiring import Wiring
@@ -21,12 +22,18 @@ _MAX_RUNS = 90
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
-    if not Sweep(one_by_one(partial(_expire, wiring.bucket)), context).queue(DueQueue.EXPIRE):
+    sweep = Sweep(one_by_one(partial(_expire, wiring.bucket)), context)
+    if not sweep.queue(DueQueue.EXPIRE):
         # What is left is still due, so the next run goes on where this one stopped.
         if (runs := payload.get("runs", 1)) < _MAX_RUNS:
             wiring.stack.start(context.function_name, {"runs": runs + 1})
         return
     wiring.bucket.delete_unclaimed(before=ids.first_at(clock.now() - GRANT_LIFETIME))
+    sweep.through([config.scope for config in scope_configs.within() if config.scope.is_site], one_by_one(_review))
+
+
+def _review(site: str) -> None:
+    counting.forget_rare_tags(tallies.of_site(Scope(site)))
 
 
 def _expire(bucket: Bucket, event_id: str) -> None:

@@ -58,10 +58,7 @@ class Handler:
         plan = self._plan(judged, config, confirmations, now)
         handled = event_lifecycle.handle(event, plan.payload)
         events.save(handled, *map(mails.put, plan.jobs), *plan.writes, *submission_calls.plan(handled, webhooks, now))
-        if handled.composition:
-            counting.count_tags(handled, len(plan.jobs))
-        else:
-            counting.count_submission(event, handled)
+        counting.count_event(event, handled)
         if block:
             blocks.count_hit(block)
 

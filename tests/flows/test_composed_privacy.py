@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from postfach import topology
 from tests.harness import ses
 from tests.harness.admin import Person
 from tests.harness.doors import Refused
@@ -74,17 +75,28 @@ def test_its_content_is_shown_only_where_the_site_keeps_it_and_an_export_names_n
         postfach.cli("mails", "retry", job, "--to", "third@example.org")
 
 
-def test_the_log_and_the_statistics_know_its_tags_and_keep_no_personal_one(postfach):
-    for who, to in (("lovelace", VISITOR), ("4711", [GRACE, "alan@example.org"])):
-        postfach.compose(to=to, tags=[{"name": "kind", "value": "invoice"}, {"name": "user", "value": who}])
-    postfach.compose()
+def test_the_log_knows_every_tag_and_the_statistics_only_the_category_once_for_each_mail(postfach):
+    for who, to in (("lovelace", [VISITOR, "a@example.org", "b@example.org"]), ("hopper", GRACE), ("turing", GRACE)):
+        postfach.compose(to=to, tags=[{"name": "category", "value": "invoice"}, {"name": "user", "value": who}])
+    postfach.compose(tags=[{"name": "category", "value": "4711"}])
     postfach.run()
     (week,) = postfach.cli("stats", "acme")
-    assert (week["sent"], week["tags"]) == (4, {"kind=invoice": 3, "user=lovelace": 1})
-    assert len(postfach.cli("mails", "list", "acme", "--tag", "kind=invoice")) == 3
-    assert Person.invited(postfach).get("/admin/mails?q=invoice").text.count("kind=invoice") == 3
-    erase(postfach, VISITOR)
-    assert postfach.cli("stats", "acme")[0]["tags"] == {"kind=invoice": 3}
+    assert week["sent"] == 6
+    assert week["tags"] == {"category=invoice": 3}
+    assert len(postfach.cli("mails", "list", "acme", "--tag", "user=lovelace")) == 3
+    assert Person.invited(postfach).get("/admin/mails?q=invoice").text.count("category=invoice") == 5
+
+
+def test_a_rare_category_goes_with_its_mail_without_a_look_at_the_sites_other_counts(postfach):
+    for category in ("rare", "common", "common", "common"):
+        postfach.compose(cc=[GRACE, "a@example.org"], tags=[{"name": "category", "value": category}])
+        postfach.run()
+        postfach.clock.sleep(7 * 86400)
+    postfach.clock.sleep(90 * 86400)
+    postfach.calls.clear()
+    postfach.schedule(topology.CLEANUP)
+    assert [week["tags"] for week in postfach.cli("stats", "acme")] == [{}, *[{"category=common": 1}] * 3]
+    assert sum(call.operation == "Query" and "tallies#acme/www" in str(call) for call in postfach.calls) == 1
 
 
 def test_the_id_that_the_application_was_given_shows_each_copy_and_no_content(postfach):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from postfach import topology
 from tests.harness.deployment import Deployment
 from tests.store.old_tables import put_items, within
 
@@ -77,3 +78,9 @@ def test_a_backup_of_format_2_lists_its_scheduled_mail_as_stopped(resources, ses
             restored.cli("mails", "retry", mail)
     assert [mail.files for mail in restored.wait()] == [[INVOICE]]
     assert sent_to(restored.wait(2 * DAY), "scheduled")[0].files == [INVOICE]
+
+
+def test_the_cleanup_takes_the_names_off_the_rare_tags_that_0_2_0_counted(old):
+    old.schedule(topology.CLEANUP)
+    assert old.cli("stats", "acme/www")[0]["tags"] == {"kind=receipt": 50, "category=invoice": 3}
+    assert [item for item in old.items() if "lovelace" in item["sk"]["S"]] == []

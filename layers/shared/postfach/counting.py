@@ -4,7 +4,7 @@ import contextlib
 from collections import Counter
 from collections.abc import Iterator
 from contextvars import ContextVar
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -36,31 +36,29 @@ def together() -> Iterator[None]:
         _add_or_report(replace(tally, amount=amount))
 
 
-def count_submission(before: Event, after: Event) -> None:
+def count_event(before: Event, after: Event) -> None:
+    """A submission may move between the measures. A composed mail is counted once, when it is handled."""
     for event, amount in ((before, -1), (after, 1)):
         if event.submission and event.submission.counted:
             measure = event.submission.counted
             label = event.submission.category if measure is Measure.SUBMISSIONS else ""
             count(event.scope, event.created_at, event.timezone, measure, label, amount)
-    _unless_erased(after)
+    if not (labelled := _labelled(after)):
+        return
+    if after.composition and before.state is not EventState.HANDLED:
+        _add_or_report(labelled)
+    # An erasure since the event was written may have looked for its label before that was counted.
+    if not (latest := events.get(after.id)) or latest.state is EventState.ERASING:
+        forget_rare_label(after)
 
 
-def count_tags(event: Event, mails: int) -> None:
-    for measure, label in _labels(event):
-        count(event.scope, event.created_at, event.timezone, measure, label, mails)
-    _unless_erased(event)
-
-
-def _unless_erased(event: Event) -> None:
-    """An erasure since the event was written may have looked for its labels before they were counted."""
-    if _labels(event) and (not (latest := events.get(event.id)) or latest.state is EventState.ERASING):
-        forget_rare_labels(event)
-
-
-def _labels(event: Event) -> list[tuple[Measure, str]]:
+def _labelled(event: Event) -> Tally | None:
+    """The counter that has the event's category in its name."""
     if event.composition:
-        return [(Measure.TAGGED, label) for label in statistics.tag_labels(event.composition.tags)]
-    return [(Measure.SUBMISSIONS, event.submission.category)] if event.submission and event.submission.category else []
+        measure, label = Measure.TAGGED, statistics.tag_label(event.composition.tags)
+    else:
+        measure, label = Measure.SUBMISSIONS, event.submission.category if event.submission else ""
+    return Tally(statistics.week_of(event.created_at, event.timezone), event.scope, measure, label) if label else None
 
 
 def count_mail(before: MailJob, after: MailJob) -> None:
@@ -85,20 +83,31 @@ def _add_or_report(tally: Tally) -> None:
         telemetry.report(error)
 
 
-def forget_rare_labels(event: Event) -> None:
-    for measure, label in _labels(event):
-        _forget_if_rare(event.scope, measure, label)
+def forget_rare_label(event: Event) -> None:
+    """It reads only the counters of that name, and mostly only that of the event's own week."""
+    if not (own := _labelled(event)):
+        return
+    for reach in (0, statistics.NEAR_WEEKS):
+        found = tallies.get_many(replace(own, week=own.week + timedelta(weeks=n)) for n in range(-reach, reach + 1))
+        if sum(tally.amount for tally in found) >= statistics.COMMON_CATEGORY:
+            return
+    _remove_label(found)
 
 
-def _forget_if_rare(scope: Scope, measure: Measure, label: str) -> None:
-    chosen = []
-    wanted = (scope, measure, label)
-    for tally in tallies.of_site(scope.site):
-        if (tally.scope, tally.measure, tally.label) == wanted:
-            chosen.append(tally)
-            if sum(tally.amount for tally in chosen) >= statistics.COMMON_CATEGORY:
-                return
-    for tally in filter(tallies.take, chosen):
+def forget_rare_tags(of_site: list[Tally]) -> None:
+    """For the tags other than `category`, which only 0.2.0 counted."""
+    by_label: dict[str, list[Tally]] = {}
+    for tally in of_site:
+        if tally.measure is Measure.TAGGED and tally.label and not tally.label.startswith(statistics.CATEGORY_TAG):
+            by_label.setdefault(tally.label, []).append(tally)
+    for weeks in by_label.values():
+        if sum(tally.amount for tally in weeks) < statistics.COMMON_TAG:
+            _remove_label(weeks)
+
+
+def _remove_label(labelled: list[Tally]) -> None:
+    """Their counts stay."""
+    for tally in filter(tallies.take, labelled):
         _add(replace(tally, label=""))
 
 

@@ -29,7 +29,7 @@ def erase(bucket: Bucket, event_id: str) -> None:
         _forget_idempotency_record(event)
         if event.submission and event.submission.digest:
             _leave_digest(event.submission.digest, event)
-        counting.forget_rare_labels(event)
+        counting.forget_rare_label(event)
         events.delete(event_id)
 
 

@@ -10,7 +10,11 @@ from postfach.domain.values import Value
 
 # A category that fewer submissions chose may be one person's words, and goes when one of them does.
 COMMON_CATEGORY = 3
-_MAX_TAGS = 3
+# The weeks before and after a submission's own in which its category's name is counted for that.
+NEAR_WEEKS = 26
+# 0.2.0 counted any tag, once for each copy of a mail. One mail has up to so many.
+COMMON_TAG = 50
+CATEGORY_TAG = "category="
 _ID = re.compile(r"^\d+$|\d.*\d.*\d")
 _PERSONAL = re.compile(r"@|://|\d\D?\d\D?\d\D?\d\D?\d")
 
@@ -21,7 +25,7 @@ class Measure(StrEnum):
     REFUSED = "refused"
     SENT = "sent"
     FAILED = "failed"
-    # Composed mails, by each of their tags.
+    # Composed mails, by their tag `category`.
     TAGGED = "tagged"
 
 
@@ -39,9 +43,10 @@ def week_of(moment: datetime, timezone: str) -> date:
     return day - timedelta(days=day.weekday())
 
 
-def tag_labels(tags: dict[str, str]) -> list[str]:
-    """An id makes no group, and may be personal."""
-    return [f"{name}={value}" for name, value in tags.items() if category(value) and not _ID.search(value)][:_MAX_TAGS]
+def tag_label(tags: dict[str, str]) -> str:
+    """Any other tag may name a person, and so may a category that looks like an id."""
+    value = category(tags.get("category", ""))
+    return CATEGORY_TAG + value if value and not _ID.search(value) else ""
 
 
 def category(typed: str) -> str:

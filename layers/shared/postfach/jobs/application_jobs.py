@@ -22,8 +22,7 @@ def load(event: Event) -> tuple[Event, list[MailJob]]:
 def save(as_read: Event, handled: Event, jobs: list[MailJob], *also: Write) -> Event:
     """Raises `Conflict` if the handler or a worker has written since `load`."""
     saved = events.save(handled, *map(mails.put, jobs), *also)
-    if as_read.state is not EventState.HANDLED:
-        counting.count_tags(saved, len(jobs))
+    counting.count_event(as_read, saved)
     return saved
 
 

@@ -77,7 +77,7 @@ def recounted(entry: Entry, changed: Submission) -> Event:
 
 def count(before: Event, after: Event) -> None:
     if before.submission and after.submission and before.submission.counted is not after.submission.counted:
-        counting.count_submission(before, after)
+        counting.count_event(before, after)
 
 
 def _change(actor: Actor, event_id: str, change: Callable[[Submission], Submission], *also: Write) -> None:

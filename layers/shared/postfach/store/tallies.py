@@ -1,6 +1,6 @@
 """The statistics: one counter per week, form, measure and label, in a partition per site."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 
 from pynamodb.exceptions import DeleteError
@@ -30,9 +30,14 @@ def take(tally: Tally) -> bool:
     return True
 
 
-def of_site(site: Scope) -> Iterator[Tally]:
-    """Newest week first."""
-    return map(_tally, Item.query(_partition(site), scan_index_forward=False, consistent_read=True))
+def get_many(wanted: Iterable[Tally]) -> list[Tally]:
+    """Those of them that are stored, each with its amount."""
+    keys = {(_partition(tally.scope), _name(tally)) for tally in wanted}
+    return list(map(_tally, Item.batch_get(keys, consistent_read=True)))
+
+
+def of_site(site: Scope) -> list[Tally]:
+    return list(map(_tally, table.items(_partition(site))))
 
 
 def of_sites(sites: list[Scope], since: date) -> Iterator[Tally]:
