@@ -46,6 +46,41 @@ def test_erasure_takes_one_person_out_and_the_others_still_get_it(postfach, prep
     assert [item for item in postfach.items() if item["pk"]["S"].startswith(("event#", "address#"))] == []
 
 
+@pytest.mark.parametrize("kept", [False, True])
+@pytest.mark.parametrize("state", ["received", "scheduled", "queued", "sent"])
+def test_erasing_its_last_addressee_wipes_a_mail_and_stops_its_copies(postfach, state, kept):
+    postfach.configure(SHOP | {"keep_content": kept})
+    about = {"tags": [{"name": "user", "value": "Lovelace"}], "headers": {"X-Customer": "Lovelace"}}
+    when = {"scheduled_at": "in 1 hour"} if state == "scheduled" else {}
+    postfach.compose(bcc=GRACE, attachments=BOTH["attachments"], **about, **when)
+    {"received": list, "queued": postfach.prepare}.get(state, postfach.run)()
+    before = len(postfach.ses.accepted)
+    assert postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")["shared_mails"] == []
+    assert [trace for trace in (VISITOR, "PRIVATE", "Lovelace") if trace in postfach.dump()] == []
+    assert postfach.files() == {}
+    assert len(postfach.wait(3600)) == before
+    (copy,) = postfach.mails()
+    assert (copy["to"], copy["reason"]) == (GRACE, None if state == "sent" else "addressee_erased")
+    assert postfach.alerts == []
+
+
+@pytest.mark.parametrize("role", ["to", "cc", "bcc", "reply_to"])
+def test_a_request_names_the_mail_whose_content_stays_for_other_addressees(postfach, role):
+    mail = postfach.compose(scheduled_at="in 1 hour", **{"to": [GRACE]} | {role: [GRACE, VISITOR]})
+    postfach.run()
+    assert postfach.cli("privacy", "export", "acme", VISITOR)["shared_mails"] == [mail]
+    assert f"mails show {mail}" in postfach.printed("privacy", "erase", "acme", VISITOR, "--dry-run")
+    admin = Person.invited(postfach)
+    assert f'href="/admin/mails?q={mail}"' in admin.post("/admin/privacy/erase", email=VISITOR).text
+    assert GRACE in admin.get(f"/admin/mails?q={mail}").text
+
+
+def test_a_mail_whose_content_is_wiped_is_not_named_as_staying(postfach):
+    postfach.compose(**BOTH)
+    postfach.run()
+    assert postfach.cli("privacy", "export", "acme", VISITOR)["shared_mails"] == []
+
+
 def test_the_content_goes_with_the_last_person_who_needed_it(postfach):
     postfach.ses.script = [lambda mail: ses.REJECT if mail.to == VISITOR else None] * 2
     postfach.compose(**BOTH)

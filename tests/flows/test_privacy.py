@@ -129,6 +129,7 @@ def test_erasure_asks_first_and_then_leaves_nothing(postfach):
         "blocked_in": [],
         "blocks": 0,
         "is_user": False,
+        "shared_mails": [],
     }
     assert postfach.cli("privacy", "erase", "acme", VISITOR, "--dry-run") == held
     with pytest.raises(Refused, match="--yes"):

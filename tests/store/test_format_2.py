@@ -84,3 +84,10 @@ def test_the_cleanup_takes_the_names_off_the_rare_tags_that_0_2_0_counted(old):
     old.schedule(topology.CLEANUP)
     assert old.cli("stats", "acme/www")[0]["tags"] == {"kind=receipt": 50, "category=invoice": 3}
     assert [item for item in old.items() if "lovelace" in item["sk"]["S"]] == []
+
+
+def test_no_copy_goes_out_of_a_mail_whose_addressee_0_2_0_has_erased(old):
+    old.wait()
+    assert sent_to(old.wait(DAY), "archive") == []
+    assert last_event(old, "addressee erased") == "canceled"
+    assert [key for key in old.files() if key.startswith(EVENTS["addressee erased"])] == []

@@ -6,7 +6,6 @@ from functions.admin import filters, paging
 from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import FRAMED_POLICY
 from functions.admin.routes import Routes
-from postfach.domain import recipients
 from postfach.domain.actor import Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
@@ -23,14 +22,11 @@ _TABS = ("", "scheduled", "pending", "sent", "failed", "bounced", "canceled")
 @routes.get("/mails")
 def mails(request: AdminRequest) -> Response:
     show = request.query("show") if request.query("show") in _TABS else ""
-    window = filters.window(request, request.query("before"))
-    found = mail_log.newest(request.actor, request.scope, window, MailFilter(show) if show else None)
-    wanted = request.query("q").strip().lower()
-    page = paging.page(
-        found,
-        lambda job: job.id,
-        lambda job: mail_log.has_tag(job, wanted) or any(wanted in to.lower() for to in recipients.everyone(job)),
+    window, wanted = filters.window(request, request.query("before")), request.query("q").strip()
+    found = mail_log.newest(
+        request.actor, request.scope, mail_log.narrowed(window, wanted), MailFilter(show) if show else None
     )
+    page = paging.page(found, lambda job: job.id, lambda job: mail_log.matches(job, wanted))
     return request.page("mails", page=page, topics=mail_log.topics(page.rows), tabs=_TABS, show=show)
 
 

@@ -8,6 +8,7 @@ from postfach.domain.actor import Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.operations import personal_data, privacy
+from postfach.operations.personal_data import Left
 from postfach.runtime.web import Response
 
 routes = Routes()
@@ -26,14 +27,14 @@ def ask(request: AdminRequest) -> Response:
 
 
 @routes.post("/privacy")
-def look_up(request: AdminRequest, **shown: str) -> Response:
+def look_up(request: AdminRequest, left: Left | None = None, **shown: str) -> Response:
     request.actor.require(Role.ADMIN)
     try:
         address = Address.parse(request.field("email"))
     except Invalid:
         return request.page("privacy", 422, error=request.t("error.address"))
     held = personal_data.held(request.actor, request.scope, address)
-    left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
+    left = left or personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
     return request.page(
         "privacy", 200, address=address, held=held, left=left, files_fit=_files_fit(held), now=clock.now(), **shown
     )
@@ -52,8 +53,11 @@ def export(request: AdminRequest) -> Response:
 
 @routes.post("/privacy/erase")
 def erase(request: AdminRequest) -> Response:
-    privacy.erase(request.actor, request.bucket, request.scope, Address.parse(request.field("email")))
-    return look_up(request, success=request.t("done.erased"))
+    address = Address.parse(request.field("email"))
+    # Afterwards, nothing leads from the address to the mails that it shared with others.
+    left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
+    privacy.erase(request.actor, request.bucket, request.scope, address)
+    return look_up(request, left, success=request.t("done.erased"))
 
 
 def _files_fit(held: personal_data.Held) -> bool:

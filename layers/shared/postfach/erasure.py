@@ -5,12 +5,13 @@ import contextlib
 from msgspec.structs import replace
 
 from postfach import clock, compositions, counting, store
-from postfach.domain import event_lifecycle, recipients
+from postfach.domain import event_lifecycle, mail_jobs, recipients
 from postfach.domain.address import Address
+from postfach.domain.composition import Composition
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.people import Account
-from postfach.jobs import transitions
+from postfach.jobs import application_jobs, transitions
 from postfach.store import accounts, addresses, calls, digests, events, idempotency, mails
 from postfach.transport.bucket import Bucket
 
@@ -36,7 +37,7 @@ def erase(bucket: Bucket, event_id: str) -> None:
 def erase_person(bucket: Bucket, event: Event, address: Address) -> None:
     """Of an event that is related to the address, it removes what is that person's."""
     if event.composition:
-        _leave_composition(bucket, event.id, address)
+        store.retry_on_conflict(lambda: _leave_composition(bucket, event.id, address))
     elif event.is_about(address):
         erase(bucket, event.id)
     else:
@@ -44,22 +45,35 @@ def erase_person(bucket: Bucket, event: Event, address: Address) -> None:
 
 
 def _leave_composition(bucket: Bucket, event_id: str, address: Address) -> None:
-    """The others' jobs go on. The relation goes last, so that an erasure that is cut off finds the event again."""
-    while (event := events.get(event_id)) and event.composition:
-        rest = event.composition.without(address)
-        if not rest.recipients or event.state is EventState.ERASING:
-            return erase(bucket, event_id)
-        with contextlib.suppress(Conflict):
-            # Once the event is written, no job can be made for this person.
-            event = events.save(replace(event, payload=rest))
-            for job in mails.of_event(event_id):
-                if job.payload.to.digest == address.digest:
-                    mails.delete(job)
-            compositions.forget(event, address)
-            if event.state is EventState.HANDLED:
-                compositions.wipe_if_unneeded(event_id, bucket)
-            return _unrelate(event, address)
-    return None
+    """The relation goes last, so that an erasure that is cut off finds the event again."""
+    event = events.get(event_id)
+    if not (event and event.composition):
+        return
+    rest = event.composition.without(address)
+    if not rest.recipients or event.state is EventState.ERASING:
+        erase(bucket, event_id)
+        return
+    # Once the event is written, no job can be made for this person.
+    event = events.save(replace(event, payload=rest))
+    for job in mails.of_event(event_id):
+        if job.payload.to.digest == address.digest:
+            mails.delete(job)
+    if not rest.to:
+        event = _stop_copies(bucket, event, rest)
+    elif event.state is EventState.HANDLED:
+        compositions.wipe_if_unneeded(event_id, bucket)
+    compositions.forget(event, address)
+    _unrelate(event, address)
+
+
+def _stop_copies(bucket: Bucket, event: Event, rest: Composition) -> Event:
+    """For a mail whose last addressee is erased. It was about that person, so only the copies' log entries stay."""
+    handled, jobs = application_jobs.load(event)
+    stopped = (mail_jobs.with_mail(mail_jobs.stop_copy(job, clock.now()), data={"tags": rest.tags}) for job in jobs)
+    saved = application_jobs.save(event, handled, list(map(mail_jobs.wipe, stopped)))
+    compositions.wipe(event.id, bucket)
+    counting.forget_rare_label(saved)
+    return saved
 
 
 def _unrelate(event: Event, address: Address) -> None:

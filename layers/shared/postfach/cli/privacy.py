@@ -49,6 +49,10 @@ def _what_stays(left: Left) -> str:
     command = target.command
     lines = [
         *(f"Another submission with this address: {command(f'submissions show {e.id}')}" for e, _ in left.mentions),
+        *(
+            f"The content of a mail that is addressed to others too: {command(f'mails show {one}')}"
+            for one in left.shared_mails
+        ),
         *(f"The address in the setting notify of {form}, and in its notifications." for form in left.notified_by),
         *(f"Its suppression, which belongs to all of {tenant}." for tenant in left.suppressed_in),
         *(f"Its block, which belongs to all of {scope}." for scope in left.blocked_in),

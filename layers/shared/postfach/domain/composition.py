@@ -68,7 +68,11 @@ class Composition(Value, tag="composition", tag_field="kind"):
 
         headers = {name: value for name, value in self.own_headers.items() if not person.mention.search(value)}
         lists = {name: others(getattr(self, name)) for name in ("to", "cc", "bcc", "reply_to")}
-        return replace(self, **lists, own_headers=headers)
+        if lists["to"]:
+            return replace(self, **lists, own_headers=headers)
+        # Its tags and headers were about its last addressee, whatever they call that person.
+        category = {name: value for name, value in self.tags.items() if name == "category"}
+        return replace(self, **lists, own_headers={}, tags=category)
 
 
 def _each_once(mailboxes: tuple[Mailbox, ...]) -> list[Address]:

@@ -92,6 +92,12 @@ def next_round(job: MailJob, to: Address, now: datetime) -> MailJob:
     return lifecycle.start_anew(replace(with_mail(job, to=to, delivery=None), attempts=attempts), now)
 
 
+def stop_copy(job: MailJob, now: datetime) -> MailJob:
+    """For a Cc or Bcc of a mail whose addressees are all erased. Its content goes, whatever the site's setting."""
+    secret = replace(job, wipe=Wipe.WHEN_FINISHED)
+    return lifecycle.cancel(secret, FailureReason.ADDRESSEE_ERASED, now) if lifecycle.can_cancel(job) else secret
+
+
 def wipe(job: MailJob) -> MailJob:
     """Its body is deleted in the same write."""
     return replace(with_mail(job, secrets={}), wiped=True, due_at=job.due_at if job.alerts else None)

@@ -67,6 +67,8 @@ class Outgoing(Value):
 
     def instead_of_sending(self, sender: Address, missing_files: tuple[int, ...], now: datetime) -> MailJob | None:
         job, composed = self.job, self.event.composition
+        if composed and not composed.to:
+            return mail_jobs.stop_copy(job, now)
         if composed and composed.sender and not self.config.settings.allows_sender(composed.sender.address):
             return mail_jobs.fail(job, FailureReason.SENDER_WITHDRAWN, now)
         if self.suppression and self.suppression.stops(job.payload.template):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from postfach import clock, compositions
-from postfach.domain import ids
+from postfach.domain import ids, recipients
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
@@ -61,6 +61,20 @@ def kept_body(job: MailJob, bucket: Bucket | None) -> Body | None:
     composed = contents.get(job.event)
     texts = composed and (compositions.texts(job.event, composed, bucket) if bucket else composed.texts)
     return Body(composed.subject, texts.html, texts.text) if composed and texts else None
+
+
+def narrowed(window: Window, search: str) -> Window:
+    """Ids sort by time, so a search for one need not read the newer mails."""
+    if not ids.EVENT_ID.fullmatch(search.upper()):
+        return window
+    # A job's id is its event's with a hyphen and more, and so sorts below this.
+    return replace(window, since=ids.time_of(search.upper()), before=f"{search.upper()}.")
+
+
+def matches(job: MailJob, search: str) -> bool:
+    """By a part of a recipient's address, by a tag, or by the id that an application was given."""
+    is_recipient = any(search.lower() in to.lower() for to in recipients.everyone(job))
+    return is_recipient or has_tag(job, search) or search.upper() == job.event
 
 
 def has_tag(job: MailJob, wanted: str) -> bool:

@@ -4,18 +4,20 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 
-from postfach.domain import recipients
+from postfach import clock
+from postfach.domain import mail_jobs, recipients
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.blocks import Block
-from postfach.domain.event import Event
+from postfach.domain.event import Event, EventState
 from postfach.domain.mail import MailJob
 from postfach.domain.people import Account, Suppression
 from postfach.domain.scope import Scope
 from postfach.domain.values import Value
+from postfach.jobs import application_jobs
 from postfach.operations import scopes, submissions
 from postfach.operations.submissions import Entry
-from postfach.store import access, accounts, addresses, blocks, mails, rules, scope_configs, suppressions
+from postfach.store import access, accounts, addresses, blocks, contents, mails, rules, scope_configs, suppressions
 from postfach.store.listing import Window
 
 
@@ -41,6 +43,8 @@ class Left(Value):
     # Likewise a block that was made for more than this scope.
     blocked_in: list[Scope]
     is_user: bool
+    # The ids of the composed mails whose content stays stored, as they are addressed to others too.
+    shared_mails: list[str]
 
 
 def held(actor: Actor, scope: Scope, address: Address) -> Held:
@@ -73,6 +77,7 @@ def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None 
             if one.scope != scope and one.scope.covers(scope)
         ],
         is_user=user is not None and scope.covers(user.scope),
+        shared_mails=[one.id for one in submissions.related(scope, address, Window()) if _is_shared(one, address)],
     )
 
 
@@ -102,6 +107,14 @@ def _answered_to(scope: Scope, address: Address) -> list[Entry]:
         and not event.is_about(address)
         and any(recipients.is_written_for(job, address) for job in mails.of_event(event.id))
     ]
+
+
+def _is_shared(event: Event, address: Address) -> bool:
+    has_other_addressees = event.composition and event.composition.without(address).to
+    if not (has_other_addressees and event.state is not EventState.ERASING and contents.get(event.id)):
+        return False
+    others = (job for job in application_jobs.load(event)[1] if job.payload.to.digest != address.digest)
+    return not all(mail_jobs.is_content_gone(job, clock.now()) for job in others)
 
 
 def _naming(address: Address, found: Iterable[Block]) -> list[Block]:
