@@ -147,3 +147,24 @@ def test_the_id_that_the_application_was_given_shows_each_copy_and_no_content(po
     postfach.clock.sleep(91 * 86400)
     with pytest.raises(Refused, match="There is no mail"):
         postfach.cli("mails", "show", mail)
+
+
+@pytest.mark.parametrize(
+    ("kept", "person", "files"),
+    [(True, VISITOR, [{"name": "a.pdf", "size": 1, "base64": "YQ=="}]), (True, GRACE, []), (False, VISITOR, [])],
+)
+def test_an_export_holds_the_files_that_a_person_was_sent_where_the_site_keeps_them(postfach, kept, person, files):
+    postfach.configure(SHOP | {"keep_content": kept})
+    postfach.compose(reply_to=GRACE, attachments=[{"filename": "a.pdf", "content": "YQ=="}])
+    postfach.prepare()
+    assert postfach.cli("privacy", "export", "acme", person)["events"][0]["files"] == files
+
+
+def test_the_admins_export_names_the_files_that_are_too_large_and_keeps_the_text(postfach):
+    postfach.configure(SHOP | {"keep_content": True})
+    html = f"<p>PRIVATE</p><!--{'x' * 300_000}-->"
+    postfach.compose(html=html, text="", attachments=[{"filename": "a.pdf", "content": "AAAA" * 1_100_000}])
+    postfach.run()
+    (event,) = Person.invited(postfach).post("/admin/privacy/export", email=VISITOR).json["events"]
+    assert event["files"] == [{"name": "a.pdf", "left_out": "too large"}]
+    assert event["mails"][0]["text"] == html

@@ -53,13 +53,13 @@ def content(actor: Actor, bucket: Bucket, mail_id: str) -> Body | None:
     return kept_body(job, bucket)
 
 
-def kept_body(job: MailJob, bucket: Bucket | None) -> Body | None:
+def kept_body(job: MailJob, bucket: Bucket) -> Body | None:
     if job.wipe is not Wipe.NEVER:
         return None
     if not job.payload.is_composed:
         return mails.body(job.id)
     composed = contents.get(job.event)
-    texts = composed and (compositions.texts(job.event, composed, bucket) if bucket else composed.texts)
+    texts = composed and compositions.texts(job.event, composed, bucket)
     return Body(composed.subject, texts.html, texts.text) if composed and texts else None
 
 

@@ -8,15 +8,15 @@ from postfach import clock, erasure
 from postfach.domain import ids, recipients
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
+from postfach.domain.composition import Attachment
 from postfach.domain.event import Event
 from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
-from postfach.domain.submission import File
 from postfach.domain.values import plain
 from postfach.operations import blocks, mail_log, personal_data, scopes, submissions, views
 from postfach.operations.personal_data import Held, Left
 from postfach.operations.views import View
-from postfach.store import addresses, suppressions
+from postfach.store import addresses, contents, suppressions
 from postfach.store.listing import Window
 from postfach.transport.bucket import Bucket
 
@@ -28,19 +28,21 @@ def export(actor: Actor, bucket: Bucket, scope: Scope, address: Address, left: L
         "scope": scope,
         "exported_at": now,
         "submissions": [
-            _event(event, address, bucket if with_files else None)
-            for event, _ in held.submissions
-            if event.is_readable(now)
+            _event(event, address, bucket, with_files) for event, _ in held.submissions if event.is_readable(now)
         ],
-        "events": [
-            _event(event, address, bucket if with_files else None) for event in held.events if event.is_readable(now)
-        ],
+        "events": [_event(event, address, bucket, with_files) for event in held.events if event.is_readable(now)],
         "mails": [_mail_of_another(mail, address) for mail in held.mails if now < mail.expires_at],
         "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in held.accounts],
         "suppressions": [{"tenant": one.tenant, "cause": one.cause, "since": one.since} for one in held.suppressions],
         "blocks": [{"scope": one.scope, "since": ids.time_of(one.id)} for one in held.blocks],
         **views.left(left),
     }
+
+
+def file_bytes(bucket: Bucket, held: Held, address: Address) -> int:
+    """The size of the files that an export holds."""
+    uploaded = sum(file.size for entry in held.submissions for file in entry.submission.files)
+    return uploaded + sum(bucket.size(event.id) for event in held.events if _attachments(event, address))
 
 
 def as_file(told: View) -> bytes:
@@ -70,19 +72,26 @@ def erase(
     return held
 
 
-def _event(event: Event, address: Address, bucket: Bucket | None) -> View:
-    hidden = scopes.is_confidential(event)
-    told = (
-        views.submission(event, event.submission)
-        if event.submission
-        else views.event(event, address, with_data=not hidden)
-    )
+def _event(event: Event, address: Address, bucket: Bucket, with_files: bool) -> View:
+    hidden, own = scopes.is_confidential(event), personal_data.mails_to(address, event)
     if event.submission:
-        told["files"] = [_file(event, file, bucket) for file in event.submission.files]
-    own = personal_data.mails_to(address, event)
+        told = views.submission(event, event.submission)
+        files = [(file.number, {"name": file.name, "size": file.size}) for file in event.submission.files]
+    else:
+        told = views.event(event, address, with_data=not hidden)
+        files = [(file.number, {"name": file.name}) for file in _attachments(event, address)]
     return told | {
-        "mails": [views.mail_for(address, mail) | ({} if hidden else _content(mail, bucket)) for mail in own]
+        "files": [named | _file(event, number, bucket, with_files) for number, named in files],
+        "mails": [views.mail_for(address, mail) | ({} if hidden else _content(mail, bucket)) for mail in own],
     }
+
+
+def _attachments(event: Event, address: Address) -> tuple[Attachment, ...]:
+    """Those of a composed mail that went to this person, unless its content is secret."""
+    if not (event.has_files and event.composition) or scopes.is_confidential(event):
+        return ()
+    content = contents.get(event.id) if address.digest in {to.digest for to in event.composition.recipients} else None
+    return content.attachments if content else ()
 
 
 def _mail_of_another(job: MailJob, address: Address) -> View:
@@ -91,13 +100,13 @@ def _mail_of_another(job: MailJob, address: Address) -> View:
     return views.mail_for(address, job) | words
 
 
-def _file(event: Event, file: File, bucket: Bucket | None) -> View:
-    content = bucket.get(event.id, file.number) if bucket else None
+def _file(event: Event, number: int, bucket: Bucket, with_files: bool) -> View:
+    content = bucket.get(event.id, number) if with_files else None
     if content is None:
-        return {"name": file.name, "size": file.size, "left_out": "missing" if bucket else "too large"}
-    return {"name": file.name, "size": file.size, "base64": base64.b64encode(content).decode()}
+        return {"left_out": "missing" if with_files else "too large"}
+    return {"size": len(content), "base64": base64.b64encode(content).decode()}
 
 
-def _content(job: MailJob, bucket: Bucket | None) -> View:
+def _content(job: MailJob, bucket: Bucket) -> View:
     body = mail_log.kept_body(job, bucket)
-    return {"subject": body.subject, "text": body.text} if body else {}
+    return {"subject": body.subject, "text": body.text or body.html} if body else {}

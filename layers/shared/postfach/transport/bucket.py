@@ -56,6 +56,12 @@ class Bucket:
                 owner, _, number = key.partition("/")
                 yield owner, int(number)
 
+    def size(self, event: str) -> int:
+        """The bytes of an event's files together. It has fewer than a page of them."""
+        return sum(
+            one["Size"] for one in self._client.list_objects_v2(Bucket=self._name, Prefix=event).get("Contents", [])
+        )
+
     def delete(self, event: str) -> None:
         for key in self._keys(event):
             self._client.delete_object(Bucket=self._name, Key=key)
