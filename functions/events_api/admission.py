@@ -66,7 +66,7 @@ def _store(
         data = {key: value for key, value in request.data.items() if key not in secrets}
         sent = replace(sent, template=request.template, data=data, secrets=secrets, deadline=request.deadline)
         sent = replace(sent, email=recipient.email, languages=languages, account=recipient.account)
-    event = replace(event_lifecycle.receive(config, sent, now, name), key=caller.key, bulk=allowance.burst.add(1, now))
+    event = replace(event_lifecycle.receive(config, sent, now), key=caller.key, bulk=allowance.burst.add(1, now))
     writes = recipient.writes
     if recipient.email and not event.email:
         writes.append(addresses.put(config.scope, recipient.email))

@@ -27,13 +27,14 @@ class ReadyJobs:
         unsaved, self._unsaved = self._unsaved, {}
         if len(unsaved) > 1:
             with isolated(None):
-                store.commit_in_order(unsaved.values())
-                self._saved += unsaved
-                return
+                for job_ids, writes in store.transactions(unsaved):
+                    store.commit(*writes)
+                    self._saved += job_ids
         for job_id, writes in unsaved.items():
-            with isolated(job_id):
-                store.commit(*writes)
-                self._saved.append(job_id)
+            if job_id not in self._saved:
+                with isolated(job_id):
+                    store.commit(*writes)
+                    self._saved.append(job_id)
 
     def enqueue(self) -> None:
         self.save()

@@ -8,7 +8,8 @@ from postfach import topology
 from tests.harness import ses
 from tests.harness.admin import Person
 from tests.harness.doors import Refused
-from tests.harness.example import SHOP, VISITOR
+from tests.harness.example import COMPOSED, SHOP, VISITOR
+from tests.harness.faults import UNREACHABLE, calling
 
 GRACE = "grace@example.org"
 BOTH = {
@@ -168,3 +169,24 @@ def test_the_admins_export_names_the_files_that_are_too_large_and_keeps_the_text
     (event,) = Person.invited(postfach).post("/admin/privacy/export", email=VISITOR).json["events"]
     assert event["files"] == [{"name": "a.pdf", "left_out": "too large"}]
     assert event["mails"][0]["text"] == html
+
+
+def test_repeating_a_batch_that_was_cut_off_mails_nobody_again_who_was_erased_since(postfach):
+    batch = [COMPOSED | {"to": f"{number}@example.org"} for number in range(40)]
+    postfach.fail(calling("TransactWriteItems"), lambda: None)
+    postfach.fail(calling("TransactWriteItems"), UNREACHABLE)
+    assert postfach.emails(batch, "/batch", idempotency_key="k").status == 503
+    postfach.run()
+    for erased in ("0@example.org", "7@example.org"):
+        erase(postfach, erased)
+    assert len(postfach.emails(batch, "/batch", idempotency_key="k").json["data"]) == 40
+    assert sorted(mail.to for mail in postfach.run()) == sorted(mail["to"] for mail in batch)
+
+
+def test_repeating_an_event_after_an_erasure_brings_neither_its_mail_nor_its_account_back(postfach):
+    event = {"type": "password.changed", "account": "u-1", "email": VISITOR}
+    first = postfach.api("POST", "events", event, idempotency_key="k").json
+    erase(postfach, VISITOR)
+    assert postfach.api("POST", "events", event, idempotency_key="k").json == first
+    assert postfach.run() == []
+    assert VISITOR not in postfach.dump()

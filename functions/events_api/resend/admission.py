@@ -1,7 +1,7 @@
 """Stores the mails of one request.
 
 A batch may need several transactions. The first stores the request's id under its idempotency key, and each mail's id
-is derived from that. So a repetition finds what is stored already, and adds the rest.
+is derived from that. Each transaction notes its mails there too, so a repetition adds only the rest.
 """
 
 import contextlib
@@ -16,7 +16,6 @@ from functions.events_api.keys import Caller
 from functions.events_api.resend.drafts import Draft
 from postfach import clock, store
 from postfach.domain import event_lifecycle, ids
-from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, IdempotencyRecord
 from postfach.runtime import web
 from postfach.store import Write, addresses, contents, events, idempotency
@@ -26,7 +25,6 @@ from postfach.transport.secrets import Secrets
 
 _IDEMPOTENT_FOR = timedelta(hours=24)
 _UPLOADING = timedelta(minutes=10)
-_TRIES = 6
 
 # Given the time of the first request, it gives the valid mails by their place in the request.
 ReadDrafts = Callable[[datetime], dict[int, Draft]]
@@ -38,41 +36,44 @@ class Admission:
         self._secrets, self._bucket, self._allowance = secrets, bucket, allowance
 
     def admit(self, read: ReadDrafts, idempotency_key: str | None, canonical: Callable[[], bytes]) -> list[str]:
-        if not idempotency_key:
-            return self._store(ids.new(clock.now()), read, False, [], [])
-        name = self._secrets.sign("idempotency", f"emails {self._config.scope} {idempotency_key}".encode())
-        fingerprint = self._secrets.sign("emails", canonical())
-        # A conflict means that the same request is being stored by another instance.
-        for _ in range(_TRIES):
-            with contextlib.suppress(Conflict):
-                return self._store_once(name, fingerprint, read)
-        raise Conflict
+        if idempotency_key:
+            name = self._secrets.sign("idempotency", f"emails {self._config.scope} {idempotency_key}".encode())
+            fingerprint = self._secrets.sign("emails", canonical())
+            # A conflict means that the same request is being stored by another instance.
+            return store.retry_on_conflict(lambda: self._store_once(name, fingerprint, read))
+        request_id = ids.new(clock.now())
+        drafts = read(ids.time_of(request_id))
+        with self._spending(drafts.values()):
+            for _, writes in self._transactions(request_id, drafts):
+                store.commit(*writes)
+        return [_mail_id(request_id, place) for place in drafts]
 
     def _store_once(self, name: str, fingerprint: str, read: ReadDrafts) -> list[str]:
         now, (begun, done) = clock.now(), idempotency.get_many(name, f"{name}#done")
         record = begun
         if not (record and now < record.expires_at):
-            record = IdempotencyRecord(name, ids.new(now), now + _IDEMPOTENT_FOR, fingerprint)
+            record = IdempotencyRecord(name, ids.new(now), now + _IDEMPOTENT_FOR, fingerprint).replacing(begun)
         if record.fingerprint != fingerprint:
             raise web.http_error(409, "IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used with another body.")
         if done and done.event == record.event:
             return [_mail_id(record.event, int(place)) for place in done.fingerprint.split()]
         drafts = read(ids.time_of(record.event))
-        first: list[Write] = [] if record is begun else [idempotency.put(record.replacing(begun))]
+        mail_ids = {place: _mail_id(record.event, place) for place in drafts}
+        # 0.2.0 did not note which mails it had stored.
+        found = {event.id for event in events.get_many(mail_ids.values())} if record is begun else set()
+        missing = {at: one for at, one in drafts.items() if at not in record.stored and mail_ids[at] not in found}
         last = IdempotencyRecord(f"{name}#done", record.event, record.expires_at, " ".join(map(str, drafts)))
-        return self._store(
-            record.event, lambda _: drafts, record is begun, first, [idempotency.put(last.replacing(done))]
-        )
-
-    def _store(
-        self, request_id: str, read: ReadDrafts, is_repetition: bool, first: list[Write], last: list[Write]
-    ) -> list[str]:
-        drafts = {_mail_id(request_id, place): draft for place, draft in read(ids.time_of(request_id)).items()}
-        stored = {event.id for event in events.get_many(drafts)} if is_repetition else set()
-        missing = {mail_id: draft for mail_id, draft in drafts.items() if mail_id not in stored}
         with self._spending(missing.values()):
-            store.commit_in_order([first, *(list(self._writes(*one)) for one in missing.items()), last])
-        return list(drafts)
+            transactions = self._transactions(record.event, missing) or [([], [])]
+            transactions[-1][1].append(idempotency.put(last.replacing(done)))
+            for places, writes in transactions:
+                record = idempotency.save(replace(record, stored=(*record.stored, *places)), *writes)
+        return list(mail_ids.values())
+
+    def _transactions(self, request_id: str, drafts: dict[int, Draft]) -> list[tuple[list[int], list[Write]]]:
+        """Each with the places of its mails, and with room for the two idempotency records."""
+        writes = {place: list(self._writes(_mail_id(request_id, place), draft)) for place, draft in drafts.items()}
+        return list(store.transactions(writes, reserved=2))
 
     @contextlib.contextmanager
     def _spending(self, drafts: Iterable[Draft]) -> Iterator[None]:

@@ -130,7 +130,8 @@ def _leave_digest(digest: str, event: Event) -> None:
 
 
 def _forget_idempotency_record(event: Event) -> None:
-    record = idempotency.get(event.idempotency_record) if event.idempotency_record else None
+    """A visitor who posts again means it. An application that repeats a request does not, so its record stays."""
+    record = idempotency.get(event.idempotency_record) if event.submission and event.idempotency_record else None
     if record and record.event == event.id:
         with contextlib.suppress(Conflict):
             idempotency.delete(record)

@@ -170,9 +170,11 @@ class Event(Record):
 class IdempotencyRecord(Record):
     """Remembers a request for a while, so that its repetition gets the first answer."""
 
-    VERSION = 2
+    VERSION = 3
 
     id: str
     event: str
     expires_at: datetime
     fingerprint: str = ""
+    # Of a batch, the places of the mails that are stored. A repetition must not store one again that was erased since.
+    stored: tuple[int, ...] = ()

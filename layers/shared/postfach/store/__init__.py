@@ -4,6 +4,6 @@ from pynamodb.exceptions import PynamoDBException as Unavailable
 
 from postfach.store.conflicts import retry_on_conflict
 from postfach.store.memo import reading_once
-from postfach.store.table import Write, commit, commit_in_order, connect
+from postfach.store.table import Write, commit, connect, transactions
 
-__all__ = ["Unavailable", "Write", "commit", "commit_in_order", "connect", "reading_once", "retry_on_conflict"]
+__all__ = ["Unavailable", "Write", "commit", "connect", "reading_once", "retry_on_conflict", "transactions"]

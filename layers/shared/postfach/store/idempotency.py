@@ -3,7 +3,7 @@
 from postfach.domain.errors import Conflict
 from postfach.domain.event import IdempotencyRecord
 from postfach.store import table
-from postfach.store.table import BatchGet, Delete, Key, Put
+from postfach.store.table import BatchGet, Delete, Key, Put, Write
 
 
 def get(record: str) -> IdempotencyRecord | None:
@@ -19,8 +19,8 @@ def put(record: IdempotencyRecord) -> Put[IdempotencyRecord]:
     return Put(_key(record.id), record, record.expires_at)
 
 
-def save(record: IdempotencyRecord) -> IdempotencyRecord:
-    return table.save(put(record))
+def save(record: IdempotencyRecord, *also: Write) -> IdempotencyRecord:
+    return table.save(put(record), *also)
 
 
 def claim(record: IdempotencyRecord) -> bool:

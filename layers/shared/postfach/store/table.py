@@ -3,10 +3,10 @@
 import random
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import islice
-from typing import Any, Generic, NamedTuple, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from botocore.session import Session
 from msgspec.structs import replace
@@ -20,6 +20,8 @@ from postfach.domain.errors import Conflict
 from postfach.domain.values import Record
 from postfach.store.codec import R
 from postfach.store.item import Item
+
+K = TypeVar("K")
 
 # The SDK retries none of these, and none says anything about our condition.
 _CONTENTION = {
@@ -147,18 +149,19 @@ def commit(*writes: Write) -> None:
     return None
 
 
-def commit_in_order(groups: Iterable[list[Write]]) -> None:
-    """Each group is all or nothing. As many as fit share a transaction."""
+def transactions(groups: Mapping[K, list[Write]], reserved: int = 0) -> Iterator[tuple[list[K], list[Write]]]:
+    """Packs groups of writes, whole and in order, into as few transactions as have room for `reserved` more items."""
+    names: list[K] = []
     writes: list[Write] = []
     size = 0
-    for group in groups:
+    for name, group in groups.items():
         own = sum(len(write.item.packed or b"") + _ITEM_OVERHEAD for write in group)
-        if len(writes) + len(group) > _TRANSACTION_ITEMS or size + own > _TRANSACTION_BYTES:
-            commit(*writes)
-            writes, size = [], 0
-        writes, size = [*writes, *group], size + own
+        if writes and (len(writes) + len(group) + reserved > _TRANSACTION_ITEMS or size + own > _TRANSACTION_BYTES):
+            yield names, writes
+            names, writes, size = [], [], 0
+        names, writes, size = [*names, name], [*writes, *group], size + own
     if writes:
-        commit(*writes)
+        yield names, writes
 
 
 def clear(pk: str, prefix: str = "", keep: str | None = None) -> None:

@@ -178,7 +178,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
         _event_5,
     ],
     "Holds": [_holds_2],
-    "IdempotencyRecord": [_adding(fingerprint="")],
+    "IdempotencyRecord": [_adding(fingerprint=""), _adding(stored=[])],
     "Job": [_job_2, _adding(), _job_4, _job_5],
     "Overrides": [_overrides_2],
     "ScopeConfig": [_scope_config_2, _scope_config_3],
