@@ -1,6 +1,5 @@
 """Stores a checked post, once. A plain post takes two round trips: its network's counter, and one transaction."""
 
-from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -40,7 +39,13 @@ class Admission:
 
     def admit(self, request: Request, email: Address | None, languages: tuple[str, ...]) -> Admitted:
         proof = captcha.check(self._secrets, self._form.config.scope, self._posted.value("altcha"))
-        submission = partial(self._submission, request, email, languages)
+
+        def submission(doubt: SpamReason | None) -> Submission:
+            suspicion = doubt if self._form.config.settings.captcha else None
+            return self._submission(
+                request, email, languages, SpamReason.HONEYPOT if self._posted.trapped else suspicion
+            )
+
         if isinstance(proof, SpamReason):
             return self._admit(submission(proof), None)
         try:
@@ -48,6 +53,10 @@ class Admission:
         except _CaptchaReused:
             self._form.today.used.add(proof)
             return self._admit(submission(SpamReason.CAPTCHA_REUSED), None)
+
+    def keep_refused(self, request: Request, email: Address | None, languages: tuple[str, ...]) -> None:
+        """For a post that only its origin spoils. Its page cannot have fetched a captcha."""
+        self._admit(self._submission(request, email, languages, SpamReason.ORIGIN), None)
 
     def _admit(self, submission: Submission, nonce: str | None) -> Admitted:
         """The fingerprint covers the spam reason, so a good try is no repetition of a failed one."""
@@ -61,7 +70,7 @@ class Admission:
         return Admitted(self._store_within_limits(event, submission, fingerprint, nonce), submission.spam_reason)
 
     def _submission(
-        self, request: Request, email: Address | None, languages: tuple[str, ...], doubt: SpamReason | None
+        self, request: Request, email: Address | None, languages: tuple[str, ...], spam_reason: SpamReason | None
     ) -> Submission:
         settings, posted = self._form.config.settings, self._posted
         return Submission(
@@ -71,7 +80,7 @@ class Admission:
             languages=languages,
             user_agent=request.headers.get("user-agent", "")[:300],
             files=tuple(File(n, one.field[:200], one.name, one.size) for n, one in enumerate(posted.uploads)),
-            spam_reason=SpamReason.HONEYPOT if posted.trapped else doubt if settings.captcha else None,
+            spam_reason=spam_reason,
             category=statistics.category(posted.value(settings.category_field)) if settings.category_field else "",
             name_field=settings.name_field or "",
         )

@@ -1,8 +1,10 @@
 """The routes of a form. Each is also served under `/p/{anything}`, where Formspree's clients put a project."""
 
+import contextlib
 import re
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
+from msgspec.structs import replace
 
 from functions.contact_api import body, captcha, grants, network, rules, script_bundle
 from functions.contact_api.admission import Admission
@@ -76,7 +78,23 @@ def _download(wiring: Wiring, link: str, responder: Responder) -> Response:
 
 
 def _checked(wiring: Wiring, form: Form, request: Request, responder: Responder) -> tuple[Post, Address | None]:
-    rules.check_form(form.config, responder.origin, wiring.environment.url)
+    if not rules.allows(form.config.settings, responder.origin, wiring.environment.url):
+        with contextlib.suppress(HttpError):
+            _keep_text(wiring, form, request, responder)
+        raise rules.wrong_origin(responder.origin)
+    return _read(form, request, responder)
+
+
+def _keep_text(wiring: Wiring, form: Form, request: Request, responder: Responder) -> None:
+    """After a relaunch on a new domain, every real enquiry comes from a wrong origin."""
+    posted, email = _read(form, request, responder)
+    if posted.kept and not posted.trapped:
+        admission = Admission(form, replace(posted, uploads=()), wiring.secrets, wiring.bucket)
+        admission.keep_refused(request, email, responder.languages)
+
+
+def _read(form: Form, request: Request, responder: Responder) -> tuple[Post, Address | None]:
+    rules.check_open(form.config.settings)
     responder.post = posted = body.read(request).with_honeypot(form.config.settings.honeypot_field)
     return posted, rules.check_post(form.config.settings, posted)
 

@@ -89,7 +89,7 @@ class Responder:
         return web.json_response(200, value, self._cors())
 
     def preflight(self) -> Response:
-        """Lets any origin ask. The post itself is then refused and counted, which shows a wrong `origins` setting."""
+        """Lets any origin ask. The post itself is then refused and kept, which shows a wrong `origins` setting."""
         asked = self._request.headers.get("access-control-request-headers", "")
         allowed = {
             "Access-Control-Allow-Methods": "POST, GET",

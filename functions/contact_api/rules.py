@@ -7,7 +7,7 @@ from functions.contact_api import post, visitor_address
 from functions.contact_api.post import Post
 from postfach import clock
 from postfach.domain.address import Address, trim
-from postfach.domain.settings import ScopeConfig, Settings
+from postfach.domain.settings import Settings
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Problem
 
@@ -19,12 +19,14 @@ def allows(settings: Settings, origin: str | None, own_url: str) -> bool:
     return origin in (None, "null", own_url) or not settings.origins or origin in settings.origins
 
 
-def check_form(config: ScopeConfig, origin: str | None, own_url: str) -> None:
-    if not allows(config.settings, origin, own_url):
-        raise web.http_error(
-            403, "BLOCKED", f"This form takes no posts from {str(origin)[:200]}. See its setting origins."
-        )
-    if not config.settings.is_open(clock.now()):
+def wrong_origin(origin: str | None) -> HttpError:
+    return web.http_error(
+        403, "BLOCKED", f"This form takes no posts from {str(origin)[:200]}. See its setting origins."
+    )
+
+
+def check_open(settings: Settings) -> None:
+    if not settings.is_open(clock.now()):
         raise web.http_error(403, "INACTIVE", "This form is switched off, or its closing time has passed.")
 
 

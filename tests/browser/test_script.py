@@ -30,7 +30,8 @@ def dev(tmp_path_factory, website):
         open = {{ required = ["message"], uploads = true }}
         guarded = {{ captcha = true, uploads = true }}
         tight = {{ posts_per_day = 10, uploads = true }}
-        foreign = {{ origins = ["https://www.example.com"] }}
+        foreign = {{ origins = ["https://www.example.com"], captcha = true, uploads = true }}
+        plain = {{}}
     """
     with Dev(tmp_path_factory.mktemp("dev"), config) as running:
         yield running
@@ -245,6 +246,15 @@ def test_a_wrong_origin_or_form_is_named_and_other_forms_are_left_alone(dev, pag
     page.evaluate("document.forms[0].action = '/f/search'")
     with page.expect_navigation(url=f"{website.url}/f/search"):
         send(page, "Hello")
+
+
+@pytest.mark.parametrize("files", [[], [{"name": "cv.pdf", "mimeType": "application/pdf", "buffer": b"PDF"}]])
+def test_what_it_sends_from_a_wrong_origin_is_kept_although_no_captcha_can_be_solved(dev, page, visit, files):
+    visit("foreign", language="en")
+    page.set_input_files("[type=file]", files)
+    send(page, message := f"Relaunched with {len(files)} files")
+    expect(page.get_by_role("alert")).to_contain_text("does not accept messages from the website")
+    assert [row["spam_reason"] for row in stored(dev, message)] == ["origin"]
 
 
 def test_in_firefox_it_shows_an_error_solves_the_captcha_and_uploads(dev, website, tmp_path):

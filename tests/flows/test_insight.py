@@ -17,7 +17,7 @@ def test_submissions_are_counted_by_week_form_and_category(postfach):
     for number, topic in enumerate(["bug", "bug", "feedback", "ada@example.org", "0171 2345678"]):
         postfach.submit({"topic": topic, "n": number})
     spam = postfach.submit({"topic": "bug", "_gotcha": "x"})
-    postfach.post({"a": "b"}, origin="https://wrong.example.com")
+    postfach.post({"email": "nobody"}, origin="https://wrong.example.com")
     postfach.run()
     # It is still Sunday in UTC, and Monday at the site.
     postfach.clock.sleep(4 * DAY + 14.5 * 3600)

@@ -92,7 +92,8 @@ export class Sender {
     if (next) data.set("_next", Object.assign(document.createElement("a"), { href: next }).href)
     const described = files.length ? await describeFiles(files) : ""
     if (described) data.set("_postfach_files", described)
-    let solving = settings.captcha
+    // A page that is not allowed gets no challenge, but the text that it posts is kept.
+    let solving = settings.captcha && settings.allowed
     /** @param {string} url */
     const post = async url => {
       this.feedback.progress(settings.texts["page.sending"])

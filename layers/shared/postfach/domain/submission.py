@@ -38,6 +38,8 @@ class SpamReason(StrEnum):
     CAPTCHA_INVALID = "captcha_invalid"
     CAPTCHA_EXPIRED = "captcha_expired"
     CAPTCHA_REUSED = "captcha_reused"
+    # It was refused, as its website is not among the form's `origins`.
+    ORIGIN = "origin"
     # By a person, in the inbox.
     MARKED = "marked"
     BLOCKED = "blocked"
