@@ -4,14 +4,14 @@ from functools import partial
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from postfach import clock, counting, erasure, store
+from functions.cleanup.review import review
+from postfach import clock, erasure, store
 from postfach.domain import ids
 from postfach.domain.event import EventState
-from postfach.domain.scope import Scope
 from postfach.domain.submission import GRANT_LIFETIME
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, one_by_one
-from postfach.store import events, scope_configs, tallies
+from postfach.store import events, scope_configs
 from postfach.store.due import DueQueue
 from postfach.transport.bucket import Bucket
 from postfach.wiring import Wiring
@@ -29,11 +29,8 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
             wiring.stack.start(context.function_name, {"runs": runs + 1})
         return
     wiring.bucket.delete_unclaimed(before=ids.first_at(clock.now() - GRANT_LIFETIME))
-    sweep.through([config.scope for config in scope_configs.within() if config.scope.is_site], one_by_one(_review))
-
-
-def _review(site: str) -> None:
-    counting.forget_rare_tags(tallies.of_site(Scope(site)))
+    configs = scope_configs.within()
+    sweep.through([one.scope for one in configs if one.scope.is_site], one_by_one(partial(review, configs)))
 
 
 def _expire(bucket: Bucket, event_id: str) -> None:

@@ -6,7 +6,7 @@ import re
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from msgspec.structs import replace
 
-from functions.contact_api import body, captcha, grants, network, rules, script_bundle
+from functions.contact_api import body, captcha, grants, network, refusals, rules, script_bundle
 from functions.contact_api.admission import Admission
 from functions.contact_api.forms import Form, Forms
 from functions.contact_api.post import Post
@@ -15,6 +15,7 @@ from postfach import clock, telemetry
 from postfach.domain.address import Address
 from postfach.domain.submission import SpamReason
 from postfach.file_links import FileLinks
+from postfach.refusals import RefusalLog
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Problem, Request, Response
@@ -35,6 +36,7 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     except HttpError as error:
         if responder.form and request.method == "POST":
             responder.form.note(error)
+        refusals.record(wiring.once(_refusal_log), request, responder.form, error)
         response = responder.refused(error)
     except Exception as error:
         telemetry.report(error)
@@ -111,8 +113,13 @@ def _post(wiring: Wiring, form: Form, request: Request, responder: Responder) ->
     admitted = Admission(form, posted, wiring.secrets, wiring.bucket).admit(request, email, responder.languages)
     # A person can try a captcha again. A bot that filled the honeypot is thanked, so that it learns nothing.
     if admitted.spam_reason not in (None, SpamReason.HONEYPOT):
-        return responder.refused(captcha.failed())
+        raise captcha.failed()
+    wiring.once(_refusal_log).note_success(form.config.scope)
     return responder.accepted(admitted.id)
+
+
+def _refusal_log(_: Wiring) -> RefusalLog:
+    return RefusalLog()
 
 
 def _forms(wiring: Wiring) -> Forms:

@@ -55,6 +55,9 @@ class Form:
     def note(self, error: HttpError) -> None:
         """Counts it for the statistics. Its repetitions are added up here, and written once a minute."""
         today, code, now = self.today, error.problems[0].code, clock.now()
+        # A post with a failed captcha is kept, and counted as spam.
+        if code == "CAPTCHA":
+            return
         if isinstance(error, OverLimit) and error.alert and error.alert not in today.alerts:
             self._alert(error.alert, now)
         today.uncounted_refusals[code] += 1

@@ -5,61 +5,84 @@ from collections.abc import Mapping
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.events_api import admission, event_request, keys, reading, schema
+from functions.events_api import admission, event_request, reading, refusals, schema
 from functions.events_api.allowance import Allowance
+from functions.events_api.keys import Credentials
 from functions.events_api.resend import errors
 from postfach import clock, telemetry
 from postfach.domain.access import Ability
 from postfach.domain.mail import MailJob
 from postfach.domain.scope import Scope
 from postfach.file_links import FileLinks
+from postfach.refusals import RefusalLog
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Request, Response
 from postfach.store import addresses, events, mails
-from postfach.transport.secrets import Secrets
 from postfach.wiring import Wiring
 
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> Payload:
-    http, allowances = Request(payload), wiring.once(_allowances)
-    is_own = http.path.startswith("/v1/")
+    http = Request(payload)
     try:
-        if is_own:
-            return _route(http, wiring.secrets, allowances, FileLinks(wiring.secrets, wiring.environment.url)).payload()
-        # A code's cold start should not pay for this import.
-        from functions.events_api.resend.routes import Routes
-
-        return Routes(wiring.environment.sender, wiring.secrets, wiring.bucket, allowances).answer(http).payload()
-    except HttpError as error:
-        refusal = error
+        return _answer(wiring, http).payload()
     except Exception as error:
         telemetry.report(error)
-        refusal = web.unavailable()
-    return (refusal.as_json() if is_own else errors.response(refusal, http)).payload()
+        return _error_response(web.unavailable(), http).payload()
+
+
+def _answer(wiring: Wiring, http: Request) -> Response:
+    credentials, refused = Credentials(http), list[HttpError]()
+    try:
+        if _is_own(http):
+            response = _route(wiring, http, credentials)
+        else:
+            # A code's cold start should not pay for this import.
+            from functions.events_api.resend.routes import Routes
+
+            routes = Routes(wiring.environment.sender, wiring.secrets, wiring.bucket, wiring.once(_allowances))
+            response, refused = routes.answer(http, credentials), routes.passed_over
+    except HttpError as error:
+        response, refused = _error_response(error, http), [error]
+    refusals.record(wiring.once(_refusal_log), http, credentials.key, refused)
+    return response
+
+
+def _is_own(http: Request) -> bool:
+    return http.path.startswith("/v1/")
+
+
+def _error_response(error: HttpError, http: Request) -> Response:
+    return error.as_json() if _is_own(http) else errors.response(error, http)
+
+
+def _refusal_log(_: Wiring) -> RefusalLog:
+    return RefusalLog()
 
 
 def _allowances(_: Wiring) -> Mapping[Scope, Allowance]:
     return defaultdict(Allowance)
 
 
-def _route(http: Request, secrets: Secrets, allowances: Mapping[Scope, Allowance], links: FileLinks) -> Response:
+def _route(wiring: Wiring, http: Request, credentials: Credentials) -> Response:
+    secrets, allowances = wiring.secrets, wiring.once(_allowances)
+    links = FileLinks(secrets, wiring.environment.url)
     match http.method, http.path.rstrip("/").split("/")[2:]:
         case "POST", ["events"]:
-            caller, request = keys.caller_of(http), event_request.read(http.body, clock.now())
+            caller, request = credentials.caller(), event_request.read(http.body, clock.now())
             event_id = admission.admit(
                 caller, request, http.headers.get("idempotency-key"), secrets, allowances[caller.config.scope]
             )
             return web.json_response(202, schema.Accepted(event_id))
         case "GET", ["events", event_id]:
-            return _event(keys.site_of(http), event_id)
+            return _event(credentials.site(), event_id)
         case "GET", ["submissions"]:
-            return web.json_response(200, reading.page(keys.site_of(http, Ability.READ), http.query, links))
+            return web.json_response(200, reading.page(credentials.site(Ability.READ), http.query, links))
         case "GET", ["submissions", event_id]:
-            return web.json_response(200, reading.one(keys.site_of(http, Ability.READ), event_id, links))
+            return web.json_response(200, reading.one(credentials.site(Ability.READ), event_id, links))
         case "GET", ["accounts"]:
-            return _accounts(keys.site_of(http), http.query.get("email", ""))
+            return _accounts(credentials.site(), http.query.get("email", ""))
     raise web.http_error(404, "NOT_FOUND", "There is no such route.")
 
 

@@ -1,6 +1,7 @@
 """Whose request it is. A key sees its own site and nothing else."""
 
 import hmac
+from functools import cached_property
 from typing import NamedTuple
 
 from postfach.domain.access import Ability, ApiKey, digest_of
@@ -18,24 +19,30 @@ class Caller(NamedTuple):
     config: ScopeConfig
 
 
-def site_of(http: Request, to: Ability = Ability.SEND) -> Scope:
-    return _key(http, to).site
+class Credentials:
+    def __init__(self, http: Request) -> None:
+        scheme, _, token = http.headers.get("authorization", "").partition(" ")
+        self._token = token.strip() if scheme.lower() == "bearer" else ""
 
+    @cached_property
+    def key(self) -> ApiKey | None:
+        """The key that the request proves to have, even if it is revoked."""
+        key = access.api_key(self._token.removeprefix("pf_").partition("_")[0][:40]) if self._token else None
+        return key if key and hmac.compare_digest(key.digest, digest_of(self._token)) else None
 
-def caller_of(http: Request) -> Caller:
-    key = _key(http, Ability.SEND)
-    if not (config := scope_configs.get(key.site)):
-        raise web.http_error(404, "NOT_FOUND", "This key's site no longer exists.")
-    return Caller(key.id, config)
+    def site(self, to: Ability = Ability.SEND) -> Scope:
+        return self._allowed(to).site
 
+    def caller(self) -> Caller:
+        key = self._allowed(Ability.SEND)
+        if not (config := scope_configs.get(key.site)):
+            raise web.http_error(404, "NOT_FOUND", "This key's site no longer exists.")
+        return Caller(key.id, config)
 
-def _key(http: Request, to: Ability) -> ApiKey:
-    scheme, _, token = http.headers.get("authorization", "").partition(" ")
-    token = token.strip()
-    key = access.api_key(token.removeprefix("pf_").partition("_")[0][:40]) if scheme.lower() == "bearer" else None
-    if not key or key.revoked_at or not hmac.compare_digest(key.digest, digest_of(token)):
-        problem = Problem("UNAUTHORIZED", "Send a valid API key as 'Authorization: Bearer KEY'.")
-        raise HttpError(401, problem, headers={"WWW-Authenticate": "Bearer"})
-    if key.can is not to:
-        raise web.http_error(403, "FORBIDDEN", f"This key may only {key.can}. Create one with --can {to}.")
-    return key
+    def _allowed(self, to: Ability) -> ApiKey:
+        if not self.key or self.key.revoked_at:
+            problem = Problem("UNAUTHORIZED", "Send a valid API key as 'Authorization: Bearer KEY'.")
+            raise HttpError(401, problem, headers={"WWW-Authenticate": "Bearer"})
+        if self.key.can is not to:
+            raise web.http_error(403, "FORBIDDEN", f"This key may only {self.key.can}. Create one with --can {to}.")
+        return self.key

@@ -7,10 +7,11 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from functions.handler import migration
 from functions.handler.handling import Handler
 from postfach import telemetry
+from postfach.alerts import symptom_alert
 from postfach.alerts.alerter import Alerter
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.pause import Pause
-from postfach.runtime.sweep import Sweep, is_stream, one_by_one
+from postfach.runtime.sweep import Sweep, is_stream, isolated, one_by_one
 from postfach.store.due import DueQueue
 from postfach.topology import Metric
 from postfach.wiring import Wiring
@@ -18,13 +19,16 @@ from postfach.wiring import Wiring
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
-    handler = Handler(Alerter(wiring.alert_topic, wiring.environment))
+    alerter = Alerter(wiring.alert_topic, wiring.environment)
+    handler = Handler(alerter)
     sweep = Sweep(one_by_one(handler.handle_due), context, [DueQueue.EXPRESS_EVENT, DueQueue.EVENT])
     if is_stream(payload):
         sweep.stream(payload, one_by_one(handler.handle_new))
         return
     has_spare_time = sweep.queue(DueQueue.BULK_EVENT)
     telemetry.measure(Metric.HANDLER_RUNS)
+    with isolated(None):
+        symptom_alert.send_if_due(alerter)
     pause = wiring.once(_migration_pause)
     if has_spare_time and pause.is_over() and sweep.through(migration.waiting(), one_by_one(migration.migrate)):
         pause.begin()

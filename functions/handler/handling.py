@@ -16,8 +16,9 @@ from postfach.domain.event import AccountEvent, Digest, Event, EventState, FormA
 from postfach.domain.people import Confirmations
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.submission import SpamReason, Submission
+from postfach.domain.symptoms import Symptoms
 from postfach.jobs import application_jobs, submission_calls
-from postfach.store import addresses, blocks, events, handling, mails, scope_configs
+from postfach.store import addresses, blocks, events, handling, mails, scope_configs, symptoms
 
 # A first try does not wait for our clock to catch up with the intake's.
 _CLOCK_SKEW = timedelta(seconds=5)
@@ -47,7 +48,7 @@ class Handler:
             self._finalize(event, now)
 
     def _handle(self, event: Event, now: datetime) -> None:
-        config, confirmations, blocked, webhooks = handling.load(event)
+        config, noted, confirmations, blocked, webhooks = handling.load(event)
         if not config or not event.is_readable(now):
             events.save(event_lifecycle.erase(event, now))
             return
@@ -61,6 +62,8 @@ class Handler:
         counting.count_event(event, handled)
         if block:
             blocks.count_hit(block)
+        if _shows_that_intake_works(judged):
+            _resolve(noted, config, event)
 
     def _plan(self, event: Event, config: ScopeConfig, confirmations: Confirmations, now: datetime) -> Plan:
         match event.payload:
@@ -79,6 +82,21 @@ class Handler:
         again_at = self._alerter.announce(alert, event.failed_at) if event.failed_at else None
         confidential = event.is_confidential((scope_configs.get(event.scope) or SYSTEM_CONFIG).settings)
         events.save(event_lifecycle.finalize(event, again_at, confidential, now))
+
+
+def _shows_that_intake_works(event: Event) -> bool:
+    if event.submission:
+        return not (event.submission.spam_reason or event.submission.released)
+    return bool(event.account_event or event.composition)
+
+
+def _resolve(noted: tuple[Symptoms, ...], config: ScopeConfig, accepted: Event) -> None:
+    def resolving(known: Symptoms) -> Symptoms:
+        return known.after_success(config, accepted.created_at)
+
+    for known in noted:
+        if resolving(known) != known:
+            symptoms.change(known.scope, resolving)
 
 
 def _is_due(event: Event, now: datetime) -> bool:

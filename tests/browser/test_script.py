@@ -280,3 +280,14 @@ def test_in_firefox_it_shows_an_error_solves_the_captcha_and_uploads(dev, websit
     assert "Aus Firefox: rgb(138, 28, 18), email" in text
     with urlopen(re.search(r"http://\S+/files/\S+", text)[0]) as download:
         assert download.read() == bytes(range(256)) * 4096 * 5
+
+
+def test_the_doctor_hears_of_a_mistyped_id_and_of_a_file_that_the_form_does_not_take(dev, page, visit):
+    for form, told in (("kontakt", "does not exist"), ("plain", "does not accept files")):
+        visit(form, language="en")
+        page.set_input_files("[type=file]", {"name": "cv.pdf", "mimeType": "application/pdf", "buffer": b"PDF"})
+        send(page, "Hello")
+        expect(page.locator(".postfach-error").first).to_contain_text(told)
+    said = dev.run("--local", "doctor").stdout
+    assert "posts to the form id 'kontakt'" in said
+    assert "web/www/plain refuses posts with a file in the field files" in said

@@ -63,6 +63,7 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
         "attention": {show: count for show, count in counts.items() if count.amount},
         "unreachable": attention.unreachable_staff(request.actor, request.scope),
         "failing": [one for one in webhooks.touching(request.actor, request.scope) if one.failing_since],
+        "symptoms": attention.symptoms(request.actor, request.scope)[:_MAX_LISTED],
         "refused": refused.most_common(_MAX_LISTED),
         "bars": bars,
         "tallest": max(bar.submissions + bar.spam for bar in bars),

@@ -28,9 +28,9 @@ const sizeOf = files => files.reduce((sum, [, file]) => sum + file.size, 0)
 export function checkFiles(files, { megabytes, max_files }) {
   /** @param {string} code */
   const refusal = code => new PostError([{ code, field: files[0][0] }])
-  if (files.length && !megabytes) throw refusal("NO_FILE_UPLOADS")
   if (files.length > max_files) throw refusal("TOO_MANY_FILES")
-  if (sizeOf(files) > megabytes * 2 ** 20) throw refusal("FILES_TOO_BIG")
+  // A form that takes no files is left to refuse them itself, so that its operator hears of it.
+  if (megabytes && sizeOf(files) > megabytes * 2 ** 20) throw refusal("FILES_TOO_BIG")
 }
 
 /** @param {Files} files */

@@ -17,6 +17,7 @@ from postfach.domain import language, mail_types
 from postfach.domain.address import Address
 from postfach.domain.composition import Composition, Content, Mailbox, Texts
 from postfach.domain.settings import ScopeConfig
+from postfach.domain.symptoms import WRONG_SENDER
 from postfach.rendering import mime, plain_text
 from postfach.rendering.problems import TemplateProblem
 from postfach.runtime import web
@@ -79,7 +80,8 @@ class Drafts:
         elif settings.allows_sender(sender.address):
             return sender
         advice = "Add its domain to the site's sender_domains. The stage's own sender needs a template."
-        raise web.http_error(403, "validation_error", f"This key may not send from {sender.address}. {advice}")
+        message = f"This key may not send from {sender.address}. {advice}"
+        raise web.http_error(403, WRONG_SENDER, message, sender.address.domain)
 
     def _rendered(self, sent: NewEmail, use: TemplateUse, composed: Composition) -> tuple[Composition, str, Texts]:
         if sent.html or sent.text:

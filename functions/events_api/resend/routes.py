@@ -5,10 +5,11 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from functions.events_api import event_request, keys
+from functions.events_api import event_request
 from functions.events_api.allowance import Allowance
-from functions.events_api.keys import Caller
+from functions.events_api.keys import Caller, Credentials
 from functions.events_api.resend import fields, scheduled, schema, stored
 from functions.events_api.resend.admission import Admission, ReadDrafts
 from functions.events_api.resend.drafts import Draft, Drafts
@@ -27,28 +28,32 @@ _MAX_BATCH = 100
 
 
 class Routes:
+    """Serves one request."""
+
     def __init__(
         self, shared_sender: Address, secrets: Secrets, bucket: Bucket, allowances: Mapping[Scope, Allowance]
     ) -> None:
         self._shared_sender, self._secrets, self._bucket, self._allowances = shared_sender, secrets, bucket, allowances
+        # The errors of the mails that a permissive batch went on without.
+        self.passed_over: list[HttpError] = []
 
-    def answer(self, http: Request) -> Response:
-        return web.json_response(200, self._route(http))
+    def answer(self, http: Request, credentials: Credentials) -> Response:
+        return web.json_response(200, self._route(http, credentials))
 
-    def _route(self, http: Request) -> object:
+    def _route(self, http: Request, credentials: Credentials) -> object:
         match http.method, [*filter(None, http.path.split("/"))]:
             case "POST", ["emails"]:
-                return self._send(keys.caller_of(http), http)
+                return self._send(credentials.caller(), http)
             case "POST", ["emails", "batch"]:
-                return self._send_batch(keys.caller_of(http), http)
+                return self._send_batch(credentials.caller(), http)
             case "GET", ["emails", mail_id]:
-                return stored.show(keys.caller_of(http).config, mail_id, self._shared_sender, self._bucket)
+                return stored.show(credentials.caller().config, mail_id, self._shared_sender, self._bucket)
             case "PATCH", ["emails", mail_id]:
-                config, change = keys.caller_of(http).config, event_request.json_of(http.body, schema.NewTime, 1024)
+                config, change = credentials.caller().config, event_request.json_of(http.body, schema.NewTime, 1024)
                 at = fields.sending_time(change.scheduled_at, clock.now())
                 return scheduled.move(config, mail_id, at, self._allowances[config.scope])
             case "POST", ["emails", mail_id, "cancel"]:
-                config = keys.caller_of(http).config
+                config = credentials.caller().config
                 return scheduled.cancel(config, mail_id, self._allowances[config.scope])
         raise web.http_error(
             404, "NOT_FOUND", "Postfach has no such route. Of Resend's API, it has those that send mail."
@@ -66,7 +71,7 @@ class Routes:
         if not 0 < len(documents) <= _MAX_BATCH:
             raise invalid(f"A batch holds 1 to {_MAX_BATCH} mails.")
         permissive = http.headers.get("x-batch-validation") == "permissive"
-        refused: dict[int, str] = {}
+        refused: dict[int, HttpError] = {}
 
         def read(now: datetime) -> dict[int, Draft]:
             drafts, valid = Drafts(caller.config, self._shared_sender, now), {}
@@ -75,17 +80,17 @@ class Routes:
                     valid[place] = drafts.read(document)
                 except HttpError as error:
                     if not permissive:
-                        raise web.http_error(
-                            error.status, error.problems[0].code, f"emails[{place}]: {error.sentence}"
-                        ) from None
-                    refused[place] = error.sentence
+                        placed = replace(error.problems[0], message=f"emails[{place}]: {error.sentence}")
+                        raise HttpError(error.status, placed) from None
+                    refused[place] = error
             return valid
 
         mail_ids = self._admit(caller, http, [permissive, documents], read)
         # A repetition is answered without reading its mails.
         if len(mail_ids) + len(refused) < len(documents):
             read(clock.now())
-        errors = [schema.BatchError(*one) for one in refused.items()]
+        self.passed_over = list(refused.values())
+        errors = [schema.BatchError(place, error.sentence) for place, error in refused.items()]
         return schema.BatchSent([schema.Sent(one) for one in mail_ids], errors if permissive else None)
 
     def _admit(self, caller: Caller, http: Request, document: object, read: ReadDrafts) -> list[str]:

@@ -9,8 +9,8 @@ CHANGED = {"type": "password.changed", "account": "u", "email": VISITOR}
 def test_a_loop_ends_at_the_allowance_without_further_writes_and_codes_go_on(postfach):
     postfach.configure({"mails_per_day": 2})
     postfach.fail(lambda call: call.operation == "TransactWriteItems", UNREACHABLE)
-    statuses = [postfach.api("POST", "events", CHANGED, idempotency_key=key).status for key in "aaabcb"]
-    assert statuses == [503, 202, 202, 202, 429, 202]
+    statuses = [postfach.api("POST", "events", CHANGED, idempotency_key=key).status for key in "aaabcbc"]
+    assert statuses == [503, 202, 202, 202, 429, 202, 429]
     postfach.calls.clear()
     refused = postfach.api("POST", "events", CHANGED)
     assert (refused.errors, refused.headers["Retry-After"]) == ([("RATE_LIMITED", None)], str(15 * 3600))

@@ -64,7 +64,7 @@ def test_what_cannot_be_honoured_is_refused_by_name_and_nothing_is_stored(postfa
     assert [
         postfach.emails(body, path).status for body, path in (([], ""), ({}, "/batch"), (batch(101), "/batch"))
     ] == [422] * 3
-    assert postfach.items() == before
+    assert [item for item in postfach.items() if item["pk"]["S"] != "symptoms"] == before
 
 
 def test_laravels_empty_values_are_no_values(postfach):

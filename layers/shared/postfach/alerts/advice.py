@@ -12,6 +12,8 @@ class Alert(NamedTuple):
     # The id of the job, event or webhook. An alert about the scope itself has none.
     item: str
     about_notification: bool = False
+    # For an alert that lists several things.
+    lines: tuple[str, ...] = ()
 
 
 class _Step(NamedTuple):
@@ -73,6 +75,10 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
     ),
     AlertKind.BOUNCED: ("A notification bounced", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
     AlertKind.HELD: ("Sending is held by a set-up fault; mail waits, and goes out once it is fixed", [_DOCTOR]),
+    AlertKind.BROKEN: (
+        "A form or an application may be broken; its messages are refused, or have stopped coming",
+        [_Step("See how to fix each", "doctor")],
+    ),
     AlertKind.FLOOD: ("A form is past notifications_per_hour for the second hour running", [_WHO_POSTS]),
     AlertKind.FORM_LIMIT: ("A form has used up posts_per_day; it refuses posts until midnight UTC", [_WHO_POSTS]),
     AlertKind.NETWORK_LIMIT: (

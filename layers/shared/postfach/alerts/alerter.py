@@ -6,14 +6,15 @@ from msgspec.structs import replace
 
 from postfach import clock, topology
 from postfach.alerts.advice import Alert, advice
-from postfach.domain.alerts import AlertLog
+from postfach.domain.alerts import AlertKind, AlertLog
 from postfach.domain.errors import Conflict
 from postfach.domain.lifecycle import TRY_AGAIN
 from postfach.store import alert_log
 from postfach.topology import Environment
 from postfach.transport.alert_topic import AlertTopic
 
-_QUIET = timedelta(hours=1)
+_HOURLY = timedelta(hours=1), "Others may be affected: this alert comes at most once an hour. "
+_DAILY = timedelta(days=1), "This alert comes at most once a day, and names each finding once. "
 
 
 class Alerter:
@@ -21,8 +22,8 @@ class Alerter:
         self._topic, self._environment = topic, environment
 
     def announce(self, alert: Alert, since: datetime) -> datetime | None:
-        """At most once an hour for each kind. Gives None once an alert has followed `since`, or else when to return."""
-        now = clock.now()
+        """Unless its kind was alerted lately. Gives None once an alert has followed `since`, or else when to return."""
+        now, (quiet, remark) = clock.now(), _DAILY if alert.kind is AlertKind.BROKEN else _HOURLY
         log = alert_log.get(alert.kind) or AlertLog(alert.kind, quiet_until=now)
         if log.sent_at and log.sent_at >= since:
             return None
@@ -31,8 +32,8 @@ class Alerter:
         try:
             # Only one worker publishes. If it dies first, its turn soon ends.
             turn = alert_log.save(replace(log, quiet_until=now + TRY_AGAIN))
-            self.send(alert, "Others may be affected: this alert comes at most once an hour. ")
-            alert_log.save(replace(turn, sent_at=max(now, since), quiet_until=now + _QUIET))
+            self.send(alert, remark)
+            alert_log.save(replace(turn, sent_at=max(now, since), quiet_until=now + quiet))
         except Conflict:
             return now + TRY_AGAIN
         return None
@@ -41,6 +42,7 @@ class Alerter:
         headline, steps = advice(alert)
         paragraphs = [
             f"{headline}.\nScope: {alert.scope}" + (f"\nId: {alert.item}" if alert.item else ""),
+            *alert.lines,
             *(f"{purpose}:\n    {self._environment.command(words)}" for purpose, words in steps),
             f"{remark}See '{alert.kind}' in docs/runbook.md.",
         ]

@@ -22,6 +22,7 @@ class AlertKind(StrEnum):
     BOUNCED = "bounced"
     HELD = "held"
     FELL_BACK = "fell_back"
+    BROKEN = "broken"
     FLOOD = "flood"
     FORM_LIMIT = "form_limit"
     NETWORK_LIMIT = "network_limit"

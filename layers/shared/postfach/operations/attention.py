@@ -11,8 +11,10 @@ from postfach.domain.job import FailureReason
 from postfach.domain.mail import MailFilter, MailJob
 from postfach.domain.mail_types import NOTIFICATION
 from postfach.domain.scope import Scope
+from postfach.domain.symptoms import Symptom, current
 from postfach.operations import mail_log, scopes
 from postfach.store import scope_configs, suppressions
+from postfach.store import symptoms as symptom_store
 from postfach.store.listing import Window
 
 # Of each status. It takes three round trips.
@@ -47,6 +49,16 @@ def unreachable_staff(actor: Actor, scope: Scope) -> dict[Address, list[str]]:
         if entry and entry.stops(NOTIFICATION.name):
             found.setdefault(to, []).append(form.form)
     return found
+
+
+def symptoms(actor: Actor, scope: Scope) -> list[tuple[Scope, Symptom]]:
+    """Newest first. Below the system, an unknown form id is shown only if it was probably meant for a form there."""
+    scopes.enter(actor, Role.INBOX, scope)
+    configs = scope_configs.within()
+    own = [config for config in configs if scope.covers(config.scope)]
+    found = current(symptom_store.near(scope), configs, clock.now())
+    shown = (pair for pair in found if scope.covers(pair[0]) or any(map(pair[1].concerns, own)))
+    return sorted(shown, key=lambda pair: pair[1].last_at, reverse=True)
 
 
 def _matters(job: MailJob, now: datetime) -> bool:

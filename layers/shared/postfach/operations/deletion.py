@@ -12,7 +12,7 @@ from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.settings import ScopeConfig, inherit
 from postfach.domain.values import Value
 from postfach.operations import blocks, pauses, scopes, unannounced, users
-from postfach.store import access, accounts, events, overrides, scope_configs, suppressions, tallies, webhooks
+from postfach.store import access, accounts, events, overrides, scope_configs, suppressions, symptoms, tallies, webhooks
 from postfach.transport.bucket import Bucket
 from postfach.transport.user_pool import UserPool
 
@@ -88,6 +88,7 @@ def delete(
             erasure.erase_account(account)
         pauses.resume(actor, inner)
         overrides.delete(inner)
+        symptoms.delete(inner)
         tallies.delete(inner)
         scope_configs.delete(inner)
         # For a count that came in between. A later one finds its scope gone, and removes itself.

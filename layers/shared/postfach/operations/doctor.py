@@ -5,13 +5,14 @@ from datetime import timedelta
 
 from postfach import clock, topology
 from postfach.alerts.alerter import Alerter
+from postfach.alerts.symptom_advice import describe
 from postfach.domain.actor import OPERATOR, Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.job import Status
 from postfach.domain.mail import Body
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_CONFIG
-from postfach.operations import doctor_ses, leaks, trial_mails
+from postfach.operations import attention, doctor_ses, leaks, trial_mails
 from postfach.operations.findings import Finding, Level, aws_command, finding
 from postfach.store import due, holds, mails
 from postfach.store.due import DueQueue
@@ -37,6 +38,7 @@ class Doctor:
             "sending": self._holds,
             "dead-letter queue": self._dead_letters,
             "secrets": _secrets,
+            "intake": _intake,
         }
         if self._environment.stage != topology.LOCAL_STAGE:
             checks |= {"schedules": self._schedules, "Lambda concurrency": self._concurrency}
@@ -123,6 +125,14 @@ def _due_work() -> Iterator[Finding]:
     ]
     fix = "A backlog drains by itself. Otherwise see 'oldest-due' in docs/runbook.md."
     yield finding("due work", not late, f"Overdue: {', '.join(late) or 'nothing'}.", fix)
+
+
+def _intake() -> Iterator[Finding]:
+    """Anyone can post to a form, so what that shows is a warning and no fault."""
+    found = attention.symptoms(OPERATOR, SYSTEM)
+    yield from (Finding("intake", Level.WARNING, *describe(*one)) for one in found)
+    if not found:
+        yield Finding("intake", Level.OK, "No form or application shows signs of being broken.", "")
 
 
 def _secrets() -> Iterator[Finding]:

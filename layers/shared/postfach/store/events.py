@@ -87,6 +87,11 @@ def released_since(scope: Scope, moment: datetime) -> Iterator[str]:
     return (listed[len(listed) // 2 :] for listed in found)
 
 
+def last_post_at(form: Scope) -> datetime | None:
+    """Of its newest stored submission that is not spam."""
+    return next(map(ids.time_of, _submission_ids(form, Window(), [InboxState.OPEN, InboxState.DONE])), None)
+
+
 def count_open(scope: Scope) -> int:
     """Up to `MAX_COUNTED`. It reads the index alone, where an expired submission stays until the cleanup."""
     return sum(1 for _ in islice(_submission_ids(scope, Window(), [InboxState.OPEN]), MAX_COUNTED))

@@ -18,7 +18,7 @@ from postfach.domain.rules import Rules
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
 from postfach.domain.values import Record
-from postfach.store import addresses, calls, contents, digests, events, mails, rules, table
+from postfach.store import addresses, calls, contents, digests, events, mails, rules, symptoms, table
 from postfach.store.item import Item
 from postfach.store.table import Key
 
@@ -60,9 +60,10 @@ class Row(NamedTuple):
 
 
 def scan() -> Iterator[Row]:
-    """All but the counters of limits, which end within a day."""
+    """All but the counters of limits and the symptoms, which say how this stack is being used just now."""
+    passing = Item.pk.startswith("counter#") | (Item.pk == symptoms.PARTITION)
     # Small pages, to stay within the short read timeout.
-    return map(_row, Item.scan(~Item.pk.startswith("counter#"), consistent_read=True, page_size=500))
+    return map(_row, Item.scan(~passing, consistent_read=True, page_size=500))
 
 
 def of_event(event: str) -> Iterator[Row]:

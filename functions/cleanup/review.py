@@ -1,0 +1,35 @@
+"""The nightly look at a site's statistics."""
+
+from collections import Counter
+from datetime import date, timedelta
+
+from postfach import clock, counting
+from postfach.domain import silence
+from postfach.domain.scope import Scope
+from postfach.domain.settings import ScopeConfig
+from postfach.domain.statistics import Measure, Tally, week_of
+from postfach.store import events, symptoms, tallies
+
+
+def review(configs: list[ScopeConfig], site: str) -> None:
+    counted = tallies.of_site(Scope(site))
+    counting.forget_rare_tags(counted)
+    for config in configs:
+        if config.scope.form and config.scope.site == site and config.settings.is_open(clock.now()):
+            _note_silence(config, counted)
+
+
+def _note_silence(form: ScopeConfig, counted: list[Tally]) -> None:
+    now, posts = clock.now(), Counter[date]()
+    for tally in counted:
+        if (tally.scope, tally.measure) == (form.scope, Measure.SUBMISSIONS) and tally.amount > 0:
+            posts[tally.week] += tally.amount
+    # This spares a busy form the next read. Its week may have begun up to a day before UTC's.
+    if not posts or now < silence.start_of(max(posts)) + silence.LEAST_SILENCE - timedelta(days=1):
+        return
+    last_post_at = events.last_post_at(form.scope)
+    # Once the last post is deleted, only its week is known.
+    if not last_post_at or week_of(last_post_at, form.settings.timezone) < max(posts):
+        last_post_at = silence.start_of(max(posts)) + timedelta(weeks=1)
+    if found := silence.symptom(posts, last_post_at, now):
+        symptoms.change(form.scope, lambda known: known.adding(found))

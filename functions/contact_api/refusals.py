@@ -1,0 +1,29 @@
+"""Which refused requests may be the sign of a broken form."""
+
+from functions.contact_api.forms import Form
+from postfach import clock
+from postfach.domain import symptoms
+from postfach.domain.scope import SYSTEM
+from postfach.refusals import RefusalLog
+from postfach.runtime.web import HttpError, Request
+
+
+def record(log: RefusalLog, request: Request, form: Form | None, error: HttpError) -> None:
+    """A limit has an alert of its own, and a closed form refuses on purpose."""
+    now, origin = clock.now(), request.headers.get("origin", "")
+    if not _is_from_browser(request) or error.status == 429:
+        return
+    if not form:
+        # The script asks for a form's settings first, and posts nothing if that fails.
+        if request.method == "POST" or origin:
+            identifier = request.path.partition("/f/")[2].partition("/")[0]
+            log.record(SYSTEM, symptoms.refusal(symptoms.UNKNOWN_FORM, identifier, now, origin))
+    elif form.config.settings.is_open(now) and (request.method == "POST" or request.query_string):
+        for problem in error.problems:
+            detail = origin if problem.code == symptoms.WRONG_ORIGIN else problem.field or ""
+            log.record(form.config.scope, symptoms.refusal(problem.code, detail, now))
+
+
+def _is_from_browser(request: Request) -> bool:
+    """Most bots name a browser, but few send the headers that only a browser sets."""
+    return "sec-fetch-site" in request.headers and request.headers.get("user-agent", "").startswith("Mozilla/")

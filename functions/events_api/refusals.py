@@ -1,0 +1,29 @@
+"""Which refused requests may be the sign of a broken application."""
+
+import re
+
+from postfach import clock
+from postfach.domain import symptoms
+from postfach.domain.access import ApiKey
+from postfach.refusals import RefusalLog
+from postfach.runtime.web import HttpError, Request
+
+
+def record(log: RefusalLog, http: Request, key: ApiKey | None, errors: list[HttpError]) -> None:
+    """Only an error's code and field are kept, as its sentence may quote a person. A batch may have several errors."""
+    if not key:
+        return
+    # Looking a mail up or canceling it too late loses nothing.
+    is_sending = http.method == "POST" and not http.path.rstrip("/").endswith("/cancel")
+    if is_sending and not errors:
+        log.note_success(key.site)
+    for error in errors:
+        problem = error.problems[0]
+        if problem.code in ("UNAUTHORIZED", "FORBIDDEN"):
+            log.record(key.site, symptoms.refusal(symptoms.WRONG_KEY, key.id, clock.now()))
+        elif is_sending:
+            # In Resend's shape, an error names its field only in its sentence.
+            named = re.match(r"[^'`]*`(\w+)", problem.message) if problem.code.islower() else None
+            log.record(
+                key.site, symptoms.refusal(problem.code, problem.field or (named[1] if named else ""), clock.now())
+            )

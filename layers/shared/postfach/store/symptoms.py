@@ -1,0 +1,48 @@
+"""The symptoms of each form, of each site, and of the system."""
+
+from collections.abc import Callable
+
+from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.symptoms import KEPT, Symptoms
+from postfach.store import due, table
+from postfach.store.conflicts import retry_on_conflict
+from postfach.store.table import Delete, Key, Put
+
+PARTITION = "symptoms"
+# In the `due` index, so that the schedule learns with one small read whether there is anything to alert.
+_UNALERTED = "unalerted-symptoms"
+
+
+def key(scope: Scope) -> Key[Symptoms]:
+    return Key(PARTITION, scope, Symptoms)
+
+
+def near(scope: Scope) -> list[Symptoms]:
+    """Those within the scope, and the system's."""
+    if scope == SYSTEM:
+        return table.records(PARTITION, "", Symptoms)
+    own = (one for one in table.records(PARTITION, scope, Symptoms) if scope.covers(one.scope))
+    return [*own, *filter(None, [table.get(key(SYSTEM))])]
+
+
+def any_unalerted() -> bool:
+    return any(True for _ in due.ids(_UNALERTED, None))
+
+
+def change(scope: Scope, decide: Callable[[Symptoms], Symptoms]) -> None:
+    def once() -> None:
+        known = table.get(key(scope)) or Symptoms(scope)
+        if (changed := decide(known)) != known:
+            table.commit(_put(changed) if changed.seen else Delete(key(scope), known))
+
+    retry_on_conflict(once)
+
+
+def delete(scope: Scope) -> None:
+    table.commit(Delete(key(scope)))
+
+
+def _put(symptoms: Symptoms) -> Put[Symptoms]:
+    unalerted_since = min((one.first_at for one in symptoms.unalerted), default=None)
+    expires_at = max(one.last_at for one in symptoms.seen) + KEPT
+    return Put(key(symptoms.scope), symptoms, expires_at, **due.entry(_UNALERTED, unalerted_since))
