@@ -40,6 +40,14 @@ def test_a_submission_arrives_signed_at_the_webhooks_whose_scope_holds_it(postfa
         assert body["data"]["fields"] == {"email": VISITOR, "ort": "Köln", "topic": ["a", "b"]}
 
 
+def test_a_forms_webhook_hears_nothing_of_its_sibling_form(postfach, hook):
+    contact, careers = hook("acme/www/contact"), hook("acme/www/careers")
+    enquiry, application = postfach.submit(), postfach.submit(form="careers")
+    postfach.run()
+    assert [call.json["data"]["id"] for call in contact.calls] == [enquiry]
+    assert [call.json["data"]["id"] for call in careers.calls] == [application]
+
+
 def test_spam_is_told_when_it_is_released_and_nothing_twice(postfach, hook):
     postfach.configure(notifications_per_hour=1)
     program, chat = hook("acme"), hook("acme", "--format", "slack")
