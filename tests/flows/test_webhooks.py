@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from unittest import mock
 
 import pytest
@@ -79,6 +79,19 @@ def test_a_failure_is_repeated_on_its_schedule_alerts_and_can_be_retried(postfac
     assert len({(one.path, one.headers["webhook-id"], one.body) for one in receiver.calls}) == 1
     shown = [postfach.alerts, postfach.log.getvalue(), call, postfach.cli("webhooks", "list")]
     assert ("SECRET-PATH" in str(shown), receiver.secret in str(shown)) == (False, False)
+
+
+def test_a_retry_is_signed_with_its_own_time(postfach, hook):
+    # The verifier compares with the real clock, so the last attempt has to fall on the present.
+    postfach.clock.time = datetime.now(UTC) - timedelta(hours=1)
+    receiver = hook("acme")
+    receiver.answers = [500, 500]
+    postfach.submit()
+    postfach.run()
+    postfach.wait(3600)
+    *_, retry = receiver.calls
+    assert int(retry.headers["webhook-timestamp"]) == int(postfach.clock.seconds())
+    assert standardwebhooks.Webhook(receiver.secret).verify(retry.body, retry.headers) == retry.json
 
 
 def test_retry_after_is_heeded(postfach, hook):
