@@ -48,7 +48,7 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
     allow([ADMIN], "dynamodb:PartiQLSelect", table)
     allow([ADMIN, PREPARER, CLEANUP], "dynamodb:BatchWriteItem", table)
     allow([HANDLER, PREPARER, CLEANUP], "dynamodb:Query", f"{table}/index/{topology.DUE.name}")
-    allow([EVENTS_API, CLEANUP], "dynamodb:Query", f"{table}/index/{topology.BY_OWNER.name}")
+    allow([EVENTS_API, PREPARER, WEBHOOK, CLEANUP], "dynamodb:Query", f"{table}/index/{topology.BY_OWNER.name}")
     allow([HANDLER], "dynamodb:Query", f"{table}/index/{topology.BY_STATUS.name}")
     allow(
         [ADMIN], "dynamodb:Query", *(f"{table}/index/{index.name}" for index in (topology.BY_OWNER, topology.BY_STATUS))

@@ -45,7 +45,7 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     sweep.queue(DueQueue.BULK_SEND, partial(capacity.is_left, Priority.BULK))
     sweep.queue(DueQueue.BULK_MAIL)
     # Last, so that a dead receiver's backlog delays no mail.
-    sweep.through(due.ids(DueQueue.CALL, clock.now()), one_by_one(partial(due_calls.tend, wiring.queues)))
+    due_calls.wake_tenants(sweep, wiring.queues)
     if (pause := wiring.once(_measuring_pause)).is_over():
         telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, DueQueue)))
         pause.begin()

@@ -1,26 +1,46 @@
-"""Queues the calls that are new or due, and rescues those whose worker died."""
+"""Wakes the workers of the tenants whose calls are new or due, and rescues the calls whose worker died."""
 
 from postfach import clock
-from postfach.domain import lifecycle
-from postfach.domain.job import FailureReason, Status
+from postfach.domain import call, lifecycle
+from postfach.domain.call import CallJob
+from postfach.domain.job import Status
+from postfach.domain.scope import Scope
 from postfach.jobs import call_steps
-from postfach.store import calls
+from postfach.runtime.sweep import Sweep, isolated, one_by_one
+from postfach.store import calls, due
+from postfach.store.due import DueQueue
 from postfach.transport.queues import Queues
 
 
 def enqueue_new(queues: Queues, job_id: str) -> None:
-    """The write that created it has set its due time."""
+    """The write that created the call has made it ready."""
     if job := calls.get(job_id):
         queues.enqueue_call(job)
 
 
-def tend(queues: Queues, job_id: str) -> None:
-    job, now = calls.get(job_id), clock.now()
-    if not (job and job.due_at and job.due_at <= now):
-        return
-    if job.status is Status.SENDING:
-        call_steps.save(lifecycle.rescue(job, now))
-    elif now >= job.deadline:
-        call_steps.save(lifecycle.fail(job, FailureReason.DEADLINE_PASSED, now))
-    else:
-        queues.enqueue_call(calls.save(lifecycle.enqueue(job, now, queue_is_short=False)))
+def wake_tenants(sweep: Sweep, queues: Queues) -> None:
+    """Makes the due calls ready, and sends one message for each tenant that has any, however many they are."""
+    listed_webhooks: set[str] = set()
+    ready: set[str] = set()
+    named_by_tenant: dict[Scope, CallJob] = {}
+
+    def make_ready(job_id: str) -> None:
+        job, now = calls.get(job_id), clock.now()
+        if not (job and job.due_at and job.due_at <= now):
+            return
+        if job.status is Status.SENDING:
+            call_steps.save(lifecycle.rescue(job, now))
+            return
+        if (webhook := job.payload.webhook) not in listed_webhooks:
+            ready.update(calls.ready_ids(webhook, page_size=None))
+            listed_webhooks.add(webhook)
+        # The index decides and not the record, as release 0.2.0 stores a ready call without listing it.
+        if job.id not in ready:
+            calls.save(call.make_ready(job))
+        named_by_tenant[job.payload.tenant] = job
+
+    # Calls that are listed as ready only wait for their turn, so a backlog is neither read nor written.
+    sweep.through((one for one in due.ids(DueQueue.CALL, clock.now()) if one not in ready), one_by_one(make_ready))
+    for job in named_by_tenant.values():
+        with isolated(job.id):
+            queues.enqueue_call(job)

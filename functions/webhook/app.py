@@ -1,14 +1,23 @@
-"""Takes the calls from their queue. It fails no message, which would hold up its tenant's. The schedule retries."""
+"""A queue message wakes this worker for one tenant, whose ready calls it then takes from the table.
+
+It fails no message, which would hold up the tenant's others. The schedule wakes it again for what is left.
+"""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from functions.webhook.backlog import Backlog
 from functions.webhook.bodies import Bodies
 from functions.webhook.calling import Caller
 from postfach import topology
 from postfach.file_links import FileLinks
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import one_by_one
+from postfach.store import calls
+from postfach.transport import webhook_client
 from postfach.wiring import Wiring
+
+# Beside the receiver's time, a call needs this long for its reads and writes when DynamoDB is slow.
+_RESERVE_SECONDS = 12
 
 
 @entry
@@ -16,5 +25,13 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     environment = wiring.environment
     bodies = Bodies(environment, FileLinks(wiring.secrets, environment.url))
     caller = Caller(bodies, allow_loopback=environment.stage == topology.LOCAL_STAGE)
-    one_by_one(caller.call)([record["body"] for record in payload["Records"]])
+
+    def has_time() -> bool:
+        return context.get_remaining_time_in_millis() / 1000 > webhook_client.MAX_SECONDS + _RESERVE_SECONDS
+
+    def serve_tenant(job_id: str) -> None:
+        if named := calls.get(job_id):
+            Backlog(named).work(caller.attempt, has_time)
+
+    one_by_one(serve_tenant)([record["body"] for record in payload["Records"]])
     return {"batchItemFailures": []}

@@ -28,19 +28,16 @@ class Caller:
     def __init__(self, bodies: Bodies, allow_loopback: bool) -> None:
         self._bodies, self._allow_loopback = bodies, allow_loopback
 
-    def call(self, job_id: str) -> None:
-        if self._attempt(job_id):
-            clock.sleep(_SHORT_WAIT.total_seconds())
-            self._attempt(job_id)
-
-    def _attempt(self, job_id: str) -> bool:
-        """Says whether the next attempt is worth waiting for. With a webhook that was failing before, it is not."""
+    def attempt(self, job_id: str) -> datetime | None:
+        """Gives the time of a retry that is worth waiting for. None is, with a webhook that was failing before."""
         job, now = calls.get(job_id), clock.now()
-        if not (job and lifecycle.is_claimable(job, now) and now < job.deadline):
-            return False
+        if not (job and lifecycle.is_claimable(job, now)):
+            return None
         event, webhook = events.get(job.event), webhooks.get(job.payload.tenant, job.payload.webhook)
         if not (event and event.is_readable(now)):
             calls.delete(job)
+        elif now >= job.deadline:
+            call_steps.save(lifecycle.fail(job, FailureReason.DEADLINE_PASSED, now))
         elif not webhook:
             call_steps.save(lifecycle.fail(job, FailureReason.WEBHOOK_OFF, now))
         elif instead := call.held_back(job, webhook, now):
@@ -54,8 +51,9 @@ class Caller:
             next_at = _record(claimed, answer, webhook)
             if changed != webhook:
                 webhooks.change(webhook, lambda latest: _after(answer, latest))
-            return bool(next_at and next_at <= clock.now() + _SHORT_WAIT and not webhook.failing_since)
-        return False
+            if next_at and next_at <= clock.now() + _SHORT_WAIT and not webhook.failing_since:
+                return next_at
+        return None
 
     def _post(self, job: CallJob, event: Event, webhook: Webhook) -> webhook_client.Response:
         body, now = self._bodies.of(job, event, webhook.format), clock.now()

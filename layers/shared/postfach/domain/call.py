@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from postfach.domain import ids, lifecycle
 from postfach.domain.address import Address
 from postfach.domain.event import Event
@@ -72,6 +74,16 @@ def topics(before: MailJob, after: MailJob) -> Iterator[Topic]:
         yield Topic.SENT if after.status is Status.SENT else Topic.FAILED
     if mail.delivery and mail.delivery is not before.payload.delivery:
         yield Topic[mail.delivery.name]
+
+
+def is_ready(job: CallJob) -> bool:
+    """Whether a call waits for nothing but its tenant's worker."""
+    return job.status is Status.PENDING and job.not_before is None
+
+
+def make_ready(job: CallJob) -> CallJob:
+    """For a call whose wait is over. It stays due, so the schedule wakes its tenant until it has been made."""
+    return replace(job, not_before=None)
 
 
 def record(job: CallJob, claimed: CallJob, outcome: Outcome, now: datetime) -> CallJob:

@@ -10,6 +10,7 @@ from postfach.domain.job import event_of
 from postfach.domain.scope import SYSTEM
 from postfach.store import due, events, listing, table
 from postfach.store.due import DueQueue
+from postfach.store.item import Item
 from postfach.store.listing import Window
 from postfach.store.table import Delete, Key, Put
 
@@ -31,8 +32,14 @@ def of_webhook(webhook: str) -> Iterator[CallJob]:
     return listing.fetch(listing.by_status(SYSTEM, Window(), [f"calls#{webhook}"]), key)
 
 
+def ready_ids(webhook: str, page_size: int | None = 50) -> Iterator[str]:
+    """A webhook's ready calls, those of the oldest event first. The index may be stale. No size means a megabyte."""
+    return (item.id for item in Item.by_owner.query(_ready_key(webhook), page_size=page_size))
+
+
 def put(job: CallJob) -> Put[CallJob]:
     listed: dict[str, Any] = {"status_key": f"calls#{job.payload.webhook}", "id": job.id, "scope": str(job.scope)}
+    listed["owner"] = _ready_key(job.payload.webhook) if call.is_ready(job) else None
     return Put(key(job.id), job, job.expires_at + events.TTL_LEAD, **listed, **due.entry(DueQueue.CALL, job.due_at))
 
 
@@ -42,3 +49,7 @@ def save(job: CallJob) -> CallJob:
 
 def delete(job: CallJob) -> None:
     table.commit(Delete(key(job.id)))
+
+
+def _ready_key(webhook: str) -> str:
+    return f"ready-calls#{webhook}"

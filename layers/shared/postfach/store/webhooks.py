@@ -11,7 +11,12 @@ from postfach.store import rules
 
 
 def get(tenant: Scope, identifier: str) -> Webhook | None:
-    return next((one for one in rules.get(tenant).webhooks if one.id == identifier), None)
+    return next((one for one in of_tenant(tenant) if one.id == identifier), None)
+
+
+def of_tenant(tenant: Scope) -> tuple[Webhook, ...]:
+    """The system counts as a tenant here, so this never gives another's."""
+    return rules.get(tenant).webhooks
 
 
 def within(scope: Scope) -> list[Webhook]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
+from uuid import uuid4
 
 from postfach.domain.call import CallJob
 from postfach.topology import Environment
@@ -30,12 +31,13 @@ class Queues:
         )
 
     def enqueue_call(self, job: CallJob) -> None:
-        """SQS hands out one message of a group at a time, so a tenant's slow receiver keeps only one worker busy."""
+        """Wakes the worker of a call's tenant. SQS hands out one message of a group at a time, so it has only one."""
         self._client.send_message(
             QueueUrl=self._environment.call_queue,
             MessageBody=job.id,
             MessageGroupId=job.payload.tenant,
-            MessageDeduplicationId=job.revision,
+            # The schedule may name the same call each minute, and SQS drops a repeated id for five.
+            MessageDeduplicationId=uuid4().hex,
         )
 
     def depth(self) -> int:
