@@ -4,8 +4,8 @@ import contextlib
 from datetime import datetime, timedelta
 
 import standardwebhooks
-from msgspec.structs import replace
 
+from functions.webhook import answers
 from functions.webhook.bodies import Bodies, target
 from postfach import clock
 from postfach.domain import call, lifecycle
@@ -13,7 +13,6 @@ from postfach.domain.call import CallJob
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event
 from postfach.domain.job import FailureReason
-from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.webhook import Format, Webhook
 from postfach.jobs import call_steps
 from postfach.store import calls, events, webhooks
@@ -21,7 +20,6 @@ from postfach.transport import webhook_client
 
 # The schedule is too coarse for such a wait, and this queue cannot delay a single message.
 _SHORT_WAIT = timedelta(seconds=5)
-_AFTER_TIMEOUTS = timedelta(minutes=2)
 
 
 class Caller:
@@ -45,12 +43,12 @@ class Caller:
         else:
             claimed = calls.save(lifecycle.claim(job, "webhook", now))
             answer = self._post(claimed, event, webhook)
-            changed = _after(answer, webhook)
+            changed = answers.webhook_after(answer, webhook, clock.now())
             if changed.disabled and not webhook.disabled:
                 call_steps.announce_gone(claimed)
             next_at = _record(claimed, answer, webhook)
             if changed != webhook:
-                webhooks.change(webhook, lambda latest: _after(answer, latest))
+                webhooks.change(webhook, lambda latest: answers.webhook_after(answer, latest, clock.now()))
             if next_at and next_at <= clock.now() + _SHORT_WAIT and not webhook.failing_since:
                 return next_at
         return None
@@ -62,37 +60,18 @@ class Caller:
         # Some verifiers know only the one name, and some only the other.
         headers = {f"{prefix}-{name}": value for prefix in ("webhook", "svix") for name, value in signed.items()}
         headers |= {"Content-Type": "application/json", "User-Agent": "Postfach"}
-        return webhook_client.post(target(webhook), headers, body, self._allow_loopback)
+        is_slack = webhook.format is Format.SLACK
+        return webhook_client.post(target(webhook), headers, body, self._allow_loopback, with_error_code=is_slack)
 
 
 def _record(claimed: CallJob, answer: webhook_client.Response, webhook: Webhook) -> datetime | None:
     """Gives the time of its next attempt. The schedule may have written the job meanwhile."""
-    outcome, now = Outcome(_verdict(answer.status, webhook), answer.words), clock.now()
+    outcome, now = answers.outcome(answer, webhook.format), clock.now()
+    is_gone = answers.is_gone(answer, webhook.format)
     job: CallJob | None = claimed
     while job:
         with contextlib.suppress(Conflict):
-            recorded = lifecycle.postpone(call.record(job, claimed, outcome, now), now + answer.retry_after)
+            recorded = lifecycle.postpone(call.record(job, claimed, outcome, now, is_gone), now + answer.retry_after)
             return call_steps.save(recorded).not_before
         job = calls.get(job.id)
     return None
-
-
-def _verdict(status: int | None, webhook: Webhook) -> Verdict:
-    if status and 200 <= status < 300:
-        return Verdict.ACCEPTED
-    # Discord says so with a 404, and bans those who go on.
-    is_gone = status == 410 or (status == 404 and webhook.format is Format.DISCORD)
-    return Verdict.REFUSED if is_gone else Verdict.TEMPORARY
-
-
-def _after(answer: webhook_client.Response, webhook: Webhook) -> Webhook:
-    verdict, now = _verdict(answer.status, webhook), clock.now()
-    if verdict is Verdict.ACCEPTED:
-        return replace(webhook, failing_since=None, quiet_until=None, disabled=False)
-    pause = _AFTER_TIMEOUTS if answer.timed_out and webhook.failing_since else answer.retry_after
-    return replace(
-        webhook,
-        failing_since=webhook.failing_since or now,
-        quiet_until=now + pause if pause else webhook.quiet_until,
-        disabled=webhook.disabled or verdict is Verdict.REFUSED,
-    )

@@ -18,7 +18,10 @@ class Received(NamedTuple):
 
 
 class Receiver(HTTPServer):
-    """Gives its `answers` first, and then 200. One is a status, a status with headers, or a function of the socket."""
+    """Gives its `answers` first, and then 200.
+
+    An answer is a status, a status with headers or with a body, or a function of the socket.
+    """
 
     def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -42,11 +45,15 @@ class _Handler(BaseHTTPRequestHandler):
             with contextlib.suppress(OSError):
                 answer(self.connection)
             return
-        status, headers = answer if isinstance(answer, tuple) else (answer, {})
+        status, more = answer if isinstance(answer, tuple) else (answer, {})
+        headers, body = ({"Content-Length": len(more)}, more) if isinstance(more, bytes) else (more, b"")
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
+        # The caller may have hung up after the headers.
+        with contextlib.suppress(OSError):
+            self.wfile.write(body)
 
     def log_message(self, *_):
         pass

@@ -100,7 +100,7 @@ class World:
                 self._invoke(topology.WEBHOOK, payloads.queue([{"MessageId": call, "Body": call}]))
         self.postfach.calls.clear()
 
-    def _receiver(self, url, headers, body, _):
+    def _receiver(self, url, headers, body, *_, **__):
         if self.chance("receiver down", 0.2):
             return webhook_client.Response(503, "HTTP 503")
         self.called[headers["webhook-id"]].add(body)

@@ -86,10 +86,13 @@ def make_ready(job: CallJob) -> CallJob:
     return replace(job, not_before=None)
 
 
-def record(job: CallJob, claimed: CallJob, outcome: Outcome, now: datetime) -> CallJob:
-    return lifecycle.record(
-        job, claimed, outcome, now, lambda refused: lifecycle.fail(refused, FailureReason.REFUSED, now, outcome.answer)
-    )
+def record(job: CallJob, claimed: CallJob, outcome: Outcome, now: datetime, is_gone: bool) -> CallJob:
+    """A webhook that is gone has an alert of its own, so its call fails without one."""
+
+    def fail(refused: CallJob) -> CallJob:
+        return lifecycle.fail(refused, FailureReason.REFUSED, now, outcome.answer, quietly=is_gone)
+
+    return lifecycle.record(job, claimed, outcome, now, fail)
 
 
 def held_back(job: CallJob, webhook: Webhook, now: datetime) -> CallJob | None:

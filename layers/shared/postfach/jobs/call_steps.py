@@ -5,7 +5,6 @@ from postfach.alerts import form_alerts
 from postfach.domain import lifecycle
 from postfach.domain.alerts import AlertKind
 from postfach.domain.call import CallJob
-from postfach.domain.job import FailureReason
 from postfach.store import calls
 
 # The fourth attempt comes after 35 minutes.
@@ -16,7 +15,7 @@ def save(job: CallJob) -> CallJob:
     """The alert is stored first, so that a crash cannot lose it."""
     is_failing = job.alerts or (job.retry_count >= _PATIENCE and not (job.finished or job.claim))
     # Whoever tests a webhook is watching.
-    if is_failing and job.payload.topic and job.reason is not FailureReason.REFUSED:
+    if is_failing and job.payload.topic:
         form_alerts.raise_once_a_day(AlertKind.WEBHOOK_FAILING, job.payload.tenant, clock.now(), job.payload.webhook)
     return calls.save(lifecycle.alerted(job) if job.finished else job)
 

@@ -1,7 +1,8 @@
-"""Posts to a stranger's server: only to a public address, without redirects, and without reading the answer's body."""
+"""Posts to a stranger's server: only to a public address, without redirects, and reading next to none of the answer."""
 
 import contextlib
 import ipaddress
+import re
 import signal
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
@@ -15,6 +16,8 @@ from urllib3.util import Retry
 
 MAX_SECONDS: float = 15
 _MAX_WAIT_SECONDS = 24 * 3600
+# Slack's body is a code such as `channel_not_found`. Any other body is a stranger's text, and is not kept.
+_ERROR_CODE, _MAX_CODE_BYTES = re.compile(rb"[a-z]+(_[a-z]+)+"), 64
 # The most specific first. An error's own text would quote the URL.
 _CAUSES = {
     InvalidIPAddress: "The host's address is not public.",
@@ -29,6 +32,7 @@ class Response(NamedTuple):
     words: str
     retry_after: timedelta = timedelta()
     timed_out: bool = False
+    error_code: str = ""
 
 
 class _Adapter(IPFilterAdapter):  # type: ignore[misc]
@@ -46,7 +50,8 @@ class _TooSlow(BaseException):
     """No library takes it for an error of its own."""
 
 
-def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool) -> Response:
+def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool, with_error_code: bool) -> Response:
+    answer = None
     is_https = url.lower().startswith("https://")
     try:
         if not (is_https or allow_loopback):
@@ -55,10 +60,14 @@ def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool
         # A session would read the whole body of a redirect, and take proxies and logins from the environment.
         adapter = _Adapter(is_https, allow_loopback)
         with _time_limit(), contextlib.closing(adapter), adapter.send(request, stream=True) as response:
-            return Response(response.status_code, f"HTTP {response.status_code}", _retry_after(response))
+            answer = Response(response.status_code, f"HTTP {response.status_code}", _retry_after(response))
+            if with_error_code and not response.ok:
+                return answer._replace(error_code=_error_code(response))
+            return answer
     except (requests.RequestException, HTTPError, ValueError) as error:
         cause = next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), "No connection.")
-        return Response(None, cause, timed_out=isinstance(error, requests.Timeout))
+        # A status counts even if its body never comes.
+        return answer or Response(None, cause, timed_out=isinstance(error, requests.Timeout))
 
 
 @contextlib.contextmanager
@@ -77,6 +86,14 @@ def _time_limit() -> Iterator[None]:
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, earlier)
+
+
+def _error_code(response: requests.Response) -> str:
+    body = b""
+    # `read` would take in the whole body after a chunk that claims a negative size.
+    while len(body) <= _MAX_CODE_BYTES and (piece := response.raw.read1(_MAX_CODE_BYTES + 1, decode_content=False)):
+        body += piece
+    return body.strip().decode() if len(body) <= _MAX_CODE_BYTES and _ERROR_CODE.fullmatch(body.strip()) else ""
 
 
 def _retry_after(response: requests.Response) -> timedelta:
