@@ -50,3 +50,12 @@ def test_an_identity_with_keys_from_elsewhere_is_not_switched(postfach, origin):
     assert identity == before
     assert "Retry it in the SES console" in printed
     assert ("CNAME" in printed) == (origin != "EXTERNAL")
+
+
+def test_ses_forwards_no_bounce_of_a_domain_that_was_added_and_the_doctor_names_one_that_it_does(postfach):
+    postfach.ses.identities["example.com"] = {"VerifiedForSendingStatus": True, "FeedbackForwardingStatus": True}
+    assert "SES forwards the bounces of example.com" in postfach.printed("doctor")
+    for domain in ("example.com", "example.org"):
+        postfach.cli("domains", "add", domain)
+        assert postfach.ses.identities[domain]["FeedbackForwardingStatus"] is False
+    assert "forwards" not in postfach.printed("doctor")

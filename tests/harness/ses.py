@@ -90,6 +90,8 @@ class _Handler(BaseHTTPRequestHandler):
         identity, asked = self.server.identities[name], self._body()
         if setting == "mail-from":
             identity["MailFromAttributes"] = asked | {"MailFromDomainStatus": "PENDING"}
+        elif setting == "feedback":
+            identity["FeedbackForwardingStatus"] = asked["EmailForwardingEnabled"]
         else:
             dkim, length = identity["DkimAttributes"], asked.get("SigningAttributes", {}).get("NextSigningKeyLength")
             if (length or "RSA_2048_BIT") != dkim.get("CurrentSigningKeyLength"):
@@ -112,6 +114,7 @@ class _Handler(BaseHTTPRequestHandler):
             "VerifiedForSendingStatus": False,
             "DkimAttributes": dkim,
             "MailFromAttributes": {},
+            "FeedbackForwardingStatus": True,
         }
         return self._answer({})
 

@@ -6,7 +6,7 @@ from postfach.domain.address import Address
 from postfach.operations.findings import Finding, Level, aws_command, finding
 from postfach.store import scope_configs
 from postfach.topology import Environment
-from postfach.transport.ses_account import SesAccount
+from postfach.transport.ses_account import Identity, SesAccount
 
 _LEAVE_SANDBOX = (
     "sesv2 put-account-details --production-access-enabled --mail-type TRANSACTIONAL --website-url https://YOUR-SITE"
@@ -51,19 +51,26 @@ def _pricing(plan: str | None, region: str) -> Finding:
 
 def senders(ses: SesAccount, environment: Environment) -> Iterator[Finding]:
     settings = [config.settings for config in scope_configs.within()]
+    used: dict[str, Identity] = {}
     for sender in sorted({environment.sender, *filter(None, (one.sender for one in settings))}):
-        verified = _is_verified(ses, sender.domain, sender)
+        used |= (verified := _verified(ses, sender.domain, sender))
         text = f"{sender} is {'verified' if verified else 'not verified, so its mail is held'}."
-        yield finding("sender", verified, text, environment.command(f"domains add {sender.domain}"))
+        yield finding("sender", bool(verified), text, environment.command(f"domains add {sender.domain}"))
     for domain in sorted({domain for one in settings for domain in one.sender_domains}):
-        verified = _is_verified(ses, domain)
+        used |= (verified := _verified(ses, domain))
         text = f"{domain} is {'verified' if verified else 'not verified, so mail from it is held'}."
         add = environment.command(f"domains add {domain}")
-        yield finding("sender domain", verified, text, f"Take it out of sender_domains, or verify it: {add}")
+        yield finding("sender domain", bool(verified), text, f"Take it out of sender_domains, or verify it: {add}")
+    for name in (name for name, identity in used.items() if identity.forwards_feedback):
+        text = f"SES forwards the bounces of {name} to its mailbox, and they may quote a code or a visitor's message."
+        stop = f"sesv2 put-email-identity-feedback-attributes --email-identity {name} --no-email-forwarding-enabled"
+        yield Finding("forwarded bounces", Level.WARNING, text, aws_command(ses.region, stop))
 
 
-def _is_verified(ses: SesAccount, domain: str, *address: Address) -> bool:
+def _verified(ses: SesAccount, domain: str, *address: Address) -> dict[str, Identity]:
+    """The nearest verified identity, if there is one, by its name. A verified domain covers its subdomains."""
     labels = domain.split(".")
-    # A verified domain covers its subdomains.
-    names = [*address, *(".".join(labels[n:]) for n in range(len(labels) - 1))]
-    return any(identity and identity.verified for identity in map(ses.identity, names))
+    for name in [*address, *(".".join(labels[n:]) for n in range(len(labels) - 1))]:
+        if (identity := ses.identity(name)) and identity.verified:
+            return {name: identity}
+    return {}

@@ -28,12 +28,16 @@ class Domain(Value):
 
 
 def add(actor: Actor, ses: SesAccount, typed: str) -> Domain:
-    """Leaves what an identity that exists already has set."""
+    """Leaves the keys and the return path of an identity that exists already."""
     actor.require(Role.ADMIN, SYSTEM)
     name = _name(typed)
     ses.create_identity(name)
-    if not _identity(ses, name).return_path:
+    identity = _identity(ses, name)
+    if not identity.return_path:
         ses.set_return_path(name, f"bounce.{name}")
+    # A forwarded bounce quotes the mail, with its code or a visitor's message.
+    if identity.forwards_feedback:
+        ses.stop_forwarding_feedback(name)
     return check(actor, ses, name)
 
 

@@ -38,6 +38,8 @@ class Identity(Value):
     return_path: str | None
     return_path_status: str
     rejects_without_mx: bool
+    # Whether SES mails each bounce and complaint to the sender.
+    forwards_feedback: bool
 
 
 class Suppressed(Value):
@@ -95,6 +97,7 @@ class SesAccount:
             mail_from.get("MailFromDomain"),
             mail_from.get("MailFromDomainStatus", "PENDING").lower(),
             mail_from.get("BehaviorOnMxFailure") == "REJECT_MESSAGE",
+            found.get("FeedbackForwardingStatus", False),
         )
 
     def create_identity(self, name: str) -> None:
@@ -116,6 +119,12 @@ class SesAccount:
                 MailFromDomain=return_path,
                 BehaviorOnMxFailure="REJECT_MESSAGE" if reject_without_mx else "USE_DEFAULT_VALUE",
             )
+
+    def stop_forwarding_feedback(self, name: str) -> None:
+        """SES still forwards for mail that has no event destination, so other software on the domain loses none."""
+        # The emulator does not know this call.
+        with contextlib.suppress(self._client.exceptions.NotFoundException):
+            self._client.put_email_identity_feedback_attributes(EmailIdentity=name, EmailForwardingEnabled=False)
 
     def suppressed(self) -> list[Suppressed]:
         try:
