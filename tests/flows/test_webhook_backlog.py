@@ -151,4 +151,4 @@ def test_a_call_that_has_waited_72_hours_fails_and_alerts(postfach, queue):
     queue.run(1)
     postfach.run()
     assert statuses(postfach, program) == ["deadline_passed"]
-    assert "A webhook keeps failing" in postfach.alerts[0]
+    assert "A webhook's calls fail" in postfach.alerts[0]

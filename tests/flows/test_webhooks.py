@@ -72,7 +72,7 @@ def test_a_failure_is_repeated_on_its_schedule_alerts_and_can_be_retried(postfac
         postfach.wait(1)
     (call,) = log(postfach, receiver)
     assert (call["status"], len(call["attempts"]), state(postfach)) == ("failed", 8, "failing")
-    assert (len(postfach.alerts), "A webhook keeps failing" in postfach.alerts[0]) == (2, True)
+    assert (len(postfach.alerts), "A webhook's calls fail" in postfach.alerts[0]) == (2, True)
     postfach.cli("webhooks", "retry", call["id"])
     postfach.wait()
     assert (log(postfach, receiver)[0]["status"], state(postfach)) == ("sent", "active")

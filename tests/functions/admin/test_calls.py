@@ -30,5 +30,5 @@ def test_calls_to_one_host_show_their_webhook_and_how_they_ended(postfach, hook)
     page, overview = client.get(f"/admin/inbox/{post}").text, client.get("/admin").text
     badges = dict(re.findall(r'Webhook (\w+)</span>\s*<span class="badge \w+">(\w+)', page))
     assert badges == {good.id: "Sent", gone.id: "Failed", down.id: "Waiting"}
-    assert "so the webhook was switched off" in page
+    assert "The receiver refused it for good" in page
     assert [one.id in overview for one in (good, gone, down)] == [False, True, True]

@@ -101,7 +101,7 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
             _Step("Once the cause is fixed", "sites resume {scope}"),
         ],
     ),
-    AlertKind.WEBHOOK_FAILING: ("A webhook keeps failing", _WEBHOOKS),
+    AlertKind.WEBHOOK_FAILING: ("A webhook's calls fail", _WEBHOOKS),
     AlertKind.WEBHOOK_GONE: ("A webhook is switched off, as its receiver says that it is gone", _WEBHOOKS),
     AlertKind.FELL_BACK: (
         "A template failed, and the next level's was used",
