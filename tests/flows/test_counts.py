@@ -77,4 +77,4 @@ def test_the_inbox_a_search_and_the_overview_take_few_round_trips(postfach):
     assert inbox.visit(person, "/admin/inbox?show=all&q=nowhere")[0] == 9
     inbox.add_sites(postfach, 10, 60)
     trips, page = inbox.visit(Person.invited(postfach, scope="system"), "/admin")
-    assert (trips, "<strong>60</strong>" in page.text, page.text.count("Not listed: 3")) == (11, True, 2)
+    assert (trips, "<strong>60</strong>" in page.text, page.text.count("Not listed: 3")) == (12, True, 2)

@@ -16,7 +16,7 @@ from postfach.runtime.web import Response
 
 routes = Routes()
 
-_TABS = ("", "scheduled", "pending", "sent", "failed", "bounced", "canceled")
+_TABS = ("", "scheduled", "pending", "deferred", "sent", "failed", "bounced", "canceled")
 
 
 @routes.get("/mails")

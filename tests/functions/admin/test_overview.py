@@ -2,6 +2,7 @@
 
 from tests.harness.admin import Person
 from tests.harness.example import OWNER, VISITOR
+from tests.harness.faults import UNREACHABLE, calling
 
 CALM = "Nothing needs"
 
@@ -29,4 +30,28 @@ def test_a_mistyped_address_is_no_alarm_and_a_lost_reply_is_one_for_a_week(postf
     postfach.bounce(postfach.wait()[-1])
     assert "<strong>1</strong> bounced" in overview(postfach)
     postfach.clock.sleep(7 * 24 * 3600)
+    assert CALM in overview(postfach)
+
+
+def test_a_notification_that_keeps_being_deferred_is_shown_until_it_leaves(postfach):
+    postfach.fail(calling("SendEmail"), UNREACHABLE, times=2)
+    postfach.submit()
+    postfach.run()
+    assert CALM in overview(postfach)
+    postfach.wait(60)
+    assert "<strong>1</strong> deferred" in overview(postfach)
+    assert OWNER in Person.invited(postfach, "inbox").get("/admin/mails?show=deferred").text
+    postfach.wait(300)
+    assert CALM in overview(postfach)
+
+
+def test_a_notification_that_the_owners_server_defers_is_shown_until_it_is_delivered(postfach):
+    postfach.configure(send_confirmation=True)
+    postfach.submit()
+    mails = {mail.to: mail for mail in postfach.run()}
+    for mail in mails.values():
+        postfach.report(mail, "DeliveryDelay")
+    assert "<strong>1</strong> deferred" in overview(postfach)
+    assert len(postfach.cli("mails", "list", "system", "--status", "sent")) == 2
+    postfach.report(mails[OWNER], "Delivery")
     assert CALM in overview(postfach)

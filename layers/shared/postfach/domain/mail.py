@@ -86,9 +86,17 @@ class MailFilter(StrEnum):
     FAILED = "failed"
     CANCELED = "canceled"
     BOUNCED = "bounced"
+    # The provider has put it off more than once, or has reported that the recipient's server does.
+    DEFERRED = "deferred"
 
     def matches(self, job: MailJob) -> bool:
-        return job.payload.undelivered if self is MailFilter.BOUNCED else job.shown_status == self
+        match self:
+            case MailFilter.BOUNCED:
+                return job.payload.undelivered
+            case MailFilter.DEFERRED:
+                keeps_retrying = job.retry_count > 1 and not (job.finished or job.held)
+                return keeps_retrying or job.payload.delivery is Delivery.DELAYED
+        return job.shown_status == self
 
 
 class Body(Record):

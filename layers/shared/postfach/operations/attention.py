@@ -32,9 +32,9 @@ def mails(actor: Actor, scope: Scope) -> dict[MailFilter, Count]:
 
     def count(wanted: MailFilter) -> Count:
         read = list(islice(mail_log.newest(actor, scope, Window(), wanted), _MAX_READ))
-        return Count(sum(_matters(job, now) for job in read), len(read) == _MAX_READ)
+        return Count(sum(_matters(job, wanted, now) for job in read), len(read) == _MAX_READ)
 
-    return {wanted: count(wanted) for wanted in (MailFilter.FAILED, MailFilter.PENDING, MailFilter.BOUNCED)}
+    return {one: count(one) for one in (MailFilter.FAILED, MailFilter.PENDING, MailFilter.DEFERRED, MailFilter.BOUNCED)}
 
 
 def unreachable_staff(actor: Actor, scope: Scope) -> dict[Address, list[str]]:
@@ -61,11 +61,14 @@ def symptoms(actor: Actor, scope: Scope) -> list[tuple[Scope, Symptom]]:
     return sorted(shown, key=lambda pair: pair[1].last_at, reverse=True)
 
 
-def _matters(job: MailJob, now: datetime) -> bool:
+def _matters(job: MailJob, listed_as: MailFilter, now: datetime) -> bool:
     """An owner who was not told matters until they are. Anyone can mistype their own address."""
-    if not job.finished:
+    if listed_as is MailFilter.PENDING:
         return job.held
     quiet = job.payload.type.quiet_failures
+    if listed_as is MailFilter.DEFERRED:
+        # A later report may never come.
+        return not quiet and now < (job.sent_at or now) + _RECENT
     # A bounce is a refusal that came late.
     if (FailureReason.REFUSED if job.payload.undelivered else job.reason) in quiet:
         return False

@@ -9,7 +9,7 @@ from postfach.domain import ids
 from postfach.domain.event import Event
 from postfach.domain.holds import Probed
 from postfach.domain.job import Status, event_of
-from postfach.domain.mail import Body, MailFilter, MailJob
+from postfach.domain.mail import Body, Delivery, MailFilter, MailJob
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.store import contents, due, events, listing, scope_configs, table
 from postfach.store.listing import Window
@@ -17,12 +17,13 @@ from postfach.store.table import BatchGet, Delete, Key, Put, Write
 
 BODY_KEY_PREFIX = "body#"
 # Coarser than the status, as each change costs two index writes.
-_STATUS_KEYS = ("scheduled", "open", "sent", "bounced", "failed", "canceled")
+_STATUS_KEYS = ("scheduled", "open", "sent", "delayed", "bounced", "failed", "canceled")
 # The status keys that each filter reads. The others read `open`.
 _FILTERED: dict[MailFilter | None, tuple[str, ...]] = {
     None: _STATUS_KEYS,
     MailFilter.SCHEDULED: ("scheduled",),
-    MailFilter.SENT: ("sent", "bounced"),
+    MailFilter.SENT: ("sent", "delayed", "bounced"),
+    MailFilter.DEFERRED: ("open", "delayed"),
     MailFilter.BOUNCED: ("bounced",),
     MailFilter.FAILED: ("failed",),
     MailFilter.CANCELED: ("canceled",),
@@ -117,4 +118,6 @@ def unsent(scope: Scope) -> Iterator[MailJob]:
 def _status_key(job: MailJob) -> str:
     if job.payload.undelivered:
         return "bounced"
+    if job.payload.delivery is Delivery.DELAYED:
+        return "delayed"
     return job.shown_status if job.finished or job.is_scheduled else "open"
