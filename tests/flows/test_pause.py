@@ -44,6 +44,7 @@ def test_its_mail_is_held_until_a_person_resumes_it_and_all_else_goes_on(postfac
     for _ in range(3):
         postfach.wait(600)
     assert (len(postfach.ses.tries), ["sites resume acme/www" in alert for alert in postfach.alerts]) == (53, [True])
+    assert "login codes that it sends through /emails" in postfach.alerts[0]
     assert [mail["reason"] for mail in postfach.cli("mails", "list", "acme", "--status", "pending")] == ["held", "held"]
 
     assert [postfach.cli("sites", "resume", "acme/www")["was_paused"] for _ in range(2)] == [True, False]

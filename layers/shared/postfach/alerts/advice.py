@@ -94,7 +94,8 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
         ],
     ),
     AlertKind.PAUSED: (
-        "A site is paused, as too much of its application mail bounces or draws complaints; that mail is held",
+        "A site is paused, as too much of its application mail bounces or draws complaints; that mail is held, "
+        "and so are login codes that it sends through /emails or as custom mail",
         [
             _Step("See which", "mails list {scope} --bounced --since 2d"),
             _Step("See what is held, and could be canceled", "mails cancel --all {scope} --dry-run"),
