@@ -8,9 +8,11 @@ from urllib.request import Request, urlopen
 
 import pytest
 import resend
+from anymail.exceptions import AnymailAPIError
 
 from tests.harness import anymail
 from tests.harness.dev import Dev, eventually
+from tests.harness.receiver import Receiver
 from tests.harness.template import ROOT
 
 CONFIG = '[tenants.a]\nnotify = ["office@example.com"]\n[tenants.a.sites.s]\nsender_domains = ["shop.example.com"]\n'
@@ -25,6 +27,11 @@ const own = { subject: "From Node", replyTo: "desk@example.com", attachments }
 const sent = await resend.emails.send({ ...JSON.parse(mail), ...own })
 const refused = await resend.emails.send({ ...JSON.parse(mail), subject: "No", from: "a@other.example.com" })
 console.log(JSON.stringify([(await resend.emails.get(sent.data.id)).data.to, refused.error.statusCode]))
+"""
+NODE_ERROR = """
+import { Resend } from "resend"
+const [mail, baseUrl] = process.argv.slice(1)
+console.log((await new Resend("key", { baseUrl }).emails.send(JSON.parse(mail))).error.message)
 """
 
 
@@ -79,6 +86,27 @@ def test_django_sends_with_files_tags_and_metadata(dev):
     mail = dev.mail_with("From Django")
     assert (files(mail), mail.mailbox("To")) == ([PDF], ("Müller, Ada", "ada@example.org"))
     assert message.anymail_status.status == {"queued"}
+
+
+@pytest.mark.parametrize("status", [413, 429, 503])
+def test_no_recommended_client_takes_the_gateways_own_error_for_success(monkeypatch, status):
+    def refuse(connection):
+        body = b'{"message": "From the gateway"}'
+        head = f"HTTP/1.0 {status} No\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+        connection.sendall(head.encode() + body)
+
+    with Receiver() as gateway:
+        gateway.answers = [refuse] * 3
+        monkeypatch.setattr(resend, "api_url", gateway.url)
+        monkeypatch.setattr(resend, "api_key", "key")
+        with pytest.raises(resend.exceptions.ResendError):
+            resend.Emails.send(MAIL | {"subject": "Lost"})
+        with pytest.raises(AnymailAPIError):
+            anymail.message(gateway.url, "key", subject="Lost", to=MAIL["to"]).send()
+        words = ["node", "--input-type=module", "-e", NODE_ERROR, json.dumps(MAIL), gateway.url]
+        assert (
+            subprocess.run(words, cwd=ROOT, capture_output=True, text=True, check=True).stdout == "From the gateway\n"
+        )
 
 
 def test_the_webhook_that_dev_offers_shows_its_calls_in_the_mailbox(dev):
