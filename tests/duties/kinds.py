@@ -1,0 +1,250 @@
+"""The rows of the table of duties: each kind of stored data, in each of its states."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tests.harness import ses
+from tests.harness.admin import Person
+from tests.harness.example import BROWSER, VISITOR
+from tests.harness.faults import UNREACHABLE, calling
+from tests.harness.messages import MULTIPART, multipart
+
+FORM, SITE, TENANT = "acme/www/contact", "acme/www", "acme"
+GRACE = "grace@example.org"
+FILE = [{"filename": "a.txt", "content": list(b"PRIVATE")}]
+
+
+@dataclass(frozen=True)
+class Kind:
+    # Stores one.
+    make: Callable
+    # The types of the records that it answers for.
+    records: str
+    owner: str
+    # The command that lists it, without its scope, and a text in that list.
+    command: str = ""
+    shown: str = VISITOR
+    # Texts that are stored for as long as it is.
+    traces: tuple[str, ...] = ("PRIVATE", VISITOR)
+    # A text in `VISITOR`'s access export.
+    exported: str = "PRIVATE"
+    # Whether DynamoDB's TTL removes it, and not the cleanup.
+    by_ttl: bool = False
+    # For each duty that does not apply, why not.
+    exempt: dict[str, str] = field(default_factory=dict)
+
+
+def post(postfach, fields=None, **headers):
+    body = multipart(({"email": VISITOR, "message": "PRIVATE"} | (fields or {})).items(), [("cv", "a.txt", b"PRIVATE")])
+    answer = postfach.post(body, content_type=MULTIPART, **headers)
+    postfach.run()
+    return answer.json.get("id")
+
+
+def withheld(postfach):
+    for number in range(2):
+        postfach.submit({"n": number})
+        postfach.run()
+    post(postfach)
+
+
+def released(postfach):
+    postfach.cli("submissions", "release", post(postfach, {"_gotcha": "x"}))
+    postfach.wait()
+
+
+def reply(postfach):
+    postfach.cli("submissions", "reply", post(postfach, {"message": "Hello"}), "--message", "PRIVATE REPLY")
+    postfach.run()
+
+
+def composed(prepare=lambda _: None, **fields):
+    def make(postfach):
+        prepare(postfach)
+        mail = postfach.compose(attachments=FILE, **fields)
+        postfach.run()
+        return mail
+
+    return make
+
+
+def canceled(postfach):
+    postfach.cli("mails", "cancel", composed(scheduled_at="in 20 days")(postfach))
+
+
+def script(*answers):
+    return lambda postfach: postfach.ses.script.extend(answers)
+
+
+def account_mail(postfach):
+    postfach.send("mail.requested", {"word": "PRIVATE"}, template="offer", account=None)
+    postfach.run()
+
+
+def call(postfach):
+    # Nothing listens there.
+    postfach.cli("webhooks", "add", "acme", "http://127.0.0.1:1/", "--event", "email.sent")
+    composed()(postfach)
+
+
+def suppression(postfach):
+    composed()(postfach)
+    postfach.bounce(postfach.ses.accepted[-1])
+
+
+def fallback(postfach):
+    postfach.set_template(FORM, "contact_notification", "<p>{{ name or 'WORDING' }}{{ 1 // (name | length - 1) }}</p>")
+    post(postfach, {"name": "x"})
+
+
+def repeatable(postfach):
+    postfach.api("POST", "events", {"type": "account.deleted", "account": 1, "email": VISITOR}, idempotency_key="k")
+
+
+IMPERSONAL = dict.fromkeys(["exported", "erased"], "It is about no visitor or recipient.")
+LASTING = {"expired": "It stays until someone removes it."}
+OPERATORS = {
+    "listed": "It steers the system, and shows only in its effects.",
+    "deleted": "It belongs to no tenant, and names none but in passing.",
+}
+SUBMISSION = {"owner": FORM, "command": "submissions list"}
+MAIL = {"owner": SITE, "command": "mails list"}
+
+KINDS = {
+    "open submission": Kind(post, "Event Job Body AddressRecord EventSubject", **SUBMISSION),
+    "suspected spam": Kind(lambda postfach: post(postfach, {"_gotcha": "x"}), "Event DigestEntry", **SUBMISSION),
+    "post from a wrong origin": Kind(
+        lambda postfach: post(postfach, origin="https://a.example"), "Event", **SUBMISSION
+    ),
+    "withheld submission": Kind(withheld, "Event DigestEntry", **SUBMISSION),
+    "released submission": Kind(released, "Record", **SUBMISSION, traces=("PRIVATE", VISITOR, "'released'")),
+    "reply": Kind(reply, "Job Body", FORM, "mails list", "contact_reply", ("PRIVATE REPLY",), "PRIVATE REPLY"),
+    "scheduled mail": Kind(composed(scheduled_at="in 20 days"), "Event Job Content", **MAIL),
+    "scheduled mail with a Bcc": Kind(composed(scheduled_at="in 20 days", bcc=GRACE), "Job Content", **MAIL),
+    "canceled mail": Kind(canceled, "Job Content", **MAIL),
+    "held mail": Kind(composed(script(ses.PAUSED)), "Job Content", **MAIL),
+    "retrying mail": Kind(composed(lambda postfach: postfach.fail(calling("SendEmail"), UNREACHABLE)), "Job", **MAIL),
+    "failed mail": Kind(composed(script(ses.REJECT)), "Job Content", **MAIL),
+    "sent mail": Kind(composed(), "Job Content", **MAIL),
+    "mail to several people": Kind(composed(to=[GRACE, VISITOR]), "Job Content", **MAIL, traces=(VISITOR,)),
+    "mail from a template": Kind(account_mail, "Event Job Body", **MAIL),
+    "call": Kind(
+        call,
+        "Job",
+        SITE,
+        traces=("call#",),
+        exempt={
+            "listed": "`webhooks log` lists it by its webhook, which the tests of webhooks hold.",
+            "exported": "It holds nothing about the person that its mail does not.",
+        },
+    ),
+    "account": Kind(
+        lambda postfach: postfach.send("account.updated", account="PRIVATE"),
+        "Account AccountPrimary AddressRecord",
+        SITE,
+        exempt=LASTING | {"listed": "It is the application's own, and is looked up by its address."},
+    ),
+    "suppression": Kind(
+        suppression,
+        "Suppression",
+        TENANT,
+        "suppressions list",
+        traces=("suppressions#",),
+        exported="since",
+        exempt=LASTING,
+    ),
+    "block": Kind(
+        lambda postfach: postfach.cli("blocks", "add", FORM, "--sender", VISITOR),
+        "Rules",
+        FORM,
+        "blocks list",
+        traces=(VISITOR,),
+        exported=FORM,
+        exempt=LASTING,
+    ),
+    "count of confirmations": Kind(
+        post,
+        "Confirmations",
+        FORM,
+        traces=("'confirmations#",),
+        exempt=OPERATORS | {"exported": "It holds only a hash and up to three times, for a day."},
+    ),
+    "refusal": Kind(
+        lambda postfach: postfach.post({"_gotcha": "x"}, origin="https://wrong.example", **BROWSER),
+        "Symptoms",
+        FORM,
+        "/admin",
+        "wrong.example",
+        ("wrong.example",),
+        by_ttl=True,
+        exempt=IMPERSONAL | {"restored": "It says how this stack is being used, and the next refusal brings it back."},
+    ),
+    "count": Kind(
+        post, "", FORM, "stats", FORM, (f"#{FORM}#submissions",), exempt=IMPERSONAL | {"expired": "It is anonymous."}
+    ),
+    "idempotency record": Kind(
+        repeatable,
+        "IdempotencyRecord",
+        SITE,
+        traces=("receipt#",),
+        by_ttl=True,
+        exempt=OPERATORS | dict.fromkeys(IMPERSONAL, "It holds only keyed hashes, and must outlive an erasure."),
+    ),
+    "settings": Kind(
+        lambda postfach: postfach.configure(name_field="SETTING"),
+        "ScopeConfig",
+        FORM,
+        "/admin",
+        "SETTING",
+        ("SETTING",),
+        exempt=IMPERSONAL | LASTING,
+    ),
+    "template": Kind(
+        fallback,
+        "Overrides Version Fallback",
+        FORM,
+        traces=("WORDING", "fallback#"),
+        exempt=IMPERSONAL | LASTING | {"listed": "It is listed for its own scope, which the tests of templates hold."},
+    ),
+    "webhook": Kind(
+        lambda postfach: postfach.cli("webhooks", "add", FORM, "https://crm.example/"),
+        "Rules",
+        FORM,
+        "webhooks list",
+        "crm.example",
+        ("crm.example",),
+        exempt=IMPERSONAL | LASTING,
+    ),
+    "API key": Kind(
+        lambda postfach: postfach.key, "ApiKey", SITE, "api-keys list", SITE, ("api-keys",), exempt=IMPERSONAL | LASTING
+    ),
+    "user": Kind(
+        lambda postfach: postfach.cli("users", "invite", GRACE, "--scope", SITE, "--role", "inbox"),
+        "User",
+        SITE,
+        "users list",
+        GRACE,
+        (GRACE,),
+        exempt=LASTING | dict.fromkeys(IMPERSONAL, "A request names it as `is_user`, and `users remove` removes it."),
+    ),
+    "session": Kind(
+        Person.invited,
+        "Session",
+        TENANT,
+        traces=("session#",),
+        by_ttl=True,
+        exempt=IMPERSONAL
+        | {
+            "listed": "It is a browser's own.",
+            "deleted": "It ends with its user, and holds only hashes.",
+            "restored": "It may have been ended since.",
+        },
+    ),
+    "hold and its alert": Kind(
+        composed(script(ses.PAUSED)),
+        "Holds AlertLog",
+        SITE,
+        traces=("'holds'", "'alerts'"),
+        exempt=IMPERSONAL | OPERATORS | {"expired": "There is one item for all holds, and one for each kind of alert."},
+    ),
+}
