@@ -39,7 +39,7 @@ def visit(postfach, fields=None, form="contact", origin=ORIGIN, times=1):
 # How each form is broken, how it is visited, and what is named.
 BROKEN = {
     "new domain": ({}, {"origin": NEW}, NEW),
-    "renamed field": ({"required": ["anliegen"]}, {}, "anliegen"),
+    "renamed field": ({"required": ["Ihr Anliegen"]}, {}, "Ihr Anliegen"),
     "mistyped id": ({}, {"form": "kontakt"}, "kontakt"),
 }
 
@@ -64,10 +64,10 @@ def test_a_broken_form_is_named_with_its_cause_and_alerted_once(postfach, settin
 def test_it_is_dropped_once_the_form_takes_a_post_again(postfach, settings, how, cause):
     postfach.configure(**settings)
     visit(postfach, **how)
-    visit(postfach, {"anliegen": "Spam", "_gotcha": "x"})
+    visit(postfach, {"Ihr Anliegen": "Spam", "_gotcha": "x"})
     visit(postfach, form="orders", origin="https://shop.example.com")
     assert cause in findings(postfach)[0]
-    visit(postfach, {"anliegen": "Hello"})
+    visit(postfach, {"Ihr Anliegen": "Hello"})
     assert findings(postfach) == []
     assert CALM in overview(postfach)
 

@@ -100,11 +100,12 @@ class Symptoms(Record):
 
 
 def refusal(cause: str, detail: str, now: datetime, origin: str = "") -> Symptom:
-    return Symptom(cause, _quoted(detail), now, now, origin=_quoted(origin))
+    """A missing field has the name that the operator gave it. Any other detail may be a stranger's text."""
+    return Symptom(cause, detail if cause == MISSING_FIELD else _quoted(detail), now, now, origin=_quoted(origin))
 
 
 def _quoted(text: str) -> str:
-    """A stranger's text, cut short and with only the characters of a name or a web address."""
+    """The text, cut short and with only the characters of a name or a web address."""
     return re.sub(r"[^\w.:/\[\]-]", "_", text[:_MAX_DETAIL])
 
 
@@ -135,7 +136,7 @@ def _is_fixed_by(config: ScopeConfig, symptom: Symptom, now: datetime) -> bool:
         return symptom.cause == WRONG_SENDER and symptom.detail in settings.sender_domains
     fixed = {
         WRONG_ORIGIN: not settings.origins or symptom.detail in settings.origins,
-        MISSING_FIELD: symptom.detail not in (_quoted(name) for name in settings.required),
+        MISSING_FIELD: symptom.detail not in settings.required,
         NO_UPLOADS: settings.uploads,
     }
     return fixed.get(symptom.cause, False) or not settings.is_open(now)
