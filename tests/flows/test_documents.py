@@ -1,6 +1,8 @@
 """HTML as mail builders export it."""
 
 import re
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -69,8 +71,8 @@ def test_inlining_keeps_what_it_cannot_inline(postfach, set_template):
         "a:hover{color:#c00",
         "#outlooka{padding:0",
         "u+#bodya{color:inherit",
-        ".x{left:2px}</style><!--<![endif]-->",
-        ".x{right:3px}",
+        "<!--><style>.x{left:2px}</style><!--<![endif]-->",
+        '<stylemedia="print">.x{right:3px}',
     ):
         assert rule in sent_html
     first, second = (re.search(f'class="{name}"style="([^"]*)', sent_html)[1] for name in "xy")
@@ -94,3 +96,32 @@ def test_the_text_part_has_what_a_wide_screen_shows(postfach, set_template):
     style = "<style>.d{display:none} @media (min-width:600px){.d{display:block}}</style>"
     html = f'{style}<div>{"&zwnj;&nbsp;" * 9}</div><p hidden>Preview<p class="d">Hello</p>'
     assert sent(postfach, set_template, html).text.startswith("Hello\n")
+
+
+@pytest.fixture
+def stylesheet_server():
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.requested.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"p{color:teal}")
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requested = []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize("reference", ['<link rel="stylesheet" href="{}">', '<style>@import url("{}");</style>'])
+def test_no_stylesheet_is_loaded_from_a_server_or_a_file(
+    postfach, set_template, stylesheet_server, tmp_path, reference
+):
+    file = tmp_path / "local.css"
+    file.write_text("p{color:teal}")
+    places = [f"http://127.0.0.1:{stylesheet_server.server_port}/remote.css", file, file.as_uri()]
+    mail = sent(postfach, set_template, "".join(map(reference.format, places)) + "<style>p{top:0}</style><p>Hello</p>")
+    assert stylesheet_server.requested == []
+    assert "teal" not in mail.html
+    assert re.search('<p style="[^"]*top: 0', mail.html)

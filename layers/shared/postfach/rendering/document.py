@@ -7,11 +7,13 @@ import css_inline
 
 from postfach.rendering.run import MAX_OUTPUT
 
-_INLINER = css_inline.CSSInliner(load_remote_stylesheets=False, keep_at_rules=True, remove_inlined_selectors=True)
+# A `link` may name any URL or local file, so its stylesheet is never loaded.
+_INLINER = css_inline.CSSInliner(link_tags="remove", keep_uninlined_css="all")
 _STYLE = re.compile(r"(<style\b[^<>]*>)([^<]*)", re.IGNORECASE)
 _NOT_FOR_OUTLOOK = re.compile(r"<!--\[if [^\]]*\]><!-*\s*-*>.*?<!\[endif\]", re.IGNORECASE | re.DOTALL)
-_FOR_SOME_MEDIA = re.compile(r"""<style\b(?=[^<>]*\smedia\s*=(?!\s*["']?(?:all|screen)["'\s>]))""", re.IGNORECASE)
-_KEPT_STYLE = '<style data-css-inline="ignore"'
+_FOR_ANY_SCREEN = re.compile(r"""<style\b(?![^<>]*\smedia\s*=(?!\s*["']?(?:all|screen)["'\s>]))""", re.IGNORECASE)
+# The inliner leaves a style alone only if it is for other media. One that it is told to ignore, it removes.
+_KEPT_STYLE = '<style media="not-inlined"'
 _COMMENT = re.compile(r"""(url\([^)]*+\)?|"[^"]*+"?|'[^']*+'?)|/\*.*?(?:\*/|\Z)""", re.DOTALL)
 _BLOCK = re.compile(r"(?<=\{)[^{}]*(?=\})")
 _DECLARATION = re.compile(r"""(?:[^;("']|\([^)]*\)|"[^"]*"|'[^']*'|.(?<!;))+""", re.DOTALL)
@@ -53,12 +55,13 @@ def finish(html: str, language: str) -> str:
 
 
 def _inline(html: str) -> str:
-    html = _NOT_FOR_OUTLOOK.sub(lambda hidden: re.sub("(?i)<style", _KEPT_STYLE, hidden[0]), html)
-    html = _FOR_SOME_MEDIA.sub(_KEPT_STYLE, html)
+    html = _NOT_FOR_OUTLOOK.sub(lambda hidden: _FOR_ANY_SCREEN.sub(_KEPT_STYLE, hidden[0]), html)
     if _SEMICOLON in html or _COLON in html:
-        return _INLINER.inline(html)
-    html = _STYLE.sub(lambda style: style[1] + _BLOCK.sub(_join_fallbacks, style[2]), html)
-    return _INLINER.inline(html).replace(_SEMICOLON, ";").replace(_COLON, ":")
+        inlined = _INLINER.inline(html)
+    else:
+        html = _STYLE.sub(lambda style: style[1] + _BLOCK.sub(_join_fallbacks, style[2]), html)
+        inlined = _INLINER.inline(html).replace(_SEMICOLON, ";").replace(_COLON, ":")
+    return inlined.replace(_KEPT_STYLE, "<style")
 
 
 def _join_fallbacks(block: re.Match[str]) -> str:
