@@ -9,7 +9,7 @@ export VIRTUAL_ENV := $(CURDIR)/.venv
 # Without bytecode, each of pytest's workers would compile every module and test anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: dev install check test test-3.13 lint soak bench openapi lock
+.PHONY: dev install check test test-3.13 test-install lint soak bench openapi lock
 
 dev: .venv/.runtime  ## Run everything on this machine; pass options as ARGS="--port 8001"
 	@exec $(BIN)/postfach dev $(ARGS)
@@ -29,6 +29,9 @@ test-3.13: .venv/.tools  ## The tests of bodies and headers on Lambda's Python, 
 	$(UV) pip install --quiet --compile-bytecode --python .build/venv --require-hashes -r requirements/dev.txt
 	$(UV) pip install --quiet --python .build/venv --no-deps --editable .
 	.build/venv/bin/pytest -n 2 --dist loadfile tests/functions/contact_api
+
+test-install: .venv/.tools  ## Install the wheel and a git URL elsewhere, without the lock files, and take a post to its mail
+	$(BIN)/pytest tests/local/installation.py $(ARGS)
 
 lint: .venv/.tools node_modules/.package-lock.json
 	$(BIN)/ruff check .

@@ -4,20 +4,17 @@ import json
 import os
 import re
 import shlex
-import shutil
 import signal
 import socket
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
 
-from tests.harness.dev import COMMAND, Dev, eventually
+from tests.harness.dev import Dev, eventually
 from tests.harness.messages import MULTIPART, multipart
-from tests.harness.template import ROOT
 
 CONFIG = """
 [tenants.a]
@@ -95,32 +92,6 @@ def test_a_taken_port_or_a_bad_file_gives_one_sentence(tmp_path):
         1,
         "postfach.toml: Unknown key 'notfy' in [tenants.a]. Did you mean 'notify'?\n",
     )
-
-
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_runs_when_installed_outside_the_checkout(tmp_path, source):
-    def run(*words, **how):
-        subprocess.run(list(map(str, words)), check=True, capture_output=True, **how)
-
-    uv, copy, venv = COMMAND.parent / "uv", tmp_path / "copy", tmp_path / "venv"
-    for name in ("layers", "functions"):
-        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
-        shutil.copy(ROOT / name, copy)
-    if source == "wheel":
-        run(uv, "build", "--wheel", "--python", sys.executable, cwd=copy)
-        (package,) = (copy / "dist").glob("*.whl")
-    else:
-        for words in ("init", "add .", "-c user.name=Test -c user.email=test@example.com commit -m All"):
-            run("git", *words.split(), cwd=copy)
-        package = f"postfach @ git+{copy.as_uri()}"
-    run(uv, "venv", "--python", sys.executable, venv)
-    run(uv, "pip", "install", "--python", venv, "-c", ROOT / "requirements" / "runtime.txt", package)
-    shutil.rmtree(copy)
-    with Dev(tmp_path, command=venv / "bin" / "postfach") as dev:
-        dev.submit("acme-contact", message="Installed")
-        assert dev.mail_with("Installed").mailbox("From") == ("Acme", "post@agency.example.com")
-        assert b".card" in dev.get("/admin/static/admin.css")
 
 
 def test_a_body_that_lambda_would_not_take_gets_the_gateways_bare_answer(tmp_path):
