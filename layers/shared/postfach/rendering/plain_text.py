@@ -9,7 +9,7 @@ from postfach.rendering.problems import Cause, TemplateProblem
 _UNSEEN = {"style", "script", "title", "xml"}
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "table", "ul", "ol", "dl", "blockquote", "pre", "hr"}
 _LINES = {"div", "tr", "li", "dt", "dd", "main", "section", "header", "footer"}
-
+_BLOCKS = _PARAGRAPHS | _LINES
 
 _HIDING = re.compile(
     r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden|(opacity|max-height)\s*:\s*0(px)?\s*(!|;|$))", re.IGNORECASE
@@ -48,8 +48,8 @@ class _Reader(HTMLParser):
     def __init__(self, hiding_classes: set[str]) -> None:
         super().__init__()
         self._hiding_classes = hiding_classes
-        # Once an element is hidden: its name, as often as one of that name is open.
-        self._hidden: list[str] = []
+        # The name of the element that hides its content, and how many elements of that name are open, itself included.
+        self._hidden_tag, self._hidden_depth = "", 0
         self.pieces: list[str] = []
         self._owed = 0
         self._preformatted = False
@@ -57,10 +57,13 @@ class _Reader(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         # A paragraph needs no end tag.
-        if self._hidden == ["p"] and tag in _PARAGRAPHS | _LINES:
-            self._hidden = []
-        if self._hidden or self._hides(tag, dict(attrs)):
-            self._hidden += [tag] * (tag not in VOID and self._hidden[:1] in ([], [tag]))
+        if self._hidden_tag == "p" and tag in _BLOCKS:
+            self._hidden_depth = 0
+        if self._hidden_depth:
+            self._hidden_depth += tag == self._hidden_tag
+            return
+        if self._hides(tag, dict(attrs)):
+            self._hidden_tag, self._hidden_depth = tag, int(tag not in VOID)
             return
         self._border(tag, inside=True)
         if tag == "br":
@@ -73,8 +76,8 @@ class _Reader(HTMLParser):
             self._link = dict(attrs).get("href") or "", len(self.pieces)
 
     def handle_endtag(self, tag: str) -> None:
-        if self._hidden:
-            self._hidden = self._hidden[: -1 if tag == self._hidden[0] else None]
+        if self._hidden_depth:
+            self._hidden_depth -= tag == self._hidden_tag
             return
         self._border(tag, inside=False)
         if tag in ("td", "th"):
@@ -86,7 +89,7 @@ class _Reader(HTMLParser):
                 self._write(f": {target} " if label else target)
 
     def handle_data(self, data: str) -> None:
-        if not (self._hidden or _PADDING.fullmatch(data)):
+        if not (self._hidden_depth or _PADDING.fullmatch(data)):
             self._write(data if self._preformatted else re.sub(r"[ \t\r\n]+", " ", data))
 
     def _hides(self, tag: str, attributes: dict[str, str | None]) -> bool:
