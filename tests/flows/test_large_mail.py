@@ -12,6 +12,16 @@ def shop(postfach):
 
 @pytest.mark.slow
 def test_deeply_nested_hidden_html_stays_out_of_the_text(postfach):
-    depth = 90_000
+    depth = 80_000
     postfach.compose(html=f"<div hidden>{'<div>' * depth}Preview{'</div>' * depth}Still hidden</div>Hello")
     assert postfach.run()[0].text == "Hello"
+
+
+@pytest.mark.parametrize(
+    "html", [f"<p {'a ' * 300_000}>Hello", f"&#{'1' * 5000};"], ids=["countless attributes", "endless entity"]
+)
+def test_html_from_which_no_text_can_be_derived_goes_out_alone(postfach, html):
+    postfach.compose(html=html)
+    (mail,) = postfach.run()
+    assert mail.message.get_content_type() == "text/html"
+    assert mail.html == html

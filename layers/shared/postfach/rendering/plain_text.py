@@ -2,6 +2,7 @@
 
 import re
 from html.parser import HTMLParser
+from itertools import islice
 
 from postfach.rendering.document import VOID
 from postfach.rendering.problems import Cause, TemplateProblem
@@ -15,17 +16,27 @@ _HIDING = re.compile(
     r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden|(opacity|max-height)\s*:\s*0(px)?\s*(!|;|$))", re.IGNORECASE
 )
 # What pushes the mail's own text out of a mailbox's preview.
-_PADDING = re.compile(r"\s*+(?:[\u200b-\u200f\u034f\ufeff\u00ad]\s*+){2,}")
+_INVISIBLE = r"\u200b-\u200f\u034f\ufeff\u00ad"
+_PADDING = re.compile(rf"(?:\s*+[{_INVISIBLE}]){{2}}[\s{_INVISIBLE}]*+")
 _SHEET = re.compile(r"<style\b[^<>]*>([^<]*)", re.IGNORECASE)
+# At each of these, Python's parser may begin a tag, an attribute or an entity. That costs it up to 2 µs and 500 bytes,
+# so that millions of them would exhaust a function's time or memory.
+_DELIMITER = re.compile(r"""[<&"'/\s]""")
+_MAX_DELIMITERS = 300_000
 
 
 def from_html(html: str) -> str:
+    if next(islice(_DELIMITER.finditer(html), _MAX_DELIMITERS, None), None):
+        raise TemplateProblem(Cause.TOO_COSTLY)
     reader = _Reader(_hiding_classes(html))
     try:
         # The last tag flushes the text. `close` would too, but takes quadratic time over tags that never end.
         reader.feed(html + "<p>")
     except AssertionError:
         raise TemplateProblem(Cause.SYNTAX, "<![…]>") from None
+    except ValueError:
+        # Python converts no number of more than 4,300 digits.
+        raise TemplateProblem(Cause.SYNTAX, "&#…;") from None
     return "\n".join(line.strip(" ") for line in "".join(reader.pieces).split("\n")).strip("\n")
 
 
