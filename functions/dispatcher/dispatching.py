@@ -1,4 +1,4 @@
-"""One queue message: load, decide, claim, send, record. The table decides, so a needless message does nothing."""
+"""One queue message: load, decide, build, claim, send, record. The table decides, so a needless one does nothing."""
 
 import contextlib
 from datetime import datetime, timedelta
@@ -6,13 +6,15 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from functions.dispatcher.pacing import Pacer
-from postfach import clock
+from postfach import clock, telemetry
 from postfach.alerts.advice import Alert
 from postfach.domain import ids, lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
+from postfach.domain.composition import Mailbox
 from postfach.domain.errors import Conflict
 from postfach.domain.holds import is_pause
+from postfach.domain.job import FailureReason
 from postfach.domain.mail import MailJob
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.outgoing import Outgoing
@@ -47,13 +49,8 @@ class Dispatcher:
 
     def _dispatch(self, mail: Outgoing, answer_by: datetime) -> None:
         job, sender = mail.job, mail.sender(self._environment.sender).address
-        files = {number: self._bucket.get(job.event, number) for number in mail.file_numbers}
-        if not job.express:
-            self._pacer.wait()
-
-        missing = tuple(number for number, content in files.items() if content is None)
-        if instead := mail.instead_of_sending(sender, missing, clock.now()):
-            self._follow_up(transitions.save(job, instead))
+        envelope = self._envelope(mail, answer_by)
+        if not envelope:
             return
         if blocking := mail.blocking(sender):
             mail = replace(mail, holds=holds.save(mail.holds.probing(blocking, clock.now())))
@@ -61,8 +58,33 @@ class Dispatcher:
         if not job.express:
             self._pacer.take_turn()
         claimed = mails.save(lifecycle.claim(job, self._transport.name, clock.now()))
-        outcome = self._send(mail, {number: content or b"" for number, content in files.items()}, answer_by)
+        outcome = self._send(job, envelope)
         self._record(mail, claimed, outcome, sender)
+
+    def _envelope(self, mail: Outgoing, answer_by: datetime) -> Envelope | None:
+        """None if the mail does not go now; what became of its job instead is then saved.
+
+        The message is built before the claim, as any error after that leaves it unknown whether the mail has left.
+        """
+        job, sender = mail.job, mail.sender(self._environment.sender)
+        fetched = {number: self._bucket.get(job.event, number) for number in mail.file_numbers}
+        if not job.express:
+            self._pacer.wait()
+
+        files = {number: content for number, content in fetched.items() if content is not None}
+        missing = tuple(number for number in fetched if number not in files)
+        instead = mail.instead_of_sending(sender.address, missing, clock.now())
+        if not instead:
+            to = self._environment.redirect_all_to or job.payload.to
+            try:
+                return Envelope(job.id, job.round, sender.address, to, _message(mail, sender, to, files), answer_by)
+            except Exception as error:
+                telemetry.report(error, job.id)
+                # The error's text may quote the mail.
+                cause = f"Its MIME message could not be built: {type(error).__name__}."
+                instead = mail_jobs.fail(job, FailureReason.UNRENDERABLE, clock.now(), cause)
+        self._follow_up(transitions.save(job, instead))
+        return None
 
     def _record(self, mail: Outgoing, claimed: MailJob, outcome: Outcome, sender: Address) -> None:
         now, fault = clock.now(), mail.hold_after(outcome.verdict, sender)
@@ -77,17 +99,8 @@ class Dispatcher:
             own = None if is_pause(mail.job.hold) else mail.job.hold
             holds.change(mail.holds, lambda known: known.lifting([*known.blocking(mail.sender_key(sender)), own], now))
 
-    def _send(self, mail: Outgoing, files: dict[int, bytes], answer_by: datetime) -> Outcome:
+    def _send(self, job: MailJob, envelope: Envelope) -> Outcome:
         """It leaves at most once."""
-        job, to = mail.job, self._environment.redirect_all_to or mail.job.payload.to
-        sender = mail.sender(self._environment.sender)
-        if mail.content and mail.event.composition:
-            raw = composed_mime.compose(job, mail.event.composition, mail.content, sender, to, files, clock.now())
-        else:
-            assert mail.body
-            attached = [(file.name, files[file.number]) for file in mail.files]
-            raw = mime.compose(job, mail.body, sender.address, sender.name, to, attached, clock.now())
-        envelope = Envelope(job.id, job.round, sender.address, to, raw, answer_by)
         outcome = self._transport.send(envelope)
         for pause in _PAUSES if job.express else ():
             if outcome.verdict is not Verdict.THROTTLED or clock.now() + timedelta(seconds=pause) >= job.deadline:
@@ -100,3 +113,11 @@ class Dispatcher:
         if job:
             self._finalizer.wipe_and_alert(job)
             short_waits.enqueue(job, self._queues)
+
+
+def _message(mail: Outgoing, sender: Mailbox, to: Address, files: dict[int, bytes]) -> bytes:
+    if mail.content and mail.event.composition:
+        return composed_mime.compose(mail.job, mail.event.composition, mail.content, sender, to, files, clock.now())
+    assert mail.body
+    attached = [(file.name, files[file.number]) for file in mail.files]
+    return mime.compose(mail.job, mail.body, sender.address, sender.name, to, attached, clock.now())

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from postfach.rendering import mime
-from tests.harness.example import VISITOR
+from tests.harness.example import SHOP, VISITOR
 from tests.harness.messages import MULTIPART, multipart
 
 LONGEST_ADDRESS = f"{'a' * 64}@{'b' * 60}.{'c' * 60}.{'d' * 55}.example.org"
@@ -74,3 +74,18 @@ def test_a_visitor_who_knows_the_boundary_adds_no_part(postfach, monkeypatch):
     assert mail.message.get_boundary() == "=_known"
     assert [part.get_content_type() for part in mail.message.iter_parts()] == ["text/plain", "text/html"]
     assert forged in mail.text.replace("\r\n", "\n")
+
+
+def test_a_mail_that_cannot_be_built_fails_at_once_with_its_cause_and_an_alert(postfach):
+    postfach.configure(SHOP)
+    postfach.errors_expected = True
+    # A text of this size lies in the bucket.
+    event = postfach.compose(html="x" * 400_000)
+    postfach.resources.s3.put_object(Bucket=postfach.name, Key=f"{event}/0", Body=b"damaged")
+    assert postfach.run() == []
+    mail = postfach.cli("mails", "show", postfach.mails()[0]["id"])
+    assert mail["status"] == "failed"
+    assert mail["attempts"] == []
+    assert "Its MIME message could not be built: DecodeError." in str(mail)
+    (alert,) = postfach.alerts
+    assert "could not be rendered" in alert
