@@ -25,3 +25,12 @@ def test_html_from_which_no_text_can_be_derived_goes_out_alone(postfach, html):
     (mail,) = postfach.run()
     assert mail.message.get_content_type() == "text/html"
     assert mail.html == html
+
+
+@pytest.mark.parametrize("line", ["山川", "Привет", "==", "Viele Grüße aus der Stadt am Rhein, und bis bald"])
+def test_encoding_adds_less_than_half_to_a_text_in_any_script(postfach, line):
+    text = f"{line * 20}\n" * 200
+    postfach.compose(html=None, text=text)
+    (mail,) = postfach.run()
+    assert mail.text == text
+    assert len(mail.raw) < 1.5 * len(text.encode())

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from email.message import Message
 from email.utils import format_datetime
 
 import msgspec
@@ -37,9 +36,9 @@ def compose(
     return mime.as_bytes(_parts(content, files), headers)
 
 
-def _parts(content: Content, files: Mapping[int, bytes]) -> Message:
+def _parts(content: Content, files: Mapping[int, bytes]) -> mime.Part:
     texts = content.texts or msgspec.json.decode(files[len(content.attachments)], type=Texts)
-    shown, attached = list[Message](), list[Message]()
+    shown, attached = list[mime.Part](), list[mime.Part]()
     for one in content.attachments:
         part = mime.attachment(one.name, files[one.number], one.content_type, one.content_id)
         (shown if one.content_id and texts.html else attached).append(part)

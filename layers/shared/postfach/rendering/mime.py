@@ -1,23 +1,20 @@
 """A body becomes a 7-bit message.
 
-Headers are encoded here and passed through unfolded: `EmailMessage` alters long subjects, splits names at commas and
-writes encoded words into addresses, differently in each Python version.
+The message is written here and not by `email.message`, which alters long subjects, splits names at commas and writes
+encoded words into addresses, differently in each Python version. It also holds many copies of a large part in memory.
 """
 
+import base64
+import binascii
 import mimetypes
 import re
 import secrets
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from email.charset import QP, Charset
-from email.encoders import encode_base64
 from email.header import Header
 from email.message import Message
-from email.mime.base import MIMEBase
-from email.mime.multipart import MIMEMultipart
-from email.mime.nonmultipart import MIMENonMultipart
-from email.policy import Compat32
 from email.utils import format_datetime, quote
+from typing import NamedTuple
 from urllib import parse
 
 from postfach.domain.address import Address
@@ -39,13 +36,17 @@ _OFFICE = {
     "odp": "application/vnd.oasis.opendocument.presentation",
 }
 
-_UTF8 = Charset("utf-8")
-_UTF8.body_encoding = QP
+# The bytes that quoted-printable leaves as they are. Each other takes three.
+_UNESCAPED = bytes([*b"\t\n", *range(32, 127)]).replace(b"=", b"")
+
+Headers = Mapping[str, str | None]
 
 
-class _AsGiven(Compat32):
-    def fold_binary(self, name: str, value: str) -> bytes:
-        return f"{name}: {value}\n".replace("\n", "\r\n").encode("ascii")
+class Part(NamedTuple):
+    """An encoded MIME part. Its body stays in chunks, so that nesting it copies nothing."""
+
+    headers: Headers
+    body: list[bytes]
 
 
 def compose(
@@ -77,11 +78,14 @@ def compose(
     return as_bytes(message, headers)
 
 
-def as_bytes(message: Message, headers: Mapping[str, str | None]) -> bytes:
-    for name, value in headers.items():
-        if value:
-            message[name] = value
-    return message.as_bytes(policy=_AsGiven(linesep="\r\n", mangle_from_=False))
+def as_bytes(message: Part, headers: Headers) -> bytes:
+    return b"".join([header_lines({**headers, "MIME-Version": "1.0", **message.headers}), b"\r\n", *message.body])
+
+
+def header_lines(headers: Headers) -> bytes:
+    """The values must be encoded and folded already. A header without a value is left out."""
+    lines = "".join(f"{name}: {value}\n" for name, value in headers.items() if value)
+    return lines.replace("\n", "\r\n").encode("ascii")
 
 
 def message_id(job: MailJob, sender: Address) -> str:
@@ -129,20 +133,30 @@ def mailbox(name: str, address: Address) -> str:
     return str(address)
 
 
-def multipart(kind: str, parts: list[Message], **parameters: str) -> Message:
+def multipart(kind: str, parts: list[Part], **parameters: str) -> Part:
     """A single part stands for itself."""
+    if len(parts) == 1:
+        return parts[0]
     # Neither quoted-printable nor base64 can hold `=_`, so the parts need not be searched for the boundary.
     boundary = f"=_{secrets.token_hex(12)}"
-    return parts[0] if len(parts) == 1 else MIMEMultipart(kind, boundary, parts, policy=None, **parameters)
+    body = list[bytes]()
+    for part in parts:
+        body += [f"--{boundary}\r\n".encode(), header_lines(part.headers), b"\r\n", *part.body, b"\r\n"]
+    content_type = _with_parameters(f"multipart/{kind}", **parameters, boundary=boundary)
+    return Part({"Content-Type": content_type}, [*body, f"--{boundary}--\r\n".encode()])
 
 
-def text_part(content: str, subtype: str) -> Message:
-    part = MIMENonMultipart("text", subtype)
-    part.set_payload(content, _UTF8)
-    return part
+def text_part(content: str, subtype: str) -> Part:
+    """In quoted-printable or in base64, whichever is shorter."""
+    text = content.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if len(text.translate(None, _UNESCAPED)) * 6 <= len(text):
+        encoding, body = "quoted-printable", _with_crlf(binascii.b2a_qp(text))
+    else:
+        encoding, body = "base64", _base64(_with_crlf(text))
+    return Part({"Content-Type": f'text/{subtype}; charset="utf-8"', "Content-Transfer-Encoding": encoding}, [body])
 
 
-def attachment(name: str, content: bytes, content_type: str = "", content_id: str = "") -> Message:
+def attachment(name: str, content: bytes, content_type: str = "", content_id: str = "") -> Part:
     """Without a `content_type`, the name decides."""
     declared = Message()
     declared["Content-Type"] = content_type or _type_of(name)
@@ -151,17 +165,32 @@ def attachment(name: str, content: bytes, content_type: str = "", content_id: st
     kind = "application/octet-stream" if opaque else declared.get_content_type()
     kept = {key: str(value) for key in ("charset", "method", "component") if (value := declared.get_param(key))}
     name = _BREAKS.sub(" ", name)
-    # Older mail programs do not know `filename*`. They read `name`, and expect encoded words in it.
-    part = MIMEBase(*kind.split("/"), policy=None, **kept, name=_words(name))
-    part.set_payload(content)
-    encode_base64(part)
-    disposition = "inline" if content_id else "attachment"
-    part.add_header("Content-Disposition", disposition, filename=name if _is_plain(name) else ("utf-8", "", name))
-    if len(f"Content-Disposition: {part['Content-Disposition']}") > MAX_LINE_LENGTH:
-        part.replace_header("Content-Disposition", disposition + _continued(name))
-    if content_id:
-        part["Content-ID"] = f"<{content_id}>"
-    return part
+    headers = {
+        # Older mail programs do not know `filename*`. They read `name`, and expect encoded words in it.
+        "Content-Type": _with_parameters(kind, **kept, name=_words(name)),
+        "Content-Transfer-Encoding": "base64",
+        "Content-Disposition": _disposition("inline" if content_id else "attachment", name),
+        "Content-ID": content_id and f"<{content_id}>",
+    }
+    return Part(headers, [_base64(content)])
+
+
+def _with_crlf(text: bytes) -> bytes:
+    return text.replace(b"\n", b"\r\n")
+
+
+def _base64(content: bytes) -> bytes:
+    return _with_crlf(base64.encodebytes(content))
+
+
+def _with_parameters(value: str, **parameters: str) -> str:
+    return "; ".join([value, *(f'{name}="{quote(text)}"' for name, text in parameters.items())])
+
+
+def _disposition(kind: str, name: str) -> str:
+    encoded = f"{kind}; filename*=utf-8''{parse.quote(name, safe='')}"
+    line = _with_parameters(kind, filename=name) if _is_plain(name) else encoded
+    return line if len(f"Content-Disposition: {line}") <= MAX_LINE_LENGTH else kind + _continued(name)
 
 
 def _continued(name: str) -> str:
