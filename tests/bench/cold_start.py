@@ -13,6 +13,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlencode
 
+from functions.events_api.resend.drafts import MAX_CONTENT_BYTES
+from functions.events_api.resend.routes import MAX_BYTES
 from infra import bundles
 from postfach import topology
 from postfach.local import payloads
@@ -120,9 +122,8 @@ def largest_inputs(postfach):
     results["admin"] = first_invocation(postfach, "admin", download, built)
     results["feedback"] = first_invocation(postfach, "feedback", payloads.ses_event(mail, 0, "Complaint"), built)
     postfach.changes()
-    # As a list of integers, a third of it is all that fits.
-    for content in (list(noise.randbytes(1_200_000)), base64.b64encode(noise.randbytes(3 * 2**20)).decode()):
-        body = json.dumps(COMPOSED | {"attachments": [{"filename": "a.pdf", "content": content}]}).encode()
+    for mail_fields in _largest_mails(noise):
+        body = json.dumps(COMPOSED | mail_fields, ensure_ascii=False).encode()
         sent = first_invocation(postfach, "events_api", _http(postfach, "POST", "/emails", body), built)
         for name, result in [("events_api", sent), *_onwards(postfach, built)]:
             results[name] = max(results[name], result, key=lambda one: one["megabytes"])
@@ -140,6 +141,18 @@ def largest_inputs(postfach):
     postfach.prepare()
     results["cleanup"] = first_invocation(postfach, "cleanup", payloads.SCHEDULE, built)
     return {function: results[function.name]["megabytes"] for function in topology.FUNCTIONS}
+
+
+def _largest_mails(noise):
+    size = MAX_BYTES - 1000
+    # The most HTML of all, and the most that still gets a derived text part.
+    for html_bytes in (size, MAX_CONTENT_BYTES // 2 - 1000):
+        yield {"html": "山" * (html_bytes // 3)}
+        # One emoji makes Python take four bytes for every character.
+        yield {"html": "😀" + "=" * html_bytes}
+    # A file takes a third more in base64, and nearly five times as much as a list of integers.
+    for content in (list(noise.randbytes(1_200_000)), base64.b64encode(noise.randbytes(size * 3 // 4)).decode()):
+        yield {"attachments": [{"filename": "a.pdf", "content": content}]}
 
 
 def peak_memory(postfach):

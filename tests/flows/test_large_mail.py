@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.example import SHOP
+from tests.harness.example import COMPOSED, SHOP
 
 
 @pytest.fixture(autouse=True)
@@ -34,3 +34,21 @@ def test_encoding_adds_less_than_half_to_a_text_in_any_script(postfach, line):
     (mail,) = postfach.run()
     assert mail.text == text
     assert len(mail.raw) < 1.5 * len(text.encode())
+
+
+@pytest.mark.slow
+def test_a_derived_text_is_left_out_where_it_would_make_the_mail_too_large(postfach):
+    html = "x" * 4_100_000
+    postfach.compose(html=html)
+    (mail,) = postfach.run()
+    assert mail.message.get_content_type() == "text/html"
+    assert mail.html == html
+
+
+@pytest.mark.slow
+def test_a_template_that_makes_the_mail_too_large_is_refused(postfach, set_template):
+    set_template("acme", "echo", "<p>{{ words }}{{ words }}</p>")
+    template = {"id": "echo", "variables": {"words": "山" * 700_000}}
+    answer = postfach.emails(COMPOSED | {"html": None, "template": template})
+    assert answer.status == 422
+    assert "8,000,000 bytes" in answer.json["message"]

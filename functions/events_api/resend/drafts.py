@@ -25,6 +25,9 @@ from postfach.store import render_contexts
 
 # Above this, the texts go to the bucket.
 _MAX_TEXT_BYTES = 300_000
+# The texts and files of one mail. The SDK holds several copies of a message, so more would crowd the dispatcher's
+# memory. No request is this large, but a template or a derived text adds to it.
+MAX_CONTENT_BYTES = 8_000_000
 # Each address is one write of the mail's transaction, which takes 100.
 _MAX_REPLY_TO = 40
 
@@ -57,11 +60,15 @@ class Drafts:
             raise invalid(f"`to`, `cc` and `bcc` may hold {fields.MAX_RECIPIENTS} addresses together.")
         if len(composed.reply_to) > _MAX_REPLY_TO:
             raise invalid(f"`reply_to` may hold {_MAX_REPLY_TO} addresses.")
-        composed, subject, texts = (
-            self._rendered(sent, sent.template, composed) if sent.template else _as_given(sent, composed)
-        )
         attached = [fields.attachment(number, one) for number, one in enumerate(sent.attachments)]
+        max_text_bytes = MAX_CONTENT_BYTES - sum(len(content) for _, content in attached)
+        if sent.template:
+            composed, subject, texts = self._rendered(sent, sent.template, composed)
+        else:
+            subject, texts = _as_given(sent, max_text_bytes)
         headers, encoded = fields.headers(sent.headers), msgspec.json.encode(texts)
+        if len(encoded) > max_text_bytes:
+            raise invalid(f"The rendered template and the attachments may have {MAX_CONTENT_BYTES:,} bytes together.")
         spilt = [encoded] if len(encoded) > _MAX_TEXT_BYTES else []
         files = [content for _, content in attached] + spilt
         own_headers = {name: value for name, value in headers.items() if name.lower().startswith("x-")}
@@ -104,19 +111,25 @@ class Drafts:
         )
 
 
-def _as_given(sent: NewEmail, composed: Composition) -> tuple[Composition, str, Texts]:
+def _as_given(sent: NewEmail, max_bytes: int) -> tuple[str, Texts]:
     if sent.subject is None:
         raise invalid("Missing `subject` field.", "missing_required_field")
     if len(sent.subject) > mime.MAX_SUBJECT_LENGTH:
         raise invalid(f"`subject` may have {mime.MAX_SUBJECT_LENGTH} characters.")
     if not (sent.html or sent.text or sent.attachments):
         raise invalid("Missing `html` or `text` field.", "missing_required_field")
-    text = sent.text
-    if text is None and sent.html:
-        # The HTML is enough for a mail.
-        with contextlib.suppress(TemplateProblem):
-            text = plain_text.from_html(sent.html)
-    return composed, sent.subject, Texts(sent.html or "", text or "")
+    if sent.text is None and sent.html:
+        return sent.subject, _with_derived_text(sent.html, max_bytes)
+    return sent.subject, Texts(sent.html or "", sent.text or "")
+
+
+def _with_derived_text(html: str, max_bytes: int) -> Texts:
+    """The HTML is enough for a mail, so a text that cannot be derived, or does not fit, is left out."""
+    with contextlib.suppress(TemplateProblem):
+        both = Texts(html, plain_text.from_html(html))
+        if len(msgspec.json.encode(both)) <= max_bytes:
+            return both
+    return Texts(html)
 
 
 def _typed(document: object) -> NewEmail:
