@@ -126,7 +126,7 @@ def _as_given(sent: NewEmail, max_bytes: int) -> tuple[str, Texts]:
 def _with_derived_text(html: str, max_bytes: int) -> Texts:
     """The HTML is enough for a mail, so a text that cannot be derived, or does not fit, is left out."""
     with contextlib.suppress(TemplateProblem):
-        both = Texts(html, plain_text.from_html(html))
+        both = Texts(html, plain_text.from_html(mime.without_nul(html)))
         if len(msgspec.json.encode(both)) <= max_bytes:
             return both
     return Texts(html)

@@ -74,7 +74,7 @@ def headers(given: Mapping[str, str | int]) -> dict[str, str]:
 
 
 def attachment(number: int, given: NewAttachment) -> tuple[Attachment, bytes]:
-    name, kind = given.filename or "attachment", given.content_type or ""
+    name, kind = mime.file_name(given.filename or ""), given.content_type or ""
     if not is_attachable(name):
         raise invalid(f"SES refuses mail with a file like {name}. Send a link or a ZIP file.", "invalid_attachment")
     content = _bytes(name, given.content)

@@ -29,7 +29,10 @@ REFUSED = [
         for at in ("in 31 days", "Friday", "2041-03-07T10:00:00", "9999-12-31T23:59:59-10:00")
     ),
     ({"attachments": [{"filename": "a.pdf", "path": "https://www.example.com/a.pdf"}]}, ATTACHMENT, "`path`"),
-    ({"attachments": [{"filename": "a.EXE", "content": ""}]}, ATTACHMENT, "a.EXE"),
+    *(
+        ({"attachments": [{"filename": name, "content": ""}]}, ATTACHMENT, "a.EXE")
+        for name in ("a.EXE", "a.E\0XE", "a.EXE\n")
+    ),
     *(
         ({"attachments": [{"filename": "a.txt", "content": one}]}, ATTACHMENT, "content")
         for one in ("no base64!", "ü", [256], None)

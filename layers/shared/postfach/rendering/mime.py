@@ -108,8 +108,18 @@ def header_value(name: str, value: str) -> str:
     return "\n".join(lines).removeprefix(f"{name}:").removeprefix(" ")
 
 
+def without_nul(text: str) -> str:
+    """React Email leaves U+0000 before some characters, and Gmail cuts a mail off there."""
+    return text.replace("\0", "")
+
+
+def file_name(name: str) -> str:
+    """An attachment's name as it goes out."""
+    return _one_line(name, len(name)) or "attachment"
+
+
 def _one_line(text: str, longest: int) -> str:
-    line = _BREAKS.sub(" ", text).strip()
+    line = _BREAKS.sub(" ", without_nul(text)).strip()
     return line if len(line) <= longest else line[: longest - 1] + "…"
 
 
@@ -148,7 +158,7 @@ def multipart(kind: str, parts: list[Part], **parameters: str) -> Part:
 
 def text_part(content: str, subtype: str) -> Part:
     """In quoted-printable or in base64, whichever is shorter."""
-    text = content.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = without_nul(content).encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if len(text.translate(None, _UNESCAPED)) * 6 <= len(text):
         encoding, body = "quoted-printable", _with_crlf(binascii.b2a_qp(text))
     else:
@@ -158,13 +168,13 @@ def text_part(content: str, subtype: str) -> Part:
 
 def attachment(name: str, content: bytes, content_type: str = "", content_id: str = "") -> Part:
     """Without a `content_type`, the name decides."""
+    name = file_name(name)
     declared = Message()
     declared["Content-Type"] = content_type or _type_of(name)
     # A message or a multipart must not be base64, and a file is never parsed.
     opaque = declared.get_content_maintype() in ("message", "multipart")
     kind = "application/octet-stream" if opaque else declared.get_content_type()
     kept = {key: str(value) for key in ("charset", "method", "component") if (value := declared.get_param(key))}
-    name = _BREAKS.sub(" ", name)
     headers = {
         # Older mail programs do not know `filename*`. They read `name`, and expect encoded words in it.
         "Content-Type": _with_parameters(kind, **kept, name=_words(name)),

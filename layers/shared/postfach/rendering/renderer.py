@@ -14,7 +14,7 @@ from postfach.domain import mail_types
 from postfach.domain.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.templates import RenderContext, Template
 from postfach.domain.values import Value
-from postfach.rendering import branding, document, lookup, plain_text, sandbox
+from postfach.rendering import branding, document, lookup, mime, plain_text, sandbox
 from postfach.rendering.formats import Formats
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.run import Run
@@ -149,7 +149,8 @@ class Renderer:
     def _part(self, name: str, source: str, variables: dict[str, Any]) -> str:
         with part(name):
             run = self._new_run(variables, self._translator, self._formats)
-            return sandbox.compiled(source, html=name == "html").render(run) if source else ""
+            # U+0000 is dropped here already, so that the check for leaks reads the HTML as it will go out.
+            return mime.without_nul(sandbox.compiled(source, html=name == "html").render(run)) if source else ""
 
 
 @contextlib.contextmanager
@@ -170,7 +171,7 @@ def _labelled(data: Mapping[str, Any], translator: Translator) -> dict[str, Any]
 
 
 def _must_show(variable: str, name: str, values: list[str], filled: str) -> None:
-    if not any(value in filled for value in values):
+    if not any(mime.without_nul(value) in filled for value in values):
         with part(name):
             raise TemplateProblem(Cause.MUST_SHOW, f"{{{{ {variable} }}}}")
 
