@@ -89,3 +89,21 @@ def test_a_mail_that_cannot_be_built_fails_at_once_with_its_cause_and_an_alert(p
     assert "Its MIME message could not be built: DecodeError." in str(mail)
     (alert,) = postfach.alerts
     assert "could not be rendered" in alert
+
+
+@pytest.mark.parametrize(
+    ("file", "content_type"),
+    [
+        ({"content_type": "text/plain; charset*0=a; charset*=b"}, "text/plain"),
+        ({"content_type": "text/plain; charset*=utf-8''a"}, "text/plain"),
+        ({"content_type": 'Text/CSV ; header=present; Charset = "UTF-8"'}, 'text/csv; charset="UTF-8"'),
+        ({"filename": "data:ü/ü,a.pdf"}, "application/pdf"),
+        ({"filename": "http://[a.pdf"}, "application/pdf"),
+    ],
+)
+def test_an_odd_content_type_or_file_name_stops_no_mail(postfach, file, content_type):
+    postfach.configure(SHOP)
+    postfach.compose(attachments=[{"content": [1], **file}])
+    (part,) = postfach.run()[0].message.iter_attachments()
+    assert dict(part.raw_items())["Content-Type"].partition("; name=")[0] == content_type
+    assert part.get_payload(decode=True) == b"\1"

@@ -12,7 +12,6 @@ import secrets
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from email.header import Header
-from email.message import Message
 from email.utils import format_datetime, quote
 from typing import NamedTuple
 from urllib import parse
@@ -25,6 +24,8 @@ MAX_LINE_LENGTH = 998
 # SES refuses a longer address field. It counts the encoded name with the address.
 _MAX_MAILBOX_BYTES = 320
 _BREAKS = re.compile(r"\r\n|[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+# Of a file's content type, only these parameters go out, and only with a plain value.
+_KEPT_PARAMETER = re.compile(r'(?ai);\s*(charset|method|component)\s*=\s*"?([\w.:+-]+)"?\s*(?![^;(])')
 
 # Python's own table lacks these, and Lambda has no other.
 _OFFICE = {
@@ -169,12 +170,11 @@ def text_part(content: str, subtype: str) -> Part:
 def attachment(name: str, content: bytes, content_type: str = "", content_id: str = "") -> Part:
     """Without a `content_type`, the name decides."""
     name = file_name(name)
-    declared = Message()
-    declared["Content-Type"] = content_type or _type_of(name)
+    content_type = content_type or _type_of(name)
+    kind = content_type.partition(";")[0].strip().lower()
     # A message or a multipart must not be base64, and a file is never parsed.
-    opaque = declared.get_content_maintype() in ("message", "multipart")
-    kind = "application/octet-stream" if opaque else declared.get_content_type()
-    kept = {key: str(value) for key in ("charset", "method", "component") if (value := declared.get_param(key))}
+    kind = "application/octet-stream" if kind.startswith(("message/", "multipart/")) else kind
+    kept = {key.lower(): value for key, value in _KEPT_PARAMETER.findall(content_type)}
     headers = {
         # Older mail programs do not know `filename*`. They read `name`, and expect encoded words in it.
         "Content-Type": _with_parameters(kind, **kept, name=_words(name)),
@@ -210,5 +210,7 @@ def _continued(name: str) -> str:
 
 
 def _type_of(name: str) -> str:
-    kind, compression = mimetypes.guess_type(name)
-    return _OFFICE.get(name.rpartition(".")[2].lower()) or (not compression and kind) or "application/octet-stream"
+    ending = name.rpartition(".")[2].lower() if "." in name else ""
+    # `guess_type` would read the name itself as a URL, and believe one that begins with `data:`.
+    kind, compression = mimetypes.guess_type(f"/file.{ending}")
+    return _OFFICE.get(ending) or (not compression and kind) or "application/octet-stream"
