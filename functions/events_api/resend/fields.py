@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from email.errors import HeaderParseError
+from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.utils import unquote
 
@@ -21,7 +21,7 @@ _MAX_AHEAD = timedelta(days=30)
 # SES's limit is far above this. It keeps a mail's item small.
 _MAX_HEADER_BYTES = 20_000
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
-_NAMED = re.compile(rf"\s*({_QUOTED.pattern}|[^<>]*)\s*<([^<>]*)>\s*")
+_NAMED = re.compile(rf"({_QUOTED.pattern}\s*|[^<>]*)<([^<>]*)>")
 # Rails forwards those of the message that it has built itself.
 _PASSED_OVER = ("content-transfer-encoding", "mime-version")
 _OWNED = re.compile(
@@ -41,18 +41,25 @@ def mailboxes(field: str, given: Addresses) -> tuple[Mailbox, ...]:
 
 
 def _mailbox(field: str, typed: str) -> Mailbox:
-    named = _NAMED.fullmatch(typed) if len(typed) < 1000 else None
+    named = _NAMED.fullmatch(typed.strip()) if len(typed) < 1000 else None
     try:
-        name = named[1].strip() if named else ""
-        if re.search(r"@.*[,;]", _QUOTED.sub("", name)):
-            raise Invalid("Give several addresses as a list.")
-        name = unquote(name) if _QUOTED.fullmatch(name) else name
-        return Mailbox(
-            Address.parse(named[2] if named else typed),
-            str(make_header(decode_header(name))) if name.isascii() else name,
-        )
-    except (Invalid, HeaderParseError, LookupError, UnicodeError) as error:
+        name = _display_name(named[1].strip()) if named else ""
+        return Mailbox(Address.parse(named[2] if named else typed), name)
+    except Invalid as error:
         raise invalid(f"Invalid `{field}` field. {error}") from None
+
+
+def _display_name(typed: str) -> str:
+    if {",", ";"} & set(_QUOTED.sub("", typed).partition("@")[2]):
+        raise Invalid("Give several addresses as a list.")
+    name = unquote(typed) if _QUOTED.fullmatch(typed) else typed
+    if not name.isascii():
+        return name
+    try:
+        # Some charsets, such as UTF-7, can spell half a surrogate pair, which has no UTF-8.
+        return str(make_header(decode_header(name))).encode().decode()
+    except (MessageError, LookupError, ValueError):
+        raise Invalid("Its name holds an encoded word that cannot be decoded. Give the name as it reads.") from None
 
 
 def headers(given: Mapping[str, str | int]) -> dict[str, str]:

@@ -13,6 +13,10 @@ REFUSED = [
     ({"html": ""}, MISSING, "`html`"),
     ({"to": "a@example.org, B <b@example.org>"}, INVALID, "as a list"),
     ({"cc": ["A <nobody>"]}, INVALID, "`cc`"),
+    *(
+        ({"to": f"{name} <{VISITOR}>"}, INVALID, "encoded word")
+        for name in ("=?utf-7?q?+2AA-?=", "=?unicode_escape?q?=5Cud800?=", "=?a\0?q?a?=", "=?hex?q?a?=")
+    ),
     ({"bcc": [f"{n}@example.org" for n in range(50)]}, INVALID, "50 addresses"),
     ({"subject": "x" * 901}, INVALID, "`subject`"),
     ({"topic_id": "t"}, INVALID, "topic_id"),
