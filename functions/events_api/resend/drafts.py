@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from functions.events_api import custom_mail
-from functions.events_api.resend import fields
+from functions.events_api.resend import fields, headers
 from functions.events_api.resend.errors import invalid
 from functions.events_api.resend.schema import NewEmail, TemplateUse
 from postfach.domain import language, mail_types
@@ -66,13 +66,14 @@ class Drafts:
             composed, subject, texts = self._rendered(sent, sent.template, composed)
         else:
             subject, texts = _as_given(sent, max_text_bytes)
-        headers, encoded = fields.headers(sent.headers), msgspec.json.encode(texts)
+        given_headers, encoded = headers.read(sent.headers), msgspec.json.encode(texts)
+        headers.check_sizes(composed, subject, given_headers)
         if len(encoded) > max_text_bytes:
             raise invalid(f"The rendered template and the attachments may have {MAX_CONTENT_BYTES:,} bytes together.")
         spilt = [encoded] if len(encoded) > _MAX_TEXT_BYTES else []
         files = [content for _, content in attached] + spilt
-        own_headers = {name: value for name, value in headers.items() if name.lower().startswith("x-")}
-        content = Content(subject, None if spilt else texts, headers, tuple(one for one, _ in attached))
+        own_headers = {name: value for name, value in given_headers.items() if name.lower().startswith("x-")}
+        content = Content(subject, None if spilt else texts, given_headers, tuple(one for one, _ in attached))
         return Draft(replace(composed, own_headers=own_headers, has_files=bool(files)), content, files)
 
     def _sender(self, sent: NewEmail) -> Mailbox | None:

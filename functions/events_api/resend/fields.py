@@ -2,7 +2,6 @@
 
 import base64
 import re
-from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from email.errors import MessageError
 from email.header import decode_header, make_header
@@ -18,17 +17,8 @@ from postfach.rendering import mime
 
 MAX_RECIPIENTS = 50
 _MAX_AHEAD = timedelta(days=30)
-# SES's limit is far above this. It keeps a mail's item small.
-_MAX_HEADER_BYTES = 20_000
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
 _NAMED = re.compile(rf"({_QUOTED.pattern}\s*|[^<>]*)<([^<>]*)>")
-# Rails forwards those of the message that it has built itself.
-_PASSED_OVER = ("content-transfer-encoding", "mime-version")
-_OWNED = re.compile(
-    "from|to|cc|bcc|subject|reply-to|sender|return-path|received|dkim-signature|x-original-to"
-    "|content-(?!language).*|resent-.*|x-ses-.*",
-    re.IGNORECASE,
-)
 _RELATIVE = re.compile(r"in (\d{1,6}|an?) (sec(?:ond)?|min(?:ute)?|hour|day)s?", re.IGNORECASE | re.ASCII)
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
@@ -60,24 +50,6 @@ def _display_name(typed: str) -> str:
         return str(make_header(decode_header(name))).encode().decode()
     except (MessageError, LookupError, ValueError):
         raise Invalid("Its name holds an encoded word that cannot be decoded. Give the name as it reads.") from None
-
-
-def headers(given: Mapping[str, str | int]) -> dict[str, str]:
-    # Some clients fold a long value themselves.
-    unfolded = {name: re.sub(r"\r?\n(?=[ \t])", "", str(value)) for name, value in given.items()}
-    unfolded = {name: value for name, value in unfolded.items() if value.strip() and name.lower() not in _PASSED_OVER}
-    for name, value in unfolded.items():
-        if not re.fullmatch(r"[!-9;-~]{1,76}", name) or re.search(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]", value):
-            raise invalid(f"The header {name[:80]!r} holds a character that a header cannot.")
-        if _OWNED.fullmatch(name):
-            raise invalid(f"Postfach sets the header {name} itself.")
-        if max(map(len, f"{name}: {mime.header_value(name, value)}".split("\n"))) > mime.MAX_LINE_LENGTH:
-            raise invalid(
-                f"The header {name} needs a blank at least every {mime.MAX_LINE_LENGTH - len(name) - 2} characters."
-            )
-    if sum(len(value.encode()) for value in unfolded.values()) > _MAX_HEADER_BYTES:
-        raise invalid(f"`headers` may hold {_MAX_HEADER_BYTES:,} bytes.")
-    return unfolded
 
 
 def attachment(number: int, given: NewAttachment) -> tuple[Attachment, bytes]:

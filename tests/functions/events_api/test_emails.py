@@ -27,7 +27,12 @@ REFUSED = [
     ),
     ({"headers": {"X-A": "a\r\nBcc: b@example.org"}}, INVALID, "X-A"),
     ({"headers": {"X-A": "a" * 999}}, INVALID, "needs a blank"),
-    ({"headers": {"X-A": "a " * 11_000}}, INVALID, "20,000 bytes"),
+    ({"headers": {"X-A": "a " * 9_000}}, INVALID, "X-A may have 8,000 bytes"),
+    ({"headers": {"X-A": "山" * 2_000}}, INVALID, "X-A may have 8,000 bytes"),
+    ({"headers": {"X-A": "a" + " " * 1_000_000}}, INVALID, "X-A may have 8,000 bytes"),
+    ({"to": [f"{'山' * 60} <{n}@example.org>" for n in range(50)]}, INVALID, "To may have 8,000 bytes"),
+    ({"headers": {f"X-{n}": "a " * 200 for n in range(50)}}, INVALID, "16,000 bytes"),
+    ({"headers": {"References": "<a@example.org>", "references": "<b@example.org>"}}, INVALID, "twice"),
     *(
         ({"scheduled_at": at}, INVALID, "scheduled_at")
         for at in ("in 31 days", "Friday", "2041-03-07T10:00:00", "9999-12-31T23:59:59-10:00")
@@ -72,6 +77,11 @@ def test_what_cannot_be_honoured_is_refused_by_name_and_nothing_is_stored(postfa
         postfach.emails(body, path).status for body, path in (([], ""), ({}, "/batch"), (batch(101), "/batch"))
     ] == [422] * 3
     assert [item for item in postfach.items() if item["pk"]["S"] != "symptoms"] == before
+
+
+def test_fifty_named_recipients_and_the_longest_subject_fit_into_the_headers(postfach):
+    recipients = [f"Dr. Jörg Müller-Lüdenscheidt <joerg.mueller-luedenscheidt.{n}@example.org>" for n in range(50)]
+    assert postfach.emails(COMPOSED | {"to": recipients, "subject": "😀" * 900}).status == 200
 
 
 def test_laravels_empty_values_are_no_values(postfach):

@@ -1,6 +1,6 @@
 """A composed mail becomes one recipient's 7-bit message. All get the same `To` and `Cc`, and none gets a `Bcc`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from email.utils import format_datetime
 
@@ -24,16 +24,23 @@ def compose(
     given = {name.lower() for name in content.headers}
     usual = {"Date": format_datetime(now), "Message-ID": mime.message_id(job, sender.address)}
     headers = {
-        "From": _mailboxes((sender,)),
-        "To": _mailboxes(composed.to) or "undisclosed-recipients:;",
-        "Cc": _mailboxes(composed.cc),
-        "Reply-To": _mailboxes(composed.reply_to),
-        "Subject": mime.subject(content.subject),
+        **dict(requested_headers(composed, sender, content.subject, content.headers)),
         **{name: value for name, value in usual.items() if name.lower() not in given},
-        **{name: mime.header_value(name, value) for name, value in content.headers.items()},
         "X-Original-To": str(job.payload.to) if to != job.payload.to else None,
     }
     return mime.as_bytes(_parts(content, files), headers)
+
+
+def requested_headers(
+    composed: Composition, sender: Mailbox | None, subject: str, own: Mapping[str, str]
+) -> Iterator[tuple[str, str]]:
+    """The names and encoded values of the headers that the application's request decides."""
+    yield "From", _mailboxes((sender,) if sender else ())
+    yield "To", _mailboxes(composed.to) or "undisclosed-recipients:;"
+    yield "Cc", _mailboxes(composed.cc)
+    yield "Reply-To", _mailboxes(composed.reply_to)
+    yield "Subject", mime.subject(subject)
+    yield from ((name, mime.header_value(name, value)) for name, value in own.items())
 
 
 def _parts(content: Content, files: Mapping[int, bytes]) -> mime.Part:

@@ -102,8 +102,8 @@ def header_value(name: str, value: str) -> str:
     if not value.isascii():
         return Header(value, "utf-8", header_name=name).encode()
     lines = [f"{name}:"]
-    for word in re.findall(r" *[^ ]+", f" {value}"):
-        if len(lines[-1] + word) > MAX_LINE_LENGTH and lines != [f"{name}:"]:
+    for word in re.findall(r"[ \t]+[^ \t]+", f" {value.strip()}"):
+        if len(lines[-1]) + len(word) > MAX_LINE_LENGTH and lines != [f"{name}:"]:
             lines.append("")
         lines[-1] += word
     return "\n".join(lines).removeprefix(f"{name}:").removeprefix(" ")
@@ -137,10 +137,11 @@ def mailbox(name: str, address: Address) -> str:
     name = _one_line(name, _MAX_MAILBOX_BYTES)
     while name.rstrip("…"):
         field = f'"{quote(name)}" <{address}>' if _is_plain(name) else f"{_words(name)}\n <{address}>"
-        if len(field.replace("\n", "\r\n")) <= _MAX_MAILBOX_BYTES:
+        size = len(field.replace("\n", "\r\n"))
+        if size <= _MAX_MAILBOX_BYTES:
             return field
-        # By a tenth at a time, as encoding is slow and a stranger chooses the name.
-        name = _one_line(name, len(name) * 9 // 10)
+        # In proportion, and by a tenth at least, as encoding is slow and a stranger chooses the name.
+        name = _one_line(name, int(len(name) * min(0.9, _MAX_MAILBOX_BYTES / size)))
     return str(address)
 
 
