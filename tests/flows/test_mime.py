@@ -107,3 +107,22 @@ def test_an_odd_content_type_or_file_name_stops_no_mail(postfach, file, content_
     (part,) = postfach.run()[0].message.iter_attachments()
     assert dict(part.raw_items())["Content-Type"].partition("; name=")[0] == content_type
     assert part.get_payload(decode=True) == b"\1"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_kept"),
+    [
+        ("Date", "Tue, 05 Mar 2041 10:00:00 +0100", True),
+        ("date", "yesterday", False),
+        ("Message-ID", "<order.17@shop.example.com>", True),
+        ("Message-Id", "order 17", False),
+        ("Message-ID", f"<{'a' * 500}@shop.example.com>", False),
+    ],
+    ids=["date", "no date", "id", "no id", "long id"],
+)
+def test_an_applications_date_or_message_id_goes_out_only_if_it_is_well_formed(postfach, name, value, is_kept):
+    postfach.configure(SHOP)
+    postfach.compose(headers={name: value})
+    (header,) = postfach.run()[0].message.get_all(name)
+    assert header.defects == ()
+    assert (header == value) is is_kept
