@@ -10,11 +10,13 @@ import pytest
 import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
+from botocore.exceptions import ConnectionClosedError, ReadTimeoutError
 
 from functions.dispatcher import app as dispatcher
 from postfach.local.emulator import HOST, free_port
 from postfach.transport import smtp
 from tests.harness.example import OWNER
+from tests.harness.faults import UNREACHABLE, answering, calling
 from tests.harness.messages import Received
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
@@ -172,6 +174,55 @@ def test_the_password_never_goes_to_an_unverified_server(postfach, serve, how):
 
 
 def test_a_malformed_secret_holds_the_mail_and_says_why(postfach, serve):
+    assert outcome(postfach) == ("pending", 0, "held")
+    assert "smtp_secret cannot be used" in postfach.mails()[0]["answer"]
+
+
+def refusal(status, code):
+    return lambda: answering(status, {"Error": {"Code": code, "Message": ""}})
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        refusal(400, "ThrottlingException"),
+        refusal(500, "InternalServiceError"),
+        ReadTimeoutError(endpoint_url=""),
+        ConnectionClosedError(endpoint_url=""),
+        UNREACHABLE,
+    ],
+    ids=["throttle", "5xx", "timeout", "closed", "unreachable"],
+)
+def test_a_passing_failure_of_secrets_manager_costs_one_mail_one_retry(postfach, serve, fault):
+    server = serve()
+    postfach.fail(calling("GetSecretValue", "dispatcher"), fault)
+    assert outcome(postfach) == ("pending", 1, None)
+    postfach.submit()
+    postfach.run()
+    assert server.received == [OWNER]
+    postfach.wait()
+    assert server.received == [OWNER, OWNER]
+    assert postfach.alerts == []
+
+
+@pytest.mark.parametrize("code", ["ResourceNotFoundException", "AccessDeniedException", "DecryptionFailure"])
+def test_a_missing_or_denied_secret_holds_the_mail(postfach, serve, code):
+    postfach.fail(calling("GetSecretValue", "dispatcher"), refusal(400, code))
+    assert outcome(postfach) == ("pending", 0, "held")
+    assert code in postfach.mails()[0]["answer"]
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        {"SecretBinary": b"{}"},
+        {"SecretString": json.dumps({"host": "", "username": "a", "password": "b"})},
+        {"SecretString": json.dumps({"host": HOST, "port": 10**18, "username": "a", "password": "b"})},
+    ],
+    ids=["binary", "no host", "no port"],
+)
+def test_a_secret_that_names_no_server_holds_the_mail(postfach, serve, secret):
+    postfach.resources.secrets.put_secret_value(SecretId=postfach.environment.smtp_secret, **secret)
     assert outcome(postfach) == ("pending", 0, "held")
     assert "smtp_secret cannot be used" in postfach.mails()[0]["answer"]
 

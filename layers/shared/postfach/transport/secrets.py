@@ -4,7 +4,19 @@ import hmac
 from functools import cached_property
 from typing import Any
 
+from botocore import exceptions
+
+from postfach.domain.errors import Invalid
 from postfach.transport.aws import Clients
+
+
+def is_temporary(error: exceptions.BotoCoreError | exceptions.ClientError) -> bool:
+    """Whether reading a secret may work at the next try, although nobody changes the secret or who may read it."""
+    if not isinstance(error, exceptions.ClientError):
+        return not isinstance(error, exceptions.NoCredentialsError | exceptions.ParamValidationError)
+    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+    code = error.response["Error"].get("Code", "")
+    return status >= 500 or status in (408, 429) or code.startswith(("Throttl", "TooManyRequests", "RequestTimeout"))
 
 
 class Secrets:
@@ -12,7 +24,9 @@ class Secrets:
         self._clients, self._own = clients, own
 
     def read(self, name: str) -> str:
-        return str(self._client.get_secret_value(SecretId=name)["SecretString"])
+        if (text := self._client.get_secret_value(SecretId=name).get("SecretString")) is None:
+            raise Invalid("The secret is binary, and must be text.")
+        return str(text)
 
     def sign(self, purpose: str, message: bytes) -> str:
         """An HMAC. Those of different purposes say nothing about each other."""

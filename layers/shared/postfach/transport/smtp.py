@@ -5,7 +5,7 @@ import re
 import smtplib
 import ssl
 from functools import cached_property, partial
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -16,7 +16,7 @@ from postfach.domain.values import Value
 from postfach.topology import Environment
 from postfach.transport import aws
 from postfach.transport.outgoing import Envelope
-from postfach.transport.secrets import Secrets
+from postfach.transport.secrets import Secrets, is_temporary
 
 _TIMEOUT_SECONDS = 10
 _GOODBYE_SECONDS = 2
@@ -33,8 +33,8 @@ _SET_UP_FAULTS = {
 
 
 class SmtpServer(Value):
-    host: str
-    port: int = 587
+    host: Annotated[str, msgspec.Meta(pattern=r"^[^\s\x00]+\Z")]
+    port: Annotated[int, msgspec.Meta(ge=1, le=65535)] = 587
 
 
 class SmtpLogin(SmtpServer, kw_only=True, forbid_unknown_fields=True):
@@ -60,10 +60,7 @@ class Smtp:
         if self._environment.plain_smtp:
             host, _, port = self._environment.plain_smtp.rpartition(":")
             return SmtpServer(host, int(port))
-        try:
-            return msgspec.json.decode(self._secrets.read(self._environment.smtp_secret), type=SmtpLogin, strict=False)
-        except (aws.Refused, msgspec.DecodeError) as error:
-            raise Invalid(f"smtp_secret cannot be used: {error}") from None
+        return msgspec.json.decode(self._secrets.read(self._environment.smtp_secret), type=SmtpLogin, strict=False)
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
@@ -71,14 +68,20 @@ class Smtp:
         return ssl.create_default_context()
 
     def send(self, envelope: Envelope) -> Outcome:
+        try:
+            server = self._server()
+        except (*aws.ERRORS, Invalid, msgspec.DecodeError) as error:
+            if isinstance(error, aws.ERRORS) and is_temporary(error):
+                return Outcome(Verdict.TEMPORARY, f"smtp_secret could not be read: {error}")
+            return Outcome(Verdict.ACCOUNT_FAULT, f"smtp_secret cannot be used: {error}")
         with contextlib.ExitStack() as cleanup:
             try:
-                connection = self._open(self._server(), envelope.sender.domain, cleanup)
+                connection = self._open(server, envelope.sender.domain, cleanup)
             except smtplib.SMTPResponseException as error:
                 return _reply(error.smtp_code, error.smtp_error, permanent=Verdict.ACCOUNT_FAULT)
             except (ssl.SSLEOFError, smtplib.SMTPServerDisconnected) as error:
                 return Outcome(Verdict.TEMPORARY, str(error))
-            except (Invalid, UnicodeError, ssl.SSLError, smtplib.SMTPException) as error:
+            except (UnicodeError, ssl.SSLError, smtplib.SMTPException) as error:
                 return Outcome(Verdict.ACCOUNT_FAULT, str(error))
             except OSError as error:
                 return Outcome(Verdict.TEMPORARY, str(error))
