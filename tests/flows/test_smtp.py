@@ -9,13 +9,13 @@ from unittest import mock
 import pytest
 import trustme
 from aiosmtpd.controller import Controller
-from aiosmtpd.smtp import AuthResult
+from aiosmtpd.smtp import SMTP, AuthResult
 from botocore.exceptions import ConnectionClosedError, ReadTimeoutError
 
 from functions.dispatcher import app as dispatcher
 from postfach.local.emulator import HOST, free_port
 from postfach.transport import smtp
-from tests.harness.example import OWNER
+from tests.harness.example import OWNER, SHOP
 from tests.harness.faults import UNREACHABLE, answering, calling
 from tests.harness.messages import Received
 
@@ -112,6 +112,27 @@ def test_4xx_is_temporary_and_5xx_permanent(postfach, serve, reply, expected):
 def test_a_garbled_answer_to_data_is_no_answer(postfach, serve):
     serve().replies = ["Queued"]
     assert outcome(postfach) == ("sending", 0, None)
+
+
+@pytest.mark.parametrize("reply", [None, "250 ok"], ids=["hangs up", "does not ask for it"])
+def test_a_server_that_never_got_the_message_is_a_temporary_failure(postfach, serve, monkeypatch, reply):
+    async def on_data(session, _):
+        if reply:
+            await session.push(reply)
+        else:
+            session.transport.close()
+
+    monkeypatch.setattr(SMTP, "smtp_DATA", on_data)
+    serve()
+    assert outcome(postfach) == ("pending", 1, None)
+
+
+def test_lines_that_begin_with_a_dot_arrive_whole(postfach, serve):
+    server, text = serve(), ".one\n.\n..two\n"
+    postfach.configure(SHOP)
+    postfach.compose(html=None, text=text)
+    postfach.run()
+    assert server.mails[0].text == text
 
 
 @pytest.mark.slow

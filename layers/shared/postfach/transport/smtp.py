@@ -108,18 +108,23 @@ def _transfer(connection: smtplib.SMTP, envelope: Envelope) -> Outcome:
             # The server has seen nothing but the sender yet.
             return _reply(code, text, permanent=Verdict.SENDER_FAULT)
         code, text = connection.rcpt(envelope.to)
-        if code < 300:
-            on_silence = Verdict.UNKNOWN
-            # A server may scan the mail before it answers, and giving up early makes a copy.
-            assert connection.sock
-            connection.sock.settimeout(max(1, (envelope.answer_by - clock.now()).total_seconds()))
-            code, text = connection.data(envelope.raw)
-            if code // 100 not in (2, 4, 5):
-                return Outcome(Verdict.UNKNOWN, "The server's reply has no valid code.")
-    except smtplib.SMTPResponseException as error:
-        return _reply(error.smtp_code, error.smtp_error)
+        if code >= 300:
+            return _reply(code, text)
+        # Not `connection.data`, whose errors do not tell whether the message had been sent by then.
+        code, text = connection.docmd("DATA")
+        if code != 354:
+            return _reply(code, text) if code >= 400 else Outcome(Verdict.TEMPORARY, f"DATA got the reply {code}.")
+        # A server may scan the mail before it answers, and giving up early makes a copy.
+        assert connection.sock
+        connection.sock.settimeout(max(1, (envelope.answer_by - clock.now()).total_seconds()))
+        # A dot that begins a line is doubled, as a line of one dot ends the message.
+        connection.send(envelope.raw.replace(b"\n.", b"\n..").removesuffix(b"\r\n") + b"\r\n.\r\n")
+        on_silence = Verdict.UNKNOWN
+        code, text = connection.getreply()
     except OSError as error:
         return Outcome(on_silence, str(error))
+    if code // 100 not in (2, 4, 5):
+        return Outcome(Verdict.UNKNOWN, "The server's reply has no valid code.")
     return _reply(code, text)
 
 
