@@ -1,11 +1,14 @@
 """Sends through SES v2, and sorts its answers into verdicts."""
 
+import io
 import re
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from botocore import exceptions
+from botocore.awsrequest import AWSPreparedRequest
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError, ConnectTimeoutError, EndpointConnectionError
+from botocore.exceptions import BotoCoreError, ClientError
 
 from postfach.domain.outcome import Outcome, Verdict
 from postfach.topology import MAIL_TAG, ROUND_TAG
@@ -29,6 +32,15 @@ class Ses:
         self._client: SESV2Client = clients.create_lean("sesv2", SEND_ONCE)
         self._configuration_set = configuration_set
         self._last_used = 0.0
+        # The body of the request that is under way, once the SDK has come as far as sending it.
+        self._body: io.BytesIO | None = None
+        self._client.meta.events.register("before-send.sesv2.SendEmail", self._watch_body)
+
+    def _watch_body(self, request: AWSPreparedRequest, **_: object) -> None:
+        """A stream shows afterwards how much of it was sent. The SDK's errors do not: a failed TLS handshake
+        raises the same ones as a lost answer."""
+        body = io.BytesIO(request.body) if isinstance(request.body, bytes) else request.body
+        request.body = self._body = cast(io.BytesIO, body)
 
     def send(self, envelope: Envelope) -> Outcome:
         # Lambda drops idle connections unannounced. Sending into one would be an unknown outcome, and cost minutes.
@@ -50,11 +62,22 @@ class Ses:
             code, message = error.response["Error"].get("Code", ""), error.response["Error"].get("Message", "")
             status = error.response["ResponseMetadata"]["HTTPStatusCode"]
             return Outcome(_verdict(status, code, message, envelope), f"{code}: {message}")
-        except (ConnectTimeoutError, EndpointConnectionError) as error:
-            return Outcome(Verdict.TEMPORARY, str(error))
         except BotoCoreError as error:
-            return Outcome(Verdict.UNKNOWN, str(error))
+            return Outcome(_verdict_without_answer(error, self._body), str(error))
+        finally:
+            self._body = None
         return Outcome(Verdict.ACCEPTED, provider_id=answer["MessageId"])
+
+
+def _verdict_without_answer(error: BotoCoreError, body: io.BytesIO | None) -> Verdict:
+    if body and body.read(1):
+        # SES has not got the whole request, so it cannot have sent the mail.
+        return Verdict.TEMPORARY
+    if body or isinstance(error, exceptions.HTTPClientError):
+        return Verdict.UNKNOWN
+    if isinstance(error, exceptions.NoCredentialsError | exceptions.PartialCredentialsError):
+        return Verdict.ACCOUNT_FAULT
+    return Verdict.UNCLEAR_FAULT if isinstance(error, exceptions.ParamValidationError) else Verdict.TEMPORARY
 
 
 def _verdict(status: int, code: str, message: str, envelope: Envelope) -> Verdict:
