@@ -109,7 +109,7 @@ def test_the_largest_posts_are_mailed_whole(postfach):
 
 
 def lines(text):
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 @pytest.mark.slow

@@ -51,7 +51,7 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
     AlertKind.SUPPRESSED: ("A mail was not sent, as its recipient is suppressed", [_SHOW, _LIFT, _RETRY, _ELSEWHERE]),
     AlertKind.UNRENDERABLE: (
         "A mail could not be rendered",
-        [_FAILED, _Step("Fix the template, then", _RETRY.command)],
+        [_FAILED, _Step("If its template is the cause, fix that, and then", _RETRY.command)],
     ),
     AlertKind.UNCONFIRMED: (
         "The mail server twice gave no answer to a mail; it may have arrived",

@@ -43,7 +43,7 @@ def requested_headers(
 ) -> Iterator[tuple[str, str]]:
     """The names and encoded values of the headers that the application's request decides."""
     yield "From", _mailboxes((sender,) if sender else ())
-    yield "To", _mailboxes(composed.to) or "undisclosed-recipients:;"
+    yield "To", _mailboxes(composed.to)
     yield "Cc", _mailboxes(composed.cc)
     yield "Reply-To", _mailboxes(composed.reply_to)
     yield "Subject", mime.subject(subject)
