@@ -3,10 +3,12 @@
 import itertools
 import random
 import string
+from functools import partial
 
 from postfach import topology
 from postfach.domain.settings import Settings
 from tests.bench import bill
+from tests.harness.example import BROWSER
 
 _REQUESTS = 100 * 86_400
 # The run has this share of the default allowance, and is scaled up. That overcounts the mails, whose limits stay.
@@ -20,26 +22,42 @@ def flood(postfach):
     numbers, meter = itertools.count(), bill.Meter(postfach)
     postfach.configure(send_confirmation=True, posts_per_day=int(_SHARE * Settings().posts_per_day))
 
-    def post(text):
+    def post(text, foreign):
         number = next(numbers)
         postfach.clock.sleep(0.01)
         meter.used["API Gateway"] += 1
-        return postfach.post({"email": f"p{number}@example.org", "message": text}, ip=f"2001:db8:{number:x}::1")
+        headers = BROWSER | {"origin": f"https://{number}.example" if foreign else None}
+        postfach.post({"email": f"p{number}@example.org", "message": text}, ip=f"2001:db8:{number:x}::1", **headers)
 
-    def until_refused(text):
-        while post(text).status == 200:
+    def is_stored(text, foreign):
+        """A post from a wrong origin gets the same answer either way."""
+        before = len(postfach.calls)
+        post(text, foreign)
+        return any(call.operation == "TransactWriteItems" for call in postfach.calls[before:])
+
+    def until_refused(text, foreign):
+        while is_stored(text, foreign):
             postfach.run()
         postfach.wait(3700)
         postfach.clock.sleep(91 * 86_400)
         postfach.schedule(topology.CLEANUP)
 
-    for title, size in (("short posts", 200), ("posts of 128 KB", 130_000)):
+    def refuse(text, foreign):
+        for _ in range(_REFUSALS):
+            post(text, foreign)
+
+    floods = (
+        ("short posts", 200, False),
+        ("posts of 128 KB", 130_000, False),
+        ("128 KB, ever new origins", 130_000, True),
+    )
+    for title, size, foreign in floods:
         # Random letters, which storing hardly compresses.
         text = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=size))
-        stored = sum(meter.run(lambda text=text: until_refused(text)).values()) / _SHARE
-        while post(text).status == 200:
+        stored = sum(meter.run(partial(until_refused, text, foreign)).values()) / _SHARE
+        while is_stored(text, foreign):
             pass
-        one = sum(meter.run(lambda text=text: [post(text) for _ in range(_REFUSALS)]).values()) / _REFUSALS
+        one = sum(meter.run(partial(refuse, text, foreign)).values()) / _REFUSALS
         refused = _REQUESTS * (one + _ACCESS_LOG_BYTES * bill.PRICES["Logs"])
         gateway = _REQUESTS * bill.PRICES["API Gateway"]
         parts = f"stored ${stored:.2f}, refused ${refused:.2f}, of which the gateway ${gateway:.2f}"
