@@ -1,6 +1,5 @@
 """One queue message: load, decide, build, claim, send, record. The table decides, so a needless one does nothing."""
 
-import contextlib
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -12,7 +11,6 @@ from postfach.domain import ids, lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
 from postfach.domain.composition import Mailbox
-from postfach.domain.errors import Conflict
 from postfach.domain.holds import is_pause
 from postfach.domain.job import FailureReason
 from postfach.domain.mail import MailJob
@@ -21,7 +19,7 @@ from postfach.domain.outgoing import Outgoing
 from postfach.jobs import short_waits, transitions
 from postfach.jobs.finalize import Finalizer
 from postfach.rendering import composed_mime, mime
-from postfach.store import holds, mails, outgoing
+from postfach.store import holds, mails, outgoing, retry_on_conflict
 from postfach.topology import Environment
 from postfach.transport.bucket import Bucket
 from postfach.transport.outgoing import Envelope, MailTransport
@@ -38,14 +36,12 @@ class Dispatcher:
         self._environment, self._transport, self._bucket = environment, transport, bucket
         self._queues, self._finalizer, self._pacer = queues, finalizer, Pacer(environment.send_rate)
 
+    @retry_on_conflict
     def dispatch(self, job_id: str, batch: outgoing.Batch, answer_by: datetime) -> None:
         if not ids.MAIL_ID.fullmatch(job_id):
             raise ValueError("This is not a job's id.")
-        # Whenever someone else wrote first, it decides again. Mostly that was another dispatcher, which has the job.
-        while (mail := batch.load(job_id)) and mail.is_claimable(clock.now()):
-            with contextlib.suppress(Conflict):
-                self._dispatch(mail, answer_by)
-                return
+        if (mail := batch.load(job_id)) and mail.is_claimable(clock.now()):
+            self._dispatch(mail, answer_by)
 
     def _dispatch(self, mail: Outgoing, answer_by: datetime) -> None:
         job, sender = mail.job, mail.sender(self._environment.sender).address
@@ -90,14 +86,15 @@ class Dispatcher:
         now, fault = clock.now(), mail.hold_after(outcome.verdict, sender)
         if fault:
             # Before the job is parked under it, as the schedule looks only under the holds that it knows.
-            holds.change(mail.holds, lambda known: known.holding(fault, now))
-        self._follow_up(transitions.insist(claimed, lambda job: mail_jobs.record(job, claimed, outcome, fault, now)))
+            holds.change(lambda known: known.holding(fault, now))
+        self._follow_up(transitions.update(claimed, lambda job: mail_jobs.record(job, claimed, outcome, fault, now)))
         if fault:
             # Should this be lost, the next probe says it again.
             self._finalizer.alerter.announce(Alert(AlertKind.HELD, claimed.scope, claimed.id), now)
         elif outcome.verdict in (Verdict.ACCEPTED, Verdict.REFUSED):
             own = None if is_pause(mail.job.hold) else mail.job.hold
-            holds.change(mail.holds, lambda known: known.lifting([*known.blocking(mail.sender_key(sender)), own], now))
+            if disproved := [*mail.holds.blocking(mail.sender_key(sender)), *filter(None, [own])]:
+                holds.change(lambda known: known.lifting(disproved, now))
 
     def _send(self, job: MailJob, envelope: Envelope) -> Outcome:
         """It leaves at most once."""

@@ -13,18 +13,16 @@ from functions.events_api.keys import Caller
 from postfach import clock, intake
 from postfach.domain import event_lifecycle, mail_types
 from postfach.domain.address import Address
-from postfach.domain.errors import Conflict
 from postfach.domain.event import AccountEvent, AccountState, Event, IdempotencyRecord
 from postfach.domain.job import Priority
 from postfach.domain.people import Account
 from postfach.domain.scope import Scope
 from postfach.runtime import web
-from postfach.store import Write, accounts, addresses, idempotency, render_contexts
+from postfach.store import Write, accounts, addresses, idempotency, render_contexts, retry_on_conflict
 from postfach.store.allowances import Kind
 from postfach.transport.secrets import Secrets
 
 _IDEMPOTENT_FOR = timedelta(hours=24)
-_TRIES = 6
 
 
 class _Recipient(NamedTuple):
@@ -35,17 +33,8 @@ class _Recipient(NamedTuple):
     account: AccountState | None = None
 
 
+@retry_on_conflict
 def admit(
-    caller: Caller, request: EventRequest, idempotency_key: str | None, signer: Secrets, allowance: Allowance
-) -> str:
-    # A conflict means that another request changed the account or used the key. The next try sees which.
-    for _ in range(_TRIES):
-        with contextlib.suppress(Conflict):
-            return _store(caller, request, idempotency_key, signer, allowance)
-    raise Conflict
-
-
-def _store(
     caller: Caller, request: EventRequest, idempotency_key: str | None, signer: Secrets, allowance: Allowance
 ) -> str:
     config, sign, now = caller.config, signer.sign, clock.now()

@@ -27,7 +27,7 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
 
 def _apply(report: DeliveryReport, finalizer: Finalizer) -> None:
     before = mails.get(report.mail)
-    job = transitions.insist(
+    job = transitions.update(
         before,
         lambda latest: mail_jobs.apply_report(latest, report, clock.now()),
         lambda latest: _suppression(latest, report),

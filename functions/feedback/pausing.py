@@ -28,4 +28,4 @@ def count(before: MailJob, after: MailJob, report: DeliveryReport) -> None:
         known = holds.get()
         if not known.is_paused(site):
             form_alerts.raise_at(AlertKind.PAUSED, site, now.replace(second=0, microsecond=0), now)
-            holds.change(known, lambda latest: latest.pausing(site, now))
+            holds.change(lambda latest: latest.pausing(site, now))

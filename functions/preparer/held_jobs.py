@@ -29,7 +29,7 @@ def tend(sweep: Sweep, preparer: Preparer, capacity: QueueCapacity) -> None:
             elif key not in singles and not is_pause(key):
                 _probe(known, key, preparer)
             if hold.next_probe + _DROPPED_AFTER < clock.now() and not any(mails.parked(key)):
-                holds.change(known, partial(_dropping, key, hold))
+                holds.change(partial(_dropping, key, hold))
     with isolated(None):
         for key in singles:
             if _probe(known, key, preparer):
@@ -40,9 +40,7 @@ def _probe(known: Holds, key: str, preparer: Preparer) -> bool:
     """Says whether the hold had a job to probe with."""
     hold = known.by_key[key]
     if probed := mails.next_parked(key, after=hold.last_probed):
-        holds.change(
-            known, lambda latest: latest.with_hold(key, replace(latest.by_key.get(key, hold), last_probed=probed))
-        )
+        holds.change(lambda latest: latest.with_hold(key, replace(latest.by_key.get(key, hold), last_probed=probed)))
         preparer.unpark(Priority.NORMAL, [probed.job])
     return bool(probed)
 

@@ -1,6 +1,5 @@
 """One call's way: load, claim, post, record."""
 
-import contextlib
 from datetime import datetime, timedelta
 
 import standardwebhooks
@@ -10,12 +9,11 @@ from functions.webhook.bodies import Bodies, target
 from postfach import clock
 from postfach.domain import call, lifecycle
 from postfach.domain.call import CallJob
-from postfach.domain.errors import Conflict
 from postfach.domain.event import Event
 from postfach.domain.job import FailureReason
 from postfach.domain.webhook import Format, Webhook
 from postfach.jobs import call_steps
-from postfach.store import calls, events, webhooks
+from postfach.store import calls, events, webhooks, with_latest
 from postfach.transport import webhook_client
 
 # The schedule is too coarse for such a wait, and this queue cannot delay a single message.
@@ -68,10 +66,9 @@ def _record(claimed: CallJob, answer: webhook_client.Response, webhook: Webhook)
     """Gives the time of its next attempt. The schedule may have written the job meanwhile."""
     outcome, now = answers.outcome(answer, webhook.format), clock.now()
     is_gone = answers.is_gone(answer, webhook.format)
-    job: CallJob | None = claimed
-    while job:
-        with contextlib.suppress(Conflict):
-            recorded = lifecycle.postpone(call.record(job, claimed, outcome, now, is_gone), now + answer.retry_after)
-            return call_steps.save(recorded).not_before
-        job = calls.get(job.id)
-    return None
+
+    def save(job: CallJob) -> datetime | None:
+        recorded = call.record(job, claimed, outcome, now, is_gone)
+        return call_steps.save(lifecycle.postpone(recorded, now + answer.retry_after)).not_before
+
+    return with_latest(claimed, lambda: calls.get(claimed.id), save)

@@ -40,7 +40,7 @@ class Admission:
             name = self._secrets.sign("idempotency", f"emails {self._config.scope} {idempotency_key}".encode())
             fingerprint = self._secrets.sign("emails", canonical())
             # A conflict means that the same request is being stored by another instance.
-            return store.retry_on_conflict(lambda: self._store_once(name, fingerprint, read))
+            return store.retry_on_conflict(self._store_once)(name, fingerprint, read)
         request_id = ids.new(clock.now())
         drafts = read(ids.time_of(request_id))
         with self._spending(drafts.values()):

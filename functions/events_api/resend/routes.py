@@ -51,10 +51,12 @@ class Routes:
             case "PATCH", ["emails", mail_id]:
                 config, change = credentials.caller().config, event_request.json_of(http.body, schema.NewTime, 1024)
                 at = fields.sending_time(change.scheduled_at, clock.now())
-                return scheduled.move(config, mail_id, at, self._allowances[config.scope])
+                scheduled.move(config, mail_id, at, self._allowances[config.scope])
+                return schema.Changed(mail_id)
             case "POST", ["emails", mail_id, "cancel"]:
                 config = credentials.caller().config
-                return scheduled.cancel(config, mail_id, self._allowances[config.scope])
+                scheduled.cancel(config, mail_id, self._allowances[config.scope])
+                return schema.Changed(mail_id)
         raise web.http_error(
             404, "NOT_FOUND", "Postfach has no such route. Of Resend's API, it has those that send mail."
         )

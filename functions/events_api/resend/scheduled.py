@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from functions.events_api.allowance import Allowance
-from functions.events_api.resend import schema, stored
+from functions.events_api.resend import stored
 from functions.events_api.resend.errors import invalid
 from postfach import clock, store
 from postfach.domain import application_mail, event_lifecycle, lifecycle
@@ -17,17 +17,8 @@ from postfach.store import addresses, contents, events
 from postfach.store.allowances import Kind, end_of_day
 
 
-def move(config: ScopeConfig, mail_id: str, at: datetime, allowance: Allowance) -> schema.Changed:
-    store.retry_on_conflict(lambda: _move(config, mail_id, at, allowance))
-    return schema.Changed(mail_id)
-
-
-def cancel(config: ScopeConfig, mail_id: str, allowance: Allowance) -> schema.Changed:
-    store.retry_on_conflict(lambda: _cancel(config, mail_id, allowance))
-    return schema.Changed(mail_id)
-
-
-def _move(config: ScopeConfig, mail_id: str, at: datetime, allowance: Allowance) -> None:
+@store.retry_on_conflict
+def move(config: ScopeConfig, mail_id: str, at: datetime, allowance: Allowance) -> None:
     (event, composed), now = stored.find(config.scope, mail_id), clock.now()
     (handled, jobs), content = application_jobs.load(event), contents.get(mail_id)
     waiting = sum(job.is_scheduled for job in jobs)
@@ -45,7 +36,8 @@ def _move(config: ScopeConfig, mail_id: str, at: datetime, allowance: Allowance)
         allowance.give_back(config, waiting, event.starts_at)
 
 
-def _cancel(config: ScopeConfig, mail_id: str, allowance: Allowance) -> None:
+@store.retry_on_conflict
+def cancel(config: ScopeConfig, mail_id: str, allowance: Allowance) -> None:
     (event, _), now = stored.find(config.scope, mail_id), clock.now()
     handled, jobs = application_jobs.load(event)
     if application_mail.is_canceled(event, jobs):

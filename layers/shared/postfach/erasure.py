@@ -37,13 +37,14 @@ def erase(bucket: Bucket, event_id: str) -> None:
 def erase_person(bucket: Bucket, event: Event, address: Address) -> None:
     """Of an event that is related to the address, it removes what is that person's."""
     if event.composition:
-        store.retry_on_conflict(lambda: _leave_composition(bucket, event.id, address))
+        _leave_composition(bucket, event.id, address)
     elif event.is_about(address):
         erase(bucket, event.id)
     else:
         _erase_recipient(event.id, address)
 
 
+@store.retry_on_conflict
 def _leave_composition(bucket: Bucket, event_id: str, address: Address) -> None:
     """The relation goes last, so that an erasure that is cut off finds the event again."""
     event = events.get(event_id)
@@ -84,18 +85,18 @@ def _unrelate(event: Event, address: Address) -> None:
     events.save(replace(event, subjects=others), addresses.unrelate_event(event, address.digest))
 
 
+@store.retry_on_conflict
 def _erase_recipient(event_id: str, address: Address) -> None:
     """For a person who got a mail of someone else's event: a reply, or one that was sent on. The event stays."""
-    while (event := events.get(event_id)) and event.email:
-        with contextlib.suppress(Conflict):
-            for job in mails.of_event(event.id):
-                if recipients.is_written_for(job, address):
-                    mails.delete(job)
-                elif recipients.is_personal_to(job, address):
-                    transitions.save(job, recipients.forget(job, address, event.email, clock.now()))
-            # Sending a mail on writes the event too, so one that came in between is noticed here.
-            return _unrelate(event, address)
-    return None
+    if not ((event := events.get(event_id)) and event.email):
+        return
+    for job in mails.of_event(event.id):
+        if recipients.is_written_for(job, address):
+            mails.delete(job)
+        elif recipients.is_personal_to(job, address):
+            transitions.save(job, recipients.forget(job, address, event.email, clock.now()))
+    # Sending a mail on writes the event too, so one that came in between is noticed here.
+    _unrelate(event, address)
 
 
 def erase_account(account: Account) -> None:
@@ -103,11 +104,10 @@ def erase_account(account: Account) -> None:
     addresses.release(account.site, account.primary)
 
 
+@store.retry_on_conflict
 def _marked(event_id: str) -> Event | None:
-    while (event := events.get(event_id)) and event.state is not EventState.ERASING:
-        with contextlib.suppress(Conflict):
-            return mark(event)
-    return event
+    event = events.get(event_id)
+    return mark(event) if event and event.state is not EventState.ERASING else event
 
 
 def _forget_people(event: Event) -> None:
@@ -126,7 +126,7 @@ def _leave_digest(digest: str, event: Event) -> None:
     """A digest that is still waiting loses its body, and is rendered anew without this post."""
     store.commit(digests.delete_entry(digest, event.id))
     for job in mails.of_event(digest):
-        transitions.insist(job, lambda same: same, lambda latest: [] if latest.wiped else [mails.delete_body(latest)])
+        transitions.update(job, lambda same: same, lambda latest: [] if latest.wiped else [mails.delete_body(latest)])
 
 
 def _forget_idempotency_record(event: Event) -> None:

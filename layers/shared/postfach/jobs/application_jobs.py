@@ -26,21 +26,18 @@ def save(as_read: Event, handled: Event, jobs: list[MailJob], *also: Write) -> E
     return saved
 
 
+@store.retry_on_conflict
 def change(event_id: str, step: Callable[[MailJob], MailJob]) -> list[MailJob]:
     """Gives the jobs that the step has changed."""
-
-    def once() -> list[MailJob]:
-        event = events.get(event_id)
-        if not event or not event.is_readable(clock.now()):
-            return []
-        handled, jobs = load(event)
-        stepped = [step(job) for job in jobs]
-        changed = [after for before, after in zip(jobs, stepped, strict=True) if after != before]
-        if changed:
-            save(event, handled, changed if handled is event else stepped)
-        return changed
-
-    return store.retry_on_conflict(once)
+    event = events.get(event_id)
+    if not event or not event.is_readable(clock.now()):
+        return []
+    handled, jobs = load(event)
+    stepped = [step(job) for job in jobs]
+    changed = [after for before, after in zip(jobs, stepped, strict=True) if after != before]
+    if changed:
+        save(event, handled, changed if handled is event else stepped)
+    return changed
 
 
 def stop(event_id: str) -> list[MailJob]:

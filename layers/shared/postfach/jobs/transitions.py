@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from postfach import clock, counting, telemetry
 from postfach.domain import call
-from postfach.domain.errors import Conflict
 from postfach.domain.mail import MailJob
-from postfach.store import Write, calls, mails, webhooks
+from postfach.store import Write, calls, mails, webhooks, with_latest
 from postfach.topology import Metric
 
 
@@ -21,19 +20,16 @@ def save(before: MailJob, after: MailJob, *also: Write) -> MailJob:
     return saved
 
 
-def insist(
+def update(
     job: MailJob | None, decide: Callable[[MailJob], MailJob], also: Callable[[MailJob], list[Write]] = lambda _: []
 ) -> MailJob | None:
-    """For a change that must not be dropped: decides again whenever someone else wrote first. None if it was erased."""
-    while job:
-        decided, writes = decide(job), also(job)
-        if decided == job and not writes:
-            break
-        try:
-            return save(job, decided, *writes)
-        except Conflict:
-            job = mails.get(job.id)
-    return job
+    """Saves a change that must not be dropped, deciding again if the job has moved on. None means that it is erased."""
+
+    def save_decided(latest: MailJob) -> MailJob:
+        decided, writes = decide(latest), also(latest)
+        return save(latest, decided, *writes) if decided != latest or writes else latest
+
+    return job and with_latest(job, lambda: mails.get(job.id), save_decided)
 
 
 def _calls(before: MailJob, after: MailJob) -> list[Write]:

@@ -31,7 +31,7 @@ def apply(actor: Actor, declarations: Iterable[Declaration], dry_run: bool = Fal
             scope_configs.save(config, over=stored.get(config.scope))
     if not dry_run and any("sender" in change.settings for change in changes):
         # A probe might not reach this scope's mail for days. What is still at fault is held again.
-        holds.change(holds.get(), lambda known: known.lifting(known.senders, clock.now()))
+        holds.change(lambda known: known.lifting(known.senders, clock.now()))
     return changes
 
 

@@ -15,5 +15,5 @@ def resume(actor: Actor, site: Scope) -> bool:
     known, now = holds.get(), clock.now()
     if known.is_paused(site):
         reputations.forget(site, now)
-        holds.change(known, lambda latest: latest.lifting([PAUSED + site], now))
+        holds.change(lambda latest: latest.lifting([PAUSED + site], now))
     return known.is_paused(site)

@@ -1,6 +1,5 @@
 """Answering an enquiry. A reply goes through the pipeline like any mail."""
 
-import contextlib
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -9,13 +8,13 @@ from postfach import clock, intake
 from postfach.domain import mail_jobs
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
-from postfach.domain.errors import Conflict, Invalid
+from postfach.domain.errors import Invalid
 from postfach.domain.job import Status
 from postfach.domain.mail import Mail, MailJob
 from postfach.domain.mail_types import REPLY
 from postfach.jobs import submission_calls
 from postfach.operations import scopes, submissions, triage
-from postfach.store import mails, suppressions, webhooks
+from postfach.store import mails, retry_on_conflict, suppressions, webhooks
 
 MAX_LENGTH = 20_000
 # The same words again within this time come from a second click or the Back button.
@@ -24,14 +23,6 @@ _REPETITION = timedelta(days=1)
 
 class Suppressed(Invalid):
     pass
-
-
-def send(actor: Actor, event_id: str, message: str, to: Address | None = None) -> tuple[MailJob, bool]:
-    """Marks the enquiry as done. Gives the reply, and whether it is new."""
-    message = message.replace("\r\n", "\n").strip()
-    while True:
-        with contextlib.suppress(Conflict):
-            return _send(actor, event_id, message, to)
 
 
 def recipient(entry: submissions.Entry, jobs: list[MailJob]) -> Address | None:
@@ -43,7 +34,10 @@ def written_at(reply: MailJob) -> datetime:
     return datetime.fromisoformat(reply.payload.data["at"])
 
 
-def _send(actor: Actor, event_id: str, message: str, corrected: Address | None) -> tuple[MailJob, bool]:
+@retry_on_conflict
+def send(actor: Actor, event_id: str, message: str, corrected: Address | None = None) -> tuple[MailJob, bool]:
+    """Marks the enquiry as done. Gives the reply, and whether it is new."""
+    message = message.replace("\r\n", "\n").strip()
     event, submission = entry = submissions.get(actor, event_id)
     earlier, now = [job for job in submissions.mails_of(entry) if job.payload.type.answers_submission], clock.now()
     to = corrected or recipient(entry, earlier)

@@ -1,6 +1,5 @@
 """Sending mail again: one that a person names, or a scope's failed ones."""
 
-import contextlib
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -19,7 +18,7 @@ from postfach.domain.mail import MailFilter, MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import mail_log, submissions
-from postfach.store import accounts, events, mails, scope_configs, suppressions
+from postfach.store import accounts, events, mails, retry_on_conflict, scope_configs, suppressions
 from postfach.store.listing import Window
 
 # An enquiry is worth hearing of at any age. Other mail is soon out of date.
@@ -81,14 +80,13 @@ def _retry(actor: Actor, job: MailJob, to: Address | None, dry_run: bool, priori
     return revived
 
 
+@retry_on_conflict
 def retry_once(actor: Actor, mail_id: str, to: Address | None, seen_round: int | None) -> MailJob:
     """Does nothing if the mail has started anew, to that address, since the person saw it."""
-    while True:
-        job = mail_log.get(actor, mail_id)
-        if seen_round is not None and job.round > seen_round and to in (None, job.payload.to):
-            return job
-        with contextlib.suppress(Conflict):
-            return _retry(actor, job, to, False, Priority.NORMAL)
+    job = mail_log.get(actor, mail_id)
+    if seen_round is not None and job.round > seen_round and to in (None, job.payload.to):
+        return job
+    return _retry(actor, job, to, False, Priority.NORMAL)
 
 
 def retry_failed(

@@ -14,7 +14,7 @@ from postfach.domain.statistics import Measure
 from postfach.domain.submission import SpamReason, Submission
 from postfach.operations import submissions
 from postfach.operations.submissions import Entry
-from postfach.store import Write, digests, events, mails
+from postfach.store import Write, digests, events, mails, retry_on_conflict
 
 
 def mark_read(entry: Entry) -> None:
@@ -80,9 +80,8 @@ def count(before: Event, after: Event) -> None:
         counting.count_event(before, after)
 
 
+@retry_on_conflict
 def _change(actor: Actor, event_id: str, change: Callable[[Submission], Submission], *also: Write) -> None:
-    while True:
-        entry = submissions.get(actor, event_id)
-        changed = change(entry.submission)
-        with contextlib.suppress(Conflict):
-            return save(entry, changed, *also) if changed != entry.submission else None
+    entry = submissions.get(actor, event_id)
+    if (changed := change(entry.submission)) != entry.submission:
+        save(entry, changed, *also)

@@ -2,8 +2,17 @@
 
 from pynamodb.exceptions import PynamoDBException as Unavailable
 
-from postfach.store.conflicts import retry_on_conflict
+from postfach.store.conflicts import retry_on_conflict, with_latest
 from postfach.store.memo import reading_once
 from postfach.store.table import Write, commit, connect, transactions
 
-__all__ = ["Unavailable", "Write", "commit", "connect", "reading_once", "retry_on_conflict", "transactions"]
+__all__ = [
+    "Unavailable",
+    "Write",
+    "commit",
+    "connect",
+    "reading_once",
+    "retry_on_conflict",
+    "transactions",
+    "with_latest",
+]

@@ -1,11 +1,10 @@
 """Which sending is held by a set-up fault."""
 
-import contextlib
 from collections.abc import Callable
 
-from postfach.domain.errors import Conflict
 from postfach.domain.holds import Holds
 from postfach.store import table
+from postfach.store.conflicts import retry_on_conflict
 from postfach.store.table import Key, Put
 
 KEY = Key("holds", "holds", Holds)
@@ -19,10 +18,7 @@ def save(holds: Holds) -> Holds:
     return table.save(Put(KEY, holds))
 
 
-def change(known: Holds, decide: Callable[[Holds], Holds]) -> None:
-    """Decides again whenever someone else wrote first."""
-    while (decided := decide(known)) != known:
-        with contextlib.suppress(Conflict):
-            save(decided)
-            return
-        known = get()
+@retry_on_conflict
+def change(decide: Callable[[Holds], Holds]) -> None:
+    if (changed := decide(known := get())) != known:
+        save(changed)

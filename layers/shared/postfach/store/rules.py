@@ -1,12 +1,11 @@
 """The rules of each tenant, and those of the system."""
 
-import contextlib
 from collections.abc import Callable
 
-from postfach.domain.errors import Conflict
 from postfach.domain.rules import Rules
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.store import table
+from postfach.store.conflicts import retry_on_conflict
 from postfach.store.table import BatchGet, Delete, Key, Put
 
 PARTITION = "rules"
@@ -29,13 +28,11 @@ def within(scope: Scope) -> list[Rules]:
     return table.records(PARTITION, "", Rules) if scope == SYSTEM else [get(scope)]
 
 
+@retry_on_conflict
 def change(scope: Scope, decide: Callable[[Rules], Rules]) -> Rules:
-    """Decides again whenever someone else wrote first."""
-    while (changed := decide(known := get(scope))) != known:
+    if (changed := decide(known := get(scope))) != known:
         is_empty = changed == Rules(scope.tenant).replacing(known) and not known.as_stored
-        with contextlib.suppress(Conflict):
-            table.commit(Delete(_key(scope), known) if is_empty else Put(_key(scope), changed))
-            break
+        table.commit(Delete(_key(scope), known) if is_empty else Put(_key(scope), changed))
     return changed
 
 

@@ -29,13 +29,11 @@ def any_unalerted() -> bool:
     return any(True for _ in due.ids(_UNALERTED, None))
 
 
+@retry_on_conflict
 def change(scope: Scope, decide: Callable[[Symptoms], Symptoms]) -> None:
-    def once() -> None:
-        known = table.get(key(scope)) or Symptoms(scope)
-        if (changed := decide(known)) != known:
-            table.commit(_put(changed) if changed.seen else Delete(key(scope), known))
-
-    retry_on_conflict(once)
+    known = table.get(key(scope)) or Symptoms(scope)
+    if (changed := decide(known)) != known:
+        table.commit(_put(changed) if changed.seen else Delete(key(scope), known))
 
 
 def delete(scope: Scope) -> None:
