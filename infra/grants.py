@@ -44,7 +44,7 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
     everyone, table = list(topology.FUNCTIONS), storage.table.table_arn
     allow(everyone, "dynamodb:GetItem dynamodb:PutItem dynamodb:UpdateItem dynamodb:DeleteItem", table)
     allow(everyone, "dynamodb:BatchGetItem", table)
-    allow([EVENTS_API, ADMIN, HANDLER, PREPARER, DISPATCHER, FEEDBACK, CLEANUP], "dynamodb:Query", table)
+    allow([each for each in everyone if each is not WEBHOOK], "dynamodb:Query", table)
     allow([ADMIN], "dynamodb:PartiQLSelect", table)
     allow([ADMIN, PREPARER, CLEANUP], "dynamodb:BatchWriteItem", table)
     allow([HANDLER, PREPARER, CLEANUP], "dynamodb:Query", f"{table}/index/{topology.DUE.name}")

@@ -3,7 +3,6 @@
 from functions.contact_api.forms import Form
 from postfach import clock
 from postfach.domain import symptoms
-from postfach.domain.scope import SYSTEM
 from postfach.refusals import RefusalLog
 from postfach.runtime.web import HttpError, Request
 
@@ -17,7 +16,7 @@ def record(log: RefusalLog, request: Request, form: Form | None, error: HttpErro
         # The script asks for a form's settings first, and posts nothing if that fails.
         if request.method == "POST" or origin:
             identifier = request.path.partition("/f/")[2].partition("/")[0]
-            log.record(SYSTEM, symptoms.refusal(symptoms.UNKNOWN_FORM, identifier, now, origin))
+            log.record_unknown_form(symptoms.refusal(symptoms.UNKNOWN_FORM, identifier, now, origin))
     elif form.config.settings.is_open(now) and (request.method == "POST" or request.query_string):
         for problem in error.problems:
             detail = origin if problem.code == symptoms.WRONG_ORIGIN else problem.field or ""
@@ -26,4 +25,4 @@ def record(log: RefusalLog, request: Request, form: Form | None, error: HttpErro
 
 def _is_from_browser(request: Request) -> bool:
     """Most bots name a browser, but few send the headers that only a browser sets."""
-    return "sec-fetch-site" in request.headers and request.headers.get("user-agent", "").startswith("Mozilla/")
+    return "sec-fetch-site" in request.headers and symptoms.names_a_browser(request.headers.get("user-agent", ""))

@@ -8,6 +8,9 @@ from postfach.domain.access import ApiKey
 from postfach.refusals import RefusalLog
 from postfach.runtime.web import HttpError, Request
 
+# In Resend's shape, an error names its field only in its sentence.
+_FIELD = re.compile(r"`(from|to|cc|bcc|reply_to|subject|html|text|headers|tags|attachments|scheduled_at|template)\b")
+
 
 def record(log: RefusalLog, http: Request, key: ApiKey | None, errors: list[HttpError]) -> None:
     """Only an error's code and field are kept, as its sentence may quote a person. A batch may have several errors."""
@@ -22,8 +25,7 @@ def record(log: RefusalLog, http: Request, key: ApiKey | None, errors: list[Http
         if problem.code in ("UNAUTHORIZED", "FORBIDDEN"):
             log.record(key.site, symptoms.refusal(symptoms.WRONG_KEY, key.id, clock.now()))
         elif is_sending:
-            # In Resend's shape, an error names its field only in its sentence.
-            named = re.match(r"[^'`]*`(\w+)", problem.message) if problem.code.islower() else None
+            named = _FIELD.search(problem.message)
             log.record(
                 key.site, symptoms.refusal(problem.code, problem.field or (named[1] if named else ""), clock.now())
             )

@@ -62,8 +62,8 @@ class Handler:
         counting.count_event(event, handled)
         if block:
             blocks.count_hit(block)
-        if _shows_that_intake_works(judged):
-            _resolve(noted, config, event)
+        if noted and _shows_that_intake_works(judged):
+            _resolve(noted, event)
 
     def _plan(self, event: Event, config: ScopeConfig, confirmations: Confirmations, now: datetime) -> Plan:
         match event.payload:
@@ -90,13 +90,12 @@ def _shows_that_intake_works(event: Event) -> bool:
     return bool(event.account_event or event.composition)
 
 
-def _resolve(noted: tuple[Symptoms, ...], config: ScopeConfig, accepted: Event) -> None:
+def _resolve(noted: Symptoms, accepted: Event) -> None:
     def resolving(known: Symptoms) -> Symptoms:
-        return known.after_success(config, accepted.created_at)
+        return known.after_success(accepted.created_at, accepted.submission.user_agent if accepted.submission else "")
 
-    for known in noted:
-        if resolving(known) != known:
-            symptoms.change(known.scope, resolving)
+    if resolving(noted) != noted:
+        symptoms.change(noted.scope, resolving)
 
 
 def _is_due(event: Event, now: datetime) -> bool:

@@ -235,3 +235,42 @@ def test_a_closed_form_and_a_launchs_tests_are_not_silence(postfach):
     post_for_weeks(postfach, 3, 5)
     postfach.configure(active=False)
     assert after_nights(postfach, 60) == []
+
+
+def test_a_bots_post_does_not_mean_that_the_website_works(postfach):
+    visit(postfach, origin=NEW)
+    postfach.clock.sleep(1)
+    postfach.submit()
+    postfach.run()
+    assert len(findings(postfach)) == 1
+
+
+def test_an_unknown_id_belongs_to_one_tenant_and_no_other_forms_post_drops_it(postfach):
+    visit(postfach, form="others", origin=ORIGIN)
+    visit(postfach, form="other")
+    visit(postfach)
+    assert "“others”" in overview(postfach)
+    assert CALM in overview(postfach, "other")
+
+
+def test_junk_ids_neither_crowd_out_a_clients_own_nor_are_alerted_again(postfach):
+    for day in range(3):
+        for number in [*range(7)] * 2:
+            visit(postfach, form=f"junk-{number}", origin="https://stranger.example")
+            postfach.clock.sleep(60)
+        if day == 0:
+            visit(postfach, form="kontakt")
+        postfach.wait(DAY)
+    assert any("kontakt" in finding for finding in findings(postfach))
+    assert max("".join(postfach.alerts).count(f"junk-{number}") for number in range(7)) == 1
+
+
+def test_calls_that_keep_being_refused_between_good_ones_are_named_and_alerted(postfach):
+    for _ in range(3):
+        postfach.emails(COMPOSED | {"subject": 7})
+        postfach.clock.sleep(1)
+        postfach.send("login.code_issued", {"code": "482913"})
+        postfach.run()
+        postfach.wait(3600)
+    assert "for the field subject" in findings(postfach)[0]
+    assert len(postfach.alerts) == 1

@@ -1,35 +1,49 @@
 """Records an API's refusals as symptoms. An instance writes only a few each minute, so a flood costs little."""
 
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from postfach import telemetry
+from postfach import clock
 from postfach.domain.scope import Scope
-from postfach.domain.symptoms import Symptom, alert_threshold
-from postfach.store import counters, symptoms
+from postfach.domain.settings import ScopeConfig
+from postfach.domain.symptoms import Symptom, alert_threshold, owner_of_unknown_form
+from postfach.runtime.sweep import isolated
+from postfach.store import counters, scope_configs, symptoms
 
-# For one scope in a minute.
-_MAX_WRITES = 10
+# In a minute: the refusals that are written for one scope, and the unknown form ids whose owner is looked for.
+_MAX_WRITES, _MAX_UNKNOWN_FORMS = 10, 100
 
 
 class RefusalLog:
+    """It raises no error, as the caller's answer matters more."""
+
     def __init__(self) -> None:
-        self._minute_ends_at: datetime | None = None
-        self._written: dict[Scope, Counter[tuple[str, str]]] = {}
+        self._minute_ends_at = clock.now()
+        self._written: dict[Scope, Counter[str]] = {}
+        self._configs: list[ScopeConfig] = []
+        self._unknown_forms = 0
 
     def record(self, scope: Scope, refusal: Symptom) -> None:
-        """It never raises, as the caller's answer matters more."""
-        if (ends_at := counters.end_of(timedelta(minutes=1), refusal.last_at)) != self._minute_ends_at:
-            self._minute_ends_at, self._written = ends_at, {}
-        written, kind = self._written.setdefault(scope, Counter()), (refusal.cause, refusal.detail)
-        if written.total() >= _MAX_WRITES or written[kind] >= alert_threshold(scope, refusal.cause):
-            return
-        written[kind] += 1
-        try:
-            symptoms.change(scope, lambda known: known.adding(refusal))
-        except Exception as error:
-            telemetry.report(error)
+        self._begin_minute_if_due()
+        written = self._written.setdefault(scope, Counter())
+        if written.total() < _MAX_WRITES and written[refusal.name] < alert_threshold(scope, refusal.cause):
+            written[refusal.name] += 1
+            with isolated(None):
+                symptoms.change(scope, lambda known: known.adding(refusal))
+
+    def record_unknown_form(self, refusal: Symptom) -> None:
+        self._begin_minute_if_due()
+        self._unknown_forms += 1
+        with isolated(None):
+            if self._unknown_forms <= _MAX_UNKNOWN_FORMS:
+                self._configs = self._configs or scope_configs.within()
+                self.record(owner_of_unknown_form(refusal.detail, refusal.origin, self._configs), refusal)
 
     def note_success(self, scope: Scope) -> None:
         """A success resolves the scope's symptoms, so the next refusal must be written again."""
         self._written.pop(scope, None)
+
+    def _begin_minute_if_due(self) -> None:
+        if clock.now() >= self._minute_ends_at:
+            self._minute_ends_at = counters.end_of(timedelta(minutes=1), clock.now())
+            self._written, self._configs, self._unknown_forms = {}, [], 0

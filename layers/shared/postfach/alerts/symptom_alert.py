@@ -19,7 +19,7 @@ def send_if_due(alerter: Alerter) -> None:
     now = clock.now()
     if not symptoms.any_unalerted() or ((log := alert_log.get(AlertKind.BROKEN)) and now < log.quiet_until):
         return
-    unalerted = [Symptoms(one.scope, tuple(one.unalerted)) for one in symptoms.near(SYSTEM) if one.unalerted]
+    unalerted = [Symptoms(one.scope, tuple(one.unalerted)) for one in symptoms.within(SYSTEM) if one.unalerted]
     lines = [defused(describe(*one).text) for one in current(unalerted, scope_configs.within(), now)]
     if len(lines) > _MAX_LISTED:
         lines[_MAX_LISTED:] = [f"And {len(lines) - _MAX_LISTED:,} more."]
@@ -27,4 +27,4 @@ def send_if_due(alerter: Alerter) -> None:
         return
     # Those that a setting has fixed meanwhile are marked too, so that the schedule does not come back for them.
     for one in unalerted:
-        symptoms.change(one.scope, partial(Symptoms.marking_alerted, alerted=list(one.seen)))
+        symptoms.change(one.scope, partial(Symptoms.marking_alerted, names={symptom.name for symptom in one.seen}))

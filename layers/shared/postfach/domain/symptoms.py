@@ -1,6 +1,7 @@
 """Signs that a form or an application is broken: what it keeps having refused, or that a form has gone silent."""
 
 import difflib
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
@@ -8,7 +9,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from postfach.domain.scope import SYSTEM, Scope
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.values import Record, Value
 
 # A symptom's cause is the code of an error, or one of the last three.
@@ -23,7 +24,7 @@ SILENCE = "SILENCE"
 # How long a symptom is kept after it was last seen.
 KEPT = timedelta(days=14)
 # For each scope. A stranger chooses origins and ids, and can make up any number.
-_MAX_SYMPTOMS = 5
+_MAX_SYMPTOMS, _MAX_DISPLACED = 5, 50
 _MAX_DETAIL = 100
 # No visitor or user can bring these about by a slip, so one refusal is enough for an alert. They may also hit only some
 # of the requests, as when `origins` has the bare domain and lacks `www`.
@@ -43,27 +44,25 @@ class Symptom(Value):
     last_at: datetime
     # The refusals that were recorded, which may be fewer than there were. For silence, the posts that were expected.
     count: int = 1
-    # For an unknown form, the website that posted to it.
+    # For an unknown form id, the website that posted to it.
     origin: str = ""
     alerted: bool = False
-    # A set-up fault is remembered after a success. If it comes again, it hits only some requests, and so stays shown.
+    # A success has followed it. If it comes again, it hits only some requests, and no further success hides it.
     resolved: bool = False
     recurring: bool = False
 
-    def is_like(self, other: "Symptom") -> bool:
-        return (self.cause, self.detail) == (other.cause, other.detail)
-
-    def concerns(self, form: ScopeConfig) -> bool:
-        """Whether the unknown id that this is about was probably meant to be this form's."""
-        is_close = difflib.SequenceMatcher(None, self.detail.lower(), form.scope.form.lower()).ratio() >= 0.8
-        return bool(form.scope.form) and (is_close or self.origin in form.settings.origins)
+    @property
+    def name(self) -> str:
+        return hashlib.sha256(f"{self.cause} {self.detail}".encode()).hexdigest()[:8]
 
 
 class Symptoms(Record):
-    """Those of one form, of one site's applications or, for unknown form ids, of the system."""
+    """Those of one form or of one site's applications. A tenant and the system have only unknown form ids."""
 
     scope: Scope
     seen: tuple[Symptom, ...] = ()
+    # The names of alerted symptoms that had to make room, so that they are not alerted again when they come back.
+    displaced: tuple[str, ...] = ()
 
     @property
     def unalerted(self) -> list[Symptom]:
@@ -73,30 +72,49 @@ class Symptoms(Record):
 
     def adding(self, new: Symptom) -> "Symptoms":
         """When there are too many, the one with the least evidence goes."""
-        recent = [one for one in self.seen if new.last_at < one.last_at + KEPT]
-        others = [one for one in recent if not one.is_like(new)]
-        for old in filter(new.is_like, recent):
+        others = {one.name: one for one in self.seen if new.last_at < one.last_at + KEPT}
+        new = replace(new, alerted=new.name in self.displaced)
+        if old := others.pop(new.name, None):
             count = new.count if new.cause == SILENCE else old.count + new.count
             new = replace(
                 old, last_at=new.last_at, count=count, resolved=False, recurring=old.recurring or old.resolved
             )
-        others.sort(key=lambda one: (not one.resolved, one.count, one.last_at), reverse=True)
-        return replace(self, seen=(*others[: _MAX_SYMPTOMS - 1], new))
+        ranked = sorted(others.values(), key=lambda one: (not one.resolved, one.count, one.last_at), reverse=True)
+        displaced = (*self.displaced, *(one.name for one in ranked[_MAX_SYMPTOMS - 1 :] if one.alerted))
+        return replace(self, seen=(*ranked[: _MAX_SYMPTOMS - 1], new), displaced=displaced[-_MAX_DISPLACED:])
 
-    def after_success(self, config: ScopeConfig, at: datetime) -> "Symptoms":
-        """For a post or a request that this form or site had accepted at that time."""
+    def after_success(self, at: datetime, user_agent: str) -> "Symptoms":
+        """For a post or a request that was accepted at that time."""
 
         def remaining(one: Symptom) -> Symptom | None:
-            is_unrelated = at <= one.last_at or (self.scope == SYSTEM and not one.concerns(config))
-            if is_unrelated or (one.recurring and at < one.last_at + _STILL_RECURRING):
+            # A bot sends no origin, so its post says nothing of the form's website.
+            proves_nothing = at <= one.last_at or (one.cause == WRONG_ORIGIN and not names_a_browser(user_agent))
+            if proves_nothing or (one.recurring and at < one.last_at + _STILL_RECURRING):
                 return one
-            return replace(one, resolved=True) if one.cause in _SET_UP_FAULTS else None
+            # An application sends several kinds of mail, of which one may be broken.
+            return replace(one, resolved=True) if one.cause in _SET_UP_FAULTS or self.scope.is_site else None
 
         return replace(self, seen=tuple(filter(None, map(remaining, self.seen))))
 
-    def marking_alerted(self, alerted: list[Symptom]) -> "Symptoms":
-        marked = (replace(one, alerted=True) if any(map(one.is_like, alerted)) else one for one in self.seen)
-        return replace(self, seen=tuple(marked))
+    def marking_alerted(self, names: set[str]) -> "Symptoms":
+        return replace(self, seen=tuple(replace(one, alerted=one.alerted or one.name in names) for one in self.seen))
+
+
+def names_a_browser(user_agent: str) -> bool:
+    return user_agent.startswith("Mozilla/")
+
+
+def owner_of_unknown_form(identifier: str, origin: str, configs: list[ScopeConfig]) -> Scope:
+    """The form that was probably meant, or else the tenant whose website posted. Without either, it is the system."""
+    forms = [config for config in configs if config.scope.form]
+    of_origin = [form for form in forms if origin in form.settings.origins]
+    candidates = {form.scope.form.lower(): form.scope for form in of_origin or forms}
+    for closest in difflib.get_close_matches(
+        identifier[:_MAX_DETAIL].lower(), candidates, 1, 0.6 if of_origin else 0.8
+    ):
+        return candidates[closest]
+    tenants = {form.scope.tenant for form in of_origin}
+    return tenants.pop() if len(tenants) == 1 else SYSTEM
 
 
 def refusal(cause: str, detail: str, now: datetime, origin: str = "") -> Symptom:
@@ -117,16 +135,16 @@ def alert_threshold(scope: Scope, cause: str) -> int:
 
 def current(stored: Iterable[Symptoms], configs: list[ScopeConfig], now: datetime) -> Iterator[tuple[Scope, Symptom]]:
     """Those that are worth showing. `configs` must hold their scopes, and every form that an unknown id could name."""
-    by_scope = {config.scope: config for config in configs}
+    by_scope = {config.scope: config for config in (SYSTEM_CONFIG, *configs)}
     forms = {scope.form for scope in by_scope if scope.form}
     for symptoms in stored:
         for one in symptoms.seen:
             is_slip = one.count < alert_threshold(symptoms.scope, one.cause) == _PERSISTENT
             if one.resolved or is_slip or now >= one.last_at + KEPT:
                 continue
-            if symptoms.scope == SYSTEM and one.detail not in forms:
-                yield SYSTEM, one
-            elif (config := by_scope.get(symptoms.scope)) and not _is_fixed_by(config, one, now):
+            if one.cause == UNKNOWN_FORM and one.detail in forms:
+                continue
+            if (config := by_scope.get(symptoms.scope)) and not _is_fixed_by(config, one, now):
                 yield symptoms.scope, one
 
 

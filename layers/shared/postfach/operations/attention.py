@@ -52,13 +52,10 @@ def unreachable_staff(actor: Actor, scope: Scope) -> dict[Address, list[str]]:
 
 
 def symptoms(actor: Actor, scope: Scope) -> list[tuple[Scope, Symptom]]:
-    """Newest first. Below the system, an unknown form id is shown only if it was probably meant for a form there."""
+    """Newest first."""
     scopes.enter(actor, Role.INBOX, scope)
-    configs = scope_configs.within()
-    own = [config for config in configs if scope.covers(config.scope)]
-    found = current(symptom_store.near(scope), configs, clock.now())
-    shown = (pair for pair in found if scope.covers(pair[0]) or any(map(pair[1].concerns, own)))
-    return sorted(shown, key=lambda pair: pair[1].last_at, reverse=True)
+    found = current(symptom_store.within(scope), scope_configs.within(scope), clock.now())
+    return sorted(found, key=lambda pair: pair[1].last_at, reverse=True)
 
 
 def _matters(job: MailJob, listed_as: MailFilter, now: datetime) -> bool:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from postfach.domain.blocks import Block
 from postfach.domain.event import Event
 from postfach.domain.people import Confirmations
-from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.symptoms import Symptoms
 from postfach.domain.webhook import Webhook
@@ -15,7 +14,7 @@ from postfach.store.table import BatchGet
 
 class Surroundings(NamedTuple):
     config: ScopeConfig | None
-    symptoms: tuple[Symptoms, ...]
+    symptoms: Symptoms | None
     confirmations: Confirmations = Confirmations()
     blocks: tuple[Block, ...] = ()
     webhooks: tuple[Webhook, ...] = ()
@@ -23,13 +22,13 @@ class Surroundings(NamedTuple):
 
 def load(event: Event) -> Surroundings:
     is_post = bool(event.submission)
-    noted = [symptoms.key(scope) for scope in ([event.scope, SYSTEM] if is_post else [event.scope])]
+    noted = symptoms.key(event.scope)
     confirmed = [addresses.confirmations_key(event.email)] if is_post and event.email else []
-    found = BatchGet(scope_configs.key(event.scope), *noted, *confirmed, *(rules.keys(event.scope) if is_post else ()))
+    found = BatchGet(scope_configs.key(event.scope), noted, *confirmed, *(rules.keys(event.scope) if is_post else ()))
     lists = rules.holding_for(event.scope, found)
     return Surroundings(
         scope_configs.among(found, event.scope),
-        tuple(filter(None, map(found.__getitem__, noted))),
+        found[noted],
         next(filter(None, map(found.__getitem__, confirmed)), Confirmations()),
         tuple(block for one in lists for block in one.blocks),
         tuple(webhook for one in lists for webhook in one.webhooks),

@@ -17,12 +17,9 @@ def key(scope: Scope) -> Key[Symptoms]:
     return Key(PARTITION, scope, Symptoms)
 
 
-def near(scope: Scope) -> list[Symptoms]:
-    """Those within the scope, and the system's."""
-    if scope == SYSTEM:
-        return table.records(PARTITION, "", Symptoms)
-    own = (one for one in table.records(PARTITION, scope, Symptoms) if scope.covers(one.scope))
-    return [*own, *filter(None, [table.get(key(SYSTEM))])]
+def within(scope: Scope) -> list[Symptoms]:
+    found = table.records(PARTITION, "" if scope == SYSTEM else scope, Symptoms)
+    return [one for one in found if scope.covers(one.scope)]
 
 
 def any_unalerted() -> bool:
