@@ -43,9 +43,10 @@ class Admission:
             return store.retry_on_conflict(self._store_once)(name, fingerprint, read)
         request_id = ids.new(clock.now())
         drafts = read(ids.time_of(request_id))
-        with self._spending(drafts.values()):
+        with self._charges(drafts.values()) as refundable:
             for _, writes in self._transactions(request_id, drafts):
                 store.commit(*writes)
+                refundable.close()
         return [_mail_id(request_id, place) for place in drafts]
 
     def _store_once(self, name: str, fingerprint: str, read: ReadDrafts) -> list[str]:
@@ -63,11 +64,12 @@ class Admission:
         found = {event.id for event in events.get_many(mail_ids.values())} if record is begun else set()
         missing = {at: one for at, one in drafts.items() if at not in record.stored and mail_ids[at] not in found}
         last = IdempotencyRecord(f"{name}#done", record.event, record.expires_at, " ".join(map(str, drafts)))
-        with self._spending(missing.values()):
+        with self._charges(missing.values()) as refundable:
             transactions = self._transactions(record.event, missing) or [([], [])]
             transactions[-1][1].append(idempotency.put(last.replacing(done)))
             for places, writes in transactions:
                 record = idempotency.save(replace(record, stored=(*record.stored, *places)), *writes)
+                refundable.close()
         return list(mail_ids.values())
 
     def _transactions(self, request_id: str, drafts: dict[int, Draft]) -> list[tuple[list[int], list[Write]]]:
@@ -76,14 +78,15 @@ class Admission:
         return list(store.transactions(writes, reserved=2))
 
     @contextlib.contextmanager
-    def _spending(self, drafts: Iterable[Draft]) -> Iterator[None]:
+    def _charges(self, drafts: Iterable[Draft]) -> Iterator[contextlib.ExitStack]:
+        """An error gives them back until they are closed, which must happen once any of the mails is stored."""
         now, by_day = clock.now(), Counter[datetime]()
         for composed in (draft.composition for draft in drafts):
             by_day[start_of_day(max(now, composed.scheduled_at or now))] += len(composed.recipients)
         with contextlib.ExitStack() as charges:
             for day, mails in by_day.items():
                 charges.enter_context(self._allowance.spending(self._config, Kind.MAILS, mails, day))
-            yield
+            yield charges
 
     def _writes(self, mail_id: str, draft: Draft) -> Iterator[Write]:
         """It stores the files first."""

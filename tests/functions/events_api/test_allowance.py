@@ -1,7 +1,9 @@
 """`mails_per_day`."""
 
-from tests.harness.example import VISITOR
-from tests.harness.faults import UNREACHABLE
+import pytest
+
+from tests.harness.example import COMPOSED, SHOP, VISITOR
+from tests.harness.faults import UNREACHABLE, calling
 
 CHANGED = {"type": "password.changed", "account": "u", "email": VISITOR}
 
@@ -31,3 +33,12 @@ def test_events_without_a_mail_have_an_allowance_of_their_own_and_an_account_can
     assert status("account.deleted", "never made") == 429
     assert status("account.deleted", "a") == 202
     assert status("password.changed", "b") == 202
+
+
+@pytest.mark.parametrize("key", [None, "k"])
+def test_a_batch_that_is_cut_off_stays_charged_as_some_of_it_is_stored(postfach, key):
+    postfach.configure(SHOP | {"mails_per_day": 60})
+    postfach.fail(calling("TransactWriteItems"), lambda: None)
+    postfach.fail(calling("TransactWriteItems"), UNREACHABLE)
+    assert postfach.emails([COMPOSED] * 40, "/batch", idempotency_key=key).status == 503
+    assert postfach.emails([COMPOSED] * 40, "/batch").status == 429
