@@ -76,10 +76,11 @@ def test_a_request_names_the_mail_whose_content_stays_for_other_addressees(postf
     assert GRACE in admin.get(f"/admin/mails?q={mail}").text
 
 
-def test_a_mail_whose_content_is_wiped_is_not_named_as_staying(postfach):
-    postfach.compose(**BOTH)
+@pytest.mark.parametrize("more", [{}, {"tags": [{"name": "user", "value": "ada"}]}, {"headers": {"X-User": "Ada"}}])
+def test_a_mail_whose_content_is_wiped_is_named_only_if_its_tags_or_headers_stay(postfach, more):
+    mail = postfach.compose(to=[VISITOR, GRACE], **more)
     postfach.run()
-    assert postfach.cli("privacy", "export", "acme", VISITOR)["shared_mails"] == []
+    assert postfach.cli("privacy", "export", "acme", VISITOR)["shared_mails"] == ([mail] if more else [])
 
 
 def test_the_content_goes_with_the_last_person_who_needed_it(postfach):

@@ -50,7 +50,7 @@ def _what_stays(left: Left) -> str:
     lines = [
         *(f"Another submission with this address: {command(f'submissions show {e.id}')}" for e, _ in left.mentions),
         *(
-            f"The content of a mail that is addressed to others too: {command(f'mails show {one}')}"
+            f"The content, tags or headers of a mail that is addressed to others too: {command(f'mails show {one}')}"
             for one in left.shared_mails
         ),
         *(f"The address in the setting notify of {form}, and in its notifications." for form in left.notified_by),

@@ -43,7 +43,7 @@ class Left(Value):
     # Likewise a block that was made for more than this scope.
     blocked_in: list[Scope]
     is_user: bool
-    # The ids of the composed mails whose content stays stored, as they are addressed to others too.
+    # The ids of the composed mails whose content, tags or headers stay stored, as they are addressed to others too.
     shared_mails: list[str]
 
 
@@ -110,11 +110,12 @@ def _answered_to(scope: Scope, address: Address) -> list[Entry]:
 
 
 def _is_shared(event: Event, address: Address) -> bool:
-    has_other_addressees = event.composition and event.composition.without(address).to
-    if not (has_other_addressees and event.state is not EventState.ERASING and contents.get(event.id)):
+    rest = event.composition and event.composition.without(address)
+    if not (rest and rest.to and event.state is not EventState.ERASING):
         return False
     others = (job for job in application_jobs.load(event)[1] if job.payload.to.digest != address.digest)
-    return not all(mail_jobs.is_content_gone(job, clock.now()) for job in others)
+    is_content_needed = not all(mail_jobs.is_content_gone(job, clock.now()) for job in others)
+    return bool(rest.tags or rest.own_headers or (is_content_needed and contents.get(event.id)))
 
 
 def _naming(address: Address, found: Iterable[Block]) -> list[Block]:
