@@ -7,7 +7,7 @@ from functools import partial
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.preparer import due_calls, held_jobs
+from functions.preparer import due_calls, held_jobs, scheduled_jobs
 from functions.preparer.content import Content
 from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
@@ -21,7 +21,7 @@ from postfach.file_links import FileLinks
 from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.pause import Pause
-from postfach.runtime.sweep import Sweep, is_stream, one_by_one
+from postfach.runtime.sweep import Sweep, is_stream, isolated, one_by_one
 from postfach.store import due
 from postfach.store.due import DueQueue
 from postfach.topology import Metric
@@ -34,18 +34,20 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     environment, capacity = wiring.environment, wiring.once(_capacity)
     content = partial(Content, environment, wiring.clients.region, FileLinks(wiring.secrets, environment.url))
     finalizer = Finalizer(Alerter(wiring.alert_topic, environment), wiring.bucket)
-    preparer = Preparer(wiring.queues, capacity, finalizer, content, wiring.once(_bursts))
+    preparer = Preparer(wiring.queues, capacity, finalizer, content)
     sweep = Sweep(preparer.prepare_due, context, [DueQueue.EXPRESS_MAIL, DueQueue.MAIL], MAX_BATCH)
     if is_stream(payload):
         sweep.stream(payload, partial(_take_new, preparer, wiring.queues))
         return
     # The queue first: what it holds is sent while we render, and it takes only so much.
     sweep.queue(DueQueue.SEND, partial(capacity.is_left, Priority.NORMAL))
+    with isolated(None):
+        sweep.through(scheduled_jobs.promote(wiring.once(_bursts)), preparer.prepare_due)
     held_jobs.tend(sweep, preparer, capacity)
     sweep.queue(DueQueue.BULK_SEND, partial(capacity.is_left, Priority.BULK))
-    sweep.queue(DueQueue.BULK_MAIL)
-    # Last, so that a dead receiver's backlog delays no mail.
     due_calls.wake_tenants(sweep, wiring.queues)
+    # Last, as it may take the rest of the minute.
+    sweep.queue(DueQueue.BULK_MAIL)
     if (pause := wiring.once(_measuring_pause)).is_over():
         telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, DueQueue)))
         pause.begin()

@@ -1,6 +1,6 @@
 """Does whatever a due job needs next. A batch shares its round trips."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 
@@ -11,11 +11,9 @@ from functions.preparer.queue_capacity import QueueCapacity
 from functions.preparer.ready_jobs import ReadyJobs
 from postfach import clock
 from postfach.domain import lifecycle, mail_jobs
-from postfach.domain.burst import Burst
 from postfach.domain.event import Event, EventState
 from postfach.domain.job import FailureReason, Priority, Status
 from postfach.domain.mail import MailJob
-from postfach.domain.scope import Scope
 from postfach.jobs import short_waits, transitions
 from postfach.jobs.finalize import Finalizer
 from postfach.runtime.sweep import isolated
@@ -25,14 +23,8 @@ from postfach.transport.queues import Queues
 
 class Preparer:
     def __init__(
-        self,
-        queues: Queues,
-        capacity: QueueCapacity,
-        finalizer: Finalizer,
-        new_content: Callable[[], Content],
-        bursts: Mapping[Scope, Burst],
+        self, queues: Queues, capacity: QueueCapacity, finalizer: Finalizer, new_content: Callable[[], Content]
     ) -> None:
-        self._bursts = bursts
         self._queues, self._capacity, self._finalizer, self._new_content = queues, capacity, finalizer, new_content
         self._ready = ReadyJobs(queues)
 
@@ -77,8 +69,7 @@ class Preparer:
         elif first_try:
             job = self._render(job, event, content, now)
         elif job.status is Status.REQUESTED:
-            started = lifecycle.start_scheduled(job, self._bursts[job.scope].add(1, now)) if job.is_scheduled else job
-            job = transitions.save(job, lifecycle.count_try(started, now))
+            job = transitions.save(job, lifecycle.count_try(job, now))
             job = job if job.finished else self._render(job, event, content, now)
             # Saved now: if the next job killed the worker at each try, this one would lose its tries too.
             self._ready.save()

@@ -156,3 +156,11 @@ def test_the_application_can_cancel_a_stopped_mail(restored):
     restored.wait(20 * DAY)
     assert restored.alerts == []
     assert "PRIVATE" not in restored.dump()
+
+
+def test_a_lone_mail_leaves_before_another_sites_crowd_that_was_due_earlier(postfach):
+    postfach.emails([COMPOSED | {"scheduled_at": "in 59 minutes"}] * 100, "/batch")
+    key = postfach.cli("api-keys", "create", "acme/shop")["key"]
+    postfach.emails(COMPOSED | {"to": GRACE, "scheduled_at": "in 1 hour"}, key=key)
+    postfach.run()
+    assert [mail.to for mail in postfach.wait(3600)].index(GRACE) == 30

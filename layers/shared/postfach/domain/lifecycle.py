@@ -63,15 +63,11 @@ def schedule(job: Job[P], at: datetime, now: datetime) -> Job[P]:
     return _move(waiting, Status.REQUESTED, priority=Priority.BULK, tries=0, not_before=at, due_at=at)
 
 
-def start_scheduled(job: Job[P], in_burst: bool) -> Job[P]:
-    return replace(job, not_before=None, priority=Priority.BULK if in_burst else Priority.NORMAL)
-
-
 def count_try(job: Job[P], now: datetime) -> Job[P]:
     """Comes before each later try, so that a job that kills its worker blocks nothing and ends."""
     if job.tries >= MAX_TRIES:
         return fail(job, FailureReason.CRASHED, now)
-    return replace(job, tries=job.tries + 1, due_at=now + TRY_AGAIN)
+    return replace(job, tries=job.tries + 1, not_before=None, due_at=now + TRY_AGAIN)
 
 
 def prepare(job: Job[P], now: datetime) -> Job[P]:

@@ -42,6 +42,10 @@ def get(job: str) -> MailJob | None:
     return table.get(key(job)) if ids.MAIL_ID.fullmatch(job) else None
 
 
+def get_many(jobs: Iterable[str]) -> Iterator[MailJob]:
+    return listing.fetch(jobs, key)
+
+
 def with_events(jobs: Iterable[str]) -> Callable[[str], tuple[MailJob | None, Event | None]]:
     """Reads them all in one round trip. Each is decoded when it is asked for, so a broken one stops no other."""
     found = BatchGet(*(one for job in jobs for one in (key(job), events.key(event_of(job)))))

@@ -1,0 +1,27 @@
+"""Gives scheduled mail its priority when it comes due, so that one site's thousands hold up nobody else's few."""
+
+from collections.abc import Mapping
+from itertools import islice
+
+from msgspec.structs import replace
+
+from postfach import clock
+from postfach.domain.burst import Burst
+from postfach.domain.job import Priority
+from postfach.domain.scope import Scope
+from postfach.runtime.sweep import isolated
+from postfach.store import due, mails
+from postfach.store.due import DueQueue
+
+# Reading them takes some seconds of the preparer's minute.
+_MAX_READ = 20_000
+
+
+def promote(bursts: Mapping[Scope, Burst]) -> list[str]:
+    """Gives the ids of the due ones that are part of no burst, and so no longer bulk. The others are only read."""
+    now, promoted = clock.now(), []
+    for job in mails.get_many(islice(due.ids(DueQueue.BULK_MAIL, now), _MAX_READ)):
+        if job.is_scheduled and not bursts[job.scope].add(1, now):
+            with isolated(job.id):
+                promoted.append(mails.save(replace(job, priority=Priority.NORMAL)).id)
+    return promoted
