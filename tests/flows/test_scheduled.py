@@ -164,3 +164,12 @@ def test_a_lone_mail_leaves_before_another_sites_crowd_that_was_due_earlier(post
     postfach.emails(COMPOSED | {"to": GRACE, "scheduled_at": "in 1 hour"}, key=key)
     postfach.run()
     assert [mail.to for mail in postfach.wait(3600)].index(GRACE) == 30
+
+
+def test_whether_its_content_is_kept_is_decided_when_it_leaves(postfach):
+    postfach.configure(SHOP | {"keep_content": True})
+    postfach.compose(scheduled_at="in 1 day")
+    postfach.run()
+    postfach.configure(SHOP)
+    assert len(postfach.wait(DAY)) == 1
+    assert "PRIVATE" not in postfach.dump()

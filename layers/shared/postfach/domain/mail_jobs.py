@@ -103,6 +103,11 @@ def wipe(job: MailJob) -> MailJob:
     return replace(with_mail(job, secrets={}), wiped=True, due_at=job.due_at if job.alerts else None)
 
 
+def with_present_secrecy(job: MailJob, event: Event, settings: Settings) -> MailJob:
+    """A site may have switched `keep_content` off since the job was made."""
+    return replace(job, wipe=Wipe.WHEN_SENT) if job.wipe is Wipe.NEVER and event.is_confidential(settings) else job
+
+
 def is_content_gone(job: MailJob, now: datetime) -> bool:
     return _has_only_its_body(job) and (job.wiped or lifecycle.is_wipe_due(job, now))
 

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from postfach import clock, compositions
-from postfach.domain import ids, recipients
+from postfach.domain import ids, mail_jobs, recipients
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
 from postfach.domain.job import Wipe
 from postfach.domain.mail import Body, MailFilter, MailJob
 from postfach.domain.scope import Scope
+from postfach.domain.settings import SYSTEM_CONFIG
 from postfach.operations import scopes, submissions
-from postfach.store import contents, events, mails
+from postfach.store import contents, events, mails, scope_configs
 from postfach.store.listing import Window
 from postfach.transport.bucket import Bucket
 
@@ -97,5 +98,6 @@ def topics(jobs: list[MailJob]) -> list[str]:
 
 
 def _with_present_secrecy(job: MailJob, event: Event | None) -> MailJob:
-    hidden = job.wipe is Wipe.NEVER and event and event.is_custom_mail and scopes.is_confidential(event)
-    return replace(job, wipe=Wipe.WHEN_SENT) if hidden else job
+    if not (event and event.is_custom_mail):
+        return job
+    return mail_jobs.with_present_secrecy(job, event, (scope_configs.get(job.scope) or SYSTEM_CONFIG).settings)

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from postfach.domain import ids
+from postfach.domain import ids, mail_jobs
 from postfach.domain.holds import Holds
 from postfach.domain.mail import MailJob
 from postfach.domain.outgoing import Outgoing
@@ -37,4 +37,5 @@ def _with_the_rest(job: MailJob) -> Outgoing | None:
         return None
     body, content = (None, found[text_key]) if job.payload.is_composed else (found[text_key], None)
     config = scope_configs.among(found, job.scope) or SYSTEM_CONFIG
+    job = mail_jobs.with_present_secrecy(job, event, config.settings)
     return Outgoing(job, event, body, config, found[suppression_key], found[holds.KEY] or Holds(), content)
