@@ -1,5 +1,6 @@
 """What the overview asks someone to look into."""
 
+from tests.harness import ses
 from tests.harness.admin import Person
 from tests.harness.example import OWNER, VISITOR
 from tests.harness.faults import UNREACHABLE, calling
@@ -55,3 +56,22 @@ def test_a_notification_that_the_owners_server_defers_is_shown_until_it_is_deliv
     assert len(postfach.cli("mails", "list", "system", "--status", "sent")) == 2
     postfach.report(mails[OWNER], "Delivery")
     assert CALM in overview(postfach)
+
+
+def test_a_notification_that_stays_throttled_is_shown(postfach):
+    postfach.ses.script = [ses.THROTTLE] * 9
+    postfach.submit()
+    postfach.run()
+    postfach.wait(60)
+    assert CALM in overview(postfach)
+    postfach.wait(300)
+    assert "<strong>1</strong> deferred" in overview(postfach)
+
+
+def test_looking_for_deferred_mail_reads_no_other_waiting_mail(postfach):
+    postfach.submit()
+    postfach.prepare()
+    person = Person.invited(postfach)
+    postfach.calls.clear()
+    person.get("/admin/mails?show=deferred")
+    assert "mail#open" not in str(postfach.calls)

@@ -1,6 +1,8 @@
 """A mail to one recipient: what is to go where, and what became of it. Its job holds its state."""
 
+from datetime import timedelta
 from enum import StrEnum
+from itertools import pairwise
 from typing import Any
 
 from msgspec import field
@@ -9,6 +11,7 @@ from postfach.domain import mail_types
 from postfach.domain.address import Address
 from postfach.domain.job import Job
 from postfach.domain.mail_types import MailType
+from postfach.domain.outcome import Verdict
 from postfach.domain.submission import File
 from postfach.domain.values import Record, Value
 
@@ -86,7 +89,7 @@ class MailFilter(StrEnum):
     FAILED = "failed"
     CANCELED = "canceled"
     BOUNCED = "bounced"
-    # The provider has put it off more than once, or has reported that the recipient's server does.
+    # The provider has put it off more than once or for minutes, or has reported that the recipient's server does.
     DEFERRED = "deferred"
 
     def matches(self, job: MailJob) -> bool:
@@ -94,9 +97,17 @@ class MailFilter(StrEnum):
             case MailFilter.BOUNCED:
                 return job.payload.undelivered
             case MailFilter.DEFERRED:
-                keeps_retrying = job.retry_count > 1 and not (job.finished or job.held)
-                return keeps_retrying or job.payload.delivery is Delivery.DELAYED
+                is_put_off = (job.retry_count > 1 or _is_throttled_for_long(job)) and not (job.finished or job.held)
+                return is_put_off or job.payload.delivery is Delivery.DELAYED
         return job.shown_status == self
+
+
+def _is_throttled_for_long(job: MailJob) -> bool:
+    """Of a run of throttled attempts, a job keeps the first and the latest."""
+    return any(
+        first.verdict is Verdict.THROTTLED and latest.at - first.at > timedelta(minutes=5)
+        for first, latest in pairwise(job.attempts[-2:])
+    )
 
 
 class Body(Record):

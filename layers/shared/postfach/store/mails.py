@@ -9,7 +9,7 @@ from postfach.domain import ids
 from postfach.domain.event import Event
 from postfach.domain.holds import Probed
 from postfach.domain.job import Status, event_of
-from postfach.domain.mail import Body, Delivery, MailFilter, MailJob
+from postfach.domain.mail import Body, MailFilter, MailJob
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.store import contents, due, events, listing, scope_configs, table
 from postfach.store.listing import Window
@@ -17,13 +17,13 @@ from postfach.store.table import BatchGet, Delete, Key, Put, Write
 
 BODY_KEY_PREFIX = "body#"
 # Coarser than the status, as each change costs two index writes.
-_STATUS_KEYS = ("scheduled", "open", "sent", "delayed", "bounced", "failed", "canceled")
-# The status keys that each filter reads. The others read `open`.
+_STATUS_KEYS = ("scheduled", "open", "sent", "deferred", "bounced", "failed", "canceled")
+# The status keys that each filter reads. The others read `open` and `deferred`.
 _FILTERED: dict[MailFilter | None, tuple[str, ...]] = {
     None: _STATUS_KEYS,
     MailFilter.SCHEDULED: ("scheduled",),
-    MailFilter.SENT: ("sent", "delayed", "bounced"),
-    MailFilter.DEFERRED: ("open", "delayed"),
+    MailFilter.SENT: ("sent", "deferred", "bounced"),
+    MailFilter.DEFERRED: ("deferred",),
     MailFilter.BOUNCED: ("bounced",),
     MailFilter.FAILED: ("failed",),
     MailFilter.CANCELED: ("canceled",),
@@ -105,7 +105,7 @@ def delete_body(job: MailJob) -> Write:
 
 
 def newest(scope: Scope, window: Window, wanted: MailFilter | None = None) -> Iterator[MailJob]:
-    listed_as = _FILTERED.get(wanted, ("open",))
+    listed_as = _FILTERED.get(wanted, ("open", "deferred"))
     # All but sent mail is rare, and quicker to find by its status than among its owner's.
     if scope == SYSTEM or "sent" not in listed_as:
         found = listing.by_status(scope, window, [f"mail#{name}" for name in listed_as])
@@ -116,12 +116,15 @@ def newest(scope: Scope, window: Window, wanted: MailFilter | None = None) -> It
 
 def unsent(scope: Scope) -> Iterator[MailJob]:
     """Scheduled, open and failed jobs. One that is sent while the list is read may be among them."""
-    return listing.fetch(listing.by_status(scope, Window(), ["mail#scheduled", "mail#open", "mail#failed"]), key)
+    return listing.fetch(
+        listing.by_status(scope, Window(), [f"mail#{name}" for name in ("scheduled", "open", "deferred", "failed")]),
+        key,
+    )
 
 
 def _status_key(job: MailJob) -> str:
     if job.payload.undelivered:
         return "bounced"
-    if job.payload.delivery is Delivery.DELAYED:
-        return "delayed"
+    if MailFilter.DEFERRED.matches(job):
+        return "deferred"
     return job.shown_status if job.finished or job.is_scheduled else "open"
