@@ -124,3 +124,13 @@ def test_only_its_own_admin_cancels_a_mail_on_its_page(postfach, role, scope, st
     assert ("Cancel this mail" in person.get(page).text) == (status == 303)
     assert person.post(f"{page}/cancel").status == status
     assert len(postfach.wait(DAY)) == (0 if status == 303 else 2)
+
+
+def test_a_bulk_retry_passes_over_the_failed_mail_of_a_revoked_key(postfach, leaked):
+    postfach.run()
+    postfach.configure()
+    postfach.wait(DAY)
+    postfach.cli("api-keys", "revoke", leaked)
+    postfach.configure(SHOP)
+    assert "Passed over: 2, as its API key is revoked" in postfach.printed("mails", "retry", "--all-failed", "acme")
+    assert len(postfach.wait()) == 1

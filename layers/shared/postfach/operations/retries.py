@@ -18,7 +18,7 @@ from postfach.domain.mail import MailFilter, MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import mail_log, submissions
-from postfach.store import accounts, events, mails, retry_on_conflict, scope_configs, suppressions
+from postfach.store import access, accounts, events, mails, retry_on_conflict, scope_configs, suppressions
 from postfach.store.listing import Window
 
 # An enquiry is worth hearing of at any age. Other mail is soon out of date.
@@ -34,6 +34,7 @@ class Obstacle(Enum):
     NOT_IN_NOTIFY = "its recipient is no longer in notify. Say with --to who is to get it"
     ACCOUNT_MOVED = "its account has left that address. Send the event again"
     UNCONFIRMED = "it may have arrived. Retry it by its id if it has not"
+    KEY_REVOKED = "its API key is revoked. Retry it by its id if it is the application's own"
     TOO_OLD = "it failed too long ago. --since reaches further back"
     NOT_A_NOTIFICATION = "--to moves only notifications"
     OTHER_RECIPIENT = "its recipient is not the one in --was"
@@ -92,7 +93,8 @@ def retry_once(actor: Actor, mail_id: str, to: Address | None, seen_round: int |
 def retry_failed(
     actor: Actor, scope: Scope, selection: Selection, dry_run: bool, advance: Callable[[], None] = lambda: None
 ) -> Retried:
-    failed = [(job, _unselected(job, selection)) for job in mail_log.newest(actor, scope, Window(), MailFilter.FAILED)]
+    revoked = {key.id for key in access.api_keys() if key.revoked_at}
+    failed = [(job, _unselected(job, selection, revoked)) for job in mail_log.newest(actor, scope, Window(), MailFilter.FAILED)]
     chosen = [job for job, obstacle in failed if not obstacle]
     if selection.to:
         _require_one_owner(chosen)
@@ -108,13 +110,15 @@ def retry_failed(
     return retried
 
 
-def _unselected(job: MailJob, selection: Selection) -> Obstacle | None:
+def _unselected(job: MailJob, selection: Selection, revoked_keys: set[str]) -> Obstacle | None:
     for_staff = job.payload.type.for_staff
     since = selection.since or (None if for_staff else clock.now() - _RECENT)
     if selection.to and not for_staff:
         return Obstacle.NOT_A_NOTIFICATION
     if job.reason is FailureReason.UNCONFIRMED and not selection.to:
         return Obstacle.UNCONFIRMED
+    if job.payload.key in revoked_keys:
+        return Obstacle.KEY_REVOKED
     if selection.was and selection.was.digest != job.payload.to.digest:
         return Obstacle.OTHER_RECIPIENT
     return Obstacle.TOO_OLD if since and job.missed_at and job.missed_at < since else None
