@@ -173,3 +173,13 @@ def test_whether_its_content_is_kept_is_decided_when_it_leaves(postfach):
     postfach.configure(SHOP)
     assert len(postfach.wait(DAY)) == 1
     assert "PRIVATE" not in postfach.dump()
+
+
+def test_a_restore_says_which_stopped_mail_only_its_application_can_send_anew(postfach, back_up, empty, set_template):
+    set_template("acme", "voucher", "<p>{{ code }}</p>")
+    mail = postfach.compose(html=None, template={"id": "voucher", "variables": {"code": "X1"}}, scheduled_at="in 1 day")
+    postfach.run()
+    arguments = back_up()
+    said = empty().printed("restore", *arguments)
+    assert f"its application must send it anew: postfach --local mails show {mail}" in said
+    assert "mails retry" not in said

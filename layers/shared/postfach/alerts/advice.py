@@ -65,7 +65,9 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
         "A scheduled mail's time has come, but a restore has stopped it",
         [
             _Step("See what the restore has stopped", "mails retry --all-failed {tenant} --dry-run"),
-            _Step("Unless the old stack has sent it, send it", _RETRY.command),
+            _Step(
+                "Unless the old stack has sent it, send it (one that held a code needs a new request)", _RETRY.command
+            ),
         ],
     ),
     AlertKind.CRASHED: ("A mail crashed the preparer five times", [_DOCTOR, _RETRY]),

@@ -65,12 +65,18 @@ def read(
             lambda: spinner()(),
         )
     command, keys = target.command, ", ".join(restored.keys_left_out)
+    wiped = set(restored.wiped_mails)
+    retriable = [one for one in restored.stopped_mails if one not in wiped]
     lines = [
         f"Restored. Items: {restored.items:,}, files: {restored.files:,}. Invite the admin's users again.",
-        *(f"Was under way, and may have gone out: {command(f'mails retry {one}')}" for one in restored.stopped_mails),
+        *(f"Was under way, and may have gone out: {command(f'mails retry {one}')}" for one in retriable),
+        *(
+            f"Held a code or the like, so its application must send it anew: {command(f'mails show {one}')}"
+            for one in wiped
+        ),
         *(f"Was not yet handled: {command(f'submissions release {one}')}" for one in restored.stopped_events),
     ]
-    if restored.stopped_mails:
+    if retriable:
         lines.append("A scheduled mail that you retry keeps its time. You are alerted if that time comes first.")
     if restored.files:
         lines.append("Links to files in earlier mails do not work here. The files are in the admin.")

@@ -13,12 +13,13 @@ from typing import IO, BinaryIO
 import pyrage
 
 from postfach import clock
+from postfach.domain import mail_jobs
 from postfach.domain.access import ApiKey
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.job import FailureReason, Job
-from postfach.domain.mail import Mail
+from postfach.domain.mail import Mail, MailJob
 from postfach.domain.rules import Rules
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import ScopeConfig
@@ -39,6 +40,8 @@ class Restored(Value):
     # What was under way when the backup was made, and now waits for a retry or a release.
     stopped_mails: list[str]
     stopped_events: list[str]
+    # Among the stopped mails, those that held a code or the like, which no backup keeps.
+    wiped_mails: list[str]
     # The ids of the API keys and webhooks that were not brought back.
     keys_left_out: list[str]
 
@@ -49,7 +52,7 @@ class _Contents:
     counts: dict[str, int] = field(default_factory=lambda: {"items": 0, "files": 0})
     events: set[str] = field(default_factory=set)
     needed: set[Place] = field(default_factory=set)
-    stopped_mails: list[str] = field(default_factory=list)
+    stopped_mails: list[MailJob] = field(default_factory=list)
     stopped_events: list[str] = field(default_factory=list)
     # Composed mails that had no jobs yet.
     stopped_compositions: list[str] = field(default_factory=list)
@@ -62,7 +65,7 @@ class _Contents:
         self.needed |= table_scan.needed_by(row.record)
         match record := row.record:
             case Job(payload=Mail(), reason=FailureReason.RESTORED):
-                self.stopped_mails.append(record.id)
+                self.stopped_mails.append(record)
             case Event():
                 self.events.add(record.id)
                 stopped = self.stopped_compositions if record.is_stopped and record.composition else self.stopped_events
@@ -110,9 +113,12 @@ def restore(
         idempotency.delete(begun)
     left_out_ids = [key.id for key in left_out]
     if done.revision:
-        return Restored(len(new_keys) + len(webhooks) - len(left_out), 0, [], [], left_out_ids)
+        return Restored(len(new_keys) + len(webhooks) - len(left_out), 0, [], [], [], left_out_ids)
     items, files = contents.counts.values()
-    return Restored(items, files, contents.stopped_mails, contents.stopped_events, left_out_ids)
+    wiped = [job.id for job in contents.stopped_mails if mail_jobs.is_content_gone(job, clock.now())]
+    return Restored(
+        items, files, [job.id for job in contents.stopped_mails], contents.stopped_events, wiped, left_out_ids
+    )
 
 
 def _marker(name: str, backup: str) -> IdempotencyRecord:
@@ -136,7 +142,7 @@ def _write(
             bucket.put(line["event"], line["number"], base64.b64decode(line["base64"]))
     for event in contents.stopped_compositions:
         application_jobs.stop(event)
-        contents.stopped_mails += [job.id for job in mails.of_event(event)]
+        contents.stopped_mails += mails.of_event(event)
 
 
 def _decrypt(source: BinaryIO, identity: str, plain: IO[bytes]) -> None:

@@ -94,7 +94,10 @@ def retry_failed(
     actor: Actor, scope: Scope, selection: Selection, dry_run: bool, advance: Callable[[], None] = lambda: None
 ) -> Retried:
     revoked = {key.id for key in access.api_keys() if key.revoked_at}
-    failed = [(job, _unselected(job, selection, revoked)) for job in mail_log.newest(actor, scope, Window(), MailFilter.FAILED)]
+    failed = [
+        (job, _unselected(job, selection, revoked))
+        for job in mail_log.newest(actor, scope, Window(), MailFilter.FAILED)
+    ]
     chosen = [job for job, obstacle in failed if not obstacle]
     if selection.to:
         _require_one_owner(chosen)
