@@ -25,3 +25,5 @@ def migrate(event_id: str) -> None:
     # 0.2.0 made a scheduled mail's jobs only when its time had come.
     elif event.scheduled_at and event.state is EventState.RECEIVED:
         application_jobs.save(event, *application_jobs.load(event))
+    elif event.scheduled_at and event.is_stopped:
+        application_jobs.stop(event_id)

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from postfach import topology
+from postfach.domain import event_lifecycle
+from postfach.store import events
 from tests.harness.deployment import Deployment
 from tests.store.old_tables import put_items, within
 
@@ -91,3 +93,9 @@ def test_no_copy_goes_out_of_a_mail_whose_addressee_0_2_0_has_erased(old):
     assert sent_to(old.wait(DAY), "archive") == []
     assert last_event(old, "addressee erased") == "canceled"
     assert [key for key in old.files() if key.startswith(EVENTS["addressee erased"])] == []
+
+
+def test_scheduled_mail_that_a_restore_of_0_2_0_has_stopped_is_listed_before_its_time(old):
+    events.save(event_lifecycle.stop(events.get(EVENTS["scheduled"])))
+    old.wait()
+    assert [mail["reason"] for mail in old.cli("mails", "show", EVENTS["scheduled"])["mails"]] == ["restored"] * 2

@@ -108,9 +108,9 @@ def _submission_ids(scope: Scope, window: Window, states: Sequence[InboxState]) 
 
 
 def unhandled() -> Iterator[Event]:
-    """Of every scope, those that wait for the handler, whenever they are due."""
+    """Of every scope, those that the handler has yet to look at, whenever they are due."""
     waiting = (one for queue in due.EVENTS.values() for one in due.ids(queue, None))
-    return (event for event in get_many(waiting) if event.state is EventState.RECEIVED)
+    return (event for event in get_many(waiting) if event.state is EventState.RECEIVED or event.is_stopped)
 
 
 def unmigrated_ids() -> Iterator[str]:
