@@ -42,11 +42,11 @@ def plan(
 
 
 def plan_digest(event: Event, digest: Digest, settings: Settings, now: datetime) -> Plan:
-    readers = set[str]().union(*(readers for _, readers in digest_store.entries(event.id, settings)))
+    general = {to.digest for to in settings.notify}
+    readers = set[str]().union(*(routed or general for _, routed in digest_store.entries(event.id, settings)))
     staff = [to for to in settings.staff if to.digest in readers]
     period = {"since": digest.since.isoformat(), "until": digest.until.isoformat()}
     data = period | {"limit": settings.notifications_per_hour}
-    general = {to.digest for to in settings.notify}
     jobs = [
         _to_staff(to, event, digest.template, settings, now, **data, only_routed=to.digest not in general)
         for to in staff

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
@@ -24,9 +23,12 @@ _EXCERPT = 120
 
 
 def of(job: MailJob, settings: Settings, own_url: str) -> dict[str, Any]:
-    theirs = _entries_for(job, settings)
-    ranked = list(islice(theirs, _MAX_RANKED))
-    chosen, count = digests.likeliest_real(ranked), len(ranked) + sum(1 for _ in theirs)
+    count, ranked = 0, list[DigestEntry]()
+    for entry, may_be_listed in _entries_for(job, settings):
+        count += 1
+        if may_be_listed and len(ranked) < _MAX_RANKED:
+            ranked.append(entry)
+    chosen = digests.likeliest_real(ranked)
     now, period = clock.now(), job.payload.data
     readable = (event for event in events.get_many(chosen) if event.is_readable(now))
     posts = [event for event in readable if event.submission and not event.submission.is_known_spam]
@@ -52,15 +54,19 @@ def of(job: MailJob, settings: Settings, own_url: str) -> dict[str, Any]:
     }
 
 
-def _entries_for(job: MailJob, settings: Settings) -> Iterator[DigestEntry]:
-    """Each reader hears of the posts that are theirs. Whoever it is sent on to stands in for its first reader."""
+def _entries_for(job: MailJob, settings: Settings) -> Iterator[tuple[DigestEntry, bool]]:
+    """A reader's posts, each with whether it may be listed. Whoever a digest is sent on to stands in for its reader."""
     reader = recipients.of_attempt(job, job.attempts[0]).digest if job.attempts else job.payload.to.digest
     has_left = reader not in {to.digest for to in settings.staff}
-    was_in_notify = not job.payload.data.get("only_routed")
-    for entry, readers in digest_store.entries(job.event, settings):
-        was_theirs = reader in entry.routed_to if entry.routed_to else was_in_notify
-        if was_theirs if has_left else reader in readers:
-            yield entry
+    is_general = (
+        not job.payload.data.get("only_routed") if has_left else reader in {to.digest for to in settings.notify}
+    )
+    for entry, routed in digest_store.entries(job.event, settings):
+        if reader in (entry.routed_to if has_left else routed):
+            yield entry, True
+        # A post whose route has gone was not meant for `notify`, which hears only that there is one.
+        elif is_general and not routed:
+            yield entry, not entry.routed_to
 
 
 def _post(event: Event, submission: Submission, inbox: str) -> dict[str, Any]:

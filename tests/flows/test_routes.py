@@ -131,3 +131,12 @@ def test_a_routes_digest_that_is_sent_on_to_its_new_address_lists_the_routes_pos
     mails = postfach.wait()
     assert readers_of(mails, "My salary") == [SALES]
     assert readers_of(mails, "An offer") == [OWNER]
+
+
+def test_a_post_whose_route_has_gone_is_counted_for_the_owner_and_not_shown(postfach):
+    withhold_an_offer_and_an_application(postfach)
+    postfach.configure(routes=[{"field": "topic", "equals": "Careers", "notify": [SALES]}], notifications_per_hour=1)
+    (digest,) = postfach.wait(3700)[1:]
+    assert digest.to == OWNER
+    assert "email: 2" in digest.text
+    assert "My salary" not in digest.text

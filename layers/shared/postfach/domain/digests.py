@@ -39,10 +39,10 @@ class DigestEntry(Record):
     # The digests of the addresses that its routes named.
     routed_to: tuple[str, ...] = ()
 
-    def readers(self, settings: Settings, fields: Fields) -> set[str]:
-        """The hashes of those who hear of the post. Only if no route is left for it are they the general `notify`."""
+    def routed_readers(self, settings: Settings, fields: Fields) -> set[str]:
+        """The hashes of those whom its routes name now, or else of those whom they named and who are still staff."""
         still_staff = [to for to in settings.staff if to.digest in self.routed_to] if self.routed_to else []
-        return {to.digest for to in settings.routed(fields) or still_staff or settings.notify}
+        return {to.digest for to in settings.routed(fields) or still_staff}
 
 
 def open_digest(kind: MailType, post: Event, config: ScopeConfig, now: datetime) -> Event:

@@ -22,12 +22,12 @@ def delete_entry(digest: str, event: str) -> Write:
 
 
 def entries(digest: str, settings: Settings) -> Iterator[tuple[DigestEntry, set[str]]]:
-    """Oldest first, each with its readers. A post that was routed is read, as its route may have changed."""
+    """Oldest first, each with its routes' readers. A routed post is read, as its route may have changed."""
     stored = (item.record(DigestEntry) for item in table.items(events.partition(digest), _PREFIX))
     while batch := list(islice(stored, _BATCH)):
         routed = events.get_many(entry.event for entry in batch if entry.routed_to)
         fields = {event.id: event.submission.fields for event in routed if event.submission}
-        yield from ((entry, entry.readers(settings, fields.get(entry.event, ()))) for entry in batch)
+        yield from ((entry, entry.routed_readers(settings, fields.get(entry.event, ()))) for entry in batch)
 
 
 def key(digest: str, event: str) -> Key[DigestEntry]:
