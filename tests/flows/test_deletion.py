@@ -1,5 +1,7 @@
 """Deleting a form or a site leaves what is beside it."""
 
+from unittest import mock
+
 import pytest
 
 from postfach.domain import config
@@ -143,3 +145,9 @@ def test_a_last_post_that_is_not_mailed_in_time_stops_the_deletion_and_the_form_
         postfach.cli("sites", "delete", "acme/www", "--yes")
     postfach.submit()
     postfach.send("password.changed")
+
+
+def test_a_deletion_that_is_interrupted_while_it_waits_leaves_the_form_open(postfach):
+    with mock.patch.object(postfach.clock, "sleep", side_effect=KeyboardInterrupt), pytest.raises(Refused):
+        postfach.cli("forms", "delete", "acme/www/contact", "--yes")
+    assert postfach.post({"message": "Hello"}).status == 200

@@ -96,16 +96,19 @@ def delete(
 
 
 def _close_forms(actor: Actor, scope: Scope, form_cache_seconds: int, force: bool) -> None:
-    """Opens them again and raises `Unannounced` if one of their posts, the last ones included, would be lost."""
-    for form in _forms(scope):
-        scope_configs.save(replace(form, settings=replace(form.settings, active=False)), over=form)
-    # A warm function knows a form for some time yet. What it accepts meanwhile is mailed as usual.
-    clock.sleep(form_cache_seconds + _IN_FLIGHT_SECONDS)
-    if not force and (enquiries := unannounced.within(actor, scope)):
+    """Raises `Unannounced` if a post would be lost. The forms are then open again, as after any interruption."""
+    try:
+        for form in _forms(scope):
+            scope_configs.save(replace(form, settings=replace(form.settings, active=False)), over=form)
+        # A warm function knows a form for some time yet. What it accepts meanwhile is mailed as usual.
+        clock.sleep(form_cache_seconds + _IN_FLIGHT_SECONDS)
+        if not force and (enquiries := unannounced.within(actor, scope)):
+            raise Unannounced(enquiries)
+    except BaseException:
         declared = {one.scope: one for one in inherit(one.declared for one in scope_configs.within(scope.tenant))}
         for form in _forms(scope):
             scope_configs.save(declared[form.scope], over=form)
-        raise Unannounced(enquiries)
+        raise
 
 
 def _remove_access(actor: Actor, scope: Scope, pool: UserPool) -> None:
