@@ -72,3 +72,12 @@ def test_a_second_click_on_send_again_is_no_error_and_no_second_copy(postfach, a
         if sent_between:
             postfach.wait()
     assert [mail.to for mail in postfach.wait()] == [OWNER]
+
+
+def test_the_search_finds_the_id_that_the_api_gave_and_takes_any_text_like_one(postfach, admin):
+    postfach.submit()
+    event = postfach.send("password.changed")
+    postfach.run()
+    postfach.clock.sleep(1)
+    assert [mail["event"] for mail in postfach.cli("mails", "list", "acme", "--search", event.lower())] == [event]
+    assert admin.get(f"/admin/mails?q=7{'z' * 25}").status == 200

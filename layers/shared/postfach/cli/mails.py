@@ -28,14 +28,16 @@ def list_mails(
     status: MailFilter | None = None,
     to: Annotated[str | None, typer.Option(help="Only mail that went to this address.")] = None,
     tag: Annotated[str | None, typer.Option(metavar="NAME=VALUE", help="Only composed mail with this tag.")] = None,
+    search: Annotated[str, typer.Option(help="A part of a recipient's address, a tag, or the API's id.")] = "",
     bounced: Annotated[bool, typer.Option("--bounced", help="Only bounces and complaints.")] = False,
     since: Since = None,
     limit: Limit = None,
 ) -> None:
     """List the mails, newest first."""
     actor = target.connect()
-    window = Window(arguments.moment(since, clock.now()))
+    window = mail_log.narrowed(Window(arguments.moment(since, clock.now())), search)
     found = mail_log.newest(actor, arguments.scope(scope), window, MailFilter.BOUNCED if bounced else status)
+    found = (job for job in found if mail_log.matches(job, search) and (not status or status.matches(job)))
     if tag:
         found = (job for job in found if mail_log.has_tag(job, tag))
     if recipient := arguments.address(to):

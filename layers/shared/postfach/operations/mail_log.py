@@ -66,10 +66,10 @@ def kept_body(job: MailJob, bucket: Bucket) -> Body | None:
 
 def narrowed(window: Window, search: str) -> Window:
     """Ids sort by time, so a search for one need not read the newer mails."""
-    if not ids.EVENT_ID.fullmatch(search.upper()):
+    if not ids.EVENT_ID.fullmatch(event_id := search.upper()) or event_id > ids.first_at(clock.now()):
         return window
     # A job's id is its event's with a hyphen and more, and so sorts below this.
-    return replace(window, since=ids.time_of(search.upper()), before=f"{search.upper()}.")
+    return replace(window, since=ids.time_of(event_id), before=f"{event_id}.")
 
 
 def matches(job: MailJob, search: str) -> bool:
