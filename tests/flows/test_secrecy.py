@@ -53,13 +53,11 @@ HARMLESS = [
     '<a href="{{ site.url }}/login/{{ code }}" title="{{ code }}">Log in</a>',
     f'{PIXEL}<a href="{EVIL}/{{{{ name }}}}">Example.com</a>:{{{{ code }}}}',
     f"{{% if ip %}}{PIXEL}{{% endif %}} {{{{ device | upper }}}}",
-    f'{PIXEL}{{% if location == "Köln" %}}<p>Alaaf!</p>{{% endif %}}',
     f'{PIXEL}{{% for digit in code %}}<span style="border: 1px solid">{{{{ digit }}}}</span>{{% endfor %}}',
     f"<style>p {{ background: url({EVIL}/paper.png) }}</style><!--[if mso]><b>{{{{ code }}}}</b><![endif]-->",
     f"<style>@media screen {{ .sm\\:wide {{ width: 100% }} }} @import url({ORIGIN}/mail.css);</style>",
     f'<style>@media screen {{ a[href^="tel"] {{ color: red }} p {{ background: url({EVIL}/paper.png) }} }}</style>',
     '<a href="acmeapp://login?code={{ code }}">Open the app</a>',
-    f'{PIXEL}{{% for digit in code ~ code %}}{{{{ "·" if digit == "0" else digit }}}}{{% endfor %}}',
 ]
 
 
@@ -89,7 +87,7 @@ def test_a_template_that_could_leak_a_code_is_refused_and_a_stored_one_is_not_us
     assert "template failed" in postfach.alerts[0]
 
 
-def test_the_sites_own_links_ordinary_data_and_words_that_depend_on_a_secret_stay_free(postfach, set_template):
+def test_the_sites_own_links_ordinary_data_and_filtered_secrets_stay_free(postfach, set_template):
     for harmless in HARMLESS:
         set_template("acme", "two_factor_code", "<p>{{ code }}</p>" + harmless, "Ours {{ code }}")
         assert code_mail(postfach).subject == "Ours 482913", harmless
@@ -155,12 +153,12 @@ def test_an_applications_link_may_be_used_whole_and_in_no_other_way(postfach, se
 
 
 def test_an_applications_links_and_texts_may_be_shown_in_the_usual_ways(postfach, set_template):
-    item = '{% if one.image != "" %}<img src="{{ one.image }}">{% endif %}{{ " (gift)" if one.code == "GIFT" }}'
+    item = '{% if one.image != "" %}<img src="{{ one.image }}">{% endif %}{{ " (gift)" if one.code else "" }}'
     html = '<a href="{{ file }}">File</a> {{ comment }} {{ comment | truncate(45) }}'
     set_template(
         "acme",
         "order",
-        f"{PIXEL}{html}{{% for one in items %}}{item}{{% endfor %}}".replace('"GIFT"', '"GIFT" else ""'),
+        f"{PIXEL}{html}{{% for one in items %}}{item}{{% endfor %}}",
     )
     data = {
         "file": "https://files.example.net/Invoice 2041.pdf",

@@ -14,7 +14,7 @@ from postfach.domain.scope import Scope
 from postfach.domain.templates import RenderContext, Template, Version
 from postfach.operations import scopes
 from postfach.rendering import trial
-from postfach.rendering.problems import Cause, TemplateProblem
+from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.translator import BUILT_IN_LANGUAGES
 from postfach.store import scope_configs
 
@@ -44,7 +44,7 @@ def _leaking(context: RenderContext, tags: list[str]) -> Iterator[tuple[str, Tem
         try:
             trial.check_secrecy(context, name, tags, clock.now())
         except TemplateProblem as problem:
-            if problem.cause is Cause.LEAKS:
+            if problem.is_leak:
                 yield name, problem
 
 

@@ -24,6 +24,10 @@ class Cause(Enum):
     TOO_COSTLY = "It loops or writes more than a mail may."
     FAILED = "It fails: {}"
     LEAKS = "A code or login link could reach a host outside the site's origins, through {}."
+    ASKS_SECRET = (
+        "A code or login link could reach a host outside the site's origins if a template asked about its value. "
+        "Ask only whether it is there, as in {}, and loop only over it as it is."
+    )
 
 
 class TemplateProblem(Invalid):
@@ -34,6 +38,10 @@ class TemplateProblem(Invalid):
 
     def __str__(self) -> str:
         return self._placed(self.cause.value.format(self.detail))
+
+    @property
+    def is_leak(self) -> bool:
+        return self.cause in (Cause.LEAKS, Cause.ASKS_SECRET)
 
     @property
     def without_detail(self) -> str:

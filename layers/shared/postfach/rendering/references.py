@@ -7,18 +7,13 @@ wherever it stands: whichever tags a program sees, they are among these.
 import html
 import re
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 from postfach.domain.origin import is_within
 
-_BLANK = r"\t\n\f\r "
-_ATTRIBUTE = (
-    rf"([^{_BLANK}/>][^{_BLANK}/>=]*+)"
-    rf"""(?:[{_BLANK}]*+=[{_BLANK}]*+("[^"]*+"|'[^']*+'|(?!["'])[^{_BLANK}>]*+)|(?![{_BLANK}]*+=))"""
-)
-_NEXT_ATTRIBUTE = re.compile(rf"[{_BLANK}/]*+{_ATTRIBUTE}")
-_TAG_START = re.compile(rf"</?([a-z][^{_BLANK}/>]*+)", re.IGNORECASE | re.ASCII)
-_TAG_END = re.compile(rf"[{_BLANK}/]*+>")
+_BEFORE_TAG = re.compile(r"(?=</?[a-zA-Z])")
+_COMMENT_EDGE = re.compile(r"<!|<\?|--!?>")
+# Decoding an escape swallows the digits that follow it, and a placeholder is digits.
+_NUMERIC_ESCAPE = re.compile(r"(?:&#x?|\\)[0-9a-f]++", re.IGNORECASE)
 _SHEET = re.compile(r"<style\b.*?(?:</style[\s/>]|\Z)", re.IGNORECASE | re.DOTALL)
 _CSS_URL = re.compile(r"""url\(\s*["']?([^\s"'()\\]*+)["']?\s*\)""", re.IGNORECASE)
 _LOADS = re.compile(r"(?:url|image|image-set|src|expression)\(|@import", re.IGNORECASE)
@@ -28,7 +23,8 @@ _REMOTE_STYLE = re.compile(
     r"<link\b[^<>]*+>|@import\b(?>(?:\([^()<>]*+\)|[^;<>(){}])*);|@font-face\s*+\{[^{}<>]*+\}", re.I
 )
 _READS_CONTENT = re.compile(
-    r"""@import|@font-face|\[[^\][]{0,40}(href|src|alt|title|label)[^\][]{0,40}=(?!["']?(tel|sms|mailto):?["']?\])""",
+    r"""@import|@font-face|@container|:empty|:dir\(|"""
+    r"""\[[^\][]{0,40}(href|src|alt|title|label)[^\][]{0,40}=(?!["']?(tel|sms|mailto):?["']?\])""",
     re.IGNORECASE,
 )
 # A path or a fragment leads to no host, and neither does a link into an app, such as `acme://login`.
@@ -49,78 +45,79 @@ _WORDS = {"alt", "title", "aria-label"}
 # These can read a mail's text and send it on.
 _ACTIVE = {"script", "form", "iframe", "frame", "object", "embed", "base", "link"}
 _HIDING = {"style", "template", "textarea", "title", "noscript", "noembed", "noframes", "xmp", "plaintext", "select"}
+_DECIDING = {*_HIDING, "img", "svg", "math", "!"}
 _CHOOSING = {"picture", "source", "video", "audio"}
 _BREAKING = {"p", "br", "div", "td", "th", "tr", "li", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "table", "body"}
 
 
-class Tag(NamedTuple):
-    name: str
-    attributes: list[tuple[str, str]]
-    source: str
-    text: str
-
-
 class References:
-    def __init__(self, subject: str, markup: str, text: str, origins: Collection[str]) -> None:
+    def __init__(self, markup: str, text: str, origins: Collection[str]) -> None:
         self._origins = origins
-        # Links and pictures, in their order.
-        self.outside: list[str] = []
+        # What attributes and styles name on other hosts, and what a mail program makes a link of in the text.
+        self.urls: list[str] = []
+        self.links: list[str] = []
         # Other places that a mail program may act on, and where no secret belongs.
-        self.technical: list[str] = []
+        self.technical: list[str] = _NUMERIC_ESCAPE.findall(markup)
         # What could pass on a secret from anywhere in the mail.
         self.active: list[str] = []
-        self._styles_load = False
-        self._tags = self._read_tags(markup)
-        for tag in self._tags:
-            self._read_attributes(tag)
+        # Whether it can hang on the layout, and so on any tag, that something is loaded.
+        self.styles_load = False
+        self.has_comment = bool(_COMMENT_EDGE.search(markup))
+        self._outline: list[tuple[str, str]] = []
+        self._read_words(f"{text} {html.unescape(''.join(self._read_tags(markup)))}")
         sheets = [self._foreign_rules(_unescaped(html.unescape(sheet))) for sheet in _SHEET.findall(markup)]
         for sheet in sheets:
             self._read_style(sheet)
-        reading = (_READS_CONTENT.search(sheet) for sheet in sheets if self._styles_load)
-        self.active += [found[0] for found in reading if found]
-        shown = "".join(" " * (tag.name in _BREAKING) + tag.text for tag in self._tags if not _SHEET.match(tag.source))
-        for words in (subject, text, html.unescape(shown)):
-            self._read_words(words)
+        self.active += [found[0] for found in map(_READS_CONTENT.search, sheets) if found and self.styles_load]
 
-    @property
-    def structure(self) -> list[str]:
-        """The markup that decides whether a picture is loaded. Any tag can, once loading hangs on the layout."""
-        marks = []
-        for tag in self._tags:
-            if self._styles_load or tag.name in _HIDING or tag.name == "img":
-                kept = [f"{name}={value}" for name, value in tag.attributes if name not in _ONE_URL | _WORDS]
-                marks.append(" ".join([tag.source[: len(tag.name) + 2], *kept]))
-            marks += re.findall("<!|<\\?|--!?>", tag.source + tag.text)
-        return marks
+    def structure(self, of_all_tags: bool) -> list[str]:
+        """The markup that decides whether a picture is loaded."""
+        return [mark for name, mark in self._outline if of_all_tags or name in _DECIDING]
 
-    def _read_tags(self, markup: str) -> list[Tag]:
-        before, *pieces = re.split(r"(?=</?[a-zA-Z])", markup)
-        tags = [Tag("", [], "", before)]
+    def has(self, link: str) -> bool:
+        """Whether the text has this link, or one that goes on where this was cut off behind its host."""
+        link, is_cut = link.casefold(), "/" in link.replace("//", "")
+        return any(one.startswith(link) if is_cut else one == link for one in map(str.casefold, self.links))
+
+    def _read_tags(self, markup: str) -> Iterator[str]:
+        """Gives the text between the tags."""
+        # A mail without overrides needs no tokenizer, and its cold start is spared the import.
+        from turbohtml import tokenize
+
+        text, *pieces = _BEFORE_TAG.split(markup)
+        self._outline += [("!", edge) for edge in _COMMENT_EDGE.findall(text)]
+        yield text
         for number, piece in enumerate(pieces):
-            if not (tag := _tag(piece)):
+            if not (tag := next(tokenize(piece, capture_source=True), None)):
                 # It does not end before the next begins, so anything after it may be part of a URL.
-                self.outside.append("".join(pieces[number:]))
-                break
-            tags.append(tag)
-        return tags
+                self.urls.append("".join(pieces[number:]).strip())
+                return
+            name, source = tag.tag or "", tag.source or ""
+            self._read_attributes(name, dict(tag.attrs or ()))
+            self._outline += [("!", edge) for edge in _COMMENT_EDGE.findall(piece)]
+            yield "" if _SHEET.match(source) else " " * (name in _BREAKING) + piece[len(source) :]
 
-    def _read_attributes(self, tag: Tag) -> None:
-        values = dict(reversed(tag.attributes))
-        if tag.name in _ACTIVE and tag.attributes and not (tag.name == "link" and self._is_own(values.get("href", ""))):
-            self.active.append(f"<{tag.name}>")
-        self.active += ["<script>"] * (tag.name == "script") + [name for name in values if name.startswith("on")]
-        self._styles_load |= tag.name in _CHOOSING or "loading" in values
-        for name, value in tag.attributes:
+    def _read_attributes(self, tag: str, values: dict[str, str]) -> None:
+        if tag == "script" or (
+            tag in _ACTIVE and values and not (tag == "link" and self._is_own(values.get("href", "")))
+        ):
+            self.active.append(f"<{tag}>")
+        self.active += [name for name in values if name.startswith("on")]
+        self.styles_load |= tag in _CHOOSING or "loading" in values
+        kept = (name if name in _ONE_URL | _WORDS else f"{name}={value}" for name, value in values.items())
+        self._outline.append((tag, f"<{' '.join([tag, *kept])}>"))
+        self.technical += [tag, *values]
+        for name, value in values.items():
             if name in _ONE_URL:
-                self.outside += [] if self._is_own(value) else [value.strip()]
+                self.urls += [] if self._is_own(value) else [value.strip()]
             elif name == "style":
                 self._read_style(_unescaped(value))
             elif name in _WORDS:
                 self._read_words(value)
             elif name in _URLS or "//" in value or (name == "content" and "http-equiv" in values):
-                self.outside.append(value)
+                self.urls.append(value.strip())
             else:
-                self.technical += [name, value]
+                self.technical.append(value)
 
     def _foreign_rules(self, sheet: str) -> str:
         return _REMOTE_STYLE.sub(lambda rule: "" if _is_own_style(rule[0], self._origins) else rule[0], sheet)
@@ -128,14 +125,14 @@ class References:
     def _read_style(self, style: str) -> None:
         rest = _CSS_URL.sub(lambda url: "" if self._is_own(url[1]) else url[0], style)
         if _LOADS.search(rest):
-            self._styles_load = True
-            self.outside.append(rest)
+            self.styles_load = True
+            self.urls.append(rest.strip())
         else:
             self.technical.append(rest)
 
     def _read_words(self, words: str) -> None:
         for word in (word for word in words.split() if "." in word or ":" in word):
-            self.outside += [link.rstrip(_PUNCTUATION) for link in self._links(word)]
+            self.links += [link.rstrip(_PUNCTUATION) for link in self._links(word)]
 
     def _links(self, word: str) -> Iterator[str]:
         in_own_link = False
@@ -166,16 +163,3 @@ def _is_own_style(rule: str, origins: Collection[str]) -> bool:
 
 def _unescaped(css: str) -> str:
     return _CSS_ESCAPE.sub(lambda escape: escape[2] or chr(min(int(escape[1], 16), 0x10FFFF)), css)
-
-
-def _tag(piece: str) -> Tag | None:
-    start = _TAG_START.match(piece)
-    assert start
-    attributes, at = [], start.end()
-    while not (end := _TAG_END.match(piece, at)):
-        if not (attribute := _NEXT_ATTRIBUTE.match(piece, at)):
-            return None
-        value = attribute[2] or ""
-        attributes.append((attribute[1].lower(), html.unescape(value[1:-1] if value[:1] in ("'", '"') else value)))
-        at = attribute.end()
-    return Tag(start[1].lower(), attributes, piece[: end.end()], piece[end.end() :])

@@ -4,7 +4,7 @@ A mail that is a whole HTML document stays as it is.
 """
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +16,7 @@ from postfach.domain.templates import RenderContext, Template
 from postfach.domain.values import Value
 from postfach.rendering import branding, document, lookup, mime, plain_text, sandbox
 from postfach.rendering.formats import Formats
+from postfach.rendering.opaque import Secrets
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.run import Run
 from postfach.rendering.translator import Translator
@@ -26,9 +27,6 @@ _QUOTE = (
     '<p class="quiet" style="margin-top: 24px">{}</p><blockquote type="cite" '
     'style="margin: 0; padding-left: 12px; border-left: 3px solid #d9dee4; white-space: pre-wrap">{}</blockquote>'
 )
-
-
-NewRun = Callable[[Mapping[str, Any], Translator, Formats], Run]
 
 
 class Rendered(Value):
@@ -49,9 +47,12 @@ class Renderer:
         data: Mapping[str, Any],
         languages: tuple[str, ...],
         at: datetime,
-        new_run: NewRun = Run,
+        secrets: Secrets | None = None,
+        must_show: bool = True,
     ) -> None:
-        self._new_run = new_run
+        """With `secrets`, it renders a draft. Without `must_show`, a filter may change the code that a mail shows."""
+        self._secrets, self._must_show = secrets, must_show
+        data = secrets.conceal(dict(data)) if secrets else data
         self._context, self._name = context, name
         self._translator = Translator(context, languages, _keys(context, name))
         self._data = _labelled(data, self._translator) if "fields" in mail_types.of(name).variables else data
@@ -79,7 +80,7 @@ class Renderer:
             with part("subject"):
                 raise TemplateProblem(Cause.EMPTY)
         given = [one for one in mail_types.of(name).credentials if name == self._name and self._data[one]]
-        if given:
+        if given and self._must_show:
             _must_show(given[0], "html", [escape(self._data[one]) for one in given], filled.html)
             _must_show(given[0], "text", [str(self._data[one]) for one in given], filled.text)
         return filled
@@ -116,7 +117,7 @@ class Renderer:
             try:
                 filled = self.fill(name, candidate.template, content)
             except TemplateProblem as problem:
-                if candidate is candidates[-1]:
+                if candidate is candidates[-1] or problem.is_leak:
                     raise
                 self._fallbacks.append(f"{name} of {candidate.label}: {problem.without_detail}")
             else:
@@ -148,7 +149,7 @@ class Renderer:
 
     def _part(self, name: str, source: str, variables: dict[str, Any]) -> str:
         with part(name):
-            run = self._new_run(variables, self._translator, self._formats)
+            run = Run(variables, self._translator, self._formats, self._secrets)
             # U+0000 is dropped here already, so that the check for leaks reads the HTML as it will go out.
             return mime.without_nul(sandbox.compiled(source, html=name == "html").render(run)) if source else ""
 

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from jinja2 import Undefined
 
 from postfach.rendering.formats import Formats
+from postfach.rendering.opaque import Secret, Secrets
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.translator import Translator
 
@@ -19,8 +20,12 @@ _MAX_CPU_SECONDS = 1.0
 
 
 class Run:
-    def __init__(self, variables: Mapping[str, Any], translator: Translator, formats: Formats) -> None:
-        self.variables, self.formats, self._translator = variables, formats, translator
+    def __init__(
+        self, variables: Mapping[str, Any], translator: Translator, formats: Formats, secrets: Secrets | None
+    ) -> None:
+        self.variables, self.formats, self._translator, self.secrets = variables, formats, translator, secrets
+        self.output: list[str] = []
+        self._is_in_secret_loop = False
         self._steps = self._characters = 0
         self._ends = time.thread_time() + _MAX_CPU_SECONDS
 
@@ -32,12 +37,22 @@ class Run:
             raise TemplateProblem(Cause.TOO_COSTLY)
 
     def apply(self, operation: Callable[..., object], *arguments: Any, **named: Any) -> object:
-        """Every filter, calculation and lookup passes here."""
-        return operation(self, *arguments, **named)
+        """Every filter and calculation passes here. On a secret it is put off, and its result is as opaque."""
+        if operation is _join and not isinstance(arguments[0], Secret):
+            return self._opaque_if_secret(_join(self, *arguments, **named))
+        is_derived = isinstance(arguments[0], Secret) and arguments[0].derived
+        counts_items = operation is _length and not isinstance(arguments[0], Secret)
+        hands_on = operation is _unchanged or (operation is _default and not is_derived)
+        secrets = [] if hands_on or counts_items else list(filter(_holds_secret, (*arguments, *named.values())))
+        if not (self.secrets and secrets):
+            return operation(self, *arguments, **named)
+        self.secrets.is_transformed = True
+        self.secrets.is_rewritten |= operation is _replace or self.text(secrets).count(self.secrets.mark) > 1
+        return Secret(self.text(secrets[0]))
 
-    def searched(self, value: object) -> object:
-        """The right side of `in`."""
-        return value
+    def loop(self, loop: object) -> object:
+        """The variable `loop`, which in a loop over a secret knows that secret's length."""
+        return Secret("1") if self._is_in_secret_loop else loop
 
     def text(self, value: object) -> str:
         """Every text is paid for before it is joined to another, so none can outgrow the budget."""
@@ -46,11 +61,19 @@ class Run:
         return text
 
     def each(self, items: Any) -> Iterator[Any]:
+        """The body of a loop over a secret runs once, and is kept to be judged."""
+        if self.secrets and isinstance(items, Secret) and items:
+            start, outer = len(self.output), self._is_in_secret_loop
+            self._is_in_secret_loop = self.secrets.is_transformed = True
+            yield Secret(items.text)
+            self._is_in_secret_loop = outer
+            self.secrets.loop_bodies.append(self.text("".join(self.output[start:])))
+            return
         for item in () if items is None else items:
             self.spend()
             yield item
 
-    def translate(self, key: str, /, **given: object) -> str:
+    def translate(self, key: str, /, **given: object) -> str | Secret:
         def value_of(name: str) -> str:
             if name in given:
                 return self.text(given[name])
@@ -58,7 +81,16 @@ class Run:
                 raise TemplateProblem(Cause.PLACEHOLDER, f"{{{name}}}")
             return self.text(self.variables[name]["name"] if name in ("site", "tenant") else self.variables[name])
 
-        return self.text(self._translator.text(key, value_of))
+        return self._opaque_if_secret(self.text(self._translator.text(key, value_of)))
+
+    def _opaque_if_secret(self, text: str) -> str | Secret:
+        return Secret(text) if self.secrets and self.secrets.mark in text else text
+
+
+def _holds_secret(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_secret, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Secret)
 
 
 def _replace(run: Run, value: object, old: object, new: object) -> str:

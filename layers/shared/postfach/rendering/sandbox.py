@@ -19,6 +19,7 @@ from markupsafe import Markup, escape
 
 from postfach.domain.values import Value
 from postfach.rendering import grammar, syntax
+from postfach.rendering.opaque import Secret
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.run import FILTERS, MAX_OUTPUT, Run
 from postfach.rendering.samples import Blank
@@ -48,20 +49,20 @@ class Compiled(Value):
     shown: tuple[Use, ...]
 
     def render(self, run: Run) -> str:
-        pieces, length = [], 0
+        length = 0
         try:
             for piece in self.template.generate({**run.variables, "t": run.translate, "_run": run}):
                 if (length := length + len(piece)) > MAX_OUTPUT:
                     raise TemplateProblem(Cause.TOO_COSTLY)
                 # Half of a surrogate pair, which a template can spell, must fail here and not in the mail.
-                pieces.append(piece.encode())
+                run.output.append(piece.encode().decode())
         except TemplateProblem as problem:
             problem.line = _line_of(problem)
             raise
         except Exception as error:
             # Only the kind: the text of an error may quote a code.
             raise TemplateProblem(Cause.FAILED, type(error).__name__, _line_of(error)) from None
-        return b"".join(pieces).decode()
+        return "".join(run.output)
 
 
 @lru_cache(maxsize=256)
@@ -113,16 +114,15 @@ class _Sandbox(SandboxedEnvironment):
         )
         self.globals.clear()
         self.filters = {name: _filter(function) for name, function in FILTERS.items()}
-        self.filters["_each"] = _filter(Run.each)
-        self.filters["_compared"] = _filter(FILTERS["e"])
-        self.filters["_searched"] = _filter(Run.searched)
-        self.filters["_item"] = _filter(item)
-        self.filters["_concat"] = _filter(FILTERS["join"])
+        self.filters |= {"_each": _metered(Run.each), "_loop": _metered(Run.loop)}
+        self.filters |= {"_item": _metered(_item), "_asked": _metered(_asked)}
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         for operand in (left, right):
             if isinstance(operand, Blank | _Missing):
                 return operand
+        if operator == "+" and {type(left), type(right)} == {str, Secret}:
+            return context["_run"].apply(FILTERS["join"], [left, right])
         return context["_run"].apply(_calculate, operator, left, right)
 
 
@@ -134,10 +134,20 @@ def _calculate(run: Run, operator: str, left: Any, right: Any) -> object:
     return SandboxedEnvironment.default_binop_table[operator](left, right)
 
 
-def item(_run: Run, holder: Any, key: Any) -> Any:
+def _asked(_run: Run, value: object, of_presence: bool) -> object:
+    """What a comparison or a test is about."""
+    return value.refuse() if isinstance(value, Secret) and (value.derived or not of_presence) else value
+
+
+def _item(run: Run, holder: Any, key: Any) -> Any:
     """`holder.key` and `holder[key]`."""
+    _asked(run, key, of_presence=False)
+    if isinstance(holder, Secret) and (holder.derived or holder.is_blank):
+        return holder
     if isinstance(holder, Blank):
-        return Blank(f"{holder.name}.{key}")
+        # In a trial, nested data comes into being as it is looked up.
+        inner = Blank(f"{holder.name}.{key}")
+        return run.secrets.conceal(inner, key) if run.secrets else inner
     if isinstance(holder, LoopContext) and key in _LOOP_ATTRIBUTES:
         return getattr(holder, key)
     if isinstance(holder, dict) and key in holder:
@@ -150,35 +160,55 @@ def item(_run: Run, holder: Any, key: Any) -> Any:
 class _Meter(NodeTransformer):
     def visit_For(self, node: nodes.For) -> nodes.Node:  # noqa: N802
         self.generic_visit(node)
-        node.iter = nodes.Filter(node.iter, "_each", [], [], None, None, lineno=node.lineno)
+        node.iter = _through("_each", node.iter)
         return node
 
-    def visit_Operand(self, node: nodes.Operand) -> nodes.Node:  # noqa: N802
+    def visit_Name(self, node: nodes.Name) -> nodes.Node:  # noqa: N802
+        return _through("_loop", node) if (node.name, node.ctx) == ("loop", "load") else node
+
+    def visit_Compare(self, node: nodes.Compare) -> nodes.Node:  # noqa: N802
         self.generic_visit(node)
-        name = "_searched" if node.op in ("in", "notin") else "_compared"
-        node.expr = nodes.Filter(node.expr, name, [], [], None, None, lineno=node.expr.lineno)
+        of_presence = nodes.Const(all(operand.op in ("eq", "ne") for operand in node.ops))
+        node.expr = _through("_asked", node.expr, of_presence)
+        for operand in node.ops:
+            operand.expr = _through("_asked", operand.expr, of_presence)
+        return node
+
+    def visit_Test(self, node: nodes.Test) -> nodes.Node:  # noqa: N802
+        self.generic_visit(node)
+        node.node = _through("_asked", node.node, nodes.Const(node.name in ("defined", "undefined", "none")))
         return node
 
     def visit_Getattr(self, node: nodes.Getattr) -> nodes.Node:  # noqa: N802
         self.generic_visit(node)
-        return nodes.Filter(node.node, "_item", [nodes.Const(node.attr)], [], None, None, lineno=node.lineno)
+        return _through("_item", node.node, nodes.Const(node.attr))
 
     def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:  # noqa: N802
         self.generic_visit(node)
-        return nodes.Filter(node.node, "_item", [node.arg], [], None, None, lineno=node.lineno)
+        return _through("_item", node.node, node.arg)
 
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:  # noqa: N802
         self.generic_visit(node)
-        return nodes.Filter(nodes.List(node.nodes), "_concat", [], [], None, None, lineno=node.lineno)
+        return _through("join", nodes.List(node.nodes, lineno=node.lineno))
+
+
+def _through(name: str, value: nodes.Node, *arguments: nodes.Node) -> nodes.Filter:
+    return nodes.Filter(value, name, list(arguments), [], None, None, lineno=value.lineno)
 
 
 def _filter(function: Callable[..., object]) -> Callable[..., object]:
+    def applied(run: Run, *arguments: object, **named: object) -> object:
+        return arguments[0] if isinstance(arguments[0], Blank) else run.apply(function, *arguments, **named)
+
+    return _metered(applied)
+
+
+def _metered(function: Callable[..., object]) -> Callable[..., object]:
     # Taking the context also keeps Jinja from running a filter while it compiles.
     @jinja2.pass_context
     def metered(context: Context, *arguments: object, **named: object) -> object:
         run: Run = context["_run"]
-        blank = isinstance(arguments[0], Blank) and function not in (Run.each, item)
-        result = arguments[0] if blank else run.apply(function, *arguments, **named)
+        result = function(run, *arguments, **named)
         run.spend(len(result) if isinstance(result, str) else 0)
         return result
 

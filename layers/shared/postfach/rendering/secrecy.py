@@ -1,10 +1,11 @@
 """Nothing that an editor saves may carry a secret, or anything derived from one, to a host outside the site's origins.
 
-A mail with secrets is also rendered with stand-ins, which answer the conditions on their values both ways. No
-stand-in may show in what the mail asks of other hosts, and every rendering must ask the same of them as the real one.
+A mail is first rendered as a draft, in which each secret is an opaque placeholder. So what the draft requests from
+other hosts cannot depend on a secret, and the mail goes out only in a form that requests the same.
 """
 
-import time
+import contextlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
@@ -13,28 +14,27 @@ from msgspec.structs import replace
 
 from postfach.domain import mail_types
 from postfach.domain.templates import RenderContext
+from postfach.rendering.opaque import Secrets
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.references import References, without_remote_styles
 from postfach.rendering.renderer import Rendered, Renderer
-from postfach.rendering.stand_ins import MARK, StandIns
-
-_MAX_CPU_SECONDS = 2.0
+from postfach.rendering.run import MAX_OUTPUT
 
 
 def render(
     context: RenderContext, name: str, data: Mapping[str, Any], languages: tuple[str, ...], at: datetime
 ) -> Rendered:
     """Leaves out the overrides that would leak, and records that as a fallback. Raises if none is left to use."""
-    stand_ins = _stand_ins(context, name, data)
-    if not stand_ins.secrets or not context.is_overridden:
-        return Renderer(context, name, data, languages, at).render()
     problems: list[TemplateProblem] = []
     for reduced in _with_fewer_overrides(context, name):
-        rendered = finished(Renderer(reduced, name, data, languages, at), context)
         try:
-            if reduced.is_overridden:
-                check(reduced, name, data, languages, at, rendered)
+            if reduced.is_overridden and mail_types.of(name).from_application:
+                rendered = Draft(reduced, name, data, languages, at).filled()
+            else:
+                rendered = Renderer(reduced, name, data, languages, at).render()
         except TemplateProblem as problem:
+            if not (problem.is_leak or problems):
+                raise
             problems.append(problem)
         else:
             passed_over = [f"the overrides of {name}: {problem.without_detail}" for problem in problems[:1]]
@@ -42,59 +42,79 @@ def render(
     raise problems[0]
 
 
-def check(
-    context: RenderContext,
-    name: str,
-    data: Mapping[str, Any],
-    languages: tuple[str, ...],
-    at: datetime,
-    real: Rendered | None = None,
-) -> None:
-    """Raises `TemplateProblem` for a leak."""
-    stand_ins = _stand_ins(context, name, data)
-    variants = list(_variants(context, name, stand_ins, languages, at))
-    # In a trial, a link that begins with `[name]`, which only the application knows, cannot be judged yet.
-    unknown = () if real else ("[",)
-    asked = [
-        [url for url in one.outside if not stand_ins.is_as_given(url) and not url.startswith(unknown)]
-        for one in variants
-    ]
-    for found, urls in zip(variants, asked, strict=True):
-        _refuse([url for url in urls if MARK in url] + [place for place in found.technical if MARK in place])
-        _refuse(_difference(urls, asked[0]))
-        _refuse(_difference(found.structure, variants[0].structure) if urls else [])
-    if real:
-        # A secret may itself be a link or look like one, as a browser's name does.
-        secrets = "\n".join(stand_ins.secrets).casefold()
-        actual = _references(real, context)
-        sides = (asked[0], actual.outside)
-        _refuse(_difference(variants[0].structure, actual.structure) if asked[0] else [], shown=False)
-        _refuse(_difference(*([url for url in side if url.casefold() not in secrets] for side in sides)), shown=False)
+class Draft:
+    def __init__(
+        self, context: RenderContext, name: str, data: Mapping[str, Any], languages: tuple[str, ...], at: datetime
+    ) -> None:
+        self._context, self._request = context, (name, data, languages, at)
+        self._secrets = Secrets(context.config.settings.origins)
+        self._mail = self._render(Renderer(context, name, data, languages, at, self._secrets))
 
+    def check(self, unknown: tuple[str, ...] = ()) -> References:
+        """Raises `TemplateProblem` for a leak. A link that begins with one of `unknown` cannot be judged yet."""
+        secrets, found = self._secrets, self._references(self._mail)
+        urls = [url for url in found.urls + found.links if not (secrets.is_whole_url(url) or url.startswith(unknown))]
+        leaks = [place for place in urls + found.technical if secrets.mark in place]
+        leaks += found.active if secrets.mark in self._mail.html else []
+        for body in (References(body, "", secrets.origins) for body in secrets.loop_bodies):
+            leaks += [url for url in body.urls + body.links if not url.startswith(unknown)]
+            leaks += body.structure(found.styles_load) if found.urls or body.has_comment else []
+        if leaks:
+            raise TemplateProblem(Cause.LEAKS, secrets.redact(leaks[0])[:120])
+        return found
 
-def _stand_ins(context: RenderContext, name: str, data: Mapping[str, Any]) -> StandIns:
-    if mail_types.of(name).from_application:
-        return StandIns(data, context.config.settings.origins)
-    return StandIns({}, ())
+    def filled(self, strict: bool = False) -> Rendered:
+        """The mail with its secrets' values.
 
+        If a filter or a loop fails on a value or changes a request, the secrets show as they were given. A fallback
+        would tell the editor about the value. `strict` raises instead, and is for made-up data.
+        """
+        if not self._secrets.values:
+            return self._mail
+        # Filled first, so that whether it exceeds the limit on output does not hang on a filter's success.
+        drafted, unfiltered = self.check(), self._fill()
+        if self._secrets.is_transformed:
+            with contextlib.suppress(*() if strict else (TemplateProblem,)):
+                return self._transformed(drafted, unfiltered)
+        return unfiltered if self._requests_the_same(self._references(unfiltered), drafted) else self._fill(apart=True)
 
-def _variants(
-    context: RenderContext, name: str, stand_ins: StandIns, languages: tuple[str, ...], at: datetime
-) -> Iterator[References]:
-    """A way that fails or is not reached counts as one that asks nothing, so the others may ask nothing either."""
-    nothing, ends = References("", "", "", ()), time.thread_time() + _MAX_CPU_SECONDS
-    while time.thread_time() < ends:
-        try:
-            rendered = finished(Renderer(context, name, stand_ins.data, languages, at, stand_ins.new_run), context)
-        except TemplateProblem:
-            yield nothing
-        else:
-            found = _references(rendered, context)
-            _refuse(found.active if MARK in rendered.html else [])
-            yield found
-        if not stand_ins.branches.advance():
-            return
-    yield nothing
+    def _transformed(self, drafted: References, unfiltered: Rendered) -> Rendered:
+        """Applies the filters and loops. No condition has asked about a value, so each takes the draft's branch."""
+        used = tuple(one for one in self._context.versions if self._mail.versions.get(one.name) == one.label)
+        mail = self._render(Renderer(replace(self._context, versions=used), *self._request, must_show=False))
+        found = self._references(mail)
+        # A secret may hold a visitor's link, and `replace` could spell a code in the case or the length of that.
+        is_respelt = self._secrets.is_rewritten and found.links != self._references(unfiltered).links
+        if mail.fallbacks or is_respelt or not self._requests_the_same(found, drafted):
+            raise TemplateProblem(Cause.LEAKS, "a filter or a loop")
+        return replace(mail, fallbacks=self._mail.fallbacks)
+
+    def _fill(self, apart: bool = False) -> Rendered:
+        subject, text = (
+            self._secrets.fill(part, MAX_OUTPUT, apart=apart) for part in (self._mail.subject, self._mail.text)
+        )
+        html = self._secrets.fill(self._mail.html, MAX_OUTPUT, html=True, apart=apart)
+        return replace(self._mail, subject=subject.strip(), html=html, text=text)
+
+    def _requests_the_same(self, found: References, drafted: References) -> bool:
+        secrets = self._secrets
+        links, written = Counter(found.links), Counter(link for link in drafted.links if secrets.mark not in link)
+        # A secret may itself hold a link or look like one, as a browser's name does.
+        given = References("", " ".join(map(str, secrets.values)), secrets.origins)
+        return (
+            found.urls == [secrets.fill(url, MAX_OUTPUT).strip() for url in drafted.urls]
+            and written <= links
+            and all(map(given.has, links - written))
+            and found.active == drafted.active
+            and (not found.urls or found.structure(found.styles_load) == drafted.structure(drafted.styles_load))
+        )
+
+    def _render(self, renderer: Renderer) -> Rendered:
+        mail, secrets = renderer.render(), self._secrets
+        return replace(mail, html=without_remote_styles(mail.html, secrets.origins)) if secrets.values else mail
+
+    def _references(self, mail: Rendered) -> References:
+        return References(mail.html, f"{mail.subject} {mail.text}", self._secrets.origins)
 
 
 def _with_fewer_overrides(context: RenderContext, name: str) -> Iterator[RenderContext]:
@@ -108,21 +128,3 @@ def _with_fewer_overrides(context: RenderContext, name: str) -> Iterator[RenderC
         yield RenderContext(context.config)
     elif not own:
         yield context
-
-
-def finished(renderer: Renderer, context: RenderContext) -> Rendered:
-    rendered = renderer.render()
-    return replace(rendered, html=without_remote_styles(rendered.html, context.config.settings.origins))
-
-
-def _references(rendered: Rendered, context: RenderContext) -> References:
-    return References(rendered.subject, rendered.html, rendered.text, context.config.settings.origins)
-
-
-def _difference(one: list[str], other: list[str]) -> list[str]:
-    return [] if one == other else sorted({*one} ^ {*other}) or ["a condition on it"]
-
-
-def _refuse(culprits: list[str], shown: bool = True) -> None:
-    if culprits:
-        raise TemplateProblem(Cause.LEAKS, culprits[0][:120].replace(MARK, "…") if shown else "a link or a picture")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from itertools import product
 from typing import Any
 
 from msgspec.structs import replace
@@ -51,22 +52,16 @@ def preview(
 
 def check_secrecy(context: RenderContext, name: str, tags: Iterable[str], now: datetime) -> None:
     """Raises `TemplateProblem` if the mail, as this look renders it in one of these languages, could leak a secret."""
-    if not (
-        name not in (LAYOUT, SIGNATURE)
-        and mail_types.of(name).from_application
-        and (found := lookup.candidates(context, name))
-    ):
+    found = lookup.candidates(context, name)
+    if name in (LAYOUT, SIGNATURE) or not (found and mail_types.of(name).from_application):
         return
-    data = _data(context, name, found[0].template, now)
-    if not (mail_types.is_custom(name) or any(map(mail_types.is_secret, data, data.values()))):
-        return
-    for tag in tags:
-        real = (
-            None
-            if mail_types.is_custom(name)
-            else secrecy.finished(Renderer(context, name, data, (tag,), now), context)
-        )
-        secrecy.check(context, name, data, (tag,), now, real)
+    for tag, sparse in product(tags, (False, True)):
+        draft = secrecy.Draft(context, name, _data(context, name, found[0].template, now, sparse), (tag,), now)
+        if mail_types.is_custom(name):
+            # A link may begin with data that only the application knows, which shows as `[name]`.
+            draft.check(unknown=("[",))
+        else:
+            draft.filled(strict=True)
 
 
 def variables(context: RenderContext, name: str, now: datetime) -> list[str]:
