@@ -4,13 +4,13 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from functions.dispatcher.bodies import LastBody
 from functions.dispatcher.pacing import Pacer
 from postfach import clock, telemetry
 from postfach.alerts.advice import Alert
 from postfach.domain import ids, lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
-from postfach.domain.composition import Mailbox
 from postfach.domain.holds import is_pause
 from postfach.domain.job import FailureReason
 from postfach.domain.mail import MailJob
@@ -18,7 +18,7 @@ from postfach.domain.outcome import Outcome, Verdict
 from postfach.domain.outgoing import Outgoing
 from postfach.jobs import short_waits, transitions
 from postfach.jobs.finalize import Finalizer
-from postfach.rendering import composed_mime, mime
+from postfach.mime import builder
 from postfach.store import holds, mails, outgoing, retry_on_conflict
 from postfach.topology import Environment
 from postfach.transport.bucket import Bucket
@@ -33,7 +33,7 @@ class Dispatcher:
     def __init__(
         self, environment: Environment, transport: MailTransport, bucket: Bucket, queues: Queues, finalizer: Finalizer
     ) -> None:
-        self._environment, self._transport, self._bucket = environment, transport, bucket
+        self._environment, self._transport, self._bodies = environment, transport, LastBody(bucket)
         self._queues, self._finalizer, self._pacer = queues, finalizer, Pacer(environment.send_rate)
 
     @retry_on_conflict
@@ -63,17 +63,17 @@ class Dispatcher:
         The message is built before the claim, as any error after that leaves it unknown whether the mail has left.
         """
         job, sender = mail.job, mail.sender(self._environment.sender)
-        fetched = {number: self._bucket.get(job.event, number) for number in mail.file_numbers}
+        missing = self._bodies.fetch(job.event, mail.message) if mail.message else ()
         if not job.express:
             self._pacer.wait()
 
-        files = {number: content for number, content in fetched.items() if content is not None}
-        missing = tuple(number for number in fetched if number not in files)
         instead = mail.instead_of_sending(sender.address, missing, clock.now())
         if not instead:
+            assert mail.message
             to = self._environment.redirect_all_to or job.payload.to
             try:
-                return Envelope(job.id, job.round, sender.address, to, _message(mail, sender, to, files), answer_by)
+                raw = builder.copy(job, mail.message, self._bodies.built(), mail.addresses(to), sender, to, clock.now())
+                return Envelope(job.id, job.round, sender.address, to, raw, answer_by)
             except Exception as error:
                 telemetry.report(error, job.id)
                 # The error's text may quote the mail.
@@ -110,11 +110,3 @@ class Dispatcher:
         if job:
             self._finalizer.wipe_and_alert(job)
             short_waits.enqueue(job, self._queues)
-
-
-def _message(mail: Outgoing, sender: Mailbox, to: Address, files: dict[int, bytes]) -> bytes:
-    if mail.content and mail.event.composition:
-        return composed_mime.compose(mail.job, mail.event.composition, mail.content, sender, to, files, clock.now())
-    assert mail.body
-    attached = [(file.name, files[file.number]) for file in mail.files]
-    return mime.compose(mail.job, mail.body, sender.address, sender.name, to, attached, clock.now())

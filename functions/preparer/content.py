@@ -15,8 +15,9 @@ from postfach.domain import mail_jobs, mail_types
 from postfach.domain.address import Address
 from postfach.domain.composition import Mailbox
 from postfach.domain.event import Event
-from postfach.domain.mail import Body, Mail, MailJob
+from postfach.domain.mail import Mail, MailJob
 from postfach.domain.mail_types import ReplyTo
+from postfach.domain.message import Attachment, Message
 from postfach.domain.settings import Settings
 from postfach.domain.submission import File, Submission
 from postfach.domain.templates import RenderContext
@@ -24,7 +25,7 @@ from postfach.file_links import FileLinks
 from postfach.rendering import secrecy
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered
-from postfach.store import Write, mails, overrides, render_contexts
+from postfach.store import Write, messages, overrides, render_contexts
 from postfach.topology import Environment
 
 # After this many tries that came to nothing, an override is suspected of killing the worker.
@@ -95,7 +96,7 @@ def _render(
     rendered = secrecy.render(context, mail.template, data, mail.languages, job.created_at)
     body = _body(mail, rendered, event.submission, reply_to)
     prepared = mail_jobs.render(job, rendered.versions, fallbacks or rendered.fallbacks, bool(body.files), now)
-    return prepared, mails.put_body(job, replace(body, references=earlier.references))
+    return prepared, messages.put(job, replace(body, references=earlier.references))
 
 
 def _noting_fallbacks(context: RenderContext, now: datetime, job: MailJob, body: Write) -> tuple[MailJob, Write]:
@@ -108,9 +109,10 @@ def _noting_fallbacks(context: RenderContext, now: datetime, job: MailJob, body:
     return job, body
 
 
-def _body(mail: Mail, rendered: Rendered, submission: Submission | None, reply_to: Mailbox | None) -> Body:
-    files = _attached(mail, submission) if submission and mail.type.attaches_files else ()
-    body = Body(rendered.subject[:_MAX_HEADER_LENGTH], rendered.html, rendered.text, files=files)
+def _body(mail: Mail, rendered: Rendered, submission: Submission | None, reply_to: Mailbox | None) -> Message:
+    attached = _attached(mail, submission) if submission and mail.type.attaches_files else ()
+    files = tuple(Attachment(file.number, file.name) for file in attached)
+    body = Message(rendered.subject[:_MAX_HEADER_LENGTH], rendered.html, rendered.text, files)
     return replace(body, reply_to=reply_to.address, reply_name=reply_to.name[:_MAX_HEADER_LENGTH]) if reply_to else body
 
 
@@ -130,7 +132,8 @@ def _reply_to(mail: Mail, submission: Submission | None, settings: Settings, sha
 
 
 def _attached(mail: Mail, submission: Submission) -> tuple[File, ...]:
-    return tuple(file for file in submission.files if mail.carries(file) and file not in submission.too_large_to_attach)
+    fitting = (file for file in submission.files if file.attachable and file not in submission.too_large_to_attach)
+    return tuple(file for file in fitting if mail.carries(file.number))
 
 
 def _of_submission(mail: Mail, submission: Submission, urls: dict[File, str]) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from postfach.domain import mail_types
 from postfach.domain.address import Address
 from postfach.domain.mail import MailJob
-from postfach.rendering import mime
-from postfach.store import mails
+from postfach.mime import builder
+from postfach.store import mails, messages
 
 # A header's line is limited, and the nearest mails are enough to find the thread.
 _MAX_REFERENCES = 10
@@ -29,7 +29,7 @@ def of(reply: MailJob, sender: Address, region: str) -> Thread:
         key=lambda job: job.sent_at or job.created_at,
     )
     confirmation = next(
-        (mails.body(job.id) for job in theirs if job.payload.template == mail_types.CONFIRMATION.name), None
+        (messages.get(job) for job in theirs if job.payload.template == mail_types.CONFIRMATION.name), None
     )
     references = tuple(_message_id(job, sender, region) for job in arrived[-_MAX_REFERENCES:])
     return Thread(confirmation.subject if confirmation else None, references)
@@ -39,5 +39,5 @@ def _message_id(job: MailJob, sender: Address, region: str) -> str:
     """SES replaces ours with its own. AWS does not promise this form, so `References` also holds the event's id."""
     # What 0.1.0 sent does not name its provider.
     if not job.provider_id or any(attempt.provider == "smtp" for attempt in job.attempts[-1:]):
-        return mime.message_id(job, sender)
+        return builder.message_id(job, sender)
     return f"<{job.provider_id}@{'email' if region == 'us-east-1' else region}.amazonses.com>"

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from postfach import topology
 from postfach.domain import ids
-from postfach.store import events, mails, table_scan
+from postfach.store import events, mails, messages, table_scan
 from tests.bench import bill
 from tests.harness import ses
 
@@ -32,12 +32,12 @@ def waiting(postfach):
 
 def _copy(postfach, job, count):
     """Written directly: sending them would take ten minutes."""
-    event, body = events.get(job.event), mails.body(job.id)
+    event, body = events.get(job.event), messages.get(job)
 
     def items():
         for _ in range(count):
             identifier = ids.new(postfach.clock.now())
             twin = replace(job, id=job.id.replace(job.event, identifier))
-            yield from (events.put(replace(event, id=identifier)), mails.put(twin), mails.put_body(twin, body))
+            yield from (events.put(replace(event, id=identifier)), mails.put(twin), messages.put(twin, body))
 
     table_scan.write(put.item.to_dynamodb_dict() for put in items())

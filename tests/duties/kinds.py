@@ -111,23 +111,23 @@ SUBMISSION = {"owner": FORM, "command": "submissions list"}
 MAIL = {"owner": SITE, "command": "mails list"}
 
 KINDS = {
-    "open submission": Kind(post, "Event Job Body AddressRecord EventSubject", **SUBMISSION),
+    "open submission": Kind(post, "Event Job Message AddressRecord EventSubject", **SUBMISSION),
     "suspected spam": Kind(lambda postfach: post(postfach, {"_gotcha": "x"}), "Event DigestEntry", **SUBMISSION),
     "post from a wrong origin": Kind(
         lambda postfach: post(postfach, origin="https://a.example"), "Event", **SUBMISSION
     ),
     "withheld submission": Kind(withheld, "Event DigestEntry", **SUBMISSION),
     "released submission": Kind(released, "Record", **SUBMISSION, traces=("PRIVATE", VISITOR, "'released'")),
-    "reply": Kind(reply, "Job Body", FORM, "mails list", "contact_reply", ("PRIVATE REPLY",), "PRIVATE REPLY"),
-    "scheduled mail": Kind(composed(scheduled_at="in 20 days"), "Event Job Content", **MAIL),
-    "scheduled mail with a Bcc": Kind(composed(scheduled_at="in 20 days", bcc=GRACE), "Job Content", **MAIL),
-    "canceled mail": Kind(canceled, "Job Content", **MAIL),
-    "held mail": Kind(composed(script(ses.PAUSED)), "Job Content", **MAIL),
+    "reply": Kind(reply, "Job Message", FORM, "mails list", "contact_reply", ("PRIVATE REPLY",), "PRIVATE REPLY"),
+    "scheduled mail": Kind(composed(scheduled_at="in 20 days"), "Event Job Message", **MAIL),
+    "scheduled mail with a Bcc": Kind(composed(scheduled_at="in 20 days", bcc=GRACE), "Job Message", **MAIL),
+    "canceled mail": Kind(canceled, "Job Message", **MAIL),
+    "held mail": Kind(composed(script(ses.PAUSED)), "Job Message", **MAIL),
     "retrying mail": Kind(composed(lambda postfach: postfach.fail(calling("SendEmail"), UNREACHABLE)), "Job", **MAIL),
-    "failed mail": Kind(composed(script(ses.REJECT)), "Job Content", **MAIL),
-    "sent mail": Kind(composed(), "Job Content", **MAIL),
-    "mail to several people": Kind(composed(to=[GRACE, VISITOR]), "Job Content", **MAIL, traces=(VISITOR,)),
-    "mail from a template": Kind(account_mail, "Event Job Body", **MAIL),
+    "failed mail": Kind(composed(script(ses.REJECT)), "Job Message", **MAIL),
+    "sent mail": Kind(composed(), "Job Message", **MAIL),
+    "mail to several people": Kind(composed(to=[GRACE, VISITOR]), "Job Message", **MAIL, traces=(VISITOR,)),
+    "mail from a template": Kind(account_mail, "Event Job Message", **MAIL),
     "call": Kind(
         call,
         "Job",

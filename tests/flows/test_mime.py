@@ -1,5 +1,6 @@
 """What SES and mail programs need of a message."""
 
+import base64
 import mimetypes
 import re
 from email.header import decode_header, make_header
@@ -7,8 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from postfach.rendering import mime
+from postfach.mime import parts
 from tests.harness.example import SHOP, VISITOR
+from tests.harness.faults import calling
 from tests.harness.messages import MULTIPART, multipart
 
 LONGEST_ADDRESS = f"{'a' * 64}@{'b' * 60}.{'c' * 60}.{'d' * 55}.example.org"
@@ -67,7 +69,7 @@ def test_office_files_have_their_types_without_the_machine_s_table(postfach, mon
 
 
 def test_a_visitor_who_knows_the_boundary_adds_no_part(postfach, monkeypatch):
-    monkeypatch.setattr(mime, "secrets", SimpleNamespace(token_hex=lambda _: "known"))
+    monkeypatch.setattr(parts, "secrets", SimpleNamespace(token_hex=lambda _: "known"))
     forged = "--=_known\nContent-Type: application/pdf\n\nforged\n--=_known--"
     postfach.submit({"message": f"Hello\n{forged}"})
     (mail,) = postfach.run()
@@ -126,3 +128,12 @@ def test_an_applications_date_or_message_id_goes_out_only_if_it_is_well_formed(p
     (header,) = postfach.run()[0].message.get_all(name)
     assert header.defects == ()
     assert (header == value) is is_kept
+
+
+def test_the_copies_of_a_mail_share_one_reading_of_its_file_and_the_next_mail_gets_its_own(postfach):
+    postfach.configure(SHOP)
+    people = [f"person{number}@example.org" for number in range(3)]
+    for content in ("Zmlyc3Q=", "c2Vjb25k"):
+        postfach.compose(to=people, attachments=[{"filename": "a.txt", "content": content}])
+        assert [mail.files for mail in postfach.run()[-3:]] == [[("a.txt", base64.b64decode(content))]] * 3
+    assert len(list(filter(calling("GetObject", "dispatcher"), postfach.calls))) == 2

@@ -18,7 +18,7 @@ from postfach.domain.event import EventState
 from postfach.domain.job import Status
 from postfach.domain.scope import SYSTEM
 from postfach.operations import submissions
-from postfach.store import calls, contents, events, mails, table
+from postfach.store import calls, events, mails, messages, table
 from postfach.store.listing import Window
 from tests.harness.example import COMPOSED, OWNER, SHOP
 from tests.simulation import restoring
@@ -182,7 +182,7 @@ def _reckon(world, accepted, figures):
         yield from _unless_alerted(world, "event_failed", event.failed_at)
     elif len(found) != accepted.mails:
         yield "an event lacks its mails"
-    if found and all(mail.sent_at for mail in found) and accepted.kind == "composed" and contents.get(event.id):
+    if found and all(mail.sent_at for mail in found) and accepted.kind == "composed" and messages.get_shared(event.id):
         yield "a sent mail's content is left stored"
     for mail in found:
         tries = world.tries[mail.id]

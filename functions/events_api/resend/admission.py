@@ -18,7 +18,7 @@ from postfach import clock, store
 from postfach.domain import event_lifecycle, ids
 from postfach.domain.event import Event, IdempotencyRecord
 from postfach.runtime import web
-from postfach.store import Write, addresses, contents, events, idempotency
+from postfach.store import Write, addresses, events, idempotency, messages
 from postfach.store.allowances import Kind, start_of_day
 from postfach.transport.bucket import Bucket
 from postfach.transport.secrets import Secrets
@@ -96,7 +96,7 @@ class Admission:
             for number, content in enumerate(draft.files):
                 self._bucket.put(event.id, number, content)
             yield events.uploads_arrived(event.id)
-        yield from (events.put(event), contents.put(event, draft.content))
+        yield from (events.put(event), messages.put_shared(event, draft.message))
         yield from (addresses.relate_event(event, digest) for digest in event.subjects)
 
     def _event(self, mail_id: str, draft: Draft) -> Event:

@@ -15,10 +15,12 @@ from functions.events_api.resend.errors import invalid
 from functions.events_api.resend.schema import NewEmail, TemplateUse
 from postfach.domain import language, mail_types
 from postfach.domain.address import Address
-from postfach.domain.composition import Composition, Content, Mailbox, Texts
+from postfach.domain.composition import Composition, Mailbox
+from postfach.domain.message import Message, Texts, without_nul
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.symptoms import WRONG_SENDER
-from postfach.rendering import mime, plain_text
+from postfach.mime.fields import MAX_SUBJECT_LENGTH
+from postfach.rendering import plain_text
 from postfach.rendering.problems import TemplateProblem
 from postfach.runtime import web
 from postfach.store import render_contexts
@@ -34,7 +36,7 @@ _MAX_REPLY_TO = 40
 
 class Draft(NamedTuple):
     composition: Composition
-    content: Content
+    message: Message
     files: list[bytes]
 
 
@@ -70,11 +72,14 @@ class Drafts:
         headers.check_sizes(composed, subject, given_headers)
         if len(encoded) > max_text_bytes:
             raise invalid(f"The rendered template and the attachments may have {MAX_CONTENT_BYTES:,} bytes together.")
-        spilt = [encoded] if len(encoded) > _MAX_TEXT_BYTES else []
-        files = [content for _, content in attached] + spilt
+        message = Message(subject, files=tuple(one for one, _ in attached), headers=given_headers, references=None)
+        files = [content for _, content in attached]
+        if len(encoded) > _MAX_TEXT_BYTES:
+            message, files = replace(message, texts_file=len(files)), [*files, encoded]
+        else:
+            message = replace(message, html=texts.html, text=texts.text)
         own_headers = {name: value for name, value in given_headers.items() if name.lower().startswith("x-")}
-        content = Content(subject, None if spilt else texts, given_headers, tuple(one for one, _ in attached))
-        return Draft(replace(composed, own_headers=own_headers, has_files=bool(files)), content, files)
+        return Draft(replace(composed, own_headers=own_headers, has_files=bool(files)), message, files)
 
     def _sender(self, sent: NewEmail) -> Mailbox | None:
         if not sent.sender:
@@ -107,7 +112,7 @@ class Drafts:
         )
         return (
             composed,
-            (sent.subject or rendered.subject)[: mime.MAX_SUBJECT_LENGTH],
+            (sent.subject or rendered.subject)[:MAX_SUBJECT_LENGTH],
             Texts(rendered.html, rendered.text),
         )
 
@@ -115,8 +120,8 @@ class Drafts:
 def _as_given(sent: NewEmail, max_bytes: int) -> tuple[str, Texts]:
     if sent.subject is None:
         raise invalid("Missing `subject` field.", "missing_required_field")
-    if len(sent.subject) > mime.MAX_SUBJECT_LENGTH:
-        raise invalid(f"`subject` may have {mime.MAX_SUBJECT_LENGTH} characters.")
+    if len(sent.subject) > MAX_SUBJECT_LENGTH:
+        raise invalid(f"`subject` may have {MAX_SUBJECT_LENGTH} characters.")
     if not (sent.html or sent.text or sent.attachments):
         raise invalid("Missing `html` or `text` field.", "missing_required_field")
     if sent.text is None and sent.html:
@@ -127,7 +132,7 @@ def _as_given(sent: NewEmail, max_bytes: int) -> tuple[str, Texts]:
 def _with_derived_text(html: str, max_bytes: int) -> Texts:
     """The HTML is enough for a mail, so a text that cannot be derived, or does not fit, is left out."""
     with contextlib.suppress(TemplateProblem):
-        both = Texts(html, plain_text.from_html(mime.without_nul(html)))
+        both = Texts(html, plain_text.from_html(without_nul(html)))
         if len(msgspec.json.encode(both)) <= max_bytes:
             return both
     return Texts(html)

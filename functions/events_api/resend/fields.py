@@ -10,10 +10,11 @@ from email.utils import unquote
 from functions.events_api.resend.errors import invalid
 from functions.events_api.resend.schema import Addresses, Buffer, NewAttachment
 from postfach.domain.address import Address
-from postfach.domain.composition import Attachment, Mailbox
+from postfach.domain.composition import Mailbox
 from postfach.domain.errors import Invalid
+from postfach.domain.message import Attachment
 from postfach.domain.submission import is_attachable
-from postfach.rendering import mime
+from postfach.mime.fields import file_name
 
 MAX_RECIPIENTS = 50
 _MAX_AHEAD = timedelta(days=30)
@@ -53,7 +54,7 @@ def _display_name(typed: str) -> str:
 
 
 def attachment(number: int, given: NewAttachment) -> tuple[Attachment, bytes]:
-    name, kind = mime.file_name(given.filename or ""), given.content_type or ""
+    name, kind = file_name(given.filename or ""), given.content_type or ""
     if not is_attachable(name):
         raise invalid(f"SES refuses mail with a file like {name}. Send a link or a ZIP file.", "invalid_attachment")
     content = _bytes(name, given.content)

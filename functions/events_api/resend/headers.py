@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from functions.events_api.resend.errors import invalid
 from postfach.domain.composition import Composition
-from postfach.rendering import composed_mime, mime
+from postfach.mime import builder
+from postfach.mime.fields import MAX_LINE_LENGTH, header_lines
 
 # SES refuses a long header and a long header section, and documents the size of neither. Gmail takes 32 KB in one
 # header. sendmail takes 32 KB in all, of which half is left for what is added on the way, such as signatures.
@@ -41,11 +42,11 @@ def read(given: Mapping[str, str | int]) -> dict[str, str]:
 def check_sizes(composed: Composition, subject: str, own: Mapping[str, str]) -> None:
     """Counts each header that the request decides as it will go out: with its name, encoded and folded."""
     total = 0
-    for name, value in composed_mime.requested_headers(composed, composed.sender, subject, own):
-        lines = mime.header_lines({name: value})
+    for name, value in builder.requested_headers(composed, composed.sender, subject, own):
+        lines = header_lines({name: value})
         _check_size(name, len(lines))
-        if any(len(line) > mime.MAX_LINE_LENGTH for line in lines.split(b"\r\n")):
-            longest = mime.MAX_LINE_LENGTH - len(name) - 2
+        if any(len(line) > MAX_LINE_LENGTH for line in lines.split(b"\r\n")):
+            longest = MAX_LINE_LENGTH - len(name) - 2
             raise invalid(f"The header {name} needs a blank at least every {longest} characters.")
         total += len(lines)
         if total > _MAX_SECTION_BYTES:

@@ -13,14 +13,14 @@ from postfach.domain import application_mail, event_lifecycle, lifecycle
 from postfach.domain.job import FailureReason
 from postfach.domain.settings import ScopeConfig
 from postfach.jobs import application_jobs
-from postfach.store import addresses, contents, events
+from postfach.store import addresses, events, messages
 from postfach.store.allowances import Kind, end_of_day
 
 
 @store.retry_on_conflict
 def move(config: ScopeConfig, mail_id: str, at: datetime, allowance: Allowance) -> None:
     (event, composed), now = stored.find(config.scope, mail_id), clock.now()
-    (handled, jobs), content = application_jobs.load(event), contents.get(mail_id)
+    (handled, jobs), content = application_jobs.load(event), messages.get_shared(mail_id)
     waiting = sum(job.is_scheduled for job in jobs)
     if not (content and waiting and now < event.starts_at and not event.is_stopped):
         raise invalid("Only a mail that is still scheduled can be given another time.")
@@ -31,7 +31,7 @@ def move(config: ScopeConfig, mail_id: str, at: datetime, allowance: Allowance) 
     with contextlib.nullcontext() if is_same_day else allowance.spending(config, Kind.MAILS, waiting, at):
         # The relations expire with the mail too, and do not fit into one transaction with its jobs.
         related = events.save(event, *(addresses.relate_event(moved, digest) for digest in moved.subjects))
-        application_jobs.save(event, moved.replacing(related), jobs, contents.put(moved, content))
+        application_jobs.save(event, moved.replacing(related), jobs, messages.put_shared(moved, content))
     if not is_same_day:
         allowance.give_back(config, waiting, event.starts_at)
 

@@ -4,17 +4,18 @@ from typing import get_args
 
 from functions.events_api.resend import schema
 from functions.events_api.resend.schema import LastEvent
-from postfach import clock, compositions
+from postfach import clock, shared_messages
 from postfach.domain.address import Address
-from postfach.domain.composition import Composition, Mailbox, Texts
+from postfach.domain.composition import Composition, Mailbox
 from postfach.domain.event import Event, EventState
 from postfach.domain.job import FailureReason, Status
 from postfach.domain.mail import Delivery, MailJob
+from postfach.domain.message import Message
 from postfach.domain.scope import Scope
 from postfach.domain.settings import ScopeConfig
 from postfach.jobs import application_jobs
 from postfach.runtime import web
-from postfach.store import contents, events
+from postfach.store import events, messages
 from postfach.transport.bucket import Bucket
 
 _DELIVERIES: dict[Delivery | None, LastEvent] = {
@@ -28,8 +29,8 @@ _DELIVERIES: dict[Delivery | None, LastEvent] = {
 
 def show(config: ScopeConfig, mail_id: str, shared_sender: Address, bucket: Bucket) -> schema.Email:
     event, composed = find(config.scope, mail_id)
-    content = None if event.is_confidential(config.settings) else contents.get(event.id)
-    texts = (content and compositions.texts(event.id, content, bucket)) or Texts("", "")
+    kept = None if event.is_confidential(config.settings) else messages.get_shared(event.id)
+    message = shared_messages.with_texts(event.id, kept, bucket) or kept or Message("")
     return schema.Email(
         event.id,
         str(composed.sender or Mailbox(config.settings.sender or shared_sender)),
@@ -37,9 +38,9 @@ def show(config: ScopeConfig, mail_id: str, shared_sender: Address, bucket: Buck
         [*map(str, composed.cc)],
         [*map(str, composed.bcc)],
         [*map(str, composed.reply_to)],
-        content.subject if content else None,
-        texts.html or None,
-        texts.text or None,
+        message.subject if kept else None,
+        message.html or None,
+        message.text or None,
         [schema.Tag(*tag) for tag in composed.tags.items()],
         event.created_at,
         composed.scheduled_at,

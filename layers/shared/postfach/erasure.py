@@ -4,7 +4,7 @@ import contextlib
 
 from msgspec.structs import replace
 
-from postfach import clock, compositions, counting, store
+from postfach import clock, counting, shared_messages, store
 from postfach.domain import event_lifecycle, mail_jobs, recipients
 from postfach.domain.address import Address
 from postfach.domain.composition import Composition
@@ -12,7 +12,7 @@ from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.people import Account
 from postfach.jobs import application_jobs, transitions
-from postfach.store import accounts, addresses, calls, digests, events, idempotency, mails
+from postfach.store import accounts, addresses, calls, digests, events, idempotency, mails, messages
 from postfach.transport.bucket import Bucket
 
 
@@ -62,8 +62,8 @@ def _leave_composition(bucket: Bucket, event_id: str, address: Address) -> None:
     if not rest.to:
         event = _stop_copies(bucket, event, rest)
     elif event.state is EventState.HANDLED:
-        compositions.wipe_if_unneeded(event_id, bucket)
-    compositions.forget(event, address)
+        shared_messages.wipe_if_unneeded(event_id, bucket)
+    shared_messages.forget(event, address)
     _unrelate(event, address)
 
 
@@ -72,7 +72,7 @@ def _stop_copies(bucket: Bucket, event: Event, rest: Composition) -> Event:
     handled, jobs = application_jobs.load(event)
     stopped = (mail_jobs.with_mail(mail_jobs.stop_copy(job, clock.now()), data={"tags": rest.tags}) for job in jobs)
     saved = application_jobs.save(event, handled, list(map(mail_jobs.wipe, stopped)))
-    compositions.wipe(event.id, bucket)
+    shared_messages.wipe(event.id, bucket)
     counting.forget_rare_label(saved)
     return saved
 
@@ -126,7 +126,7 @@ def _leave_digest(digest: str, event: Event) -> None:
     """A digest that is still waiting loses its body, and is rendered anew without this post."""
     store.commit(digests.delete_entry(digest, event.id))
     for job in mails.of_event(digest):
-        transitions.update(job, lambda same: same, lambda latest: [] if latest.wiped else [mails.delete_body(latest)])
+        transitions.update(job, lambda same: same, lambda latest: [] if latest.wiped else [messages.delete(latest)])
 
 
 def _forget_idempotency_record(event: Event) -> None:

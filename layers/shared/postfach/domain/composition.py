@@ -1,4 +1,4 @@
-"""A mail that an application composed itself. Each of its recipients gets a job, and all share one content."""
+"""A mail that an application composed itself. Each of its recipients gets a job, and all share one message."""
 
 from datetime import datetime
 from email.utils import quote
@@ -7,7 +7,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from postfach.domain.address import Address
-from postfach.domain.values import Record, Value
+from postfach.domain.values import Value
 
 
 class Mailbox(Value):
@@ -19,18 +19,8 @@ class Mailbox(Value):
         return f"{name} <{self.address}>" if name else str(self.address)
 
 
-class Attachment(Value):
-    """Its content lies in the bucket, under the event's id and its number."""
-
-    number: int
-    name: str
-    content_type: str
-    # Set if the HTML shows it.
-    content_id: str = ""
-
-
 class Composition(Value, tag="composition", tag_field="kind"):
-    """What may be known of it. What it says is its `Content`."""
+    """A composed mail's addresses and metadata, which outlive its `Message`."""
 
     # Without one, the site's sender is used.
     sender: Mailbox | None
@@ -80,20 +70,3 @@ def _each_once(mailboxes: tuple[Mailbox, ...]) -> list[Address]:
     for one in mailboxes:
         found.setdefault(one.address.digest, one.address)
     return list(found.values())
-
-
-class Texts(Value):
-    html: str = ""
-    text: str = ""
-
-
-class Content(Record):
-    subject: str
-    # None if they are too large for an item. They are then the bucket's file after the last attachment.
-    texts: Texts | None
-    headers: dict[str, str] = field(default_factory=dict)
-    attachments: tuple[Attachment, ...] = ()
-
-    @property
-    def file_numbers(self) -> range:
-        return range(len(self.attachments) + (self.texts is None))

@@ -12,8 +12,7 @@ from postfach.domain.address import Address
 from postfach.domain.job import Job
 from postfach.domain.mail_types import MailType
 from postfach.domain.outcome import Verdict
-from postfach.domain.submission import File
-from postfach.domain.values import Record, Value
+from postfach.domain.values import Value
 
 
 class Delivery(StrEnum):
@@ -29,7 +28,7 @@ class Mail(Value, tag="mail", tag_field="kind"):
     template: str
     to: Address
     languages: tuple[str, ...] = ()
-    # What the template sees beside the event's data. The secrets move to the body when it is rendered.
+    # What the template sees beside the event's data. The secrets move to the message when it is rendered.
     data: dict[str, Any] = field(default_factory=dict)
     secrets: dict[str, Any] = field(default_factory=dict)
 
@@ -71,8 +70,8 @@ class Mail(Value, tag="mail", tag_field="kind"):
     def undelivered(self) -> bool:
         return self.delivery in (Delivery.BOUNCED, Delivery.COMPLAINED)
 
-    def carries(self, file: File) -> bool:
-        return file.attachable and not self.files_refused and file.number not in self.missing_files
+    def carries(self, file_number: int) -> bool:
+        return not self.files_refused and file_number not in self.missing_files
 
 
 MailJob = Job[Mail]
@@ -108,18 +107,3 @@ def _is_throttled_for_long(job: MailJob) -> bool:
         first.verdict is Verdict.THROTTLED and latest.at - first.at > timedelta(minutes=5)
         for first, latest in pairwise(job.attempts[-2:])
     )
-
-
-class Body(Record):
-    """A rendered mail, kept apart so that its job's many writes stay small."""
-
-    VERSION = 3
-
-    subject: str
-    html: str
-    text: str
-    reply_to: Address | None = None
-    reply_name: str = ""
-    files: tuple[File, ...] = ()
-    # The Message-IDs of the earlier mails in its thread.
-    references: tuple[str, ...] = ()

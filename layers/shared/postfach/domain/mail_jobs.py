@@ -35,9 +35,9 @@ def render(
 
 
 def render_again(job: MailJob, now: datetime, **changes: Any) -> MailJob:
-    """For a body that is gone, or that names a file as attached which will not be."""
-    if job.payload.versions and _has_only_its_body(job):
-        return fail(job, FailureReason.UNRENDERABLE, now, "Its body is gone, and its data went into the body.")
+    """For a message that is gone, or that names a file as attached which will not be."""
+    if job.payload.versions and _has_only_its_message(job):
+        return fail(job, FailureReason.UNRENDERABLE, now, "Its content or a file is gone, and cannot be made again.")
     return lifecycle.prepare_again(with_mail(job, versions={}, **changes), now)
 
 
@@ -74,7 +74,7 @@ def apply_report(job: MailJob, report: DeliveryReport, now: datetime) -> MailJob
 
 
 def send_again(job: MailJob, to: Address, now: datetime) -> MailJob:
-    """A person's retry. The body is used again, unless it is wiped or lacks some of the files."""
+    """A person's retry. The message is used again, unless it is wiped or lacks some of the files."""
     mail, fresh = job.payload, replace(next_round(job, to, now), wiped=False)
     if fresh.is_scheduled or (mail.versions and not (job.wiped or mail.files_refused or mail.missing_files)):
         return fresh
@@ -99,7 +99,7 @@ def stop_copy(job: MailJob, now: datetime) -> MailJob:
 
 
 def wipe(job: MailJob) -> MailJob:
-    """Its body is deleted in the same write."""
+    """Marks a job whose message is deleted in the same write."""
     return replace(with_mail(job, secrets={}), wiped=True, due_at=job.due_at if job.alerts else None)
 
 
@@ -109,16 +109,16 @@ def with_present_secrecy(job: MailJob, event: Event, settings: Settings) -> Mail
 
 
 def is_content_gone(job: MailJob, now: datetime) -> bool:
-    return _has_only_its_body(job) and (job.wiped or lifecycle.is_wipe_due(job, now))
+    return _has_only_its_message(job) and (job.wiped or lifecycle.is_wipe_due(job, now))
 
 
 def with_mail(job: MailJob, **changes: Any) -> MailJob:
     return replace(job, payload=replace(job.payload, **changes))
 
 
-def _has_only_its_body(job: MailJob) -> bool:
-    """A digest is wiped too, but can be rendered anew from the submissions."""
-    return job.wipe is not Wipe.NEVER and not job.payload.type.is_digest
+def _has_only_its_message(job: MailJob) -> bool:
+    """Whether the message cannot be rendered anew. A digest is wiped too, but its submissions stay."""
+    return job.payload.is_composed or (job.wipe is not Wipe.NEVER and not job.payload.type.is_digest)
 
 
 def _sends_files(job: MailJob) -> bool:

@@ -1,40 +1,35 @@
 """A mail at the moment of sending, and the decision whether it goes."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
 from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.address import Address
-from postfach.domain.composition import Content, Mailbox
+from postfach.domain.composition import Composition, Mailbox
 from postfach.domain.event import Event
 from postfach.domain.holds import ACCOUNT, PAUSED, SINGLE, Hold, Holds
 from postfach.domain.job import FailureReason
-from postfach.domain.mail import Body, MailJob
+from postfach.domain.mail import MailJob
+from postfach.domain.message import Message
 from postfach.domain.outcome import Verdict
 from postfach.domain.people import Suppression
 from postfach.domain.settings import ScopeConfig
-from postfach.domain.submission import File
 from postfach.domain.values import Value
 
 
 class Outgoing(Value):
     job: MailJob
     event: Event
-    body: Body | None
+    message: Message | None
     # As it is now, so that a corrected sender frees the mail that it held.
     config: ScopeConfig
     suppression: Suppression | None
     holds: Holds
-    # A composed mail has this, and no body.
-    content: Content | None
 
-    @property
-    def files(self) -> tuple[File, ...]:
-        return tuple(filter(self.job.payload.carries, self.body.files if self.body else ()))
-
-    @property
-    def file_numbers(self) -> Sequence[int]:
-        return self.content.file_numbers if self.content else [file.number for file in self.files]
+    def addresses(self, to: Address) -> Composition:
+        """Whom the headers name. A mail that was not composed names only `to`, and whom its message answers to."""
+        message = self.message
+        reply_to = (Mailbox(message.reply_to, message.reply_name),) if message and message.reply_to else ()
+        return self.event.composition or Composition(None, (Mailbox(to),), reply_to=reply_to)
 
     def sender(self, shared: Address) -> Mailbox:
         settings = self.config.settings
@@ -80,8 +75,6 @@ class Outgoing(Value):
         for key, hold in self.blocking(sender).items():
             if hold.next_probe > now:
                 return lifecycle.hold(job, key, hold.next_probe)
-        if job.payload.is_composed and (missing_files or not self.content):
-            return mail_jobs.fail(job, FailureReason.UNRENDERABLE, now, "Its content or a file is gone.")
-        if not job.payload.is_composed and (missing_files or not self.body):
+        if missing_files or not self.message:
             return mail_jobs.render_again(job, now, missing_files=job.payload.missing_files + missing_files)
         return None

@@ -3,14 +3,14 @@
 import contextlib
 from datetime import datetime
 
-from postfach import clock, compositions
+from postfach import clock, shared_messages
 from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
 from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.alerts import AlertKind
 from postfach.domain.errors import Conflict
 from postfach.domain.mail import MailJob
-from postfach.store import mails
+from postfach.store import mails, messages
 from postfach.transport.bucket import Bucket
 
 
@@ -23,8 +23,8 @@ class Finalizer:
         with contextlib.suppress(Conflict):
             if lifecycle.is_wipe_due(job, clock.now()):
                 if job.payload.is_composed:
-                    compositions.wipe_if_unneeded(job.event, self._bucket)
-                job = mails.save(mail_jobs.wipe(job), mails.delete_body(job))
+                    shared_messages.wipe_if_unneeded(job.event, self._bucket)
+                job = mails.save(mail_jobs.wipe(job), messages.delete(job))
             if job.finished and job.alerts:
                 _alert(job, self.alerter)
 

@@ -12,9 +12,9 @@ import pyrage
 from postfach import clock
 from postfach.domain import ids
 from postfach.domain.actor import Actor, Role
-from postfach.domain.composition import Content
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event
+from postfach.domain.message import Message
 from postfach.domain.scope import SYSTEM
 from postfach.domain.values import Value
 from postfach.operations import backup_rows
@@ -56,7 +56,7 @@ def _lines(bucket: Bucket, counts: dict[str, int], advance: Callable[[], None]) 
     # A composed mail's files are part of its content, and are as secret.
     composed, with_content = set[str | None](), set[str | None]()
     for row in backup_rows.rows():
-        if isinstance(row.record, Content):
+        if isinstance(row.record, Message):
             with_content.add(row.event)
         elif isinstance(row.record, Event) and row.record.composition:
             composed.add(row.event)

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from postfach import clock
 from postfach.domain import event_lifecycle, lifecycle, mail_jobs
-from postfach.domain.composition import Content
 from postfach.domain.event import Digest, Event, EventState, FormAlert
 from postfach.domain.job import Job
-from postfach.domain.mail import Body, MailJob
+from postfach.domain.mail import MailJob
+from postfach.domain.message import Message
 from postfach.store import table_scan
 from postfach.store.table_scan import Place, Row
 
@@ -24,8 +24,8 @@ def rows() -> Iterator[Row]:
                 needed.update(table_scan.needed_by(row.record))
             yield row
 
-    # Only its mail knows whether a body may be kept.
-    yield from take(row for row in _scan() if not isinstance(row.record, Body | Content))
+    # Only its mail knows whether a message may be kept.
+    yield from take(row for row in _scan() if not isinstance(row.record, Message))
     yield from take(table_scan.get(needed - seen))
 
 

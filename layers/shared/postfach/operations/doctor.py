@@ -9,7 +9,7 @@ from postfach.alerts.symptom_advice import describe
 from postfach.domain.actor import OPERATOR, Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.job import Status
-from postfach.domain.mail import Body
+from postfach.domain.message import Message
 from postfach.domain.scope import SYSTEM
 from postfach.domain.settings import SYSTEM_CONFIG
 from postfach.operations import attention, doctor_ses, leaks, trial_mails
@@ -60,7 +60,7 @@ class Doctor:
         yield Finding("alert path", Level.OK, "SNS took a test alert. It should reach alert_email within a minute.", "")
 
         text = "The mail path works."
-        body = Body("A test mail from Postfach", f'<html lang="en"><p>{text}</p></html>', text)
+        body = Message("A test mail from Postfach", f'<html lang="en"><p>{text}</p></html>', text)
         sent = trial_mails.send(SYSTEM_CONFIG, to, body)
         for _ in range(_PATIENCE_SECONDS):
             sent = mails.get(sent.id) or sent

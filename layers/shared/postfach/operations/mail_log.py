@@ -4,17 +4,18 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from postfach import clock, compositions
+from postfach import clock, shared_messages
 from postfach.domain import ids, mail_jobs, recipients
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
 from postfach.domain.job import Wipe
-from postfach.domain.mail import Body, MailFilter, MailJob
+from postfach.domain.mail import MailFilter, MailJob
+from postfach.domain.message import Message
 from postfach.domain.scope import Scope
 from postfach.domain.settings import SYSTEM_CONFIG
 from postfach.operations import scopes, submissions
-from postfach.store import contents, events, mails, scope_configs
+from postfach.store import events, mails, messages, scope_configs
 from postfach.store.listing import Window
 from postfach.transport.bucket import Bucket
 
@@ -47,21 +48,15 @@ def of_event(actor: Actor, event_id: str) -> list[MailJob]:
     return [_with_present_secrecy(job, found) for job in mails.of_event(event_id)]
 
 
-def content(actor: Actor, bucket: Bucket, mail_id: str) -> Body | None:
+def content(actor: Actor, bucket: Bucket, mail_id: str) -> Message | None:
     """The mail as it was sent, unless it is a secret or gone."""
     job = get(actor, mail_id)
     submissions.readable_event(actor, job.event)
-    return kept_body(job, bucket)
+    return kept_message(job, bucket)
 
 
-def kept_body(job: MailJob, bucket: Bucket) -> Body | None:
-    if job.wipe is not Wipe.NEVER:
-        return None
-    if not job.payload.is_composed:
-        return mails.body(job.id)
-    composed = contents.get(job.event)
-    texts = composed and compositions.texts(job.event, composed, bucket)
-    return Body(composed.subject, texts.html, texts.text) if composed and texts else None
+def kept_message(job: MailJob, bucket: Bucket) -> Message | None:
+    return shared_messages.with_texts(job.event, messages.get(job), bucket) if job.wipe is Wipe.NEVER else None
 
 
 def narrowed(window: Window, search: str) -> Window:

@@ -17,7 +17,7 @@ from postfach.domain.values import Value
 from postfach.jobs import application_jobs
 from postfach.operations import scopes, submissions
 from postfach.operations.submissions import Entry
-from postfach.store import access, accounts, addresses, blocks, contents, mails, rules, scope_configs, suppressions
+from postfach.store import access, accounts, addresses, blocks, mails, messages, rules, scope_configs, suppressions
 from postfach.store.listing import Window
 
 
@@ -115,7 +115,7 @@ def _is_shared(event: Event, address: Address) -> bool:
         return False
     others = (job for job in application_jobs.load(event)[1] if job.payload.to.digest != address.digest)
     is_content_needed = not all(mail_jobs.is_content_gone(job, clock.now()) for job in others)
-    return bool(rest.tags or rest.own_headers or (is_content_needed and contents.get(event.id)))
+    return bool(rest.tags or rest.own_headers or (is_content_needed and messages.get_shared(event.id)))
 
 
 def _naming(address: Address, found: Iterable[Block]) -> list[Block]:

@@ -8,15 +8,15 @@ from postfach import clock, erasure
 from postfach.domain import ids, recipients
 from postfach.domain.actor import Actor
 from postfach.domain.address import Address
-from postfach.domain.composition import Attachment
 from postfach.domain.event import Event
 from postfach.domain.mail import MailJob
+from postfach.domain.message import Attachment
 from postfach.domain.scope import Scope
 from postfach.domain.values import plain
 from postfach.operations import blocks, mail_log, personal_data, scopes, submissions, views
 from postfach.operations.personal_data import Held, Left
 from postfach.operations.views import View
-from postfach.store import addresses, contents, suppressions
+from postfach.store import addresses, messages, suppressions
 from postfach.store.listing import Window
 from postfach.transport.bucket import Bucket
 
@@ -90,8 +90,8 @@ def _attachments(event: Event, address: Address) -> tuple[Attachment, ...]:
     """Those of a composed mail that went to this person, unless its content is secret."""
     if not (event.has_files and event.composition) or scopes.is_confidential(event):
         return ()
-    content = contents.get(event.id) if address.digest in {to.digest for to in event.composition.recipients} else None
-    return content.attachments if content else ()
+    is_recipient = address.digest in {to.digest for to in event.composition.recipients}
+    return message.files if is_recipient and (message := messages.get_shared(event.id)) else ()
 
 
 def _mail_of_another(job: MailJob, address: Address) -> View:
@@ -108,5 +108,5 @@ def _file(event: Event, number: int, bucket: Bucket, with_files: bool) -> View:
 
 
 def _content(job: MailJob, bucket: Bucket) -> View:
-    body = mail_log.kept_body(job, bucket)
+    body = mail_log.kept_message(job, bucket)
     return {"subject": body.subject, "text": body.text or body.html} if body else {}

@@ -8,8 +8,9 @@ from postfach.domain import language, mail_types
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
-from postfach.domain.mail import Body, MailJob
+from postfach.domain.mail import MailJob
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
+from postfach.domain.message import Message
 from postfach.domain.scope import Scope
 from postfach.domain.templates import BUILT_IN_LEVEL, Fallback, Head, RenderContext, Template, Version
 from postfach.domain.values import Value
@@ -130,7 +131,7 @@ def preview(
 
 def send_test(actor: Actor, scope: Scope, rendered: Rendered) -> MailJob:
     """Only ever to the actor's own address."""
-    body = Body(f"[Test] {rendered.subject}", rendered.html, rendered.text)
+    body = Message(f"[Test] {rendered.subject}", rendered.html, rendered.text)
     return trial_mails.send(scopes.enter(actor, Role.EDITOR, scope), Address.parse(actor.name), body)
 
 

@@ -4,16 +4,17 @@ from postfach import clock, intake
 from postfach.domain import event_lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.event import TrialMail
-from postfach.domain.mail import Body, Mail, MailJob
+from postfach.domain.mail import Mail, MailJob
 from postfach.domain.mail_types import TEST
+from postfach.domain.message import Message
 from postfach.domain.settings import ScopeConfig
-from postfach.store import mails
+from postfach.store import mails, messages
 
 
-def send(config: ScopeConfig, to: Address, body: Body) -> MailJob:
+def send(config: ScopeConfig, to: Address, body: Message) -> MailJob:
     now, payload = clock.now(), TrialMail(to)
     event = event_lifecycle.handle(event_lifecycle.receive(config, payload, now), payload)
     requested = mail_jobs.request(event, Mail(TEST, to, is_trial=True), config.settings, now)
     job = mail_jobs.render(requested, {TEST: "draft"}, (), False, now)
-    intake.store(event, mails.put(job), mails.put_body(job, body))
+    intake.store(event, mails.put(job), messages.put(job, body))
     return job

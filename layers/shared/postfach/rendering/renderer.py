@@ -12,9 +12,10 @@ from markupsafe import Markup, escape
 
 from postfach.domain import mail_types
 from postfach.domain.mail_types import LAYOUT, SIGNATURE
+from postfach.domain.message import without_nul
 from postfach.domain.templates import RenderContext, Template
 from postfach.domain.values import Value
-from postfach.rendering import branding, document, lookup, mime, plain_text, sandbox
+from postfach.rendering import branding, document, lookup, plain_text, sandbox
 from postfach.rendering.formats import Formats
 from postfach.rendering.opaque import Secrets
 from postfach.rendering.problems import Cause, TemplateProblem
@@ -151,7 +152,7 @@ class Renderer:
         with part(name):
             run = Run(variables, self._translator, self._formats, self._secrets)
             # U+0000 is dropped here already, so that the check for leaks reads the HTML as it will go out.
-            return mime.without_nul(sandbox.compiled(source, html=name == "html").render(run)) if source else ""
+            return without_nul(sandbox.compiled(source, html=name == "html").render(run)) if source else ""
 
 
 @contextlib.contextmanager
@@ -172,7 +173,7 @@ def _labelled(data: Mapping[str, Any], translator: Translator) -> dict[str, Any]
 
 
 def _must_show(variable: str, name: str, values: list[str], filled: str) -> None:
-    if not any(mime.without_nul(value) in filled for value in values):
+    if not any(without_nul(value) in filled for value in values):
         with part(name):
             raise TemplateProblem(Cause.MUST_SHOW, f"{{{{ {variable} }}}}")
 

@@ -1,21 +1,19 @@
-"""Mail jobs and their bodies."""
+"""Mail jobs."""
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from typing import Any
 
 from postfach import topology
 from postfach.domain import ids
 from postfach.domain.event import Event
 from postfach.domain.holds import Probed
 from postfach.domain.job import Status, event_of
-from postfach.domain.mail import Body, MailFilter, MailJob
+from postfach.domain.mail import MailFilter, MailJob
 from postfach.domain.scope import SYSTEM, Scope
-from postfach.store import contents, due, events, listing, scope_configs, table
+from postfach.store import due, events, listing, messages, scope_configs, table
 from postfach.store.listing import Window
 from postfach.store.table import BatchGet, Delete, Key, Put, Write
 
-BODY_KEY_PREFIX = "body#"
 # Coarser than the status, as each change costs two index writes.
 _STATUS_KEYS = ("scheduled", "open", "sent", "deferred", "bounced", "failed", "canceled")
 # The status keys that each filter reads. The others read `open` and `deferred`.
@@ -34,10 +32,6 @@ def key(job: str) -> Key[MailJob]:
     return Key(events.partition(event_of(job)), topology.MAIL_KEY_PREFIX + job.partition("-")[2], MailJob)
 
 
-def body_key(job: str) -> Key[Body]:
-    return Key(events.partition(event_of(job)), BODY_KEY_PREFIX + job.partition("-")[2], Body)
-
-
 def get(job: str) -> MailJob | None:
     return table.get(key(job)) if ids.MAIL_ID.fullmatch(job) else None
 
@@ -54,15 +48,10 @@ def with_events(jobs: Iterable[str]) -> Callable[[str], tuple[MailJob | None, Ev
 
 def events_and_subjects(jobs: list[MailJob]) -> list[tuple[Event | None, str]]:
     """In one round trip. Only mail that no form has caused gets its subject."""
-    holders: list[Key[Any]] = [contents.key(job.event) if job.payload.is_composed else body_key(job.id) for job in jobs]
-    wanted = (holder for holder, job in zip(holders, jobs, strict=True) if not job.scope.form)
+    wanted = (messages.key(job) for job in jobs if not job.scope.form)
     found = BatchGet(*(events.key(job.event) for job in jobs), *wanted)
-    subjects = (one.subject if (one := found[holder]) else "" for holder in holders)
+    subjects = (message.subject if (message := found[messages.key(job)]) else "" for job in jobs)
     return [(found[events.key(job.event)], subject) for job, subject in zip(jobs, subjects, strict=True)]
-
-
-def body(job: str) -> Body | None:
-    return table.get(body_key(job))
 
 
 def parked(hold: str, until: datetime | None = None) -> Iterator[str]:
@@ -92,16 +81,8 @@ def put(job: MailJob) -> Put[MailJob]:
     return Put(key(job.id), job, job.expires_at + events.TTL_LEAD, **indexed)
 
 
-def put_body(job: MailJob, rendered: Body) -> Write:
-    return Put(body_key(job.id), rendered, job.expires_at + events.TTL_LEAD, overwrite=True)
-
-
 def delete(job: MailJob) -> None:
-    table.commit(Delete(key(job.id), job), delete_body(job))
-
-
-def delete_body(job: MailJob) -> Write:
-    return Delete(body_key(job.id))
+    table.commit(Delete(key(job.id), job), messages.delete(job))
 
 
 def newest(scope: Scope, window: Window, wanted: MailFilter | None = None) -> Iterator[MailJob]:

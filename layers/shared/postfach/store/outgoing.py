@@ -1,15 +1,16 @@
 """Reads all that decides whether a mail is sent."""
 
 from functools import cached_property
-from typing import Any
+
+from msgspec.structs import replace
 
 from postfach.domain import ids, mail_jobs
 from postfach.domain.holds import Holds
 from postfach.domain.mail import MailJob
 from postfach.domain.outgoing import Outgoing
 from postfach.domain.settings import SYSTEM_CONFIG
-from postfach.store import contents, events, holds, mails, scope_configs, suppressions
-from postfach.store.table import BatchGet, Key
+from postfach.store import events, holds, mails, messages, scope_configs, suppressions
+from postfach.store.table import BatchGet
 
 
 class Batch:
@@ -31,11 +32,11 @@ class Batch:
 
 def _with_the_rest(job: MailJob) -> Outgoing | None:
     event_key, suppression_key = events.key(job.event), suppressions.key(job.scope, job.payload.to.digest)
-    text_key: Key[Any] = contents.key(job.event) if job.payload.is_composed else mails.body_key(job.id)
-    found = BatchGet(event_key, text_key, scope_configs.key(job.scope), suppression_key, holds.KEY)
+    found = BatchGet(event_key, messages.key(job), scope_configs.key(job.scope), suppression_key, holds.KEY)
     if not (event := found[event_key]):
         return None
-    body, content = (None, found[text_key]) if job.payload.is_composed else (found[text_key], None)
     config = scope_configs.among(found, job.scope) or SYSTEM_CONFIG
     job = mail_jobs.with_present_secrecy(job, event, config.settings)
-    return Outgoing(job, event, body, config, found[suppression_key], found[holds.KEY] or Holds(), content)
+    message = found[messages.key(job)]
+    message = message and replace(message, files=tuple(one for one in message.files if job.payload.carries(one.number)))
+    return Outgoing(job, event, message, config, found[suppression_key], found[holds.KEY] or Holds())

@@ -8,17 +8,17 @@ from pynamodb.models import BatchWrite
 from postfach import topology
 from postfach.domain.access import ApiKey, Session, User
 from postfach.domain.call import Call, CallJob
-from postfach.domain.composition import Content
 from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.job import Job
-from postfach.domain.mail import Body, Mail, MailJob
+from postfach.domain.mail import Mail, MailJob
+from postfach.domain.message import Message
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, EventSubject
 from postfach.domain.rules import Rules
 from postfach.domain.settings import ScopeConfig
 from postfach.domain.templates import Overrides
 from postfach.domain.values import Record
-from postfach.store import addresses, calls, contents, digests, events, mails, rules, symptoms, table
+from postfach.store import addresses, calls, digests, events, mails, messages, rules, symptoms, table
 from postfach.store.item import Item
 from postfach.store.table import Key
 
@@ -30,8 +30,8 @@ _KINDS: dict[Place, type[Record]] = {
     ("event#", topology.EVENT_KEY): Event,
     ("event#", topology.MAIL_KEY_PREFIX): MailJob,
     ("event#", topology.CALL_KEY_PREFIX): CallJob,
-    ("event#", mails.BODY_KEY_PREFIX): Body,
-    ("event#", contents.SORT_KEY): Content,
+    ("event#", messages.KEY_PREFIX): Message,
+    ("event#", messages.SHARED_KEY): Message,
     ("event#", "entry#"): DigestEntry,
     ("address#", "address"): AddressRecord,
     ("address#", "relation#event_subject#"): EventSubject,
@@ -90,9 +90,9 @@ def needed_by(record: Record | None) -> set[Place]:
                 keys += [events.key(digest), digests.key(digest, record.id)]
             # Once it is handled, its jobs say whether its content is still kept.
             if record.composition and record.state is not EventState.HANDLED and not record.composition.holds_secret:
-                keys.append(contents.key(record.id))
+                keys.append(messages.shared_key(record.id))
         case Job(payload=Mail()):
-            keys = [contents.key(record.event) if record.payload.is_composed else mails.body_key(record.id)]
+            keys = [messages.key(record)]
         case Account():
             keys = addresses.keys_of_account(record)
     return {(key.pk, key.sk) for key in keys}

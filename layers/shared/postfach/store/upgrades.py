@@ -80,8 +80,18 @@ def _version_2(old: Json) -> Json:
     return old | {"template": {"subject": "", "html": "", "text": ""} | old["template"]}
 
 
-def _body_2(old: Json) -> Json:
+def _message_2(old: Json) -> Json:
     return {"reply_to": None, "reply_name": "", "files": []} | _without(old, "sensitive")
+
+
+def _message_4(old: Json) -> Json:
+    if "texts" in old:
+        # A composed mail's message was a kind of record of its own, in version 1.
+        stored_apart = {"html": "", "text": "", "texts_file": len(old["attachments"])}
+        own: Json = {"files": old["attachments"], "references": None} | (old["texts"] or stored_apart)
+        old = _without(_without(old, "texts"), "attachments") | own
+    files = [_picked(file, number=None, name=None, content_type="", content_id="") for file in old["files"]]
+    return {"headers": {}, "texts_file": None} | old | {"files": files}
 
 
 def _alert_log_2(old: Json) -> Json:
@@ -168,7 +178,6 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Account": [_adding(locale=None, capitals=[])],
     "AlertLog": [_alert_log_2, _adding(), _adding()],
     "ApiKey": [_adding(revoked_at=None), _adding(can="send")],
-    "Body": [_body_2, _adding(references=[])],
     "Confirmations": [_adding(times=[])],
     "DigestEntry": [_adding(routed_to=[])],
     "Event": [
@@ -180,6 +189,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Holds": [_holds_2],
     "IdempotencyRecord": [_adding(fingerprint=""), _adding(stored=[])],
     "Job": [_job_2, _adding(), _job_4, _job_5],
+    "Message": [_message_2, _adding(references=[]), _message_4],
     "Overrides": [_overrides_2],
     "ScopeConfig": [_scope_config_2, _scope_config_3],
     "Suppression": [_adding(only_digests=False)],

@@ -1,0 +1,49 @@
+"""What a mail says. A template and an application's own request are stored as the same kind of message."""
+
+from msgspec import field
+
+from postfach.domain.address import Address
+from postfach.domain.values import Record, Value
+
+
+class Attachment(Value):
+    """A message's file. Its bytes lie in the bucket, under the event's id and its number."""
+
+    number: int
+    name: str
+    # Without one, the name decides.
+    content_type: str = ""
+    # Set if the HTML shows the file.
+    content_id: str = ""
+
+
+class Texts(Value):
+    html: str = ""
+    text: str = ""
+
+
+class Message(Record):
+    """Stored apart from its jobs, so that their many writes stay small. A composed mail's jobs share one message."""
+
+    VERSION = 4
+
+    subject: str
+    html: str = ""
+    text: str = ""
+    files: tuple[Attachment, ...] = ()
+    headers: dict[str, str] = field(default_factory=dict)
+    reply_to: Address | None = None
+    reply_name: str = ""
+    # The Message-IDs of the earlier mails in its thread. None if only its own headers put it in a thread.
+    references: tuple[str, ...] | None = ()
+    # Texts that are too large for an item lie in the bucket as JSON, as the file with this number.
+    texts_file: int | None = None
+
+    @property
+    def file_numbers(self) -> list[int]:
+        return [number for number in (*(file.number for file in self.files), self.texts_file) if number is not None]
+
+
+def without_nul(text: str) -> str:
+    """Removes U+0000, which React Email leaves before some characters. Gmail cuts a mail off there."""
+    return text.replace("\0", "")

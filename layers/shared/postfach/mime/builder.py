@@ -1,0 +1,90 @@
+"""Builds the bytes that one recipient gets. All copies have the same `To` and `Cc`, and none has a `Bcc`."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from email.utils import format_datetime, parsedate_to_datetime
+
+import msgspec
+
+from postfach.domain.address import Address
+from postfach.domain.composition import Composition, Mailbox
+from postfach.domain.mail import MailJob
+from postfach.domain.message import Message, Texts
+from postfach.mime import fields, parts
+from postfach.mime.parts import Part
+
+_DOT_ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+(?:\.[\w!#$%&'*+/=?^`{|}~-]+)*"
+_MESSAGE_ID = re.compile(rf"<{_DOT_ATOM}@{_DOT_ATOM}>", re.ASCII)
+# Gmail refuses a longer one.
+_MAX_MESSAGE_ID_LENGTH = 500
+
+
+def body(message: Message, files: Mapping[int, bytes]) -> Part:
+    """The encoded texts and files, which are the same for every recipient."""
+    texts = message if message.texts_file is None else msgspec.json.decode(files[message.texts_file], type=Texts)
+    shown, attached = list[Part](), list[Part]()
+    for one in message.files:
+        part = parts.attachment(one.name, files[one.number], one.content_type, one.content_id)
+        (shown if one.content_id and texts.html else attached).append(part)
+    alternatives = [parts.text_part(texts.text, "plain")] if texts.text or not texts.html else []
+    if texts.html:
+        alternatives.append(parts.multipart("related", [parts.text_part(texts.html, "html"), *shown], type="text/html"))
+    return parts.multipart("mixed", [parts.multipart("alternative", alternatives), *attached])
+
+
+def copy(
+    job: MailJob, message: Message, body: Part, addresses: Composition, sender: Mailbox, to: Address, now: datetime
+) -> bytes:
+    """The whole mail for a job's recipient, which goes to `to` if the stage redirects its mail."""
+    own = {name: value for name, value in message.headers.items() if _is_well_formed(name, value)}
+    usual = {
+        "Date": format_datetime(now),
+        "Message-ID": message_id(job, sender.address),
+        "Auto-Submitted": job.payload.type.auto_submitted,
+        "X-Original-To": str(job.payload.to) if to != job.payload.to else None,
+    }
+    if message.references is not None:
+        # SES replaces Message-ID, so each of an event's mails names the same root.
+        usual["References"] = "\n ".join([f"<{job.event}@{sender.address.domain}>", *message.references])
+        usual["In-Reply-To"] = "".join(message.references[-1:])
+    headers = {
+        **dict(requested_headers(addresses, sender, message.subject, own)),
+        **{name: value for name, value in usual.items() if name.lower() not in map(str.lower, own)},
+        "MIME-Version": "1.0",
+        **body.headers,
+    }
+    return b"".join([fields.header_lines(headers), b"\r\n", *body.body])
+
+
+def message_id(job: MailJob, sender: Address) -> str:
+    return f"<{job.id}.{job.round}@{sender.domain}>"
+
+
+def requested_headers(
+    addresses: Composition, sender: Mailbox | None, subject: str, own: Mapping[str, str]
+) -> Iterator[tuple[str, str]]:
+    """The names and encoded values of the headers that a mail's author decides."""
+    yield "From", _mailboxes((sender,) if sender else ())
+    yield "To", _mailboxes(addresses.to)
+    yield "Cc", _mailboxes(addresses.cc)
+    yield "Reply-To", _mailboxes(addresses.reply_to)
+    yield "Subject", fields.subject(subject)
+    yield from ((name, fields.header_value(name, value)) for name, value in own.items())
+
+
+def _is_well_formed(name: str, value: str) -> bool:
+    """A malformed `Date` or `Message-ID` gives way to ours. SES replaces both anyway, but an SMTP server does not."""
+    if name.lower() == "message-id":
+        return len(value) <= _MAX_MESSAGE_ID_LENGTH and bool(_MESSAGE_ID.fullmatch(value.strip()))
+    if name.lower() == "date":
+        try:
+            parsedate_to_datetime(value)
+        except (ValueError, OverflowError):
+            return False
+        return value.isascii()
+    return True
+
+
+def _mailboxes(mailboxes: tuple[Mailbox, ...]) -> str:
+    return ",\n ".join(fields.mailbox(one.name, one.address) for one in mailboxes)

@@ -1,0 +1,70 @@
+"""Encodes and folds the values of header fields."""
+
+import re
+from collections.abc import Mapping
+from email.header import Header
+from email.utils import quote
+
+from postfach.domain.address import Address
+from postfach.domain.message import without_nul
+
+MAX_SUBJECT_LENGTH = 900
+MAX_LINE_LENGTH = 998
+# SES refuses a longer address field. It counts the encoded name with the address.
+_MAX_MAILBOX_BYTES = 320
+_BREAKS = re.compile(r"\r\n|[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+Headers = Mapping[str, str | None]
+
+
+def header_lines(headers: Headers) -> bytes:
+    """The values must be encoded and folded already. A header without a value is left out."""
+    lines = "".join(f"{name}: {value}\n" for name, value in headers.items() if value)
+    return lines.replace("\n", "\r\n").encode("ascii")
+
+
+def subject(text: str) -> str:
+    return encoded_words(_one_line(text, MAX_SUBJECT_LENGTH))
+
+
+def header_value(name: str, value: str) -> str:
+    """ASCII stays as it is, and is folded only at its own blanks and only if it must be."""
+    if not value.isascii():
+        return Header(value, "utf-8", header_name=name).encode()
+    lines = [f"{name}:"]
+    for word in re.findall(r"[ \t]+[^ \t]+", f" {value.strip()}"):
+        if len(lines[-1]) + len(word) > MAX_LINE_LENGTH and lines != [f"{name}:"]:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(lines).removeprefix(f"{name}:").removeprefix(" ")
+
+
+def file_name(name: str) -> str:
+    """An attachment's name as it goes out."""
+    return _one_line(name, len(name)) or "attachment"
+
+
+def _one_line(text: str, longest: int) -> str:
+    line = _BREAKS.sub(" ", without_nul(text)).strip()
+    return line if len(line) <= longest else line[: longest - 1] + "…"
+
+
+def is_plain(text: str) -> bool:
+    return text.isascii() and "=?" not in text
+
+
+def encoded_words(text: str) -> str:
+    return text if is_plain(text) else Header(text, "utf-8", header_name="Reply-To").encode()
+
+
+def mailbox(name: str, address: Address) -> str:
+    """Shortens the name until the field fits, and never the address."""
+    name = _one_line(name, _MAX_MAILBOX_BYTES)
+    while name.rstrip("…"):
+        field = f'"{quote(name)}" <{address}>' if is_plain(name) else f"{encoded_words(name)}\n <{address}>"
+        size = len(field.replace("\n", "\r\n"))
+        if size <= _MAX_MAILBOX_BYTES:
+            return field
+        # In proportion, and by a tenth at least, as encoding is slow and a stranger chooses the name.
+        name = _one_line(name, int(len(name) * min(0.9, _MAX_MAILBOX_BYTES / size)))
+    return str(address)

@@ -1,0 +1,41 @@
+"""The message that a composed mail's jobs share, which lies partly in the table and partly in the bucket."""
+
+import msgspec
+from msgspec.structs import replace
+
+from postfach import clock, store
+from postfach.domain import lifecycle
+from postfach.domain.address import Address
+from postfach.domain.event import Event
+from postfach.domain.message import Message
+from postfach.store import mails, messages
+from postfach.transport.bucket import Bucket
+
+
+def forget(event: Event, person: Address) -> None:
+    """Takes out the headers that name the person."""
+    if message := messages.get_shared(event.id):
+        headers = {name: value for name, value in message.headers.items() if not person.mention.search(value)}
+        if headers != message.headers:
+            store.commit(messages.put_shared(event, replace(message, headers=headers)))
+
+
+def wipe_if_unneeded(event_id: str, bucket: Bucket) -> None:
+    """Wipes the message once all its jobs have finished. Each job asks when it finishes, so the last one does it."""
+    if all(job.wiped or lifecycle.is_wipe_due(job, clock.now()) for job in mails.of_event(event_id)):
+        wipe(event_id, bucket)
+
+
+def wipe(event_id: str, bucket: Bucket) -> None:
+    if message := messages.get_shared(event_id):
+        if message.file_numbers:
+            bucket.delete(event_id)
+        store.commit(messages.delete_shared(event_id))
+
+
+def with_texts(event_id: str, message: Message | None, bucket: Bucket) -> Message | None:
+    """The message with its texts, even if they lie in the bucket. None if they are gone."""
+    if not message or message.texts_file is None:
+        return message
+    stored = bucket.get(event_id, message.texts_file)
+    return replace(message, **msgspec.json.decode(stored)) if stored else None
