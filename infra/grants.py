@@ -29,10 +29,11 @@ from postfach.topology import (
 def give(functions: Functions, storage: Storage, messaging: Messaging, stage_name: str, stage: Stage) -> None:
     stack = Stack.of(functions)
 
-    def allow(who: list[Function], actions: str, *resources: str, wildcard: str = "") -> None:
+    def allow(who: list[Function], actions: str, *resources: str, wildcard: str = "", partition: str = "") -> None:
+        conditions = {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [partition]}} if partition else None
         for function in who:
             functions[function].add_to_role_policy(
-                iam.PolicyStatement(actions=actions.split(), resources=list(resources))
+                iam.PolicyStatement(actions=actions.split(), resources=list(resources), conditions=conditions)
             )
             for resource in resources if wildcard else ():
                 accept(
@@ -44,7 +45,8 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
     everyone, table = list(topology.FUNCTIONS), storage.table.table_arn
     allow(everyone, "dynamodb:GetItem dynamodb:PutItem dynamodb:UpdateItem dynamodb:DeleteItem", table)
     allow(everyone, "dynamodb:BatchGetItem", table)
-    allow([each for each in everyone if each is not WEBHOOK], "dynamodb:Query", table)
+    allow([each for each in everyone if each not in (CONTACT_API, WEBHOOK)], "dynamodb:Query", table)
+    allow([CONTACT_API], "dynamodb:Query", table, partition=topology.CONFIG_PARTITION)
     allow([ADMIN], "dynamodb:PartiQLSelect", table)
     allow([ADMIN, PREPARER, CLEANUP], "dynamodb:BatchWriteItem", table)
     allow([HANDLER, PREPARER, CLEANUP], "dynamodb:Query", f"{table}/index/{topology.DUE.name}")

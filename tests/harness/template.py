@@ -87,12 +87,12 @@ def alias_of(template, name):
 
 
 def grants(template, name):
-    """Each action of the function's role, with each of its resources as JSON."""
+    """Each action of the function's role, with each of its resources as JSON, followed by its condition."""
     role = {"Ref": function_named(template, name)[1]["Role"]["Fn::GetAtt"][0]}
     policies = [policy for policy in resources(template, "IAM::Policy").values() if role in policy["Roles"]]
     statements = [statement for policy in policies for statement in policy["PolicyDocument"]["Statement"]]
     return [
-        (action, json.dumps(resource))
+        (action, json.dumps(resource) + (json.dumps(statement["Condition"]) if "Condition" in statement else ""))
         for statement in statements
         for action in _listed(statement["Action"])
         for resource in _listed(statement["Resource"])
@@ -107,6 +107,9 @@ def denied(call, environment):
     def fits(resource):
         if topology.UNCLAIMED_PREFIX in resource:
             return call.parameters.get("Key", "").startswith(topology.UNCLAIMED_PREFIX)
+        if "LeadingKeys" in resource:
+            partition = call.parameters.get("ExpressionAttributeValues", {}).get(":0", {}).get("S")
+            return "IndexName" not in call.parameters and f'["{partition}"]' in resource
         return all(mark in resource for mark in marks) and ("/index/" in resource) == ("IndexName" in call.parameters)
 
     return [action for action in _actions(call) if not any(action == one and fits(where) for one, where in allowed)]

@@ -174,7 +174,7 @@ def test_the_public_functions_can_send_nothing_and_no_function_can_scan():
 def test_the_check_of_calls_against_roles_bites(postfach):
     environment = postfach.environment
     for call in [
-        Call("contact_api", "dynamodb", "Query", {}),
+        Call("contact_api", "dynamodb", "Query", {"ExpressionAttributeValues": {":0": {"S": "api-keys"}}}),
         Call("handler", "dynamodb", "Query", {"IndexName": "by_owner"}),
         Call("preparer", "sqs", "GetQueueAttributes", {"QueueUrl": environment.express_queue}),
         Call("contact_api", "s3", "DeleteObject", {"Bucket": environment.bucket, "Key": "a"}),

@@ -39,6 +39,7 @@ class Index(Value):
 
 # No deployed stage can have this name.
 LOCAL_STAGE = "LOCAL"
+CONFIG_PARTITION = "profiles"
 EVENT_KEY = "event"
 MAIL_KEY_PREFIX = "mail#"
 CALL_KEY_PREFIX = "call#"

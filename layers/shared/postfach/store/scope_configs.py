@@ -1,11 +1,12 @@
 """Tenants, sites and forms."""
 
+from postfach import topology
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.store import memo, table
 from postfach.store.table import BatchGet, Delete, Key, Put
 
-_PARTITION = "profiles"
+_PARTITION = topology.CONFIG_PARTITION
 
 
 def key(scope: Scope) -> Key[ScopeConfig]:

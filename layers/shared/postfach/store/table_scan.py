@@ -38,7 +38,7 @@ _KINDS: dict[Place, type[Record]] = {
     ("address#", "relation#account_primary#"): AccountPrimary,
     ("accounts#", ""): Account,
     (rules.PARTITION, ""): Rules,
-    ("profiles", ""): ScopeConfig,
+    (topology.CONFIG_PARTITION, ""): ScopeConfig,
     ("overrides#", "overrides"): Overrides,
     ("api-keys", ""): ApiKey,
     ("users", ""): User,
