@@ -1,6 +1,5 @@
 """Checks a change to a scope's templates and translations as a whole, and saves all of it or nothing."""
 
-import contextlib
 from collections.abc import Callable
 
 from msgspec import field
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 from postfach import clock
 from postfach.domain import ids, mail_types
 from postfach.domain.actor import Actor
-from postfach.domain.errors import Conflict, Invalid
+from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.scope import NAME, Scope
 from postfach.domain.templates import Head, Overrides, RenderContext, Template, Version
@@ -18,7 +17,7 @@ from postfach.operations import leaks, scopes
 from postfach.rendering import text_rules, trial, usage
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.text_rules import BadText
-from postfach.store import overrides, render_contexts
+from postfach.store import overrides, render_contexts, retry_on_conflict
 
 # They are written in one transaction.
 _MAX_TEMPLATES = 99
@@ -39,10 +38,11 @@ class Saved(Value):
     change: Change
 
 
-class Outdated(Conflict):
-    pass
+class Outdated(PostfachError):
+    """Someone else has changed a template or a text since the editor opened it."""
 
 
+@retry_on_conflict
 def save(
     actor: Actor,
     scope: Scope,
@@ -51,19 +51,16 @@ def save(
     dry_run: bool = False,
 ) -> Saved:
     """`require` raises `Outdated` if someone else's change would be overwritten."""
-    while True:
-        before = scopes.whole_context(actor, scope)
-        change = _what_differs(before, wanted)
-        if not (change.templates or change.texts):
-            return Saved(before, before, change)
-        require(before)
-        after, versions = applied(before, change, actor.name)
-        _check(actor, before, after, change)
-        # A conflict may be about another template or text of this scope.
-        with contextlib.suppress(Conflict):
-            if not dry_run:
-                overrides.save(after.levels[0], *versions)
-            return Saved(before, after, change)
+    before = scopes.whole_context(actor, scope)
+    change = _what_differs(before, wanted)
+    if not (change.templates or change.texts):
+        return Saved(before, before, change)
+    require(before)
+    after, versions = applied(before, change, actor.name)
+    _check(actor, before, after, change)
+    if not dry_run:
+        overrides.save(after.levels[0], *versions)
+    return Saved(before, after, change)
 
 
 def applied(context: RenderContext, change: Change, author: str) -> tuple[RenderContext, list[Version]]:
