@@ -15,12 +15,11 @@ from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, IdempotencyRecord
 from postfach.domain.submission import File, SpamReason, Submission
+from postfach.runtime.idempotency import once
 from postfach.runtime.web import Request
 from postfach.store import Write, events, idempotency
 from postfach.transport.bucket import Bucket
 from postfach.transport.secrets import Secrets
-
-_TRIES = 4
 
 
 class _CaptchaReused(Exception):
@@ -115,21 +114,20 @@ class Admission:
         record = IdempotencyRecord(fingerprint, event.id, self._now + WINDOW)
         claim = captcha.claim(nonce, event.id, self._now) if nonce else None
         writes = self._upload(event) + ([idempotency.put(claim)] if claim else [])
-        for _ in range(_TRIES):
+
+        def store(own: IdempotencyRecord) -> str:
             try:
-                return intake.store(event, *writes, idempotency.put(record)).id
+                return intake.store(event, *writes, idempotency.put(own)).id
             except Conflict:
-                earlier = idempotency.get(fingerprint)
-                if earlier and self._now < earlier.expires_at:
-                    return earlier.event
-                if claim and idempotency.get(claim.id):
+                if claim and idempotency.get(claim.id) and not self._first_with(fingerprint):
                     raise _CaptchaReused from None
-                record = record.replacing(earlier)
-        raise Conflict
+                raise
+
+        return once(record, store, lambda first: first.event, look_first=False)
 
     def _first_with(self, fingerprint: str) -> str | None:
         earlier = idempotency.get(fingerprint)
-        return earlier.event if earlier and self._now < earlier.expires_at else None
+        return earlier.event if earlier and earlier.is_valid(self._now) else None
 
     def _upload(self, event: Event) -> list[Write]:
         if not self._posted.uploads:

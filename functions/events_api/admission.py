@@ -1,28 +1,27 @@
 """Stores an event in one transaction with its idempotency record and the change to its account."""
 
 import contextlib
-from datetime import timedelta
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from functions.events_api import custom_mail
+from functions.events_api import custom_mail, idempotency_key
 from functions.events_api.allowance import Allowance
 from functions.events_api.event_request import EventRequest
 from functions.events_api.keys import Caller
-from postfach import clock, intake
-from postfach.domain import event_lifecycle, mail_types
+from postfach import intake
+from postfach.domain import event_lifecycle, ids, mail_types
 from postfach.domain.address import Address
 from postfach.domain.event import AccountEvent, AccountState, Event, IdempotencyRecord
 from postfach.domain.job import Priority
 from postfach.domain.people import Account
 from postfach.domain.scope import Scope
 from postfach.runtime import web
-from postfach.store import Write, accounts, addresses, idempotency, render_contexts, retry_on_conflict
+from postfach.runtime.idempotency import once
+from postfach.store import Write, accounts, addresses, idempotency, render_contexts
 from postfach.store.allowances import Kind
 from postfach.transport.secrets import Secrets
-
-_IDEMPOTENT_FOR = timedelta(hours=24)
 
 
 class _Recipient(NamedTuple):
@@ -33,17 +32,14 @@ class _Recipient(NamedTuple):
     account: AccountState | None = None
 
 
-@retry_on_conflict
-def admit(
-    caller: Caller, request: EventRequest, idempotency_key: str | None, signer: Secrets, allowance: Allowance
-) -> str:
-    config, sign, now = caller.config, signer.sign, clock.now()
-    name = sign("idempotency", f"{config.scope} {idempotency_key}".encode()) if idempotency_key else None
-    earlier = idempotency.get(name) if name else None
-    if earlier and now < earlier.expires_at:
-        if earlier.fingerprint != sign("event", request.canonical):
-            raise web.http_error(409, "IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used with another body.")
-        return earlier.event
+def admit(caller: Caller, request: EventRequest, key: str | None, secrets: Secrets, allowance: Allowance) -> str:
+    """Gives the event's id."""
+    new = idempotency_key.record(secrets, caller.config.scope, key, "event", lambda: request.canonical)
+    return once(new, partial(_store, caller, request, allowance), lambda first: first.event)
+
+
+def _store(caller: Caller, request: EventRequest, allowance: Allowance, record: IdempotencyRecord) -> str:
+    config, now = caller.config, ids.time_of(record.event)
     recipient = _recipient(config.scope, request)
     languages = (recipient.locale,) if recipient.locale else ()
     if request.type == mail_types.CUSTOM_MAIL:
@@ -55,13 +51,13 @@ def admit(
         data = {key: value for key, value in request.data.items() if key not in secrets}
         sent = replace(sent, template=request.template, data=data, secrets=secrets, deadline=request.deadline)
         sent = replace(sent, email=recipient.email, languages=languages, account=recipient.account)
-    event = replace(event_lifecycle.receive(config, sent, now), key=caller.key, bulk=allowance.burst.add(1, now))
+    event = event_lifecycle.receive(config, sent, now)
+    event = replace(event, id=record.event, key=caller.key, bulk=allowance.burst.add(1, now))
     writes = recipient.writes
     if recipient.email and not event.email:
         writes.append(addresses.put(config.scope, recipient.email))
-    if name:
-        record = IdempotencyRecord(name, event.id, now + _IDEMPOTENT_FOR, sign("event", request.canonical))
-        writes.append(idempotency.put(record.replacing(earlier)))
+    if record.id:
+        writes.append(idempotency.put(record))
     # Forgetting an account is never refused. It can happen only as often as one was made.
     is_free = request.type == mail_types.ACCOUNT_DELETED and recipient.former_address
     with contextlib.nullcontext() if is_free else allowance.spending(config, _allowance_for(event), 1, now):

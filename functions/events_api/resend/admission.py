@@ -8,22 +8,23 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
+from functools import partial
 
 from msgspec.structs import replace
 
+from functions.events_api import idempotency_key
 from functions.events_api.allowance import Allowance
 from functions.events_api.keys import Caller
 from functions.events_api.resend.drafts import Draft
 from postfach import clock, store
 from postfach.domain import event_lifecycle, ids
 from postfach.domain.event import Event, IdempotencyRecord
-from postfach.runtime import web
+from postfach.runtime.idempotency import once
 from postfach.store import Write, addresses, events, idempotency, messages
 from postfach.store.allowances import Kind, start_of_day
 from postfach.transport.bucket import Bucket
 from postfach.transport.secrets import Secrets
 
-_IDEMPOTENT_FOR = timedelta(hours=24)
 _UPLOADING = timedelta(minutes=10)
 
 # Given the time of the first request, it gives the valid mails by their place in the request.
@@ -35,47 +36,34 @@ class Admission:
         self._key, self._config = caller
         self._secrets, self._bucket, self._allowance = secrets, bucket, allowance
 
-    def admit(self, read: ReadDrafts, idempotency_key: str | None, canonical: Callable[[], bytes]) -> list[str]:
-        if idempotency_key:
-            name = self._secrets.sign("idempotency", f"emails {self._config.scope} {idempotency_key}".encode())
-            fingerprint = self._secrets.sign("emails", canonical())
-            # A conflict means that the same request is being stored by another instance.
-            return store.retry_on_conflict(self._store_once)(name, fingerprint, read)
-        request_id = ids.new(clock.now())
-        drafts = read(ids.time_of(request_id))
-        with self._charges(drafts.values()) as refundable:
-            for _, writes in self._transactions(request_id, drafts):
-                store.commit(*writes)
-                refundable.close()
-        return [_mail_id(request_id, place) for place in drafts]
+    def admit(self, read: ReadDrafts, key: str | None, canonical: Callable[[], bytes]) -> list[str]:
+        """Gives the mails' ids."""
+        new = idempotency_key.record(self._secrets, f"emails {self._config.scope}", key, "emails", canonical)
+        record = once(new, lambda own: self._store(own, read(ids.time_of(own.event))), partial(self._resume, read))
+        return [_mail_id(record.event, place) for place in sorted(record.stored)]
 
-    def _store_once(self, name: str, fingerprint: str, read: ReadDrafts) -> list[str]:
-        now, (begun, done) = clock.now(), idempotency.get_many(name, f"{name}#done")
-        record = begun
-        if not (record and now < record.expires_at):
-            record = IdempotencyRecord(name, ids.new(now), now + _IDEMPOTENT_FOR, fingerprint).replacing(begun)
-        if record.fingerprint != fingerprint:
-            raise web.http_error(409, "IDEMPOTENCY_CONFLICT", "This Idempotency-Key was used with another body.")
-        if done and done.event == record.event:
-            return [_mail_id(record.event, int(place)) for place in done.fingerprint.split()]
-        drafts = read(ids.time_of(record.event))
-        mail_ids = {place: _mail_id(record.event, place) for place in drafts}
+    def _resume(self, read: ReadDrafts, first: IdempotencyRecord) -> IdempotencyRecord:
+        if first.is_complete:
+            return first
+        drafts = read(ids.time_of(first.event))
+        places = {_mail_id(first.event, place): place for place in drafts}
         # 0.2.0 did not note which mails it had stored.
-        found = {event.id for event in events.get_many(mail_ids.values())} if record is begun else set()
-        missing = {at: one for at, one in drafts.items() if at not in record.stored and mail_ids[at] not in found}
-        last = IdempotencyRecord(f"{name}#done", record.event, record.expires_at, " ".join(map(str, drafts)))
-        with self._charges(missing.values()) as refundable:
-            transactions = self._transactions(record.event, missing) or [([], [])]
-            transactions[-1][1].append(idempotency.put(last.replacing(done)))
-            for places, writes in transactions:
-                record = idempotency.save(replace(record, stored=(*record.stored, *places)), *writes)
-                refundable.close()
-        return list(mail_ids.values())
+        stored = {*first.stored, *(places[event.id] for event in events.get_many(places))}
+        missing = {place: draft for place, draft in drafts.items() if place not in stored}
+        return self._store(replace(first, stored=tuple(stored)), missing)
 
-    def _transactions(self, request_id: str, drafts: dict[int, Draft]) -> list[tuple[list[int], list[Write]]]:
-        """Each with the places of its mails, and with room for the two idempotency records."""
-        writes = {place: list(self._writes(_mail_id(request_id, place), draft)) for place, draft in drafts.items()}
-        return list(store.transactions(writes, reserved=2))
+    def _store(self, record: IdempotencyRecord, drafts: dict[int, Draft]) -> IdempotencyRecord:
+        with self._charges(drafts.values()) as refundable:
+            by_place = {place: list(self._writes(_mail_id(record.event, place), one)) for place, one in drafts.items()}
+            for places, writes in store.transactions(by_place, reserved=1):
+                stored = (*record.stored, *places)
+                record = replace(record, stored=stored, is_complete=drafts.keys() <= set(stored))
+                if record.id:
+                    record = idempotency.save(record, *writes)
+                else:
+                    store.commit(*writes)
+                refundable.close()
+        return record
 
     @contextlib.contextmanager
     def _charges(self, drafts: Iterable[Draft]) -> Iterator[contextlib.ExitStack]:

@@ -176,5 +176,11 @@ class IdempotencyRecord(Record):
     event: str
     expires_at: datetime
     fingerprint: str = ""
-    # Of a batch, the places of the mails that are stored. A repetition must not store one again that was erased since.
+    # Of a batch, the places of the mails that are stored, and whether that is all of them. A repetition must not
+    # store one again that was erased since.
     stored: tuple[int, ...] = ()
+    is_complete: bool = False
+
+    def is_valid(self, now: datetime) -> bool:
+        """An expired record stays in the table for days."""
+        return now < self.expires_at

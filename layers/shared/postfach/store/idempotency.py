@@ -3,16 +3,11 @@
 from postfach.domain.errors import Conflict
 from postfach.domain.event import IdempotencyRecord
 from postfach.store import table
-from postfach.store.table import BatchGet, Delete, Key, Put, Write
+from postfach.store.table import Delete, Key, Put, Write
 
 
 def get(record: str) -> IdempotencyRecord | None:
-    """Gives expired ones too, which stay in the table for days."""
     return table.get(_key(record))
-
-
-def get_many(*records: str) -> list[IdempotencyRecord | None]:
-    return list(map(BatchGet(*map(_key, records)).__getitem__, map(_key, records)))
 
 
 def put(record: IdempotencyRecord) -> Put[IdempotencyRecord]:

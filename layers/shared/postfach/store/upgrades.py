@@ -187,7 +187,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
         _event_5,
     ],
     "Holds": [_holds_2],
-    "IdempotencyRecord": [_adding(fingerprint=""), _adding(stored=[])],
+    "IdempotencyRecord": [_adding(fingerprint=""), _adding(stored=[], is_complete=False)],
     "Job": [_job_2, _adding(), _job_4, _job_5],
     "Message": [_message_2, _adding(references=[]), _message_4],
     "Overrides": [_overrides_2],
