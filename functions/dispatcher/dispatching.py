@@ -11,7 +11,6 @@ from postfach.alerts.advice import Alert
 from postfach.domain import ids, lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
-from postfach.domain.holds import is_pause
 from postfach.domain.job import FailureReason
 from postfach.domain.mail import MailJob
 from postfach.domain.outcome import Outcome, Verdict
@@ -87,13 +86,14 @@ class Dispatcher:
         if fault:
             # Before the job is parked under it, as the schedule looks only under the holds that it knows.
             holds.change(lambda known: known.holding(fault, now))
-        self._follow_up(transitions.update(claimed, lambda job: mail_jobs.record(job, claimed, outcome, fault, now)))
+        key = fault.key if fault else None
+        self._follow_up(transitions.update(claimed, lambda job: mail_jobs.record(job, claimed, outcome, key, now)))
         if fault:
             # Should this be lost, the next probe says it again.
             self._finalizer.alerter.announce(Alert(AlertKind.HELD, claimed.scope, claimed.id), now)
         elif outcome.verdict in (Verdict.ACCEPTED, Verdict.REFUSED):
-            own = None if is_pause(mail.job.hold) else mail.job.hold
-            if disproved := [*mail.holds.blocking(mail.sender_key(sender)), *filter(None, [own])]:
+            disproved = [*mail.holds.blocking(mail.sender_reach(sender)), mail.job.hold]
+            if any(disproved):
                 holds.change(lambda known: known.lifting(disproved, now))
 
     def _send(self, job: MailJob, envelope: Envelope) -> Outcome:

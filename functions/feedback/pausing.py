@@ -22,10 +22,9 @@ def count(before: MailJob, after: MailJob, report: DeliveryReport) -> None:
         amounts[reputation.COMPLAINED if report.delivery is Delivery.COMPLAINED else reputation.BOUNCED] = 1
     today = reputations.add(site, now, amounts)
     # A good yesterday must not hide a bad today.
-    if report.suppresses and (
+    is_dangerous = report.suppresses and (
         reputation.is_dangerous(today) or reputation.is_dangerous(today + reputations.yesterday(site, now))
-    ):
-        known = holds.get()
-        if not known.is_paused(site):
-            form_alerts.raise_at(AlertKind.PAUSED, site, now.replace(second=0, microsecond=0), now)
-            holds.change(lambda latest: latest.pausing(site, now))
+    )
+    if is_dangerous and site not in holds.get().paused_sites:
+        form_alerts.raise_at(AlertKind.PAUSED, site, now.replace(second=0, microsecond=0), now)
+        holds.change(lambda latest: latest.pausing(site))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock
-from postfach.domain.holds import Hold, Holds, is_pause
+from postfach.domain.holds import Hold, HoldKind, Holds
 from postfach.domain.job import Priority
 from postfach.runtime.sweep import Sweep, isolated
 from postfach.store import holds, mails
@@ -19,19 +19,22 @@ _DROPPED_AFTER = timedelta(minutes=10)
 
 def tend(sweep: Sweep, preparer: Preparer, capacity: QueueCapacity) -> None:
     known = holds.get()
-    singles = known.singles
+    for pause in known.pauses:
+        with isolated(None):
+            sweep.through(mails.parked(pause.key, until=clock.now()), preparer.prepare_due)
     for key, hold in known.by_key.items():
         with isolated(None):
             sweep.through(mails.parked(key, until=clock.now()), preparer.prepare_due)
             if hold.lifted:
                 has_capacity = partial(capacity.is_left, Priority.BULK)
                 sweep.through(mails.parked(key), partial(preparer.unpark, Priority.BULK), has_capacity)
-            elif key not in singles and not is_pause(key):
+            elif hold.reach.kind is not HoldKind.SINGLE:
                 _probe(known, key, preparer)
             if hold.next_probe + _DROPPED_AFTER < clock.now() and not any(mails.parked(key)):
                 holds.change(partial(_dropping, key, hold))
     with isolated(None):
-        for key in singles:
+        # They share one probe.
+        for key in known.in_force(HoldKind.SINGLE):
             if _probe(known, key, preparer):
                 break
 

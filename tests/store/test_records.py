@@ -2,11 +2,13 @@
 
 import json
 import zlib
+from datetime import UTC, datetime
 
 import pytest
 
+from postfach.domain.holds import Holds
 from postfach.domain.job import Job
-from postfach.store import upgrades
+from postfach.store import codec, upgrades
 from tests.harness.doors import Refused
 from tests.harness.example import OWNER
 from tests.store import shapes
@@ -66,3 +68,21 @@ def test_what_this_release_cannot_understand_is_refused_and_left_as_it_is(postfa
     assert (postfach.wait(600), stored(postfach, "mail#")) == ([], before)
     with pytest.raises(Refused, match="newer Postfach"):
         postfach.mails()
+
+
+def test_the_holds_and_pauses_of_version_2_keep_their_meaning():
+    hold = {"next_probe": "2027-01-01T00:00:00Z", "lifted": False, "last_probed": None}
+    by_key = dict.fromkeys(["*", "a#b@example.org", "@example.org", "single#acme", "paused#acme/www"], hold)
+    by_key["paused#acme/shop"] = hold | {"lifted": True}
+    holds = codec.decode(json.dumps({"by_key": by_key}).encode(), Holds, 2)
+    assert list(map(str, holds.waiting(datetime(2026, 1, 1, tzinfo=UTC)))) == [
+        "all mail",
+        "mail from a#b@example.org",
+        "mail from @example.org",
+        "single mails of acme",
+        "the application mail of acme/www, until `sites resume`",
+    ]
+    assert [one.reach.key for one in holds.by_key.values()] + [pause.key for pause in holds.pauses] == [
+        *(key for key in by_key if key != "paused#acme/www"),
+        "paused#acme/www",
+    ]

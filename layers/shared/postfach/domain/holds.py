@@ -1,7 +1,8 @@
-"""Which sending is held by a set-up fault. A key says how far a hold reaches: the account, a sender, or one mail."""
+"""What stops sending: holds, which a set-up fault causes and a successful probe lifts, and the pauses of sites."""
 
 from collections.abc import Collection, Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
+from enum import StrEnum
 
 from msgspec import field
 from msgspec.structs import replace
@@ -9,12 +10,43 @@ from msgspec.structs import replace
 from postfach.domain.lifecycle import PROBE
 from postfach.domain.values import Record, Value
 
-ACCOUNT = "*"
-# With a tenant's name, it gathers the mails that were each turned away by themselves, and stops no other mail.
-SINGLE = "single#"
-# With a site's scope, it stops that site's application mail. It is never probed, and only a person lifts it.
-PAUSED = "paused#"
-_NEVER = timedelta(days=36_500)
+
+class HoldKind(StrEnum):
+    ACCOUNT = "account"
+    # One address, or a domain in which an application chooses its senders.
+    SENDER = "sender"
+    # Gathers a tenant's mails that were each turned away by themselves. It stops no other mail.
+    SINGLE = "single"
+    # Gathers the mail of a paused site. It is on record only once it is lifted, until that mail is queued again.
+    SITE = "site"
+
+
+# These are part of stored keys.
+_KEY_PREFIXES = {HoldKind.ACCOUNT: "*", HoldKind.SENDER: "", HoldKind.SINGLE: "single#", HoldKind.SITE: "paused#"}
+
+
+class Reach(Value):
+    """Which mail a hold is about."""
+
+    kind: HoldKind
+    # The sender, the tenant or the site.
+    name: str = ""
+
+    @property
+    def key(self) -> str:
+        """The hold's jobs are parked under this text. Nothing reads its parts."""
+        return _KEY_PREFIXES[self.kind] + self.name
+
+    def __str__(self) -> str:
+        return {
+            HoldKind.ACCOUNT: "all mail",
+            HoldKind.SENDER: f"mail from {self.name}",
+            HoldKind.SINGLE: f"single mails of {self.name}",
+            HoldKind.SITE: f"the application mail of {self.name}, until `sites resume`",
+        }[self.kind]
+
+
+ACCOUNT = Reach(HoldKind.ACCOUNT)
 
 
 class Probed(Value):
@@ -23,6 +55,7 @@ class Probed(Value):
 
 
 class Hold(Value):
+    reach: Reach
     next_probe: datetime
     # It stays on record until its jobs have all been queued again.
     lifted: bool = False
@@ -30,43 +63,45 @@ class Hold(Value):
 
 
 class Holds(Record):
-    VERSION = 2
+    """One item, which the dispatcher reads with each mail."""
+
+    VERSION = 3
 
     by_key: dict[str, Hold] = field(default_factory=dict)
-
-    def blocking(self, sender: str) -> dict[str, Hold]:
-        return {key: hold for key, hold in self.by_key.items() if key in (ACCOUNT, sender) and not hold.lifted}
-
-    def is_paused(self, site: str) -> bool:
-        return PAUSED + site in self.by_key and not self.by_key[PAUSED + site].lifted
-
-    def pausing(self, site: str, now: datetime) -> "Holds":
-        return self if self.is_paused(site) else self.with_hold(PAUSED + site, Hold(now + _NEVER))
+    # The sites whose application mail is stopped. A pause is never probed, and only a person ends it.
+    paused_sites: tuple[str, ...] = ()
 
     @property
-    def senders(self) -> list[str]:
-        return [key for key in self.by_key if _is_sender(key)]
+    def pauses(self) -> list[Reach]:
+        return [Reach(HoldKind.SITE, site) for site in self.paused_sites]
 
-    @property
-    def singles(self) -> list[str]:
-        """They share one probe, so the one that has waited longest is first."""
-        keys = (
-            key
-            for key, hold in self.by_key.items()
-            if not (hold.lifted or key == ACCOUNT or _is_sender(key) or is_pause(key))
-        )
-        return sorted(keys, key=lambda key: self.by_key[key].next_probe)
+    def in_force(self, *kinds: HoldKind) -> dict[str, Hold]:
+        """The holds that are not lifted, by their keys. The one that has waited longest for its probe is first."""
+        found = sorted(self.by_key.items(), key=lambda entry: entry[1].next_probe)
+        return {key: hold for key, hold in found if hold.reach.kind in kinds and not hold.lifted}
 
-    def holding(self, key: str, now: datetime) -> "Holds":
-        return self.with_hold(key, replace(self.by_key.get(key, Hold(now)), next_probe=now + PROBE, lifted=False))
+    def blocking(self, sender: Reach) -> dict[str, Hold]:
+        return {key: hold for key, hold in self.by_key.items() if hold.reach in (ACCOUNT, sender) and not hold.lifted}
+
+    def pausing(self, site: str) -> "Holds":
+        paused_sites = tuple(sorted({*self.paused_sites, str(site)}))
+        return replace(self.without(Reach(HoldKind.SITE, site).key), paused_sites=paused_sites)
+
+    def resuming(self, sites: Collection[str], now: datetime) -> "Holds":
+        lifted = {pause.key: Hold(pause, now, lifted=True) for pause in self.pauses if pause.name in sites}
+        rest = tuple(site for site in self.paused_sites if site not in sites)
+        return replace(self, by_key=self.by_key | lifted, paused_sites=rest)
+
+    def holding(self, reach: Reach, now: datetime) -> "Holds":
+        hold = replace(self.by_key.get(reach.key, Hold(reach, now)), next_probe=now + PROBE, lifted=False)
+        return self.with_hold(reach.key, hold)
 
     def probing(self, keys: Iterable[str], now: datetime) -> "Holds":
-        return replace(
-            self, by_key=self.by_key | {key: replace(self.by_key[key], next_probe=now + PROBE) for key in keys}
-        )
+        probed = {key: replace(self.by_key[key], next_probe=now + PROBE) for key in keys}
+        return replace(self, by_key=self.by_key | probed)
 
     def lifting(self, keys: Collection[str | None], now: datetime) -> "Holds":
-        lifted = {key: Hold(now, lifted=True) for key, hold in self.by_key.items() if key in keys and not hold.lifted}
+        lifted = {key: Hold(hold.reach, now, True) for key, hold in self.in_force(*HoldKind).items() if key in keys}
         return replace(self, by_key=self.by_key | lifted)
 
     def with_hold(self, key: str, hold: Hold) -> "Holds":
@@ -75,23 +110,8 @@ class Holds(Record):
     def without(self, key: str) -> "Holds":
         return replace(self, by_key={other: hold for other, hold in self.by_key.items() if other != key})
 
-    def describe(self, probed_since: datetime) -> list[str]:
-        """A hold that nothing has probed lately has no mail waiting."""
-        active = (key for key, hold in self.by_key.items() if not hold.lifted and hold.next_probe > probed_since)
-        return [_describe(key) for key in active]
-
-
-def is_pause(key: str | None) -> bool:
-    return bool(key and key.startswith(PAUSED))
-
-
-def _is_sender(key: str) -> bool:
-    return "@" in key
-
-
-def _describe(key: str) -> str:
-    if is_pause(key):
-        return f"the application mail of {key.removeprefix(PAUSED)}, until `sites resume`"
-    if _is_sender(key):
-        return f"mail from {key}"
-    return "all mail" if key == ACCOUNT else f"single mails of {key.removeprefix(SINGLE)}"
+    def waiting(self, probed_since: datetime) -> list[Reach]:
+        """The pauses, and the holds with mail. A hold that nothing has probed lately has none."""
+        return [
+            hold.reach for hold in self.in_force(*HoldKind).values() if hold.next_probe > probed_since
+        ] + self.pauses

@@ -6,7 +6,7 @@ from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.composition import Composition, Mailbox
 from postfach.domain.event import Event
-from postfach.domain.holds import ACCOUNT, PAUSED, SINGLE, Hold, Holds
+from postfach.domain.holds import ACCOUNT, Hold, HoldKind, Holds, Reach
 from postfach.domain.job import FailureReason
 from postfach.domain.mail import MailJob
 from postfach.domain.message import Message
@@ -36,29 +36,29 @@ class Outgoing(Value):
         own = Mailbox(settings.sender or shared, settings.sender_name or self.config.site_name)
         return (self.event.composition and self.event.composition.sender) or own
 
-    def sender_key(self, sender: Address) -> str:
+    def sender_reach(self, sender: Address) -> Reach:
         """An application can make up any number of senders within a domain, so they share one hold."""
         is_free = self.event.composition and sender.domain in self.config.settings.sender_domains
-        return f"@{sender.domain}" if is_free else str(sender)
+        return Reach(HoldKind.SENDER, f"@{sender.domain}" if is_free else str(sender))
 
     def blocking(self, sender: Address) -> dict[str, Hold]:
         """A person waits for a code, so it always tries."""
-        return {} if self.job.express else self.holds.blocking(self.sender_key(sender))
+        return {} if self.job.express else self.holds.blocking(self.sender_reach(sender))
 
     def is_claimable(self, now: datetime) -> bool:
         """If not, the queue message was a duplicate, or came too early or too late."""
         return self.event.is_readable(now) and lifecycle.is_claimable(self.job, now)
 
-    def hold_after(self, verdict: Verdict, sender: Address) -> str | None:
-        """The key of the hold that this answer is evidence of."""
+    def hold_after(self, verdict: Verdict, sender: Address) -> Reach | None:
+        """The hold that the provider's answer is evidence of."""
         if not verdict.holds:
             return None
-        wide = {Verdict.ACCOUNT_FAULT: ACCOUNT, Verdict.SENDER_FAULT: self.sender_key(sender)}.get(verdict)
-        # It had this answer before, and other mail has got through since. So the answer is about this mail.
-        disproved = wide not in self.holds.blocking(self.sender_key(sender)) and verdict in [
-            one.verdict for one in self.job.attempts[-1:]
-        ]
-        return wide if wide and not disproved else SINGLE + self.job.scope.tenant
+        wide = {Verdict.ACCOUNT_FAULT: ACCOUNT, Verdict.SENDER_FAULT: self.sender_reach(sender)}.get(verdict)
+        # The mail had this answer before, and other mail has got through since. So the answer is about this mail.
+        is_repeated = any(attempt.verdict is verdict for attempt in self.job.attempts[-1:])
+        if wide and (not is_repeated or wide.key in self.holds.blocking(self.sender_reach(sender))):
+            return wide
+        return Reach(HoldKind.SINGLE, self.job.scope.tenant)
 
     def instead_of_sending(self, sender: Address, missing_files: tuple[int, ...], now: datetime) -> MailJob | None:
         job, composed = self.job, self.event.composition
@@ -70,8 +70,8 @@ class Outgoing(Value):
             return mail_jobs.fail(job, FailureReason.SUPPRESSED, now)
         if now >= job.deadline:
             return mail_jobs.fail(job, FailureReason.DEADLINE_PASSED, now)
-        if job.payload.can_be_paused and self.holds.is_paused(job.scope):
-            return lifecycle.hold(job, PAUSED + job.scope, job.deadline)
+        if job.payload.can_be_paused and job.scope in self.holds.paused_sites:
+            return lifecycle.hold(job, Reach(HoldKind.SITE, job.scope).key, job.deadline)
         for key, hold in self.blocking(sender).items():
             if hold.next_probe > now:
                 return lifecycle.hold(job, key, hold.next_probe)

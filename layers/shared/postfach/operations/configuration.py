@@ -6,6 +6,7 @@ from typing import Literal
 from postfach import clock
 from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
+from postfach.domain.holds import HoldKind
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.settings import Declaration, ScopeConfig, inherit
 from postfach.domain.values import Value, plain
@@ -31,7 +32,7 @@ def apply(actor: Actor, declarations: Iterable[Declaration], dry_run: bool = Fal
             scope_configs.save(config, over=stored.get(config.scope))
     if not dry_run and any("sender" in change.settings for change in changes):
         # A probe might not reach this scope's mail for days. What is still at fault is held again.
-        holds.change(lambda known: known.lifting(known.senders, clock.now()))
+        holds.change(lambda known: known.lifting(known.in_force(HoldKind.SENDER), clock.now()))
     return changes
 
 

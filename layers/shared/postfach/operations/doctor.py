@@ -93,7 +93,7 @@ class Doctor:
             yield Finding("unsubscribe link", Level.WARNING, text, f"Run `{end}`, then `{anew}`. {confirm}")
 
     def _holds(self) -> Iterator[Finding]:
-        held = holds.get().describe(probed_since=clock.now() - _LATE)
+        held = list(map(str, holds.get().waiting(probed_since=clock.now() - _LATE)))
         fix = f"Read the provider's answer: {self._environment.command('mails list system --status pending')}"
         yield finding("sending", not held, f"Held: {', '.join(held) or 'nothing'}.", fix)
 

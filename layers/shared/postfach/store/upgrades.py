@@ -103,6 +103,21 @@ def _holds_2(old: Json) -> Json:
     return {"by_key": {key: {"next_probe": at, "lifted": False, "last_probed": None} for key, at in probes.items()}}
 
 
+def _holds_3(old: Json) -> Json:
+    """A key's spelling said what its hold was about, and a site's pause was a hold."""
+
+    def reach(key: str) -> Json:
+        prefix, _, name = key.partition("#")
+        if "@" in key:
+            return {"kind": "sender", "name": key}
+        return {"kind": {"*": "account", "single": "single", "paused": "site"}[prefix], "name": name}
+
+    holds = {key: {"reach": reach(key)} | hold for key, hold in old["by_key"].items()}
+    paused = [key for key, hold in holds.items() if hold["reach"]["kind"] == "site" and not hold["lifted"]]
+    sites = sorted({*old.get("paused_sites", []), *(holds.pop(key)["reach"]["name"] for key in paused)})
+    return old | {"by_key": holds, "paused_sites": sites}
+
+
 def _event_2(old: Json) -> Json:
     person = {"email": old.get("email"), "languages": old.get("languages", [])}
     if "submission" in old:
@@ -186,7 +201,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
         _adding_to_payload("form_alert", about=""),
         _event_5,
     ],
-    "Holds": [_holds_2],
+    "Holds": [_holds_2, _holds_3],
     "IdempotencyRecord": [_adding(fingerprint=""), _adding(stored=[], is_complete=False)],
     "Job": [_job_2, _adding(), _job_4, _job_5],
     "Message": [_message_2, _adding(references=[]), _message_4],
