@@ -1,12 +1,13 @@
 """Stores a checked post, once. A plain post takes two round trips: its network's counter, and one transaction."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from functions.contact_api import captcha, grants, network
-from functions.contact_api.allowance import WINDOW, Charge, OverLimit
+from functions.contact_api.allowance import WINDOW
 from functions.contact_api.forms import Form
 from functions.contact_api.post import Enclosed, Post
 from postfach import clock, intake
@@ -15,6 +16,7 @@ from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, IdempotencyRecord
 from postfach.domain.submission import File, SpamReason, Submission
+from postfach.runtime.allowance import OverLimit
 from postfach.runtime.idempotency import once
 from postfach.runtime.web import Request
 from postfach.store import Write, events, idempotency
@@ -24,6 +26,10 @@ from postfach.transport.secrets import Secrets
 
 class _CaptchaReused(Exception):
     pass
+
+
+class _Repeated(Exception):
+    """Gives a repeated post's charge back."""
 
 
 class Admitted(NamedTuple):
@@ -91,22 +97,17 @@ class Admission:
 
     def _store_within_limits(self, event: Event, submission: Submission, fingerprint: str, nonce: str | None) -> str:
         unpaid = max(0, self._posted.units - (self._grant.units if self._grant else 0))
-        today, charge = self._form.today, Charge(submission.ip_hash, unpaid, bool(nonce), self._now)
-        settings = self._form.config.settings
+        today, settings, stored = self._form.today, self._form.config.settings, event.id
         try:
-            today.allowance.take(charge, settings)
+            with suppress(_Repeated), today.allowance.spending(settings, submission.ip_hash, unpaid, bool(nonce)):
+                bulk = today.burst.add(len(settings.notify) + settings.send_confirmation, self._now)
+                if (stored := self._store(replace(event, bulk=bulk), fingerprint, nonce)) != event.id:
+                    raise _Repeated
         except OverLimit:
             # A second click on the last post that fitted is no further post.
             if first := self._first_with(fingerprint):
                 return first
             raise
-        stored = None
-        try:
-            bulk = today.burst.add(len(settings.notify) + settings.send_confirmation, self._now)
-            stored = self._store(replace(event, payload=submission, bulk=bulk), fingerprint, nonce)
-        finally:
-            if stored != event.id:
-                today.allowance.give_back(charge)
         today.fingerprints.add(fingerprint)
         return stored
 

@@ -4,10 +4,8 @@ from collections import Counter
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from functions.contact_api.allowance import DAY, Allowance, OverLimit
-from postfach import clock, counting, telemetry
-from postfach.alerts import form_alerts
-from postfach.domain.alerts import AlertKind
+from functions.contact_api.allowance import Allowance
+from postfach import clock, counting
 from postfach.domain.burst import Burst
 from postfach.domain.event import IdempotencyRecord
 from postfach.domain.scope import NAME, Scope
@@ -15,6 +13,7 @@ from postfach.domain.settings import ScopeConfig
 from postfach.domain.statistics import Measure
 from postfach.domain.templates import RenderContext
 from postfach.runtime import web
+from postfach.runtime.allowance import DAY, LimitAlerts, OverLimit
 from postfach.runtime.web import HttpError
 from postfach.store import counters, idempotency, render_contexts, scope_configs
 
@@ -31,7 +30,7 @@ class Today:
         self.fingerprints: set[str] = set()
         # The captchas' nonces and the grants' ids that are known to be used up.
         self.used: set[str] = set()
-        self.alerts: set[AlertKind] = set()
+        self.alerts = LimitAlerts()
         self.uncounted_refusals: Counter[str] = Counter()
         self.count_refusals_at: dict[str, datetime] = {}
 
@@ -58,8 +57,8 @@ class Form:
         # A post with a failed captcha is kept, and counted as spam.
         if code == "CAPTCHA":
             return
-        if isinstance(error, OverLimit) and error.alert and error.alert not in today.alerts:
-            self._alert(error.alert, now)
+        if isinstance(error, OverLimit):
+            today.alerts.tell(self.config.scope, error)
         today.uncounted_refusals[code] += 1
         if now >= today.count_refusals_at.get(code, now):
             today.count_refusals_at[code] = now + _COUNT_REFUSALS_EVERY
@@ -67,14 +66,6 @@ class Form:
             counting.count(self.config.scope, now, self.config.settings.timezone, Measure.REFUSED, code, amount)
             # Whoever fixes a setting tries again at once.
             self.fresh_until = now
-
-    def _alert(self, kind: AlertKind, now: datetime) -> None:
-        try:
-            form_alerts.raise_once_a_day(kind, self.config.scope, now)
-            self.today.alerts.add(kind)
-        except Exception as error:
-            # The next refusal tries again.
-            telemetry.report(error)
 
 
 class Forms:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import msgspec
 
 from functions.contact_api import captcha, post
-from functions.contact_api.allowance import Charge
 from functions.contact_api.forms import Form
 from functions.contact_api.post import Post
 from postfach import clock
@@ -34,13 +33,12 @@ def issue(form: Form, posted: Post, network: str, secrets: Secrets, bucket: Buck
         raise web.http_error(400, "UNREADABLE", f"Describe the files in the field {post.FILES}.")
     now, proof = clock.now(), captcha.check(secrets, form.config.scope, posted.value("altcha"))
     nonce = None if isinstance(proof, SpamReason) else proof
-    grant, charge = Grant(ids.new(now), posted.units), Charge(network, posted.units, bool(nonce), now)
+    grant = Grant(ids.new(now), posted.units)
     if nonce in form.today.used:
         raise captcha.failed()
-    form.today.allowance.take(charge, form.config.settings)
-    if nonce and not form.today.use(nonce, captcha.claim(nonce, grant.id, now)):
-        form.today.allowance.give_back(charge)
-        raise captcha.failed()
+    with form.today.allowance.spending(form.config.settings, network, posted.units, solved=bool(nonce)):
+        if nonce and not form.today.use(nonce, captcha.claim(nonce, grant.id, now)):
+            raise captcha.failed()
     return {
         "grant": _token(grant, form, posted, secrets),
         "uploads": [bucket.upload_form(grant.id, n, one.size, one.sha256) for n, one in enumerate(posted.uploads)],

@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 from msgspec.structs import replace
 
 from functions.contact_api import body, rules
-from functions.contact_api.allowance import OverLimit
 from functions.contact_api.caller import Caller, caller_of
 from functions.contact_api.forms import Form
 from functions.contact_api.next_page import NextPage
@@ -19,6 +18,7 @@ from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.templates import RenderContext
 from postfach.rendering.visitor_texts import VisitorTexts
 from postfach.runtime import web
+from postfach.runtime.allowance import OverLimit
 from postfach.runtime.web import HttpError, Request, Response
 from postfach.store import render_contexts
 

@@ -1,16 +1,14 @@
-"""A site's `mails_per_day`. An instance remembers the counts that it has seen, so it refuses a loop without writing."""
+"""A site's `mails_per_day`."""
 
 import contextlib
-import math
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from postfach import clock
-from postfach.alerts import form_alerts
 from postfach.domain.alerts import AlertKind
 from postfach.domain.burst import Burst
 from postfach.domain.settings import ScopeConfig
-from postfach.runtime.web import HttpError, Problem
+from postfach.runtime.allowance import Counts, Limit, LimitAlerts, OverLimit, spending
 from postfach.store import allowances
 from postfach.store.allowances import Kind, end_of_day
 
@@ -19,49 +17,36 @@ _TRUSTED = timedelta(minutes=1)
 
 
 class Allowance:
-    """Of one site."""
+    """One site's limits."""
 
     def __init__(self) -> None:
-        self.burst = Burst()
-        # By kind and end of day: the count, and until when it is trusted.
-        self._seen: dict[tuple[Kind, datetime], tuple[int, datetime]] = {}
-        self._alerted_until: datetime | None = None
+        self.burst, self._alerts, self._days = Burst(), LimitAlerts(), dict[datetime, Counts]()
 
     @contextlib.contextmanager
     def spending(self, config: ScopeConfig, kind: Kind, amount: int, leaving_at: datetime) -> Iterator[None]:
         """Charges the day on which the mails leave, and gives them back if they are not stored."""
-        seen, trusted_until = self._seen.get((kind, end_of_day(leaving_at)), (0, clock.now()))
-        if clock.now() < trusted_until and seen + amount > config.settings.mails_per_day:
-            raise self._refusal(config, kind, leaving_at)
-        used = self._add(config, kind, leaving_at, amount)
+        limit, midnight = config.settings.mails_per_day, end_of_day(clock.now())
+        message = f"This site may send {limit:,} {kind} a day, and {leaving_at:%Y-%m-%d} (UTC) has no room for these."
+        # Waiting makes no room on a later day.
+        until = midnight if leaving_at < midnight else None
+        refusal = OverLimit(f"{message} See its setting mails_per_day.", until, AlertKind.MAIL_LIMIT)
         try:
-            if used > config.settings.mails_per_day:
-                raise self._refusal(config, kind, leaving_at)
-            yield
-        except Exception:
-            self._add(config, kind, leaving_at, -amount)
+            with spending(Limit(self._day(config, leaving_at), kind.counter, amount, limit - amount, refusal)):
+                yield
+        except OverLimit as error:
+            self._alerts.tell(config.scope, error)
             raise
 
     def give_back(self, config: ScopeConfig, mails: int, leaving_at: datetime) -> None:
-        self._add(config, Kind.MAILS, leaving_at, -mails)
+        self._day(config, leaving_at).add({Kind.MAILS.counter: -mails})
 
     def refund_canceled(self, config: ScopeConfig, mails: int, leaving_at: datetime) -> None:
-        """Only so many a day, or booking and canceling in a loop could fill the table."""
-        if self._add(config, Kind.REFUNDS, clock.now(), mails) <= config.settings.mails_per_day:
+        """Gives back only so many mails a day, or booking and canceling in a loop could fill the table."""
+        today = self._day(config, clock.now())
+        today.add({Kind.REFUNDS.counter: mails})
+        if today[Kind.REFUNDS.counter] <= config.settings.mails_per_day:
             self.give_back(config, mails, leaving_at)
 
-    def _add(self, config: ScopeConfig, kind: Kind, day: datetime, amount: int) -> int:
-        used = allowances.add(config.scope, kind, day, amount)
-        self._seen[kind, end_of_day(day)] = used, clock.now() + _TRUSTED
-        return used
-
-    def _refusal(self, config: ScopeConfig, kind: Kind, day: datetime) -> HttpError:
-        now, limit = clock.now(), config.settings.mails_per_day
-        if self._alerted_until != end_of_day(now):
-            form_alerts.raise_once_a_day(AlertKind.MAIL_LIMIT, config.scope, now)
-            self._alerted_until = end_of_day(now)
-        message = f"This site may send {limit:,} {kind} a day, and {day:%Y-%m-%d} (UTC) has no room for these."
-        problem = Problem("RATE_LIMITED", f"{message} See its setting mails_per_day.")
-        # Waiting makes no room on a later day.
-        retry_after = {"Retry-After": str(math.ceil((end_of_day(now) - now).total_seconds()))}
-        return HttpError(429, problem, headers=retry_after if day < end_of_day(now) else {})
+    def _day(self, config: ScopeConfig, moment: datetime) -> Counts:
+        end = end_of_day(moment)
+        return self._days.setdefault(end, Counts(allowances.name(config.scope), end, _TRUSTED))

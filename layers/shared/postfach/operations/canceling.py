@@ -63,7 +63,7 @@ def cancel_all(actor: Actor, jobs: list[MailJob], advance: Callable[[], None] = 
     finally:
         charged = Counter((job.scope, allowances.start_of_day(_leaves_at(job))) for job in canceled if not job.express)
         for (site, day), amount in charged.items():
-            allowances.add(site, allowances.Kind.MAILS, day, -amount)
+            allowances.give_back(site, day, amount)
     return canceled
 
 

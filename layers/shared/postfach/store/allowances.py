@@ -19,6 +19,10 @@ class Kind(StrEnum):
     # Mails whose allowance an application has got back by canceling them.
     REFUNDS = "refunds"
 
+    @property
+    def counter(self) -> str:
+        return self.name.lower()
+
 
 def start_of_day(moment: datetime) -> datetime:
     return end_of_day(moment) - _DAY
@@ -28,7 +32,9 @@ def end_of_day(moment: datetime) -> datetime:
     return counters.end_of(_DAY, moment)
 
 
-def add(site: Scope, kind: Kind, day: datetime, amount: int) -> int:
-    """`day` is any moment of it. Gives the new count, which never falls below zero."""
-    used = counters.add(("mails", site), end_of_day(day), {kind.name.lower(): amount})[kind.name.lower()]
-    return add(site, kind, day, -used) if used < 0 else used
+def name(site: Scope) -> counters.Name:
+    return "mails", site
+
+
+def give_back(site: Scope, day: datetime, mails: int) -> None:
+    counters.add(name(site), end_of_day(day), {Kind.MAILS.counter: -mails})

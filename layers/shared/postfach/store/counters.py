@@ -23,10 +23,12 @@ def bump(name: Name, window: timedelta, now: datetime) -> int:
 
 
 def add(name: Name, until: datetime, amounts: Mapping[str, int]) -> Counter[str]:
-    """Adds to several counters of one item in one round trip, and gives their new values."""
+    """Adds to several counters of one item in one round trip, and gives their new values. None falls below zero."""
     end = int(until.timestamp())
     actions = [*(Path(key).add(amount) for key, amount in amounts.items()), Item.format.set(FORMAT), Item.ttl.set(end)]
     answer = table.connection().update_item(
         Item.Meta.table_name, "#".join(["counter", *name]), str(end), actions, return_values="ALL_NEW"
     )
-    return Counter({key: int(answer["Attributes"][key]["N"]) for key in amounts})
+    counts = {key: int(answer["Attributes"][key]["N"]) for key in amounts}
+    lacking = {key: -count for key, count in counts.items() if count < 0}
+    return Counter(counts | (add(name, until, lacking) if lacking else {}))
