@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import date, timedelta
 
-from postfach import clock, counting
+from postfach import clock, migration
 from postfach.domain import silence
 from postfach.domain.scope import Scope
 from postfach.domain.settings import ScopeConfig
@@ -13,7 +13,7 @@ from postfach.store import events, symptoms, tallies
 
 def review(configs: list[ScopeConfig], site: str) -> None:
     counted = tallies.of_site(Scope(site))
-    counting.forget_rare_tags(counted)
+    migration.forget_rare_tags(counted)
     for config in configs:
         if config.scope.form and config.scope.site == site and config.settings.is_open(clock.now()):
             _note_silence(config, counted)

@@ -4,9 +4,8 @@ from datetime import timedelta
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.handler import migration
 from functions.handler.handling import Handler
-from postfach import telemetry
+from postfach import migration, telemetry
 from postfach.alerts import symptom_alert
 from postfach.alerts.alerter import Alerter
 from postfach.runtime.entry import Payload, entry

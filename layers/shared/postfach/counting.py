@@ -91,22 +91,11 @@ def forget_rare_label(event: Event) -> None:
         found = tallies.get_many(replace(own, week=own.week + timedelta(weeks=n)) for n in range(-reach, reach + 1))
         if sum(tally.amount for tally in found) >= statistics.COMMON_CATEGORY:
             return
-    _remove_label(found)
+    remove_label(found)
 
 
-def forget_rare_tags(of_site: list[Tally]) -> None:
-    """For the tags other than `category`, which only 0.2.0 counted."""
-    by_label: dict[str, list[Tally]] = {}
-    for tally in of_site:
-        if tally.measure is Measure.TAGGED and tally.label and not tally.label.startswith(statistics.CATEGORY_TAG):
-            by_label.setdefault(tally.label, []).append(tally)
-    for weeks in by_label.values():
-        if sum(tally.amount for tally in weeks) < statistics.COMMON_TAG:
-            _remove_label(weeks)
-
-
-def _remove_label(labelled: list[Tally]) -> None:
-    """Their counts stay."""
+def remove_label(labelled: list[Tally]) -> None:
+    """Moves these counts to the counters without a label."""
     for tally in filter(tallies.take, labelled):
         _add(replace(tally, label=""))
 

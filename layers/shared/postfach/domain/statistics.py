@@ -12,8 +12,6 @@ from postfach.domain.values import Value
 COMMON_CATEGORY = 3
 # The weeks before and after a submission's own in which its category's name is counted for that.
 NEAR_WEEKS = 26
-# 0.2.0 counted any tag, once for each copy of a mail. One mail has up to so many.
-COMMON_TAG = 50
 CATEGORY_TAG = "category="
 _ID = re.compile(r"^\d+$|\d.*\d.*\d")
 _PERSONAL = re.compile(r"@|://|\d\D?\d\D?\d\D?\d\D?\d")

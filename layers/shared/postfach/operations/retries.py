@@ -7,7 +7,7 @@ from enum import Enum
 
 from msgspec.structs import replace
 
-from postfach import clock, counting, intake
+from postfach import clock, counting, intake, migration
 from postfach.domain import mail_jobs
 from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
@@ -18,7 +18,7 @@ from postfach.domain.mail import MailFilter, MailJob
 from postfach.domain.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import mail_log, submissions
-from postfach.store import access, accounts, events, mails, retry_on_conflict, scope_configs, suppressions
+from postfach.store import access, accounts, mails, retry_on_conflict, scope_configs, suppressions
 from postfach.store.listing import Window
 
 # An enquiry is worth hearing of at any age. Other mail is soon out of date.
@@ -165,6 +165,4 @@ def _account_has_left(event: Event, address: Address) -> bool:
     if then.id:
         account = accounts.get(event.scope, then.id)
         return not account or account.primary not in (address.digest, then.primary)
-    # An event that 0.1.0 stored does not name its account, so any account that has left this address counts.
-    later = (one.account_event for one in events.since(event.scope, event.created_at))
-    return any(one and one.former_address == address.digest for one in later)
+    return migration.has_any_account_left(event, address)

@@ -1,4 +1,4 @@
-"""Events. An event shares its partition with its mails and their bodies."""
+"""Events. An event shares its partition with its jobs and their messages."""
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from postfach.domain.event import Event, EventState
 from postfach.domain.scope import SYSTEM, Scope
 from postfach.domain.submission import InboxState, Submission
 from postfach.domain.values import Record
-from postfach.store import due, listing, scope_configs, table
+from postfach.store import due, format_1, listing, scope_configs, table
 from postfach.store.due import DueQueue
 from postfach.store.listing import Window
 from postfach.store.table import Delete, Key, Put, Write
@@ -21,10 +21,6 @@ from postfach.store.table import Delete, Key, Put, Write
 TTL_LEAD = timedelta(days=30)
 MAX_COUNTED = 1000
 _RELEASED = "released"
-
-
-# Where format 1 listed submissions, without and with a spam reason. Lists read these first, until they are empty.
-_UNMIGRATED_OWNER, _UNMIGRATED = "submission", ("submission#inbox", "submission#spam")
 
 
 def partition(event: str) -> str:
@@ -101,10 +97,10 @@ def _submission_ids(scope: Scope, window: Window, states: Sequence[InboxState]) 
     """Its first round is large enough to count by, so that the list and the count share it."""
     keys = [f"inbox#{state}" for state in states]
     if scope == SYSTEM:
-        unmigrated = dict.fromkeys(_UNMIGRATED[state is InboxState.SPAM] for state in states)
+        unmigrated = dict.fromkeys(map(format_1.status_key, states))
         return listing.by_status(scope, window, [*unmigrated, *keys], MAX_COUNTED)
     sites = scope_configs.sites_with_forms(scope)
-    return listing.by_owner(scope, sites, window, [_UNMIGRATED_OWNER, *keys], MAX_COUNTED)
+    return listing.by_owner(scope, sites, window, [format_1.OWNER, *keys], MAX_COUNTED)
 
 
 def unhandled() -> Iterator[Event]:
@@ -113,18 +109,14 @@ def unhandled() -> Iterator[Event]:
     return (event for event in get_many(waiting) if event.state is EventState.RECEIVED or event.is_stopped)
 
 
-def unmigrated_ids() -> Iterator[str]:
-    return listing.by_status(SYSTEM, Window(), list(_UNMIGRATED))
-
-
 def all_ids(scope: Scope) -> Iterator[str]:
-    owners = [_UNMIGRATED_OWNER, *(f"inbox#{state}" for state in InboxState), "event"]
+    owners = [format_1.OWNER, *(f"inbox#{state}" for state in InboxState), "event"]
     return listing.by_owner(scope, scope_configs.owners(scope), Window(), owners)
 
 
 def _inbox_keys(submission: Submission) -> tuple[str, str]:
     if submission.done is None:
-        return _UNMIGRATED_OWNER, _UNMIGRATED[submission.inbox_state is InboxState.SPAM]
+        return format_1.OWNER, format_1.status_key(submission.inbox_state)
     return f"inbox#{submission.inbox_state}", f"inbox#{submission.inbox_state}"
 
 
