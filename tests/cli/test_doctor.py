@@ -45,7 +45,7 @@ def test_a_new_account_s_faults_are_each_named_with_their_cure(postfach):
     }
     found = examined(postfach)
     assert found.keys() == cures.keys()
-    assert all(cure in found[check]["mend"] for check, cure in cures.items())
+    assert all(cure in found[check]["fix"] for check, cure in cures.items())
 
 
 def test_stuck_work_held_mail_and_dead_letters_are_found(postfach, verified):
@@ -106,7 +106,7 @@ def test_a_subscription_that_any_reader_of_an_alert_can_end_is_noticed(postfach,
 
 def test_a_sender_domain_that_is_left_over_is_named_with_its_setting(postfach):
     postfach.configure({"sender": "post@example.net", "sender_domains": ["shop.example.org"]})
-    assert "out of sender_domains" in examined(postfach)["sender domain"]["mend"]
+    assert "out of sender_domains" in examined(postfach)["sender domain"]["fix"]
     with pytest.raises(Refused, match=r"To be fixed: sender, sender domain\."):
         postfach.cli("doctor")
     postfach.ses.identities["example.org"] = {"VerifiedForSendingStatus": True}

@@ -89,7 +89,7 @@ def test_doctor_s_aws_commands_fit_the_api_and_name_the_region(postfach):
     postfach.fail(calling("GetSubscriptionAttributes"), lambda: answering(200, {"Attributes": {}}))
     with pytest.raises(Refused) as refusal:
         postfach.cli("doctor")
-    found = commands("aws", "\n".join(one["mend"] for one in json.loads(refusal.value.args[1])))
+    found = commands("aws", "\n".join(one["fix"] for one in json.loads(refusal.value.args[1])))
     assert {line.split()[1] for line in found} == {"sns", "events", "sesv2"}
     for _, service, operation, *words in map(shlex.split, found):
         assert words[-2:] == ["--region", "eu-central-1"]

@@ -2,8 +2,6 @@
 
 from enum import StrEnum
 
-from msgspec import field
-
 from postfach.domain.values import Value
 
 
@@ -17,7 +15,7 @@ class Finding(Value):
     check: str
     level: Level
     text: str
-    fix: str = field(name="mend")
+    fix: str
 
 
 def finding(check: str, ok: bool, text: str, fix: str, otherwise: Level = Level.FAULT) -> Finding:
