@@ -15,7 +15,7 @@ from constructs import Construct
 from infra.functions import LOG_RETENTION, Functions
 from infra.nag_suppressions import accept
 from postfach import topology
-from postfach.domain.config import Stage
+from postfach.domain.tenancy.config import Stage
 
 # AWS's own formats hold the visitor's IP address.
 _LOGGED = ("requestId", "routeKey", "status", "responseLatency", "integrationErrorMessage")

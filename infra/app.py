@@ -10,8 +10,8 @@ from cdk_nag import AwsSolutionsChecks
 from infra import bundles
 from infra.stack import PostfachStack
 from postfach import config_file
-from postfach.domain.config import DEFAULT_STAGE
 from postfach.domain.errors import Invalid, PostfachError
+from postfach.domain.tenancy.config import DEFAULT_STAGE
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import aws_cdk as cdk
 
 from postfach import config_file
-from postfach.domain.config import DEFAULT_STAGE, Stage
+from postfach.domain.tenancy.config import DEFAULT_STAGE, Stage
 
 _SENTENCE = (
     "These are the example's addresses. Run `postfach init` and put your own sender and alert_email in postfach.toml."

@@ -11,7 +11,7 @@ from infra.messaging import Messaging
 from infra.nag_suppressions import accept
 from infra.storage import Storage
 from postfach import topology
-from postfach.domain.config import Stage
+from postfach.domain.tenancy.config import Stage
 from postfach.topology import (
     ADMIN,
     CLEANUP,

@@ -10,7 +10,7 @@ from constructs import Construct
 
 from infra.nag_suppressions import accept
 from postfach import topology
-from postfach.domain.config import Stage
+from postfach.domain.tenancy.config import Stage
 
 # Without a list, CDK adds opens and clicks, which turns tracking on.
 _EVENTS = ("SEND", "DELIVERY", "DELIVERY_DELAY", "BOUNCE", "COMPLAINT", "REJECT")

@@ -13,7 +13,7 @@ from infra.login import Login
 from infra.messaging import Messaging
 from infra.storage import Storage
 from postfach import topology
-from postfach.domain.config import Stage
+from postfach.domain.tenancy.config import Stage
 from postfach.topology import Environment
 
 

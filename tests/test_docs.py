@@ -5,8 +5,8 @@ import re
 import msgspec
 
 from postfach.domain.alerts import AlertKind
-from postfach.domain.config import Stage
-from postfach.domain.settings import Settings
+from postfach.domain.tenancy.config import Stage
+from postfach.domain.tenancy.settings import Settings
 from tests.harness.template import ROOT, resources, synthesised
 
 

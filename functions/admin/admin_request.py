@@ -4,10 +4,10 @@ from functools import cached_property
 from urllib.parse import quote, urlencode
 
 from functions.admin.browser_request import BrowserRequest
-from postfach.domain.actor import Actor
 from postfach.domain.errors import NotFound
-from postfach.domain.scope import Scope
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.operations import scopes
 from postfach.runtime import web
 from postfach.runtime.web import Response

@@ -14,8 +14,9 @@ from babel import Locale, dates
 
 from functions.admin import assets, cookies, sessions, texts
 from postfach import clock
-from postfach.domain import language, mail_jobs
-from postfach.domain.mail import MailJob
+from postfach.domain import language
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import MailJob
 from postfach.runtime.web import Request, Response
 from postfach.topology import Environment
 from postfach.transport.bucket import Bucket

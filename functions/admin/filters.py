@@ -7,9 +7,9 @@ from functions.admin.admin_request import AdminRequest
 from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
-from postfach.domain.scope import Scope
-from postfach.domain.search import Search
-from postfach.domain.submission import InboxState
+from postfach.domain.forms.search import Search
+from postfach.domain.forms.submission import InboxState
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import submissions
 from postfach.operations.submissions import Entry
 from postfach.store.listing import Window

@@ -2,7 +2,7 @@
 
 from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import FRAMED_POLICY
-from postfach.domain.templates import Template
+from postfach.domain.mail.templates import Template
 from postfach.operations import templates
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered

@@ -4,9 +4,9 @@ import secrets
 from datetime import timedelta
 
 from postfach import clock
-from postfach.domain.access import Session, User, digest_of
 from postfach.domain.address import Address
 from postfach.domain.errors import Forbidden
+from postfach.domain.tenancy.access import Session, User, digest_of
 from postfach.store import access
 
 LIFETIME = timedelta(hours=12)

@@ -9,7 +9,7 @@ from functions.admin import texts
 from functions.admin.admin_request import AdminRequest
 from postfach.domain import language
 from postfach.domain.errors import Invalid
-from postfach.domain.templates import RenderContext
+from postfach.domain.mail.templates import RenderContext
 from postfach.operations import translations
 from postfach.operations.editing import Outdated
 from postfach.rendering import text_rules, usage

@@ -8,7 +8,7 @@ from functions.cleanup.review import review
 from postfach import clock, erasure, store
 from postfach.domain import ids
 from postfach.domain.event import EventState
-from postfach.domain.submission import GRANT_LIFETIME
+from postfach.domain.forms.submission import GRANT_LIFETIME
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, one_by_one
 from postfach.store import events, scope_configs

@@ -4,10 +4,10 @@ from collections import Counter
 from datetime import date, timedelta
 
 from postfach import clock, migration
-from postfach.domain import silence
-from postfach.domain.scope import Scope
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.forms import silence
 from postfach.domain.statistics import Measure, Tally, week_of
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.store import events, symptoms, tallies
 
 

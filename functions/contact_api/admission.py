@@ -15,7 +15,7 @@ from postfach.domain import event_lifecycle, statistics
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, IdempotencyRecord
-from postfach.domain.submission import File, SpamReason, Submission
+from postfach.domain.forms.submission import File, SpamReason, Submission
 from postfach.runtime.allowance import OverLimit
 from postfach.runtime.idempotency import once
 from postfach.runtime.web import Request

@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 
 from postfach import clock
 from postfach.domain.alerts import AlertKind
-from postfach.domain.scope import Scope
-from postfach.domain.settings import Settings
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import Settings
 from postfach.runtime.allowance import DAY, Counts, Limit, OverLimit, spending
 from postfach.store import counters
 

@@ -13,7 +13,7 @@ from functions.contact_api.post import Post
 from functions.contact_api.responder import Responder
 from postfach import clock, telemetry
 from postfach.domain.address import Address
-from postfach.domain.submission import SpamReason
+from postfach.domain.forms.submission import SpamReason
 from postfach.file_links import FileLinks
 from postfach.refusals import RefusalLog
 from postfach.runtime import web

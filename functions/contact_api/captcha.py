@@ -6,8 +6,8 @@ from typing import Any
 
 from postfach import clock
 from postfach.domain.event import IdempotencyRecord
-from postfach.domain.scope import Scope
-from postfach.domain.submission import SpamReason
+from postfach.domain.forms.submission import SpamReason
+from postfach.domain.tenancy.scope import Scope
 from postfach.runtime import web
 from postfach.runtime.web import HttpError
 from postfach.transport.secrets import Secrets

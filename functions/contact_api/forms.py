@@ -6,12 +6,12 @@ from functools import cached_property
 
 from functions.contact_api.allowance import Allowance
 from postfach import clock, counting
-from postfach.domain.burst import Burst
 from postfach.domain.event import IdempotencyRecord
-from postfach.domain.scope import NAME, Scope
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.jobs.burst import Burst
+from postfach.domain.mail.templates import RenderContext
 from postfach.domain.statistics import Measure
-from postfach.domain.templates import RenderContext
+from postfach.domain.tenancy.scope import NAME, Scope
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime import web
 from postfach.runtime.allowance import DAY, LimitAlerts, OverLimit
 from postfach.runtime.web import HttpError

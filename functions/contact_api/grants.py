@@ -15,7 +15,7 @@ from functions.contact_api.post import Post
 from postfach import clock
 from postfach.domain import ids
 from postfach.domain.event import IdempotencyRecord
-from postfach.domain.submission import GRANT_LIFETIME, SpamReason
+from postfach.domain.forms.submission import GRANT_LIFETIME, SpamReason
 from postfach.runtime import web
 from postfach.runtime.web import HttpError
 from postfach.transport.bucket import Bucket

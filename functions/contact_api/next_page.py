@@ -6,7 +6,7 @@ from urllib.parse import quote, urljoin
 from functions.contact_api.post import Post
 from postfach.domain.errors import Invalid
 from postfach.domain.origin import origin_of, web_link
-from postfach.domain.settings import Settings
+from postfach.domain.tenancy.settings import Settings
 from postfach.runtime.web import Request
 
 _MAX_LINK_LENGTH = 2000

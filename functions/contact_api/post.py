@@ -8,9 +8,9 @@ from typing import Annotated
 import msgspec
 from msgspec.structs import replace
 
-from postfach.domain.field_names import HONEYPOTS
-from postfach.domain.settings import Settings
-from postfach.domain.submission import Fields, first_value
+from postfach.domain.forms.field_names import HONEYPOTS
+from postfach.domain.forms.submission import Fields, first_value
+from postfach.domain.tenancy.settings import Settings
 from postfach.domain.values import Value
 from postfach.runtime import web
 from postfach.runtime.web import HttpError

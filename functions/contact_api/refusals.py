@@ -2,7 +2,7 @@
 
 from functions.contact_api.forms import Form
 from postfach import clock
-from postfach.domain import symptoms
+from postfach.domain.forms import symptoms
 from postfach.refusals import RefusalLog
 from postfach.runtime.web import HttpError, Request
 

@@ -13,9 +13,9 @@ from functions.contact_api.next_page import NextPage
 from functions.contact_api.post import Post
 from postfach import telemetry
 from postfach.domain import language
-from postfach.domain.scope import SYSTEM
-from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
-from postfach.domain.templates import RenderContext
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.scope import SYSTEM
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.rendering.visitor_texts import VisitorTexts
 from postfach.runtime import web
 from postfach.runtime.allowance import OverLimit

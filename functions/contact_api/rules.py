@@ -7,7 +7,7 @@ from functions.contact_api import post, visitor_address
 from functions.contact_api.post import Post
 from postfach import clock
 from postfach.domain.address import Address, trim
-from postfach.domain.settings import Settings
+from postfach.domain.tenancy.settings import Settings
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Problem
 

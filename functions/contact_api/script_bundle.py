@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from functions.contact_api import post
-from postfach.domain.settings import SYSTEM_CONFIG
-from postfach.domain.templates import RenderContext
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.rendering.translator import BUILT_IN_LANGUAGES
 from postfach.rendering.visitor_texts import VisitorTexts
 from postfach.runtime import web

@@ -3,11 +3,11 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 
-from postfach.domain import field_names
 from postfach.domain.address import Address, trim
 from postfach.domain.errors import Invalid
-from postfach.domain.settings import Settings
-from postfach.domain.submission import Fields
+from postfach.domain.forms import field_names
+from postfach.domain.forms.submission import Fields
+from postfach.domain.tenancy.settings import Settings
 from postfach.runtime import web
 from postfach.runtime.web import HttpError
 

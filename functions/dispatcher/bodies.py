@@ -1,6 +1,6 @@
 """Fetches and encodes a message's body once for all its copies, which follow each other in the queue."""
 
-from postfach.domain.message import Message
+from postfach.domain.mail.message import Message
 from postfach.mime import builder
 from postfach.mime.parts import Part
 from postfach.transport.bucket import Bucket

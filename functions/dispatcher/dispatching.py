@@ -8,13 +8,15 @@ from functions.dispatcher.bodies import LastBody
 from functions.dispatcher.pacing import Pacer
 from postfach import clock, telemetry
 from postfach.alerts.advice import Alert
-from postfach.domain import ids, lifecycle, mail_jobs
+from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
-from postfach.domain.job import FailureReason
-from postfach.domain.mail import MailJob
-from postfach.domain.outcome import Outcome, Verdict
-from postfach.domain.outgoing import Outgoing
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import FailureReason
+from postfach.domain.jobs.outcome import Outcome, Verdict
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.outgoing import Outgoing
 from postfach.jobs import short_waits, transitions
 from postfach.jobs.finalize import Finalizer
 from postfach.mime import builder

@@ -11,12 +11,13 @@ from functions.events_api.allowance import Allowance
 from functions.events_api.event_request import EventRequest
 from functions.events_api.keys import Caller
 from postfach import intake
-from postfach.domain import event_lifecycle, ids, mail_types
+from postfach.domain import event_lifecycle, ids
 from postfach.domain.address import Address
 from postfach.domain.event import AccountEvent, AccountState, Event, IdempotencyRecord
-from postfach.domain.job import Priority
+from postfach.domain.jobs.job import Priority
+from postfach.domain.mail import mail_types
 from postfach.domain.people import Account
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.runtime import web
 from postfach.runtime.idempotency import once
 from postfach.store import Write, accounts, addresses, idempotency, render_contexts

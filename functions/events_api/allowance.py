@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from postfach import clock
 from postfach.domain.alerts import AlertKind
-from postfach.domain.burst import Burst
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.jobs.burst import Burst
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime.allowance import Counts, Limit, LimitAlerts, OverLimit, spending
 from postfach.store import allowances
 from postfach.store.allowances import Kind, end_of_day

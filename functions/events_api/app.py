@@ -10,9 +10,9 @@ from functions.events_api.allowance import Allowance
 from functions.events_api.keys import Credentials
 from functions.events_api.resend import errors
 from postfach import clock, telemetry
-from postfach.domain.access import Ability
-from postfach.domain.mail import MailJob
-from postfach.domain.scope import Scope
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.tenancy.access import Ability
+from postfach.domain.tenancy.scope import Scope
 from postfach.file_links import FileLinks
 from postfach.refusals import RefusalLog
 from postfach.runtime import web

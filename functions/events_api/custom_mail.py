@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from postfach.domain import mail_types
-from postfach.domain.scope import NAME
-from postfach.domain.templates import RenderContext
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.scope import NAME
 from postfach.runtime import web
 from postfach.runtime.web import HttpError
 

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from functions.events_api import custom_mail, schema
-from postfach.domain import language, mail_types
+from postfach.domain import language
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.domain.mail_types import BY_EVENT, CUSTOM_MAIL, MailType
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail_types import BY_EVENT, CUSTOM_MAIL, MailType
 from postfach.domain.origin import web_link
 from postfach.domain.values import Value
 from postfach.runtime import web

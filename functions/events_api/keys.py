@@ -4,9 +4,9 @@ import hmac
 from functools import cached_property
 from typing import NamedTuple
 
-from postfach.domain.access import Ability, ApiKey, digest_of
-from postfach.domain.scope import Scope
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.tenancy.access import Ability, ApiKey, digest_of
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Problem, Request
 from postfach.store import access, scope_configs

@@ -7,7 +7,7 @@ import msgspec
 
 from functions.events_api import schema
 from functions.events_api.resend import schema as resend
-from postfach.domain.shared_submission import SharedSubmission
+from postfach.domain.forms.shared_submission import SharedSubmission
 
 
 class Operation(NamedTuple):

@@ -12,11 +12,11 @@ from msgspec import Meta
 from functions.events_api import schema
 from postfach import clock
 from postfach.domain import ids
-from postfach.domain.blocks import catching
 from postfach.domain.event import Event, EventState
-from postfach.domain.scope import Scope
-from postfach.domain.shared_submission import SharedSubmission, share
-from postfach.domain.submission import InboxState
+from postfach.domain.forms.blocks import catching
+from postfach.domain.forms.shared_submission import SharedSubmission, share
+from postfach.domain.forms.submission import InboxState
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value, plain
 from postfach.file_links import FileLinks
 from postfach.runtime import web

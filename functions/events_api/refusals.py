@@ -3,8 +3,8 @@
 import re
 
 from postfach import clock
-from postfach.domain import symptoms
-from postfach.domain.access import ApiKey
+from postfach.domain.forms import symptoms
+from postfach.domain.tenancy.access import ApiKey
 from postfach.refusals import RefusalLog
 from postfach.runtime.web import HttpError, Request
 

@@ -9,10 +9,10 @@ import msgspec
 from msgspec import Meta
 
 from postfach.domain.event import EventState
-from postfach.domain.job import Status
-from postfach.domain.mail import Delivery
-from postfach.domain.mail_types import ACCOUNT_DELETED, ACCOUNT_UPDATED, BY_EVENT, CUSTOM_MAIL, MailType
-from postfach.domain.shared_submission import SharedSubmission
+from postfach.domain.forms.shared_submission import SharedSubmission
+from postfach.domain.jobs.job import Status
+from postfach.domain.mail.mail import Delivery
+from postfach.domain.mail.mail_types import ACCOUNT_DELETED, ACCOUNT_UPDATED, BY_EVENT, CUSTOM_MAIL, MailType
 from postfach.domain.values import Value
 from postfach.runtime.web import Problem
 

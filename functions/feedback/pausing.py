@@ -2,10 +2,10 @@
 
 from postfach import clock
 from postfach.alerts import form_alerts
-from postfach.domain import reputation
 from postfach.domain.alerts import AlertKind
-from postfach.domain.delivery_report import DeliveryReport
-from postfach.domain.mail import Delivery, MailJob
+from postfach.domain.mail import reputation
+from postfach.domain.mail.delivery_report import DeliveryReport
+from postfach.domain.mail.mail import Delivery, MailJob
 from postfach.store import holds, reputations
 
 

@@ -5,8 +5,8 @@ import re
 from typing import Any
 
 from postfach.domain.address import Address
-from postfach.domain.delivery_report import DeliveryReport
-from postfach.domain.mail import Delivery
+from postfach.domain.mail.delivery_report import DeliveryReport
+from postfach.domain.mail.mail import Delivery
 from postfach.topology import MAIL_TAG, ROUND_TAG
 
 _ADDRESS_SUBTYPES = ("NoEmail", "Suppressed", "OnAccountSuppressionList")

@@ -7,17 +7,18 @@ from msgspec.structs import replace
 
 from functions.handler.plan import Plan
 from postfach.alerts import form_alerts
-from postfach.domain import digests, mail_jobs
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
-from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Digest, Event
-from postfach.domain.mail import Mail, MailJob
-from postfach.domain.mail_types import CONFIRMATION, NOTIFICATION, SPAM_DIGEST, SUMMARY, MailType
+from postfach.domain.forms import digests
+from postfach.domain.forms.digests import DigestEntry
+from postfach.domain.forms.submission import Submission
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import Mail, MailJob
+from postfach.domain.mail.mail_types import CONFIRMATION, NOTIFICATION, SPAM_DIGEST, SUMMARY, MailType
 from postfach.domain.people import Confirmations
-from postfach.domain.settings import ScopeConfig, Settings
 from postfach.domain.statistics import Measure
-from postfach.domain.submission import Submission
+from postfach.domain.tenancy.settings import ScopeConfig, Settings
 from postfach.store import addresses, counters, events, suppressions
 from postfach.store import digests as digest_store
 

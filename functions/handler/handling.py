@@ -9,14 +9,15 @@ from functions.handler.plan import Plan
 from postfach import clock, counting
 from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
-from postfach.domain import application_mail, event_lifecycle
+from postfach.domain import event_lifecycle
 from postfach.domain.alerts import AlertKind
-from postfach.domain.blocks import catching
 from postfach.domain.event import AccountEvent, Digest, Event, EventState, FormAlert
+from postfach.domain.forms.blocks import catching
+from postfach.domain.forms.submission import SpamReason, Submission
+from postfach.domain.forms.symptoms import Symptoms
+from postfach.domain.mail import application_mail
 from postfach.domain.people import Confirmations
-from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
-from postfach.domain.submission import SpamReason, Submission
-from postfach.domain.symptoms import Symptoms
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.jobs import application_jobs, submission_calls
 from postfach.store import addresses, blocks, events, handling, mails, scope_configs, symptoms
 

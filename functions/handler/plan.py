@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from postfach.domain.event import Payload
-from postfach.domain.mail import MailJob
+from postfach.domain.mail.mail import MailJob
 from postfach.store import Write
 
 

@@ -13,10 +13,10 @@ from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock, telemetry
 from postfach.alerts.alerter import Alerter
-from postfach.domain.burst import Burst
-from postfach.domain.call import is_call
-from postfach.domain.job import Priority
-from postfach.domain.scope import Scope
+from postfach.domain.jobs.burst import Burst
+from postfach.domain.jobs.job import Priority
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.webhooks.call import is_call
 from postfach.file_links import FileLinks
 from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Payload, entry

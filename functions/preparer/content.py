@@ -11,16 +11,16 @@ from msgspec.structs import replace
 from functions.preparer import digest_data, thread
 from functions.preparer.thread import Thread
 from postfach import store
-from postfach.domain import mail_jobs, mail_types
 from postfach.domain.address import Address
-from postfach.domain.composition import Mailbox
 from postfach.domain.event import Event
-from postfach.domain.mail import Mail, MailJob
-from postfach.domain.mail_types import ReplyTo
-from postfach.domain.message import Attachment, Message
-from postfach.domain.settings import Settings
-from postfach.domain.submission import File, Submission
-from postfach.domain.templates import RenderContext
+from postfach.domain.forms.submission import File, Submission
+from postfach.domain.mail import mail_jobs, mail_types
+from postfach.domain.mail.composition import Mailbox
+from postfach.domain.mail.mail import Mail, MailJob
+from postfach.domain.mail.mail_types import ReplyTo
+from postfach.domain.mail.message import Attachment, Message
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.settings import Settings
 from postfach.file_links import FileLinks
 from postfach.rendering import secrecy
 from postfach.rendering.problems import TemplateProblem

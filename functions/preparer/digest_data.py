@@ -7,13 +7,14 @@ from typing import Any
 from urllib.parse import urlencode
 
 from postfach import clock
-from postfach.domain import digests, recipients
-from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event
-from postfach.domain.mail import MailJob
-from postfach.domain.mail_types import SUMMARY
-from postfach.domain.settings import Settings
-from postfach.domain.submission import Submission
+from postfach.domain.forms import digests
+from postfach.domain.forms.digests import DigestEntry
+from postfach.domain.forms.submission import Submission
+from postfach.domain.mail import recipients
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.mail_types import SUMMARY
+from postfach.domain.tenancy.settings import Settings
 from postfach.store import digests as digest_store
 from postfach.store import events
 

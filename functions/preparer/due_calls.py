@@ -1,10 +1,11 @@
 """Wakes the workers of the tenants whose calls are new or due, and rescues the calls whose worker died."""
 
 from postfach import clock
-from postfach.domain import call, lifecycle
-from postfach.domain.call import CallJob
-from postfach.domain.job import Status
-from postfach.domain.scope import Scope
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import Status
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.webhooks import call
+from postfach.domain.webhooks.call import CallJob
 from postfach.jobs import call_steps
 from postfach.runtime.sweep import Sweep, isolated, one_by_one
 from postfach.store import calls, due

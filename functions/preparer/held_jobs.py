@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock
-from postfach.domain.holds import Hold, HoldKind, Holds
-from postfach.domain.job import Priority
+from postfach.domain.jobs.holds import Hold, HoldKind, Holds
+from postfach.domain.jobs.job import Priority
 from postfach.runtime.sweep import Sweep, isolated
 from postfach.store import holds, mails
 

@@ -10,10 +10,11 @@ from functions.preparer.content import Content, Unrenderable
 from functions.preparer.queue_capacity import QueueCapacity
 from functions.preparer.ready_jobs import ReadyJobs
 from postfach import clock
-from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.event import Event, EventState
-from postfach.domain.job import FailureReason, Priority, Status
-from postfach.domain.mail import MailJob
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import FailureReason, Priority, Status
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import MailJob
 from postfach.jobs import short_waits, transitions
 from postfach.jobs.finalize import Finalizer
 from postfach.runtime.sweep import isolated

@@ -6,7 +6,7 @@ A bulk message is delayed until its turn. It is out of sight until then, so a no
 from datetime import timedelta
 
 from postfach import clock, topology
-from postfach.domain.job import Priority
+from postfach.domain.jobs.job import Priority
 from postfach.transport.queues import Queues
 
 # Bulk mail must last until the next schedule run, and leave space for the rest.

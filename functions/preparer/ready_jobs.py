@@ -1,7 +1,7 @@
 """The ordinary jobs of one batch that are to be queued. They are saved and queued in as few calls as possible."""
 
 from postfach import store
-from postfach.domain.mail import MailJob
+from postfach.domain.mail.mail import MailJob
 from postfach.runtime.sweep import isolated
 from postfach.store import Write, mails
 from postfach.transport.queues import Queues

@@ -6,9 +6,9 @@ from itertools import islice
 from msgspec.structs import replace
 
 from postfach import clock
-from postfach.domain.burst import Burst
-from postfach.domain.job import Priority
-from postfach.domain.scope import Scope
+from postfach.domain.jobs.burst import Burst
+from postfach.domain.jobs.job import Priority
+from postfach.domain.tenancy.scope import Scope
 from postfach.runtime.sweep import isolated
 from postfach.store import due, mails
 from postfach.store.due import DueQueue

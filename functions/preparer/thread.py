@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from postfach.domain import mail_types
 from postfach.domain.address import Address
-from postfach.domain.mail import MailJob
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail import MailJob
 from postfach.mime import builder
 from postfach.store import mails, messages
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from postfach.domain.outcome import Outcome, Verdict
-from postfach.domain.webhook import Format, Webhook
+from postfach.domain.jobs.outcome import Outcome, Verdict
+from postfach.domain.webhooks.webhook import Format, Webhook
 from postfach.transport.webhook_client import Response
 
 _AFTER_TIMEOUTS = timedelta(minutes=2)

@@ -8,8 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from postfach import clock
-from postfach.domain import call
-from postfach.domain.call import CallJob
+from postfach.domain.webhooks import call
+from postfach.domain.webhooks.call import CallJob
 from postfach.runtime.sweep import isolated
 from postfach.store import calls, webhooks
 

@@ -7,14 +7,14 @@ from urllib.parse import urlsplit
 import msgspec
 
 from functions.webhook import chats
-from postfach.domain.call import Call, CallJob
-from postfach.domain.composition import Mailbox
 from postfach.domain.event import Event
-from postfach.domain.settings import SYSTEM_CONFIG
-from postfach.domain.shared_submission import share
-from postfach.domain.templates import RenderContext
+from postfach.domain.forms.shared_submission import share
+from postfach.domain.mail.composition import Mailbox
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.domain.values import plain
-from postfach.domain.webhook import Format, Topic, Webhook
+from postfach.domain.webhooks.call import Call, CallJob
+from postfach.domain.webhooks.webhook import Format, Topic, Webhook
 from postfach.file_links import FileLinks
 from postfach.store import render_contexts, scope_configs
 from postfach.topology import Environment

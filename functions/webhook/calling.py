@@ -7,11 +7,12 @@ import standardwebhooks
 from functions.webhook import answers
 from functions.webhook.bodies import Bodies, target
 from postfach import clock
-from postfach.domain import call, lifecycle
-from postfach.domain.call import CallJob
 from postfach.domain.event import Event
-from postfach.domain.job import FailureReason
-from postfach.domain.webhook import Format, Webhook
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import FailureReason
+from postfach.domain.webhooks import call
+from postfach.domain.webhooks.call import CallJob
+from postfach.domain.webhooks.webhook import Format, Webhook
 from postfach.jobs import call_steps
 from postfach.store import calls, events, webhooks, with_latest
 from postfach.transport import webhook_client

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from postfach.domain.event import Event
-from postfach.domain.submission import Fields
-from postfach.domain.templates import RenderContext
-from postfach.domain.webhook import Format
+from postfach.domain.forms.submission import Fields
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.webhooks.webhook import Format
 from postfach.rendering.translator import Translator
 
 _MAX_FIELDS = 20

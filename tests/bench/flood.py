@@ -6,7 +6,7 @@ import string
 from functools import partial
 
 from postfach import topology
-from postfach.domain.settings import Settings
+from postfach.domain.tenancy.settings import Settings
 from tests.bench import bill
 from tests.harness.example import BROWSER
 

@@ -2,11 +2,11 @@
 
 import tracemalloc
 
-from postfach.domain import config
-from postfach.domain.actor import OPERATOR
-from postfach.domain.scope import Scope
+from postfach.domain.forms.submission import SpamReason
 from postfach.domain.statistics import Measure, Tally, week_of
-from postfach.domain.submission import SpamReason
+from postfach.domain.tenancy import config
+from postfach.domain.tenancy.actor import OPERATOR
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import configuration
 from postfach.store import tallies
 from tests.bench.scale import store_submissions

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from postfach.domain import event_lifecycle
-from postfach.domain.submission import Submission
+from postfach.domain.forms.submission import Submission
 from postfach.store import events, scope_configs, table_scan
 from tests.bench import sample
 from tests.harness.admin import Person

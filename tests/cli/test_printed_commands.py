@@ -13,7 +13,7 @@ from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
 from postfach.cli import main
 from postfach.domain.alerts import AlertKind
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from tests.harness.doors import Refused
 from tests.harness.faults import answering, calling
 from tests.harness.template import ROOT, resources, synthesised

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from postfach.domain import lifecycle
-from postfach.domain.job import FailureReason, Job, Status
-from postfach.domain.scope import SYSTEM
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import FailureReason, Job, Status
+from postfach.domain.tenancy.scope import SYSTEM
 
 NOW, LATER = datetime(2030, 1, 1, tzinfo=UTC), datetime(2031, 1, 1, tzinfo=UTC)
 JOB = Job("id", SYSTEM, None, LATER, LATER, (60,))

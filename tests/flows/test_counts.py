@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from postfach.domain.submission import SpamReason
+from postfach.domain.forms.submission import SpamReason
 from tests.bench import inbox, scale
 from tests.harness.admin import Person
 from tests.harness.template import ROOT

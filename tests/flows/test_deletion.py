@@ -4,8 +4,8 @@ from unittest import mock
 
 import pytest
 
-from postfach.domain import config
-from postfach.domain.actor import OPERATOR
+from postfach.domain.tenancy import config
+from postfach.domain.tenancy.actor import OPERATOR
 from postfach.operations import configuration
 from tests.harness.admin import Person
 from tests.harness.doors import Refused

@@ -5,10 +5,10 @@ from itertools import permutations
 import pytest
 
 from postfach import topology
-from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import suppressions
 from tests.harness import ses
 from tests.harness.doors import Refused

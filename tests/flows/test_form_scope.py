@@ -2,8 +2,8 @@
 
 import pytest
 
-from postfach.domain import config
-from postfach.domain.actor import OPERATOR
+from postfach.domain.tenancy import config
+from postfach.domain.tenancy.actor import OPERATOR
 from postfach.operations import configuration
 from tests.harness.doors import Refused
 from tests.harness.example import VISITOR

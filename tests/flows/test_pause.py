@@ -2,7 +2,7 @@
 
 import pytest
 
-from postfach.domain import reputation
+from postfach.domain.mail import reputation
 from tests.harness.example import SHOP
 
 

@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 from msgspec.structs import replace
 
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.rendering import slips
 from postfach.store import overrides
 from tests.harness.admin import Person

@@ -11,8 +11,8 @@ from unittest import mock
 from msgspec.structs import replace
 
 from postfach import clock, wiring
-from postfach.domain import config
-from postfach.domain.actor import OPERATOR
+from postfach.domain.tenancy import config
+from postfach.domain.tenancy.actor import OPERATOR
 from postfach.local.triggers import Stream
 from postfach.operations import configuration
 from tests.harness.clock import FakeClock

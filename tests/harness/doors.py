@@ -14,7 +14,7 @@ from urllib.request import urlopen
 import typer.main
 
 from postfach.cli import main, target
-from postfach.domain.actor import OPERATOR
+from postfach.domain.tenancy.actor import OPERATOR
 from postfach.local import payloads
 from tests.harness.example import COMPOSED, JSON, URLENCODED, VISITOR, VISITOR_IP
 

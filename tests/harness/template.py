@@ -9,7 +9,7 @@ from pathlib import Path
 
 from postfach import topology
 from postfach.domain.address import Address
-from postfach.domain.config import Stage
+from postfach.domain.tenancy.config import Stage
 
 ROOT = Path(__file__).parents[2]
 _ACTIONS = {
@@ -36,7 +36,7 @@ def synthesised(sender="post@example.org", layer="", **settings):
     """Kept on disk until something changes that it is made from, as starting the CDK takes seconds."""
     domain = ROOT / "layers" / "shared" / "postfach"
     sources = [*sorted((ROOT / "infra").glob("*.py")), ROOT / "cdk.json", ROOT / "requirements" / "dev.txt"]
-    sources += [Path(__file__), domain / "topology.py", domain / "domain" / "config.py"]
+    sources += [Path(__file__), domain / "topology.py", domain / "domain" / "tenancy" / "config.py"]
     recipe = hashlib.sha256(b"".join([*map(Path.read_bytes, sources), repr((sender, layer, settings)).encode()]))
     kept = ROOT / ".build" / "templates" / f"{recipe.hexdigest()}.json"
     if not kept.exists():

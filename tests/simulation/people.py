@@ -6,11 +6,11 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from postfach.domain import config
-from postfach.domain.actor import OPERATOR
 from postfach.domain.address import Address
 from postfach.domain.errors import PostfachError
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy import config
+from postfach.domain.tenancy.actor import OPERATOR
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import configuration, replies
 from postfach.store import accounts, addresses, mails
 from tests.harness.doors import Refused

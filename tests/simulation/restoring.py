@@ -2,8 +2,8 @@
 
 import contextlib
 
-from postfach.domain.actor import OPERATOR
-from postfach.domain.scope import SYSTEM
+from postfach.domain.tenancy.actor import OPERATOR
+from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations import submissions
 from postfach.store import mails, table
 from postfach.store.listing import Window

@@ -13,10 +13,10 @@ from types import SimpleNamespace
 from unittest import mock
 
 from postfach.domain import ids
-from postfach.domain.actor import OPERATOR
 from postfach.domain.event import EventState
-from postfach.domain.job import Status
-from postfach.domain.scope import SYSTEM
+from postfach.domain.jobs.job import Status
+from postfach.domain.tenancy.actor import OPERATOR
+from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations import submissions
 from postfach.store import calls, events, mails, messages, table
 from postfach.store.listing import Window

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from functions.handler import form_mail
 from postfach import erasure
-from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.event import Event, EventState
-from postfach.domain.job import Status
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import Status
+from postfach.domain.mail import mail_jobs
 from postfach.operations import replies
 from postfach.store import addresses, events, mails, table
 from tests.simulation.backlog import SEND_RATE, Backlog

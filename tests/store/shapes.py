@@ -8,17 +8,17 @@ from pathlib import Path
 from msgspec import inspect
 
 from postfach import domain
-from postfach.domain.call import Call
-from postfach.domain.job import Job
-from postfach.domain.mail import Mail
+from postfach.domain.jobs.job import Job
+from postfach.domain.mail.mail import Mail
 from postfach.domain.values import Record
+from postfach.domain.webhooks.call import Call
 
 FILE = Path(__file__).with_name("shapes.json")
 
 
 def kinds():
-    for module in pkgutil.iter_modules(domain.__path__):
-        importlib.import_module(f"{domain.__name__}.{module.name}")
+    for module in pkgutil.walk_packages(domain.__path__, f"{domain.__name__}."):
+        importlib.import_module(module.name)
     own = [kind for kind in Record.__subclasses__() if kind.__module__.startswith(domain.__name__)]
     return {kind.__name__: Job[Mail | Call] if kind is Job else kind for kind in own}
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from postfach.domain.holds import Holds
-from postfach.domain.job import Job
+from postfach.domain.jobs.holds import Holds
+from postfach.domain.jobs.job import Job
 from postfach.store import codec, upgrades
 from tests.harness.doors import Refused
 from tests.harness.example import OWNER

@@ -4,8 +4,8 @@ import contextlib
 
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
-from postfach.domain.blocks import BlockKind
 from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.forms.blocks import BlockKind
 from postfach.operations import blocks
 from postfach.runtime.web import Response
 

@@ -7,8 +7,8 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.pages.templates import diff, notices
 from functions.admin.routes import Routes
 from postfach.domain.errors import Invalid
-from postfach.domain.mail_types import LAYOUT, SIGNATURE
-from postfach.domain.templates import Template
+from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
+from postfach.domain.mail.templates import Template
 from postfach.operations import templates, translations
 from postfach.operations.editing import Outdated
 from postfach.rendering.problems import TemplateProblem

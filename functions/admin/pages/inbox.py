@@ -7,8 +7,8 @@ from typing import Any
 from functions.admin import filters, paging
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
-from postfach.domain.actor import Role
 from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.tenancy.actor import Role
 from postfach.operations import submissions, triage
 from postfach.runtime.web import Response
 

@@ -6,10 +6,10 @@ from functions.admin import filters, paging
 from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import FRAMED_POLICY
 from functions.admin.routes import Routes
-from postfach.domain.actor import Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
-from postfach.domain.mail import MailFilter
+from postfach.domain.mail.mail import MailFilter
+from postfach.domain.tenancy.actor import Role
 from postfach.operations import canceling, mail_log, retries
 from postfach.operations.retries import CannotRetry
 from postfach.runtime.web import Response

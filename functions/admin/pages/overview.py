@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach import clock
-from postfach.domain import starter_form
-from postfach.domain.actor import Role
-from postfach.domain.settings import ScopeConfig, Settings
-from postfach.domain.templates import RenderContext
+from postfach.domain.forms import starter_form
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.actor import Role
+from postfach.domain.tenancy.settings import ScopeConfig, Settings
 from postfach.domain.values import plain
 from postfach.operations import attention, insight, webhooks
 from postfach.operations.insight import Week

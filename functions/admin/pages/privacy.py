@@ -4,9 +4,9 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
 from functions.admin.routes import Routes
 from postfach import clock
-from postfach.domain.actor import Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
+from postfach.domain.tenancy.actor import Role
 from postfach.operations import personal_data, privacy
 from postfach.operations.personal_data import Left
 from postfach.runtime.web import Response

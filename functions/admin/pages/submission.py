@@ -4,9 +4,9 @@ from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach.domain.address import Address
-from postfach.domain.blocks import BlockKind
 from postfach.domain.errors import Invalid
-from postfach.domain.scope import SYSTEM
+from postfach.domain.forms.blocks import BlockKind
+from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations import blocks, replies, submissions, triage, webhooks
 from postfach.runtime import web
 from postfach.runtime.web import Response

@@ -6,8 +6,8 @@ from typing import Any
 from functions.admin import previews
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
-from postfach.domain.scope import NAME
-from postfach.domain.templates import Template
+from postfach.domain.mail.templates import Template
+from postfach.domain.tenancy.scope import NAME
 from postfach.operations import templates
 from postfach.rendering.problems import TemplateProblem
 from postfach.runtime import web

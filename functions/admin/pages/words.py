@@ -5,7 +5,7 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.pages.templates import notices
 from functions.admin.routes import Routes
 from postfach.domain import language
-from postfach.domain.templates import Template
+from postfach.domain.mail.templates import Template
 from postfach.operations import templates, translations, words
 from postfach.rendering import usage
 from postfach.rendering.problems import TemplateProblem

@@ -13,12 +13,13 @@ from functions.events_api import custom_mail
 from functions.events_api.resend import fields, headers
 from functions.events_api.resend.errors import invalid
 from functions.events_api.resend.schema import NewEmail, TemplateUse
-from postfach.domain import language, mail_types
+from postfach.domain import language
 from postfach.domain.address import Address
-from postfach.domain.composition import Composition, Mailbox
-from postfach.domain.message import Message, Texts, without_nul
-from postfach.domain.settings import ScopeConfig
-from postfach.domain.symptoms import WRONG_SENDER
+from postfach.domain.forms.symptoms import WRONG_SENDER
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.composition import Composition, Mailbox
+from postfach.domain.mail.message import Message, Texts, without_nul
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.mime.fields import MAX_SUBJECT_LENGTH
 from postfach.rendering import plain_text
 from postfach.rendering.problems import TemplateProblem

@@ -10,10 +10,10 @@ from email.utils import unquote
 from functions.events_api.resend.errors import invalid
 from functions.events_api.resend.schema import Addresses, Buffer, NewAttachment
 from postfach.domain.address import Address
-from postfach.domain.composition import Mailbox
 from postfach.domain.errors import Invalid
-from postfach.domain.message import Attachment
-from postfach.domain.submission import is_attachable
+from postfach.domain.forms.submission import is_attachable
+from postfach.domain.mail.composition import Mailbox
+from postfach.domain.mail.message import Attachment
 from postfach.mime.fields import file_name
 
 MAX_RECIPIENTS = 50

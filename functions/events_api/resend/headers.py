@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from functions.events_api.resend.errors import invalid
-from postfach.domain.composition import Composition
+from postfach.domain.mail.composition import Composition
 from postfach.mime import builder
 from postfach.mime.fields import MAX_LINE_LENGTH, header_lines
 

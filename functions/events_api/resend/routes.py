@@ -16,7 +16,7 @@ from functions.events_api.resend.drafts import Draft, Drafts
 from functions.events_api.resend.errors import invalid
 from postfach import clock
 from postfach.domain.address import Address
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Request, Response
 from postfach.transport.bucket import Bucket

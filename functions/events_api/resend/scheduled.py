@@ -9,9 +9,11 @@ from functions.events_api.allowance import Allowance
 from functions.events_api.resend import stored
 from functions.events_api.resend.errors import invalid
 from postfach import clock, store
-from postfach.domain import application_mail, event_lifecycle, lifecycle
-from postfach.domain.job import FailureReason
-from postfach.domain.settings import ScopeConfig
+from postfach.domain import event_lifecycle
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import FailureReason
+from postfach.domain.mail import application_mail
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.jobs import application_jobs
 from postfach.store import addresses, events, messages
 from postfach.store.allowances import Kind, end_of_day

@@ -6,13 +6,13 @@ from functions.events_api.resend import schema
 from functions.events_api.resend.schema import LastEvent
 from postfach import clock, shared_messages
 from postfach.domain.address import Address
-from postfach.domain.composition import Composition, Mailbox
 from postfach.domain.event import Event, EventState
-from postfach.domain.job import FailureReason, Status
-from postfach.domain.mail import Delivery, MailJob
-from postfach.domain.message import Message
-from postfach.domain.scope import Scope
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.jobs.job import FailureReason, Status
+from postfach.domain.mail.composition import Composition, Mailbox
+from postfach.domain.mail.mail import Delivery, MailJob
+from postfach.domain.mail.message import Message
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.jobs import application_jobs
 from postfach.runtime import web
 from postfach.store import events, messages

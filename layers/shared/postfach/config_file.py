@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from postfach.domain import config
-from postfach.domain.config import Config
 from postfach.domain.errors import Invalid
+from postfach.domain.tenancy import config
+from postfach.domain.tenancy.config import Config
 
 DEFAULT = Path("postfach.toml")
 EXAMPLE = Path(__file__).parent / "example.toml"

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from postfach import telemetry
 from postfach.domain import statistics
 from postfach.domain.event import Event, EventState
-from postfach.domain.job import FailureReason, Status
-from postfach.domain.mail import MailJob
-from postfach.domain.scope import Scope
+from postfach.domain.jobs.job import FailureReason, Status
+from postfach.domain.mail.mail import MailJob
 from postfach.domain.statistics import Measure, Tally
+from postfach.domain.tenancy.scope import Scope
 from postfach.store import events, scope_configs, tallies
 
 _MEASURES = {Status.SENT: Measure.SENT, Status.FAILED: Measure.FAILED}

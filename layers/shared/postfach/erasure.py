@@ -5,11 +5,12 @@ import contextlib
 from msgspec.structs import replace
 
 from postfach import clock, counting, shared_messages, store
-from postfach.domain import event_lifecycle, mail_jobs, recipients
+from postfach.domain import event_lifecycle
 from postfach.domain.address import Address
-from postfach.domain.composition import Composition
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
+from postfach.domain.mail import mail_jobs, recipients
+from postfach.domain.mail.composition import Composition
 from postfach.domain.people import Account
 from postfach.jobs import application_jobs, transitions
 from postfach.store import accounts, addresses, calls, digests, events, idempotency, mails, messages

@@ -3,7 +3,7 @@
 import hmac
 
 from postfach.domain.event import Event
-from postfach.domain.submission import File
+from postfach.domain.forms.submission import File
 from postfach.transport.secrets import Secrets
 
 

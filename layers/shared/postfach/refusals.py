@@ -4,9 +4,9 @@ from collections import Counter
 from datetime import timedelta
 
 from postfach import clock
-from postfach.domain.scope import Scope
-from postfach.domain.settings import ScopeConfig
-from postfach.domain.symptoms import Symptom, alert_threshold, owner_of_unknown_form
+from postfach.domain.forms.symptoms import Symptom, alert_threshold, owner_of_unknown_form
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime.sweep import isolated
 from postfach.store import counters, scope_configs, symptoms
 

@@ -4,10 +4,10 @@ import msgspec
 from msgspec.structs import replace
 
 from postfach import clock, store
-from postfach.domain import lifecycle
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.message import Message
+from postfach.domain.jobs import lifecycle
+from postfach.domain.mail.message import Message
 from postfach.store import mails, messages
 from postfach.transport.bucket import Bucket
 

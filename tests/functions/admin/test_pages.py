@@ -6,11 +6,11 @@ import re
 import pytest
 
 from functions.admin import texts
-from postfach.domain.job import Status
-from postfach.domain.mail import Delivery
-from postfach.domain.mail_types import BUILT_IN
-from postfach.domain.outcome import Verdict
-from postfach.domain.submission import SpamReason
+from postfach.domain.forms.submission import SpamReason
+from postfach.domain.jobs.job import Status
+from postfach.domain.jobs.outcome import Verdict
+from postfach.domain.mail.mail import Delivery
+from postfach.domain.mail.mail_types import BUILT_IN
 from postfach.rendering.problems import Cause
 from tests.harness import ses
 from tests.harness.admin import Person, field

@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from postfach.domain import config
-from postfach.domain.actor import OPERATOR
+from postfach.domain.tenancy import config
+from postfach.domain.tenancy.actor import OPERATOR
 from postfach.operations import configuration
 from tests.harness.captcha import solved
 from tests.harness.faults import UNREACHABLE, calling

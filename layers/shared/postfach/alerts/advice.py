@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from postfach.domain.alerts import AlertKind
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 
 
 class Alert(NamedTuple):

@@ -8,7 +8,7 @@ from postfach import clock, topology
 from postfach.alerts.advice import Alert, advice
 from postfach.domain.alerts import AlertKind, AlertLog
 from postfach.domain.errors import Conflict
-from postfach.domain.lifecycle import TRY_AGAIN
+from postfach.domain.jobs.lifecycle import TRY_AGAIN
 from postfach.store import alert_log
 from postfach.topology import Environment
 from postfach.transport.alert_topic import AlertTopic

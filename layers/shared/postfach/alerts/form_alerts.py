@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from postfach.domain import ids
 from postfach.domain.alerts import AlertKind
 from postfach.domain.event import Event, FormAlert
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.store import events
 
 _KEPT = timedelta(days=7)

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from postfach.domain import symptoms
-from postfach.domain.scope import Scope
-from postfach.domain.symptoms import Symptom
+from postfach.domain.forms import symptoms
+from postfach.domain.forms.symptoms import Symptom
+from postfach.domain.tenancy.scope import Scope
 
 
 class Description(NamedTuple):

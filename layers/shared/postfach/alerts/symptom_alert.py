@@ -7,9 +7,9 @@ from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
 from postfach.alerts.symptom_advice import describe
 from postfach.domain.alerts import AlertKind
-from postfach.domain.digests import defused
-from postfach.domain.scope import SYSTEM
-from postfach.domain.symptoms import Symptoms, current
+from postfach.domain.forms.digests import defused
+from postfach.domain.forms.symptoms import Symptoms, current
+from postfach.domain.tenancy.scope import SYSTEM
 from postfach.store import alert_log, scope_configs, symptoms
 
 _MAX_LISTED = 30

@@ -7,9 +7,9 @@ import typer
 
 from postfach.cli import arguments, mails, output, target
 from postfach.cli.arguments import Id, ScopeText
-from postfach.domain.access import Ability, ApiKey, User
-from postfach.domain.actor import Role
 from postfach.domain.address import Address
+from postfach.domain.tenancy.access import Ability, ApiKey, User
+from postfach.domain.tenancy.actor import Role
 from postfach.local import demo
 from postfach.operations import api_keys, canceling, users
 from postfach.operations.views import View

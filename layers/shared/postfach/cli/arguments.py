@@ -8,7 +8,7 @@ import typer
 
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 

@@ -12,8 +12,8 @@ import typer
 
 from postfach.cli import output, target
 from postfach.config_file import text_of
-from postfach.domain.access import ApiKey
-from postfach.domain.webhook import Webhook
+from postfach.domain.tenancy.access import ApiKey
+from postfach.domain.webhooks.webhook import Webhook
 from postfach.operations import backup, restore
 
 app = typer.Typer()

@@ -6,8 +6,8 @@ import typer
 
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import Id, ScopeText
-from postfach.domain.blocks import BlockKind
 from postfach.domain.errors import Invalid
+from postfach.domain.forms.blocks import BlockKind
 from postfach.domain.values import plain
 from postfach.operations import blocks
 

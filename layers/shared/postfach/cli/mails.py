@@ -9,11 +9,12 @@ import typer
 from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Id, Limit, ScopeText, Since, Yes
-from postfach.domain import ids, recipients
-from postfach.domain.actor import Actor
+from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.domain.mail import MailFilter, MailJob
+from postfach.domain.mail import recipients
+from postfach.domain.mail.mail import MailFilter, MailJob
+from postfach.domain.tenancy.actor import Actor
 from postfach.operations import canceling, mail_log, retries, views
 from postfach.operations.retries import Selection
 from postfach.store.listing import Window

@@ -27,8 +27,8 @@ from postfach.cli import (
     translations,
     webhooks,
 )
-from postfach.domain.config import DEFAULT_STAGE
 from postfach.domain.errors import Invalid, PostfachError
+from postfach.domain.tenancy.config import DEFAULT_STAGE
 from postfach.transport import aws
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

@@ -2,7 +2,7 @@
 
 import difflib
 
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 
 
 def if_new(kind: str, name: str, known: list[str]) -> str:

@@ -10,7 +10,7 @@ from postfach import config_file
 from postfach.cli import output, target
 from postfach.cli.arguments import DryRun
 from postfach.domain.errors import Invalid
-from postfach.domain.settings import inherit
+from postfach.domain.tenancy.settings import inherit
 from postfach.operations import configuration
 
 app = typer.Typer()

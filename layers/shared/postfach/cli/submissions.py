@@ -10,8 +10,8 @@ from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import Id, Limit, ScopeText, Since
 from postfach.cli.mails import print_mail
-from postfach.domain.search import Search
-from postfach.domain.submission import InboxState, Submission
+from postfach.domain.forms.search import Search
+from postfach.domain.forms.submission import InboxState, Submission
 from postfach.operations import replies, spreadsheet, submissions, triage, views
 from postfach.store.listing import Window
 

@@ -3,7 +3,7 @@
 import os
 
 from postfach import config_file, wiring
-from postfach.domain.actor import OPERATOR, Actor
+from postfach.domain.tenancy.actor import OPERATOR, Actor
 from postfach.local import emulator, state
 from postfach.topology import Environment
 from postfach.transport.aws import Clients

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from postfach.config_file import text_of
 from postfach.domain import language
 from postfach.domain.errors import Invalid
-from postfach.domain.templates import RenderContext, Template
+from postfach.domain.mail.templates import RenderContext, Template
 from postfach.operations import editing
 from postfach.operations.editing import Change
 from postfach.rendering import lookup

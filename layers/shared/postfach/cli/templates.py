@@ -11,8 +11,8 @@ from postfach.cli import arguments, output, remarks, target, template_sync
 from postfach.cli.arguments import ScopeText
 from postfach.config_file import text_of
 from postfach.domain.errors import Invalid
-from postfach.domain.scope import Scope
-from postfach.domain.templates import Template
+from postfach.domain.mail.templates import Template
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import templates
 
 app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)

@@ -7,9 +7,9 @@ import typer
 
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import Id, ScopeText
-from postfach.domain.call import CallJob
-from postfach.domain.job import Status
-from postfach.domain.webhook import Format, Topic, Webhook
+from postfach.domain.jobs.job import Status
+from postfach.domain.webhooks.call import CallJob
+from postfach.domain.webhooks.webhook import Format, Topic, Webhook
 from postfach.operations import webhooks
 from postfach.operations.views import View
 from postfach.topology import LOCAL_STAGE

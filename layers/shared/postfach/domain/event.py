@@ -6,14 +6,15 @@ from typing import Any
 
 from msgspec import field
 
-from postfach.domain import ids, mail_types
+from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
-from postfach.domain.composition import Composition
-from postfach.domain.job import Priority
-from postfach.domain.scope import Scope
-from postfach.domain.settings import Settings
-from postfach.domain.submission import Submission
+from postfach.domain.forms.submission import Submission
+from postfach.domain.jobs.job import Priority
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.composition import Composition
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import Settings
 from postfach.domain.values import Record, Value
 
 

@@ -9,10 +9,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from postfach.domain import ids
-from postfach.domain.composition import Composition
 from postfach.domain.event import AccountEvent, Event, EventState, Payload
-from postfach.domain.lifecycle import KEPT_UNSENT, MAX_TRIES, TRY_AGAIN
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.jobs.lifecycle import KEPT_UNSENT, MAX_TRIES, TRY_AGAIN
+from postfach.domain.mail.composition import Composition
+from postfach.domain.tenancy.settings import ScopeConfig
 
 # For each state, those that an event may reach it from.
 TRANSITIONS = {

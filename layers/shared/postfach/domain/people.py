@@ -4,10 +4,10 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from postfach.domain import mail_types
 from postfach.domain.address import Address
-from postfach.domain.mail import Delivery
-from postfach.domain.scope import Scope
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail import Delivery
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Record
 
 CONFIRMATIONS_PER_ADDRESS = 3

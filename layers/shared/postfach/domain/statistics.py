@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from enum import StrEnum
 from zoneinfo import ZoneInfo
 
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 
 # A category that fewer submissions chose may be one person's words, and goes when one of them does.

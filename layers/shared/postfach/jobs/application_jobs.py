@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from postfach import clock, counting, store
-from postfach.domain import application_mail, event_lifecycle, lifecycle
+from postfach.domain import event_lifecycle
 from postfach.domain.event import Event, EventState
-from postfach.domain.mail import MailJob
-from postfach.domain.settings import SYSTEM_CONFIG
+from postfach.domain.jobs import lifecycle
+from postfach.domain.mail import application_mail
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.store import Write, events, mails, scope_configs
 
 

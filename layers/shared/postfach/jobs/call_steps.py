@@ -2,9 +2,9 @@
 
 from postfach import clock
 from postfach.alerts import form_alerts
-from postfach.domain import lifecycle
 from postfach.domain.alerts import AlertKind
-from postfach.domain.call import CallJob
+from postfach.domain.jobs import lifecycle
+from postfach.domain.webhooks.call import CallJob
 from postfach.store import calls
 
 # The fourth attempt comes after 35 minutes.

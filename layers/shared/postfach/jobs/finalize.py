@@ -6,10 +6,11 @@ from datetime import datetime
 from postfach import clock, shared_messages
 from postfach.alerts.advice import Alert
 from postfach.alerts.alerter import Alerter
-from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.alerts import AlertKind
 from postfach.domain.errors import Conflict
-from postfach.domain.mail import MailJob
+from postfach.domain.jobs import lifecycle
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import MailJob
 from postfach.store import mails, messages
 from postfach.transport.bucket import Bucket
 

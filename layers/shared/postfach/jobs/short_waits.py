@@ -4,7 +4,7 @@ import math
 from datetime import timedelta
 
 from postfach import clock
-from postfach.domain.job import Job, P, Status
+from postfach.domain.jobs.job import Job, P, Status
 from postfach.transport.queues import Queues
 
 _MAX_DELAY = timedelta(minutes=1)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from postfach.domain import call
 from postfach.domain.event import Event
-from postfach.domain.webhook import Topic, Webhook
+from postfach.domain.webhooks import call
+from postfach.domain.webhooks.webhook import Topic, Webhook
 from postfach.store import Write, calls
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from postfach import clock, counting, telemetry
-from postfach.domain import call
-from postfach.domain.mail import MailJob
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.webhooks import call
 from postfach.store import Write, calls, mails, webhooks, with_latest
 from postfach.topology import Metric
 

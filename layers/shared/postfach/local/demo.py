@@ -5,10 +5,10 @@ import secrets
 import shlex
 from pathlib import Path
 
-from postfach.domain.access import digest_of
-from postfach.domain.actor import OPERATOR, Role
 from postfach.domain.address import Address
-from postfach.domain.scope import SYSTEM
+from postfach.domain.tenancy.access import digest_of
+from postfach.domain.tenancy.actor import OPERATOR, Role
+from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations import api_keys, scopes, users
 from postfach.store import access
 from postfach.transport.user_pool import UserPool

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from postfach import topology
-from postfach.domain.mail import MailJob
+from postfach.domain.mail.mail import MailJob
 from postfach.runtime.entry import Payload
 from postfach.topology import Function
 

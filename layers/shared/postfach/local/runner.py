@@ -11,9 +11,9 @@ from collections.abc import Callable
 from waitress.server import create_server
 
 from postfach import clock, topology, wiring
-from postfach.domain.actor import OPERATOR
-from postfach.domain.config import DEFAULT_STAGE, Config
 from postfach.domain.errors import PostfachError
+from postfach.domain.tenancy.actor import OPERATOR
+from postfach.domain.tenancy.config import DEFAULT_STAGE, Config
 from postfach.local import demo, emulator, site, state
 from postfach.local.mailbox import Alert, Mailbox
 from postfach.local.resources import SENDER, Resources

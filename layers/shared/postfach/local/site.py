@@ -10,9 +10,9 @@ import flask
 from werkzeug.wrappers import Response
 
 from postfach import store
-from postfach.domain import starter_form
-from postfach.domain.settings import SYSTEM_CONFIG
-from postfach.domain.templates import RenderContext
+from postfach.domain.forms import starter_form
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.local import payloads
 from postfach.local.emulator import HOST
 from postfach.local.mailbox import Mailbox, Received

@@ -8,9 +8,9 @@ from email.utils import format_datetime, parsedate_to_datetime
 import msgspec
 
 from postfach.domain.address import Address
-from postfach.domain.composition import Composition, Mailbox
-from postfach.domain.mail import MailJob
-from postfach.domain.message import Message, Texts
+from postfach.domain.mail.composition import Composition, Mailbox
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.message import Message, Texts
 from postfach.mime import fields, parts
 from postfach.mime.parts import Part
 

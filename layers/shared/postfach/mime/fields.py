@@ -6,7 +6,7 @@ from email.header import Header
 from email.utils import quote
 
 from postfach.domain.address import Address
-from postfach.domain.message import without_nul
+from postfach.domain.mail.message import without_nul
 
 MAX_SUBJECT_LENGTH = 900
 MAX_LINE_LENGTH = 998

@@ -9,7 +9,7 @@ from email.utils import quote
 from typing import NamedTuple
 from urllib import parse
 
-from postfach.domain.message import without_nul
+from postfach.domain.mail.message import without_nul
 from postfach.mime.fields import MAX_LINE_LENGTH, Headers, encoded_words, file_name, header_lines, is_plain
 
 # Of a file's content type, only these parameters go out, and only with a plain value.

@@ -5,10 +5,10 @@ import secrets
 from msgspec.structs import replace
 
 from postfach import clock
-from postfach.domain.access import Ability, ApiKey, digest_of
-from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid, NotFound
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.access import Ability, ApiKey, digest_of
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import scopes
 from postfach.store import access
 

@@ -5,13 +5,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from postfach import clock
-from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
-from postfach.domain.job import FailureReason
-from postfach.domain.mail import MailFilter, MailJob
-from postfach.domain.mail_types import NOTIFICATION
-from postfach.domain.scope import Scope
-from postfach.domain.symptoms import Symptom, current
+from postfach.domain.forms.symptoms import Symptom, current
+from postfach.domain.jobs.job import FailureReason
+from postfach.domain.mail.mail import MailFilter, MailJob
+from postfach.domain.mail.mail_types import NOTIFICATION
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import mail_log, scopes
 from postfach.store import scope_configs, suppressions
 from postfach.store import symptoms as symptom_store

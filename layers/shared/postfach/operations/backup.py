@@ -11,11 +11,11 @@ import pyrage
 
 from postfach import clock
 from postfach.domain import ids
-from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event
-from postfach.domain.message import Message
-from postfach.domain.scope import SYSTEM
+from postfach.domain.mail.message import Message
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.values import Value
 from postfach.operations import backup_rows
 from postfach.transport.bucket import Bucket

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from postfach import clock
-from postfach.domain import event_lifecycle, lifecycle, mail_jobs
+from postfach.domain import event_lifecycle
 from postfach.domain.event import Digest, Event, EventState, FormAlert
-from postfach.domain.job import Job
-from postfach.domain.mail import MailJob
-from postfach.domain.message import Message
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import Job
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.message import Message
 from postfach.store import table_scan
 from postfach.store.table_scan import Place, Row
 

@@ -4,11 +4,11 @@ from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain import ids
-from postfach.domain.actor import Actor, Role
-from postfach.domain.blocks import MAX_PER_TENANT, Block, BlockKind, spelling
 from postfach.domain.errors import Invalid, NotFound
-from postfach.domain.rules import Rules
-from postfach.domain.scope import Scope
+from postfach.domain.forms.blocks import MAX_PER_TENANT, Block, BlockKind, spelling
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.rules import Rules
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import scopes
 from postfach.store import blocks, rules
 

@@ -6,12 +6,13 @@ from datetime import datetime
 from functools import partial
 
 from postfach import clock
-from postfach.domain import ids, lifecycle
-from postfach.domain.actor import Actor, Role
+from postfach.domain import ids
 from postfach.domain.errors import Invalid
-from postfach.domain.job import FailureReason, Status
-from postfach.domain.mail import MailJob
-from postfach.domain.scope import Scope
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import FailureReason, Status
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
 from postfach.jobs import application_jobs
 from postfach.operations import mail_log, scopes
 from postfach.store import access, allowances, events, mails

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Literal
 
 from postfach import clock
-from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
-from postfach.domain.holds import HoldKind
-from postfach.domain.scope import SYSTEM, Scope
-from postfach.domain.settings import Declaration, ScopeConfig, inherit
+from postfach.domain.jobs.holds import HoldKind
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.domain.tenancy.settings import Declaration, ScopeConfig, inherit
 from postfach.domain.values import Value, plain
 from postfach.store import holds, scope_configs
 

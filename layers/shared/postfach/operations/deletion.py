@@ -5,11 +5,11 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from postfach import clock, erasure
-from postfach.domain.access import User
-from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
-from postfach.domain.scope import SYSTEM, Scope
-from postfach.domain.settings import ScopeConfig, inherit
+from postfach.domain.tenancy.access import User
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.domain.tenancy.settings import ScopeConfig, inherit
 from postfach.domain.values import Value
 from postfach.operations import blocks, pauses, scopes, unannounced, users
 from postfach.store import access, accounts, events, overrides, scope_configs, suppressions, symptoms, tallies, webhooks

@@ -6,12 +6,12 @@ from datetime import timedelta
 from postfach import clock, topology
 from postfach.alerts.alerter import Alerter
 from postfach.alerts.symptom_advice import describe
-from postfach.domain.actor import OPERATOR, Actor, Role
 from postfach.domain.address import Address
-from postfach.domain.job import Status
-from postfach.domain.message import Message
-from postfach.domain.scope import SYSTEM
-from postfach.domain.settings import SYSTEM_CONFIG
+from postfach.domain.jobs.job import Status
+from postfach.domain.mail.message import Message
+from postfach.domain.tenancy.actor import OPERATOR, Actor, Role
+from postfach.domain.tenancy.scope import SYSTEM
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations import attention, doctor_ses, leaks, trial_mails
 from postfach.operations.findings import Finding, Level, aws_command, finding
 from postfach.store import due, holds, mails

@@ -1,9 +1,9 @@
 """A client's domain as an SES identity, and the DNS records that it needs."""
 
-from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
-from postfach.domain.scope import SYSTEM
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.values import Value
 from postfach.transport.ses_account import Identity, SesAccount
 

@@ -6,12 +6,13 @@ from msgspec import field
 from msgspec.structs import replace
 
 from postfach import clock
-from postfach.domain import ids, mail_types
-from postfach.domain.actor import Actor
+from postfach.domain import ids
 from postfach.domain.errors import Invalid, PostfachError
-from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
-from postfach.domain.scope import NAME, Scope
-from postfach.domain.templates import Head, Overrides, RenderContext, Template, Version
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
+from postfach.domain.mail.templates import Head, Overrides, RenderContext, Template, Version
+from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.scope import NAME, Scope
 from postfach.domain.values import Value
 from postfach.operations import leaks, scopes
 from postfach.rendering import text_rules, trial, usage

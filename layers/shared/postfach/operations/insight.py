@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 from msgspec import field
 
 from postfach import clock
-from postfach.domain.actor import Actor, Role
-from postfach.domain.scope import Scope
 from postfach.domain.statistics import Measure, week_of
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes, submissions
 from postfach.store import scope_configs, tallies

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from postfach import clock
-from postfach.domain.actor import Actor
-from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
-from postfach.domain.scope import Scope
-from postfach.domain.templates import RenderContext, Template, Version
+from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
+from postfach.domain.mail.templates import RenderContext, Template, Version
+from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import scopes
 from postfach.rendering import trial
 from postfach.rendering.problems import TemplateProblem

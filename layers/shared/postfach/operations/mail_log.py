@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from postfach import clock, shared_messages
-from postfach.domain import ids, mail_jobs, recipients
-from postfach.domain.actor import Actor, Role
+from postfach.domain import ids
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
-from postfach.domain.job import Wipe
-from postfach.domain.mail import MailFilter, MailJob
-from postfach.domain.message import Message
-from postfach.domain.scope import Scope
-from postfach.domain.settings import SYSTEM_CONFIG
+from postfach.domain.jobs.job import Wipe
+from postfach.domain.mail import mail_jobs, recipients
+from postfach.domain.mail.mail import MailFilter, MailJob
+from postfach.domain.mail.message import Message
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations import scopes, submissions
 from postfach.store import events, mails, messages, scope_configs
 from postfach.store.listing import Window

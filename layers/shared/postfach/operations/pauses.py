@@ -1,8 +1,8 @@
 """Ending the pause of a site whose mail bounced too much."""
 
 from postfach import clock
-from postfach.domain.actor import Actor, Role
-from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.operations import scopes
 from postfach.store import holds, reputations
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from postfach import clock
-from postfach.domain import mail_jobs, recipients
-from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
-from postfach.domain.blocks import Block
 from postfach.domain.event import Event, EventState
-from postfach.domain.mail import MailJob
+from postfach.domain.forms.blocks import Block
+from postfach.domain.mail import mail_jobs, recipients
+from postfach.domain.mail.mail import MailJob
 from postfach.domain.people import Account, Suppression
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 from postfach.jobs import application_jobs
 from postfach.operations import scopes, submissions

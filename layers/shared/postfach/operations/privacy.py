@@ -5,13 +5,14 @@ import json
 from collections.abc import Callable
 
 from postfach import clock, erasure
-from postfach.domain import ids, recipients
-from postfach.domain.actor import Actor
+from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.mail import MailJob
-from postfach.domain.message import Attachment
-from postfach.domain.scope import Scope
+from postfach.domain.mail import recipients
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.message import Attachment
+from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import plain
 from postfach.operations import blocks, mail_log, personal_data, scopes, submissions, views
 from postfach.operations.personal_data import Held, Left

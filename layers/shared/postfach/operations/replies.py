@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from postfach import clock, intake
-from postfach.domain import mail_jobs
-from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.domain.job import Status
-from postfach.domain.mail import Mail, MailJob
-from postfach.domain.mail_types import REPLY
+from postfach.domain.jobs.job import Status
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import Mail, MailJob
+from postfach.domain.mail.mail_types import REPLY
+from postfach.domain.tenancy.actor import Actor, Role
 from postfach.jobs import submission_calls
 from postfach.operations import scopes, submissions, triage
 from postfach.store import mails, retry_on_conflict, suppressions, webhooks

@@ -13,19 +13,19 @@ from typing import IO, BinaryIO
 import pyrage
 
 from postfach import clock
-from postfach.domain import mail_jobs
-from postfach.domain.access import ApiKey
-from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event, EventState, IdempotencyRecord
-from postfach.domain.job import FailureReason, Job
-from postfach.domain.mail import Mail, MailJob
-from postfach.domain.rules import Rules
-from postfach.domain.scope import SYSTEM
-from postfach.domain.settings import ScopeConfig
-from postfach.domain.templates import Overrides
+from postfach.domain.jobs.job import FailureReason, Job
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import Mail, MailJob
+from postfach.domain.mail.templates import Overrides
+from postfach.domain.tenancy.access import ApiKey
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.rules import Rules
+from postfach.domain.tenancy.scope import SYSTEM
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
-from postfach.domain.webhook import Webhook
+from postfach.domain.webhooks.webhook import Webhook
 from postfach.jobs import application_jobs
 from postfach.operations import restore_merge
 from postfach.operations.backup import FORMAT, Line

@@ -2,14 +2,14 @@
 
 from msgspec.structs import replace
 
-from postfach.domain.access import ApiKey, Session, User
 from postfach.domain.errors import Invalid
-from postfach.domain.rules import Rules
-from postfach.domain.scope import SYSTEM
-from postfach.domain.settings import ScopeConfig, inherit
-from postfach.domain.templates import Overrides
+from postfach.domain.mail.templates import Overrides
+from postfach.domain.tenancy.access import ApiKey, Session, User
+from postfach.domain.tenancy.rules import Rules
+from postfach.domain.tenancy.scope import SYSTEM
+from postfach.domain.tenancy.settings import ScopeConfig, inherit
 from postfach.domain.values import Record
-from postfach.domain.webhook import Webhook
+from postfach.domain.webhooks.webhook import Webhook
 from postfach.store import access, overrides, rules, scope_configs, webhooks
 
 

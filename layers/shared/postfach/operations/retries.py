@@ -8,14 +8,14 @@ from enum import Enum
 from msgspec.structs import replace
 
 from postfach import clock, counting, intake, migration
-from postfach.domain import mail_jobs
-from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict, Invalid, NotFound
 from postfach.domain.event import Event
-from postfach.domain.job import FailureReason, Priority, Status, Wipe
-from postfach.domain.mail import MailFilter, MailJob
-from postfach.domain.scope import Scope
+from postfach.domain.jobs.job import FailureReason, Priority, Status, Wipe
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import MailFilter, MailJob
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import mail_log, submissions
 from postfach.store import access, accounts, mails, retry_on_conflict, scope_configs, suppressions

@@ -1,11 +1,11 @@
 """The scopes that an actor can see."""
 
-from postfach.domain.actor import Actor, Role
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
-from postfach.domain.scope import Scope
-from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
-from postfach.domain.templates import Overrides, RenderContext
+from postfach.domain.mail.templates import Overrides, RenderContext
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.store import overrides, render_contexts, scope_configs
 
 

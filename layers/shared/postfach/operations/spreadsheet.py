@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from postfach.domain.errors import Invalid
-from postfach.domain.submission import Fields, Submission
+from postfach.domain.forms.submission import Fields, Submission
 from postfach.operations.submissions import Entry
 
 BOM = "\ufeff"

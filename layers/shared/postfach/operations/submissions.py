@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from postfach import clock, erasure
-from postfach.domain import mail_types
-from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
-from postfach.domain.mail import MailJob
-from postfach.domain.scope import Scope
-from postfach.domain.settings import SYSTEM_CONFIG
-from postfach.domain.submission import Fields, InboxState, Submission
-from postfach.domain.templates import RenderContext
+from postfach.domain.forms.submission import Fields, InboxState, Submission
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations import scopes
 from postfach.rendering.translator import Translator
 from postfach.store import addresses, events, mails, render_contexts

@@ -3,12 +3,12 @@
 from datetime import datetime
 
 from postfach import clock
-from postfach.domain import recipients
-from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
+from postfach.domain.mail import recipients
 from postfach.domain.people import Suppression
-from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes
 from postfach.store import mails, suppressions

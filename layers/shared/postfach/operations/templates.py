@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from postfach import clock
-from postfach.domain import language, mail_types
-from postfach.domain.actor import Actor, Role
+from postfach.domain import language
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
-from postfach.domain.mail import MailJob
-from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
-from postfach.domain.message import Message
-from postfach.domain.scope import Scope
-from postfach.domain.templates import BUILT_IN_LEVEL, Fallback, Head, RenderContext, Template, Version
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
+from postfach.domain.mail.message import Message
+from postfach.domain.mail.templates import BUILT_IN_LEVEL, Fallback, Head, RenderContext, Template, Version
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import editing, scopes, trial_mails
 from postfach.operations.editing import Change, Outdated

@@ -1,9 +1,9 @@
 """Editing translations, key by key."""
 
 from postfach.domain import language
-from postfach.domain.actor import Actor
-from postfach.domain.scope import Scope
-from postfach.domain.templates import RenderContext
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import editing, scopes
 from postfach.operations.editing import Change, Outdated
 from postfach.rendering import text_rules, usage

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from postfach import clock, counting
 from postfach.domain import event_lifecycle
-from postfach.domain.actor import Actor
 from postfach.domain.errors import Conflict, Invalid
 from postfach.domain.event import Event, EventState
+from postfach.domain.forms.submission import SpamReason, Submission
 from postfach.domain.statistics import Measure
-from postfach.domain.submission import SpamReason, Submission
+from postfach.domain.tenancy.actor import Actor
 from postfach.operations import submissions
 from postfach.operations.submissions import Entry
 from postfach.store import Write, digests, events, mails, retry_on_conflict

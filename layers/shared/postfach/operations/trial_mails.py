@@ -1,13 +1,14 @@
 """Mails that someone sends to see how they arrive. They take the same way as all others."""
 
 from postfach import clock, intake
-from postfach.domain import event_lifecycle, mail_jobs
+from postfach.domain import event_lifecycle
 from postfach.domain.address import Address
 from postfach.domain.event import TrialMail
-from postfach.domain.mail import Mail, MailJob
-from postfach.domain.mail_types import TEST
-from postfach.domain.message import Message
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import Mail, MailJob
+from postfach.domain.mail.mail_types import TEST
+from postfach.domain.mail.message import Message
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.store import mails, messages
 
 

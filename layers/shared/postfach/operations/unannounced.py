@@ -2,11 +2,11 @@
 
 from functools import cache
 
-from postfach.domain.actor import Actor
-from postfach.domain.job import Status
-from postfach.domain.mail import Delivery, MailJob
-from postfach.domain.scope import Scope
-from postfach.domain.submission import InboxState
+from postfach.domain.forms.submission import InboxState
+from postfach.domain.jobs.job import Status
+from postfach.domain.mail.mail import Delivery, MailJob
+from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import submissions
 from postfach.operations.submissions import Entry
 from postfach.store import calls, mails, webhooks

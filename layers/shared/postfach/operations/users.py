@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from postfach.domain.access import User
-from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.access import User
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import scopes
 from postfach.store import access
 from postfach.transport.user_pool import UserPool

@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from postfach.domain import application_mail, recipients
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.job import Attempt
-from postfach.domain.mail import MailJob
-from postfach.domain.submission import Submission
+from postfach.domain.forms.submission import Submission
+from postfach.domain.jobs.job import Attempt
+from postfach.domain.mail import application_mail, recipients
+from postfach.domain.mail.mail import MailJob
 from postfach.operations import replies
 from postfach.operations.personal_data import Left
 from postfach.store import mails

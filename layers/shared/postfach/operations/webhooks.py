@@ -9,15 +9,17 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from postfach import clock
-from postfach.domain import call, event_lifecycle, ids, lifecycle
-from postfach.domain.actor import Actor, Role
-from postfach.domain.call import CallJob
+from postfach.domain import event_lifecycle, ids
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.event import Event, TrialCall
-from postfach.domain.rules import Rules
-from postfach.domain.scope import SYSTEM, Scope
-from postfach.domain.settings import SYSTEM_CONFIG
-from postfach.domain.webhook import MAX_PER_TENANT, Format, Topic, Webhook
+from postfach.domain.jobs import lifecycle
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.rules import Rules
+from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG
+from postfach.domain.webhooks import call
+from postfach.domain.webhooks.call import CallJob
+from postfach.domain.webhooks.webhook import MAX_PER_TENANT, Format, Topic, Webhook
 from postfach.operations import scopes
 from postfach.store import calls, events, rules, scope_configs, webhooks
 

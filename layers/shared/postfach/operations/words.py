@@ -2,10 +2,10 @@
 
 from postfach import clock
 from postfach.domain import language
-from postfach.domain.actor import Actor
-from postfach.domain.mail_types import NOTIFICATION
-from postfach.domain.scope import Scope
-from postfach.domain.templates import RenderContext
+from postfach.domain.mail.mail_types import NOTIFICATION
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.scope import Scope
 from postfach.operations import editing, scopes, templates
 from postfach.operations.editing import Change
 from postfach.rendering import lookup, pages, text_rules, trial, usage

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.tenancy.settings import ScopeConfig
 
 _DEFAULT_COLOR = "#1f4e8c"
 

@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from postfach.domain import mail_types
-from postfach.domain.templates import BUILT_IN_LEVEL, RenderContext, Template
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.templates import BUILT_IN_LEVEL, RenderContext, Template
 from postfach.domain.values import Value
 
 _FOLDER = Path(__file__).parent / "defaults" / "templates"

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from markupsafe import Markup, escape
 
-from postfach.domain.mail_types import LINK_NAMES, SECRET_NAMES
+from postfach.domain.mail.mail_types import LINK_NAMES, SECRET_NAMES
 from postfach.domain.origin import is_within, origin_of
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.samples import Blank

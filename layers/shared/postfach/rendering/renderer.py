@@ -10,10 +10,10 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from postfach.domain import mail_types
-from postfach.domain.mail_types import LAYOUT, SIGNATURE
-from postfach.domain.message import without_nul
-from postfach.domain.templates import RenderContext, Template
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
+from postfach.domain.mail.message import without_nul
+from postfach.domain.mail.templates import RenderContext, Template
 from postfach.domain.values import Value
 from postfach.rendering import branding, document, lookup, plain_text, sandbox
 from postfach.rendering.formats import Formats

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any, Self
 
-from postfach.domain.mail_types import MailType
+from postfach.domain.mail.mail_types import MailType
 
 
 class Blank(str):

@@ -12,8 +12,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from postfach.domain import mail_types
-from postfach.domain.templates import RenderContext
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.templates import RenderContext
 from postfach.rendering.opaque import Secrets
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.references import References, without_remote_styles

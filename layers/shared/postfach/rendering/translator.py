@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from postfach.domain import field_names, language
-from postfach.domain.templates import BUILT_IN_LEVEL, RenderContext
+from postfach.domain import language
+from postfach.domain.forms import field_names
+from postfach.domain.mail.templates import BUILT_IN_LEVEL, RenderContext
 from postfach.domain.values import Value
 from postfach.rendering.problems import Cause, TemplateProblem
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from postfach.domain import mail_types
-from postfach.domain.mail_types import BUILT_IN, LAYOUT, SIGNATURE
-from postfach.domain.templates import RenderContext, Template, Version
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
+from postfach.domain.mail.templates import RenderContext, Template, Version
 from postfach.rendering import lookup, samples, sandbox, secrecy, slips
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.renderer import Rendered, Renderer, part

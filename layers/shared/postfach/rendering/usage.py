@@ -2,9 +2,9 @@
 
 import contextlib
 
-from postfach.domain import mail_types
-from postfach.domain.mail_types import LAYOUT, SIGNATURE
-from postfach.domain.templates import RenderContext, Template
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
+from postfach.domain.mail.templates import RenderContext, Template
 from postfach.rendering import document, lookup, sandbox
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.sandbox import Compiled

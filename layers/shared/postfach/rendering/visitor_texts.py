@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from postfach.domain.templates import RenderContext
+from postfach.domain.mail.templates import RenderContext
 from postfach.rendering.translator import Translator
 
 

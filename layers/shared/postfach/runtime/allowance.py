@@ -13,7 +13,7 @@ from typing import NamedTuple
 from postfach import clock, telemetry
 from postfach.alerts import form_alerts
 from postfach.domain.alerts import AlertKind
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.runtime.web import HttpError, Problem
 from postfach.store import counters
 

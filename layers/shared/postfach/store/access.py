@@ -1,6 +1,6 @@
 """API keys, the admin's users and their sessions."""
 
-from postfach.domain.access import ApiKey, Session, User, digest_of
+from postfach.domain.tenancy.access import ApiKey, Session, User, digest_of
 from postfach.store import table
 from postfach.store.table import Delete, Key, Put
 

@@ -1,7 +1,7 @@
 """An application's accounts. Their ids mean something only within their site."""
 
 from postfach.domain.people import Account
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.store import addresses, table
 from postfach.store.table import Delete, Key, Put, Write
 

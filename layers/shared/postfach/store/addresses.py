@@ -7,7 +7,7 @@ from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, Confirmations, EventSubject
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.store import events, table
 from postfach.store.item import Item
 from postfach.store.table import Delete, Key, Put, Write

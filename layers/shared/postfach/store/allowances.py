@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.store import counters
 
 _DAY = timedelta(days=1)

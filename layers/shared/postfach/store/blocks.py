@@ -1,7 +1,7 @@
 """The blocks, and how often each has matched."""
 
-from postfach.domain.blocks import Block
-from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.forms.blocks import Block
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.store import rules, table
 from postfach.store.item import FORMAT, Item
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from postfach import topology
-from postfach.domain import call
-from postfach.domain.call import CallJob
-from postfach.domain.job import event_of
-from postfach.domain.scope import SYSTEM
+from postfach.domain.jobs.job import event_of
+from postfach.domain.tenancy.scope import SYSTEM
+from postfach.domain.webhooks import call
+from postfach.domain.webhooks.call import CallJob
 from postfach.store import due, events, listing, table
 from postfach.store.due import DueQueue
 from postfach.store.item import Item

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event
-from postfach.domain.settings import Settings
+from postfach.domain.forms.digests import DigestEntry
+from postfach.domain.tenancy.settings import Settings
 from postfach.store import events, table
 from postfach.store.table import Delete, Key, Put, Write
 

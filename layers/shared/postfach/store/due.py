@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import Any
 
 from postfach import topology
-from postfach.domain import call
-from postfach.domain.job import Priority
+from postfach.domain.jobs.job import Priority
+from postfach.domain.webhooks import call
 from postfach.store.item import Item
 
 

@@ -9,8 +9,8 @@ from postfach import topology
 from postfach.domain import ids
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
-from postfach.domain.scope import SYSTEM, Scope
-from postfach.domain.submission import InboxState, Submission
+from postfach.domain.forms.submission import InboxState, Submission
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Record
 from postfach.store import due, format_1, listing, scope_configs, table
 from postfach.store.due import DueQueue

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from postfach.domain.scope import SYSTEM
-from postfach.domain.submission import InboxState
+from postfach.domain.forms.submission import InboxState
+from postfach.domain.tenancy.scope import SYSTEM
 from postfach.store import listing
 from postfach.store.listing import Window
 

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from postfach.domain.blocks import Block
 from postfach.domain.event import Event
+from postfach.domain.forms.blocks import Block
+from postfach.domain.forms.symptoms import Symptoms
 from postfach.domain.people import Confirmations
-from postfach.domain.settings import ScopeConfig
-from postfach.domain.symptoms import Symptoms
-from postfach.domain.webhook import Webhook
+from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.domain.webhooks.webhook import Webhook
 from postfach.store import addresses, rules, scope_configs, symptoms
 from postfach.store.table import BatchGet
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from postfach.domain.holds import Holds
+from postfach.domain.jobs.holds import Holds
 from postfach.store import table
 from postfach.store.conflicts import retry_on_conflict
 from postfach.store.table import Key, Put

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from postfach import topology
 from postfach.domain import ids
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 from postfach.store import memo, table
 from postfach.store.codec import R

@@ -6,10 +6,10 @@ from datetime import datetime
 from postfach import topology
 from postfach.domain import ids
 from postfach.domain.event import Event
-from postfach.domain.holds import Probed
-from postfach.domain.job import Status, event_of
-from postfach.domain.mail import MailFilter, MailJob
-from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.jobs.holds import Probed
+from postfach.domain.jobs.job import Status, event_of
+from postfach.domain.mail.mail import MailFilter, MailJob
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.store import due, events, listing, messages, scope_configs, table
 from postfach.store.listing import Window
 from postfach.store.table import BatchGet, Delete, Key, Put, Write

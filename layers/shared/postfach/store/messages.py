@@ -1,8 +1,8 @@
 """Messages. Each lies in its event's partition: a rendered one under its job's key, a composed mail's under one key."""
 
 from postfach.domain.event import Event
-from postfach.domain.mail import MailJob
-from postfach.domain.message import Message
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.message import Message
 from postfach.store import events, table
 from postfach.store.table import Delete, Key, Put, Write
 

@@ -4,11 +4,12 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from postfach.domain import ids, mail_jobs
-from postfach.domain.holds import Holds
-from postfach.domain.mail import MailJob
-from postfach.domain.outgoing import Outgoing
-from postfach.domain.settings import SYSTEM_CONFIG
+from postfach.domain import ids
+from postfach.domain.jobs.holds import Holds
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.outgoing import Outgoing
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.store import events, holds, mails, messages, scope_configs, suppressions
 from postfach.store.table import BatchGet
 

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 
 from postfach.domain.errors import NotFound
-from postfach.domain.scope import Scope
-from postfach.domain.templates import Fallback, Overrides, Version
+from postfach.domain.mail.templates import Fallback, Overrides, Version
+from postfach.domain.tenancy.scope import Scope
 from postfach.store import table
 from postfach.store.table import BatchGet, Key, Put
 

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from postfach.domain.mail_types import LAYOUT, SIGNATURE
-from postfach.domain.scope import Scope
-from postfach.domain.templates import RenderContext
+from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.scope import Scope
 from postfach.store import overrides, scope_configs
 from postfach.store.table import BatchGet
 

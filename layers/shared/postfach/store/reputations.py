@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
-from postfach.domain.reputation import BOUNCED, COMPLAINED, REPORTED
-from postfach.domain.scope import Scope
+from postfach.domain.mail.reputation import BOUNCED, COMPLAINED, REPORTED
+from postfach.domain.tenancy.scope import Scope
 from postfach.store import counters
 
 _DAY = timedelta(days=1)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from postfach.domain.rules import Rules
-from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.tenancy.rules import Rules
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.store import table
 from postfach.store.conflicts import retry_on_conflict
 from postfach.store.table import BatchGet, Delete, Key, Put

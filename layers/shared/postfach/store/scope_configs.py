@@ -1,8 +1,8 @@
 """Tenants, sites and forms."""
 
 from postfach import topology
-from postfach.domain.scope import SYSTEM, Scope
-from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
+from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.store import memo, table
 from postfach.store.table import BatchGet, Delete, Key, Put
 

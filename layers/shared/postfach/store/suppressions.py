@@ -2,7 +2,7 @@
 
 from postfach.domain.address import Address
 from postfach.domain.people import Suppression
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.store import table
 from postfach.store.table import BatchGet, Delete, Key, Put, Write
 

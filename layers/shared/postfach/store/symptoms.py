@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from postfach.domain.scope import SYSTEM, Scope
-from postfach.domain.symptoms import KEPT, Symptoms
+from postfach.domain.forms.symptoms import KEPT, Symptoms
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.store import due, table
 from postfach.store.conflicts import retry_on_conflict
 from postfach.store.table import Delete, Key, Put

@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 from pynamodb.models import BatchWrite
 
 from postfach import topology
-from postfach.domain.access import ApiKey, Session, User
-from postfach.domain.call import Call, CallJob
-from postfach.domain.digests import DigestEntry
 from postfach.domain.event import Event, EventState, IdempotencyRecord
-from postfach.domain.job import Job
-from postfach.domain.mail import Mail, MailJob
-from postfach.domain.message import Message
+from postfach.domain.forms.digests import DigestEntry
+from postfach.domain.jobs.job import Job
+from postfach.domain.mail.mail import Mail, MailJob
+from postfach.domain.mail.message import Message
+from postfach.domain.mail.templates import Overrides
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, EventSubject
-from postfach.domain.rules import Rules
-from postfach.domain.settings import ScopeConfig
-from postfach.domain.templates import Overrides
+from postfach.domain.tenancy.access import ApiKey, Session, User
+from postfach.domain.tenancy.rules import Rules
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Record
+from postfach.domain.webhooks.call import Call, CallJob
 from postfach.store import addresses, calls, digests, events, mails, messages, rules, symptoms, table
 from postfach.store.item import Item
 from postfach.store.table import Key

@@ -6,8 +6,8 @@ from datetime import date
 from pynamodb.exceptions import DeleteError
 from pynamodb.models import BatchWrite
 
-from postfach.domain.scope import Scope
 from postfach.domain.statistics import Measure, Tally
+from postfach.domain.tenancy.scope import Scope
 from postfach.store import table
 from postfach.store.item import FORMAT, Item
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from postfach.domain.rules import Rules
-from postfach.domain.scope import Scope
-from postfach.domain.webhook import Webhook
+from postfach.domain.tenancy.rules import Rules
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.webhooks.webhook import Webhook
 from postfach.store import rules
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from botocore.config import Config
 
-from postfach.domain.submission import File
+from postfach.domain.forms.submission import File
 from postfach.topology import UNCLAIMED_PREFIX
 from postfach.transport.aws import PROMPT, Clients, Refused
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Protocol
 
 from postfach.domain.address import Address
-from postfach.domain.outcome import Outcome
+from postfach.domain.jobs.outcome import Outcome
 from postfach.domain.values import Value
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, cast
 from uuid import uuid4
 
-from postfach.domain.call import CallJob
+from postfach.domain.webhooks.call import CallJob
 from postfach.topology import Environment
 from postfach.transport.aws import Clients
 

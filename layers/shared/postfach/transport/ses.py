@@ -10,7 +10,7 @@ from botocore.awsrequest import AWSPreparedRequest
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from postfach.domain.outcome import Outcome, Verdict
+from postfach.domain.jobs.outcome import Outcome, Verdict
 from postfach.topology import MAIL_TAG, ROUND_TAG
 from postfach.transport.aws import Clients
 from postfach.transport.outgoing import Envelope

@@ -11,7 +11,7 @@ import msgspec
 
 from postfach import clock
 from postfach.domain.errors import Invalid
-from postfach.domain.outcome import Outcome, Verdict
+from postfach.domain.jobs.outcome import Outcome, Verdict
 from postfach.domain.values import Value
 from postfach.topology import Environment
 from postfach.transport import aws

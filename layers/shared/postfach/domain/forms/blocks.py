@@ -8,7 +8,7 @@ from enum import StrEnum
 from postfach.domain.address import Address, parse_domain
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 
 MAX_PER_TENANT = 1000

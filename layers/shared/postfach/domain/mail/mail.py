@@ -7,11 +7,11 @@ from typing import Any
 
 from msgspec import field
 
-from postfach.domain import mail_types
 from postfach.domain.address import Address
-from postfach.domain.job import Job
-from postfach.domain.mail_types import MailType
-from postfach.domain.outcome import Verdict
+from postfach.domain.jobs.job import Job
+from postfach.domain.jobs.outcome import Verdict
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail_types import MailType
 from postfach.domain.values import Value
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from postfach.domain.event import Event
-from postfach.domain.submission import File, Submission
+from postfach.domain.forms.submission import File, Submission
 from postfach.domain.values import Value
 
 FileUrl = Callable[[Event, File], str]

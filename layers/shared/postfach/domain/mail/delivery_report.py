@@ -1,7 +1,7 @@
 """What the provider reports about a mail after it took it."""
 
 from postfach.domain.address import Address
-from postfach.domain.mail import Delivery
+from postfach.domain.mail.mail import Delivery
 from postfach.domain.values import Value
 
 

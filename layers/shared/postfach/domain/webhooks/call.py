@@ -7,15 +7,16 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from postfach.domain import ids, lifecycle
+from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.event import Event
-from postfach.domain.job import FailureReason, Job, Status
-from postfach.domain.mail import MailJob
-from postfach.domain.outcome import Outcome
-from postfach.domain.scope import Scope
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import FailureReason, Job, Status
+from postfach.domain.jobs.outcome import Outcome
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
-from postfach.domain.webhook import Topic, Webhook
+from postfach.domain.webhooks.webhook import Topic, Webhook
 
 ID_MARK = "-call"
 ID = re.compile(rf"{ids.EVENT_ID.pattern}{ID_MARK}[0-9a-f]{{12}}")

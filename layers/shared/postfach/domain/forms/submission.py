@@ -3,9 +3,9 @@
 from datetime import timedelta
 from enum import StrEnum
 
-from postfach.domain import field_names
 from postfach.domain.address import Address
-from postfach.domain.field_names import HONEYPOTS, NamePart
+from postfach.domain.forms import field_names
+from postfach.domain.forms.field_names import HONEYPOTS, NamePart
 from postfach.domain.statistics import Measure
 from postfach.domain.values import Value
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 from enum import Enum, auto
 from functools import partial
 
-from postfach.domain.job import FailureReason, Wipe
+from postfach.domain.jobs.job import FailureReason, Wipe
 from postfach.domain.values import Value
 
 SUBMISSION = "form.submitted"

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 
 from postfach.domain import ids
 from postfach.domain.event import Digest, Event
-from postfach.domain.mail_types import SPAM_DIGEST, MailType
-from postfach.domain.settings import ScopeConfig, Settings
-from postfach.domain.submission import Fields
+from postfach.domain.forms.submission import Fields
+from postfach.domain.mail.mail_types import SPAM_DIGEST, MailType
+from postfach.domain.tenancy.settings import ScopeConfig, Settings
 from postfach.domain.values import Record, Value
 
 MAX_LISTED = 100

@@ -7,7 +7,7 @@ from enum import StrEnum
 from msgspec import field
 from msgspec.structs import replace
 
-from postfach.domain.lifecycle import PROBE
+from postfach.domain.jobs.lifecycle import PROBE
 from postfach.domain.values import Record, Value
 
 

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from postfach.domain.errors import Forbidden, NotFound
-from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Value
 
 

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from postfach.domain.scope import SYSTEM, Scope
-from postfach.domain.settings import SYSTEM_CONFIG, ScopeConfig
+from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.values import Record, Value
 
 # A symptom's cause is the code of an error, or one of the last three.

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from urllib.parse import urlsplit
 
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 
 # A submission's calls share one transaction with its mails.

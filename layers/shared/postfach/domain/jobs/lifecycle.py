@@ -16,8 +16,8 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from postfach.domain.alerts import AlertKind
-from postfach.domain.job import Attempt, FailureReason, Job, P, Priority, Status, Wipe
-from postfach.domain.outcome import Outcome, Verdict
+from postfach.domain.jobs.job import Attempt, FailureReason, Job, P, Priority, Status, Wipe
+from postfach.domain.jobs.outcome import Outcome, Verdict
 
 DEADLINE = timedelta(hours=72)
 # Shorter than the dispatcher's timeout, and a working sender is doubled; longer, and a crash delays its job.

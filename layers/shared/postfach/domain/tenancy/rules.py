@@ -1,9 +1,9 @@
 """What is set up for a tenant, or for the system, outside `postfach.toml`."""
 
-from postfach.domain.blocks import Block
-from postfach.domain.scope import Scope
+from postfach.domain.forms.blocks import Block
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Record
-from postfach.domain.webhook import Webhook
+from postfach.domain.webhooks.webhook import Webhook
 
 
 class Rules(Record):

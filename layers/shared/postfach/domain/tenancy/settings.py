@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.domain.scope import SYSTEM, Scope
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Record, Value, text_type
 
 Positive = Annotated[int, Meta(ge=1)]

@@ -4,9 +4,9 @@ import hashlib
 from datetime import datetime
 from enum import StrEnum
 
-from postfach.domain.actor import Actor, Role
 from postfach.domain.address import Address
-from postfach.domain.scope import Scope
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Record
 
 

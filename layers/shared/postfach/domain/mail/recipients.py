@@ -4,11 +4,12 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.address import Address
-from postfach.domain.job import Attempt, FailureReason
-from postfach.domain.mail import MailJob
-from postfach.domain.outcome import Verdict
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import Attempt, FailureReason
+from postfach.domain.jobs.outcome import Verdict
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import MailJob
 
 
 def of_attempt(job: MailJob, attempt: Attempt) -> Address:

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from postfach.domain.errors import Invalid
-from postfach.domain.submission import Submission
+from postfach.domain.forms.submission import Submission
 
 MAX_LENGTH = 200
 _CONTEXT = 40

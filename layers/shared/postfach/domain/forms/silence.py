@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, time, timedelta
 
-from postfach.domain.symptoms import SILENCE, Symptom
+from postfach.domain.forms.symptoms import SILENCE, Symptom
 
 LEAST_SILENCE = timedelta(weeks=2)
 # By chance alone, a form gets none of so many posts once in 3,000 times.

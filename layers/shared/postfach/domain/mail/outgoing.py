@@ -2,17 +2,18 @@
 
 from datetime import datetime
 
-from postfach.domain import lifecycle, mail_jobs
 from postfach.domain.address import Address
-from postfach.domain.composition import Composition, Mailbox
 from postfach.domain.event import Event
-from postfach.domain.holds import ACCOUNT, Hold, HoldKind, Holds, Reach
-from postfach.domain.job import FailureReason
-from postfach.domain.mail import MailJob
-from postfach.domain.message import Message
-from postfach.domain.outcome import Verdict
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.holds import ACCOUNT, Hold, HoldKind, Holds, Reach
+from postfach.domain.jobs.job import FailureReason
+from postfach.domain.jobs.outcome import Verdict
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.composition import Composition, Mailbox
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.message import Message
 from postfach.domain.people import Suppression
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
 
 

@@ -6,15 +6,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from postfach.domain import lifecycle
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
-from postfach.domain.delivery_report import DeliveryReport
 from postfach.domain.event import Event
-from postfach.domain.job import FailureReason, Job, Wipe
-from postfach.domain.mail import Delivery, Mail, MailJob
-from postfach.domain.outcome import Outcome
-from postfach.domain.settings import Settings
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import FailureReason, Job, Wipe
+from postfach.domain.jobs.outcome import Outcome
+from postfach.domain.mail.delivery_report import DeliveryReport
+from postfach.domain.mail.mail import Delivery, Mail, MailJob
+from postfach.domain.tenancy.settings import Settings
 
 
 def request(event: Event, mail: Mail, settings: Settings, now: datetime, nonce: str = "") -> MailJob:

@@ -8,8 +8,8 @@ from msgspec import field
 
 from postfach.domain import ids
 from postfach.domain.alerts import AlertKind
-from postfach.domain.outcome import Verdict
-from postfach.domain.scope import Scope
+from postfach.domain.jobs.outcome import Verdict
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Record, Value
 
 P = TypeVar("P")

@@ -15,8 +15,8 @@ from postfach.domain import language
 from postfach.domain.address import Address, parse_domain
 from postfach.domain.errors import Invalid
 from postfach.domain.origin import origin_of, web_link
-from postfach.domain.scope import NAME, SYSTEM, Scope
-from postfach.domain.settings import Declaration, Settings
+from postfach.domain.tenancy.scope import NAME, SYSTEM, Scope
+from postfach.domain.tenancy.settings import Declaration, Settings
 from postfach.domain.values import Value, plain, text_type
 
 DEFAULT_STAGE = "prod"

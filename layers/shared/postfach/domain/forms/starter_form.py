@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from postfach.domain import field_names
-from postfach.domain.settings import Settings
+from postfach.domain.forms import field_names
+from postfach.domain.tenancy.settings import Settings
 
 
 class Input(NamedTuple):

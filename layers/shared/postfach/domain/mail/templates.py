@@ -5,8 +5,8 @@ from datetime import datetime
 from msgspec import field
 
 from postfach.domain import ids
-from postfach.domain.scope import Scope
-from postfach.domain.settings import ScopeConfig
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Record, Value
 
 BUILT_IN_LEVEL = "built-in"

@@ -4,13 +4,13 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from postfach.domain import mail_jobs
-from postfach.domain.composition import Composition
 from postfach.domain.event import AccountEvent, Event, EventState, Payload
-from postfach.domain.job import Status, Wipe
-from postfach.domain.mail import Mail, MailJob
-from postfach.domain.mail_types import COMPOSED
-from postfach.domain.settings import Settings
+from postfach.domain.jobs.job import Status, Wipe
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.composition import Composition
+from postfach.domain.mail.mail import Mail, MailJob
+from postfach.domain.mail.mail_types import COMPOSED
+from postfach.domain.tenancy.settings import Settings
 
 
 def plan(event: Event, settings: Settings, now: datetime) -> tuple[Payload, list[MailJob]]:

@@ -1,0 +1,1 @@
+"""Mail: what it says, to whom it goes, and what became of it."""

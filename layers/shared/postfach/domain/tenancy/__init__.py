@@ -1,0 +1,1 @@
+"""Tenants, sites and forms: their settings, and who may act in them."""
