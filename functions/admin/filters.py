@@ -10,8 +10,8 @@ from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.forms.search import Search
 from postfach.domain.forms.submission import InboxState
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import submissions
-from postfach.operations.submissions import Entry
+from postfach.operations.inbox import submissions
+from postfach.operations.inbox.submissions import Entry
 from postfach.store.listing import Window
 
 OPEN, DONE, SPAM = InboxState

@@ -10,8 +10,8 @@ from functions.admin.admin_request import AdminRequest
 from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.domain.mail.templates import RenderContext
-from postfach.operations import translations
-from postfach.operations.editing import Outdated
+from postfach.operations.templates import translations
+from postfach.operations.templates.editing import Outdated
 from postfach.rendering import text_rules, usage
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.text_rules import BadText

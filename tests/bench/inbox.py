@@ -7,7 +7,7 @@ from postfach.domain.statistics import Measure, Tally, week_of
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import configuration
+from postfach.operations.tenancy import configuration
 from postfach.store import tallies
 from tests.bench.scale import store_submissions
 from tests.harness.admin import Person

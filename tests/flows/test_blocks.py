@@ -75,7 +75,7 @@ def test_a_restore_adds_the_backups_blocks_to_the_stacks(postfach, back_up, empt
 
 
 def test_a_bad_block_is_refused(postfach, monkeypatch):
-    monkeypatch.setattr("postfach.operations.blocks.MAX_PER_TENANT", 1)
+    monkeypatch.setattr("postfach.operations.inbox.blocks.MAX_PER_TENANT", 1)
     block(postfach, "--word", "first")
     for how, cause in [
         ([], "Give one"),

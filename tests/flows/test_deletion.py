@@ -6,7 +6,7 @@ import pytest
 
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.actor import OPERATOR
-from postfach.operations import configuration
+from postfach.operations.tenancy import configuration
 from tests.harness.admin import Person
 from tests.harness.doors import Refused
 from tests.harness.example import VISITOR

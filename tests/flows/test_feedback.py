@@ -9,7 +9,7 @@ from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import suppressions
+from postfach.operations.mail import suppressions
 from tests.harness import ses
 from tests.harness.doors import Refused
 from tests.harness.example import OWNER, VISITOR

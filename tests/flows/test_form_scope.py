@@ -4,7 +4,7 @@ import pytest
 
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.actor import OPERATOR
-from postfach.operations import configuration
+from postfach.operations.tenancy import configuration
 from tests.harness.doors import Refused
 from tests.harness.example import VISITOR
 

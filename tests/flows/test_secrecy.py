@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from postfach.operations import leaks
+from postfach.operations.templates import leaks
 from postfach.rendering import slips
 from tests.harness.admin import Person
 from tests.harness.doors import Refused

@@ -14,7 +14,7 @@ from postfach import clock, wiring
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.local.triggers import Stream
-from postfach.operations import configuration
+from postfach.operations.tenancy import configuration
 from tests.harness.clock import FakeClock
 from tests.harness.doors import Doors
 from tests.harness.example import ORIGIN, OWNER, URL

@@ -11,7 +11,8 @@ from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import configuration, replies
+from postfach.operations.inbox import replies
+from postfach.operations.tenancy import configuration
 from postfach.store import accounts, addresses, mails
 from tests.harness.doors import Refused
 from tests.harness.example import COMPOSED

@@ -4,7 +4,7 @@ import contextlib
 
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.domain.tenancy.scope import SYSTEM
-from postfach.operations import submissions
+from postfach.operations.inbox import submissions
 from postfach.store import mails, table
 from postfach.store.listing import Window
 from tests.harness.deployment import Deployment

@@ -17,7 +17,7 @@ from postfach.domain.event import EventState
 from postfach.domain.jobs.job import Status
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.domain.tenancy.scope import SYSTEM
-from postfach.operations import submissions
+from postfach.operations.inbox import submissions
 from postfach.store import calls, events, mails, messages, table
 from postfach.store.listing import Window
 from tests.harness.example import COMPOSED, OWNER, SHOP

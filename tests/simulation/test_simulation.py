@@ -11,7 +11,7 @@ from postfach.domain.event import Event, EventState
 from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import Status
 from postfach.domain.mail import mail_jobs
-from postfach.operations import replies
+from postfach.operations.inbox import replies
 from postfach.store import addresses, events, mails, table
 from tests.simulation.backlog import SEND_RATE, Backlog
 from tests.simulation.run import simulate

@@ -6,7 +6,7 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.forms.blocks import BlockKind
-from postfach.operations import blocks
+from postfach.operations.inbox import blocks
 from postfach.runtime.web import Response
 
 routes = Routes()

@@ -9,8 +9,8 @@ from functions.admin.routes import Routes
 from postfach.domain.errors import Invalid
 from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.mail.templates import Template
-from postfach.operations import templates, translations
-from postfach.operations.editing import Outdated
+from postfach.operations.templates import templates, translations
+from postfach.operations.templates.editing import Outdated
 from postfach.rendering.problems import TemplateProblem
 from postfach.runtime.web import Response
 

@@ -10,9 +10,9 @@ from functions.admin.downloads import download
 from functions.admin.routes import Routes
 from postfach import clock
 from postfach.domain.errors import Invalid
-from postfach.operations import spreadsheet
-from postfach.operations.spreadsheet import Names, Sheet
-from postfach.operations.submissions import Entry
+from postfach.operations.inbox import spreadsheet
+from postfach.operations.inbox.spreadsheet import Names, Sheet
+from postfach.operations.inbox.submissions import Entry
 from postfach.runtime import web
 from postfach.runtime.web import Response
 

@@ -9,7 +9,7 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.tenancy.actor import Role
-from postfach.operations import submissions, triage
+from postfach.operations.inbox import submissions, triage
 from postfach.runtime.web import Response
 
 routes = Routes()

@@ -10,8 +10,8 @@ from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.mail.mail import MailFilter
 from postfach.domain.tenancy.actor import Role
-from postfach.operations import canceling, mail_log, retries
-from postfach.operations.retries import CannotRetry
+from postfach.operations.mail import canceling, mail_log, retries
+from postfach.operations.mail.retries import CannotRetry
 from postfach.runtime.web import Response
 
 routes = Routes()

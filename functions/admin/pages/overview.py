@@ -12,8 +12,9 @@ from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.settings import ScopeConfig, Settings
 from postfach.domain.values import plain
-from postfach.operations import attention, insight, webhooks
-from postfach.operations.insight import Week
+from postfach.operations import attention, webhooks
+from postfach.operations.inbox import insight
+from postfach.operations.inbox.insight import Week
 from postfach.rendering.translator import Translator
 from postfach.runtime.web import Response
 

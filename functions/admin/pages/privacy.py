@@ -7,8 +7,8 @@ from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.tenancy.actor import Role
-from postfach.operations import personal_data, privacy
-from postfach.operations.personal_data import Left
+from postfach.operations.privacy import personal_data, privacy
+from postfach.operations.privacy.personal_data import Left
 from postfach.runtime.web import Response
 
 routes = Routes()

@@ -3,7 +3,7 @@
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
-from postfach.operations import insight
+from postfach.operations.inbox import insight
 from postfach.runtime.web import Response
 
 routes = Routes()

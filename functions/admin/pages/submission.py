@@ -7,7 +7,8 @@ from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.forms.blocks import BlockKind
 from postfach.domain.tenancy.scope import SYSTEM
-from postfach.operations import blocks, replies, submissions, triage, webhooks
+from postfach.operations import webhooks
+from postfach.operations.inbox import blocks, replies, submissions, triage
 from postfach.runtime import web
 from postfach.runtime.web import Response
 

@@ -8,7 +8,7 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach.domain.mail.templates import Template
 from postfach.domain.tenancy.scope import NAME
-from postfach.operations import templates
+from postfach.operations.templates import templates
 from postfach.rendering.problems import TemplateProblem
 from postfach.runtime import web
 from postfach.runtime.web import Response

@@ -6,7 +6,7 @@ from functions.admin.pages.templates import notices
 from functions.admin.routes import Routes
 from postfach.domain import language
 from postfach.domain.mail.templates import Template
-from postfach.operations import templates, translations, words
+from postfach.operations.templates import templates, translations, words
 from postfach.rendering import usage
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.text_rules import BadText

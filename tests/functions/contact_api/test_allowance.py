@@ -6,7 +6,7 @@ import pytest
 
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.actor import OPERATOR
-from postfach.operations import configuration
+from postfach.operations.tenancy import configuration
 from tests.harness.captcha import solved
 from tests.harness.faults import UNREACHABLE, calling
 from tests.harness.messages import MULTIPART, multipart

@@ -11,7 +11,8 @@ from postfach.domain.address import Address
 from postfach.domain.tenancy.access import Ability, ApiKey, User
 from postfach.domain.tenancy.actor import Role
 from postfach.local import demo
-from postfach.operations import api_keys, canceling, users
+from postfach.operations.mail import canceling
+from postfach.operations.tenancy import api_keys, users
 from postfach.operations.views import View
 
 app, key_commands, user_commands = (typer.Typer(no_args_is_help=True) for _ in range(3))

@@ -14,7 +14,7 @@ from postfach.cli import output, target
 from postfach.config_file import text_of
 from postfach.domain.tenancy.access import ApiKey
 from postfach.domain.webhooks.webhook import Webhook
-from postfach.operations import backup, restore
+from postfach.operations.backup import backup, restore
 
 app = typer.Typer()
 

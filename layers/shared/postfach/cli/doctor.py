@@ -6,8 +6,8 @@ import typer
 
 from postfach.cli import arguments, output, target
 from postfach.domain.errors import PostfachError
-from postfach.operations.doctor import Doctor
-from postfach.operations.findings import Level
+from postfach.operations.doctor.doctor import Doctor
+from postfach.operations.doctor.findings import Level
 
 app = typer.Typer()
 

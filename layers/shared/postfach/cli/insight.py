@@ -8,7 +8,7 @@ import typer
 from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import ScopeText, Since
-from postfach.operations import insight
+from postfach.operations.inbox import insight
 from postfach.store.listing import Window
 
 app = typer.Typer()

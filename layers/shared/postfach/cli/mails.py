@@ -15,8 +15,9 @@ from postfach.domain.errors import Invalid
 from postfach.domain.mail import recipients
 from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.tenancy.actor import Actor
-from postfach.operations import canceling, mail_log, retries, views
-from postfach.operations.retries import Selection
+from postfach.operations import views
+from postfach.operations.mail import canceling, mail_log, retries
+from postfach.operations.mail.retries import Selection
 from postfach.store.listing import Window
 
 app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)

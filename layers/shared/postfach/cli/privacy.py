@@ -8,8 +8,9 @@ from msgspec.structs import asdict
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, ScopeText, Yes
 from postfach.domain.address import Address
-from postfach.operations import personal_data, privacy, views
-from postfach.operations.personal_data import Held, Left
+from postfach.operations import views
+from postfach.operations.privacy import personal_data, privacy
+from postfach.operations.privacy.personal_data import Held, Left
 
 app, privacy_commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
 app.add_typer(privacy_commands, name="privacy", help="Access and erasure requests.")

@@ -8,7 +8,9 @@ from msgspec.structs import asdict
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Yes
 from postfach.domain.errors import Invalid
-from postfach.operations import deletion, pauses, unannounced
+from postfach.operations.inbox import unannounced
+from postfach.operations.mail import pauses
+from postfach.operations.tenancy import deletion
 
 app, tenants, sites, forms = (typer.Typer(no_args_is_help=True) for _ in range(4))
 app.add_typer(tenants, name="tenants", help="Your clients. `apply` creates them.")

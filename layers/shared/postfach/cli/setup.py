@@ -11,7 +11,7 @@ from postfach.cli import output, target
 from postfach.cli.arguments import DryRun
 from postfach.domain.errors import Invalid
 from postfach.domain.tenancy.settings import inherit
-from postfach.operations import configuration
+from postfach.operations.tenancy import configuration
 
 app = typer.Typer()
 

@@ -12,7 +12,8 @@ from postfach.cli.arguments import Id, Limit, ScopeText, Since
 from postfach.cli.mails import print_mail
 from postfach.domain.forms.search import Search
 from postfach.domain.forms.submission import InboxState, Submission
-from postfach.operations import replies, spreadsheet, submissions, triage, views
+from postfach.operations import views
+from postfach.operations.inbox import replies, spreadsheet, submissions, triage
 from postfach.store.listing import Window
 
 app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)

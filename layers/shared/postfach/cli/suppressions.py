@@ -5,7 +5,7 @@ import typer
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import ScopeText
 from postfach.domain.address import Address
-from postfach.operations import suppressions
+from postfach.operations.mail import suppressions
 from postfach.transport.ses_account import SesAccount
 
 app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)

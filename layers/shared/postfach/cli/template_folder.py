@@ -12,8 +12,8 @@ from postfach.config_file import text_of
 from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.domain.mail.templates import RenderContext, Template
-from postfach.operations import editing
-from postfach.operations.editing import Change
+from postfach.operations.templates import editing
+from postfach.operations.templates.editing import Change
 from postfach.rendering import lookup
 
 ENDINGS = {"subject": ".subject", "html": ".html", "text": ".txt"}

@@ -13,7 +13,7 @@ from postfach.config_file import text_of
 from postfach.domain.errors import Invalid
 from postfach.domain.mail.templates import Template
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import templates
+from postfach.operations.templates import templates
 
 app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
 app.add_typer(commands, name="templates", help="What the mails look like.")

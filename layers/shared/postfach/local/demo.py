@@ -9,7 +9,7 @@ from postfach.domain.address import Address
 from postfach.domain.tenancy.access import digest_of
 from postfach.domain.tenancy.actor import OPERATOR, Role
 from postfach.domain.tenancy.scope import SYSTEM
-from postfach.operations import api_keys, scopes, users
+from postfach.operations.tenancy import api_keys, scopes, users
 from postfach.store import access
 from postfach.transport.user_pool import UserPool
 

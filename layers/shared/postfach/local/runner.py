@@ -19,7 +19,7 @@ from postfach.local.mailbox import Alert, Mailbox
 from postfach.local.resources import SENDER, Resources
 from postfach.local.triggers import Triggers
 from postfach.local.worker import Worker
-from postfach.operations import configuration
+from postfach.operations.tenancy import configuration
 from postfach.topology import Environment
 from postfach.transport.user_pool import UserPool
 

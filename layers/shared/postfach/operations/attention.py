@@ -12,7 +12,8 @@ from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.mail.mail_types import NOTIFICATION
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import mail_log, scopes
+from postfach.operations.mail import mail_log
+from postfach.operations.tenancy import scopes
 from postfach.store import scope_configs, suppressions
 from postfach.store import symptoms as symptom_store
 from postfach.store.listing import Window

@@ -11,8 +11,8 @@ from postfach.domain.forms.submission import Submission
 from postfach.domain.jobs.job import Attempt
 from postfach.domain.mail import application_mail, recipients
 from postfach.domain.mail.mail import MailJob
-from postfach.operations import replies
-from postfach.operations.personal_data import Left
+from postfach.operations.inbox import replies
+from postfach.operations.privacy.personal_data import Left
 from postfach.store import mails
 
 View = dict[str, Any]

@@ -20,7 +20,7 @@ from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
 from postfach.domain.webhooks.webhook import MAX_PER_TENANT, Format, Topic, Webhook
-from postfach.operations import scopes
+from postfach.operations.tenancy import scopes
 from postfach.store import calls, events, rules, scope_configs, webhooks
 
 _MAX_URL_LENGTH = 2000

@@ -1,0 +1,63 @@
+"""Adding, listing and removing blocks."""
+
+from msgspec.structs import replace
+
+from postfach import clock
+from postfach.domain import ids
+from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.forms.blocks import MAX_PER_TENANT, Block, BlockKind, spelling
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.rules import Rules
+from postfach.domain.tenancy.scope import Scope
+from postfach.operations.tenancy import scopes
+from postfach.store import blocks, rules
+
+
+class TooMany(Invalid):
+    pass
+
+
+def add(actor: Actor, scope: Scope, kind: BlockKind, typed: str) -> Block:
+    """It holds for posts from now on. One that exists is given again."""
+    scopes.enter(actor, Role.INBOX, scope)
+    new = Block(ids.new(clock.now()), scope, kind, spelling(kind, typed), actor.name)
+
+    def same_in(known: Rules) -> Block | None:
+        return next((one for one in known.blocks if (one.scope, one.kind, one.value) == (scope, kind, new.value)), None)
+
+    def adding(known: Rules) -> Rules:
+        if same_in(known):
+            return known
+        if len(known.blocks) >= MAX_PER_TENANT:
+            raise TooMany(f"{scope.tenant} has {MAX_PER_TENANT:,} blocks. Remove some that have no hits.")
+        return replace(known, blocks=(*known.blocks, new))
+
+    return same_in(rules.change(scope, adding)) or new
+
+
+def within(actor: Actor, scope: Scope) -> list[Block]:
+    scopes.enter(actor, Role.INBOX, scope)
+    return blocks.within(scope)
+
+
+def holding_in(actor: Actor, scope: Scope) -> list[tuple[Block, int]]:
+    """With those of its site and tenant. Newest first, each with its hits."""
+    scopes.enter(actor, Role.INBOX, scope)
+    hits = blocks.hits(scope)
+    found = (one for one in blocks.within(scope.tenant) if scope.overlaps(one.scope))
+    return [(one, hits.get(one.id, 0)) for one in sorted(found, key=lambda one: one.id, reverse=True)]
+
+
+def remove(actor: Actor, block_id: str) -> None:
+    actor.require(Role.INBOX)
+    block = next((block for block in blocks.within(actor.scope) if block.id == block_id), None)
+    if not block:
+        raise NotFound(f"There is no block {block_id[:40]}.")
+    delete(block)
+
+
+def delete(block: Block) -> None:
+    rules.change(
+        block.scope, lambda known: replace(known, blocks=tuple(one for one in known.blocks if one.id != block.id))
+    )
+    blocks.forget_hits(block)

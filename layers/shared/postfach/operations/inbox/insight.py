@@ -1,0 +1,94 @@
+"""What the forms are used for, and by whom they are abused."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import date, timedelta
+from itertools import islice
+from zoneinfo import ZoneInfo
+
+from msgspec import field
+
+from postfach import clock
+from postfach.domain.statistics import Measure, week_of
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.values import Value
+from postfach.operations.inbox import submissions
+from postfach.operations.tenancy import scopes
+from postfach.store import scope_configs, tallies
+from postfach.store.listing import Window
+
+_TOP = 10
+
+
+class Week(Value):
+    """One form's week, or that of a site's account mail. Suspected spam is not among its submissions."""
+
+    week: date
+    scope: Scope
+    form: str
+    submissions: int
+    spam: int
+    sent: int
+    failed: int
+    categories: dict[str, int] = field(default_factory=dict)
+    refused: dict[str, int] = field(default_factory=dict)
+    tags: dict[str, int] = field(default_factory=dict)
+
+
+class Rank(Value):
+    value: str
+    posts: int
+    spam: int
+
+
+class Forensics(Value):
+    posts: int
+    spam: int
+    ip_hashes: list[Rank]
+    user_agents: list[Rank]
+    hours: list[Rank]
+
+
+def mondays(actor: Actor, scope: Scope, weeks: int) -> list[date]:
+    """Oldest first, up to the present week's."""
+    latest = week_of(clock.now(), scopes.enter(actor, Role.INBOX, scope).settings.timezone)
+    return [latest - timedelta(weeks=n) for n in reversed(range(weeks))]
+
+
+def weeks(actor: Actor, scope: Scope, since: date = date.min) -> list[Week]:
+    scopes.enter(actor, Role.INBOX, scope)
+    grouped: dict[tuple[date, Scope], dict[Measure, Counter[str]]] = {}
+    for tally in tallies.of_sites(scope_configs.owners(scope), since):
+        if scope.covers(tally.scope) and tally.amount > 0:
+            measures = grouped.setdefault((tally.week, tally.scope), {measure: Counter() for measure in Measure})
+            measures[tally.measure][tally.label] += tally.amount
+    return [_week(*key, grouped[key]) for key in sorted(grouped)]
+
+
+def forensics(
+    actor: Actor, scope: Scope, window: Window, max_posts: int | None = None, advance: Callable[[], None] = lambda: None
+) -> Forensics:
+    zone = ZoneInfo(scopes.enter(actor, Role.INBOX, scope).settings.timezone)
+    sightings: list[list[tuple[str, bool]]] = [[], [], []]
+    for event, posted in islice(submissions.newest(actor, scope, window), max_posts):
+        hour = f"{event.created_at.astimezone(zone):%Y-%m-%d %H:00 %Z}"
+        for seen, value in zip(sightings, (posted.ip_hash, posted.user_agent, hour), strict=True):
+            seen.append((value, bool(posted.spam_reason)))
+        advance()
+    return Forensics(len(sightings[0]), sum(spam for _, spam in sightings[0]), *map(_ranked, sightings))
+
+
+def _week(week: date, scope: Scope, counts: dict[Measure, Counter[str]]) -> Week:
+    totals = (counts[measure].total() for measure in (Measure.SUBMISSIONS, Measure.SPAM, Measure.SENT, Measure.FAILED))
+    posts, spam, sent, failed = totals
+    categories, tags = (
+        {label: amount for label, amount in counts[measure].most_common() if label}
+        for measure in (Measure.SUBMISSIONS, Measure.TAGGED)
+    )
+    return Week(week, scope, scope.form, posts, spam, sent, failed, categories, dict(counts[Measure.REFUSED]), tags)
+
+
+def _ranked(seen: list[tuple[str, bool]]) -> list[Rank]:
+    spam = Counter(value for value, suspected in seen if suspected)
+    return [Rank(value, posts, spam[value]) for value, posts in Counter(value for value, _ in seen).most_common(_TOP)]

@@ -1,0 +1,104 @@
+"""The inbox."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from postfach import clock, erasure
+from postfach.domain.address import Address
+from postfach.domain.errors import NotFound
+from postfach.domain.event import Event
+from postfach.domain.forms.submission import Fields, InboxState, Submission
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.templates import RenderContext
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG
+from postfach.operations.tenancy import scopes
+from postfach.rendering.translator import Translator
+from postfach.store import addresses, events, mails, render_contexts
+from postfach.store.listing import Window
+from postfach.transport.bucket import Bucket
+
+
+class Entry(NamedTuple):
+    event: Event
+    submission: Submission
+
+
+def newest(
+    actor: Actor,
+    scope: Scope,
+    window: Window,
+    email: Address | None = None,
+    states: Sequence[InboxState] = tuple(InboxState),
+) -> Iterator[Entry]:
+    scopes.enter(actor, Role.INBOX, scope)
+    found = related(scope, email, window) if email else events.submissions(scope, window, states)
+    now = clock.now()
+    entries = (Entry(event, event.submission) for event in found if event.submission and event.is_readable(now))
+    return (
+        entry
+        for entry in entries
+        if entry.submission.inbox_state in states
+        and window.has_day_of(entry.event.created_at, entry.event.timezone)
+        and window.ip_hash in (None, entry.submission.ip_hash)
+        and (not email or entry.event.is_about(email))
+    )
+
+
+def count_open(actor: Actor, scope: Scope) -> str:
+    scopes.enter(actor, Role.INBOX, scope)
+    counted = events.count_open(scope)
+    return str(counted) if counted < events.MAX_COUNTED else f"{counted - 1}+"
+
+
+def related(scope: Scope, email: Address, window: Window) -> Iterator[Event]:
+    """Every event that is about that person or had a mail sent on to them, newest first, unreadable ones included."""
+    low, high = window.bounds
+    known = [event for tenant in scopes.tenants(scope) for event in addresses.event_ids(tenant, email.digest)]
+    found = events.get_many(sorted((event for event in known if low <= event < high), reverse=True))
+    return (event for event in found if scope.covers(event.scope))
+
+
+def get(actor: Actor, event_id: str) -> Entry:
+    event = readable_event(actor, event_id)
+    if not event.submission:
+        raise _not_found(event_id)
+    return Entry(event, event.submission)
+
+
+def labelled_fields(entry: Entry, language: str) -> Fields:
+    translator = Translator(render_contexts.load(entry.event.scope) or RenderContext(SYSTEM_CONFIG), [language])
+    return tuple((translator.label(name), value) for name, value in entry.submission.fields)
+
+
+def mails_of(entry: Entry) -> list[MailJob]:
+    order = list(mail_types.BUILT_IN)
+    return sorted(
+        mails.of_event(entry.event.id),
+        key=lambda job: (order.index(job.payload.template), job.payload.data.get("at", "")),
+    )
+
+
+def download_url(actor: Actor, bucket: Bucket, event_id: str, number: str) -> str:
+    file = get(actor, event_id).submission.file(number)
+    if not file:
+        raise NotFound("There is no such file.")
+    return bucket.download_url(event_id, file)
+
+
+def delete(actor: Actor, bucket: Bucket, event_id: str) -> None:
+    erasure.erase(bucket, get(actor, event_id).event.id)
+
+
+def readable_event(actor: Actor, event_id: str) -> Event:
+    actor.require(Role.INBOX)
+    event = events.get(event_id)
+    if not event or not actor.scope.covers(event.scope) or not event.is_readable(clock.now()):
+        raise _not_found(event_id)
+    return event
+
+
+def _not_found(event_id: str) -> NotFound:
+    return NotFound(f"There is no submission {event_id[:40]}.")

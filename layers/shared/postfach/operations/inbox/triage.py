@@ -1,0 +1,87 @@
+"""Moving a submission between open, done and spam. A step that is repeated changes nothing."""
+
+import contextlib
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from postfach import clock, counting
+from postfach.domain import event_lifecycle
+from postfach.domain.errors import Conflict, Invalid
+from postfach.domain.event import Event, EventState
+from postfach.domain.forms.submission import SpamReason, Submission
+from postfach.domain.statistics import Measure
+from postfach.domain.tenancy.actor import Actor
+from postfach.operations.inbox import submissions
+from postfach.operations.inbox.submissions import Entry
+from postfach.store import Write, digests, events, mails, retry_on_conflict
+
+
+def mark_read(entry: Entry) -> None:
+    # A write now would set the handler back, and so delay the notification.
+    if not entry.submission.read and entry.event.state is not EventState.RECEIVED:
+        with contextlib.suppress(Conflict):
+            save(entry, replace(entry.submission, read=True))
+
+
+def set_done(actor: Actor, event_id: str, done: bool) -> None:
+    def change(submission: Submission) -> Submission:
+        if submission.spam_reason:
+            raise Invalid(f"The submission {event_id} is in the spam. Release it first.")
+        return replace(submission, done=done, read=submission.read or done)
+
+    _change(actor, event_id, change)
+
+
+def mark_spam(actor: Actor, event_id: str) -> None:
+    _change(actor, event_id, lambda one: replace(one, spam_reason=one.spam_reason or SpamReason.MARKED, read=True))
+
+
+def is_withheld(event: Event) -> bool:
+    submission = event.submission
+    return event.state is EventState.FAILED or bool(submission and (submission.spam_reason or submission.summarised))
+
+
+def release(actor: Actor, event_id: str) -> bool:
+    """Takes it out of the spam, and sends the mails that were withheld. Says whether there were any."""
+    event = submissions.readable_event(actor, event_id)
+    if not is_withheld(event):
+        raise Invalid(f"Nothing is withheld from {event_id}. To send a mail again, retry the mail.")
+    if event.account_event and event.account_event.secrets:
+        raise Invalid(f"The event {event_id} held a code, login link or device that is wiped. Send it again.")
+    told_by = (job.payload.type for job in mails.of_event(event.id))
+    if event.submission and any(kind.for_staff or kind.answers_submission for kind in told_by):
+        _change(actor, event_id, lambda one: replace(one, spam_reason=None), *no_longer_withheld(event))
+        return False
+    events.save(event_lifecycle.release(event, clock.now()), *no_longer_withheld(event))
+    return True
+
+
+def no_longer_withheld(event: Event) -> list[Write]:
+    """Takes a submission out of its digest and, if it was spam, lets those find it who poll for new ones."""
+    digest, was_spam = (event.submission.digest, event.submission.spam_reason) if event.submission else (None, None)
+    writes = [digests.delete_entry(digest, event.id)] if digest else []
+    return [*writes, events.note_release(event, clock.now())] if was_spam else writes
+
+
+def save(entry: Entry, changed: Submission, *also: Write) -> None:
+    """The statistics follow it into the spam, and out of it."""
+    saved = events.save(recounted(entry, changed), *also)
+    count(entry.event, saved)
+
+
+def recounted(entry: Entry, changed: Submission) -> Event:
+    counted = changed.counted and (Measure.SPAM if changed.spam_reason else Measure.SUBMISSIONS)
+    return replace(entry.event, payload=replace(changed, counted=counted))
+
+
+def count(before: Event, after: Event) -> None:
+    if before.submission and after.submission and before.submission.counted is not after.submission.counted:
+        counting.count_event(before, after)
+
+
+@retry_on_conflict
+def _change(actor: Actor, event_id: str, change: Callable[[Submission], Submission], *also: Write) -> None:
+    entry = submissions.get(actor, event_id)
+    if (changed := change(entry.submission)) != entry.submission:
+        save(entry, changed, *also)

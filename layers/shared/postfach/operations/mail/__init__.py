@@ -1,0 +1,1 @@
+"""The mail log, sending again, canceling, and what stops mail."""

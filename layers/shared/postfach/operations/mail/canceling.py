@@ -1,0 +1,83 @@
+"""Stopping an application's mail that has not left: scheduled, held or retrying."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+
+from postfach import clock
+from postfach.domain import ids
+from postfach.domain.errors import Invalid
+from postfach.domain.jobs import lifecycle
+from postfach.domain.jobs.job import FailureReason, Status
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
+from postfach.jobs import application_jobs
+from postfach.operations.mail import mail_log
+from postfach.operations.tenancy import scopes
+from postfach.store import access, allowances, events, mails
+
+
+def unsent(actor: Actor, scope: Scope, key: str | None = None) -> list[MailJob]:
+    """Each recipient's copy, the next to leave first. `key` is the id of the API key that asked for them."""
+    scopes.enter(actor, Role.ADMIN, scope)
+    if key is not None and not ((known := access.api_key(key[:100])) and scope.covers(known.site)):
+        raise Invalid(f"{scope} has no API key with this id.")
+    # The events come first, so that one which is handled meanwhile is found by its jobs.
+    unhandled = (event for event in events.unhandled() if event.is_application_mail and scope.covers(event.scope))
+    found = {job.id: job for event in unhandled for job in application_jobs.load(event)[1]}
+    found |= {job.id: job for job in mails.unsent(scope)}
+    wanted = (job for job in found.values() if is_unsent(job) and key in (None, job.payload.key))
+    return sorted(wanted, key=_leaves_at)
+
+
+def cancel(actor: Actor, identifier: str, dry_run: bool = False) -> list[MailJob]:
+    """Takes one copy's id, or the id that the API gave for all of them. Doing it again changes nothing."""
+    actor.require(Role.ADMIN)
+    if ids.EVENT_ID.fullmatch(identifier):
+        event = mail_log.event(actor, identifier)
+        jobs = application_jobs.load(event)[1]
+    else:
+        jobs = [mail_log.get(actor, identifier)]
+    if not any(job.payload.from_application for job in jobs):
+        raise Invalid(f"{identifier} is no mail of an application. Only such a mail can be canceled.")
+    waiting = list(filter(is_unsent, jobs))
+    canceled = (waiting if dry_run else cancel_all(actor, waiting)) or [
+        job for job in jobs if job.status is Status.CANCELED
+    ]
+    if not canceled:
+        raise Invalid(f"The mail {identifier} cannot be canceled: it has been sent, or has failed.")
+    return canceled
+
+
+def cancel_all(actor: Actor, jobs: list[MailJob], advance: Callable[[], None] = lambda: None) -> list[MailJob]:
+    """Passes over those that have left meanwhile. Their sites get the allowance back, which a leaked key may use up."""
+    by_event: dict[str, set[str]] = {}
+    for job in jobs:
+        actor.require(Role.ADMIN, job.scope)
+        by_event.setdefault(job.event, set()).add(job.id)
+    canceled: list[MailJob] = []
+    try:
+        for event, chosen in by_event.items():
+            canceled += application_jobs.change(event, partial(_cancel_if_chosen, chosen))
+            advance()
+    finally:
+        charged = Counter((job.scope, allowances.start_of_day(_leaves_at(job))) for job in canceled if not job.express)
+        for (site, day), amount in charged.items():
+            allowances.give_back(site, day, amount)
+    return canceled
+
+
+def _cancel_if_chosen(chosen: set[str], job: MailJob) -> MailJob:
+    if job.id in chosen and lifecycle.can_cancel(job):
+        return lifecycle.cancel(job, FailureReason.CANCELED_BY_ADMIN, clock.now())
+    return job
+
+
+def is_unsent(job: MailJob) -> bool:
+    return job.payload.from_application and lifecycle.can_cancel(job) and clock.now() < job.expires_at
+
+
+def _leaves_at(job: MailJob) -> datetime:
+    return job.scheduled_at or job.created_at

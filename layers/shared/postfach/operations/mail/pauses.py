@@ -1,0 +1,18 @@
+"""Ending the pause of a site whose mail bounced too much."""
+
+from postfach import clock
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.operations.tenancy import scopes
+from postfach.store import holds, reputations
+
+
+def resume(actor: Actor, site: Scope) -> bool:
+    """Says whether it was paused. The account is shared, so a tenant's own admin cannot do this."""
+    actor.require(Role.ADMIN, SYSTEM)
+    scopes.enter(actor, Role.ADMIN, site)
+    was_paused, now = site in holds.get().paused_sites, clock.now()
+    if was_paused:
+        reputations.forget(site, now)
+        holds.change(lambda latest: latest.resuming([site], now))
+    return was_paused

@@ -1,0 +1,169 @@
+"""Sending mail again: one that a person names, or a scope's failed ones."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from enum import Enum
+
+from msgspec.structs import replace
+
+from postfach import clock, counting, intake, migration
+from postfach.domain.address import Address
+from postfach.domain.errors import Conflict, Invalid, NotFound
+from postfach.domain.event import Event
+from postfach.domain.jobs.job import FailureReason, Priority, Status, Wipe
+from postfach.domain.mail import mail_jobs
+from postfach.domain.mail.mail import MailFilter, MailJob
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.values import Value
+from postfach.operations.inbox import submissions
+from postfach.operations.mail import mail_log
+from postfach.store import access, accounts, mails, retry_on_conflict, scope_configs, suppressions
+from postfach.store.listing import Window
+
+# An enquiry is worth hearing of at any age. Other mail is soon out of date.
+_RECENT = timedelta(hours=72)
+
+
+class Obstacle(Enum):
+    UNDER_WAY = "it is still {status}, and needs no retry"
+    CANCELED = "it was canceled. The application must send it anew"
+    WIPED = "it may have held a code or login link, so it is wiped. Send the event again"
+    CONFIDENTIAL = "it may hold a login link, so it goes to its own recipient only"
+    SUPPRESSED = "its recipient is suppressed after a bounce or complaint"
+    NOT_IN_NOTIFY = "its recipient is no longer in notify. Say with --to who is to get it"
+    ACCOUNT_MOVED = "its account has left that address. Send the event again"
+    UNCONFIRMED = "it may have arrived. Retry it by its id if it has not"
+    KEY_REVOKED = "its API key is revoked. Retry it by its id if it is the application's own"
+    TOO_OLD = "it failed too long ago. --since reaches further back"
+    NOT_A_NOTIFICATION = "--to moves only notifications"
+    OTHER_RECIPIENT = "its recipient is not the one in --was"
+    CHANGED = "it was changed or deleted meanwhile"
+
+    def about(self, status: str = Status.PENDING) -> str:
+        return self.value.format(status=status)
+
+
+class CannotRetry(Invalid):
+    def __init__(self, job: MailJob, obstacle: Obstacle) -> None:
+        super().__init__(f"The mail {job.id} cannot be sent again: {obstacle.about(job.shown_status)}.")
+        self.job, self.obstacle = job, obstacle
+
+
+class Selection(Value):
+    since: datetime | None = None
+    was: Address | None = None
+    to: Address | None = None
+
+
+class Retried(Value):
+    mails: list[MailJob]
+    passed_over: Counter[Obstacle]
+
+
+def retry(
+    actor: Actor, mail_id: str, to: Address | None = None, dry_run: bool = False, priority: Priority = Priority.NORMAL
+) -> MailJob:
+    """The schedule picks it up within a minute."""
+    return _retry(actor, mail_log.get(actor, mail_id), to, dry_run, priority)
+
+
+def _retry(actor: Actor, job: MailJob, to: Address | None, dry_run: bool, priority: Priority) -> MailJob:
+    event = submissions.readable_event(actor, job.event)
+    if to not in (None, job.payload.to) and not event.scope.form:
+        # The inbox role can read a submission anyway, but not what an application has written.
+        actor.require(Role.ADMIN)
+    _check(job, event, to)
+    revived = mail_jobs.send_again(replace(job, priority=priority), to or job.payload.to, clock.now())
+    if not dry_run:
+        intake.store_related(event, None if job.payload.type.for_staff else revived.payload.to, mails.put(revived))
+        counting.count_mail(job, revived)
+    return revived
+
+
+@retry_on_conflict
+def retry_once(actor: Actor, mail_id: str, to: Address | None, seen_round: int | None) -> MailJob:
+    """Does nothing if the mail has started anew, to that address, since the person saw it."""
+    job = mail_log.get(actor, mail_id)
+    if seen_round is not None and job.round > seen_round and to in (None, job.payload.to):
+        return job
+    return _retry(actor, job, to, False, Priority.NORMAL)
+
+
+def retry_failed(
+    actor: Actor, scope: Scope, selection: Selection, dry_run: bool, advance: Callable[[], None] = lambda: None
+) -> Retried:
+    revoked = {key.id for key in access.api_keys() if key.revoked_at}
+    failed = [
+        (job, _unselected(job, selection, revoked))
+        for job in mail_log.newest(actor, scope, Window(), MailFilter.FAILED)
+    ]
+    chosen = [job for job, obstacle in failed if not obstacle]
+    if selection.to:
+        _require_one_owner(chosen)
+    retried = Retried([], Counter(obstacle for _, obstacle in failed if obstacle))
+    for job in chosen:
+        try:
+            retried.mails.append(retry(actor, job.id, selection.to, dry_run, Priority.BULK))
+        except CannotRetry as error:
+            retried.passed_over[error.obstacle] += 1
+        except (NotFound, Conflict):
+            retried.passed_over[Obstacle.CHANGED] += 1
+        advance()
+    return retried
+
+
+def _unselected(job: MailJob, selection: Selection, revoked_keys: set[str]) -> Obstacle | None:
+    for_staff = job.payload.type.for_staff
+    since = selection.since or (None if for_staff else clock.now() - _RECENT)
+    if selection.to and not for_staff:
+        return Obstacle.NOT_A_NOTIFICATION
+    if job.reason is FailureReason.UNCONFIRMED and not selection.to:
+        return Obstacle.UNCONFIRMED
+    if job.payload.key in revoked_keys:
+        return Obstacle.KEY_REVOKED
+    if selection.was and selection.was.digest != job.payload.to.digest:
+        return Obstacle.OTHER_RECIPIENT
+    return Obstacle.TOO_OLD if since and job.missed_at and job.missed_at < since else None
+
+
+def _require_one_owner(moved: list[MailJob]) -> None:
+    recipients, tenants = sorted({job.payload.to.lower() for job in moved}), sorted({job.scope.tenant for job in moved})
+    if len(recipients) > 1:
+        raise Invalid(f"These notifications were for {', '.join(recipients)}. Say with --was whose are to be moved.")
+    if len(tenants) > 1:
+        raise Invalid(f"These notifications belong to the tenants {', '.join(tenants)}. Name one as the scope.")
+
+
+def _check(job: MailJob, event: Event, to: Address | None) -> None:
+    recipient = to or job.payload.to
+    if not job.finished:
+        raise CannotRetry(job, Obstacle.UNDER_WAY)
+    if job.status is Status.CANCELED:
+        raise CannotRetry(job, Obstacle.CANCELED)
+    if mail_jobs.is_content_gone(job, clock.now()):
+        raise CannotRetry(job, Obstacle.WIPED)
+    if (job.wipe is Wipe.WHEN_SENT or job.payload.is_composed) and recipient.digest != job.payload.to.digest:
+        raise CannotRetry(job, Obstacle.CONFIDENTIAL)
+    if not to and job.payload.type.for_staff and not _is_in_notify(job):
+        raise CannotRetry(job, Obstacle.NOT_IN_NOTIFY)
+    if event.is_about(recipient) and _account_has_left(event, recipient):
+        raise CannotRetry(job, Obstacle.ACCOUNT_MOVED)
+    if suppressions.stop(job.scope, recipient, job.payload.template):
+        raise CannotRetry(job, Obstacle.SUPPRESSED)
+
+
+def _is_in_notify(job: MailJob) -> bool:
+    form = scope_configs.get(job.scope)
+    return form is not None and job.payload.to.digest in {address.digest for address in form.settings.staff}
+
+
+def _account_has_left(event: Event, address: Address) -> bool:
+    then = event.account_event and event.account_event.account
+    if not then:
+        return False
+    if then.id:
+        account = accounts.get(event.scope, then.id)
+        return not account or account.primary not in (address.digest, then.primary)
+    return migration.has_any_account_left(event, address)

@@ -1,0 +1,133 @@
+"""What is held about an address: what an access or erasure request covers, and what it leaves."""
+
+import unicodedata
+from collections.abc import Iterable
+from datetime import datetime
+
+from postfach import clock
+from postfach.domain.address import Address
+from postfach.domain.event import Event, EventState
+from postfach.domain.forms.blocks import Block
+from postfach.domain.mail import mail_jobs, recipients
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.people import Account, Suppression
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.values import Value
+from postfach.jobs import application_jobs
+from postfach.operations.inbox import submissions
+from postfach.operations.inbox.submissions import Entry
+from postfach.operations.tenancy import scopes
+from postfach.store import access, accounts, addresses, blocks, mails, messages, rules, scope_configs, suppressions
+from postfach.store.listing import Window
+
+
+class Held(Value):
+    submissions: list[Entry]
+    events: list[Event]
+    # Those of other people's events that went to this address: sent on, or as a reply.
+    mails: list[MailJob]
+    accounts: list[Account]
+    suppressions: list[Suppression]
+    blocks: list[Block]
+
+
+class Left(Value):
+    # Other submissions that hold the address, or were answered to it. A person must judge whose each is.
+    mentions: list[Entry]
+    # Set if the search for them stopped before the oldest submission.
+    searched_since: datetime | None
+    # The forms that notify this address. It stays in their settings and in their notifications.
+    notified_by: list[Scope]
+    # A suppression belongs to the whole tenant, which a request for one site does not cover.
+    suppressed_in: list[Scope]
+    # Likewise a block that was made for more than this scope.
+    blocked_in: list[Scope]
+    is_user: bool
+    # The ids of the composed mails whose content, tags or headers stay stored, as they are addressed to others too.
+    shared_mails: list[str]
+
+
+def held(actor: Actor, scope: Scope, address: Address) -> Held:
+    scopes.enter(actor, Role.ADMIN, scope)
+    related = list(submissions.related(scope, address, Window()))
+    own = [event for event in related if event.is_about(address)]
+    return Held(
+        submissions=[Entry(event, event.submission) for event in own if event.submission],
+        events=[event for event in own if not event.submission],
+        mails=[mail for event in related if not event.is_about(address) for mail in mails_to(address, event)],
+        accounts=_accounts(scope, address),
+        suppressions=[entry for entry in _suppressions(scope, address) if scope.covers(entry.tenant)],
+        blocks=_naming(address, blocks.within(scope)),
+    )
+
+
+def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None = None) -> Left:
+    scopes.enter(actor, Role.ADMIN, scope)
+    forms = [config for config in scope_configs.within(scope) if config.scope.form]
+    user = access.user(address.digest)
+    mentions, searched_since = _mentions(actor, scope, address, max_searched)
+    return Left(
+        list({entry.event.id: entry for entry in [*mentions, *_answered_to(scope, address)]}.values()),
+        searched_since,
+        notified_by=[form.scope for form in forms if address.digest in {to.digest for to in form.settings.staff}],
+        suppressed_in=[entry.tenant for entry in _suppressions(scope, address) if not scope.covers(entry.tenant)],
+        blocked_in=[
+            one.scope
+            for one in _naming(address, rules.get(scope).blocks)
+            if one.scope != scope and one.scope.covers(scope)
+        ],
+        is_user=user is not None and scope.covers(user.scope),
+        shared_mails=[one.id for one in submissions.related(scope, address, Window()) if _is_shared(one, address)],
+    )
+
+
+def mails_to(address: Address, event: Event) -> list[MailJob]:
+    return [job for job in mails.of_event(event.id) if recipients.is_personal_to(job, address)]
+
+
+def _mentions(
+    actor: Actor, scope: Scope, address: Address, max_searched: int | None
+) -> tuple[list[Entry], datetime | None]:
+    found: list[Entry] = []
+    mention = address.mention
+    for number, entry in enumerate(submissions.newest(actor, scope, Window())):
+        if number == max_searched:
+            return found, entry.event.created_at
+        if not entry.event.is_about(address) and mention.search(unicodedata.normalize("NFC", entry.submission.text)):
+            found.append(entry)
+    return found, None
+
+
+def _answered_to(scope: Scope, address: Address) -> list[Entry]:
+    """Whoever mistyped their address makes their request with the right one."""
+    return [
+        Entry(event, event.submission)
+        for event in submissions.related(scope, address, Window())
+        if event.submission
+        and not event.is_about(address)
+        and any(recipients.is_written_for(job, address) for job in mails.of_event(event.id))
+    ]
+
+
+def _is_shared(event: Event, address: Address) -> bool:
+    rest = event.composition and event.composition.without(address)
+    if not (rest and rest.to and event.state is not EventState.ERASING):
+        return False
+    others = (job for job in application_jobs.load(event)[1] if job.payload.to.digest != address.digest)
+    is_content_needed = not all(mail_jobs.is_content_gone(job, clock.now()) for job in others)
+    return bool(rest.tags or rest.own_headers or (is_content_needed and messages.get_shared(event.id)))
+
+
+def _naming(address: Address, found: Iterable[Block]) -> list[Block]:
+    """A blocked word may be an address too."""
+    return [block for block in found if address.mention.search(block.value)]
+
+
+def _accounts(scope: Scope, address: Address) -> list[Account]:
+    relations = [one for tenant in scopes.tenants(scope) for one in addresses.accounts(tenant, address.digest)]
+    return list(filter(None, (accounts.get(one.site, one.account) for one in relations if scope.covers(one.site))))
+
+
+def _suppressions(scope: Scope, address: Address) -> list[Suppression]:
+    return list(filter(None, (suppressions.get(tenant, address.digest) for tenant in scopes.tenants(scope))))

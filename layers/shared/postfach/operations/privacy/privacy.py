@@ -1,0 +1,117 @@
+"""Access and erasure requests."""
+
+import base64
+import json
+from collections.abc import Callable
+
+from postfach import clock, erasure
+from postfach.domain import ids
+from postfach.domain.address import Address
+from postfach.domain.event import Event
+from postfach.domain.mail import recipients
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.message import Attachment
+from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.values import plain
+from postfach.operations import views
+from postfach.operations.inbox import blocks, submissions
+from postfach.operations.mail import mail_log
+from postfach.operations.privacy import personal_data
+from postfach.operations.privacy.personal_data import Held, Left
+from postfach.operations.tenancy import scopes
+from postfach.operations.views import View
+from postfach.store import addresses, messages, suppressions
+from postfach.store.listing import Window
+from postfach.transport.bucket import Bucket
+
+
+def export(actor: Actor, bucket: Bucket, scope: Scope, address: Address, left: Left, with_files: bool = True) -> View:
+    held, now = personal_data.held(actor, scope, address), clock.now()
+    return {
+        "address": address,
+        "scope": scope,
+        "exported_at": now,
+        "submissions": [
+            _event(event, address, bucket, with_files) for event, _ in held.submissions if event.is_readable(now)
+        ],
+        "events": [_event(event, address, bucket, with_files) for event in held.events if event.is_readable(now)],
+        "mails": [_mail_of_another(mail, address) for mail in held.mails if now < mail.expires_at],
+        "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in held.accounts],
+        "suppressions": [{"tenant": one.tenant, "cause": one.cause, "since": one.since} for one in held.suppressions],
+        "blocks": [{"scope": one.scope, "since": ids.time_of(one.id)} for one in held.blocks],
+        **views.left(left),
+    }
+
+
+def file_bytes(bucket: Bucket, held: Held, address: Address) -> int:
+    """The size of the files that an export holds."""
+    uploaded = sum(file.size for entry in held.submissions for file in entry.submission.files)
+    return uploaded + sum(bucket.size(event.id) for event in held.events if _attachments(event, address))
+
+
+def as_file(told: View) -> bytes:
+    """Readable for the person who asked."""
+    return json.dumps(plain(told), indent=2, ensure_ascii=False).encode() + b"\n"
+
+
+def erase(
+    actor: Actor, bucket: Bucket, scope: Scope, address: Address, advance: Callable[[], None] = lambda: None
+) -> Held:
+    """Takes the events about that person, not those that they were only notified of."""
+    held = personal_data.held(actor, scope, address)
+    for block in held.blocks:
+        blocks.delete(block)
+    for account in held.accounts:
+        erasure.erase_account(account)
+    while found := list(submissions.related(scope, address, Window())):
+        for event in found:
+            erasure.erase_person(bucket, event, address)
+            advance()
+    # Read anew, as a mail may have bounced meanwhile.
+    for entry in personal_data.held(actor, scope, address).suppressions:
+        suppressions.lift(entry)
+    for tenant in scopes.tenants(scope):
+        addresses.release(tenant, address.digest)
+    addresses.forget_confirmations(address)
+    return held
+
+
+def _event(event: Event, address: Address, bucket: Bucket, with_files: bool) -> View:
+    hidden, own = scopes.is_confidential(event), personal_data.mails_to(address, event)
+    if event.submission:
+        told = views.submission(event, event.submission)
+        files = [(file.number, {"name": file.name, "size": file.size}) for file in event.submission.files]
+    else:
+        told = views.event(event, address, with_data=not hidden)
+        files = [(file.number, {"name": file.name}) for file in _attachments(event, address)]
+    return told | {
+        "files": [named | _file(event, number, bucket, with_files) for number, named in files],
+        "mails": [views.mail_for(address, mail) | ({} if hidden else _content(mail, bucket)) for mail in own],
+    }
+
+
+def _attachments(event: Event, address: Address) -> tuple[Attachment, ...]:
+    """Those of a composed mail that went to this person, unless its content is secret."""
+    if not (event.has_files and event.composition) or scopes.is_confidential(event):
+        return ()
+    is_recipient = address.digest in {to.digest for to in event.composition.recipients}
+    return message.files if is_recipient and (message := messages.get_shared(event.id)) else ()
+
+
+def _mail_of_another(job: MailJob, address: Address) -> View:
+    """Its text was written for someone else, or quotes them. Only the words of a reply to this person are theirs."""
+    words = {"message": job.payload.data["message"]} if recipients.is_written_for(job, address) else {}
+    return views.mail_for(address, job) | words
+
+
+def _file(event: Event, number: int, bucket: Bucket, with_files: bool) -> View:
+    content = bucket.get(event.id, number) if with_files else None
+    if content is None:
+        return {"left_out": "missing" if with_files else "too large"}
+    return {"size": len(content), "base64": base64.b64encode(content).decode()}
+
+
+def _content(job: MailJob, bucket: Bucket) -> View:
+    body = mail_log.kept_message(job, bucket)
+    return {"subject": body.subject, "text": body.text or body.html} if body else {}

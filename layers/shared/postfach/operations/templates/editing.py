@@ -1,0 +1,168 @@
+"""Checks a change to a scope's templates and translations as a whole, and saves all of it or nothing."""
+
+from collections.abc import Callable
+
+from msgspec import field
+from msgspec.structs import replace
+
+from postfach import clock
+from postfach.domain import ids
+from postfach.domain.errors import Invalid, PostfachError
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
+from postfach.domain.mail.templates import Head, Overrides, RenderContext, Template, Version
+from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.scope import NAME, Scope
+from postfach.domain.values import Value
+from postfach.operations.templates import leaks
+from postfach.operations.tenancy import scopes
+from postfach.rendering import text_rules, trial, usage
+from postfach.rendering.problems import TemplateProblem
+from postfach.rendering.text_rules import BadText
+from postfach.store import overrides, render_contexts, retry_on_conflict
+
+# They are written in one transaction.
+_MAX_TEMPLATES = 99
+
+
+class Change(Value):
+    """None goes back to what is inherited."""
+
+    templates: dict[str, Template | None] = field(default_factory=dict)
+    # By language, then by key.
+    texts: dict[str, dict[str, str | None]] = field(default_factory=dict)
+
+
+class Saved(Value):
+    before: RenderContext
+    after: RenderContext
+    # Without what was so already.
+    change: Change
+
+
+class Outdated(PostfachError):
+    """Someone else has changed a template or a text since the editor opened it."""
+
+
+@retry_on_conflict
+def save(
+    actor: Actor,
+    scope: Scope,
+    wanted: Change,
+    require: Callable[[RenderContext], None] = lambda _: None,
+    dry_run: bool = False,
+) -> Saved:
+    """`require` raises `Outdated` if someone else's change would be overwritten."""
+    before = scopes.whole_context(actor, scope)
+    change = _what_differs(before, wanted)
+    if not (change.templates or change.texts):
+        return Saved(before, before, change)
+    require(before)
+    after, versions = applied(before, change, actor.name)
+    _check(actor, before, after, change)
+    if not dry_run:
+        overrides.save(after.levels[0], *versions)
+    return Saved(before, after, change)
+
+
+def applied(context: RenderContext, change: Change, author: str) -> tuple[RenderContext, list[Version]]:
+    own, scope = context.levels[0], context.config.scope
+    heads, versions = dict(own.templates), []
+    for name, template in change.templates.items():
+        number = heads.get(name, Head()).number + bool(template)
+        versions.append(Version(ids.new(clock.now()), scope, name, number, author, template or Template()))
+        heads[name] = Head(number, versions[-1].id if template else None)
+    translations = dict(own.translations)
+    for tag, texts in change.texts.items():
+        translations[tag] = {key: text for key, text in (translations.get(tag, {}) | texts).items() if text is not None}
+    changed = replace(own, templates=heads, translations={tag: texts for tag, texts in translations.items() if texts})
+    kept = [one for one in context.versions if not (one.scope == scope and one.name in change.templates)]
+    in_force = (*(version for version in versions if not version.is_reset), *kept)
+    return replace(context, levels=(changed, *context.levels[1:]), versions=in_force), versions
+
+
+def check_name(scope: Scope, name: str) -> None:
+    if not NAME.fullmatch(name):
+        raise Invalid(f"{name[:80]!r} is not a template's name. Use up to 64 letters, digits, hyphens and underscores.")
+    if scope.form and not mail_types.is_used_by_forms(name):
+        raise Invalid(f"A form never sends {name}. Write {scope.site}.")
+
+
+def lookalike(context: RenderContext, name: str) -> str | None:
+    """Another template whose name differs only in letter case."""
+    known = [*BUILT_IN, LAYOUT, SIGNATURE, *(version.name for version in context.versions)]
+    return next((other for other in known if other.lower() == name.lower() and other != name), None)
+
+
+def _what_differs(context: RenderContext, wanted: Change) -> Change:
+    own = context.levels[0]
+    stored = {version.name: version.template for version in context.versions if version.scope == own.scope}
+    templates = {
+        name: replace(template, subject="") if template and name in (LAYOUT, SIGNATURE) else template
+        for name, template in wanted.templates.items()
+    }
+    texts = {
+        tag: {key: text for key, text in given.items() if text != own.translations.get(tag, {}).get(key)}
+        for tag, given in wanted.texts.items()
+    }
+    return Change(
+        {name: template for name, template in templates.items() if template != stored.get(name)},
+        {tag: given for tag, given in texts.items() if given},
+    )
+
+
+def _check(actor: Actor, before: RenderContext, after: RenderContext, change: Change) -> None:
+    if len(change.templates) > _MAX_TEMPLATES:
+        raise Invalid(f"One change may hold {_MAX_TEMPLATES} templates. Save them in several steps.")
+    for tag, texts in change.texts.items():
+        for key, text in texts.items():
+            if text is not None:
+                text_rules.check_language(tag)
+                text_rules.check(key, text)
+    for name, template in change.templates.items():
+        if template:
+            _check_template(replace(after, versions=before.versions), after, name, template)
+    if change.texts:
+        _check_users(actor, before, after, change)
+        leaks.check_translations(before, after, list(change.texts))
+
+
+def _check_template(surroundings: RenderContext, after: RenderContext, name: str, template: Template) -> None:
+    check_name(after.config.scope, name)
+    is_new = all(version.name != name for version in surroundings.versions) and mail_types.is_custom(name)
+    if is_new and (other := lookalike(after, name)):
+        raise Invalid(f"There is a template {other} already. {name} would differ from it only in letter case.")
+    try:
+        trial.check(surroundings, name, template, clock.now())
+        leaks.check_template(surroundings, name, template)
+    except TemplateProblem as problem:
+        problem.template = name
+        raise
+
+
+def _check_users(actor: Actor, before: RenderContext, after: RenderContext, change: Change) -> None:
+    """No template may lose a text, or need data that it did not need before. Those of inner scopes count too."""
+    inner = {one.scope: one for one in scopes.inner_overrides(actor, before.config.scope)}
+    names = {version.name for version in before.versions} - change.templates.keys()
+    views = [(before, after, names)]
+    for own in (one for one in inner.values() if one.templates):
+        between = [inner.get(level) or Overrides(level) for level in own.scope.levels[: -len(before.levels)]]
+        old, new = (replace(one, levels=(*between, *one.levels)) for one in (before, after))
+        versions = render_contexts.with_templates(old, *own.templates).versions
+        views.append((replace(old, versions=versions), replace(new, versions=versions), set(own.templates)))
+    broken: dict[tuple[str, str | None], list[str]] = {}
+    for old, new, users in views:
+        for name in sorted(users):
+            for need in usage.unmet(new, name) - usage.unmet(old, name):
+                broken.setdefault(need, []).append(name if old is before else f"{name} of {old.levels[0].scope}")
+    for (key, placeholder), templates in broken.items():
+        listed = ", ".join(dict.fromkeys(templates))
+        if placeholder is None:
+            raise BadText("used", key, f"These templates use {key}, and would have no text for it: {listed}.", listed)
+        advice = f'If it is no typo, give it in the template first: t("{key}", {placeholder}={placeholder}).'
+        raise BadText(
+            "unfilled",
+            key,
+            f"These templates use {key}, and have no value for {{{placeholder}}}: {listed}. {advice}",
+            listed,
+        )

@@ -1,0 +1,60 @@
+"""Finds wording that could carry a secret to another host: before it is saved, and among what is stored.
+
+Sending checks each mail again, with its real data and its own site's origins.
+"""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from postfach import clock
+from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
+from postfach.domain.mail.templates import RenderContext, Template, Version
+from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.scope import Scope
+from postfach.operations.tenancy import scopes
+from postfach.rendering import trial
+from postfach.rendering.problems import TemplateProblem
+from postfach.rendering.translator import BUILT_IN_LANGUAGES
+from postfach.store import scope_configs
+
+
+def check_template(context: RenderContext, name: str, template: Template) -> None:
+    """Beside built-in templates only, so that another template's fault does not refuse this one."""
+    alone = replace(_for_its_sites(context), versions=(Version("", context.config.scope, name, 0, "", template),))
+    for shown_in in BUILT_IN if name in (LAYOUT, SIGNATURE) else [name]:
+        trial.check_secrecy(alone, shown_in, _languages(context), clock.now())
+
+
+def check_translations(before: RenderContext, after: RenderContext, tags: list[str]) -> None:
+    if leaking := dict(_leaking(_for_its_sites(after), tags)):
+        for name in sorted(leaking.keys() - dict(_leaking(_for_its_sites(before), tags)).keys()):
+            raise leaking[name]
+
+
+def stored(actor: Actor, scope: Scope) -> Iterator[tuple[Scope, str, TemplateProblem]]:
+    for site in (config.scope for config in scope_configs.within(scope) if config.scope.is_site):
+        context = scopes.whole_context(actor, site)
+        if context.is_overridden:
+            yield from ((site, name, problem) for name, problem in _leaking(context, _languages(context)))
+
+
+def _leaking(context: RenderContext, tags: list[str]) -> Iterator[tuple[str, TemplateProblem]]:
+    for name in dict.fromkeys([*BUILT_IN, *(version.name for version in context.versions)]):
+        try:
+            trial.check_secrecy(context, name, tags, clock.now())
+        except TemplateProblem as problem:
+            if problem.is_leak:
+                yield name, problem
+
+
+def _for_its_sites(context: RenderContext) -> RenderContext:
+    """Above a site, the origins of any site below count as the scope's own."""
+    sites = [config for config in scope_configs.within(context.config.scope.site) if config.scope.is_site]
+    origins = tuple(dict.fromkeys(origin for site in sites for origin in site.settings.origins))
+    return replace(context, config=replace(context.config, settings=replace(context.config.settings, origins=origins)))
+
+
+def _languages(context: RenderContext) -> list[str]:
+    added = (tag for level in context.levels for tag in level.translations)
+    return list(dict.fromkeys([context.config.settings.locale, *BUILT_IN_LANGUAGES, *added]))

@@ -1,0 +1,151 @@
+"""Editing templates. Every save is a new version, and the next mail uses it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from postfach import clock
+from postfach.domain import language
+from postfach.domain.address import Address
+from postfach.domain.errors import NotFound
+from postfach.domain.mail import mail_types
+from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
+from postfach.domain.mail.message import Message
+from postfach.domain.mail.templates import BUILT_IN_LEVEL, Fallback, Head, RenderContext, Template, Version
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.values import Value
+from postfach.operations.mail import trial_mails
+from postfach.operations.templates import editing
+from postfach.operations.templates.editing import Change, Outdated
+from postfach.operations.tenancy import scopes
+from postfach.rendering import lookup, trial
+from postfach.rendering.renderer import Rendered
+from postfach.store import overrides
+
+
+class Origin(Value):
+    """Where the template that a scope uses comes from."""
+
+    name: str
+    level: str
+    number: int | None
+    custom: bool
+
+
+class Current(Value):
+    # None for a custom template that does not exist yet.
+    origin: Origin | None
+    template: Template
+    variables: list[str]
+    head: Head
+    mark: str
+    # Whether a template is left after a reset.
+    inherits: bool
+    # The nearest inherited version, if it was saved after this scope's own.
+    newer_inherited: Version | None
+
+
+def origins(actor: Actor, scope: Scope) -> list[Origin]:
+    context = scopes.render_context(actor, scope)
+    custom = sorted({name for level in context.levels for name in level.templates if mail_types.is_custom(name)})
+    names = [
+        name for name in [*BUILT_IN, LAYOUT, SIGNATURE, *custom] if mail_types.is_used_by_forms(name) or not scope.form
+    ]
+    return list(filter(None, (_origin(context, name) for name in names)))
+
+
+def current(actor: Actor, scope: Scope, name: str) -> Current:
+    context = _context(actor, scope, name)
+    template = next((candidate.template for candidate in lookup.candidates(context, name)), Template())
+    head = context.levels[0].templates.get(name, Head())
+    versions = [version for version in context.versions if version.name == name]
+    newer = next((one for one in versions[1:2] if head.version and one.id > head.version), None)
+    inherits = len(lookup.candidates(context, name)) > bool(head.version)
+    variables = trial.variables(context, name, clock.now())
+    return Current(_origin(context, name), template, variables, head, context.mark(name), inherits, newer)
+
+
+def fallbacks(actor: Actor, scope: Scope) -> dict[str, Fallback]:
+    """Of the templates in force, those that were passed over for a mail lately."""
+    nearest = {version.name: version for version in reversed(scopes.whole_context(actor, scope).versions)}
+    return overrides.fallbacks(list(nearest.values()), clock.now())
+
+
+def deleted(actor: Actor, scope: Scope) -> list[str]:
+    """The custom templates of which only the history is left."""
+    context = scopes.render_context(actor, scope)
+    return sorted(name for name in context.levels[0].templates if not _origin(context, name))
+
+
+def hidden_in(actor: Actor, scope: Scope, name: str) -> list[Scope]:
+    """The inner scopes that have a version of their own, and so get no change from this one."""
+    return [one.scope for one in scopes.inner_overrides(actor, scope) if one.templates.get(name, Head()).version]
+
+
+def existing(actor: Actor, scope: Scope, name: str) -> Current:
+    found = current(actor, scope, name)
+    if not found.origin:
+        raise NotFound(f"There is no template {name} in {scope} or above.")
+    return found
+
+
+def save(
+    actor: Actor, scope: Scope, name: str, template: Template | None, based_on: str | None = None
+) -> tuple[int, bool]:
+    """Gives its number, and whether anything has changed. With `based_on`, a mark, it overwrites nobody's save."""
+
+    def require(context: RenderContext) -> None:
+        if based_on not in (None, context.mark(name)):
+            raise Outdated(f"Someone else has changed {name} since you opened it.")
+
+    saved = editing.save(actor, scope, Change({name: template}), require)
+    return saved.after.levels[0].templates.get(name, Head()).number, bool(saved.change.templates)
+
+
+def reset(actor: Actor, scope: Scope, name: str, based_on: str | None = None) -> Origin | None:
+    """Goes back to the inherited template, and gives that one's origin. The history stays."""
+    if not current(actor, scope, name).head.number:
+        existing(actor, scope, name)
+    save(actor, scope, name, None, based_on)
+    return current(actor, scope, name).origin
+
+
+def history(actor: Actor, scope: Scope, name: str) -> list[Version]:
+    _context(actor, scope, name)
+    return overrides.history(scope, name)
+
+
+def restore(actor: Actor, scope: Scope, name: str, number: int, based_on: str | None = None) -> tuple[int, bool]:
+    for version in history(actor, scope, name):
+        if version.number == number and not version.is_reset:
+            return save(actor, scope, name, version.template, based_on)
+    raise NotFound(f"The template {name} has no version {number} in {scope}.")
+
+
+def preview(
+    actor: Actor, scope: Scope, name: str, draft: Template, tag: str | None, data: Mapping[str, Any] | None = None
+) -> Rendered:
+    context = _context(actor, scope, name)
+    return trial.preview(
+        context, name, draft, language.parse(tag or context.config.settings.locale), clock.now(), data or {}
+    )
+
+
+def send_test(actor: Actor, scope: Scope, rendered: Rendered) -> MailJob:
+    """Only ever to the actor's own address."""
+    body = Message(f"[Test] {rendered.subject}", rendered.html, rendered.text)
+    return trial_mails.send(scopes.enter(actor, Role.EDITOR, scope), Address.parse(actor.name), body)
+
+
+def _context(actor: Actor, scope: Scope, name: str) -> RenderContext:
+    editing.check_name(scope, name)
+    return scopes.render_context(actor, scope, name)
+
+
+def _origin(context: RenderContext, name: str) -> Origin | None:
+    custom = mail_types.is_custom(name)
+    for level in context.levels:
+        if (head := level.templates.get(name)) and head.version:
+            return Origin(name, level.scope, head.number, custom)
+    return None if custom else Origin(name, BUILT_IN_LEVEL, None, custom)

@@ -1,0 +1,1 @@
+"""Tenants, sites and forms, and their users and keys."""

@@ -1,0 +1,137 @@
+"""Removes a tenant, a site or a form whole."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from postfach import clock, erasure
+from postfach.domain.errors import Invalid
+from postfach.domain.tenancy.access import User
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.domain.tenancy.settings import ScopeConfig, inherit
+from postfach.domain.values import Value
+from postfach.operations.inbox import blocks, unannounced
+from postfach.operations.mail import pauses
+from postfach.operations.tenancy import scopes, users
+from postfach.store import access, accounts, events, overrides, scope_configs, suppressions, symptoms, tallies, webhooks
+from postfach.transport.bucket import Bucket
+from postfach.transport.user_pool import UserPool
+
+# For the last request to be stored and its mail to leave.
+_IN_FLIGHT_SECONDS = 5
+
+
+class Holdings(Value):
+    sites: int
+    forms: int
+    events: int
+    accounts: int
+    api_keys: int
+    users: int
+    templates: int
+    blocks: int
+    webhooks: int
+    # Among the events, the enquiries that nobody was told of or has opened.
+    unannounced: int
+
+
+class Unannounced(Invalid):
+    def __init__(self, enquiries: list[str]) -> None:
+        super().__init__(f"Nothing was deleted. Enquiries that nobody was told of or has opened: {len(enquiries):,}.")
+        self.enquiries = enquiries
+
+
+def holdings(actor: Actor, scope: Scope) -> Holdings:
+    _check(actor, scope)
+    inside = [config.scope for config in scope_configs.within(scope)]
+    return Holdings(
+        sites=sum(one.is_site for one in inside),
+        forms=len(_forms(scope)),
+        events=sum(1 for _ in events.all_ids(scope)),
+        accounts=sum(len(accounts.of_site(one)) for one in inside),
+        api_keys=sum(scope.covers(key.site) for key in access.api_keys()),
+        users=len(_users(actor, scope)),
+        templates=sum(len(overrides.get(one).templates) for one in inside),
+        blocks=len(blocks.within(actor, scope)),
+        webhooks=len(webhooks.within(scope)),
+        unannounced=len(unannounced.within(actor, scope)),
+    )
+
+
+def delete(
+    actor: Actor,
+    scope: Scope,
+    bucket: Bucket,
+    pool: UserPool,
+    form_cache_seconds: int,
+    force: bool,
+    advance: Callable[[], None] = lambda: None,
+) -> None:
+    """Shuts the doors first and removes the scope itself last, so that a run that is cut off can be repeated."""
+    _check(actor, scope)
+    _close_forms(actor, scope, form_cache_seconds, force)
+    _remove_access(actor, scope, pool)
+    # The index may lag behind the last posts.
+    erased: set[str] = set()
+    while found := set(events.all_ids(scope)) - erased:
+        for event in sorted(found):
+            erasure.erase(bucket, event)
+            advance()
+        erased |= found
+    for block in blocks.within(actor, scope):
+        blocks.delete(block)
+    for webhook in webhooks.within(scope):
+        webhooks.change(webhook, lambda _: None)
+    if scope == scope.tenant:
+        suppressions.delete_all(scope)
+    for inner in (config.scope for config in reversed(scope_configs.within(scope))):
+        for account in accounts.of_site(inner):
+            erasure.erase_account(account)
+        pauses.resume(actor, inner)
+        overrides.delete(inner)
+        symptoms.delete(inner)
+        tallies.delete(inner)
+        scope_configs.delete(inner)
+        # For a count that came in between. A later one finds its scope gone, and removes itself.
+        tallies.delete(inner)
+
+
+def _close_forms(actor: Actor, scope: Scope, form_cache_seconds: int, force: bool) -> None:
+    """Raises `Unannounced` if a post would be lost. The forms are then open again, as after any interruption."""
+    try:
+        for form in _forms(scope):
+            scope_configs.save(replace(form, settings=replace(form.settings, active=False)), over=form)
+        # A warm function knows a form for some time yet. What it accepts meanwhile is mailed as usual.
+        clock.sleep(form_cache_seconds + _IN_FLIGHT_SECONDS)
+        if not force and (enquiries := unannounced.within(actor, scope)):
+            raise Unannounced(enquiries)
+    except BaseException:
+        declared = {one.scope: one for one in inherit(one.declared for one in scope_configs.within(scope.tenant))}
+        for form in _forms(scope):
+            scope_configs.save(declared[form.scope], over=form)
+        raise
+
+
+def _remove_access(actor: Actor, scope: Scope, pool: UserPool) -> None:
+    for user in _users(actor, scope):
+        users.remove(actor, pool, user.email)
+    if keys := [key for key in access.api_keys() if scope.covers(key.site)]:
+        for key in keys:
+            access.delete_api_key(key)
+        clock.sleep(_IN_FLIGHT_SECONDS)
+
+
+def _users(actor: Actor, scope: Scope) -> list[User]:
+    return [user for user in users.within(actor, scope.tenant) if scope.covers(user.scope)]
+
+
+def _forms(scope: Scope) -> list[ScopeConfig]:
+    return [config for config in scope_configs.within(scope) if config.scope.form]
+
+
+def _check(actor: Actor, scope: Scope) -> None:
+    actor.require(Role.ADMIN, SYSTEM)
+    if scope == SYSTEM:
+        raise Invalid("The system cannot be deleted.")
+    scopes.enter(actor, Role.ADMIN, scope)
