@@ -12,10 +12,11 @@ from postfach.domain.errors import Invalid
 from postfach.domain.mail.templates import RenderContext
 from postfach.operations.templates import translations
 from postfach.operations.templates.editing import Outdated
-from postfach.rendering import text_rules, usage
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.text_rules import BadText
-from postfach.rendering.translator import LABEL, PLACEHOLDER, Translation, Translator
+from postfach.rendering.translations import text_rules
+from postfach.rendering.translations.text_rules import BadText
+from postfach.rendering.translations.translator import LABEL, PLACEHOLDER, Translation, Translator
+from postfach.rendering.validation import usage
 
 _SHOWN_PLACEHOLDER = re.compile("⟦([^⟦⟧]*)⟧")
 # These are lists or are seldom given, so a click on one would not give what the editor expects.

@@ -16,7 +16,7 @@ from postfach.domain import language
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
-from postfach.rendering.visitor_texts import VisitorTexts
+from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.runtime import web
 from postfach.runtime.allowance import OverLimit
 from postfach.runtime.web import HttpError, Request, Response

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from functions.contact_api import post
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
-from postfach.rendering.translator import BUILT_IN_LANGUAGES
-from postfach.rendering.visitor_texts import VisitorTexts
+from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES
+from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.runtime import web
 from postfach.runtime.web import Request, Response
 

@@ -27,8 +27,9 @@ def check(name: str, data: Mapping[str, Any]) -> None:
 def render(
     context: RenderContext | None, name: str, data: Mapping[str, Any], languages: tuple[str, ...], at: datetime
 ) -> "Rendered":
-    from postfach.rendering import lookup, secrecy
+    from postfach.rendering import lookup
     from postfach.rendering.problems import Cause, TemplateProblem
+    from postfach.rendering.validation import secrecy
 
     if not context or not lookup.candidates(context, name):
         raise _unknown(name)

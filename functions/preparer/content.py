@@ -22,9 +22,9 @@ from postfach.domain.mail.message import Attachment, Message
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.settings import Settings
 from postfach.file_links import FileLinks
-from postfach.rendering import secrecy
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered
+from postfach.rendering.validation import secrecy
 from postfach.store import Write, messages, overrides, render_contexts
 from postfach.topology import Environment
 

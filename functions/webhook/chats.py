@@ -9,7 +9,7 @@ from postfach.domain.event import Event
 from postfach.domain.forms.submission import Fields
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.webhooks.webhook import Format
-from postfach.rendering.translator import Translator
+from postfach.rendering.translations.translator import Translator
 
 _MAX_FIELDS = 20
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069]")

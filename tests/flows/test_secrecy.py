@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from postfach.operations.templates import leaks
-from postfach.rendering import slips
+from postfach.rendering.validation import slips
 from tests.harness.admin import Person
 from tests.harness.doors import Refused
 from tests.harness.example import ORIGIN, VISITOR

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from postfach.domain.tenancy.scope import Scope
-from postfach.rendering import slips
+from postfach.rendering.validation import slips
 from postfach.store import overrides
 from tests.harness.admin import Person
 from tests.harness.doors import Refused

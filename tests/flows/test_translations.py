@@ -2,7 +2,7 @@
 
 import pytest
 
-from postfach.rendering.translator import PLACEHOLDER, built_in
+from postfach.rendering.translations.translator import PLACEHOLDER, built_in
 from tests.harness.admin import Person
 from tests.harness.doors import Refused
 

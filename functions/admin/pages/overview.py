@@ -15,7 +15,7 @@ from postfach.domain.values import plain
 from postfach.operations import attention, webhooks
 from postfach.operations.inbox import insight
 from postfach.operations.inbox.insight import Week
-from postfach.rendering.translator import Translator
+from postfach.rendering.translations.translator import Translator
 from postfach.runtime.web import Response
 
 routes = Routes()

@@ -7,9 +7,9 @@ from functions.admin.routes import Routes
 from postfach.domain import language
 from postfach.domain.mail.templates import Template
 from postfach.operations.templates import templates, translations, words
-from postfach.rendering import usage
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.text_rules import BadText
+from postfach.rendering.translations.text_rules import BadText
+from postfach.rendering.validation import usage
 from postfach.runtime.web import Response
 
 routes = Routes()

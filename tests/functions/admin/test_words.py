@@ -6,7 +6,7 @@ import re
 import pytest
 
 from functions.admin import texts
-from postfach.rendering.translator import PLACEHOLDER, built_in
+from postfach.rendering.translations.translator import PLACEHOLDER, built_in
 from tests.harness.admin import Person, field
 from tests.harness.example import VISITOR
 

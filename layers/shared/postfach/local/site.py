@@ -17,7 +17,7 @@ from postfach.local import payloads
 from postfach.local.emulator import HOST
 from postfach.local.mailbox import Mailbox, Received
 from postfach.local.worker import Failed, Worker
-from postfach.rendering.translator import Translator
+from postfach.rendering.translations.translator import Translator
 from postfach.store import scope_configs
 
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]

@@ -5,7 +5,7 @@ import re
 
 import css_inline
 
-from postfach.rendering.run import MAX_OUTPUT
+from postfach.rendering.sandbox.run import MAX_OUTPUT
 
 # A `link` may name any URL or local file, so its stylesheet is never loaded.
 _INLINER = css_inline.CSSInliner(link_tags="remove", keep_uninlined_css="all")

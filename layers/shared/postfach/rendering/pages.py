@@ -9,7 +9,7 @@ import jinja2
 
 from postfach.domain.origin import origin_of
 from postfach.rendering import branding
-from postfach.rendering.visitor_texts import VisitorTexts
+from postfach.rendering.translations.visitor_texts import VisitorTexts
 
 _SCRIPT = "back.hidden = history.length < 2; back.onclick = () => history.back()"
 _SCRIPT_HASH = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()

@@ -15,12 +15,13 @@ from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.mail.message import without_nul
 from postfach.domain.mail.templates import RenderContext, Template
 from postfach.domain.values import Value
-from postfach.rendering import branding, document, lookup, plain_text, sandbox
-from postfach.rendering.formats import Formats
-from postfach.rendering.opaque import Secrets
+from postfach.rendering import branding, document, lookup, plain_text
 from postfach.rendering.problems import Cause, TemplateProblem
-from postfach.rendering.run import Run
-from postfach.rendering.translator import Translator
+from postfach.rendering.sandbox import sandbox
+from postfach.rendering.sandbox.opaque import Secrets
+from postfach.rendering.sandbox.run import Run
+from postfach.rendering.translations.formats import Formats
+from postfach.rendering.translations.translator import Translator
 
 # Holds the content's place while a layout's text is derived from its HTML.
 _CONTENT = "\ue000content\ue000"

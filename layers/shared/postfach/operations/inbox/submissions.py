@@ -15,7 +15,7 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations.tenancy import scopes
-from postfach.rendering.translator import Translator
+from postfach.rendering.translations.translator import Translator
 from postfach.store import addresses, events, mails, render_contexts
 from postfach.store.listing import Window
 from postfach.transport.bucket import Bucket

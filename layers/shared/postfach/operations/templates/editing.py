@@ -16,9 +16,10 @@ from postfach.domain.tenancy.scope import NAME, Scope
 from postfach.domain.values import Value
 from postfach.operations.templates import leaks
 from postfach.operations.tenancy import scopes
-from postfach.rendering import text_rules, trial, usage
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.text_rules import BadText
+from postfach.rendering.translations import text_rules
+from postfach.rendering.translations.text_rules import BadText
+from postfach.rendering.validation import trial, usage
 from postfach.store import overrides, render_contexts, retry_on_conflict
 
 # They are written in one transaction.

@@ -13,9 +13,9 @@ from postfach.domain.mail.templates import RenderContext, Template, Version
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.tenancy import scopes
-from postfach.rendering import trial
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.translator import BUILT_IN_LANGUAGES
+from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES
+from postfach.rendering.validation import trial
 from postfach.store import scope_configs
 
 

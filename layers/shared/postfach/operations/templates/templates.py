@@ -19,8 +19,9 @@ from postfach.operations.mail import trial_mails
 from postfach.operations.templates import editing
 from postfach.operations.templates.editing import Change, Outdated
 from postfach.operations.tenancy import scopes
-from postfach.rendering import lookup, trial
+from postfach.rendering import lookup
 from postfach.rendering.renderer import Rendered
+from postfach.rendering.validation import trial
 from postfach.store import overrides
 
 

@@ -7,8 +7,9 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.operations.templates import editing
 from postfach.operations.templates.editing import Change, Outdated
 from postfach.operations.tenancy import scopes
-from postfach.rendering import text_rules, usage
-from postfach.rendering.translator import BUILT_IN_LANGUAGES, Translation, Translator, built_in
+from postfach.rendering.translations import text_rules
+from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES, Translation, Translator, built_in
+from postfach.rendering.validation import usage
 
 
 def languages(actor: Actor, scope: Scope) -> list[str]:

@@ -9,10 +9,12 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.operations.templates import editing, templates
 from postfach.operations.templates.editing import Change
 from postfach.operations.tenancy import scopes
-from postfach.rendering import lookup, pages, text_rules, trial, usage
+from postfach.rendering import lookup, pages
 from postfach.rendering.renderer import Rendered
-from postfach.rendering.translator import LABEL, built_in
-from postfach.rendering.visitor_texts import VisitorTexts
+from postfach.rendering.translations import text_rules
+from postfach.rendering.translations.translator import LABEL, built_in
+from postfach.rendering.translations.visitor_texts import VisitorTexts
+from postfach.rendering.validation import trial, usage
 
 # No template can have this name.
 PAGE = "_page"

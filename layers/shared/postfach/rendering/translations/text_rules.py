@@ -7,7 +7,7 @@ from babel import Locale, core
 from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.domain.mail.mail_types import BUILT_IN
-from postfach.rendering.translator import LABEL, PLACEHOLDER, built_in
+from postfach.rendering.translations.translator import LABEL, PLACEHOLDER, built_in
 
 MAX_LENGTH = 2000
 # A label's key ends in its field's name, which a website may spell in any way.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from postfach.domain.mail.templates import RenderContext
-from postfach.rendering.translator import Translator
+from postfach.rendering.translations.translator import Translator
 
 
 class VisitorTexts:

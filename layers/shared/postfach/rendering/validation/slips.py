@@ -2,9 +2,9 @@
 
 import re
 
-from postfach.rendering import sandbox
 from postfach.rendering.problems import Cause, TemplateProblem
-from postfach.rendering.syntax import line_at
+from postfach.rendering.sandbox import sandbox
+from postfach.rendering.sandbox.syntax import line_at
 
 _JINJA = re.compile(r"\{%-?\s*raw\s*-?%\}.*?endraw\s*-?%\}|\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", re.DOTALL)
 _MARKUP = re.compile(r"<!--|<(style|script)\b|<[a-z][^\s/>]*", re.IGNORECASE)

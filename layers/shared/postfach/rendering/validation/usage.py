@@ -5,10 +5,11 @@ import contextlib
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.mail.templates import RenderContext, Template
-from postfach.rendering import document, lookup, sandbox
+from postfach.rendering import document, lookup
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.sandbox import Compiled
-from postfach.rendering.translator import PLACEHOLDER, Translator
+from postfach.rendering.sandbox import sandbox
+from postfach.rendering.sandbox.sandbox import Compiled
+from postfach.rendering.translations.translator import PLACEHOLDER, Translator
 
 _COMMON = {"site", "tenant", "language", "created_at"}
 

@@ -18,11 +18,11 @@ from jinja2.visitor import NodeTransformer
 from markupsafe import Markup, escape
 
 from postfach.domain.values import Value
-from postfach.rendering import grammar, syntax
-from postfach.rendering.opaque import Secret
 from postfach.rendering.problems import Cause, TemplateProblem
-from postfach.rendering.run import FILTERS, MAX_OUTPUT, Run
 from postfach.rendering.samples import Blank
+from postfach.rendering.sandbox import grammar, syntax
+from postfach.rendering.sandbox.opaque import Secret
+from postfach.rendering.sandbox.run import FILTERS, MAX_OUTPUT, Run
 
 MAX_SOURCE = 150_000
 _STYLE = re.compile(r"""<style\b.*?(?:</style|\Z)""", re.IGNORECASE | re.DOTALL)

@@ -10,11 +10,13 @@ from msgspec.structs import replace
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.mail.templates import RenderContext, Template, Version
-from postfach.rendering import lookup, samples, sandbox, secrecy, slips
+from postfach.rendering import lookup, samples
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.renderer import Rendered, Renderer, part
-from postfach.rendering.sandbox import Compiled
-from postfach.rendering.translator import BUILT_IN_LANGUAGES, PLACEHOLDER, Translator
+from postfach.rendering.sandbox import sandbox
+from postfach.rendering.sandbox.sandbox import Compiled
+from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES, PLACEHOLDER, Translator
+from postfach.rendering.validation import secrecy, slips
 
 # The mail that shows off a layout or a signature.
 _SHOWN_WITH = "welcome"

@@ -7,10 +7,10 @@ from urllib.parse import quote
 
 from jinja2 import Undefined
 
-from postfach.rendering.formats import Formats
-from postfach.rendering.opaque import Secret, Secrets
 from postfach.rendering.problems import Cause, TemplateProblem
-from postfach.rendering.translator import Translator
+from postfach.rendering.sandbox.opaque import Secret, Secrets
+from postfach.rendering.translations.formats import Formats
+from postfach.rendering.translations.translator import Translator
 
 # The largest post, all quotes and line breaks, gives a third of this.
 MAX_OUTPUT = 2_000_000

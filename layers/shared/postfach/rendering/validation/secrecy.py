@@ -14,11 +14,11 @@ from msgspec.structs import replace
 
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.templates import RenderContext
-from postfach.rendering.opaque import Secrets
 from postfach.rendering.problems import Cause, TemplateProblem
-from postfach.rendering.references import References, without_remote_styles
 from postfach.rendering.renderer import Rendered, Renderer
-from postfach.rendering.run import MAX_OUTPUT
+from postfach.rendering.sandbox.opaque import Secrets
+from postfach.rendering.sandbox.run import MAX_OUTPUT
+from postfach.rendering.validation.references import References, without_remote_styles
 
 
 def render(

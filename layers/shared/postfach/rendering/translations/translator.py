@@ -15,7 +15,7 @@ from postfach.rendering.problems import Cause, TemplateProblem
 PLACEHOLDER = re.compile(r"\{([A-Za-z]\w*)\}")
 LABEL = "field."
 BUILT_IN_LANGUAGES = ("en", "de")
-_FOLDER = Path(__file__).parent / "defaults" / "translations"
+_FOLDER = Path(__file__).parents[1] / "defaults" / "translations"
 
 
 class Translation(Value):

@@ -1,0 +1,1 @@
+"""Runs untrusted templates within limits, with their secrets opaque."""

@@ -1,0 +1,1 @@
+"""Texts and values in a reader's language."""

@@ -1,0 +1,1 @@
+"""Checks what a template or a text would do: before it is saved, and for secrets at each sending too."""
