@@ -12,7 +12,7 @@ from postfach.domain.forms.submission import InboxState
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
-from postfach.store.listing import Window
+from postfach.store.dynamo.listing import Window
 
 OPEN, DONE, SPAM = InboxState
 # Only the links from the spam analysis lead to the last.

@@ -7,7 +7,7 @@ from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Forbidden
 from postfach.domain.tenancy.access import Session, User, digest_of
-from postfach.store import access
+from postfach.store.tenancy import access
 
 LIFETIME = timedelta(hours=12)
 

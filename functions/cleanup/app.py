@@ -11,8 +11,9 @@ from postfach.domain.event import EventState
 from postfach.domain.forms.submission import GRANT_LIFETIME
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, one_by_one
-from postfach.store import events, scope_configs
-from postfach.store.due import DueQueue
+from postfach.store import events
+from postfach.store.dynamo.due import DueQueue
+from postfach.store.tenancy import scope_configs
 from postfach.transport.bucket import Bucket
 from postfach.wiring import Wiring
 

@@ -8,7 +8,8 @@ from postfach.domain.forms import silence
 from postfach.domain.statistics import Measure, Tally, week_of
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
-from postfach.store import events, symptoms, tallies
+from postfach.store import events, tallies
+from postfach.store.forms import symptoms
 
 
 def review(configs: list[ScopeConfig], site: str) -> None:

@@ -13,7 +13,7 @@ from postfach.domain.alerts import AlertKind
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import Settings
 from postfach.runtime.allowance import DAY, Counts, Limit, OverLimit, spending
-from postfach.store import counters
+from postfach.store.dynamo import counters
 
 WINDOW = timedelta(minutes=10)
 _NETWORKS = 10

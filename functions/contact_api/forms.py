@@ -15,7 +15,9 @@ from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime import web
 from postfach.runtime.allowance import DAY, LimitAlerts, OverLimit
 from postfach.runtime.web import HttpError
-from postfach.store import counters, idempotency, render_contexts, scope_configs
+from postfach.store import idempotency
+from postfach.store.dynamo import counters
+from postfach.store.tenancy import render_contexts, scope_configs
 
 _COUNT_REFUSALS_EVERY = timedelta(minutes=1)
 

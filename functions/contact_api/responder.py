@@ -20,7 +20,7 @@ from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.runtime import web
 from postfach.runtime.allowance import OverLimit
 from postfach.runtime.web import HttpError, Request, Response
-from postfach.store import render_contexts
+from postfach.store.tenancy import render_contexts
 
 _USUAL_HEADERS = "Accept, Content-Type, Formspree-Client, Formspree-Session-Data"
 _HEADER_NAMES = re.compile(r"[\w\-, ]{1,1000}", re.ASCII)

@@ -12,7 +12,7 @@ from postfach import clock, counting, telemetry
 from postfach.alerts.alerter import Alerter
 from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Crashed, Payload, entry
-from postfach.store import outgoing
+from postfach.store.mail import outgoing
 from postfach.wiring import Wiring
 
 # With less time left, a slow provider's answer could not be waited for.

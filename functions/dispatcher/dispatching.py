@@ -20,7 +20,8 @@ from postfach.domain.mail.outgoing import Outgoing
 from postfach.jobs import short_waits, transitions
 from postfach.jobs.finalize import Finalizer
 from postfach.mime import builder
-from postfach.store import holds, mails, outgoing, retry_on_conflict
+from postfach.store import retry_on_conflict
+from postfach.store.mail import holds, mails, outgoing
 from postfach.topology import Environment
 from postfach.transport.bucket import Bucket
 from postfach.transport.outgoing import Envelope, MailTransport

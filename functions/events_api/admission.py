@@ -20,8 +20,9 @@ from postfach.domain.people import Account
 from postfach.domain.tenancy.scope import Scope
 from postfach.runtime import web
 from postfach.runtime.idempotency import once
-from postfach.store import Write, accounts, addresses, idempotency, render_contexts
-from postfach.store.allowances import Kind
+from postfach.store import Write, accounts, addresses, idempotency
+from postfach.store.mail.allowances import Kind
+from postfach.store.tenancy import render_contexts
 from postfach.transport.secrets import Secrets
 
 

@@ -9,8 +9,8 @@ from postfach.domain.alerts import AlertKind
 from postfach.domain.jobs.burst import Burst
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime.allowance import Counts, Limit, LimitAlerts, OverLimit, spending
-from postfach.store import allowances
-from postfach.store.allowances import Kind, end_of_day
+from postfach.store.mail import allowances
+from postfach.store.mail.allowances import Kind, end_of_day
 
 # Another instance may have given mails back meanwhile.
 _TRUSTED = timedelta(minutes=1)

@@ -18,7 +18,8 @@ from postfach.refusals import RefusalLog
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Request, Response
-from postfach.store import addresses, events, mails
+from postfach.store import addresses, events
+from postfach.store.mail import mails
 from postfach.wiring import Wiring
 
 

@@ -9,7 +9,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Problem, Request
-from postfach.store import access, scope_configs
+from postfach.store.tenancy import access, scope_configs
 
 
 class Caller(NamedTuple):

@@ -20,8 +20,9 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value, plain
 from postfach.file_links import FileLinks
 from postfach.runtime import web
-from postfach.store import events, rules, scope_configs
-from postfach.store.listing import Window
+from postfach.store import events
+from postfach.store.dynamo.listing import Window
+from postfach.store.tenancy import rules, scope_configs
 
 _STATES = (InboxState.OPEN, InboxState.DONE)
 # Lambda answers with at most 6 MB, after escaping the JSON once more.

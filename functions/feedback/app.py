@@ -12,7 +12,8 @@ from postfach.domain.people import Suppression
 from postfach.jobs import transitions
 from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Payload, entry
-from postfach.store import Write, mails, suppressions
+from postfach.store import Write
+from postfach.store.mail import mails, suppressions
 from postfach.wiring import Wiring
 
 

@@ -6,7 +6,7 @@ from postfach.domain.alerts import AlertKind
 from postfach.domain.mail import reputation
 from postfach.domain.mail.delivery_report import DeliveryReport
 from postfach.domain.mail.mail import Delivery, MailJob
-from postfach.store import holds, reputations
+from postfach.store.mail import holds, reputations
 
 
 def count(before: MailJob, after: MailJob, report: DeliveryReport) -> None:

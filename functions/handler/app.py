@@ -11,7 +11,7 @@ from postfach.alerts.alerter import Alerter
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.pause import Pause
 from postfach.runtime.sweep import Sweep, is_stream, isolated, one_by_one
-from postfach.store.due import DueQueue
+from postfach.store.dynamo.due import DueQueue
 from postfach.topology import Metric
 from postfach.wiring import Wiring
 

@@ -19,8 +19,10 @@ from postfach.domain.mail.mail_types import CONFIRMATION, NOTIFICATION, SPAM_DIG
 from postfach.domain.people import Confirmations
 from postfach.domain.statistics import Measure
 from postfach.domain.tenancy.settings import ScopeConfig, Settings
-from postfach.store import addresses, counters, events, suppressions
-from postfach.store import digests as digest_store
+from postfach.store import addresses, events
+from postfach.store.dynamo import counters
+from postfach.store.forms import digests as digest_store
+from postfach.store.mail import suppressions
 
 
 def plan(

@@ -19,7 +19,10 @@ from postfach.domain.mail import application_mail
 from postfach.domain.people import Confirmations
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.jobs import application_jobs, submission_calls
-from postfach.store import addresses, blocks, events, handling, mails, scope_configs, symptoms
+from postfach.store import addresses, events, handling
+from postfach.store.forms import blocks, symptoms
+from postfach.store.mail import mails
+from postfach.store.tenancy import scope_configs
 
 # A first try does not wait for our clock to catch up with the intake's.
 _CLOCK_SKEW = timedelta(seconds=5)

@@ -22,8 +22,8 @@ from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.pause import Pause
 from postfach.runtime.sweep import Sweep, is_stream, isolated, one_by_one
-from postfach.store import due
-from postfach.store.due import DueQueue
+from postfach.store.dynamo import due
+from postfach.store.dynamo.due import DueQueue
 from postfach.topology import Metric
 from postfach.transport.queues import MAX_BATCH, Queues
 from postfach.wiring import Wiring

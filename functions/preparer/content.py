@@ -25,7 +25,9 @@ from postfach.file_links import FileLinks
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered
 from postfach.rendering.validation import secrecy
-from postfach.store import Write, messages, overrides, render_contexts
+from postfach.store import Write
+from postfach.store.mail import messages
+from postfach.store.tenancy import overrides, render_contexts
 from postfach.topology import Environment
 
 # After this many tries that came to nothing, an override is suspected of killing the worker.

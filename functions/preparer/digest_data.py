@@ -15,8 +15,8 @@ from postfach.domain.mail import recipients
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.mail_types import SUMMARY
 from postfach.domain.tenancy.settings import Settings
-from postfach.store import digests as digest_store
 from postfach.store import events
+from postfach.store.forms import digests as digest_store
 
 # More would take too much of the preparer's minute.
 _MAX_RANKED = 10_000

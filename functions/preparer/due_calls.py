@@ -8,8 +8,9 @@ from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
 from postfach.jobs import call_steps
 from postfach.runtime.sweep import Sweep, isolated, one_by_one
-from postfach.store import calls, due
-from postfach.store.due import DueQueue
+from postfach.store.dynamo import due
+from postfach.store.dynamo.due import DueQueue
+from postfach.store.webhooks import calls
 from postfach.transport.queues import Queues
 
 

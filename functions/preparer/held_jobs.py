@@ -11,7 +11,7 @@ from postfach import clock
 from postfach.domain.jobs.holds import Hold, HoldKind, Holds
 from postfach.domain.jobs.job import Priority
 from postfach.runtime.sweep import Sweep, isolated
-from postfach.store import holds, mails
+from postfach.store.mail import holds, mails
 
 # Longer than a dispatcher runs, so that none still parks a job under a hold that is dropped.
 _DROPPED_AFTER = timedelta(minutes=10)

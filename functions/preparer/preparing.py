@@ -18,7 +18,8 @@ from postfach.domain.mail.mail import MailJob
 from postfach.jobs import short_waits, transitions
 from postfach.jobs.finalize import Finalizer
 from postfach.runtime.sweep import isolated
-from postfach.store import Write, events, mails
+from postfach.store import Write, events
+from postfach.store.mail import mails
 from postfach.transport.queues import Queues
 
 

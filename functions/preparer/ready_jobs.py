@@ -3,7 +3,8 @@
 from postfach import store
 from postfach.domain.mail.mail import MailJob
 from postfach.runtime.sweep import isolated
-from postfach.store import Write, mails
+from postfach.store import Write
+from postfach.store.mail import mails
 from postfach.transport.queues import Queues
 
 

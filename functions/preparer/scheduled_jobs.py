@@ -10,8 +10,9 @@ from postfach.domain.jobs.burst import Burst
 from postfach.domain.jobs.job import Priority
 from postfach.domain.tenancy.scope import Scope
 from postfach.runtime.sweep import isolated
-from postfach.store import due, mails
-from postfach.store.due import DueQueue
+from postfach.store.dynamo import due
+from postfach.store.dynamo.due import DueQueue
+from postfach.store.mail import mails
 
 # Reading them takes some seconds of the preparer's minute.
 _MAX_READ = 20_000

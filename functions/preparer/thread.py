@@ -6,7 +6,7 @@ from postfach.domain.address import Address
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail import MailJob
 from postfach.mime import builder
-from postfach.store import mails, messages
+from postfach.store.mail import mails, messages
 
 # A header's line is limited, and the nearest mails are enough to find the thread.
 _MAX_REFERENCES = 10

@@ -12,7 +12,7 @@ from postfach import topology
 from postfach.file_links import FileLinks
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import one_by_one
-from postfach.store import calls
+from postfach.store.webhooks import calls
 from postfach.transport import webhook_client
 from postfach.wiring import Wiring
 

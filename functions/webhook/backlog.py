@@ -11,7 +11,7 @@ from postfach import clock
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
 from postfach.runtime.sweep import isolated
-from postfach.store import calls, webhooks
+from postfach.store.webhooks import calls, webhooks
 
 # How often the worker looks for new calls. Shorter costs a query for each webhook; longer delays a chat.
 _REFRESH = timedelta(seconds=1)

@@ -16,7 +16,7 @@ from postfach.domain.values import plain
 from postfach.domain.webhooks.call import Call, CallJob
 from postfach.domain.webhooks.webhook import Format, Topic, Webhook
 from postfach.file_links import FileLinks
-from postfach.store import render_contexts, scope_configs
+from postfach.store.tenancy import render_contexts, scope_configs
 from postfach.topology import Environment
 
 _BOUNCE = re.compile(r"(\w+) \((\w+)\) ?(.*)", re.DOTALL)

@@ -14,7 +14,8 @@ from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
 from postfach.domain.webhooks.webhook import Format, Webhook
 from postfach.jobs import call_steps
-from postfach.store import calls, events, webhooks, with_latest
+from postfach.store import events, with_latest
+from postfach.store.webhooks import calls, webhooks
 from postfach.transport import webhook_client
 
 # The schedule is too coarse for such a wait, and this queue cannot delay a single message.

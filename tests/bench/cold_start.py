@@ -18,7 +18,7 @@ from functions.events_api.resend.routes import MAX_BYTES
 from infra import bundles
 from postfach import topology
 from postfach.local import payloads
-from postfach.store import calls
+from postfach.store.webhooks import calls
 from tests.bench import sample
 from tests.harness.admin import Person
 from tests.harness.example import COMPOSED, SHOP, URLENCODED

@@ -26,7 +26,7 @@ elif name == "bare client":
 elif name == "import and client":
     import functions.contact_api.app  # noqa: F401
     from postfach import wiring
-    from postfach.store import table
+    from postfach.store.dynamo import table
 
     answer = wiring.current() and table.connection().client and None
 else:

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from postfach import topology
 from postfach.domain import ids
-from postfach.store import events, mails, messages, table_scan
+from postfach.store import events, table_scan
+from postfach.store.mail import mails, messages
 from tests.bench import bill
 from tests.harness import ses
 

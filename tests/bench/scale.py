@@ -4,7 +4,8 @@ from datetime import timedelta
 
 from postfach.domain import event_lifecycle
 from postfach.domain.forms.submission import Submission
-from postfach.store import events, scope_configs, table_scan
+from postfach.store import events, table_scan
+from postfach.store.tenancy import scope_configs
 from tests.bench import sample
 from tests.harness.admin import Person
 

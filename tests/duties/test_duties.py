@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from postfach import topology
-from postfach.store.item import Item
+from postfach.store.dynamo.item import Item
 from tests.duties.kinds import FORM, KINDS, SITE, TENANT
 from tests.harness.admin import Person
 from tests.harness.example import SHOP, VISITOR

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from postfach.domain.tenancy.scope import Scope
 from postfach.rendering.validation import slips
-from postfach.store import overrides
+from postfach.store.tenancy import overrides
 from tests.harness.admin import Person
 from tests.harness.doors import Refused
 

@@ -13,7 +13,8 @@ from postfach.domain.tenancy.actor import OPERATOR
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.inbox import replies
 from postfach.operations.tenancy import configuration
-from postfach.store import accounts, addresses, mails
+from postfach.store import accounts, addresses
+from postfach.store.mail import mails
 from tests.harness.doors import Refused
 from tests.harness.example import COMPOSED
 from tests.harness.faults import Crash

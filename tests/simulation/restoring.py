@@ -5,8 +5,9 @@ import contextlib
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations.inbox import submissions
-from postfach.store import mails, table
-from postfach.store.listing import Window
+from postfach.store.dynamo import table
+from postfach.store.dynamo.listing import Window
+from postfach.store.mail import mails
 from tests.harness.deployment import Deployment
 from tests.harness.doors import Refused
 

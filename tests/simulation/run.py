@@ -18,8 +18,11 @@ from postfach.domain.jobs.job import Status
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations.inbox import submissions
-from postfach.store import calls, events, mails, messages, table
-from postfach.store.listing import Window
+from postfach.store import events
+from postfach.store.dynamo import table
+from postfach.store.dynamo.listing import Window
+from postfach.store.mail import mails, messages
+from postfach.store.webhooks import calls
 from tests.harness.example import COMPOSED, OWNER, SHOP
 from tests.simulation import restoring
 from tests.simulation.people import People

@@ -12,7 +12,9 @@ from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import Status
 from postfach.domain.mail import mail_jobs
 from postfach.operations.inbox import replies
-from postfach.store import addresses, events, mails, table
+from postfach.store import addresses, events
+from postfach.store.dynamo import table
+from postfach.store.mail import mails
 from tests.simulation.backlog import SEND_RATE, Backlog
 from tests.simulation.run import simulate
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from postfach import topology
-from postfach.store import listing
+from postfach.store.dynamo import listing
 from tests.harness.admin import Person
 from tests.harness.doors import Refused
 from tests.harness.example import OWNER, VISITOR

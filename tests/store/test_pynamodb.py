@@ -1,7 +1,8 @@
 """The store uses two of PynamoDB's private names, to share one session. These fail if an update changes them."""
 
 from postfach import store
-from postfach.store import scope_configs, table
+from postfach.store.dynamo import table
+from postfach.store.tenancy import scope_configs
 
 
 def test_connecting_anew_drops_the_models_connection(postfach):

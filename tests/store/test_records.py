@@ -8,7 +8,7 @@ import pytest
 
 from postfach.domain.jobs.holds import Holds
 from postfach.domain.jobs.job import Job
-from postfach.store import codec, upgrades
+from postfach.store.dynamo import codec, upgrades
 from tests.harness.doors import Refused
 from tests.harness.example import OWNER
 from tests.store import shapes

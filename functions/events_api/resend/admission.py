@@ -20,8 +20,9 @@ from postfach import clock, store
 from postfach.domain import event_lifecycle, ids
 from postfach.domain.event import Event, IdempotencyRecord
 from postfach.runtime.idempotency import once
-from postfach.store import Write, addresses, events, idempotency, messages
-from postfach.store.allowances import Kind, start_of_day
+from postfach.store import Write, addresses, events, idempotency
+from postfach.store.mail import messages
+from postfach.store.mail.allowances import Kind, start_of_day
 from postfach.transport.bucket import Bucket
 from postfach.transport.secrets import Secrets
 

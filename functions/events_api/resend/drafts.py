@@ -24,7 +24,7 @@ from postfach.mime.fields import MAX_SUBJECT_LENGTH
 from postfach.rendering import plain_text
 from postfach.rendering.problems import TemplateProblem
 from postfach.runtime import web
-from postfach.store import render_contexts
+from postfach.store.tenancy import render_contexts
 
 # Above this, the texts go to the bucket.
 _MAX_TEXT_BYTES = 300_000

@@ -15,7 +15,8 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.jobs import application_jobs
 from postfach.runtime import web
-from postfach.store import events, messages
+from postfach.store import events
+from postfach.store.mail import messages
 from postfach.transport.bucket import Bucket
 
 _DELIVERIES: dict[Delivery | None, LastEvent] = {

@@ -15,7 +15,8 @@ from postfach.domain.jobs.job import FailureReason, Status
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.statistics import Measure, Tally
 from postfach.domain.tenancy.scope import Scope
-from postfach.store import events, scope_configs, tallies
+from postfach.store import events, tallies
+from postfach.store.tenancy import scope_configs
 
 _MEASURES = {Status.SENT: Measure.SENT, Status.FAILED: Measure.FAILED}
 

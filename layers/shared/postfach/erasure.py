@@ -13,7 +13,10 @@ from postfach.domain.mail import mail_jobs, recipients
 from postfach.domain.mail.composition import Composition
 from postfach.domain.people import Account
 from postfach.jobs import application_jobs, transitions
-from postfach.store import accounts, addresses, calls, digests, events, idempotency, mails, messages
+from postfach.store import accounts, addresses, events, idempotency
+from postfach.store.forms import digests
+from postfach.store.mail import mails, messages
+from postfach.store.webhooks import calls
 from postfach.transport.bucket import Bucket
 
 

@@ -12,7 +12,8 @@ from postfach.domain.address import Address
 from postfach.domain.event import Event, EventState
 from postfach.domain.statistics import CATEGORY_TAG, Measure, Tally
 from postfach.jobs import application_jobs
-from postfach.store import events, format_1, mails
+from postfach.store import events, format_1
+from postfach.store.mail import mails
 
 # 0.2.0 counted any tag, once for each copy of a mail. One mail has up to so many.
 _COMMON_TAG = 50

@@ -8,7 +8,9 @@ from postfach.domain.forms.symptoms import Symptom, alert_threshold, owner_of_un
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime.sweep import isolated
-from postfach.store import counters, scope_configs, symptoms
+from postfach.store.dynamo import counters
+from postfach.store.forms import symptoms
+from postfach.store.tenancy import scope_configs
 
 # In a minute: the refusals that are written for one scope, and the unknown form ids whose owner is looked for.
 _MAX_WRITES, _MAX_UNKNOWN_FORMS = 10, 100

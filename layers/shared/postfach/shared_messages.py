@@ -8,7 +8,7 @@ from postfach.domain.address import Address
 from postfach.domain.event import Event
 from postfach.domain.jobs import lifecycle
 from postfach.domain.mail.message import Message
-from postfach.store import mails, messages
+from postfach.store.mail import mails, messages
 from postfach.transport.bucket import Bucket
 
 

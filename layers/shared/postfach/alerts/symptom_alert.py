@@ -10,7 +10,9 @@ from postfach.domain.alerts import AlertKind
 from postfach.domain.forms.digests import defused
 from postfach.domain.forms.symptoms import Symptoms, current
 from postfach.domain.tenancy.scope import SYSTEM
-from postfach.store import alert_log, scope_configs, symptoms
+from postfach.store import alert_log
+from postfach.store.forms import symptoms
+from postfach.store.tenancy import scope_configs
 
 _MAX_LISTED = 30
 

@@ -9,7 +9,7 @@ from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import ScopeText, Since
 from postfach.operations.inbox import insight
-from postfach.store.listing import Window
+from postfach.store.dynamo.listing import Window
 
 app = typer.Typer()
 

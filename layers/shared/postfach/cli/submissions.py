@@ -14,7 +14,7 @@ from postfach.domain.forms.search import Search
 from postfach.domain.forms.submission import InboxState, Submission
 from postfach.operations import views
 from postfach.operations.inbox import replies, spreadsheet, submissions, triage
-from postfach.store.listing import Window
+from postfach.store.dynamo.listing import Window
 
 app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
 app.add_typer(commands, name="submissions", help="What visitors have posted.")

@@ -14,7 +14,7 @@ class Value(msgspec.Struct, frozen=True):
 class Record(Value, kw_only=True):
     """A value with an item of its own in the table."""
 
-    # Raise it with each change to the fields, at any depth, and add the step to `store/upgrades.py`.
+    # Raise it with each change to the fields, at any depth, and add the step to `store/dynamo/upgrades.py`.
     VERSION: ClassVar[int] = 1
 
     # It is saved only if its item still has this revision or, without one, is new.

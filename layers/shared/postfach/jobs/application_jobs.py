@@ -9,7 +9,9 @@ from postfach.domain.jobs import lifecycle
 from postfach.domain.mail import application_mail
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
-from postfach.store import Write, events, mails, scope_configs
+from postfach.store import Write, events
+from postfach.store.mail import mails
+from postfach.store.tenancy import scope_configs
 
 
 def load(event: Event) -> tuple[Event, list[MailJob]]:

@@ -5,7 +5,7 @@ from postfach.alerts import form_alerts
 from postfach.domain.alerts import AlertKind
 from postfach.domain.jobs import lifecycle
 from postfach.domain.webhooks.call import CallJob
-from postfach.store import calls
+from postfach.store.webhooks import calls
 
 # The fourth attempt comes after 35 minutes.
 _PATIENCE = 4

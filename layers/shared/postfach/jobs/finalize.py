@@ -11,7 +11,7 @@ from postfach.domain.errors import Conflict
 from postfach.domain.jobs import lifecycle
 from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import MailJob
-from postfach.store import mails, messages
+from postfach.store.mail import mails, messages
 from postfach.transport.bucket import Bucket
 
 

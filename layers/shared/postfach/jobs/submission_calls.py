@@ -6,7 +6,8 @@ from datetime import datetime
 from postfach.domain.event import Event
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.webhook import Topic, Webhook
-from postfach.store import Write, calls
+from postfach.store import Write
+from postfach.store.webhooks import calls
 
 
 def plan(handled: Event, webhooks: Iterable[Webhook], now: datetime) -> list[Write]:

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from postfach import clock, counting, telemetry
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.webhooks import call
-from postfach.store import Write, calls, mails, webhooks, with_latest
+from postfach.store import Write, with_latest
+from postfach.store.mail import mails
+from postfach.store.webhooks import calls, webhooks
 from postfach.topology import Metric
 
 

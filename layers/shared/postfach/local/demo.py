@@ -10,7 +10,7 @@ from postfach.domain.tenancy.access import digest_of
 from postfach.domain.tenancy.actor import OPERATOR, Role
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations.tenancy import api_keys, scopes, users
-from postfach.store import access
+from postfach.store.tenancy import access
 from postfach.transport.user_pool import UserPool
 
 USER = Address("admin@example.com")

@@ -18,7 +18,7 @@ from postfach.local.emulator import HOST
 from postfach.local.mailbox import Mailbox, Received
 from postfach.local.worker import Failed, Worker
 from postfach.rendering.translations.translator import Translator
-from postfach.store import scope_configs
+from postfach.store.tenancy import scope_configs
 
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 # Lambda's limit, for a request and for its answer.

@@ -12,7 +12,7 @@ from postfach.domain.jobs.job import Status
 from postfach.local import payloads
 from postfach.local.resources import Resources
 from postfach.local.worker import Failed, Worker
-from postfach.store import mails
+from postfach.store.mail import mails
 
 _STREAM_PAUSE = 0.05
 # The cleanup runs once a day in AWS. Here a day rarely passes, so it runs every so many ticks.

@@ -14,9 +14,10 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.mail import mail_log
 from postfach.operations.tenancy import scopes
-from postfach.store import scope_configs, suppressions
-from postfach.store import symptoms as symptom_store
-from postfach.store.listing import Window
+from postfach.store.dynamo.listing import Window
+from postfach.store.forms import symptoms as symptom_store
+from postfach.store.mail import suppressions
+from postfach.store.tenancy import scope_configs
 
 # Of each status. It takes three round trips.
 _MAX_READ = 160

@@ -13,7 +13,7 @@ from postfach.domain.mail import application_mail, recipients
 from postfach.domain.mail.mail import MailJob
 from postfach.operations.inbox import replies
 from postfach.operations.privacy.personal_data import Left
-from postfach.store import mails
+from postfach.store.mail import mails
 
 View = dict[str, Any]
 

@@ -21,7 +21,9 @@ from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
 from postfach.domain.webhooks.webhook import MAX_PER_TENANT, Format, Topic, Webhook
 from postfach.operations.tenancy import scopes
-from postfach.store import calls, events, rules, scope_configs, webhooks
+from postfach.store import events
+from postfach.store.tenancy import rules, scope_configs
+from postfach.store.webhooks import calls, webhooks
 
 _MAX_URL_LENGTH = 2000
 _TEST_SECONDS = 25

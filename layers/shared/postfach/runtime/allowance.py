@@ -15,7 +15,7 @@ from postfach.alerts import form_alerts
 from postfach.domain.alerts import AlertKind
 from postfach.domain.tenancy.scope import Scope
 from postfach.runtime.web import HttpError, Problem
-from postfach.store import counters
+from postfach.store.dynamo import counters
 
 DAY = timedelta(days=1)
 

@@ -10,8 +10,8 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from postfach import clock, telemetry
 from postfach.domain.errors import Conflict
 from postfach.runtime.entry import Payload
-from postfach.store import due
-from postfach.store.due import DueQueue
+from postfach.store.dynamo import due
+from postfach.store.dynamo.due import DueQueue
 
 _RESERVE_MILLISECONDS = 12_000
 # How long an item may stand behind work of a lower priority.

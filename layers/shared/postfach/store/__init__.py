@@ -2,9 +2,9 @@
 
 from pynamodb.exceptions import PynamoDBException as Unavailable
 
-from postfach.store.conflicts import retry_on_conflict, with_latest
-from postfach.store.memo import reading_once
-from postfach.store.table import Write, commit, connect, transactions
+from postfach.store.dynamo.conflicts import retry_on_conflict, with_latest
+from postfach.store.dynamo.memo import reading_once
+from postfach.store.dynamo.table import Write, commit, connect, transactions
 
 __all__ = [
     "Unavailable",

@@ -2,8 +2,9 @@
 
 from postfach.domain.people import Account
 from postfach.domain.tenancy.scope import Scope
-from postfach.store import addresses, table
-from postfach.store.table import Delete, Key, Put, Write
+from postfach.store import addresses
+from postfach.store.dynamo import table
+from postfach.store.dynamo.table import Delete, Key, Put, Write
 
 
 def get(site: Scope, account: str) -> Account | None:

@@ -8,9 +8,10 @@ from postfach.domain.errors import Conflict
 from postfach.domain.event import Event
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, Confirmations, EventSubject
 from postfach.domain.tenancy.scope import Scope
-from postfach.store import events, table
-from postfach.store.item import Item
-from postfach.store.table import Delete, Key, Put, Write
+from postfach.store import events
+from postfach.store.dynamo import table
+from postfach.store.dynamo.item import Item
+from postfach.store.dynamo.table import Delete, Key, Put, Write
 
 _RELATION = "relation#"
 _EVENT_SUBJECT = f"{_RELATION}event_subject#"

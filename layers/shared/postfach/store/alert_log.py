@@ -1,8 +1,8 @@
 """When each kind of alert was last sent."""
 
 from postfach.domain.alerts import AlertKind, AlertLog
-from postfach.store import table
-from postfach.store.table import Key, Put
+from postfach.store.dynamo import table
+from postfach.store.dynamo.table import Key, Put
 
 
 def get(kind: AlertKind) -> AlertLog | None:

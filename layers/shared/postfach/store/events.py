@@ -12,10 +12,12 @@ from postfach.domain.event import Event, EventState
 from postfach.domain.forms.submission import InboxState, Submission
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Record
-from postfach.store import due, format_1, listing, scope_configs, table
-from postfach.store.due import DueQueue
-from postfach.store.listing import Window
-from postfach.store.table import Delete, Key, Put, Write
+from postfach.store import format_1
+from postfach.store.dynamo import due, listing, table
+from postfach.store.dynamo.due import DueQueue
+from postfach.store.dynamo.listing import Window
+from postfach.store.dynamo.table import Delete, Key, Put, Write
+from postfach.store.tenancy import scope_configs
 
 # TTL is only the backstop: it would leave files and addresses behind, so the cleanup gets a long lead.
 TTL_LEAD = timedelta(days=30)

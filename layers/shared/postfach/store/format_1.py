@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from postfach.domain.forms.submission import InboxState
 from postfach.domain.tenancy.scope import SYSTEM
-from postfach.store import listing
-from postfach.store.listing import Window
+from postfach.store.dynamo import listing
+from postfach.store.dynamo.listing import Window
 
 OWNER = "submission"
 

@@ -8,8 +8,10 @@ from postfach.domain.forms.symptoms import Symptoms
 from postfach.domain.people import Confirmations
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.webhooks.webhook import Webhook
-from postfach.store import addresses, rules, scope_configs, symptoms
-from postfach.store.table import BatchGet
+from postfach.store import addresses
+from postfach.store.dynamo.table import BatchGet
+from postfach.store.forms import symptoms
+from postfach.store.tenancy import rules, scope_configs
 
 
 class Surroundings(NamedTuple):

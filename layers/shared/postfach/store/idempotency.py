@@ -2,8 +2,8 @@
 
 from postfach.domain.errors import Conflict
 from postfach.domain.event import IdempotencyRecord
-from postfach.store import table
-from postfach.store.table import Delete, Key, Put, Write
+from postfach.store.dynamo import table
+from postfach.store.dynamo.table import Delete, Key, Put, Write
 
 
 def get(record: str) -> IdempotencyRecord | None:

@@ -18,9 +18,14 @@ from postfach.domain.tenancy.rules import Rules
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Record
 from postfach.domain.webhooks.call import Call, CallJob
-from postfach.store import addresses, calls, digests, events, mails, messages, rules, symptoms, table
-from postfach.store.item import Item
-from postfach.store.table import Key
+from postfach.store import addresses, events
+from postfach.store.dynamo import table
+from postfach.store.dynamo.item import Item
+from postfach.store.dynamo.table import Key
+from postfach.store.forms import digests, symptoms
+from postfach.store.mail import mails, messages
+from postfach.store.tenancy import rules
+from postfach.store.webhooks import calls
 
 RawItem = dict[str, Any]
 Place = tuple[str, str]

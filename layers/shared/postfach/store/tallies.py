@@ -8,8 +8,8 @@ from pynamodb.models import BatchWrite
 
 from postfach.domain.statistics import Measure, Tally
 from postfach.domain.tenancy.scope import Scope
-from postfach.store import table
-from postfach.store.item import FORMAT, Item
+from postfach.store.dynamo import table
+from postfach.store.dynamo.item import FORMAT, Item
 
 
 def add(tally: Tally) -> int:

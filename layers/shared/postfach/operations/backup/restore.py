@@ -29,8 +29,10 @@ from postfach.domain.webhooks.webhook import Webhook
 from postfach.jobs import application_jobs
 from postfach.operations.backup import restore_merge
 from postfach.operations.backup.backup import FORMAT, Line
-from postfach.store import access, idempotency, mails, scope_configs, table_scan
+from postfach.store import idempotency, table_scan
+from postfach.store.mail import mails
 from postfach.store.table_scan import Place, RawItem, Row
+from postfach.store.tenancy import access, scope_configs
 from postfach.transport.bucket import Bucket
 
 

@@ -10,7 +10,8 @@ from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import ScopeConfig, inherit
 from postfach.domain.values import Record
 from postfach.domain.webhooks.webhook import Webhook
-from postfach.store import access, overrides, rules, scope_configs, webhooks
+from postfach.store.tenancy import access, overrides, rules, scope_configs
+from postfach.store.webhooks import webhooks
 
 
 def missing_configs(backed_up: list[ScopeConfig]) -> list[ScopeConfig]:

@@ -17,8 +17,9 @@ from postfach.operations.doctor import doctor_ses
 from postfach.operations.doctor.findings import Finding, Level, aws_command, finding
 from postfach.operations.mail import trial_mails
 from postfach.operations.templates import leaks
-from postfach.store import due, holds, mails
-from postfach.store.due import DueQueue
+from postfach.store.dynamo import due
+from postfach.store.dynamo.due import DueQueue
+from postfach.store.mail import holds, mails
 from postfach.transport import aws
 from postfach.wiring import Wiring
 

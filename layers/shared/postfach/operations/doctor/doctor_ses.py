@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from postfach.domain.address import Address
 from postfach.operations.doctor.findings import Finding, Level, aws_command, finding
-from postfach.store import scope_configs
+from postfach.store.tenancy import scope_configs
 from postfach.topology import Environment
 from postfach.transport.ses_account import Identity, SesAccount
 

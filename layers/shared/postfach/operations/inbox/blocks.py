@@ -10,7 +10,8 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.rules import Rules
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.tenancy import scopes
-from postfach.store import blocks, rules
+from postfach.store.forms import blocks
+from postfach.store.tenancy import rules
 
 
 class TooMany(Invalid):

@@ -15,8 +15,9 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations.inbox import submissions
 from postfach.operations.tenancy import scopes
-from postfach.store import scope_configs, tallies
-from postfach.store.listing import Window
+from postfach.store import tallies
+from postfach.store.dynamo.listing import Window
+from postfach.store.tenancy import scope_configs
 
 _TOP = 10
 

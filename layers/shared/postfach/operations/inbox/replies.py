@@ -15,7 +15,9 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.jobs import submission_calls
 from postfach.operations.inbox import submissions, triage
 from postfach.operations.tenancy import scopes
-from postfach.store import mails, retry_on_conflict, suppressions, webhooks
+from postfach.store import retry_on_conflict
+from postfach.store.mail import mails, suppressions
+from postfach.store.webhooks import webhooks
 
 MAX_LENGTH = 20_000
 # The same words again within this time come from a second click or the Back button.

@@ -16,8 +16,10 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations.tenancy import scopes
 from postfach.rendering.translations.translator import Translator
-from postfach.store import addresses, events, mails, render_contexts
-from postfach.store.listing import Window
+from postfach.store import addresses, events
+from postfach.store.dynamo.listing import Window
+from postfach.store.mail import mails
+from postfach.store.tenancy import render_contexts
 from postfach.transport.bucket import Bucket
 
 

@@ -14,7 +14,9 @@ from postfach.domain.statistics import Measure
 from postfach.domain.tenancy.actor import Actor
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
-from postfach.store import Write, digests, events, mails, retry_on_conflict
+from postfach.store import Write, events, retry_on_conflict
+from postfach.store.forms import digests
+from postfach.store.mail import mails
 
 
 def mark_read(entry: Entry) -> None:

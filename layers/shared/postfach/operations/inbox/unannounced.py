@@ -9,8 +9,9 @@ from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
-from postfach.store import calls, mails, webhooks
-from postfach.store.listing import Window
+from postfach.store.dynamo.listing import Window
+from postfach.store.mail import mails
+from postfach.store.webhooks import calls, webhooks
 
 
 def within(actor: Actor, scope: Scope) -> list[str]:

@@ -16,7 +16,9 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.jobs import application_jobs
 from postfach.operations.mail import mail_log
 from postfach.operations.tenancy import scopes
-from postfach.store import access, allowances, events, mails
+from postfach.store import events
+from postfach.store.mail import allowances, mails
+from postfach.store.tenancy import access
 
 
 def unsent(actor: Actor, scope: Scope, key: str | None = None) -> list[MailJob]:

@@ -17,8 +17,10 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations.inbox import submissions
 from postfach.operations.tenancy import scopes
-from postfach.store import events, mails, messages, scope_configs
-from postfach.store.listing import Window
+from postfach.store import events
+from postfach.store.dynamo.listing import Window
+from postfach.store.mail import mails, messages
+from postfach.store.tenancy import scope_configs
 from postfach.transport.bucket import Bucket
 
 

@@ -4,7 +4,7 @@ from postfach import clock
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.operations.tenancy import scopes
-from postfach.store import holds, reputations
+from postfach.store.mail import holds, reputations
 
 
 def resume(actor: Actor, site: Scope) -> bool:

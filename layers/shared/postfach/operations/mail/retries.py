@@ -19,8 +19,10 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations.inbox import submissions
 from postfach.operations.mail import mail_log
-from postfach.store import access, accounts, mails, retry_on_conflict, scope_configs, suppressions
-from postfach.store.listing import Window
+from postfach.store import accounts, retry_on_conflict
+from postfach.store.dynamo.listing import Window
+from postfach.store.mail import mails, suppressions
+from postfach.store.tenancy import access, scope_configs
 
 # An enquiry is worth hearing of at any age. Other mail is soon out of date.
 _RECENT = timedelta(hours=72)

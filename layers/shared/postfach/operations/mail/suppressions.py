@@ -11,7 +11,7 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Value
 from postfach.operations.tenancy import scopes
-from postfach.store import mails, suppressions
+from postfach.store.mail import mails, suppressions
 from postfach.transport.ses_account import SesAccount
 
 SES_LIST = "SES"

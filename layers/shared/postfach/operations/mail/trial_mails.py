@@ -9,7 +9,7 @@ from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import TEST
 from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.settings import ScopeConfig
-from postfach.store import mails, messages
+from postfach.store.mail import mails, messages
 
 
 def send(config: ScopeConfig, to: Address, body: Message) -> MailJob:

@@ -18,8 +18,11 @@ from postfach.jobs import application_jobs
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.operations.tenancy import scopes
-from postfach.store import access, accounts, addresses, blocks, mails, messages, rules, scope_configs, suppressions
-from postfach.store.listing import Window
+from postfach.store import accounts, addresses
+from postfach.store.dynamo.listing import Window
+from postfach.store.forms import blocks
+from postfach.store.mail import mails, messages, suppressions
+from postfach.store.tenancy import access, rules, scope_configs
 
 
 class Held(Value):

@@ -21,8 +21,9 @@ from postfach.operations.privacy import personal_data
 from postfach.operations.privacy.personal_data import Held, Left
 from postfach.operations.tenancy import scopes
 from postfach.operations.views import View
-from postfach.store import addresses, messages, suppressions
-from postfach.store.listing import Window
+from postfach.store import addresses
+from postfach.store.dynamo.listing import Window
+from postfach.store.mail import messages, suppressions
 from postfach.transport.bucket import Bucket
 
 

@@ -20,7 +20,8 @@ from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.translations import text_rules
 from postfach.rendering.translations.text_rules import BadText
 from postfach.rendering.validation import trial, usage
-from postfach.store import overrides, render_contexts, retry_on_conflict
+from postfach.store import retry_on_conflict
+from postfach.store.tenancy import overrides, render_contexts
 
 # They are written in one transaction.
 _MAX_TEMPLATES = 99

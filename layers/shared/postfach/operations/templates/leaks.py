@@ -16,7 +16,7 @@ from postfach.operations.tenancy import scopes
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES
 from postfach.rendering.validation import trial
-from postfach.store import scope_configs
+from postfach.store.tenancy import scope_configs
 
 
 def check_template(context: RenderContext, name: str, template: Template) -> None:

@@ -22,7 +22,7 @@ from postfach.operations.tenancy import scopes
 from postfach.rendering import lookup
 from postfach.rendering.renderer import Rendered
 from postfach.rendering.validation import trial
-from postfach.store import overrides
+from postfach.store.tenancy import overrides
 
 
 class Origin(Value):

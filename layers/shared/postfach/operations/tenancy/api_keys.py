@@ -10,7 +10,7 @@ from postfach.domain.tenancy.access import Ability, ApiKey, digest_of
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.tenancy import scopes
-from postfach.store import access
+from postfach.store.tenancy import access
 
 
 def create(actor: Actor, site: Scope, can: Ability = Ability.SEND) -> tuple[ApiKey, str]:

@@ -10,7 +10,8 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import Declaration, ScopeConfig, inherit
 from postfach.domain.values import Value, plain
-from postfach.store import holds, scope_configs
+from postfach.store.mail import holds
+from postfach.store.tenancy import scope_configs
 
 
 class Change(Value):

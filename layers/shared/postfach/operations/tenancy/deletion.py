@@ -14,7 +14,11 @@ from postfach.domain.values import Value
 from postfach.operations.inbox import blocks, unannounced
 from postfach.operations.mail import pauses
 from postfach.operations.tenancy import scopes, users
-from postfach.store import access, accounts, events, overrides, scope_configs, suppressions, symptoms, tallies, webhooks
+from postfach.store import accounts, events, tallies
+from postfach.store.forms import symptoms
+from postfach.store.mail import suppressions
+from postfach.store.tenancy import access, overrides, scope_configs
+from postfach.store.webhooks import webhooks
 from postfach.transport.bucket import Bucket
 from postfach.transport.user_pool import UserPool
 

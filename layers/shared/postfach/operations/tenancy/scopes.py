@@ -6,7 +6,7 @@ from postfach.domain.mail.templates import Overrides, RenderContext
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
-from postfach.store import overrides, render_contexts, scope_configs
+from postfach.store.tenancy import overrides, render_contexts, scope_configs
 
 
 def visible(actor: Actor) -> list[ScopeConfig]:

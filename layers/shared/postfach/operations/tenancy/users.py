@@ -8,7 +8,7 @@ from postfach.domain.tenancy.access import User
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.tenancy import scopes
-from postfach.store import access
+from postfach.store.tenancy import access
 from postfach.transport.user_pool import UserPool
 
 

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.scope import Scope
-from postfach.store import overrides, scope_configs
-from postfach.store.table import BatchGet
+from postfach.store.dynamo.table import BatchGet
+from postfach.store.tenancy import overrides, scope_configs
 
 
 def load(scope: Scope, *templates: str) -> RenderContext | None:

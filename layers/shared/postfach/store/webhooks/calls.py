@@ -8,11 +8,12 @@ from postfach.domain.jobs.job import event_of
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
-from postfach.store import due, events, listing, table
-from postfach.store.due import DueQueue
-from postfach.store.item import Item
-from postfach.store.listing import Window
-from postfach.store.table import Delete, Key, Put
+from postfach.store import events
+from postfach.store.dynamo import due, listing, table
+from postfach.store.dynamo.due import DueQueue
+from postfach.store.dynamo.item import Item
+from postfach.store.dynamo.listing import Window
+from postfach.store.dynamo.table import Delete, Key, Put
 
 
 def key(job: str) -> Key[CallJob]:

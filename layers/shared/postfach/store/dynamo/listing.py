@@ -11,10 +11,10 @@ from postfach import topology
 from postfach.domain import ids
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
-from postfach.store import memo, table
-from postfach.store.codec import R
-from postfach.store.item import Item
-from postfach.store.table import BatchGet, Key
+from postfach.store.dynamo import memo, table
+from postfach.store.dynamo.codec import R
+from postfach.store.dynamo.item import Item
+from postfach.store.dynamo.table import BatchGet, Key
 
 # A little more than a page of the admin shows.
 PAGE = 60

@@ -6,8 +6,9 @@ from itertools import islice
 from postfach.domain.event import Event
 from postfach.domain.forms.digests import DigestEntry
 from postfach.domain.tenancy.settings import Settings
-from postfach.store import events, table
-from postfach.store.table import Delete, Key, Put, Write
+from postfach.store import events
+from postfach.store.dynamo import table
+from postfach.store.dynamo.table import Delete, Key, Put, Write
 
 _PREFIX = "entry#"
 _BATCH = 200

@@ -3,8 +3,8 @@
 from postfach.domain.address import Address
 from postfach.domain.people import Suppression
 from postfach.domain.tenancy.scope import Scope
-from postfach.store import table
-from postfach.store.table import BatchGet, Delete, Key, Put, Write
+from postfach.store.dynamo import table
+from postfach.store.dynamo.table import BatchGet, Delete, Key, Put, Write
 
 
 def key(scope: Scope, digest: str) -> Key[Suppression]:

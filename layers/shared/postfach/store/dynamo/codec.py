@@ -21,7 +21,7 @@ def encode(record: Record) -> bytes:
 
 def decode(stored: bytes, kind: type[R], version: int) -> R:
     if version < kind.VERSION:
-        from postfach.store import upgrades
+        from postfach.store.dynamo import upgrades
 
         stored = msgspec.json.encode(upgrades.apply(kind.__name__, version, msgspec.json.decode(stored)))
     try:

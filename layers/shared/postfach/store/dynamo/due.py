@@ -8,7 +8,7 @@ from typing import Any
 from postfach import topology
 from postfach.domain.jobs.job import Priority
 from postfach.domain.webhooks import call
-from postfach.store.item import Item
+from postfach.store.dynamo.item import Item
 
 
 class DueQueue(StrEnum):

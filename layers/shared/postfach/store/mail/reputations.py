@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from postfach.domain.mail.reputation import BOUNCED, COMPLAINED, REPORTED
 from postfach.domain.tenancy.scope import Scope
-from postfach.store import counters
+from postfach.store.dynamo import counters
 
 _DAY = timedelta(days=1)
 _NOTHING = dict.fromkeys([REPORTED, BOUNCED, COMPLAINED], 0)

@@ -8,8 +8,8 @@ from functools import lru_cache
 from postfach.domain.errors import NotFound
 from postfach.domain.mail.templates import Fallback, Overrides, Version
 from postfach.domain.tenancy.scope import Scope
-from postfach.store import table
-from postfach.store.table import BatchGet, Key, Put
+from postfach.store.dynamo import table
+from postfach.store.dynamo.table import BatchGet, Key, Put
 
 _FALLBACKS_KEPT = timedelta(days=30)
 

@@ -10,9 +10,12 @@ from postfach.domain.jobs.holds import Probed
 from postfach.domain.jobs.job import Status, event_of
 from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.store import due, events, listing, messages, scope_configs, table
-from postfach.store.listing import Window
-from postfach.store.table import BatchGet, Delete, Key, Put, Write
+from postfach.store import events
+from postfach.store.dynamo import due, listing, table
+from postfach.store.dynamo.listing import Window
+from postfach.store.dynamo.table import BatchGet, Delete, Key, Put, Write
+from postfach.store.mail import messages
+from postfach.store.tenancy import scope_configs
 
 # Coarser than the status, as each change costs two index writes.
 _STATUS_KEYS = ("scheduled", "open", "sent", "deferred", "bounced", "failed", "canceled")

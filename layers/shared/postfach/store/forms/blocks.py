@@ -2,8 +2,9 @@
 
 from postfach.domain.forms.blocks import Block
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.store import rules, table
-from postfach.store.item import FORMAT, Item
+from postfach.store.dynamo import table
+from postfach.store.dynamo.item import FORMAT, Item
+from postfach.store.tenancy import rules
 
 _PARTITION = "blocks"
 

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from postfach.domain.tenancy.scope import Scope
-from postfach.store import counters
+from postfach.store.dynamo import counters
 
 _DAY = timedelta(days=1)
 

@@ -3,8 +3,8 @@
 from postfach import topology
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
-from postfach.store import memo, table
-from postfach.store.table import BatchGet, Delete, Key, Put
+from postfach.store.dynamo import memo, table
+from postfach.store.dynamo.table import BatchGet, Delete, Key, Put
 
 _PARTITION = topology.CONFIG_PARTITION
 

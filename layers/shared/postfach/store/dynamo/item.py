@@ -11,8 +11,8 @@ from pynamodb.models import Model
 from postfach import topology
 from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.values import Record
-from postfach.store import codec
-from postfach.store.codec import R
+from postfach.store.dynamo import codec
+from postfach.store.dynamo.codec import R
 
 # A release refuses an item of a newer format. So raise it only for a change that an older release would misread.
 FORMAT = 2

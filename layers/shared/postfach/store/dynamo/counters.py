@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 from pynamodb.expressions.operand import Path
 
-from postfach.store import table
-from postfach.store.item import FORMAT, Item
+from postfach.store.dynamo import table
+from postfach.store.dynamo.item import FORMAT, Item
 
 # What is counted, and then for whom.
 Name = tuple[str, ...]

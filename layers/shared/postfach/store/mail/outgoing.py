@@ -10,8 +10,10 @@ from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.outgoing import Outgoing
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
-from postfach.store import events, holds, mails, messages, scope_configs, suppressions
-from postfach.store.table import BatchGet
+from postfach.store import events
+from postfach.store.dynamo.table import BatchGet
+from postfach.store.mail import holds, mails, messages, suppressions
+from postfach.store.tenancy import scope_configs
 
 
 class Batch:

@@ -1,8 +1,8 @@
 """API keys, the admin's users and their sessions."""
 
 from postfach.domain.tenancy.access import ApiKey, Session, User, digest_of
-from postfach.store import table
-from postfach.store.table import Delete, Key, Put
+from postfach.store.dynamo import table
+from postfach.store.dynamo.table import Delete, Key, Put
 
 
 def api_key(identifier: str) -> ApiKey | None:

@@ -18,8 +18,8 @@ from pynamodb.transactions import TransactWrite
 
 from postfach.domain.errors import Conflict
 from postfach.domain.values import Record
-from postfach.store.codec import R
-from postfach.store.item import Item
+from postfach.store.dynamo.codec import R
+from postfach.store.dynamo.item import Item
 
 K = TypeVar("K")
 

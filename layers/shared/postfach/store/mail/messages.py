@@ -3,8 +3,9 @@
 from postfach.domain.event import Event
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.message import Message
-from postfach.store import events, table
-from postfach.store.table import Delete, Key, Put, Write
+from postfach.store import events
+from postfach.store.dynamo import table
+from postfach.store.dynamo.table import Delete, Key, Put, Write
 
 KEY_PREFIX = "body#"
 SHARED_KEY = "content"

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from postfach.domain.jobs.holds import Holds
-from postfach.store import table
-from postfach.store.conflicts import retry_on_conflict
-from postfach.store.table import Key, Put
+from postfach.store.dynamo import table
+from postfach.store.dynamo.conflicts import retry_on_conflict
+from postfach.store.dynamo.table import Key, Put
 
 KEY = Key("holds", "holds", Holds)
 

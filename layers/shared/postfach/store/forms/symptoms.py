@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from postfach.domain.forms.symptoms import KEPT, Symptoms
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.store import due, table
-from postfach.store.conflicts import retry_on_conflict
-from postfach.store.table import Delete, Key, Put
+from postfach.store.dynamo import due, table
+from postfach.store.dynamo.conflicts import retry_on_conflict
+from postfach.store.dynamo.table import Delete, Key, Put
 
 PARTITION = "symptoms"
 # In the `due` index, so that the schedule learns with one small read whether there is anything to alert.

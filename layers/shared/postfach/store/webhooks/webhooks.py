@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from postfach.domain.tenancy.rules import Rules
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks.webhook import Webhook
-from postfach.store import rules
+from postfach.store.tenancy import rules
 
 
 def get(tenant: Scope, identifier: str) -> Webhook | None:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from postfach.domain.tenancy.rules import Rules
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.store import table
-from postfach.store.conflicts import retry_on_conflict
-from postfach.store.table import BatchGet, Delete, Key, Put
+from postfach.store.dynamo import table
+from postfach.store.dynamo.conflicts import retry_on_conflict
+from postfach.store.dynamo.table import BatchGet, Delete, Key, Put
 
 PARTITION = "rules"
 

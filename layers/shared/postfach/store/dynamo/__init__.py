@@ -1,0 +1,1 @@
+"""How records lie in DynamoDB, whatever their kind: items, versions, indexes and conditional writes."""

@@ -1,0 +1,1 @@
+"""What is stored about forms beside their submissions, which are events."""

@@ -1,0 +1,1 @@
+"""Mail jobs, their messages, and what stops them."""

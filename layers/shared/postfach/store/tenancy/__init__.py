@@ -1,0 +1,1 @@
+"""What each tenant, site and form has set up."""
