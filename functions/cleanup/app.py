@@ -5,12 +5,13 @@ from functools import partial
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.cleanup.review import review
-from postfach import clock, erasure, store
+from postfach import clock, store
 from postfach.domain import ids
 from postfach.domain.event import EventState
 from postfach.domain.forms.submission import GRANT_LIFETIME
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, one_by_one
+from postfach.services import erasure
 from postfach.store import events
 from postfach.store.dynamo.due import DueQueue
 from postfach.store.tenancy import scope_configs

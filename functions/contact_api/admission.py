@@ -10,15 +10,16 @@ from functions.contact_api import captcha, grants, network
 from functions.contact_api.allowance import WINDOW
 from functions.contact_api.forms import Form
 from functions.contact_api.post import Enclosed, Post
-from postfach import clock, intake
+from postfach import clock
 from postfach.domain import event_lifecycle, statistics
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, IdempotencyRecord
 from postfach.domain.forms.submission import File, SpamReason, Submission
-from postfach.runtime.allowance import OverLimit
-from postfach.runtime.idempotency import once
 from postfach.runtime.web import Request
+from postfach.services import intake
+from postfach.services.allowance import OverLimit
+from postfach.services.idempotency import once
 from postfach.store import Write, events, idempotency
 from postfach.transport.bucket import Bucket
 from postfach.transport.secrets import Secrets

@@ -12,7 +12,7 @@ from postfach import clock
 from postfach.domain.alerts import AlertKind
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import Settings
-from postfach.runtime.allowance import DAY, Counts, Limit, OverLimit, spending
+from postfach.services.allowance import DAY, Counts, Limit, OverLimit, spending
 from postfach.store.dynamo import counters
 
 WINDOW = timedelta(minutes=10)

@@ -14,11 +14,11 @@ from functions.contact_api.responder import Responder
 from postfach import clock, telemetry
 from postfach.domain.address import Address
 from postfach.domain.forms.submission import SpamReason
-from postfach.file_links import FileLinks
-from postfach.refusals import RefusalLog
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Problem, Request, Response
+from postfach.services.file_links import FileLinks
+from postfach.services.refusals import RefusalLog
 from postfach.store import events
 from postfach.wiring import Wiring
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from functions.contact_api.allowance import Allowance
-from postfach import clock, counting
+from postfach import clock
 from postfach.domain.event import IdempotencyRecord
 from postfach.domain.jobs.burst import Burst
 from postfach.domain.mail.templates import RenderContext
@@ -13,8 +13,9 @@ from postfach.domain.statistics import Measure
 from postfach.domain.tenancy.scope import NAME, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime import web
-from postfach.runtime.allowance import DAY, LimitAlerts, OverLimit
 from postfach.runtime.web import HttpError
+from postfach.services import counting
+from postfach.services.allowance import DAY, LimitAlerts, OverLimit
 from postfach.store import idempotency
 from postfach.store.dynamo import counters
 from postfach.store.tenancy import render_contexts, scope_configs

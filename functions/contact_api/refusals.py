@@ -3,8 +3,8 @@
 from functions.contact_api.forms import Form
 from postfach import clock
 from postfach.domain.forms import symptoms
-from postfach.refusals import RefusalLog
 from postfach.runtime.web import HttpError, Request
+from postfach.services.refusals import RefusalLog
 
 
 def record(log: RefusalLog, request: Request, form: Form | None, error: HttpError) -> None:

@@ -18,8 +18,8 @@ from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.runtime import web
-from postfach.runtime.allowance import OverLimit
 from postfach.runtime.web import HttpError, Request, Response
+from postfach.services.allowance import OverLimit
 from postfach.store.tenancy import render_contexts
 
 _USUAL_HEADERS = "Accept, Content-Type, Formspree-Client, Formspree-Session-Data"

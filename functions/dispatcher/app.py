@@ -8,10 +8,11 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.dispatcher.dispatching import Dispatcher
-from postfach import clock, counting, telemetry
-from postfach.alerts.alerter import Alerter
-from postfach.jobs.finalize import Finalizer
+from postfach import clock, telemetry
 from postfach.runtime.entry import Crashed, Payload, entry
+from postfach.services import counting
+from postfach.services.alerts.alerter import Alerter
+from postfach.services.jobs.finalize import Finalizer
 from postfach.store.mail import outgoing
 from postfach.wiring import Wiring
 

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from functions.dispatcher.bodies import LastBody
 from functions.dispatcher.pacing import Pacer
 from postfach import clock, telemetry
-from postfach.alerts.advice import Alert
 from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
@@ -17,9 +16,10 @@ from postfach.domain.jobs.outcome import Outcome, Verdict
 from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.outgoing import Outgoing
-from postfach.jobs import short_waits, transitions
-from postfach.jobs.finalize import Finalizer
 from postfach.mime import builder
+from postfach.services.alerts.advice import Alert
+from postfach.services.jobs import short_waits, transitions
+from postfach.services.jobs.finalize import Finalizer
 from postfach.store import retry_on_conflict
 from postfach.store.mail import holds, mails, outgoing
 from postfach.topology import Environment

@@ -10,7 +10,6 @@ from functions.events_api import custom_mail, idempotency_key
 from functions.events_api.allowance import Allowance
 from functions.events_api.event_request import EventRequest
 from functions.events_api.keys import Caller
-from postfach import intake
 from postfach.domain import event_lifecycle, ids
 from postfach.domain.address import Address
 from postfach.domain.event import AccountEvent, AccountState, Event, IdempotencyRecord
@@ -19,7 +18,8 @@ from postfach.domain.mail import mail_types
 from postfach.domain.people import Account
 from postfach.domain.tenancy.scope import Scope
 from postfach.runtime import web
-from postfach.runtime.idempotency import once
+from postfach.services import intake
+from postfach.services.idempotency import once
 from postfach.store import Write, accounts, addresses, idempotency
 from postfach.store.mail.allowances import Kind
 from postfach.store.tenancy import render_contexts

@@ -13,11 +13,11 @@ from postfach import clock, telemetry
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.tenancy.access import Ability
 from postfach.domain.tenancy.scope import Scope
-from postfach.file_links import FileLinks
-from postfach.refusals import RefusalLog
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Request, Response
+from postfach.services.file_links import FileLinks
+from postfach.services.refusals import RefusalLog
 from postfach.store import addresses, events
 from postfach.store.mail import mails
 from postfach.wiring import Wiring

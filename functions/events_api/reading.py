@@ -18,8 +18,8 @@ from postfach.domain.forms.shared_submission import SharedSubmission, share
 from postfach.domain.forms.submission import InboxState
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value, plain
-from postfach.file_links import FileLinks
 from postfach.runtime import web
+from postfach.services.file_links import FileLinks
 from postfach.store import events
 from postfach.store.dynamo.listing import Window
 from postfach.store.tenancy import rules, scope_configs

@@ -5,8 +5,8 @@ import re
 from postfach import clock
 from postfach.domain.forms import symptoms
 from postfach.domain.tenancy.access import ApiKey
-from postfach.refusals import RefusalLog
 from postfach.runtime.web import HttpError, Request
+from postfach.services.refusals import RefusalLog
 
 # In Resend's shape, an error names its field only in its sentence.
 _FIELD = re.compile(r"`(from|to|cc|bcc|reply_to|subject|html|text|headers|tags|attachments|scheduled_at|template)\b")

@@ -1,11 +1,11 @@
 """Counts what becomes of a site's application mail, and pauses the site if that endangers the account."""
 
 from postfach import clock
-from postfach.alerts import form_alerts
 from postfach.domain.alerts import AlertKind
 from postfach.domain.mail import reputation
 from postfach.domain.mail.delivery_report import DeliveryReport
 from postfach.domain.mail.mail import Delivery, MailJob
+from postfach.services.alerts import form_alerts
 from postfach.store.mail import holds, reputations
 
 

@@ -5,12 +5,13 @@ from datetime import timedelta
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.handler.handling import Handler
-from postfach import migration, telemetry
-from postfach.alerts import symptom_alert
-from postfach.alerts.alerter import Alerter
+from postfach import telemetry
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.pause import Pause
 from postfach.runtime.sweep import Sweep, is_stream, isolated, one_by_one
+from postfach.services import migration
+from postfach.services.alerts import symptom_alert
+from postfach.services.alerts.alerter import Alerter
 from postfach.store.dynamo.due import DueQueue
 from postfach.topology import Metric
 from postfach.wiring import Wiring

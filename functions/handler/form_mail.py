@@ -6,7 +6,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from functions.handler.plan import Plan
-from postfach.alerts import form_alerts
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
 from postfach.domain.event import Digest, Event
@@ -19,6 +18,7 @@ from postfach.domain.mail.mail_types import CONFIRMATION, NOTIFICATION, SPAM_DIG
 from postfach.domain.people import Confirmations
 from postfach.domain.statistics import Measure
 from postfach.domain.tenancy.settings import ScopeConfig, Settings
+from postfach.services.alerts import form_alerts
 from postfach.store import addresses, events
 from postfach.store.dynamo import counters
 from postfach.store.forms import digests as digest_store

@@ -6,9 +6,7 @@ from msgspec.structs import replace
 
 from functions.handler import form_mail
 from functions.handler.plan import Plan
-from postfach import clock, counting
-from postfach.alerts.advice import Alert
-from postfach.alerts.alerter import Alerter
+from postfach import clock
 from postfach.domain import event_lifecycle
 from postfach.domain.alerts import AlertKind
 from postfach.domain.event import AccountEvent, Digest, Event, EventState, FormAlert
@@ -18,7 +16,10 @@ from postfach.domain.forms.symptoms import Symptoms
 from postfach.domain.mail import application_mail
 from postfach.domain.people import Confirmations
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
-from postfach.jobs import application_jobs, submission_calls
+from postfach.services import counting
+from postfach.services.alerts.advice import Alert
+from postfach.services.alerts.alerter import Alerter
+from postfach.services.jobs import application_jobs, submission_calls
 from postfach.store import addresses, events, handling
 from postfach.store.forms import blocks, symptoms
 from postfach.store.mail import mails

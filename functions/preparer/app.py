@@ -12,16 +12,16 @@ from functions.preparer.content import Content
 from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
 from postfach import clock, telemetry
-from postfach.alerts.alerter import Alerter
 from postfach.domain.jobs.burst import Burst
 from postfach.domain.jobs.job import Priority
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks.call import is_call
-from postfach.file_links import FileLinks
-from postfach.jobs.finalize import Finalizer
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.pause import Pause
 from postfach.runtime.sweep import Sweep, is_stream, isolated, one_by_one
+from postfach.services.alerts.alerter import Alerter
+from postfach.services.file_links import FileLinks
+from postfach.services.jobs.finalize import Finalizer
 from postfach.store.dynamo import due
 from postfach.store.dynamo.due import DueQueue
 from postfach.topology import Metric

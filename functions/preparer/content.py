@@ -21,10 +21,10 @@ from postfach.domain.mail.mail_types import ReplyTo
 from postfach.domain.mail.message import Attachment, Message
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.settings import Settings
-from postfach.file_links import FileLinks
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered
 from postfach.rendering.validation import secrecy
+from postfach.services.file_links import FileLinks
 from postfach.store import Write
 from postfach.store.mail import messages
 from postfach.store.tenancy import overrides, render_contexts

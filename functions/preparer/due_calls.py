@@ -6,8 +6,8 @@ from postfach.domain.jobs.job import Status
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
-from postfach.jobs import call_steps
 from postfach.runtime.sweep import Sweep, isolated, one_by_one
+from postfach.services.jobs import call_steps
 from postfach.store.dynamo import due
 from postfach.store.dynamo.due import DueQueue
 from postfach.store.webhooks import calls

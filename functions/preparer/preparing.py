@@ -15,9 +15,9 @@ from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import FailureReason, Priority, Status
 from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import MailJob
-from postfach.jobs import short_waits, transitions
-from postfach.jobs.finalize import Finalizer
 from postfach.runtime.sweep import isolated
+from postfach.services.jobs import short_waits, transitions
+from postfach.services.jobs.finalize import Finalizer
 from postfach.store import Write, events
 from postfach.store.mail import mails
 from postfach.transport.queues import Queues

@@ -9,9 +9,9 @@ from functions.webhook.backlog import Backlog
 from functions.webhook.bodies import Bodies
 from functions.webhook.calling import Caller
 from postfach import topology
-from postfach.file_links import FileLinks
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import one_by_one
+from postfach.services.file_links import FileLinks
 from postfach.store.webhooks import calls
 from postfach.transport import webhook_client
 from postfach.wiring import Wiring

@@ -13,7 +13,7 @@ from postfach.domain.jobs.job import FailureReason
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
 from postfach.domain.webhooks.webhook import Format, Webhook
-from postfach.jobs import call_steps
+from postfach.services.jobs import call_steps
 from postfach.store import events, with_latest
 from postfach.store.webhooks import calls, webhooks
 from postfach.transport import webhook_client

@@ -9,11 +9,11 @@ import pytest
 from botocore import xform_name
 from botocore.session import Session
 
-from postfach.alerts.advice import Alert
-from postfach.alerts.alerter import Alerter
 from postfach.cli import main
 from postfach.domain.alerts import AlertKind
 from postfach.domain.tenancy.scope import Scope
+from postfach.services.alerts.advice import Alert
+from postfach.services.alerts.alerter import Alerter
 from tests.harness.doors import Refused
 from tests.harness.faults import answering, calling
 from tests.harness.template import ROOT, resources, synthesised

@@ -6,12 +6,12 @@ import pytest
 from msgspec.structs import replace
 
 from functions.handler import form_mail
-from postfach import erasure
 from postfach.domain.event import Event, EventState
 from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import Status
 from postfach.domain.mail import mail_jobs
 from postfach.operations.inbox import replies
+from postfach.services import erasure
 from postfach.store import addresses, events
 from postfach.store.dynamo import table
 from postfach.store.mail import mails

@@ -19,7 +19,7 @@ from functions.events_api.resend.drafts import Draft
 from postfach import clock, store
 from postfach.domain import event_lifecycle, ids
 from postfach.domain.event import Event, IdempotencyRecord
-from postfach.runtime.idempotency import once
+from postfach.services.idempotency import once
 from postfach.store import Write, addresses, events, idempotency
 from postfach.store.mail import messages
 from postfach.store.mail.allowances import Kind, start_of_day

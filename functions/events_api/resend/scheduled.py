@@ -14,7 +14,7 @@ from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import FailureReason
 from postfach.domain.mail import application_mail
 from postfach.domain.tenancy.settings import ScopeConfig
-from postfach.jobs import application_jobs
+from postfach.services.jobs import application_jobs
 from postfach.store import addresses, events
 from postfach.store.mail import messages
 from postfach.store.mail.allowances import Kind, end_of_day

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from postfach import store, telemetry
-from postfach.cli import (
+from postfach.cli import output, target
+from postfach.cli.commands import (
     access,
     backups,
     blocks,
@@ -16,13 +17,11 @@ from postfach.cli import (
     domains,
     insight,
     mails,
-    output,
     privacy,
     scopes,
     setup,
     submissions,
     suppressions,
-    target,
     templates,
     translations,
     webhooks,

@@ -26,9 +26,9 @@ from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
 from postfach.domain.webhooks.webhook import Webhook
-from postfach.jobs import application_jobs
 from postfach.operations.backup import restore_merge
 from postfach.operations.backup.backup import FORMAT, Line
+from postfach.services.jobs import application_jobs
 from postfach.store import idempotency, table_scan
 from postfach.store.mail import mails
 from postfach.store.table_scan import Place, RawItem, Row

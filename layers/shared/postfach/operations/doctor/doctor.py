@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 
 from postfach import clock, topology
-from postfach.alerts.alerter import Alerter
-from postfach.alerts.symptom_advice import describe
 from postfach.domain.address import Address
 from postfach.domain.jobs.job import Status
 from postfach.domain.mail.message import Message
@@ -17,6 +15,8 @@ from postfach.operations.doctor import doctor_ses
 from postfach.operations.doctor.findings import Finding, Level, aws_command, finding
 from postfach.operations.mail import trial_mails
 from postfach.operations.templates import leaks
+from postfach.services.alerts.alerter import Alerter
+from postfach.services.alerts.symptom_advice import describe
 from postfach.store.dynamo import due
 from postfach.store.dynamo.due import DueQueue
 from postfach.store.mail import holds, mails

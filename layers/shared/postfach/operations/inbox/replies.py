@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from postfach import clock, intake
+from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.jobs.job import Status
@@ -12,9 +12,10 @@ from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import REPLY
 from postfach.domain.tenancy.actor import Actor, Role
-from postfach.jobs import submission_calls
 from postfach.operations.inbox import submissions, triage
 from postfach.operations.tenancy import scopes
+from postfach.services import intake
+from postfach.services.jobs import submission_calls
 from postfach.store import retry_on_conflict
 from postfach.store.mail import mails, suppressions
 from postfach.store.webhooks import webhooks

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from postfach import clock, erasure
+from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
@@ -16,6 +16,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations.tenancy import scopes
 from postfach.rendering.translations.translator import Translator
+from postfach.services import erasure
 from postfach.store import addresses, events
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from postfach import clock, counting
+from postfach import clock
 from postfach.domain import event_lifecycle
 from postfach.domain.errors import Conflict, Invalid
 from postfach.domain.event import Event, EventState
@@ -14,6 +14,7 @@ from postfach.domain.statistics import Measure
 from postfach.domain.tenancy.actor import Actor
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
+from postfach.services import counting
 from postfach.store import Write, events, retry_on_conflict
 from postfach.store.forms import digests
 from postfach.store.mail import mails

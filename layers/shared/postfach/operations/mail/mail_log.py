@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from postfach import clock, shared_messages
+from postfach import clock
 from postfach.domain import ids
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
@@ -17,6 +17,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations.inbox import submissions
 from postfach.operations.tenancy import scopes
+from postfach.services import shared_messages
 from postfach.store import events
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails, messages

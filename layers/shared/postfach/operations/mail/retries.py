@@ -7,7 +7,7 @@ from enum import Enum
 
 from msgspec.structs import replace
 
-from postfach import clock, counting, intake, migration
+from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict, Invalid, NotFound
 from postfach.domain.event import Event
@@ -19,6 +19,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations.inbox import submissions
 from postfach.operations.mail import mail_log
+from postfach.services import counting, intake, migration
 from postfach.store import accounts, retry_on_conflict
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails, suppressions

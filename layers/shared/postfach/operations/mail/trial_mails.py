@@ -1,6 +1,6 @@
 """Mails that someone sends to see how they arrive. They take the same way as all others."""
 
-from postfach import clock, intake
+from postfach import clock
 from postfach.domain import event_lifecycle
 from postfach.domain.address import Address
 from postfach.domain.event import TrialMail
@@ -9,6 +9,7 @@ from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import TEST
 from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.services import intake
 from postfach.store.mail import mails, messages
 
 

@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Callable
 
-from postfach import clock, erasure
+from postfach import clock
 from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.event import Event
@@ -21,6 +21,7 @@ from postfach.operations.privacy import personal_data
 from postfach.operations.privacy.personal_data import Held, Left
 from postfach.operations.tenancy import scopes
 from postfach.operations.views import View
+from postfach.services import erasure
 from postfach.store import addresses
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import messages, suppressions

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from postfach import clock, erasure
+from postfach import clock
 from postfach.domain.errors import Invalid
 from postfach.domain.tenancy.access import User
 from postfach.domain.tenancy.actor import Actor, Role
@@ -14,6 +14,7 @@ from postfach.domain.values import Value
 from postfach.operations.inbox import blocks, unannounced
 from postfach.operations.mail import pauses
 from postfach.operations.tenancy import scopes, users
+from postfach.services import erasure
 from postfach.store import accounts, events, tallies
 from postfach.store.forms import symptoms
 from postfach.store.mail import suppressions

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from postfach import clock, counting, telemetry
+from postfach import clock, telemetry
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.webhooks import call
+from postfach.services import counting
 from postfach.store import Write, with_latest
 from postfach.store.mail import mails
 from postfach.store.webhooks import calls, webhooks

@@ -3,14 +3,15 @@
 import contextlib
 from datetime import datetime
 
-from postfach import clock, shared_messages
-from postfach.alerts.advice import Alert
-from postfach.alerts.alerter import Alerter
+from postfach import clock
 from postfach.domain.alerts import AlertKind
 from postfach.domain.errors import Conflict
 from postfach.domain.jobs import lifecycle
 from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import MailJob
+from postfach.services import shared_messages
+from postfach.services.alerts.advice import Alert
+from postfach.services.alerts.alerter import Alerter
 from postfach.store.mail import mails, messages
 from postfach.transport.bucket import Bucket
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from postfach import counting
 from postfach.domain.address import Address
 from postfach.domain.event import Event, EventState
 from postfach.domain.statistics import CATEGORY_TAG, Measure, Tally
-from postfach.jobs import application_jobs
+from postfach.services import counting
+from postfach.services.jobs import application_jobs
 from postfach.store import events, format_1
 from postfach.store.mail import mails
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from postfach.cli import arguments, mails, output, target
+from postfach.cli import arguments, output, target
 from postfach.cli.arguments import Id, ScopeText
+from postfach.cli.commands import mails
 from postfach.domain.address import Address
 from postfach.domain.tenancy.access import Ability, ApiKey, User
 from postfach.domain.tenancy.actor import Role

@@ -4,7 +4,7 @@ import contextlib
 
 from msgspec.structs import replace
 
-from postfach import clock, counting, shared_messages, store
+from postfach import clock, store
 from postfach.domain import event_lifecycle
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
@@ -12,7 +12,8 @@ from postfach.domain.event import Event, EventState
 from postfach.domain.mail import mail_jobs, recipients
 from postfach.domain.mail.composition import Composition
 from postfach.domain.people import Account
-from postfach.jobs import application_jobs, transitions
+from postfach.services import counting, shared_messages
+from postfach.services.jobs import application_jobs, transitions
 from postfach.store import accounts, addresses, events, idempotency
 from postfach.store.forms import digests
 from postfach.store.mail import mails, messages

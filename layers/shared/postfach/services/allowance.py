@@ -11,10 +11,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from postfach import clock, telemetry
-from postfach.alerts import form_alerts
 from postfach.domain.alerts import AlertKind
 from postfach.domain.tenancy.scope import Scope
 from postfach.runtime.web import HttpError, Problem
+from postfach.services.alerts import form_alerts
 from postfach.store.dynamo import counters
 
 DAY = timedelta(days=1)

@@ -1,10 +1,10 @@
 """Saves the steps of a call's job. The operator hears of a failing webhook once a day, and not of each call."""
 
 from postfach import clock
-from postfach.alerts import form_alerts
 from postfach.domain.alerts import AlertKind
 from postfach.domain.jobs import lifecycle
 from postfach.domain.webhooks.call import CallJob
+from postfach.services.alerts import form_alerts
 from postfach.store.webhooks import calls
 
 # The fourth attempt comes after 35 minutes.

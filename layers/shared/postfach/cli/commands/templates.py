@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import typer
 from msgspec.structs import asdict
 
-from postfach.cli import arguments, output, remarks, target, template_sync
+from postfach.cli import arguments, output, remarks, target
 from postfach.cli.arguments import ScopeText
+from postfach.cli.commands import template_sync
 from postfach.config_file import text_of
 from postfach.domain.errors import Invalid
 from postfach.domain.mail.templates import Template

@@ -3,13 +3,13 @@
 from functools import partial
 
 from postfach import clock
-from postfach.alerts.advice import Alert
-from postfach.alerts.alerter import Alerter
-from postfach.alerts.symptom_advice import describe
 from postfach.domain.alerts import AlertKind
 from postfach.domain.forms.digests import defused
 from postfach.domain.forms.symptoms import Symptoms, current
 from postfach.domain.tenancy.scope import SYSTEM
+from postfach.services.alerts.advice import Alert
+from postfach.services.alerts.alerter import Alerter
+from postfach.services.alerts.symptom_advice import describe
 from postfach.store import alert_log
 from postfach.store.forms import symptoms
 from postfach.store.tenancy import scope_configs

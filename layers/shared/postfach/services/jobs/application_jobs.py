@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from postfach import clock, counting, store
+from postfach import clock, store
 from postfach.domain import event_lifecycle
 from postfach.domain.event import Event, EventState
 from postfach.domain.jobs import lifecycle
 from postfach.domain.mail import application_mail
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
+from postfach.services import counting
 from postfach.store import Write, events
 from postfach.store.mail import mails
 from postfach.store.tenancy import scope_configs

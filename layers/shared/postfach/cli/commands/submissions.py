@@ -9,7 +9,7 @@ import typer
 from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import Id, Limit, ScopeText, Since
-from postfach.cli.mails import print_mail
+from postfach.cli.commands.mails import print_mail
 from postfach.domain.forms.search import Search
 from postfach.domain.forms.submission import InboxState, Submission
 from postfach.operations import views

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from postfach import clock, topology
-from postfach.alerts.advice import Alert, advice
 from postfach.domain.alerts import AlertKind, AlertLog
 from postfach.domain.errors import Conflict
 from postfach.domain.jobs.lifecycle import TRY_AGAIN
+from postfach.services.alerts.advice import Alert, advice
 from postfach.store import alert_log
 from postfach.topology import Environment
 from postfach.transport.alert_topic import AlertTopic
