@@ -8,7 +8,7 @@ from postfach.domain.errors import NotFound
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
-from postfach.operations.tenancy import scopes
+from postfach.operations import scopes
 from postfach.runtime import web
 from postfach.runtime.web import Response
 

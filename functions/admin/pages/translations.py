@@ -3,8 +3,8 @@
 from functions.admin import word_form
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
+from postfach.operations import scopes
 from postfach.operations.templates import translations
-from postfach.operations.tenancy import scopes
 from postfach.runtime.web import Response
 
 routes = Routes()

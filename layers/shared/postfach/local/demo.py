@@ -9,7 +9,8 @@ from postfach.domain.address import Address
 from postfach.domain.tenancy.access import digest_of
 from postfach.domain.tenancy.actor import OPERATOR, Role
 from postfach.domain.tenancy.scope import SYSTEM
-from postfach.operations.tenancy import api_keys, scopes, users
+from postfach.operations import scopes
+from postfach.operations.tenancy import api_keys, users
 from postfach.store.tenancy import access
 from postfach.transport.user_pool import UserPool
 

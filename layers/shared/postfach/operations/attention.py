@@ -12,8 +12,8 @@ from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.mail.mail_types import NOTIFICATION
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
+from postfach.operations import scopes
 from postfach.operations.mail import mail_log
-from postfach.operations.tenancy import scopes
 from postfach.store.dynamo.listing import Window
 from postfach.store.forms import symptoms as symptom_store
 from postfach.store.mail import suppressions

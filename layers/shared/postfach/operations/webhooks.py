@@ -13,14 +13,14 @@ from postfach.domain import event_lifecycle, ids
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.event import Event, TrialCall
 from postfach.domain.jobs import lifecycle
+from postfach.domain.rules import Rules
 from postfach.domain.tenancy.actor import Actor, Role
-from postfach.domain.tenancy.rules import Rules
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
 from postfach.domain.webhooks.webhook import MAX_PER_TENANT, Format, Topic, Webhook
-from postfach.operations.tenancy import scopes
+from postfach.operations import scopes
 from postfach.store import events
 from postfach.store.tenancy import rules, scope_configs
 from postfach.store.webhooks import calls, webhooks

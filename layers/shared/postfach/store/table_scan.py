@@ -13,8 +13,8 @@ from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.message import Message
 from postfach.domain.mail.templates import Overrides
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, EventSubject
+from postfach.domain.rules import Rules
 from postfach.domain.tenancy.access import ApiKey, Session, User
-from postfach.domain.tenancy.rules import Rules
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Record
 from postfach.domain.webhooks.call import Call, CallJob

@@ -6,8 +6,8 @@ from pathlib import Path
 from postfach.cli import arguments, output, target, template_folder
 from postfach.cli.arguments import DryRun, ScopeText
 from postfach.domain.errors import Invalid
+from postfach.operations import scopes
 from postfach.operations.templates import editing
-from postfach.operations.tenancy import scopes
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.translations.text_rules import BadText
 

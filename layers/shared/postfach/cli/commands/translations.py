@@ -7,8 +7,8 @@ import typer
 from postfach.cli import arguments, output, remarks, target
 from postfach.cli.arguments import ScopeText
 from postfach.domain import language
+from postfach.operations import scopes
 from postfach.operations.templates import translations
-from postfach.operations.tenancy import scopes
 
 app, commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
 app.add_typer(commands, name="translations", help="What the mails and pages say, by language.")

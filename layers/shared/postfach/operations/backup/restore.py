@@ -19,9 +19,9 @@ from postfach.domain.jobs.job import FailureReason, Job
 from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.templates import Overrides
+from postfach.domain.rules import Rules
 from postfach.domain.tenancy.access import ApiKey
 from postfach.domain.tenancy.actor import Actor, Role
-from postfach.domain.tenancy.rules import Rules
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value

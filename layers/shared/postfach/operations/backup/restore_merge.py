@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from postfach.domain.errors import Invalid
 from postfach.domain.mail.templates import Overrides
+from postfach.domain.rules import Rules
 from postfach.domain.tenancy.access import ApiKey, Session, User
-from postfach.domain.tenancy.rules import Rules
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import ScopeConfig, inherit
 from postfach.domain.values import Record

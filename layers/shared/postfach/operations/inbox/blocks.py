@@ -6,10 +6,10 @@ from postfach import clock
 from postfach.domain import ids
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.forms.blocks import MAX_PER_TENANT, Block, BlockKind, spelling
+from postfach.domain.rules import Rules
 from postfach.domain.tenancy.actor import Actor, Role
-from postfach.domain.tenancy.rules import Rules
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations.tenancy import scopes
+from postfach.operations import scopes
 from postfach.store.forms import blocks
 from postfach.store.tenancy import rules
 

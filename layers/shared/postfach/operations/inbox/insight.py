@@ -13,8 +13,8 @@ from postfach.domain.statistics import Measure, week_of
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
+from postfach.operations import scopes
 from postfach.operations.inbox import submissions
-from postfach.operations.tenancy import scopes
 from postfach.store import tallies
 from postfach.store.dynamo.listing import Window
 from postfach.store.tenancy import scope_configs

@@ -12,8 +12,8 @@ from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import REPLY
 from postfach.domain.tenancy.actor import Actor, Role
+from postfach.operations import scopes
 from postfach.operations.inbox import submissions, triage
-from postfach.operations.tenancy import scopes
 from postfach.services import intake
 from postfach.services.jobs import submission_calls
 from postfach.store import retry_on_conflict

@@ -14,7 +14,7 @@ from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
-from postfach.operations.tenancy import scopes
+from postfach.operations import scopes
 from postfach.rendering.translations.translator import Translator
 from postfach.services import erasure
 from postfach.store import addresses, events

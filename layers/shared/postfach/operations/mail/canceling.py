@@ -13,8 +13,8 @@ from postfach.domain.jobs.job import FailureReason, Status
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
+from postfach.operations import scopes
 from postfach.operations.mail import mail_log
-from postfach.operations.tenancy import scopes
 from postfach.services.jobs import application_jobs
 from postfach.store import events
 from postfach.store.mail import allowances, mails

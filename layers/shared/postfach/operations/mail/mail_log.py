@@ -15,8 +15,8 @@ from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
+from postfach.operations import scopes
 from postfach.operations.inbox import submissions
-from postfach.operations.tenancy import scopes
 from postfach.services import shared_messages
 from postfach.store import events
 from postfach.store.dynamo.listing import Window

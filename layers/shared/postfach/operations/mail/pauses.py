@@ -3,7 +3,7 @@
 from postfach import clock
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.operations.tenancy import scopes
+from postfach.operations import scopes
 from postfach.store.mail import holds, reputations
 
 

@@ -10,7 +10,7 @@ from postfach.domain.people import Suppression
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Value
-from postfach.operations.tenancy import scopes
+from postfach.operations import scopes
 from postfach.store.mail import mails, suppressions
 from postfach.transport.ses_account import SesAccount
 

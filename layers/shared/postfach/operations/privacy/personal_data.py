@@ -14,9 +14,9 @@ from postfach.domain.people import Account, Suppression
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
+from postfach.operations import scopes
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
-from postfach.operations.tenancy import scopes
 from postfach.services.jobs import application_jobs
 from postfach.store import accounts, addresses
 from postfach.store.dynamo.listing import Window

@@ -14,12 +14,11 @@ from postfach.domain.mail.message import Attachment
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import plain
-from postfach.operations import views
+from postfach.operations import scopes, views
 from postfach.operations.inbox import blocks, submissions
 from postfach.operations.mail import mail_log
 from postfach.operations.privacy import personal_data
 from postfach.operations.privacy.personal_data import Held, Left
-from postfach.operations.tenancy import scopes
 from postfach.operations.views import View
 from postfach.services import erasure
 from postfach.store import addresses

@@ -14,8 +14,8 @@ from postfach.domain.mail.templates import Head, Overrides, RenderContext, Templ
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import NAME, Scope
 from postfach.domain.values import Value
+from postfach.operations import scopes
 from postfach.operations.templates import leaks
-from postfach.operations.tenancy import scopes
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.translations import text_rules
 from postfach.rendering.translations.text_rules import BadText

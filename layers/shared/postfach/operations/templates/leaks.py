@@ -12,7 +12,7 @@ from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.mail.templates import RenderContext, Template, Version
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations.tenancy import scopes
+from postfach.operations import scopes
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES
 from postfach.rendering.validation import trial

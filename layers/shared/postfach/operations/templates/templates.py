@@ -15,10 +15,10 @@ from postfach.domain.mail.templates import BUILT_IN_LEVEL, Fallback, Head, Rende
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
+from postfach.operations import scopes
 from postfach.operations.mail import trial_mails
 from postfach.operations.templates import editing
 from postfach.operations.templates.editing import Change, Outdated
-from postfach.operations.tenancy import scopes
 from postfach.rendering import lookup
 from postfach.rendering.renderer import Rendered
 from postfach.rendering.validation import trial

@@ -4,9 +4,9 @@ from postfach.domain import language
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
+from postfach.operations import scopes
 from postfach.operations.templates import editing
 from postfach.operations.templates.editing import Change, Outdated
-from postfach.operations.tenancy import scopes
 from postfach.rendering.translations import text_rules
 from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES, Translation, Translator, built_in
 from postfach.rendering.validation import usage

@@ -6,9 +6,9 @@ from postfach.domain.mail.mail_types import NOTIFICATION
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
+from postfach.operations import scopes
 from postfach.operations.templates import editing, templates
 from postfach.operations.templates.editing import Change
-from postfach.operations.tenancy import scopes
 from postfach.rendering import lookup, pages
 from postfach.rendering.renderer import Rendered
 from postfach.rendering.translations import text_rules

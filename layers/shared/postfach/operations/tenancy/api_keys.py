@@ -9,7 +9,7 @@ from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.tenancy.access import Ability, ApiKey, digest_of
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations.tenancy import scopes
+from postfach.operations import scopes
 from postfach.store.tenancy import access
 
 

@@ -11,9 +11,10 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig, inherit
 from postfach.domain.values import Value
+from postfach.operations import scopes
 from postfach.operations.inbox import blocks, unannounced
 from postfach.operations.mail import pauses
-from postfach.operations.tenancy import scopes, users
+from postfach.operations.tenancy import users
 from postfach.services import erasure
 from postfach.store import accounts, events, tallies
 from postfach.store.forms import symptoms

@@ -7,7 +7,7 @@ from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.tenancy.access import User
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations.tenancy import scopes
+from postfach.operations import scopes
 from postfach.store.tenancy import access
 from postfach.transport.user_pool import UserPool
 

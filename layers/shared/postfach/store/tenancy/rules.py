@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from postfach.domain.tenancy.rules import Rules
+from postfach.domain.rules import Rules
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.store.dynamo import table
 from postfach.store.dynamo.conflicts import retry_on_conflict

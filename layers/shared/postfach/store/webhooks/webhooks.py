@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from postfach.domain.tenancy.rules import Rules
+from postfach.domain.rules import Rules
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks.webhook import Webhook
 from postfach.store.tenancy import rules
