@@ -15,7 +15,7 @@ from tests.harness.example import OWNER, VISITOR
 from tests.harness.faults import Crash, calling
 from tests.store.old_tables import put_items, within
 
-TABLE = json.loads((Path(__file__).parents[1] / "flows" / "backups" / "format-1-table.json").read_text())
+TABLE = json.loads((Path(__file__).parents[1] / "fixtures" / "format-1-table.json").read_text())
 EVENTS = TABLE["events"]
 
 

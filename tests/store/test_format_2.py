@@ -14,7 +14,7 @@ from postfach.store import events
 from tests.harness.deployment import Deployment
 from tests.store.old_tables import put_items, within
 
-FIXTURES = Path(__file__).parents[1] / "flows" / "backups"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 TABLE = json.loads((FIXTURES / "format-2-table.json").read_text())
 EVENTS = TABLE["events"]
 DAY = 24 * 3600

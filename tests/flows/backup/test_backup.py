@@ -10,7 +10,7 @@ from tests.harness.example import OWNER, VISITOR
 from tests.harness.faults import UNREACHABLE, Crash, answering, calling
 from tests.harness.messages import MULTIPART, multipart
 
-FIXTURES = Path(__file__).parent / "backups"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 def contents(postfach):
