@@ -19,8 +19,8 @@ from functions.admin.pages import (
     spam,
     submission,
     templates,
+    text_editor,
     translations,
-    words,
 )
 from functions.admin.routes import Routes, for_powertools
 from postfach import store, telemetry
@@ -48,7 +48,7 @@ for page in (
     mail_log,
     spam,
     templates,
-    words,
+    text_editor,
     editor,
     translations,
     privacy,

@@ -6,18 +6,18 @@ from datetime import timedelta
 from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Forbidden
-from postfach.domain.tenancy.access import Session, User, digest_of
+from postfach.domain.tenancy.access import Session, User, hash_of
 from postfach.store.tenancy import access
 
 LIFETIME = timedelta(hours=12)
 
 
 def begin(subject: str, email: str) -> str:
-    user = access.user(Address(email).digest)
+    user = access.user(Address(email).hash)
     if not user or user.subject != subject:
         raise Forbidden
     token = secrets.token_urlsafe(32)
-    access.save_session(token, Session(user.email.digest, subject, clock.now() + LIFETIME))
+    access.save_session(token, Session(user.email.hash, subject, clock.now() + LIFETIME))
     return token
 
 
@@ -34,4 +34,4 @@ def end(token: str) -> None:
 
 
 def csrf_token(token: str) -> str:
-    return digest_of(f"csrf {token}")
+    return hash_of(f"csrf {token}")

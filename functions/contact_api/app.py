@@ -6,7 +6,7 @@ import re
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from msgspec.structs import replace
 
-from functions.contact_api import body, captcha, grants, network, refusals, rules, script_bundle
+from functions.contact_api import body, captcha, checks, grants, network, refusals, script_bundle
 from functions.contact_api.admission import Admission
 from functions.contact_api.forms import Form, Forms
 from functions.contact_api.post import Post
@@ -62,7 +62,7 @@ def _route(wiring: Wiring, request: Request, responder: Responder) -> Response:
         case "/challenge":
             return responder.json(captcha.challenge(wiring.secrets, form.config.scope))
         case "/settings":
-            allowed = rules.allows(form.config.settings, responder.origin, wiring.environment.url)
+            allowed = checks.allows(form.config.settings, responder.origin, wiring.environment.url)
             return script_bundle.settings(responder.texts(script_bundle.KEYS), allowed)
         case "/thanks":
             return responder.thanks()
@@ -80,10 +80,10 @@ def _download(wiring: Wiring, link: str, responder: Responder) -> Response:
 
 
 def _checked(wiring: Wiring, form: Form, request: Request, responder: Responder) -> tuple[Post, Address | None]:
-    if not rules.allows(form.config.settings, responder.origin, wiring.environment.url):
+    if not checks.allows(form.config.settings, responder.origin, wiring.environment.url):
         with contextlib.suppress(HttpError):
             _keep_text(wiring, form, request, responder)
-        raise rules.wrong_origin(responder.origin)
+        raise checks.wrong_origin(responder.origin)
     return _read(form, request, responder)
 
 
@@ -96,9 +96,9 @@ def _keep_text(wiring: Wiring, form: Form, request: Request, responder: Responde
 
 
 def _read(form: Form, request: Request, responder: Responder) -> tuple[Post, Address | None]:
-    rules.check_open(form.config.settings)
+    checks.check_open(form.config.settings)
     responder.post = posted = body.read(request).with_honeypot(form.config.settings.honeypot_field)
-    return posted, rules.check_post(form.config.settings, posted)
+    return posted, checks.check_post(form.config.settings, posted)
 
 
 def _grant(wiring: Wiring, form: Form, request: Request, responder: Responder) -> Response:

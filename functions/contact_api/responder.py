@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
-from functions.contact_api import body, rules
+from functions.contact_api import body, checks
 from functions.contact_api.caller import Caller, caller_of
 from functions.contact_api.forms import Form
 from functions.contact_api.next_page import NextPage
@@ -99,7 +99,7 @@ class Responder:
         return Response(204, None, "", self._cors() | allowed)
 
     def _cors(self) -> dict[str, str]:
-        if not self.origin or not rules.allows(self.config.settings, self.origin, self._own_url):
+        if not self.origin or not checks.allows(self.config.settings, self.origin, self._own_url):
             return {"Vary": "Origin"}
         return {
             "Vary": "Origin",

@@ -49,12 +49,12 @@ def _only(values: list[str]) -> Address:
 
 def _guess(settings: Settings, fields: Fields) -> Address | None:
     """A wrong guess gives a person someone else's enquiry, so two candidates give none."""
-    staff = {address.digest for address in settings.staff}
+    staff = {address.hash for address in settings.staff}
     typed = [(name, value) for name, value in fields if "@" in value and field_names.is_typed_by_visitor(name)]
     for candidates in ([pair for pair in typed if field_names.says_address(pair[0])], typed):
-        found = (address for address in _addresses(candidates) if address.digest not in staff)
+        found = (address for address in _addresses(candidates) if address.hash not in staff)
         if first := next(found, None):
-            return first if all(other.digest == first.digest for other in found) else None
+            return first if all(other.hash == first.hash for other in found) else None
     return None
 
 

@@ -88,6 +88,6 @@ def _recipient(site: Scope, request: EventRequest) -> _Recipient:
     if known and request.type != mail_types.ACCOUNT_UPDATED:
         return _Recipient(email, locale, [], account=AccountState(known.id, known.primary))
     capitals = tuple(at for at, letter in enumerate(email) if letter.isupper())
-    account = Account(site, request.account, email.digest, locale, capitals).replacing(known)
-    left = known.primary if known and known.primary != email.digest else None
+    account = Account(site, request.account, email.hash, locale, capitals).replacing(known)
+    left = known.primary if known and known.primary != email.hash else None
     return _Recipient(email, locale, accounts.put(account, known), left, AccountState(account.id, account.primary))

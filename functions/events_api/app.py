@@ -104,5 +104,5 @@ def _mail(job: MailJob) -> schema.MailStatus:
 
 def _accounts(site: Scope, email: str) -> Response:
     # No address holds a blank, so this one was a plus sign that nobody encoded.
-    relations = addresses.accounts(site, event_request.address(email.strip().replace(" ", "+")).digest)
+    relations = addresses.accounts(site, event_request.address(email.strip().replace(" ", "+")).hash)
     return web.json_response(200, schema.Accounts([relation.account for relation in relations]))

@@ -4,7 +4,7 @@ import hmac
 from functools import cached_property
 from typing import NamedTuple
 
-from postfach.domain.tenancy.access import Ability, ApiKey, digest_of
+from postfach.domain.tenancy.access import Ability, ApiKey, hash_of
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime import web
@@ -28,7 +28,7 @@ class Credentials:
     def key(self) -> ApiKey | None:
         """The key that the request proves to have, even if it is revoked."""
         key = access.api_key(self._token.removeprefix("pf_").partition("_")[0][:40]) if self._token else None
-        return key if key and hmac.compare_digest(key.digest, digest_of(self._token)) else None
+        return key if key and hmac.compare_digest(key.hash, hash_of(self._token)) else None
 
     def site(self, to: Ability = Ability.SEND) -> Scope:
         return self._allowed(to).site

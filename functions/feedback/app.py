@@ -43,13 +43,13 @@ def _suppression(job: MailJob, report: DeliveryReport) -> list[Write]:
     mail = job.payload
     # After a person's retry, the report may be about an earlier round and another address.
     recipient = mail.to if job.round == report.round else report.recipient
-    if not (report.suppresses and report.delivery and recipient and recipients.find(job, recipient.digest)):
+    if not (report.suppresses and report.delivery and recipient and recipients.find(job, recipient.hash)):
         return []
     # The try without files shows whether the address is bad.
     if report.may_blame_files and (mail.may_go_without_files or (mail.files_refused and report.round < job.round)):
         return []
     only_digests = report.delivery is Delivery.COMPLAINED and mail.type.is_digest
-    if only_digests and suppressions.get(job.scope, recipient.digest):
+    if only_digests and suppressions.get(job.scope, recipient.hash):
         return []
-    entry = Suppression(job.scope.tenant, recipient.digest, report.delivery, clock.now(), job.id, only_digests)
+    entry = Suppression(job.scope.tenant, recipient.hash, report.delivery, clock.now(), job.id, only_digests)
     return [suppressions.put(entry)]

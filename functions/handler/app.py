@@ -7,7 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from functions.handler.handling import Handler
 from postfach import telemetry
 from postfach.runtime.entry import Payload, entry
-from postfach.runtime.pause import Pause
+from postfach.runtime.interval import Interval
 from postfach.runtime.sweep import Sweep, is_stream, isolated, one_by_one
 from postfach.services import migration
 from postfach.services.alerts import symptom_alert
@@ -29,11 +29,11 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     telemetry.measure(Metric.HANDLER_RUNS)
     with isolated(None):
         symptom_alert.send_if_due(alerter)
-    pause = wiring.once(_migration_pause)
-    if has_spare_time and pause.is_over() and sweep.through(migration.waiting(), one_by_one(migration.migrate)):
-        pause.begin()
+    interval = wiring.once(_migration_interval)
+    if has_spare_time and interval.is_over() and sweep.through(migration.waiting(), one_by_one(migration.migrate)):
+        interval.begin()
 
 
-def _migration_pause(_: Wiring) -> Pause:
+def _migration_interval(_: Wiring) -> Interval:
     """Once it is done, only a restore can bring it more work."""
-    return Pause(timedelta(hours=1))
+    return Interval(timedelta(hours=1))

@@ -45,14 +45,13 @@ def plan(
 
 
 def plan_digest(event: Event, digest: Digest, settings: Settings, now: datetime) -> Plan:
-    general = {to.digest for to in settings.notify}
+    general = {to.hash for to in settings.notify}
     readers = set[str]().union(*(routed or general for _, routed in digest_store.entries(event.id, settings)))
-    staff = [to for to in settings.staff if to.digest in readers]
+    staff = [to for to in settings.staff if to.hash in readers]
     period = {"since": digest.since.isoformat(), "until": digest.until.isoformat()}
     data = period | {"limit": settings.notifications_per_hour}
     jobs = [
-        _to_staff(to, event, digest.template, settings, now, **data, only_routed=to.digest not in general)
-        for to in staff
+        _to_staff(to, event, digest.template, settings, now, **data, only_routed=to.hash not in general) for to in staff
     ]
     if digest.template == SPAM_DIGEST.name:
         # Someone who wants no spam digest should not cost the operator an alert each morning.
@@ -71,7 +70,7 @@ def _withhold(kind: MailType, event: Event, submission: Submission, config: Scop
     an_hour_earlier = digests.digest_id(SUMMARY, event.scope, digest.created_at - digests.HOUR)
     if events.ensure(digest) and kind is SUMMARY and events.get(an_hour_earlier):
         form_alerts.raise_once_a_day(AlertKind.FLOOD, event.scope, now)
-    routed_to = tuple(to.digest for to in config.settings.routed(submission.fields))
+    routed_to = tuple(to.hash for to in config.settings.routed(submission.fields))
     # Those that are only counted rank as one network, so that they crowd nobody off the list.
     network = "" if submission.is_known_spam else submission.ip_hash
     entry = digest_store.put_entry(digest, DigestEntry(event.id, network, routed_to))

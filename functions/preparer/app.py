@@ -17,7 +17,7 @@ from postfach.domain.jobs.job import Priority
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks.call import is_call
 from postfach.runtime.entry import Payload, entry
-from postfach.runtime.pause import Pause
+from postfach.runtime.interval import Interval
 from postfach.runtime.sweep import Sweep, is_stream, isolated, one_by_one
 from postfach.services.alerts.alerter import Alerter
 from postfach.services.file_links import FileLinks
@@ -43,14 +43,14 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     sweep.queue(DueQueue.SEND, partial(capacity.is_left, Priority.NORMAL))
     with isolated(None):
         sweep.through(scheduled_jobs.promote(wiring.once(_bursts)), preparer.prepare_due)
-    held_jobs.tend(sweep, preparer, capacity)
+    held_jobs.probe_and_release(sweep, preparer, capacity)
     sweep.queue(DueQueue.BULK_SEND, partial(capacity.is_left, Priority.BULK))
     due_calls.wake_tenants(sweep, wiring.queues)
     # Last, as it may take the rest of the minute.
     sweep.queue(DueQueue.BULK_MAIL)
-    if (pause := wiring.once(_measuring_pause)).is_over():
+    if (interval := wiring.once(_measuring_interval)).is_over():
         telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, DueQueue)))
-        pause.begin()
+        interval.begin()
     telemetry.measure(Metric.PREPARER_RUNS)
 
 
@@ -60,9 +60,9 @@ def _take_new(preparer: Preparer, queues: Queues, job_ids: list[str]) -> None:
     one_by_one(partial(due_calls.enqueue_new, queues))([*filter(is_call, job_ids)])
 
 
-def _measuring_pause(_: Wiring) -> Pause:
+def _measuring_interval(_: Wiring) -> Interval:
     """The alarm needs one value in five minutes."""
-    return Pause(timedelta(minutes=3))
+    return Interval(timedelta(minutes=3))
 
 
 def _bursts(_: Wiring) -> Mapping[Scope, Burst]:

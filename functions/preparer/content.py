@@ -119,7 +119,7 @@ def _body(mail: Mail, rendered: Rendered, submission: Submission | None, reply_t
 
 
 def _reply_to(mail: Mail, submission: Submission | None, settings: Settings, shared_sender: Address) -> Mailbox | None:
-    has_own_sender = (settings.sender or shared_sender).digest != shared_sender.digest
+    has_own_sender = (settings.sender or shared_sender).hash != shared_sender.hash
     staff = settings.recipients(submission.fields) if submission else []
     match mail.type.reply_to:
         case ReplyTo.VISITOR if submission and submission.email:

@@ -57,11 +57,9 @@ def of(job: MailJob, settings: Settings, own_url: str) -> dict[str, Any]:
 
 def _entries_for(job: MailJob, settings: Settings) -> Iterator[tuple[DigestEntry, bool]]:
     """A reader's posts, each with whether it may be listed. Whoever a digest is sent on to stands in for its reader."""
-    reader = recipients.of_attempt(job, job.attempts[0]).digest if job.attempts else job.payload.to.digest
-    has_left = reader not in {to.digest for to in settings.staff}
-    is_general = (
-        not job.payload.data.get("only_routed") if has_left else reader in {to.digest for to in settings.notify}
-    )
+    reader = recipients.of_attempt(job, job.attempts[0]).hash if job.attempts else job.payload.to.hash
+    has_left = reader not in {to.hash for to in settings.staff}
+    is_general = not job.payload.data.get("only_routed") if has_left else reader in {to.hash for to in settings.notify}
     for entry, routed in digest_store.entries(job.event, settings):
         if reader in (entry.routed_to if has_left else routed):
             yield entry, True

@@ -17,7 +17,7 @@ from postfach.store.mail import holds, mails
 _DROPPED_AFTER = timedelta(minutes=10)
 
 
-def tend(sweep: Sweep, preparer: Preparer, capacity: QueueCapacity) -> None:
+def probe_and_release(sweep: Sweep, preparer: Preparer, capacity: QueueCapacity) -> None:
     known = holds.get()
     for pause in known.pauses:
         with isolated(None):

@@ -22,7 +22,7 @@ def of(reply: MailJob, sender: Address, region: str) -> Thread:
     theirs = [
         job
         for job in mails.of_event(reply.event)
-        if job.id != reply.id and not job.payload.type.for_staff and job.payload.to.digest == reply.payload.to.digest
+        if job.id != reply.id and not job.payload.type.for_staff and job.payload.to.hash == reply.payload.to.hash
     ]
     arrived = sorted(
         (job for job in theirs if job.sent_at and not job.payload.undelivered),

@@ -90,7 +90,7 @@ def test_the_simulation_notices_faults_in_what_people_do(postfach, monkeypatch):
     monkeypatch.setattr(replies, "intake", SimpleNamespace(store_related=store_mail_alone))
     monkeypatch.setattr(addresses, "Delete", delete)
     monkeypatch.setattr(erasure, "mark", mark)
-    monkeypatch.setattr(Event, "is_about", lambda event, address: address.digest in event.subjects)
+    monkeypatch.setattr(Event, "is_about", lambda event, address: address.hash in event.address_hashes)
     monkeypatch.setattr(erasure, "_leave_composition", lambda bucket, event, _: erasure.erase(bucket, event))
     monkeypatch.setattr(form_mail, "plan_digest", lambda *_: [])
     broken, _ = simulate(postfach, seed=1, count=4)

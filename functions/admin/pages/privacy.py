@@ -33,15 +33,15 @@ def look_up(request: AdminRequest, left: Left | None = None, **shown: str) -> Re
         address = Address.parse(request.field("email"))
     except Invalid:
         return request.page("privacy", 422, error=request.t("error.address"))
-    held = personal_data.held(request.actor, request.scope, address)
+    stored = personal_data.find(request.actor, request.scope, address)
     left = left or personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
     return request.page(
         "privacy",
         200,
         address=address,
-        held=held,
+        stored=stored,
         left=left,
-        files_fit=_files_fit(request, held, address),
+        files_fit=_files_fit(request, stored, address),
         now=clock.now(),
         **shown,
     )
@@ -50,7 +50,7 @@ def look_up(request: AdminRequest, left: Left | None = None, **shown: str) -> Re
 @routes.post("/privacy/export")
 def export(request: AdminRequest) -> Response:
     address = Address.parse(request.field("email"))
-    with_files = _files_fit(request, personal_data.held(request.actor, request.scope, address), address)
+    with_files = _files_fit(request, personal_data.find(request.actor, request.scope, address), address)
     left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
     content = privacy.as_file(privacy.export(request.actor, request.bucket, request.scope, address, left, with_files))
     if len(content) > _MAX_BYTES:
@@ -67,5 +67,5 @@ def erase(request: AdminRequest) -> Response:
     return look_up(request, left, success=request.t("done.erased"))
 
 
-def _files_fit(request: AdminRequest, held: personal_data.Held, address: Address) -> bool:
-    return privacy.file_bytes(request.bucket, held, address) <= _MAX_FILE_BYTES
+def _files_fit(request: AdminRequest, stored: personal_data.PersonalData, address: Address) -> bool:
+    return privacy.file_bytes(request.bucket, stored, address) <= _MAX_FILE_BYTES

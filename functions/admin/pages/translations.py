@@ -1,6 +1,6 @@
 """All texts of a language."""
 
-from functions.admin import word_form
+from functions.admin import translation_form
 from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach.operations import scopes
@@ -13,14 +13,14 @@ routes = Routes()
 @routes.get("/translations")
 def table(request: AdminRequest, status: int = 200, refused: str = "", error: str = "") -> Response:
     context = scopes.whole_context(request.actor, request.scope)
-    tag, wanted = word_form.chosen_language(request, context), request.query("q").casefold().strip()
+    tag, wanted = translation_form.chosen_language(request, context), request.query("q").casefold().strip()
     found = translations.in_force(request.actor, request.scope, tag)
     shown = set(request.field_names("text:"))
     keys = [one.key for one in found if wanted in f"{one.key} {one.text}".casefold() or one.key in shown]
     return request.page(
         "translations",
         status,
-        rows=word_form.rows(request, context, tag, keys),
+        rows=translation_form.rows(request, context, tag, keys),
         unused=translations.unused(context, keys),
         tag=tag,
         languages=list(dict.fromkeys([*translations.languages(request.actor, request.scope), tag])),
@@ -32,12 +32,19 @@ def table(request: AdminRequest, status: int = 200, refused: str = "", error: st
 @routes.post("/translations")
 def save(request: AdminRequest) -> Response:
     context = scopes.whole_context(request.actor, request.scope)
-    tag, key, text = word_form.chosen_language(request, context), request.field("key").strip(), request.field("text")
+    tag, key, text = (
+        translation_form.chosen_language(request, context),
+        request.field("key").strip(),
+        request.field("text"),
+    )
     added = {key: text.strip()} if key or text else {}
-    if word_form.differs(context.levels[0].translations.get(tag, {}).get(key), key, text.strip()):
+    if translation_form.differs(context.levels[0].translations.get(tag, {}).get(key), key, text.strip()):
         return table(request, 409, key, request.t("error.text_exists"))
-    if refusal := word_form.save(request, tag, added):
+    if refusal := translation_form.save(request, tag, added):
         return table(request, *refusal)
-    hidden = translations.hidden_in(request.actor, request.scope, tag).keys() & {*word_form.changes(request), *added}
+    hidden = translations.hidden_in(request.actor, request.scope, tag).keys() & {
+        *translation_form.changes(request),
+        *added,
+    }
     message = "saved_unused" if translations.unused(context, [*added]) else "saved_partly" if hidden else "saved"
     return request.done("translations", message, language=tag, q=request.query("q"))

@@ -86,7 +86,7 @@ class Admission:
                 self._bucket.put(event.id, number, content)
             yield events.uploads_arrived(event.id)
         yield from (events.put(event), messages.put_shared(event, draft.message))
-        yield from (addresses.relate_event(event, digest) for digest in event.subjects)
+        yield from (addresses.relate_event(event, address_hash) for address_hash in event.address_hashes)
 
     def _event(self, mail_id: str, draft: Draft) -> Event:
         now, composed = clock.now(), draft.composition
@@ -94,7 +94,7 @@ class Admission:
             event_lifecycle.receive(self._config, replace(composed, scheduled_at=None), ids.time_of(mail_id)),
             id=mail_id,
             key=self._key,
-            subjects=tuple(address.digest for address in composed.people),
+            address_hashes=tuple(address.hash for address in composed.people),
             bulk=self._allowance.burst.add(len(composed.recipients), now),
         )
         if composed.scheduled_at and composed.scheduled_at > now:

@@ -88,8 +88,8 @@ class Drafts:
                 return None
             raise invalid("Missing `from` field.", "missing_required_field")
         (sender,), settings = fields.mailboxes("from", sent.sender), self._config.settings
-        if sender.address.digest == self._shared_sender.digest:
-            if sent.template and (settings.sender or self._shared_sender).digest == sender.address.digest:
+        if sender.address.hash == self._shared_sender.hash:
+            if sent.template and (settings.sender or self._shared_sender).hash == sender.address.hash:
                 return None
         elif settings.allows_sender(sender.address):
             return sender

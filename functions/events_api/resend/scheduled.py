@@ -33,7 +33,9 @@ def move(config: ScopeConfig, mail_id: str, at: datetime, allowance: Allowance) 
     is_same_day = end_of_day(at) == end_of_day(event.starts_at)
     with contextlib.nullcontext() if is_same_day else allowance.spending(config, Kind.MAILS, waiting, at):
         # The relations expire with the mail too, and do not fit into one transaction with its jobs.
-        related = events.save(event, *(addresses.relate_event(moved, digest) for digest in moved.subjects))
+        related = events.save(
+            event, *(addresses.relate_event(moved, address_hash) for address_hash in moved.address_hashes)
+        )
         application_jobs.save(event, moved.replacing(related), jobs, messages.put_shared(moved, content))
     if not is_same_day:
         allowance.give_back(config, waiting, event.starts_at)

@@ -56,7 +56,7 @@ def test_the_cause_is_in_the_editors_language(postfach):
 
 
 def test_a_stored_slip_keeps_rendering_and_blocks_no_other_change(postfach, set_template):
-    with mock.patch("postfach.rendering.validation.slips.check"):
+    with mock.patch("postfach.rendering.validation.mistakes.check"):
         set_template("acme", "password_changed", "<p>Hello {name}</p>")
     postfach.cli("templates", "set", "acme", "password_changed", "--subject", "New")
     postfach.send("password.changed")

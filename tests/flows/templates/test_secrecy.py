@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from postfach.operations.templates import leaks
-from postfach.rendering.validation import slips
+from postfach.rendering.validation import mistakes
 from tests.harness.admin import Person
 from tests.harness.doors import Refused
 from tests.harness.example import ORIGIN, VISITOR
@@ -77,9 +77,9 @@ def code_mail(postfach, code="482913"):
 @pytest.mark.slow
 def test_a_template_that_could_leak_a_code_is_refused_and_a_stored_one_is_not_used(postfach, set_template):
     for leak in LEAKS:
-        with pytest.raises(Refused, match="could reach a host"), mock.patch.object(slips, "check"):
+        with pytest.raises(Refused, match="could reach a host"), mock.patch.object(mistakes, "check"):
             set_template("acme", "two_factor_code", "<p>{{ code }}</p>" + leak)
-        with unchecked(), mock.patch.object(slips, "check"):
+        with unchecked(), mock.patch.object(mistakes, "check"):
             set_template("acme", "two_factor_code", "<p>{{ code }}</p>" + leak)
         for code in ("482913", "999999"):
             mail = code_mail(postfach, code)

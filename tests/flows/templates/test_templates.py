@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from postfach.domain.tenancy.scope import Scope
-from postfach.rendering.validation import slips
+from postfach.rendering.validation import mistakes
 from postfach.store.tenancy import overrides
 from tests.harness.admin import Person
 from tests.harness.doors import Refused
@@ -188,7 +188,7 @@ def test_a_custom_template_that_is_gone_by_sending_time_fails_visibly(postfach, 
     ids=["nested selectors", "an unclosed element", "tags that never end"],
 )
 def test_html_that_would_tie_up_a_parser_is_sent_as_it_is(postfach, set_template, html):
-    with mock.patch.object(slips, "check"):
+    with mock.patch.object(mistakes, "check"):
         set_template("acme", "two_factor_code", "<p>{{ code }}</p>" + html)
     mail = next_mail(postfach, *CODE)
     assert (mail.subject, mail.text[:6], "<p>482913</p>" in mail.html) == ("Subject", "482913", True)

@@ -47,7 +47,7 @@ class Address(str):
         return re.compile(rf"(?<![a-z0-9_+-])(?<![a-z0-9]\.){spelt}(?![.-]?[a-z0-9])", re.IGNORECASE)
 
     @property
-    def digest(self) -> str:
+    def hash(self) -> str:
         """What an address is looked up by, in any letter case."""
         return hashlib.sha256(self.lower().encode()).hexdigest()
 

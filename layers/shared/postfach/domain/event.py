@@ -26,7 +26,7 @@ class EventState(StrEnum):
 
 
 class AccountState(Value):
-    """An event's account, and the digest of the address that it had then. What 0.1.0 stored knows neither."""
+    """An event's account, and the hash of the address that it had then. What 0.1.0 stored knows neither."""
 
     id: str | None
     primary: str | None
@@ -45,7 +45,7 @@ class AccountEvent(Value, tag="account", tag_field="kind"):
     data: dict[str, Any] = field(default_factory=dict)
     # These move to the mail in the transaction that creates it. If the event fails, only their names stay.
     secrets: dict[str, Any] = field(default_factory=dict)
-    # The digest of an address that the account left, to be deleted unless something else holds it.
+    # The hash of an address that the account left, to be deleted unless something else holds it.
     former_address: str | None = None
 
 
@@ -94,8 +94,8 @@ class Event(Record):
     idempotency_record: str | None = None
     # The id of the API key with which an application sent it.
     key: str | None = None
-    # The digests of the addresses that are related to it: its own, and those that one of its mails was sent on to.
-    subjects: tuple[str, ...] = ()
+    # The hashes of the addresses that are related to it: its own, and those that one of its mails was sent on to.
+    address_hashes: tuple[str, ...] = field(default=(), name="subjects")
 
     @property
     def created_at(self) -> datetime:
@@ -162,7 +162,7 @@ class Event(Record):
 
     def is_about(self, address: Address) -> bool:
         people = self.composition.people if self.composition else [self.email]
-        return any(person and person.digest == address.digest for person in people)
+        return any(person and person.hash == address.hash for person in people)
 
     def is_readable(self, now: datetime) -> bool:
         return self.state is not EventState.ERASING and now < self.expires_at

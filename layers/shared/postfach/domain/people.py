@@ -38,7 +38,7 @@ class Account(Record):
 
     site: Scope
     id: str
-    # The digest at the other end of its `account_primary` relation.
+    # The hash at the other end of its `account_primary` relation.
     primary: str
     locale: str | None = None
     # Where its spelling of that address has capitals.
@@ -48,13 +48,13 @@ class Account(Record):
         return Address("".join(letter.upper() if at in self.capitals else letter for at, letter in enumerate(address)))
 
 
-class Suppression(Record):
+class Suppression(Record, rename={"hash": "digest"}):
     """Outlives the mail that caused it. Only that mail holds the address in readable form."""
 
     VERSION = 2
 
     tenant: Scope
-    digest: str
+    hash: str
     cause: Delivery
     since: datetime
     mail: str

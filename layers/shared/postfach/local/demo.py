@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from postfach.domain.address import Address
-from postfach.domain.tenancy.access import digest_of
+from postfach.domain.tenancy.access import hash_of
 from postfach.domain.tenancy.actor import OPERATOR, Role
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations import scopes
@@ -42,8 +42,8 @@ def curl_lines(url: str, folder: Path) -> list[str]:
     if not site:
         return []
     kept = folder / "demo-key"
-    valid = {key.digest for key in access.api_keys() if key.site == site.scope and not key.revoked_at}
-    if not kept.exists() or digest_of(kept.read_text()) not in valid:
+    valid = {key.hash for key in access.api_keys() if key.site == site.scope and not key.revoked_at}
+    if not kept.exists() or hash_of(kept.read_text()) not in valid:
         kept.write_text(api_keys.create(OPERATOR, site.scope)[1])
     event = {"type": "login.code_issued", "account": "u-17", "email": "ada@example.org", "data": {"code": "314159"}}
     sender = next((f"billing@{domain}" for domain in site.settings.sender_domains), site.settings.sender)

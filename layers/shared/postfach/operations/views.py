@@ -39,7 +39,7 @@ def submission(event: Event, posted: Submission) -> View:
 def event(other: Event, person: Address, with_data: bool) -> View:
     view = _picked(other, "id", "scope", "created_at", "expires_at", "email")
     if composed := other.composition:
-        named = (one for one in composed.mailboxes if one.address.digest == person.digest)
+        named = (one for one in composed.mailboxes if one.address.hash == person.hash)
         data = {"name": next((one.name for one in named), "")} | _picked(composed, "tags", "scheduled_at")
         data["canceled"] = application_mail.is_canceled(other, mails.of_event(other.id))
         return view | {"email": person, "type": "mail.composed", "languages": [], "template": None, "data": data}
@@ -73,7 +73,7 @@ def mail_in_full(job: MailJob) -> View:
 def mail_for(person: Address, job: MailJob) -> View:
     """Only this person's share of it. The provider's answers quote the address that they are about."""
     own = {"to": person, "attempts": _attempts(job, recipients.attempts_to(job, person))}
-    if job.payload.to.digest != person.digest:
+    if job.payload.to.hash != person.hash:
         return {"id": job.id, "scope": job.scope, "template": job.payload.template} | own
     return {name: value for name, value in mail_in_full(job).items() if name not in ("data", "key")} | own
 

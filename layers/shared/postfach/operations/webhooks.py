@@ -109,7 +109,7 @@ def _get(actor: Actor, identifier: str) -> Webhook:
 
 
 def _check(url: str, allow_loopback: bool) -> None:
-    """Catches slips. What a name resolves to is checked at each attempt."""
+    """Catches typing mistakes. What a name resolves to is checked at each attempt."""
     try:
         parts = urlsplit(url)
         host, _ = parts.hostname or "", parts.port

@@ -62,7 +62,7 @@ def _leave_composition(bucket: Bucket, event_id: str, address: Address) -> None:
     # Once the event is written, no job can be made for this person.
     event = events.save(replace(event, payload=rest))
     for job in mails.of_event(event_id):
-        if job.payload.to.digest == address.digest:
+        if job.payload.to.hash == address.hash:
             mails.delete(job)
     if not rest.to:
         event = _stop_copies(bucket, event, rest)
@@ -84,10 +84,10 @@ def _stop_copies(bucket: Bucket, event: Event, rest: Composition) -> Event:
 
 def _unrelate(event: Event, address: Address) -> None:
     for job in calls.of_event(event.id):
-        if job.payload.to and job.payload.to.digest == address.digest:
+        if job.payload.to and job.payload.to.hash == address.hash:
             calls.delete(job)
-    others = tuple(digest for digest in event.subjects if digest != address.digest)
-    events.save(replace(event, subjects=others), addresses.unrelate_event(event, address.digest))
+    others = tuple(address_hash for address_hash in event.address_hashes if address_hash != address.hash)
+    events.save(replace(event, address_hashes=others), addresses.unrelate_event(event, address.hash))
 
 
 @store.retry_on_conflict
@@ -116,11 +116,11 @@ def _marked(event_id: str) -> Event | None:
 
 
 def _forget_people(event: Event) -> None:
-    for digest in event.subjects:
-        store.commit(addresses.unrelate_event(event, digest))
+    for address_hash in event.address_hashes:
+        store.commit(addresses.unrelate_event(event, address_hash))
     former = event.account_event.former_address if event.account_event else None
-    for digest in filter(None, [*event.subjects, former]):
-        addresses.release(event.scope, digest)
+    for address_hash in filter(None, [*event.address_hashes, former]):
+        addresses.release(event.scope, address_hash)
     if event.submission and event.email:
         lately = addresses.confirmations(event.email)
         if lately.times and lately.expires_at <= clock.now():

@@ -13,9 +13,7 @@ def store(event: Event, *also: Write) -> Event:
 
 def store_related(event: Event, subject: Address | None, *also: Write) -> Event:
     """From now on, an access or erasure request for that address looks at the event and its mails."""
-    if not subject or subject.digest in event.subjects:
+    if not subject or subject.hash in event.address_hashes:
         return events.save(event, *also)
-    related = replace(event, subjects=(*event.subjects, subject.digest))
-    return events.save(
-        related, addresses.put(event.scope, subject), addresses.relate_event(event, subject.digest), *also
-    )
+    related = replace(event, address_hashes=(*event.address_hashes, subject.hash))
+    return events.save(related, addresses.put(event.scope, subject), addresses.relate_event(event, subject.hash), *also)

@@ -53,4 +53,4 @@ def forget_rare_tags(of_site: list[Tally]) -> None:
 def has_any_account_left(event: Event, address: Address) -> bool:
     """Whether an account has given up this address since the event. What 0.1.0 stored does not name its account."""
     later = (one.account_event for one in events.since(event.scope, event.created_at))
-    return any(one and one.former_address == address.digest for one in later)
+    return any(one and one.former_address == address.hash for one in later)

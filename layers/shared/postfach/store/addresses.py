@@ -18,22 +18,24 @@ _EVENT_SUBJECT = f"{_RELATION}event_subject#"
 _ACCOUNT_PRIMARY = f"{_RELATION}account_primary#"
 
 
-def get(scope: Scope, digest: str) -> Address | None:
-    record = table.get(_key(scope, digest))
+def get(scope: Scope, address_hash: str) -> Address | None:
+    record = table.get(_key(scope, address_hash))
     return record.address if record else None
 
 
 def put(scope: Scope, address: Address) -> Write:
     """Goes with every new relation. Its new revision stops a `release` that has not seen that relation."""
-    return Put(_key(scope, address.digest), AddressRecord(Address(address.lower())), overwrite=True)
+    return Put(_key(scope, address.hash), AddressRecord(Address(address.lower())), overwrite=True)
 
 
-def relate_event(event: Event, digest: str) -> Write:
-    return Put(_event_key(event, digest), EventSubject(event.id), event.expires_at + events.TTL_LEAD, overwrite=True)
+def relate_event(event: Event, address_hash: str) -> Write:
+    return Put(
+        _event_key(event, address_hash), EventSubject(event.id), event.expires_at + events.TTL_LEAD, overwrite=True
+    )
 
 
-def unrelate_event(event: Event, digest: str) -> Write:
-    return Delete(_event_key(event, digest))
+def unrelate_event(event: Event, address_hash: str) -> Write:
+    return Delete(_event_key(event, address_hash))
 
 
 def relate_account(account: Account) -> Write:
@@ -44,26 +46,26 @@ def unrelate_account(account: Account) -> Write:
     return Delete(_account_key(account))
 
 
-def keys_of_event(event: Event, digest: str) -> list[Key[Any]]:
-    return [_key(event.scope, digest), _event_key(event, digest)]
+def keys_of_event(event: Event, address_hash: str) -> list[Key[Any]]:
+    return [_key(event.scope, address_hash), _event_key(event, address_hash)]
 
 
 def keys_of_account(account: Account) -> list[Key[Any]]:
     return [_key(account.site, account.primary), _account_key(account)]
 
 
-def event_ids(scope: Scope, digest: str) -> list[str]:
-    return [relation.event for relation in table.records(_partition(scope, digest), _EVENT_SUBJECT, EventSubject)]
+def event_ids(scope: Scope, address_hash: str) -> list[str]:
+    return [relation.event for relation in table.records(_partition(scope, address_hash), _EVENT_SUBJECT, EventSubject)]
 
 
-def accounts(scope: Scope, digest: str) -> list[AccountPrimary]:
-    relations = table.records(_partition(scope, digest), _ACCOUNT_PRIMARY, AccountPrimary)
+def accounts(scope: Scope, address_hash: str) -> list[AccountPrimary]:
+    relations = table.records(_partition(scope, address_hash), _ACCOUNT_PRIMARY, AccountPrimary)
     return [relation for relation in relations if scope.covers(relation.site)]
 
 
-def release(scope: Scope, digest: str) -> None:
+def release(scope: Scope, address_hash: str) -> None:
     """Deletes the address unless a relation holds it."""
-    key = _key(scope, digest)
+    key = _key(scope, address_hash)
     record = table.get(key)
     if record and not any(Item.query(key.pk, Item.sk.startswith(_RELATION), consistent_read=True, limit=1)):
         with contextlib.suppress(Conflict):
@@ -82,16 +84,16 @@ def forget_confirmations(address: Address) -> None:
     table.commit(Delete(confirmations_key(address)))
 
 
-def _partition(scope: Scope, digest: str) -> str:
-    return f"address#{scope.tenant}#{digest}"
+def _partition(scope: Scope, address_hash: str) -> str:
+    return f"address#{scope.tenant}#{address_hash}"
 
 
-def _key(scope: Scope, digest: str) -> Key[AddressRecord]:
-    return Key(_partition(scope, digest), "address", AddressRecord)
+def _key(scope: Scope, address_hash: str) -> Key[AddressRecord]:
+    return Key(_partition(scope, address_hash), "address", AddressRecord)
 
 
-def _event_key(event: Event, digest: str) -> Key[EventSubject]:
-    return Key(_partition(event.scope, digest), _EVENT_SUBJECT + event.id, EventSubject)
+def _event_key(event: Event, address_hash: str) -> Key[EventSubject]:
+    return Key(_partition(event.scope, address_hash), _EVENT_SUBJECT + event.id, EventSubject)
 
 
 def _account_key(account: Account) -> Key[AccountPrimary]:
@@ -101,4 +103,4 @@ def _account_key(account: Account) -> Key[AccountPrimary]:
 
 
 def confirmations_key(address: Address) -> Key[Confirmations]:
-    return Key(f"confirmations#{address.digest}", "confirmations", Confirmations)
+    return Key(f"confirmations#{address.hash}", "confirmations", Confirmations)

@@ -90,7 +90,9 @@ def needed_by(record: Record | None) -> set[Place]:
     keys: list[Key[Any]] = []
     match record:
         case Event():
-            keys = [key for digest in record.subjects for key in addresses.keys_of_event(record, digest)]
+            keys = [
+                key for address_hash in record.address_hashes for key in addresses.keys_of_event(record, address_hash)
+            ]
             if record.submission and (digest := record.submission.digest):
                 keys += [events.key(digest), digests.key(digest, record.id)]
             # Once it is handled, its jobs say whether its content is still kept.

@@ -43,7 +43,7 @@ def list_mails(
     if tag:
         found = (job for job in found if mail_log.has_tag(job, tag))
     if recipient := arguments.address(to):
-        found = (job for job in found if recipients.find(job, recipient.digest))
+        found = (job for job in found if recipients.find(job, recipient.hash))
     columns = ("id", "created_at", "template", "to", "status", "scheduled_at", "delivery", "reason", "answer")
     output.rows(map(views.mail, islice(found, limit)), *columns, empty="There are no mails.")
 

@@ -10,7 +10,7 @@ from postfach.cli.arguments import DryRun, ScopeText, Yes
 from postfach.domain.address import Address
 from postfach.operations import views
 from postfach.operations.privacy import personal_data, privacy
-from postfach.operations.privacy.personal_data import Held, Left
+from postfach.operations.privacy.personal_data import Left, PersonalData
 
 app, privacy_commands = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
 app.add_typer(privacy_commands, name="privacy", help="Access and erasure requests.")
@@ -31,10 +31,10 @@ def export(scope: ScopeText, address: str) -> None:
 def erase(scope: ScopeText, address: str, dry_run: DryRun = False, yes: Yes = False) -> None:
     """Remove everything held about an address."""
     actor, where, whom = target.connect(), arguments.scope(scope), Address.parse(address)
-    held, left = _amounts(personal_data.held(actor, where, whom)), personal_data.left(actor, where, whom)
+    stored, left = _amounts(personal_data.find(actor, where, whom)), personal_data.left(actor, where, whom)
     if dry_run:
-        return output.result(held | views.left(left), f"This would erase {_listed(held)}.{_what_stays(left)}")
-    output.confirm(f"Erase {_listed(held)}?", yes)
+        return output.result(stored | views.left(left), f"This would erase {_listed(stored)}.{_what_stays(left)}")
+    output.confirm(f"Erase {_listed(stored)}?", yes)
     with output.progress("Erasing") as advance:
         erased = _amounts(privacy.erase(actor, target.wired().bucket, where, whom, advance))
     return output.result(erased | views.left(left), f"Erased {_listed(erased)}.{_what_stays(left)}")
@@ -62,5 +62,5 @@ def _what_stays(left: Left) -> str:
     return "".join(f"\n  {line}" for line in lines).replace("\n", "\nThis stays:\n", 1)
 
 
-def _amounts(held: Held) -> dict[str, int]:
-    return {kind: len(found) for kind, found in asdict(held).items()}
+def _amounts(stored: PersonalData) -> dict[str, int]:
+    return {kind: len(found) for kind, found in asdict(stored).items()}

@@ -9,7 +9,7 @@ from postfach.domain.errors import Invalid
 from postfach.operations import scopes
 from postfach.operations.templates import editing
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.translations.text_rules import BadText
+from postfach.rendering.translations.text_checks import BadText
 
 
 def pull(scope: ScopeText, folder: Path) -> None:

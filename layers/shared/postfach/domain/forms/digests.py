@@ -41,8 +41,8 @@ class DigestEntry(Record):
 
     def routed_readers(self, settings: Settings, fields: Fields) -> set[str]:
         """The hashes of those whom its routes name now, or else of those whom they named and who are still staff."""
-        still_staff = [to for to in settings.staff if to.digest in self.routed_to] if self.routed_to else []
-        return {to.digest for to in settings.routed(fields) or still_staff}
+        still_staff = [to for to in settings.staff if to.hash in self.routed_to] if self.routed_to else []
+        return {to.hash for to in settings.routed(fields) or still_staff}
 
 
 def open_digest(kind: MailType, post: Event, config: ScopeConfig, now: datetime) -> Event:

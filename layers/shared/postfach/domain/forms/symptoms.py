@@ -26,12 +26,12 @@ KEPT = timedelta(days=14)
 # For each scope. A stranger chooses origins and ids, and can make up any number.
 _MAX_SYMPTOMS, _MAX_DISPLACED = 5, 50
 _MAX_DETAIL = 100
-# No visitor or user can bring these about by a slip, so one refusal is enough for an alert. They may also hit only some
+# No visitor or user can cause these by mistake, so one refusal is enough for an alert. They may also hit only some
 # of the requests, as when `origins` has the bare domain and lacks `www`.
 _SET_UP_FAULTS = (WRONG_ORIGIN, UNKNOWN_FORM, WRONG_SENDER, WRONG_KEY)
 # These mostly mean a broken form, but a box that a visitor did not tick is a missing field too.
 _LIKELY_FAULTS = (MISSING_FIELD, NO_UPLOADS, "UNREADABLE", "METHOD_NOT_ALLOWED")
-# Refusals with no success between them that make it likely, and that make even a usual slip such as a typo a symptom.
+# Refusals with no success between them that make it likely, and that make even a usual mistake, like a typo, a symptom.
 _REPEATED, _PERSISTENT = 3, 10
 _STILL_RECURRING = timedelta(days=2)
 
@@ -139,8 +139,8 @@ def current(stored: Iterable[Symptoms], configs: list[ScopeConfig], now: datetim
     forms = {scope.form for scope in by_scope if scope.form}
     for symptoms in stored:
         for one in symptoms.seen:
-            is_slip = one.count < alert_threshold(symptoms.scope, one.cause) == _PERSISTENT
-            if one.resolved or is_slip or now >= one.last_at + KEPT:
+            is_occasional = one.count < alert_threshold(symptoms.scope, one.cause) == _PERSISTENT
+            if one.resolved or is_occasional or now >= one.last_at + KEPT:
                 continue
             if one.cause == UNKNOWN_FORM and one.detail in forms:
                 continue

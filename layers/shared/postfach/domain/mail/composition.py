@@ -54,7 +54,7 @@ class Composition(Value, tag="composition", tag_field="kind"):
 
     def without(self, person: Address) -> "Composition":
         def others(mailboxes: tuple[Mailbox, ...]) -> tuple[Mailbox, ...]:
-            return tuple(one for one in mailboxes if one.address.digest != person.digest)
+            return tuple(one for one in mailboxes if one.address.hash != person.hash)
 
         headers = {name: value for name, value in self.own_headers.items() if not person.mention.search(value)}
         lists = {name: others(getattr(self, name)) for name in ("to", "cc", "bcc", "reply_to")}
@@ -68,5 +68,5 @@ class Composition(Value, tag="composition", tag_field="kind"):
 def _each_once(mailboxes: tuple[Mailbox, ...]) -> list[Address]:
     found: dict[str, Address] = {}
     for one in mailboxes:
-        found.setdefault(one.address.digest, one.address)
+        found.setdefault(one.address.hash, one.address)
     return list(found.values())

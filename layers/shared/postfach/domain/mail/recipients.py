@@ -21,29 +21,29 @@ def everyone(job: MailJob) -> list[Address]:
     return [job.payload.to, *(of_attempt(job, attempt) for attempt in job.attempts)]
 
 
-def find(job: MailJob, digest: str) -> Address | None:
-    return next((address for address in everyone(job) if address.digest == digest), None)
+def find(job: MailJob, address_hash: str) -> Address | None:
+    return next((address for address in everyone(job) if address.hash == address_hash), None)
 
 
 def is_personal_to(job: MailJob, address: Address) -> bool:
     """A notification is not: who was notified is about the staff's work."""
-    return not job.payload.type.for_staff and find(job, address.digest) is not None
+    return not job.payload.type.for_staff and find(job, address.hash) is not None
 
 
 def is_written_for(job: MailJob, address: Address) -> bool:
     """A reply to a corrected address is that person's own mail, although the enquiry names another."""
-    return job.payload.type.answers_submission and all(one.digest == address.digest for one in everyone(job))
+    return job.payload.type.answers_submission and all(one.hash == address.hash for one in everyone(job))
 
 
 def attempts_to(job: MailJob, address: Address) -> tuple[Attempt, ...]:
-    return tuple(attempt for attempt in job.attempts if of_attempt(job, attempt).digest == address.digest)
+    return tuple(attempt for attempt in job.attempts if of_attempt(job, attempt).hash == address.hash)
 
 
 def forget(job: MailJob, erased: Address, original: Address, now: datetime) -> MailJob:
     """Takes out a person whom the mail was sent on to. It is then the earlier recipient's mail again."""
     theirs = attempts_to(job, erased)
     job = replace(job, attempts=tuple(attempt for attempt in job.attempts if attempt not in theirs))
-    if job.payload.to.digest != erased.digest:
+    if job.payload.to.hash != erased.hash:
         return job
     last = job.attempts[-1] if job.attempts else Attempt(now, "")
     earlier = mail_jobs.with_mail(job, to=Address(last.destination or original), delivery=None)

@@ -17,12 +17,12 @@ class Ability(StrEnum):
     READ = "read"
 
 
-class ApiKey(Record):
+class ApiKey(Record, rename={"hash": "digest"}):
     VERSION = 3
 
     id: str
     site: Scope
-    digest: str
+    hash: str
     created_at: datetime
     revoked_at: datetime | None = None
     can: Ability = Ability.SEND
@@ -46,6 +46,6 @@ class Session(Record):
     expires_at: datetime
 
 
-def digest_of(token: str) -> str:
+def hash_of(token: str) -> str:
     """Tokens are long and random, so a fast hash protects them."""
     return hashlib.sha256(token.encode()).hexdigest()

@@ -81,7 +81,7 @@ class Settings(Value):
 
     def allows_sender(self, address: Address) -> bool:
         """Whether the site's applications may compose mail from this address."""
-        return address.domain in self.sender_domains or bool(self.sender and self.sender.digest == address.digest)
+        return address.domain in self.sender_domains or bool(self.sender and self.sender.hash == address.hash)
 
     @property
     def staff(self) -> list[Address]:

@@ -33,7 +33,7 @@ def may_be_copied(record: Record | None) -> bool:
         case ScopeConfig() | ApiKey() | Session() | Rules():
             return False
         case User():
-            return not access.user(record.email.digest)
+            return not access.user(record.email.hash)
         case Overrides():
             return not overrides.get(record.scope).revision
     return True

@@ -70,6 +70,6 @@ def send(actor: Actor, event_id: str, message: str, corrected: Address | None = 
 
 
 def _repeats(job: MailJob, message: str, to: Address, now: datetime) -> bool:
-    is_same = (job.payload.data["message"], job.payload.to.digest) == (message, to.digest)
+    is_same = (job.payload.data["message"], job.payload.to.hash) == (message, to.hash)
     arrives = job.status is not Status.FAILED and not job.payload.undelivered
     return is_same and arrives and now < written_at(job) + _REPETITION

@@ -59,7 +59,7 @@ def count_open(actor: Actor, scope: Scope) -> str:
 def related(scope: Scope, email: Address, window: Window) -> Iterator[Event]:
     """Every event that is about that person or had a mail sent on to them, newest first, unreadable ones included."""
     low, high = window.bounds
-    known = [event for tenant in scopes.tenants(scope) for event in addresses.event_ids(tenant, email.digest)]
+    known = [event for tenant in scopes.tenants(scope) for event in addresses.event_ids(tenant, email.hash)]
     found = events.get_many(sorted((event for event in known if low <= event < high), reverse=True))
     return (event for event in found if scope.covers(event.scope))
 

@@ -126,7 +126,7 @@ def _unselected(job: MailJob, selection: Selection, revoked_keys: set[str]) -> O
         return Obstacle.UNCONFIRMED
     if job.payload.key in revoked_keys:
         return Obstacle.KEY_REVOKED
-    if selection.was and selection.was.digest != job.payload.to.digest:
+    if selection.was and selection.was.hash != job.payload.to.hash:
         return Obstacle.OTHER_RECIPIENT
     return Obstacle.TOO_OLD if since and job.missed_at and job.missed_at < since else None
 
@@ -147,7 +147,7 @@ def _check(job: MailJob, event: Event, to: Address | None) -> None:
         raise CannotRetry(job, Obstacle.CANCELED)
     if mail_jobs.is_content_gone(job, clock.now()):
         raise CannotRetry(job, Obstacle.WIPED)
-    if (job.wipe is Wipe.WHEN_SENT or job.payload.is_composed) and recipient.digest != job.payload.to.digest:
+    if (job.wipe is Wipe.WHEN_SENT or job.payload.is_composed) and recipient.hash != job.payload.to.hash:
         raise CannotRetry(job, Obstacle.CONFIDENTIAL)
     if not to and job.payload.type.for_staff and not _is_in_notify(job):
         raise CannotRetry(job, Obstacle.NOT_IN_NOTIFY)
@@ -159,7 +159,7 @@ def _check(job: MailJob, event: Event, to: Address | None) -> None:
 
 def _is_in_notify(job: MailJob) -> bool:
     form = scope_configs.get(job.scope)
-    return form is not None and job.payload.to.digest in {address.digest for address in form.settings.staff}
+    return form is not None and job.payload.to.hash in {address.hash for address in form.settings.staff}
 
 
 def _account_has_left(event: Event, address: Address) -> bool:
@@ -168,5 +168,5 @@ def _account_has_left(event: Event, address: Address) -> bool:
         return False
     if then.id:
         account = accounts.get(event.scope, then.id)
-        return not account or account.primary not in (address.digest, then.primary)
+        return not account or account.primary not in (address.hash, then.primary)
     return migration.has_any_account_left(event, address)

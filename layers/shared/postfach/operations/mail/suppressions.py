@@ -31,18 +31,18 @@ def within(actor: Actor, ses: SesAccount | None, scope: Scope) -> list[Listed]:
     """A tenant sees only those of SES's entries that are on its own list too."""
     scopes.enter(actor, Role.ADMIN, scope.tenant)
     ours = [entry for tenant in scopes.tenants(scope) for entry in suppressions.of_tenant(tenant)]
-    digests = {entry.digest for entry in ours}
-    theirs = [one for one in _on_ses_list(ses) if scope == SYSTEM or Address(one.address).digest in digests]
+    hashes = {entry.hash for entry in ours}
+    theirs = [one for one in _on_ses_list(ses) if scope == SYSTEM or Address(one.address).hash in hashes]
     return [*(Listed(_readable(one), one.tenant, one.cause, one.since, one.only_digests) for one in ours), *theirs]
 
 
 def remove(actor: Actor, ses: SesAccount | None, scope: Scope, address: Address) -> list[str]:
     """Gives the lists that it was on. SES's list guards every tenant, so only a system admin lifts an entry there."""
     scopes.enter(actor, Role.ADMIN, scope.tenant)
-    ours = list(filter(None, (suppressions.get(tenant, address.digest) for tenant in scopes.tenants(scope))))
+    ours = list(filter(None, (suppressions.get(tenant, address.hash) for tenant in scopes.tenants(scope))))
     # SES's list tells letter cases apart, and lifting ours first would only earn another bounce.
     on_ses_list = _on_ses_list(ses) if actor.scope == SYSTEM else []
-    theirs = [one for one in on_ses_list if Address(one.address).digest == address.digest]
+    theirs = [one for one in on_ses_list if Address(one.address).hash == address.hash]
     if ses:
         for one in theirs:
             ses.lift(str(one.address))
@@ -55,7 +55,7 @@ def remove(actor: Actor, ses: SesAccount | None, scope: Scope, address: Address)
 
 def _readable(entry: Suppression) -> Address | None:
     job = mails.get(entry.mail)
-    return recipients.find(job, entry.digest) if job and clock.now() < job.expires_at else None
+    return recipients.find(job, entry.hash) if job and clock.now() < job.expires_at else None
 
 
 def _on_ses_list(ses: SesAccount | None) -> list[Listed]:

@@ -25,7 +25,7 @@ from postfach.store.mail import mails, messages, suppressions
 from postfach.store.tenancy import access, rules, scope_configs
 
 
-class Held(Value):
+class PersonalData(Value):
     submissions: list[Entry]
     events: list[Event]
     # Those of other people's events that went to this address: sent on, or as a reply.
@@ -51,11 +51,11 @@ class Left(Value):
     shared_mails: list[str]
 
 
-def held(actor: Actor, scope: Scope, address: Address) -> Held:
+def find(actor: Actor, scope: Scope, address: Address) -> PersonalData:
     scopes.enter(actor, Role.ADMIN, scope)
     related = list(submissions.related(scope, address, Window()))
     own = [event for event in related if event.is_about(address)]
-    return Held(
+    return PersonalData(
         submissions=[Entry(event, event.submission) for event in own if event.submission],
         events=[event for event in own if not event.submission],
         mails=[mail for event in related if not event.is_about(address) for mail in mails_to(address, event)],
@@ -68,12 +68,12 @@ def held(actor: Actor, scope: Scope, address: Address) -> Held:
 def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None = None) -> Left:
     scopes.enter(actor, Role.ADMIN, scope)
     forms = [config for config in scope_configs.within(scope) if config.scope.form]
-    user = access.user(address.digest)
+    user = access.user(address.hash)
     mentions, searched_since = _mentions(actor, scope, address, max_searched)
     return Left(
         list({entry.event.id: entry for entry in [*mentions, *_answered_to(scope, address)]}.values()),
         searched_since,
-        notified_by=[form.scope for form in forms if address.digest in {to.digest for to in form.settings.staff}],
+        notified_by=[form.scope for form in forms if address.hash in {to.hash for to in form.settings.staff}],
         suppressed_in=[entry.tenant for entry in _suppressions(scope, address) if not scope.covers(entry.tenant)],
         blocked_in=[
             one.scope
@@ -117,7 +117,7 @@ def _is_shared(event: Event, address: Address) -> bool:
     rest = event.composition and event.composition.without(address)
     if not (rest and rest.to and event.state is not EventState.ERASING):
         return False
-    others = (job for job in application_jobs.load(event)[1] if job.payload.to.digest != address.digest)
+    others = (job for job in application_jobs.load(event)[1] if job.payload.to.hash != address.hash)
     is_content_needed = not all(mail_jobs.is_content_gone(job, clock.now()) for job in others)
     return bool(rest.tags or rest.own_headers or (is_content_needed and messages.get_shared(event.id)))
 
@@ -128,9 +128,9 @@ def _naming(address: Address, found: Iterable[Block]) -> list[Block]:
 
 
 def _accounts(scope: Scope, address: Address) -> list[Account]:
-    relations = [one for tenant in scopes.tenants(scope) for one in addresses.accounts(tenant, address.digest)]
+    relations = [one for tenant in scopes.tenants(scope) for one in addresses.accounts(tenant, address.hash)]
     return list(filter(None, (accounts.get(one.site, one.account) for one in relations if scope.covers(one.site))))
 
 
 def _suppressions(scope: Scope, address: Address) -> list[Suppression]:
-    return list(filter(None, (suppressions.get(tenant, address.digest) for tenant in scopes.tenants(scope))))
+    return list(filter(None, (suppressions.get(tenant, address.hash) for tenant in scopes.tenants(scope))))

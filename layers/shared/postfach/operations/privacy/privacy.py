@@ -18,7 +18,7 @@ from postfach.operations import scopes, views
 from postfach.operations.inbox import blocks, submissions
 from postfach.operations.mail import mail_log
 from postfach.operations.privacy import personal_data
-from postfach.operations.privacy.personal_data import Held, Left
+from postfach.operations.privacy.personal_data import Left, PersonalData
 from postfach.operations.views import View
 from postfach.services import erasure
 from postfach.store import addresses
@@ -28,27 +28,27 @@ from postfach.transport.bucket import Bucket
 
 
 def export(actor: Actor, bucket: Bucket, scope: Scope, address: Address, left: Left, with_files: bool = True) -> View:
-    held, now = personal_data.held(actor, scope, address), clock.now()
+    stored, now = personal_data.find(actor, scope, address), clock.now()
     return {
         "address": address,
         "scope": scope,
         "exported_at": now,
         "submissions": [
-            _event(event, address, bucket, with_files) for event, _ in held.submissions if event.is_readable(now)
+            _event(event, address, bucket, with_files) for event, _ in stored.submissions if event.is_readable(now)
         ],
-        "events": [_event(event, address, bucket, with_files) for event in held.events if event.is_readable(now)],
-        "mails": [_mail_of_another(mail, address) for mail in held.mails if now < mail.expires_at],
-        "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in held.accounts],
-        "suppressions": [{"tenant": one.tenant, "cause": one.cause, "since": one.since} for one in held.suppressions],
-        "blocks": [{"scope": one.scope, "since": ids.time_of(one.id)} for one in held.blocks],
+        "events": [_event(event, address, bucket, with_files) for event in stored.events if event.is_readable(now)],
+        "mails": [_mail_of_another(mail, address) for mail in stored.mails if now < mail.expires_at],
+        "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in stored.accounts],
+        "suppressions": [{"tenant": one.tenant, "cause": one.cause, "since": one.since} for one in stored.suppressions],
+        "blocks": [{"scope": one.scope, "since": ids.time_of(one.id)} for one in stored.blocks],
         **views.left(left),
     }
 
 
-def file_bytes(bucket: Bucket, held: Held, address: Address) -> int:
+def file_bytes(bucket: Bucket, stored: PersonalData, address: Address) -> int:
     """The size of the files that an export holds."""
-    uploaded = sum(file.size for entry in held.submissions for file in entry.submission.files)
-    return uploaded + sum(bucket.size(event.id) for event in held.events if _attachments(event, address))
+    uploaded = sum(file.size for entry in stored.submissions for file in entry.submission.files)
+    return uploaded + sum(bucket.size(event.id) for event in stored.events if _attachments(event, address))
 
 
 def as_file(told: View) -> bytes:
@@ -58,24 +58,24 @@ def as_file(told: View) -> bytes:
 
 def erase(
     actor: Actor, bucket: Bucket, scope: Scope, address: Address, advance: Callable[[], None] = lambda: None
-) -> Held:
+) -> PersonalData:
     """Takes the events about that person, not those that they were only notified of."""
-    held = personal_data.held(actor, scope, address)
-    for block in held.blocks:
+    stored = personal_data.find(actor, scope, address)
+    for block in stored.blocks:
         blocks.delete(block)
-    for account in held.accounts:
+    for account in stored.accounts:
         erasure.erase_account(account)
     while found := list(submissions.related(scope, address, Window())):
         for event in found:
             erasure.erase_person(bucket, event, address)
             advance()
     # Read anew, as a mail may have bounced meanwhile.
-    for entry in personal_data.held(actor, scope, address).suppressions:
+    for entry in personal_data.find(actor, scope, address).suppressions:
         suppressions.lift(entry)
     for tenant in scopes.tenants(scope):
-        addresses.release(tenant, address.digest)
+        addresses.release(tenant, address.hash)
     addresses.forget_confirmations(address)
-    return held
+    return stored
 
 
 def _event(event: Event, address: Address, bucket: Bucket, with_files: bool) -> View:
@@ -96,7 +96,7 @@ def _attachments(event: Event, address: Address) -> tuple[Attachment, ...]:
     """Those of a composed mail that went to this person, unless its content is secret."""
     if not (event.has_files and event.composition) or scopes.is_confidential(event):
         return ()
-    is_recipient = address.digest in {to.digest for to in event.composition.recipients}
+    is_recipient = address.hash in {to.hash for to in event.composition.recipients}
     return message.files if is_recipient and (message := messages.get_shared(event.id)) else ()
 
 

@@ -17,8 +17,8 @@ from postfach.domain.values import Value
 from postfach.operations import scopes
 from postfach.operations.templates import leaks
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.translations import text_rules
-from postfach.rendering.translations.text_rules import BadText
+from postfach.rendering.translations import text_checks
+from postfach.rendering.translations.text_checks import BadText
 from postfach.rendering.validation import trial, usage
 from postfach.store import retry_on_conflict
 from postfach.store.tenancy import overrides, render_contexts
@@ -119,8 +119,8 @@ def _check(actor: Actor, before: RenderContext, after: RenderContext, change: Ch
     for tag, texts in change.texts.items():
         for key, text in texts.items():
             if text is not None:
-                text_rules.check_language(tag)
-                text_rules.check(key, text)
+                text_checks.check_language(tag)
+                text_checks.check(key, text)
     for name, template in change.templates.items():
         if template:
             _check_template(replace(after, versions=before.versions), after, name, template)

@@ -7,7 +7,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.operations import scopes
 from postfach.operations.templates import editing
 from postfach.operations.templates.editing import Change, Outdated
-from postfach.rendering.translations import text_rules
+from postfach.rendering.translations import text_checks
 from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES, Translation, Translator, built_in
 from postfach.rendering.validation import usage
 
@@ -58,4 +58,4 @@ def hidden_in(actor: Actor, scope: Scope, tag: str) -> dict[str, list[Scope]]:
 
 def unused(context: RenderContext, keys: list[str]) -> list[str]:
     used = {key for version in context.versions for key in usage.keys(context, version.name)}
-    return [key for key in keys if key not in used and text_rules.placeholders(key) is None]
+    return [key for key in keys if key not in used and text_checks.placeholders(key) is None]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain.errors import Invalid, NotFound
-from postfach.domain.tenancy.access import Ability, ApiKey, digest_of
+from postfach.domain.tenancy.access import Ability, ApiKey, hash_of
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations import scopes
@@ -20,7 +20,7 @@ def create(actor: Actor, site: Scope, can: Ability = Ability.SEND) -> tuple[ApiK
     scopes.enter(actor, Role.ADMIN, site)
     identifier = secrets.token_hex(6)
     token = f"pf_{identifier}_{secrets.token_hex(24)}"
-    return access.save_api_key(ApiKey(identifier, site, digest_of(token), clock.now(), can=can)), token
+    return access.save_api_key(ApiKey(identifier, site, hash_of(token), clock.now(), can=can)), token
 
 
 def within(actor: Actor, scope: Scope) -> list[ApiKey]:

@@ -17,7 +17,7 @@ def invite(actor: Actor, pool: UserPool, email: Address, scope: Scope, role: Rol
     if scope.form:
         raise Invalid(f"A login belongs to the system, a tenant or a site, not to the form {scope}.")
     scopes.enter(actor, Role.ADMIN, scope)
-    if known := access.user(email.digest):
+    if known := access.user(email.hash):
         actor.require(Role.ADMIN, known.scope)
     user = known or User(email, scope, role, "")
     return access.save_user(replace(user, email=email, scope=scope, role=role, subject=pool.invite(email.lower())))
@@ -31,7 +31,7 @@ def within(actor: Actor, scope: Scope) -> list[User]:
 def remove(actor: Actor, pool: UserPool, email: Address) -> User:
     """Every request reads the user's record, so their access ends with it."""
     actor.require(Role.ADMIN)
-    user = access.user(email.digest)
+    user = access.user(email.hash)
     if not user or not actor.scope.covers(user.scope):
         raise NotFound(f"There is no user {email}.")
     pool.remove(email.lower())

@@ -16,7 +16,7 @@ from postfach.rendering.renderer import Rendered, Renderer, part
 from postfach.rendering.sandbox import sandbox
 from postfach.rendering.sandbox.sandbox import Compiled
 from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES, PLACEHOLDER, Translator
-from postfach.rendering.validation import secrecy, slips
+from postfach.rendering.validation import mistakes, secrecy
 
 # The mail that shows off a layout or a signature.
 _SHOWN_WITH = "welcome"
@@ -36,7 +36,7 @@ def check(context: RenderContext, name: str, template: Template, now: datetime) 
             if all(
                 getattr(template, label) != getattr(one.template, label) for one in lookup.candidates(context, name)
             ):
-                slips.check(getattr(template, label), html=label == "html")
+                mistakes.check(getattr(template, label), html=label == "html")
                 _check_groups(compiled, data)
     content = Template(html="<p>…</p>", text="…") if name == LAYOUT else None
     for tag in {context.config.settings.locale, *BUILT_IN_LANGUAGES}:

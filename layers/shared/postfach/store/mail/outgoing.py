@@ -34,7 +34,7 @@ class Batch:
 
 
 def _with_the_rest(job: MailJob) -> Outgoing | None:
-    event_key, suppression_key = events.key(job.event), suppressions.key(job.scope, job.payload.to.digest)
+    event_key, suppression_key = events.key(job.event), suppressions.key(job.scope, job.payload.to.hash)
     found = BatchGet(event_key, messages.key(job), scope_configs.key(job.scope), suppression_key, holds.KEY)
     if not (event := found[event_key]):
         return None

@@ -1,4 +1,4 @@
-"""The addresses that a tenant's mail no longer goes to, by their digest."""
+"""The addresses that a tenant's mail no longer goes to, by their hash."""
 
 from postfach.domain.address import Address
 from postfach.domain.people import Suppression
@@ -7,21 +7,21 @@ from postfach.store.dynamo import table
 from postfach.store.dynamo.table import BatchGet, Delete, Key, Put, Write
 
 
-def key(scope: Scope, digest: str) -> Key[Suppression]:
-    return Key(_partition(scope), digest, Suppression)
+def key(scope: Scope, address_hash: str) -> Key[Suppression]:
+    return Key(_partition(scope), address_hash, Suppression)
 
 
-def get(scope: Scope, digest: str) -> Suppression | None:
-    return table.get(key(scope, digest))
+def get(scope: Scope, address_hash: str) -> Suppression | None:
+    return table.get(key(scope, address_hash))
 
 
 def get_many(wanted: list[tuple[Scope, Address]]) -> list[Suppression | None]:
-    keys = [key(scope, address.digest) for scope, address in wanted]
+    keys = [key(scope, address.hash) for scope, address in wanted]
     return list(map(BatchGet(*keys).__getitem__, keys))
 
 
 def stop(scope: Scope, address: Address, template: str) -> bool:
-    entry = get(scope, address.digest)
+    entry = get(scope, address.hash)
     return entry is not None and entry.stops(template)
 
 
@@ -31,11 +31,11 @@ def of_tenant(tenant: Scope) -> list[Suppression]:
 
 def put(entry: Suppression) -> Write:
     """One for digests alone never replaces one for all mail."""
-    return Put(key(entry.tenant, entry.digest), entry, overwrite=not entry.only_digests)
+    return Put(key(entry.tenant, entry.hash), entry, overwrite=not entry.only_digests)
 
 
 def lift(entry: Suppression) -> None:
-    table.commit(Delete(key(entry.tenant, entry.digest)))
+    table.commit(Delete(key(entry.tenant, entry.hash)))
 
 
 def delete_all(tenant: Scope) -> None:

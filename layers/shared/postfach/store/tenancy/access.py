@@ -1,6 +1,6 @@
 """API keys, the admin's users and their sessions."""
 
-from postfach.domain.tenancy.access import ApiKey, Session, User, digest_of
+from postfach.domain.tenancy.access import ApiKey, Session, User, hash_of
 from postfach.store.dynamo import table
 from postfach.store.dynamo.table import Delete, Key, Put
 
@@ -21,8 +21,8 @@ def delete_api_key(key: ApiKey) -> None:
     table.commit(Delete(_api_key(key.id)))
 
 
-def user(digest: str) -> User | None:
-    return table.get(_user(digest))
+def user(address_hash: str) -> User | None:
+    return table.get(_user(address_hash))
 
 
 def users() -> list[User]:
@@ -30,11 +30,11 @@ def users() -> list[User]:
 
 
 def save_user(person: User) -> User:
-    return table.save(Put(_user(person.email.digest), person, overwrite=True))
+    return table.save(Put(_user(person.email.hash), person, overwrite=True))
 
 
 def delete_user(person: User) -> None:
-    table.commit(Delete(_user(person.email.digest)))
+    table.commit(Delete(_user(person.email.hash)))
 
 
 def session(token: str) -> Session | None:
@@ -53,9 +53,9 @@ def _api_key(identifier: str) -> Key[ApiKey]:
     return Key("api-keys", f"key#{identifier}", ApiKey)
 
 
-def _user(digest: str) -> Key[User]:
-    return Key("users", digest, User)
+def _user(address_hash: str) -> Key[User]:
+    return Key("users", address_hash, User)
 
 
 def _session(token: str) -> Key[Session]:
-    return Key(f"session#{digest_of(token)}", "session", Session)
+    return Key(f"session#{hash_of(token)}", "session", Session)

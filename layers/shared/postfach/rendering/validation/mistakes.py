@@ -19,8 +19,8 @@ def check(source: str, html: bool) -> None:
     source = sandbox.with_css_apart(source) if html else source
     plain = _JINJA.sub(lambda tag: _blank(tag[0], "#" if tag[0].startswith("{{") else " "), source)
     shown = _without_code(plain, source) if html else plain
-    if slip := _SINGLE_BRACES.search(shown):
-        raise TemplateProblem(Cause.SINGLE_BRACES, slip[0][:80], line_at(source, slip.start()))
+    if found := _SINGLE_BRACES.search(shown):
+        raise TemplateProblem(Cause.SINGLE_BRACES, found[0][:80], line_at(source, found.start()))
 
 
 def _without_code(html: str, source: str) -> str:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from postfach import clock
 
 
-class Pause:
+class Interval:
     def __init__(self, length: timedelta) -> None:
         self._length, self._ends_at = length, clock.now()
 

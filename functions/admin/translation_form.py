@@ -13,8 +13,8 @@ from postfach.domain.mail.templates import RenderContext
 from postfach.operations.templates import translations
 from postfach.operations.templates.editing import Outdated
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.translations import text_rules
-from postfach.rendering.translations.text_rules import BadText
+from postfach.rendering.translations import text_checks
+from postfach.rendering.translations.text_checks import BadText
 from postfach.rendering.translations.translator import LABEL, PLACEHOLDER, Translation, Translator
 from postfach.rendering.validation import usage
 
@@ -131,7 +131,7 @@ def _label(request: AdminRequest, key: str) -> str:
 
 
 def _placeholders(context: RenderContext, translator: Translator, key: str) -> list[str]:
-    allowed = text_rules.placeholders(key)
+    allowed = text_checks.placeholders(key)
     if allowed is None:
         users = [one.name for one in context.versions if key in usage.keys(context, one.name)]
         filled = (

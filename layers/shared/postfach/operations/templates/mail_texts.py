@@ -1,4 +1,4 @@
-"""A mail or the thank-you page as its words, for people who edit no HTML."""
+"""The translated texts that a mail or the thank-you page uses, for people who edit no HTML."""
 
 from postfach import clock
 from postfach.domain import language
@@ -11,7 +11,7 @@ from postfach.operations.templates import editing, templates
 from postfach.operations.templates.editing import Change
 from postfach.rendering import lookup, pages
 from postfach.rendering.renderer import Rendered
-from postfach.rendering.translations import text_rules
+from postfach.rendering.translations import text_checks
 from postfach.rendering.translations.translator import LABEL, built_in
 from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.rendering.validation import trial, usage
@@ -47,7 +47,7 @@ def keys(context: RenderContext, name: str) -> list[str]:
 def preview(actor: Actor, scope: Scope, name: str, tag: str, texts: dict[str, str | None]) -> Rendered:
     for key, text in texts.items():
         if text is not None:
-            text_rules.check(key, text)
+            text_checks.check(key, text)
     changed, _ = editing.applied(context(actor, scope, name), Change(texts={tag: texts}), actor.name)
     if name == PAGE:
         said = VisitorTexts(changed, [tag], _THANKS)
