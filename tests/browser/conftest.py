@@ -36,7 +36,8 @@ def page(browser):
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error))
         yield page
-    assert (foreign, errors) == ([], [])
+    assert foreign == []
+    assert errors == []
 
 
 @pytest.fixture

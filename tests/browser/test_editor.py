@@ -43,14 +43,10 @@ def test_someone_rewords_and_translates_a_mail_without_touching_html(dev, admin)
         dev.submit("acme-contact", email=f"{language}@example.org", message="Hello", _language=language)
     eventually(lambda: len(dev.mails()) == 5)
     mails = {mail.message["To"]: mail for mail in dev.mails()}
-    assert ("Danke, sagt Acme" in mails["de@example.org"].text, "Bis bald" in mails["de@example.org"].text) == (
-        True,
-        True,
-    )
-    assert (mails["fr@example.org"].subject, mails["admin@example.com"].subject) == (
-        "Merci beaucoup",
-        "[Test] Merci beaucoup",
-    )
+    assert "Danke, sagt Acme" in mails["de@example.org"].text
+    assert "Bis bald" in mails["de@example.org"].text
+    assert mails["fr@example.org"].subject == "Merci beaucoup"
+    assert mails["admin@example.com"].subject == "[Test] Merci beaucoup"
 
 
 def test_html_shows_in_the_preview_at_once_and_can_do_nothing_there(dev, admin):
@@ -103,7 +99,5 @@ def test_typed_text_survives_a_cut_network_and_an_ended_session_and_hides_no_con
     expect(admin.get_by_role("alert")).to_contain_text("Someone else changed")
     save(admin)
     expect(admin.get_by_role("status")).to_contain_text("Saved")
-    assert ("Mine" in drafts(admin), dev.cli("templates", "show", "acme", "password_changed")["subject"]) == (
-        False,
-        "Mine",
-    )
+    assert "Mine" not in drafts(admin)
+    assert dev.cli("templates", "show", "acme", "password_changed")["subject"] == "Mine"

@@ -79,7 +79,8 @@ def test_formspree_s_own_client_sees_success_and_field_errors(dev, page, website
     expect(page.get_by_role("heading")).to_be_in_viewport()
     with page.expect_download() as download:
         page.get_by_role("link", name="Müller.txt").click()
-    assert (download.value.suggested_filename, download.value.path().read_bytes()) == ("Müller.txt", b"content")
+    assert download.value.suggested_filename == "Müller.txt"
+    assert download.value.path().read_bytes() == b"content"
 
 
 def test_going_back_from_the_error_page_needs_no_retyping(dev, page, website, violations):

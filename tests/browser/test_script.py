@@ -106,7 +106,10 @@ def test_by_keyboard_errors_stand_beside_their_fields_and_the_post_is_sent_once(
     page.evaluate("() => { const button = document.querySelector('button'); button.click(); button.click() }")
     expect(page.get_by_text(THANKS)).to_be_focused()
     (row,) = stored(dev, "Per Tastatur")
-    assert (page.url, len(posts), page.input_value("[name=name]"), page.context.cookies()) == (address, 1, "", [])
+    assert page.url == address
+    assert len(posts) == 1
+    assert page.input_value("[name=name]") == ""
+    assert page.context.cookies() == []
     assert ["via", "b"] in row["fields"]
     assert [(kind, detail.get("status") or detail["id"]) for kind, detail in events(page)] == [
         ("postfach:error", 422),
@@ -235,7 +238,8 @@ def test_a_page_can_take_over_after_success(dev, page, visit):
     page.evaluate("document.addEventListener('postfach:success', event => event.preventDefault())")
     send(page, "Selbst")
     eventually(lambda: events(page))
-    assert (page.input_value("[name=message]"), page.get_by_role("status").count()) == ("Selbst", 0)
+    assert page.input_value("[name=message]") == "Selbst"
+    assert page.get_by_role("status").count() == 0
 
 
 def test_a_wrong_origin_or_form_is_named_and_other_forms_are_left_alone(dev, page, visit, website):

@@ -88,7 +88,9 @@ def test_a_missing_stack_or_missing_credentials_give_one_sentence(resources, tmp
     done = subprocess.run(
         [COMMAND, option, "stats", "system"], cwd=tmp_path, env=variables, capture_output=True, text=True, check=False
     )
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert done.returncode == 1
+    assert done.stdout == ""
+    assert done.stderr.count("\n") == 1
     assert done.stderr.startswith(sentence)
 
 
@@ -105,7 +107,8 @@ def test_a_misspelt_key_is_pointed_out_and_the_switches_may_come_last(postfach):
 def test_the_stage_may_be_named_anywhere(postfach, monkeypatch, words):
     chosen = []
     monkeypatch.setattr(target, "choose", chosen.append)
-    assert (postfach.cli(*words.split()), chosen) == ([], ["test"])
+    assert postfach.cli(*words.split()) == []
+    assert chosen == ["test"]
 
 
 def test_a_stage_needs_a_name_and_is_plain_text_after_two_dashes(postfach):

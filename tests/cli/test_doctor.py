@@ -92,7 +92,8 @@ def test_adding_a_domain_prints_its_records_and_can_be_repeated(postfach):
 def test_the_pricing_plan_is_shown(postfach, verified, plan, text):
     postfach.ses.account |= {"PricingAttributes": {"CurrentPlan": plan}} if plan else {}
     printed = postfach.printed("doctor")
-    assert (text in printed, "--plan NONE" in printed) == (True, plan == "ESSENTIALS")
+    assert text in printed
+    assert ("--plan NONE" in printed) == (plan == "ESSENTIALS")
 
 
 @pytest.mark.parametrize(("signed", "warnings"), [("false", {"unsubscribe link": "warning"}), ("true", {})])

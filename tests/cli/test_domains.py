@@ -27,7 +27,8 @@ def given_up(postfach, origin="AWS_SES", dkim="FAILED", mail_from="FAILED"):
 def test_a_failed_verification_starts_again_with_the_same_records(postfach, command):
     identity = given_up(postfach)
     domain = postfach.cli("domains", command, "example.org")
-    assert (domain["restarted"], domain["failed"]) == (["DKIM", "MAIL FROM"], [])
+    assert domain["restarted"] == ["DKIM", "MAIL FROM"]
+    assert domain["failed"] == []
     assert [(one["name"], one["status"]) for one in domain["records"][:2]] == [
         ("one._domainkey.example.org", "pending"),
         ("own.example.org", "pending"),

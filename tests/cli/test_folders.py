@@ -26,7 +26,8 @@ def test_what_is_pulled_pushes_back_unchanged_and_whole_into_another_scope(postf
     assert sorted(pulled) == ["offer.html", "offer.subject", "offer.txt", "signature.html", "translations/de-CH.toml"]
     for name, content in pulled.items():
         (folder / name).write_bytes(b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n"))
-    assert (postfach.cli("templates", "push", "acme/www", folder)["changed"], postfach.items()) == ([], before)
+    assert postfach.cli("templates", "push", "acme/www", folder)["changed"] == []
+    assert postfach.items() == before
     postfach.cli("templates", "push", "other", folder)
     postfach.cli("templates", "pull", "other", tmp_path / "copy")
     assert contents(tmp_path / "copy") == pulled

@@ -22,7 +22,8 @@ def test_a_first_password_fits_the_pool_s_policy_and_survives_html(postfach):
     (pool,) = resources(synthesised(), "Cognito::UserPool").values()
     policy = pool["Policies"]["PasswordPolicy"]
     first, renewed = invite(postfach), invite(postfach)
-    assert (first.get("MessageAction"), renewed["MessageAction"]) == (None, "RESEND")
+    assert first.get("MessageAction") is None
+    assert renewed["MessageAction"] == "RESEND"
     assert first["TemporaryPassword"] != renewed["TemporaryPassword"]
     for asked in (first, renewed):
         password = asked["TemporaryPassword"]

@@ -89,4 +89,6 @@ def test_every_function_takes_its_largest_input_from_the_built_layer_alone(ses):
     postfach = Deployment(Resources(os.environ["AWS_ENDPOINT_URL"]), ses)
     peaks = cold_start.largest_inputs(postfach)
     assert [function.name for function, peak in peaks.items() if peak > 0.6 * function.memory_mb] == []
-    assert (len(ses.accepted[-1].files), len(postfach.alerts), len(postfach.files())) == (1, 1, 1)
+    assert len(ses.accepted[-1].files) == 1
+    assert len(postfach.alerts) == 1
+    assert len(postfach.files()) == 1

@@ -16,4 +16,5 @@ def test_only_a_new_round_takes_a_finished_job_up_again(job):
         with pytest.raises(RuntimeError, match="cannot become"):
             step(job, NOW)
     anew = lifecycle.start_anew(job, NOW)
-    assert (anew.status, anew.round) == (Status.PENDING, 1)
+    assert anew.status == Status.PENDING
+    assert anew.round == 1

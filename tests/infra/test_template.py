@@ -42,7 +42,8 @@ def test_the_local_table_is_the_deployed_one():
 
 def test_the_data_outlives_the_stack():
     (table,) = (one for one in synthesised()["Resources"].values() if one["Type"] == "AWS::DynamoDB::Table")
-    assert (table["DeletionPolicy"], table["Properties"]["DeletionProtectionEnabled"]) == ("Retain", True)
+    assert table["DeletionPolicy"] == "Retain"
+    assert table["Properties"]["DeletionProtectionEnabled"] is True
     assert table["Properties"]["PointInTimeRecoverySpecification"]["PointInTimeRecoveryEnabled"]
     assert table["Properties"]["TimeToLiveSpecification"] == {"AttributeName": "ttl", "Enabled": True}
     assert all(only("S3::Bucket")["PublicAccessBlockConfiguration"].values())
@@ -56,8 +57,10 @@ def test_each_function_is_triggered_as_the_runner_triggers_it(function):
     def aimed(kind):
         return {key: one for key, one in resources(template, kind).items() if name in json.dumps(one)}
 
-    assert (deployed["Handler"], deployed["Timeout"]) == (function.handler, function.timeout_seconds)
-    assert (deployed["Runtime"], deployed["Architectures"]) == ("python3.13", ["arm64"])
+    assert deployed["Handler"] == function.handler
+    assert deployed["Timeout"] == function.timeout_seconds
+    assert deployed["Runtime"] == "python3.13"
+    assert deployed["Architectures"] == ["arm64"]
     assert "ReservedConcurrentExecutions" not in deployed
     assert [rule["ScheduleExpression"] for rule in aimed("Events::Rule").values()] == [function.schedule] * bool(
         function.schedule
@@ -136,7 +139,8 @@ def test_a_gap_in_the_figures_neither_rings_nor_ends_a_reputation_alarm():
 
 def test_the_login_is_by_invitation_with_the_code_flow_and_totp():
     pool, client = only("Cognito::UserPool"), only("Cognito::UserPoolClient")
-    assert (pool["MfaConfiguration"], pool["EnabledMfas"]) == ("ON", ["SOFTWARE_TOKEN_MFA"])
+    assert pool["MfaConfiguration"] == "ON"
+    assert pool["EnabledMfas"] == ["SOFTWARE_TOKEN_MFA"]
     assert pool["AdminCreateUserConfig"]["AllowAdminCreateUserOnly"]
     assert client["AllowedOAuthFlows"] == ["code"]
     assert only("Cognito::ManagedLoginBranding")["UseCognitoProvidedValues"]

@@ -27,7 +27,8 @@ def test_a_new_layer_alone_moves_every_alias_to_a_new_version():
     before, after = synthesised(), synthesised(layer="changed")
     for function in topology.FUNCTIONS:
         (name, old), (same, new) = alias_of(before, function.name), alias_of(after, function.name)
-        assert (name, old["Name"]) == (same, topology.ALIAS)
+        assert name == same
+        assert old["Name"] == topology.ALIAS
         assert old["FunctionVersion"] != new["FunctionVersion"]
 
 

@@ -76,7 +76,8 @@ def test_node_sends_a_buffer_and_hears_errors(dev):
     done = subprocess.run(words, cwd=ROOT, capture_output=True, text=True, check=False)
     assert json.loads(done.stdout or "null") == [MAIL["to"], 403], done.stderr
     mail = dev.mail_with("From Node")
-    assert (files(mail), mail.message["Reply-To"]) == ([PDF], "desk@example.com")
+    assert files(mail) == [PDF]
+    assert mail.message["Reply-To"] == "desk@example.com"
 
 
 def test_django_sends_with_files_tags_and_metadata(dev):
@@ -84,7 +85,8 @@ def test_django_sends_with_files_tags_and_metadata(dev):
     message.attach("Rechnung März.pdf", PDF, "application/pdf")
     message.send()
     mail = dev.mail_with("From Django")
-    assert (files(mail), mail.mailbox("To")) == ([PDF], ("Müller, Ada", "ada@example.org"))
+    assert files(mail) == [PDF]
+    assert mail.mailbox("To") == ("Müller, Ada", "ada@example.org")
     assert message.anymail_status.status == {"queued"}
 
 

@@ -57,7 +57,9 @@ def test_it_runs_everything_keeps_its_data_and_leaves_no_process_behind(tmp_path
         assert b"A notification bounced" in dev.get("/mailbox")
         assert "already running" in dev.run("dev", "--port", "0").stderr
         started = children(dev.process)
-    assert (dev.process.returncode, len(started) > 5, all(map(is_gone, started))) == (0, True, True)
+    assert dev.process.returncode == 0
+    assert len(started) > 5
+    assert all(map(is_gone, started))
 
     with dev:
         assert len(dev.cli("submissions", "list", "a")) == 9
@@ -83,15 +85,11 @@ def test_a_taken_port_or_a_bad_file_gives_one_sentence(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         done = Dev(tmp_path).run("dev", "--port", str(port))
-    assert (done.returncode, done.stderr) == (
-        1,
-        f"Port {port} cannot be used: address already in use. Choose another with --port.\n",
-    )
+    assert done.returncode == 1
+    assert done.stderr == f"Port {port} cannot be used: address already in use. Choose another with --port.\n"
     done = Dev(tmp_path, "[tenants.a]\nnotfy = []").run("dev")
-    assert (done.returncode, done.stderr) == (
-        1,
-        "postfach.toml: Unknown key 'notfy' in [tenants.a]. Did you mean 'notify'?\n",
-    )
+    assert done.returncode == 1
+    assert done.stderr == "postfach.toml: Unknown key 'notfy' in [tenants.a]. Did you mean 'notify'?\n"
 
 
 def test_a_body_that_lambda_would_not_take_gets_the_gateways_bare_answer(tmp_path):

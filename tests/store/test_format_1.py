@@ -45,10 +45,8 @@ def test_a_table_of_format_1_opens_whole(old):
     assert within(old.cli("submissions", "list", "system"), TABLE["submissions"]) == TABLE["submissions"]
     assert old.cli("stats", "acme") == [week | {"tags": {}} for week in TABLE["stats"]]
     assert old.cli("suppressions", "list")[0]["address"] == "gone@example.org"
-    assert (old.cli("templates", "history", "acme", "invoice")[0]["subject"], len(old.cli("users", "list"))) == (
-        "Invoice",
-        1,
-    )
+    assert old.cli("templates", "history", "acme", "invoice")[0]["subject"] == "Invoice"
+    assert len(old.cli("users", "list")) == 1
 
 
 def test_its_mail_in_flight_goes_out_once(old):
@@ -64,7 +62,9 @@ def test_its_mail_in_flight_goes_out_once(old):
 
 def test_its_people_get_what_later_releases_promise(old):
     export = json.dumps(old.cli("privacy", "export", "acme", VISITOR))
-    assert ["Gladly" in export, "11 EUR" in export, "bea@" in export] == [True, False, False]
+    assert "Gladly" in export
+    assert "11 EUR" not in export
+    assert "bea@" not in export
     assert "Grüße" not in str(old.cli("privacy", "export", "acme", "bea@example.org"))
     assert old.cli("privacy", "export", "acme", "cleo@example.org")["mentions"] == [EVENTS["unnamed address"]]
     (moved,) = [mail["id"] for mail in old.mails() if mail["event"] == EVENTS["account moved"]]
@@ -83,8 +83,10 @@ def test_its_submissions_migrate_by_themselves_also_after_a_crash(old):
     assert listed(old, "system") == listed(old, "acme") == everything
     old.schedule(topology.HANDLER)
     keys = inbox_keys(old)
-    assert (keys.pop(EVENTS["answered"]), keys.pop(EVENTS["spam"])) == ("inbox#done", "inbox#spam")
-    assert (set(keys.values()), listed(old, "acme")) == ({"inbox#open"}, everything)
+    assert keys.pop(EVENTS["answered"]) == "inbox#done"
+    assert keys.pop(EVENTS["spam"]) == "inbox#spam"
+    assert set(keys.values()) == {"inbox#open"}
+    assert listed(old, "acme") == everything
 
 
 @pytest.mark.parametrize("scope", ["system", "acme/www"])

@@ -52,7 +52,8 @@ def test_the_mail_that_0_2_0_had_in_flight_goes_out_once_and_whole(old):
     assert sorted(mail.to.partition("@")[0] for mail in sent) == sorted(names)
     (composed,) = sent_to(sent, "retrying")
     assert composed.mailbox("To") == ("Rita", "retrying@example.org")
-    assert (composed.message["Reply-To"], composed.message["X-Order"]) == ("desk@example.com", "17")
+    assert composed.message["Reply-To"] == "desk@example.com"
+    assert composed.message["X-Order"] == "17"
     assert composed.files == sent_to(sent, "received")[0].files == [INVOICE]
     assert [part.get_content() for part in composed.message.walk() if part["Content-ID"] == "<logo>"] == [b"\1\2"]
     assert [mail.files for mail in sent if mail.to == "office@example.com"] == [[("cv.pdf", b"%PDF cv")]] * 2

@@ -9,7 +9,8 @@ def test_connecting_anew_drops_the_models_connection(postfach):
     first = table.connection()
     assert table.connection() is first
     store.connect("another")
-    assert (table.connection() is first, table.connection().get_meta_table("another").table_name) == (False, "another")
+    assert table.connection() is not first
+    assert table.connection().get_meta_table("another").table_name == "another"
 
 
 def test_the_model_and_every_client_share_one_session(postfach):

@@ -47,11 +47,9 @@ def test_what_a_newer_release_added_survives_a_rewrite_at_any_depth(postfach):
     postfach.cli("mails", "retry", job["id"])
     assert [mail.to for mail in postfach.wait()] == [OWNER, OWNER]
     item, job = stored(postfach, "mail#")
-    assert (job["cost"], job["payload"]["tags"], [one.get("region") for one in job["attempts"]]) == (
-        3,
-        ["a"],
-        ["eu", None],
-    )
+    assert job["cost"] == 3
+    assert job["payload"]["tags"] == ["a"]
+    assert [one.get("region") for one in job["attempts"]] == ["eu", None]
     assert item["version"] == {"N": str(Job.VERSION)}
 
 
@@ -65,7 +63,8 @@ def test_what_this_release_cannot_understand_is_refused_and_left_as_it_is(postfa
     item, job = stored(postfach, "mail#")
     store(postfach, item, job | change, **numbers)
     before = stored(postfach, "mail#")
-    assert (postfach.wait(600), stored(postfach, "mail#")) == ([], before)
+    assert postfach.wait(600) == []
+    assert stored(postfach, "mail#") == before
     with pytest.raises(Refused, match="newer Postfach"):
         postfach.mails()
 

@@ -56,7 +56,8 @@ def test_what_was_under_way_waits_for_a_person_and_no_code_is_in_the_backup(post
     postfach.send("login.code_issued", {"code": "QX7-4ZK"})
     arguments, restored = back_up(), empty()
     stopped = restored.cli("restore", *arguments)
-    assert (len(stopped["stopped_mails"]), len(stopped["stopped_events"])) == (2, 2)
+    assert len(stopped["stopped_mails"]) == 2
+    assert len(stopped["stopped_events"]) == 2
     assert restored.wait(3600) == restored.alerts == []
     assert "QX7-4ZK" not in restored.dump()
     restored.cli("mails", "retry", "--all-failed", "system")
@@ -100,7 +101,8 @@ def test_a_person_who_came_during_the_scan_can_be_erased_after_the_restore(postf
     arguments, restored = back_up(), empty()
     restored.cli("restore", *arguments)
     restored.cli("privacy", "erase", "acme", VISITOR, "--yes")
-    assert (VISITOR in restored.dump(), restored.files()) == (False, {})
+    assert VISITOR not in restored.dump()
+    assert restored.files() == {}
 
 
 def test_an_event_that_is_handled_during_the_scan_is_not_stopped_beside_its_own_mails(postfach, back_up, empty):
@@ -136,7 +138,8 @@ def test_a_wrong_key_or_a_damaged_file_is_refused_before_anything_is_written(
         file.write_bytes(damaged)
         with pytest.raises(Refused, match="Nothing was written"):
             restored.cli("restore", file, option, key)
-    assert (restored.items(), restored.files()) == (before, {})
+    assert restored.items() == before
+    assert restored.files() == {}
 
 
 def test_a_stack_in_use_is_not_restored_into_but_a_restore_that_was_cut_off_can_be_repeated(
@@ -189,4 +192,5 @@ def test_a_restore_waits_when_the_table_takes_only_part_of_a_batch(postfach, set
     left_over = {"UnprocessedItems": {restored.name: [{"PutRequest": {"Item": postfach.items()[0]}}]}}
     restored.fail(calling("BatchWriteItem"), lambda: answering(200, left_over), times=4)
     restored.cli("restore", *arguments, "--with-keys")
-    assert (restored.faults, contents(restored)) == ([], contents(postfach))
+    assert restored.faults == []
+    assert contents(restored) == contents(postfach)

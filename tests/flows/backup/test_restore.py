@@ -35,7 +35,8 @@ def test_keys_come_back_only_when_asked_for_and_a_later_run_adds_nothing_else(po
     assert status(restored, key) == 401
     restored.cli("submissions", "delete", submission)
     restored.cli("restore", *arguments, "--with-keys")
-    assert (status(restored, key), restored.cli("submissions", "list", "acme")) == (202, [])
+    assert status(restored, key) == 202
+    assert restored.cli("submissions", "list", "acme") == []
     restored.cli("api-keys", "revoke", key.split("_")[1])
     restored.cli("restore", *arguments, "--with-keys")
     assert status(restored, key) == 401
@@ -51,7 +52,8 @@ def test_at_a_terminal_it_lists_the_keys_and_asks(postfach, back_up, empty, monk
     arguments, restored = back_up(), empty()
     monkeypatch.setattr(sys, "stdin", Terminal(answer))
     restored.printed("restore", *arguments)
-    assert (f"{key.split('_')[1]}  acme/www" in capsys.readouterr().err, status(restored, key)) == (True, expected)
+    assert f"{key.split('_')[1]}  acme/www" in capsys.readouterr().err
+    assert status(restored, key) == expected
 
 
 def test_newer_roles_and_wording_stay_beside_the_backups(postfach, back_up, empty):
@@ -66,11 +68,9 @@ def test_newer_roles_and_wording_stay_beside_the_backups(postfach, back_up, empt
     set_up(restored, "inbox", {"b": "new"})
     restored.cli("restore", *arguments)
     texts = {one["key"]: one["text"] for one in restored.cli("translations", "list", "acme", "en")}
-    assert ([user["role"] for user in restored.cli("users", "list")], texts["a"], texts["b"]) == (
-        ["inbox"],
-        "old",
-        "new",
-    )
+    assert [user["role"] for user in restored.cli("users", "list")] == ["inbox"]
+    assert texts["a"] == "old"
+    assert texts["b"] == "new"
 
 
 def test_webhooks_come_back_only_when_asked_for_and_their_waiting_calls_are_stopped(postfach, hook, back_up, empty):
@@ -80,15 +80,14 @@ def test_webhooks_come_back_only_when_asked_for_and_their_waiting_calls_are_stop
     postfach.run()
     backup, fresh = back_up(), empty()
     restored = fresh.cli("restore", *backup)
-    assert (restored["keys_left_out"], restored["stopped_mails"], fresh.cli("webhooks", "list")) == (
-        [receiver.id],
-        [],
-        [],
-    )
+    assert restored["keys_left_out"] == [receiver.id]
+    assert restored["stopped_mails"] == []
+    assert fresh.cli("webhooks", "list") == []
     fresh.cli("restore", *backup, "--with-keys")
     fresh.wait(600)
     (call,) = fresh.cli("webhooks", "log", receiver.id)
-    assert (call["reason"], len(receiver.calls)) == ("restored", 2)
+    assert call["reason"] == "restored"
+    assert len(receiver.calls) == 2
     fresh.cli("webhooks", "retry", call["id"])
     fresh.wait()
     assert receiver.calls[2].body == receiver.calls[0].body

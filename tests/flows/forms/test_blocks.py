@@ -39,10 +39,12 @@ def test_a_network_is_blocked_for_all_tenants_until_the_block_is_removed(postfac
         block(postfach, "--ip-hash", network, scope="system"),
         block(postfach, "--word", "x", scope="acme/shop"),
     )
-    assert [reason(postfach, {"a": "x"}, "other"), reason(postfach, {"a": "x"}, ip="203.0.113.9")] == ["blocked", None]
+    assert reason(postfach, {"a": "x"}, "other") == "blocked"
+    assert reason(postfach, {"a": "x"}, ip="203.0.113.9") is None
     assert [row["value"] for row in postfach.cli("blocks", "list", "acme")] == ["x"]
     postfach.cli("blocks", "remove", identifier)
-    assert (reason(postfach, {"a": "y"}), identifier in postfach.dump()) == (None, False)
+    assert reason(postfach, {"a": "y"}) is None
+    assert identifier not in postfach.dump()
 
 
 def test_a_blocked_post_is_only_counted_in_the_digest_and_can_be_released(postfach):
@@ -51,9 +53,13 @@ def test_a_blocked_post_is_only_counted_in_the_digest_and_can_be_released(postfa
     postfach.submit({"email": VISITOR, "_gotcha": "x"})
     postfach.run()
     (digest,) = postfach.wait(24 * 3600)
-    assert (": 2" in digest.text, VISITOR in digest.text, "bot@" in digest.text) == (True, True, False)
+    assert ": 2" in digest.text
+    assert VISITOR in digest.text
+    assert "bot@" not in digest.text
     postfach.cli("submissions", "release", blocked)
-    assert (postfach.wait()[-1].to, postfach.stored(blocked)["inbox_state"], len(postfach.run())) == (OWNER, "open", 2)
+    assert postfach.wait()[-1].to == OWNER
+    assert postfach.stored(blocked)["inbox_state"] == "open"
+    assert len(postfach.run()) == 2
 
 
 def test_access_and_erasure_know_a_blocked_address(postfach):

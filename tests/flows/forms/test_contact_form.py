@@ -91,7 +91,8 @@ def test_a_run_that_is_overtaken_by_another_sends_once(postfach, function, woken
 def test_a_post_that_cannot_be_stored_gets_503_and_may_be_repeated(postfach):
     postfach.fail(calling("TransactWriteItems"), UNREACHABLE)
     answer = postfach.post({"message": "Hello"})
-    assert (answer.status, answer.errors) == (503, [("UNAVAILABLE", None)])
+    assert answer.status == 503
+    assert answer.errors == [("UNAVAILABLE", None)]
     assert postfach.cli("submissions", "list", "system") == []
     assert postfach.stored(postfach.submit({"message": "Hello"}))["fields"] == [["message", "Hello"]]
 

@@ -37,8 +37,10 @@ def test_when_the_hour_ends_one_mail_lists_what_was_withheld_and_a_bot_crowds_no
     (digest,) = postfach.wait(91)
     assert "Messages without an email: 106\n\nAda · ada@example.org · 10:00" in digest.text
     assert f"Could you send a quote?\nRead the message: {URL}/admin/inbox/{real}" in digest.text
-    assert (digest.text.count("Read the message"), "Not listed here: 6" in digest.text) == (100, True)
-    assert (len(postfach.wait(2 * HOUR)), postfach.alerts) == (1, [])
+    assert digest.text.count("Read the message") == 100
+    assert "Not listed here: 6" in digest.text
+    assert len(postfach.wait(2 * HOUR)) == 1
+    assert postfach.alerts == []
 
 
 def test_a_visitors_links_are_defused(postfach, flooded):
@@ -55,7 +57,8 @@ def test_deleted_and_released_posts_leave_the_digest_and_take_no_other_with_them
     postfach.cli("submissions", "release", released)
     postfach.wait()
     _, digest = postfach.wait(UNTIL_THE_DIGEST)
-    assert (re.findall(r"inbox/(\w+)", digest.text), "without an email: 1\n" in digest.text) == ([kept], True)
+    assert re.findall(r"inbox/(\w+)", digest.text) == [kept]
+    assert "without an email: 1\n" in digest.text
 
 
 def test_only_posts_that_arrive_in_an_hour_count_towards_it(postfach):
@@ -85,7 +88,8 @@ def test_a_flood_that_lasts_alerts_the_operator_once_a_day(postfach, flooded):
             withheld(postfach, n=f"{hour} {number}")
         postfach.wait(HOUR)
         alerts.append(len(postfach.alerts))
-    assert (alerts, "spam acme/www/contact --since 1d" in postfach.alerts[0]) == ([0, 1, 1, 1], True)
+    assert alerts == [0, 1, 1, 1]
+    assert "spam acme/www/contact --since 1d" in postfach.alerts[0]
 
 
 def test_each_morning_the_owner_hears_who_was_suspected_and_nothing_else_that_was_typed(postfach):
@@ -98,7 +102,8 @@ def test_each_morning_the_owner_hears_who_was_suspected_and_nothing_else_that_wa
     assert postfach.wait(6.5 * HOUR - 10) == []
     (digest,) = postfach.wait(10)
     assert "on March 6, 2041: 3\n\nada@example.org (2 ×)\nOthers, or without an address: 1" in digest.text
-    assert (digest.to, b"PRIVATE" in digest.raw) == (OWNER, False)
+    assert digest.to == OWNER
+    assert b"PRIVATE" not in digest.raw
     assert f"{URL}/admin/inbox?form=contact&show=spam" in digest.text
     assert "tomorrow@example.org" in postfach.wait(24 * HOUR)[1].text
     assert len(postfach.wait(48 * HOUR)) == 2
@@ -121,9 +126,11 @@ def test_a_digest_is_wiped_once_finished_and_is_rendered_anew_for_a_retry(postfa
     withheld(postfach, **fields)
     postfach.ses.script = [ses.REJECT]
     before = bodies()
-    assert (postfach.wait(UNTIL_MORNING), bodies()) == ([], before)
+    assert postfach.wait(UNTIL_MORNING) == []
+    assert bodies() == before
     postfach.cli("mails", "retry", "--all-failed", "acme")
-    assert ([VISITOR in digest.text for digest in postfach.wait()], bodies()) == ([True], before)
+    assert [VISITOR in digest.text for digest in postfach.wait()] == [True]
+    assert bodies() == before
 
 
 def test_an_erasure_reaches_a_digest_that_is_waiting(postfach, flooded):
@@ -135,7 +142,8 @@ def test_an_erasure_reaches_a_digest_that_is_waiting(postfach, flooded):
     assert VISITOR not in postfach.dump()
     postfach.run()
     (digest,) = postfach.wait()
-    assert ("PRIVATE" in digest.text, "Stays" in digest.text) == (False, True)
+    assert "PRIVATE" not in digest.text
+    assert "Stays" in digest.text
 
 
 def test_a_complaint_about_a_digest_stops_only_digests(postfach):
@@ -145,7 +153,8 @@ def test_a_complaint_about_a_digest_stops_only_digests(postfach):
     withheld(postfach, _gotcha="y")
     withheld(postfach)
     _, notification = postfach.wait(24 * HOUR)
-    assert (notification.subject, len(postfach.alerts)) == ("New message via Acme", 1)
+    assert notification.subject == "New message via Acme"
+    assert len(postfach.alerts) == 1
     postfach.bounce(notification)
     postfach.report(digest, "Complaint", complaint={})
     assert [one.get("only_digests", False) for one in postfach.cli("suppressions", "list")] == [False]

@@ -18,13 +18,12 @@ def test_made_up_names_share_one_column_and_crowd_no_real_field_out(postfach):
         postfach.submit({f"made-up-{number}-{n}": "=x" for n in range(450)} | ({"_gotcha": "x"} if number else {}))
     exported = postfach.printed("submissions", "export", "acme")
     *_, unnoticed, _, first = rows(exported)
-    assert (len(first), first["_other (field)"], first["_other"], first["message"] in ("first", "second")) == (
-        106,
-        "typed",
-        "",
-        True,
-    )
-    assert (unnoticed["made-up-0-0"], "\nmade-up-0-449: =x" in unnoticed["_other"]) == ("'=x", True)
+    assert len(first) == 106
+    assert first["_other (field)"] == "typed"
+    assert first["_other"] == ""
+    assert first["message"] in ("first", "second")
+    assert unnoticed["made-up-0-0"] == "'=x"
+    assert "\nmade-up-0-449: =x" in unnoticed["_other"]
 
     admin, text, piece = Person.invited(postfach), "", {"progress": "{}"}
     while piece["progress"]:

@@ -36,7 +36,9 @@ def test_submissions_are_counted_by_week_form_and_category(postfach):
         "categories": {"bug": 2, "feedback": 1},
         "refused": {"BLOCKED": 1},
     }
-    assert (second["week"], second["submissions"], postfach.cli("stats", "other")) == ("2041-03-11", 1, [])
+    assert second["week"] == "2041-03-11"
+    assert second["submissions"] == 1
+    assert postfach.cli("stats", "other") == []
 
     postfach.cli("submissions", "release", spam)
     postfach.cli("mails", "retry", "--all-failed", "acme")
@@ -75,9 +77,15 @@ def test_the_export_has_every_rows_columns_and_loses_no_character(postfach, deli
     postfach.clock.sleep(60 * DAY)
     postfach.submit({"b": "2"})
     new, old = exported(postfach, delimiter)
-    assert (old["a"], old["b"], old["tag"], old["_id (field)"], old["_id"]) == (typed, "", "x, y", "theirs", older)
-    assert (new["a"], new["b"]) == ("", "2")
-    assert (old["_created_at"], new["_created_at"]) == ("2041-03-06T10:00:00+01:00", "2041-05-05T11:00:00+02:00")
+    assert old["a"] == typed
+    assert old["b"] == ""
+    assert old["tag"] == "x, y"
+    assert old["_id (field)"] == "theirs"
+    assert old["_id"] == older
+    assert new["a"] == ""
+    assert new["b"] == "2"
+    assert old["_created_at"] == "2041-03-06T10:00:00+01:00"
+    assert new["_created_at"] == "2041-05-05T11:00:00+02:00"
 
 
 def test_nothing_in_the_export_is_evaluated(postfach):

@@ -22,7 +22,8 @@ def test_a_reply_marks_it_done_and_the_same_words_go_once_a_day(postfach):
     postfach.run()
     for message in ("Gladly", "On Monday", "Gladly\r\n"):
         reply(postfach, submission, message)
-    assert (len(received(postfach)), postfach.stored(submission)["inbox_state"]) == (2, "done")
+    assert len(received(postfach)) == 2
+    assert postfach.stored(submission)["inbox_state"] == "done"
     assert [postfach.cli("stats", "acme")[0][name] for name in ("submissions", "spam")] == [1, 0]
     postfach.clock.sleep(24 * 3600)
     reply(postfach, submission)
@@ -35,11 +36,9 @@ def test_a_reply_to_a_suppressed_address_is_refused_and_can_go_to_a_corrected_on
     postfach.bounce(received(postfach)[0])
     admin, path = Person.invited(postfach, "inbox"), f"/admin/inbox/{submission}"
     refused = admin.post(f"{path}/reply", message="Long words", to=VISITOR)
-    assert (refused.status, "blocked after a bounce" in refused.text, "Long words</textarea>" in refused.text) == (
-        422,
-        True,
-        True,
-    )
+    assert refused.status == 422
+    assert "blocked after a bounce" in refused.text
+    assert "Long words</textarea>" in refused.text
     assert field(admin.post(f"{path}/reply", message="x", to="ada@example,net").text, "to") == "ada@example,net"
     with pytest.raises(Refused, match="suppressed"):
         reply(postfach, submission)
@@ -47,7 +46,8 @@ def test_a_reply_to_a_suppressed_address_is_refused_and_can_go_to_a_corrected_on
 
     admin.post(f"{path}/reply", message="Long words", to=CORRECTED)
     reply(postfach, submission, "And more")
-    assert (len(received(postfach, CORRECTED)), field(admin.get(path).text, "to")) == (2, CORRECTED)
+    assert len(received(postfach, CORRECTED)) == 2
+    assert field(admin.get(path).text, "to") == CORRECTED
     assert len(postfach.cli("privacy", "export", "acme", CORRECTED)["mails"]) == 2
     postfach.cli("privacy", "erase", "acme", CORRECTED, "--yes")
     assert CORRECTED not in postfach.dump()

@@ -59,7 +59,8 @@ def test_a_message_that_is_twice_in_a_batch_sends_one_mail_and_takes_one_turn(po
     postfach.prepare()
     (message,) = postfach.queued()
     assert postfach.dispatch(message.mail, message.mail) == []
-    assert (len(postfach.ses.tries), postfach.clock.now()) == (1, postfach.clock.START)
+    assert len(postfach.ses.tries) == 1
+    assert postfach.clock.now() == postfach.clock.START
 
 
 def test_an_erasure_during_the_rendering_of_a_batch_leaves_nothing_and_delays_no_other_mail(postfach):
@@ -70,7 +71,8 @@ def test_an_erasure_during_the_rendering_of_a_batch_leaves_nothing_and_delays_no
     postfach.submit({"message": "From someone else"}, form="other")
     postfach.fail(calling("TransactWriteItems", "preparer"), erase)
     assert [mail.to for mail in postfach.run()] == ["desk@example.net"]
-    assert (postfach.faults, VISITOR in postfach.dump()) == ([], False)
+    assert postfach.faults == []
+    assert VISITOR not in postfach.dump()
 
 
 def test_a_mail_that_cannot_be_saved_is_not_queued_and_delays_no_other(postfach):
@@ -79,7 +81,8 @@ def test_a_mail_that_cannot_be_saved_is_not_queued_and_delays_no_other(postfach)
     postfach.fail(lambda call: saving(call) and broken in str(call.parameters), UNREACHABLE, times=2)
     postfach.prepare()
     # The shared transaction, and then this mail's own.
-    assert (len(postfach.queued()), len(postfach.logged("frames"))) == (1, 2)
+    assert len(postfach.queued()) == 1
+    assert len(postfach.logged("frames")) == 2
     assert [mail.to for mail in postfach.run()] == ["desk@example.net"]
     assert [mail.to for mail in postfach.wait()] == ["desk@example.net", OWNER]
 

@@ -73,8 +73,11 @@ def test_the_inbox_a_search_and_the_overview_take_few_round_trips(postfach):
     scale.store_submissions(postfach, 200)
     scale.store_submissions(postfach, 200, spam_reason=SpamReason.HONEYPOT)
     trips, page = inbox.visit(person, "/admin/inbox")
-    assert (trips, "Open <strong>200</strong>" in page.text) == (6, True)
+    assert trips == 6
+    assert "Open <strong>200</strong>" in page.text
     assert inbox.visit(person, "/admin/inbox?show=all&q=nowhere")[0] == 9
     inbox.add_sites(postfach, 10, 60)
     trips, page = inbox.visit(Person.invited(postfach, scope="system"), "/admin")
-    assert (trips, "<strong>60</strong>" in page.text, page.text.count("Not listed: 3")) == (12, True, 2)
+    assert trips == 12
+    assert "<strong>60</strong>" in page.text
+    assert page.text.count("Not listed: 3") == 2

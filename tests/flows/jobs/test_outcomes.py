@@ -22,7 +22,9 @@ def test_an_accepted_mail_is_sent_with_the_providers_id(postfach):
     submission = postfach.submit()
     postfach.run()
     (mail,) = postfach.stored(submission)["mails"]
-    assert (mail["status"], mail["provider_id"], mail["sent_at"]) == ("sent", "ses-1", "2041-03-06T09:00:00Z")
+    assert mail["status"] == "sent"
+    assert mail["provider_id"] == "ses-1"
+    assert mail["sent_at"] == "2041-03-06T09:00:00Z"
     assert [attempt["outcome"] for attempt in mail["attempts"]] == ["accepted"]
 
 
@@ -42,7 +44,8 @@ def test_a_temporary_failure_backs_off_then_fails_and_alerts(postfach, start, wa
     for done, wait in enumerate(waits, 1):
         postfach.wait(wait - 1)
         postfach.dispatch(postfach.mails()[0]["id"])
-        assert (len(tries(postfach)), postfach.alerts) == (done, [])
+        assert len(tries(postfach)) == done
+        assert postfach.alerts == []
         postfach.wait(1)
     assert len(tries(postfach)) == len(waits) + 1
     assert state(postfach) == ("failed", len(waits), "retries_used_up")
@@ -159,11 +162,13 @@ def test_no_answer_is_tried_once_waits_two_minutes_and_costs_a_retry(postfach, m
     postfach.submit()
     postfach.run()
     postfach.wait(119)
-    assert (len(postfach.ses.tries), state(postfach)) == (1, ("sending", 0, None))
+    assert len(postfach.ses.tries) == 1
+    assert state(postfach) == ("sending", 0, None)
     postfach.wait(1)
     assert state(postfach) == ("pending", 1, None)
     postfach.wait(60)
-    assert (len(postfach.ses.tries), state(postfach)) == (2, ("sent", 1, None))
+    assert len(postfach.ses.tries) == 2
+    assert state(postfach) == ("sent", 1, None)
 
 
 def test_an_event_from_ses_settles_a_dropped_answer_without_a_duplicate(postfach):

@@ -34,7 +34,8 @@ def test_a_post_that_is_accepted_while_its_tenant_is_deleted_reaches_its_owner(p
 
     monkeypatch.setattr(postfach.clock, "sleep", post_meanwhile)
     postfach.cli("tenants", "delete", "acme", "--yes")
-    assert (answers, postfach.post({"a": "b"}).status) == ([200, 403], 404)
+    assert answers == [200, 403]
+    assert postfach.post({"a": "b"}).status == 404
     assert [mail.to for mail in postfach.ses.accepted] == [OWNER, OWNER]
 
 
@@ -44,7 +45,8 @@ def test_no_count_outlives_a_tenants_deletion(postfach, function):
     postfach.submit({"topic": "Lovelace"})
     meanwhile(postfach, counting(function), "tenants", "delete", "acme", "--force")
     postfach.run()
-    assert (postfach.faults, "tallies#" in postfach.dump()) == ([], False)
+    assert postfach.faults == []
+    assert "tallies#" not in postfach.dump()
 
 
 def test_a_rare_category_does_not_outlive_an_erasure_that_races_its_count(postfach):
@@ -52,7 +54,8 @@ def test_a_rare_category_does_not_outlive_an_erasure_that_races_its_count(postfa
     postfach.submit({"email": VISITOR, "topic": "Lovelace"})
     meanwhile(postfach, counting("handler"), "privacy", "erase", "acme", VISITOR, "--yes")
     postfach.run()
-    assert (postfach.faults, "Lovelace" in postfach.dump()) == ([], False)
+    assert postfach.faults == []
+    assert "Lovelace" not in postfach.dump()
     assert postfach.cli("stats", "acme")[0]["submissions"] == 1
 
 
@@ -62,7 +65,8 @@ def test_a_reply_that_an_erasure_overtakes_is_refused_and_leaves_nothing(postfac
     writing = lambda call: call.operation in ("PutItem", "TransactWriteItems")  # noqa: E731
     meanwhile(postfach, writing, "privacy", "erase", "acme", VISITOR, "--yes")
     answer = admin.post(f"/admin/inbox/{submission}/reply", message="Hello")
-    assert (answer.status, VISITOR in postfach.dump()) == (404, False)
+    assert answer.status == 404
+    assert VISITOR not in postfach.dump()
 
 
 def test_an_address_is_not_released_when_an_account_has_just_taken_it(postfach):
@@ -71,7 +75,8 @@ def test_an_address_is_not_released_when_an_account_has_just_taken_it(postfach):
     postfach.fail(releasing, lambda: postfach.send("account.updated") and None)
     postfach.cli("submissions", "delete", submission)
     postfach.send("password.changed", email=None)
-    assert (postfach.faults, [mail.to for mail in postfach.run()]) == ([], [VISITOR])
+    assert postfach.faults == []
+    assert [mail.to for mail in postfach.run()] == [VISITOR]
 
 
 def test_an_erasure_that_is_cut_off_has_wiped_the_code_already(postfach):

@@ -26,7 +26,9 @@ def test_every_event_has_its_mail(postfach, locale, formality):
         postfach.send(kind, data, locale=locale)
         mail = postfach.run()[-1]
         subjects.add(mail.subject)
-        assert (mail.to, mail.language, mail.raw.isascii()) == (VISITOR, locale, True)
+        assert mail.to == VISITOR
+        assert mail.language == locale
+        assert mail.raw.isascii() is True
         assert [value for value in data.values() if value not in mail.text] == []
         assert not re.search(r"\bNone\b|[{}]", mail.text)
         if locale == "de":
@@ -101,7 +103,8 @@ def test_branding_comes_from_the_settings(postfach):
     (mail,) = postfach.run()
     assert re.search(r'<a class="button"[^>]*background: #ffcc00;\s*color: #111111', mail.html)
     assert all(link in mail.html for link in links.values())
-    assert (mail.mailbox("From")[0], mail.mailbox("Reply-To")[1]) == ("Acme, Kundendienst", "help@example.com")
+    assert mail.mailbox("From")[0] == "Acme, Kundendienst"
+    assert mail.mailbox("Reply-To")[1] == "help@example.com"
 
 
 def test_a_secret_deep_in_a_custom_mails_data_is_wiped_too(postfach, set_template):
@@ -117,7 +120,9 @@ def test_a_password_is_reset_by_a_link_that_is_as_secret_as_a_code(postfach, set
     postfach.send("password.reset_issued", {"reset_url": link})
     postfach.send("password.reset_issued", {"reset_url": link, "code": "482913"})
     by_link, by_both = sorted(postfach.run(), key=lambda mail: mail.text.startswith("Ours"))
-    assert (link in by_link.text, "code" in by_link.text, by_both.text[:12]) == (True, False, "Ours: 482913")
+    assert link in by_link.text
+    assert "code" not in by_link.text
+    assert by_both.text[:12] == "Ours: 482913"
     assert "PRIVATE" not in postfach.dump()
     for data, error in [
         ({}, ("REQUIRED_FIELD_MISSING", "data.code")),

@@ -42,22 +42,17 @@ def test_everyone_gets_one_copy_with_the_same_headers_and_nobody_sees_the_bcc(po
             ("Müller, Ada", VISITOR),
             ('Hopper, "G"', GRACE),
         ]
-        assert (copy.mailbox("From"), message["Reply-To"].addresses[1].display_name) == (
-            ("Acme Shop", "billing@shop.example.com"),
-            "Jörg",
-        )
-        assert (message["List-Unsubscribe"], message["X-Note"], message["X-Number"], message["Bcc"]) == (
-            link,
-            "Größe",
-            "7",
-            None,
-        )
-        assert (copy.subject, b"hidden" in copy.raw, message["Auto-Submitted"]) == (
-            "Grüße Bcc: x@example.org",
-            False,
-            None,
-        )
-        assert (copy.raw.isascii(), max(map(len, copy.raw.split(b"\r\n"))) <= 998) == (True, True)
+        assert copy.mailbox("From") == ("Acme Shop", "billing@shop.example.com")
+        assert message["Reply-To"].addresses[1].display_name == "Jörg"
+        assert message["List-Unsubscribe"] == link
+        assert message["X-Note"] == "Größe"
+        assert message["X-Number"] == "7"
+        assert message["Bcc"] is None
+        assert copy.subject == "Grüße Bcc: x@example.org"
+        assert b"hidden" not in copy.raw
+        assert message["Auto-Submitted"] is None
+        assert copy.raw.isascii() is True
+        assert max(map(len, copy.raw.split(b"\r\n"))) <= 998
 
 
 @pytest.mark.parametrize(
@@ -98,11 +93,9 @@ def test_an_invitation_keeps_its_method(postfach, kind):
     calendar = "BEGIN:VCALENDAR\r\nMETHOD:REQUEST\r\nSUMMARY:Köln\r\nEND:VCALENDAR\r\n"
     postfach.compose(attachments=[{"filename": "invite.ics", "content": calendar, "content_type": kind}])
     (part,) = postfach.run()[0].message.iter_attachments()
-    assert (part.get_content_type(), part.get_param("method"), part.get_payload(decode=True)) == (
-        "text/calendar",
-        "REQUEST",
-        calendar.encode(),
-    )
+    assert part.get_content_type() == "text/calendar"
+    assert part.get_param("method") == "REQUEST"
+    assert part.get_payload(decode=True) == calendar.encode()
 
 
 def test_html_that_no_item_could_hold_goes_out_as_given_and_is_wiped(postfach):
@@ -110,23 +103,25 @@ def test_html_that_no_item_could_hold_goes_out_as_given_and_is_wiped(postfach):
     html = f'<style>p{{top:0}}</style><p>{{{{ x }}}} Grüße</p><img src="data:;base64,{picture}">'
     postfach.compose(html=html, attachments=INVOICE)
     (mail,) = postfach.run()
-    assert (mail.html == html, mail.text, mail.files, postfach.files()) == (
-        True,
-        "{{ x }} Grüße",
-        [("Rechnung März.pdf", PDF)],
-        {},
-    )
+    assert mail.html == html
+    assert mail.text == "{{ x }} Grüße"
+    assert mail.files == [("Rechnung März.pdf", PDF)]
+    assert postfach.files() == {}
 
 
 def test_one_refusal_touches_no_other_and_the_content_stays_until_nobody_needs_it(postfach):
     postfach.ses.script = [lambda mail: ses.REJECT if mail.to == GRACE else None] * 2
     mail = postfach.compose(to=[VISITOR, GRACE], attachments=INVOICE)
-    assert ([one.to for one in postfach.run()], last_event(postfach, mail)) == ([VISITOR], "failed")
+    assert [one.to for one in postfach.run()] == [VISITOR]
+    assert last_event(postfach, mail) == "failed"
     postfach.cli("mails", "retry", "--all-failed", "acme")
     assert [(one.to, len(one.files)) for one in postfach.wait()] == [(VISITOR, 1), (GRACE, 1)]
-    assert (last_event(postfach, mail), "PRIVATE" in postfach.dump(), postfach.files()) == ("sent", False, {})
+    assert last_event(postfach, mail) == "sent"
+    assert "PRIVATE" not in postfach.dump()
+    assert postfach.files() == {}
     postfach.bounce(postfach.ses.accepted[1], "Transient", "AttachmentRejected", None)
-    assert (len(postfach.wait()), last_event(postfach, mail)) == (2, "bounced")
+    assert len(postfach.wait()) == 2
+    assert last_event(postfach, mail) == "bounced"
 
 
 @pytest.mark.parametrize("failure", ["refused", "lost file", "event"])
@@ -139,16 +134,20 @@ def test_an_invoice_never_goes_without_its_attachment_and_is_wiped_after_seven_d
         postfach.fail_always(lambda call: call.operation == "TransactWriteItems", RuntimeError())
     for _ in range(7):
         postfach.wait()
-    assert (postfach.ses.accepted, last_event(postfach, mail), "PRIVATE" in postfach.dump()) == ([], "failed", True)
+    assert postfach.ses.accepted == []
+    assert last_event(postfach, mail) == "failed"
+    assert "PRIVATE" in postfach.dump()
     postfach.wait(7 * DAY)
     postfach.schedule(topology.CLEANUP)
-    assert ("PRIVATE" in postfach.dump(), postfach.files()) == (False, {})
+    assert "PRIVATE" not in postfach.dump()
+    assert postfach.files() == {}
 
 
 def test_a_scheduled_mails_date_deadline_and_retention_count_from_its_sending_time(postfach):
     postfach.configure(SHOP | {"retention_days": 2, "keep_content": True})
     mail = postfach.compose(scheduled_at="in 3 seconds")
-    assert (postfach.run(), last_event(postfach, mail)) == ([], "scheduled")
+    assert postfach.run() == []
+    assert last_event(postfach, mail) == "scheduled"
     assert postfach.emails({"scheduled_at": "in 20 days"}, f"/{mail}", "PATCH").json == {"id": mail, "object": "email"}
     assert postfach.wait(20 * DAY - 1) == []
     postfach.schedule(topology.CLEANUP)
@@ -162,18 +161,17 @@ def test_a_scheduled_mails_date_deadline_and_retention_count_from_its_sending_ti
     assert postfach.emails(path=f"/{mail}", method="GET").json["html"] == "<p>PRIVATE</p>"
     postfach.clock.sleep(1)
     postfach.schedule(topology.CLEANUP)
-    assert ("PRIVATE" in postfach.dump(), VISITOR in postfach.dump()) == (False, False)
+    assert "PRIVATE" not in postfach.dump()
+    assert VISITOR not in postfach.dump()
 
 
 def test_a_canceled_mail_is_wiped_and_never_sent(postfach):
     mail = postfach.compose(scheduled_at="2041-03-06T11:00:00+01:00", attachments=INVOICE)
     assert [postfach.emails(path=f"/{mail}/cancel").status for _ in range(2)] == [200, 200]
-    assert (postfach.wait(DAY), last_event(postfach, mail), "PRIVATE" in postfach.dump(), postfach.files()) == (
-        [],
-        "canceled",
-        False,
-        {},
-    )
+    assert postfach.wait(DAY) == []
+    assert last_event(postfach, mail) == "canceled"
+    assert "PRIVATE" not in postfach.dump()
+    assert postfach.files() == {}
 
 
 def test_the_senders_of_an_unverified_domain_share_one_hold(postfach):
@@ -182,7 +180,8 @@ def test_the_senders_of_an_unverified_domain_share_one_hold(postfach):
         postfach.compose(**{"from": f"a{number}@shop.example.com"})
         postfach.run()
     postfach.submit()
-    assert (len(postfach.run()), len(postfach.ses.tries)) == (1, 2)
+    assert len(postfach.run()) == 1
+    assert len(postfach.ses.tries) == 2
     postfach.wait(), postfach.wait()
     assert len(postfach.ses.accepted) == 4
 
@@ -194,7 +193,8 @@ def test_a_backup_holds_what_is_yet_to_be_sent_and_no_code(postfach, back_up, em
     postfach.compose(html=None, template=template, scheduled_at="in 1 hour", attachments=[{"content": "U0VDUkVU"}])
     backup, restored = back_up(), empty()
     (stopped,) = (mail for mail in restored.cli("restore", *backup)["stopped_mails"] if mail.startswith(waiting))
-    assert ("QX7-4ZK" in restored.dump(), list(restored.files().values())) == (False, [PDF])
+    assert "QX7-4ZK" not in restored.dump()
+    assert list(restored.files().values()) == [PDF]
     restored.cli("mails", "retry", stopped)
     assert restored.wait() == []
     assert restored.wait(2 * 3600)[0].files == [("Rechnung März.pdf", PDF)]
@@ -204,7 +204,8 @@ def test_what_rails_sends_is_taken(postfach):
     headers = {"Content-Transfer-Encoding": "7bit", "Mime-Version": "1.0", "Date": "", "Message-ID": ""}
     postfach.compose(to=f'Ada "A" King <{VISITOR}>', headers=headers, tags={"name": "kind", "value": "invoice"})
     (mail,) = postfach.run()
-    assert (mail.mailbox("To")[0], mail.message.get_all("MIME-Version")) == ('Ada "A" King', ["1.0"])
+    assert mail.mailbox("To")[0] == 'Ada "A" King'
+    assert mail.message.get_all("MIME-Version") == ["1.0"]
     assert all(mail.message[name] for name in ("Date", "Message-ID"))
 
 
@@ -220,9 +221,13 @@ def test_someone_who_is_only_the_reply_to_is_exported_and_erased(postfach):
     mail = postfach.compose(reply_to=f"Grace Hopper <{GRACE}>")
     postfach.run()
     (event,) = postfach.cli("privacy", "export", "acme", GRACE)["events"]
-    assert (event["data"]["name"], event["mails"], VISITOR in str(event)) == ("Grace Hopper", [], False)
+    assert event["data"]["name"] == "Grace Hopper"
+    assert event["mails"] == []
+    assert VISITOR not in str(event)
     postfach.cli("privacy", "erase", "acme", GRACE, "--yes")
-    assert (GRACE in postfach.dump(), "Hopper" in postfach.dump(), last_event(postfach, mail)) == (False, False, "sent")
+    assert GRACE not in postfach.dump()
+    assert "Hopper" not in postfach.dump()
+    assert last_event(postfach, mail) == "sent"
 
 
 def test_copies_that_find_the_queue_full_wait_for_as_long_as_it_takes(postfach):
@@ -234,4 +239,5 @@ def test_copies_that_find_the_queue_full_wait_for_as_long_as_it_takes(postfach):
         postfach.schedule()
     for _ in range(4):
         postfach.wait()
-    assert ([mail["status"] for mail in postfach.mails()], postfach.alerts) == (["sent"] * 8, [])
+    assert [mail["status"] for mail in postfach.mails()] == ["sent"] * 8
+    assert postfach.alerts == []

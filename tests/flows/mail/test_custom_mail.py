@@ -38,9 +38,11 @@ def test_a_custom_mail_is_shown_nowhere_and_wiped_once_sent(postfach, send):
     send()
     for stage in (lambda: None, postfach.stream, postfach.prepare):
         stage()
-        assert (stored(postfach), shown(postfach)) == (True, False)
+        assert stored(postfach) is True
+        assert shown(postfach) is False
     (mail,) = postfach.run()
-    assert (mail.subject, stored(postfach)) == ("About S3CR3T words", False)
+    assert mail.subject == "About S3CR3T words"
+    assert stored(postfach) is False
     with pytest.raises(Refused, match="wiped"):
         retry(postfach)
 
@@ -54,7 +56,8 @@ def test_a_failed_custom_mail_can_be_retried_to_its_own_recipient_alone(postfach
     with pytest.raises(Refused, match="own recipient only"):
         retry(postfach, "--to", "bea@example.org")
     retry(postfach)
-    assert ([DATA["link"] in mail.text for mail in postfach.wait()], stored(postfach)) == ([True], False)
+    assert [DATA["link"] in mail.text for mail in postfach.wait()] == [True]
+    assert stored(postfach) is False
 
 
 @pytest.mark.parametrize("failure", ["refused", "unrenderable", "event"])
@@ -68,7 +71,9 @@ def test_an_unsent_custom_mail_is_wiped_after_seven_days(postfach, send, failure
     postfach.run()
     for seconds in [*[60] * 6, 6 * DAY]:
         postfach.wait(seconds)
-    assert (stored(postfach), shown(postfach), len(postfach.alerts)) == (True, False, 1)
+    assert stored(postfach) is True
+    assert shown(postfach) is False
+    assert len(postfach.alerts) == 1
     postfach.wait(DAY)
     assert not stored(postfach)
     with pytest.raises(Refused, match="wiped"):
@@ -87,7 +92,8 @@ def test_what_keep_content_kept_is_hidden_without_it(postfach, send):
     send()
     postfach.run()
     retry(postfach, "--to", "bea@example.org")
-    assert (postfach.wait()[-1].to, shown(postfach)) == ("bea@example.org", True)
+    assert postfach.wait()[-1].to == "bea@example.org"
+    assert shown(postfach) is True
     postfach.configure()
     assert not shown(postfach)
     with pytest.raises(Refused, match="wiped"):

@@ -88,7 +88,8 @@ def test_a_bounced_notification_alerts_and_suppresses_that_address_for_that_tena
 def test_only_a_permanent_bounce_or_a_complaint_suppresses(postfach, sent, report, delivery, suppressed):
     postfach.report(sent, "Delivery")
     report(postfach, sent)
-    assert (deliveries(postfach), len(postfach.cli("suppressions", "list"))) == ([delivery], suppressed)
+    assert deliveries(postfach) == [delivery]
+    assert len(postfach.cli("suppressions", "list")) == suppressed
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,9 @@ def test_a_visitor_s_long_name_is_shortened_to_what_ses_takes(postfach, letter, 
     (mail,) = postfach.run()
     name, answered = mail.mailbox("Reply-To")
     assert field_bytes(mail, "Reply-To") <= 320
-    assert (name[0], name[-1], answered) == (letter, "…", address)
+    assert name[0] == letter
+    assert name[-1] == "…"
+    assert answered == address
 
 
 def test_a_sender_s_long_name_is_shortened_too(postfach):

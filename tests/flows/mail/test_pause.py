@@ -32,7 +32,8 @@ def test_its_mail_is_held_until_a_person_resumes_it_and_all_else_goes_on(postfac
     # Its last bounce comes on the next day, and the others twice.
     for mail in sent[40:49] * 2:
         postfach.bounce(mail)
-    assert (len(postfach.wait(16 * 3600)), postfach.alerts) == (50, [])
+    assert len(postfach.wait(16 * 3600)) == 50
+    assert postfach.alerts == []
     postfach.bounce(sent[49])
 
     postfach.compose(to="held@example.org")
@@ -43,7 +44,8 @@ def test_its_mail_is_held_until_a_person_resumes_it_and_all_else_goes_on(postfac
     postfach.run()
     for _ in range(3):
         postfach.wait(600)
-    assert (len(postfach.ses.tries), ["sites resume acme/www" in alert for alert in postfach.alerts]) == (53, [True])
+    assert len(postfach.ses.tries) == 53
+    assert ["sites resume acme/www" in alert for alert in postfach.alerts] == [True]
     assert "login codes that it sends through /emails" in postfach.alerts[0]
     assert [mail["reason"] for mail in postfach.cli("mails", "list", "acme", "--status", "pending")] == ["held", "held"]
 

@@ -31,8 +31,10 @@ def test_scheduled_and_canceled_mail_is_in_the_log(postfach, scope):
     postfach.emails(path=f"/{postfach.compose(to=GRACE, scheduled_at='in 1 day')}/cancel")
     postfach.run()
     (scheduled,), (canceled,) = listed(postfach, "scheduled", scope), listed(postfach, "canceled", scope)
-    assert (scheduled["to"], scheduled["scheduled_at"]) == (VISITOR, "2041-03-06T11:00:00Z")
-    assert (canceled["to"], canceled["reason"]) == (GRACE, "canceled_by_application")
+    assert scheduled["to"] == VISITOR
+    assert scheduled["scheduled_at"] == "2041-03-06T11:00:00Z"
+    assert canceled["to"] == GRACE
+    assert canceled["reason"] == "canceled_by_application"
     assert {mail["status"] for mail in postfach.mails(scope)} == {"scheduled", "canceled"}
     admin = Person.invited(postfach, "inbox", scope)
     assert VISITOR in admin.get("/admin/mails?show=scheduled").text

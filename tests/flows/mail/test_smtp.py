@@ -88,7 +88,8 @@ def outcome(postfach):
 def test_mail_leaves_over_tls_with_a_login(postfach, serve, tls):
     server = serve(tls)
     assert outcome(postfach) == ("sent", 0, None)
-    assert (server.received, server.logins) == ([OWNER], [b"right"])
+    assert server.received == [OWNER]
+    assert server.logins == [b"right"]
     assert postfach.mails()[0]["answer"] == "250 2.0.0 queued as 4711"
 
 
@@ -98,7 +99,8 @@ def test_the_trusted_certificates_are_loaded_once(postfach, serve):
         for _ in range(2):
             postfach.submit()
             postfach.run()
-    assert (len(server.received), loading.call_count) == (2, 1)
+    assert len(server.received) == 2
+    assert loading.call_count == 1
 
 
 @pytest.mark.parametrize(
@@ -140,7 +142,8 @@ def test_a_slow_answer_to_data_is_waited_for_longer_than_any_other(postfach, ser
     monkeypatch.setattr(smtp, "_TIMEOUT_SECONDS", 0.5)
     server = serve()
     server.seconds_to_answer = 0.8
-    assert (outcome(postfach), server.received) == (("sent", 0, None), [OWNER])
+    assert outcome(postfach) == ("sent", 0, None)
+    assert server.received == [OWNER]
 
 
 @pytest.mark.slow
@@ -152,11 +155,10 @@ def test_a_mail_that_gets_no_answer_is_repeated_once(postfach, serve, monkeypatc
     assert outcome(postfach) == ("sending", 0, None)
     for _ in range(8):
         postfach.wait(300)
-    assert (server.received, postfach.mails()[0]["reason"]) == ([OWNER, OWNER], "unconfirmed")
-    assert ("may have arrived" in postfach.alerts[0], postfach.cli("mails", "retry", "--all-failed", "acme")) == (
-        True,
-        [],
-    )
+    assert server.received == [OWNER, OWNER]
+    assert postfach.mails()[0]["reason"] == "unconfirmed"
+    assert "may have arrived" in postfach.alerts[0]
+    assert postfach.cli("mails", "retry", "--all-failed", "acme") == []
 
 
 @pytest.mark.parametrize(

@@ -34,15 +34,14 @@ def test_erasure_takes_one_person_out_and_the_others_still_get_it(postfach, prep
     if prepared:
         postfach.prepare()
     erase(postfach, VISITOR)
-    assert (VISITOR in postfach.dump(), "Lovelace" in postfach.dump()) == (False, False)
+    assert VISITOR not in postfach.dump()
+    assert "Lovelace" not in postfach.dump()
     (mail,) = postfach.wait()
-    assert (mail.to, mail.message["To"], mail.message["X-Order"], b"ada@" in mail.raw, len(mail.files)) == (
-        GRACE,
-        GRACE,
-        "17",
-        False,
-        1,
-    )
+    assert mail.to == GRACE
+    assert mail.message["To"] == GRACE
+    assert mail.message["X-Order"] == "17"
+    assert b"ada@" not in mail.raw
+    assert len(mail.files) == 1
     erase(postfach, GRACE)
     assert [item for item in postfach.items() if item["pk"]["S"].startswith(("event#", "address#"))] == []
 
@@ -61,7 +60,8 @@ def test_erasing_its_last_addressee_wipes_a_mail_and_stops_its_copies(postfach, 
     assert postfach.files() == {}
     assert len(postfach.wait(3600)) == before
     (copy,) = postfach.mails()
-    assert (copy["to"], copy["reason"]) == (GRACE, None if state == "sent" else "addressee_erased")
+    assert copy["to"] == GRACE
+    assert copy["reason"] == (None if state == "sent" else "addressee_erased")
     assert postfach.alerts == []
 
 
@@ -88,11 +88,9 @@ def test_the_content_goes_with_the_last_person_who_needed_it(postfach):
     postfach.compose(**BOTH)
     postfach.run()
     erase(postfach, VISITOR)
-    assert ("PRIVATE" in postfach.dump(), postfach.files(), [mail["to"] for mail in postfach.mails()]) == (
-        False,
-        {},
-        [GRACE],
-    )
+    assert "PRIVATE" not in postfach.dump()
+    assert postfach.files() == {}
+    assert [mail["to"] for mail in postfach.mails()] == [GRACE]
 
 
 @pytest.mark.parametrize("kept", [False, True])
@@ -105,7 +103,9 @@ def test_its_content_is_shown_only_where_the_site_keeps_it_and_an_export_names_n
     shown = [admin.get(f"/admin/mails{path}").text for path in ("", f"/{job}", f"/{job}/content")]
     shown += [exported, postfach.emails(path=f"/{mail}", method="GET").text]
     assert ["PRIVATE" in text for text in shown] == [kept] * 5
-    assert (mail in exported, "ada@" in exported, "Lovelace" in exported) == (True, False, False)
+    assert mail in exported
+    assert "ada@" not in exported
+    assert "Lovelace" not in exported
     assert "Composed mail" in admin.post("/admin/privacy", email=GRACE).text
     postfach.run()
     with pytest.raises(Refused):
@@ -143,7 +143,8 @@ def test_the_id_that_the_application_was_given_shows_each_copy_and_no_content(po
     copies = postfach.cli("mails", "show", mail)["mails"]
     assert sorted((one["to"], one["status"]) for one in copies) == [(VISITOR, "sent"), (GRACE, "sent")]
     printed = postfach.printed("mails", "show", mail)
-    assert (GRACE in printed, "PRIVATE" in printed + str(copies)) == (True, False)
+    assert GRACE in printed
+    assert "PRIVATE" not in printed + str(copies)
     with pytest.raises(Refused, match="`mails show` gives it"):
         postfach.cli("mails", "retry", mail)
     postfach.clock.sleep(91 * 86400)

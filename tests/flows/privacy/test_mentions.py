@@ -20,7 +20,8 @@ def test_a_mention_is_named_and_neither_exported_nor_erased(postfach):
     postfach.submit({"email": VISITOR, "message": f"I am {VISITOR}"})
     postfach.submit({"email": "bea@example.org", "message": VISITOR}, "other")
     export = postfach.cli("privacy", "export", "acme", VISITOR)
-    assert (export["mentions"], "PRIVATE" in json.dumps(export)) == (mentions[::-1], False)
+    assert export["mentions"] == mentions[::-1]
+    assert "PRIVATE" not in json.dumps(export)
     assert f"submissions show {mentions[0]}" in postfach.printed("privacy", "erase", "acme", VISITOR, "--dry-run")
     assert postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")["mentions"] == mentions[::-1]
     assert len(postfach.cli("submissions", "list", "acme")) == 8
@@ -40,7 +41,8 @@ def test_the_page_lists_what_it_will_erase_and_says_what_stays(postfach):
     assert before.index(own) < before.index("My own words") < before.index("What stays") < before.index(mention)
     after = html.unescape(admin.post("/admin/privacy/erase", email=OWNER).text)
     stays = (mention, "these forms: careers, contact.", "holds for all of this client’s sites", "is erased")
-    assert ([text for text in stays if text not in after], own in after) == ([], False)
+    assert [text for text in stays if text not in after] == []
+    assert own not in after
     assert "has a login" in admin.post("/admin/privacy", email=admin.email).text
 
 

@@ -69,7 +69,8 @@ def test_a_cleanup_that_runs_out_of_time_calls_itself_and_loses_nothing(postfach
     postfach.fail(calling("BatchWriteItem"), lambda: postfach.clock.sleep(895))
     postfach.fail(calling("Invoke"), lambda: answering(202, {}))
     postfach.invoke(topology.CLEANUP, payloads.SCHEDULE, Context(topology.CLEANUP, postfach.clock.seconds))
-    assert (postfach.faults, sum(item["sk"]["S"] == "event" for item in postfach.items())) == ([], 2)
+    assert postfach.faults == []
+    assert sum(item["sk"]["S"] == "event" for item in postfach.items()) == 2
     postfach.invoke(topology.CLEANUP, json.loads(postfach.calls[-1].parameters["Payload"]))
     assert left(postfach) == []
 
@@ -159,7 +160,9 @@ def test_erasure_while_the_mail_is_in_flight_leaves_nothing(postfach, function, 
     for mail in postfach.wait() if operation == "PutItem" else postfach.run():
         postfach.bounce(mail)
     postfach.wait(3600)
-    assert (postfach.faults, left(postfach), postfach.alerts) == ([], [], [])
+    assert postfach.faults == []
+    assert left(postfach) == []
+    assert postfach.alerts == []
 
 
 def test_an_erasure_that_is_cut_off_hides_the_event_sends_nothing_and_is_finished_by_the_cleanup(postfach):
@@ -221,7 +224,9 @@ def test_a_tenant_is_deleted_whole_after_asking(postfach, set_template):
     assert [
         item for item in postfach.items() if "acme" in str(item) and not item["pk"]["S"].startswith("counter#")
     ] == []
-    assert (postfach.files(), postfach.cli("users", "list"), postfach.post({"a": "b"}).status) == ({}, [], 404)
+    assert postfach.files() == {}
+    assert postfach.cli("users", "list") == []
+    assert postfach.post({"a": "b"}).status == 404
     assert postfach.stored(theirs)["email"] == VISITOR
 
 
@@ -233,7 +238,8 @@ def test_a_bounce_that_races_an_erasure_leaves_no_suppression(postfach):
     (mail,) = postfach.run()
     postfach.fail(lambda call: call.function == "feedback" and call.operation != "GetItem", erase)
     postfach.bounce(mail)
-    assert (postfach.faults, left(postfach)) == ([], [])
+    assert postfach.faults == []
+    assert left(postfach) == []
 
 
 def test_an_erasure_says_that_it_took_the_mails_too(postfach):

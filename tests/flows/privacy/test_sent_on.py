@@ -34,7 +34,8 @@ def test_neither_persons_export_holds_the_others_data(postfach, sent_on):
     theirs, visitors = export(postfach, OTHER), export(postfach, VISITOR)
     assert [(mail["id"], len(mail["attempts"])) for mail in theirs["mails"]] == [(sent_on[1], 1)]
     assert [word for word in ("PRIVATE", VISITOR) if word in json.dumps(theirs)] == []
-    assert (len(visitors["submissions"][0]["mails"]), OTHER in json.dumps(visitors)) == (2, False)
+    assert len(visitors["submissions"][0]["mails"]) == 2
+    assert OTHER not in json.dumps(visitors)
     assert postfach.cli("submissions", "list", "acme", "--email", OTHER) == []
 
 
@@ -50,9 +51,12 @@ def test_erasing_that_person_leaves_the_enquiry_and_no_trace_of_them(postfach, s
     if moment != "sending":
         erase()
     sent = postfach.wait()
-    assert (sent[-1].to == OTHER, OTHER in postfach.dump()) == (moment != "waiting", False)
+    assert (sent[-1].to == OTHER) == (moment != "waiting")
+    assert OTHER not in postfach.dump()
     (mail,) = [mail for mail in postfach.stored(sent_on[0])["mails"] if mail["id"] == sent_on[1]]
-    assert (mail["to"], mail["status"], len(mail["attempts"])) == (VISITOR, "sent", 1)
+    assert mail["to"] == VISITOR
+    assert mail["status"] == "sent"
+    assert len(mail["attempts"]) == 1
     assert postfach.cli("stats", "acme")[0]["sent"] == 3
 
 
@@ -88,12 +92,13 @@ def test_a_reply_to_a_corrected_address_is_that_persons_and_never_falls_to_the_f
     if is_sent:
         postfach.run()
     theirs = export(postfach, OTHER)
-    assert ([mail["message"] for mail in theirs["mails"]], theirs["mentions"]) == (["FOR BEA"], [submission])
+    assert [mail["message"] for mail in theirs["mails"]] == ["FOR BEA"]
+    assert theirs["mentions"] == [submission]
     assert "PRIVATE" not in json.dumps(theirs)
     assert postfach.cli("privacy", "erase", "acme", OTHER, "--yes")["mentions"] == [submission]
     assert postfach.cli("mails", "retry", "--all-failed", "acme") == []
     assert VISITOR not in [mail.to for mail in postfach.wait()]
-    assert [word in postfach.dump() for word in ("FOR BEA", OTHER, "PRIVATE")] == [False, False, True]
+    assert [word for word in ("FOR BEA", OTHER, "PRIVATE") if word in postfach.dump()] == ["PRIVATE"]
 
 
 def test_a_reply_can_be_repeated_after_an_earlier_one_was_erased(postfach):

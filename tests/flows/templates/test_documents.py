@@ -30,12 +30,14 @@ def test_a_whole_document_goes_out_as_designed(postfach, set_template, start):
     assert mail.html.strip().endswith(
         written.replace("{{ number }}", "17").replace("{# later #}", "").replace("{#kopf", "{ #kopf")
     )
-    assert (mail.text, "Kind regards" in mail.html) == ("Paket 17\n", False)
+    assert mail.text == "Paket 17\n"
+    assert "Kind regards" not in mail.html
 
 
 def test_a_comment_in_a_style_is_still_a_comment(postfach, set_template):
     mail = sent(postfach, set_template, "<style>{#why#}p{top:0}{#PRIVATE {{ number }} #}</style><p>Hello</p>")
-    assert ("why" in mail.html, "PRIVATE" in mail.html) == (False, False)
+    assert "why" not in mail.html
+    assert "PRIVATE" not in mail.html
 
 
 @pytest.mark.parametrize(
@@ -76,12 +78,11 @@ def test_inlining_keeps_what_it_cannot_inline(postfach, set_template):
     ):
         assert rule in sent_html
     first, second = (re.search(f'class="{name}"style="([^"]*)', sent_html)[1] for name in "xy")
-    assert (
-        "background:#fff;background:url(data:image/png;base64,AA==)" in first,
-        "px;left" in first,
-        "right" in first,
-    ) == (True, False, False)
-    assert ("color:blue" in second, "red" in second) == (True, False)
+    assert "background:#fff;background:url(data:image/png;base64,AA==)" in first
+    assert "px;left" not in first
+    assert "right" not in first
+    assert "color:blue" in second
+    assert "red" not in second
 
 
 def test_a_comment_in_a_style_changes_nothing(postfach, set_template):

@@ -18,7 +18,8 @@ def test_a_form_has_its_own_confirmation_and_thank_you_text(postfach, set_templa
     for form, expected in (("jobs", True), ("contact", False)):
         thanks = postfach.post({"email": VISITOR}, form).json["message"]
         confirmation = [mail for mail in postfach.run() if mail.to == VISITOR][-1]
-        assert (thanks == "Good luck!", "Your application" in confirmation.text) == (expected, expected)
+        assert (thanks == "Good luck!") == expected
+        assert ("Your application" in confirmation.text) == expected
     assert "welcome" not in [row["name"] for row in postfach.cli("templates", "list", "acme/www/jobs")]
     with pytest.raises(Refused, match=r"never sends welcome. Write acme/www"):
         set_template("acme/www/jobs", "welcome", "<p>Hello</p>")

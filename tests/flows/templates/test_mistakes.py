@@ -52,7 +52,8 @@ def test_the_cause_is_in_the_editors_language(postfach):
     page = Person.invited(postfach, language="de").post(
         "/admin/templates/welcome/preview", subject="S", html='{{ t("a) }}\n{{ t("b") }}'
     )
-    assert ("Zeile 1" in page.text, "Anführungszeichen" in page.text) == (True, True)
+    assert "Zeile 1" in page.text
+    assert "Anführungszeichen" in page.text
 
 
 def test_a_stored_slip_keeps_rendering_and_blocks_no_other_change(postfach, set_template):

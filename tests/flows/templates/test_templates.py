@@ -29,7 +29,8 @@ def test_the_nearest_level_wins_and_the_mail_records_it(postfach, set_template):
     postfach.cli("templates", "reset", "acme/www", "password_changed")
     assert next_mail(postfach).subject == "acme"
     levels = {one["name"]: one["level"] for one in postfach.cli("templates", "list", "acme/www")}
-    assert (levels["password_changed"], levels["layout"]) == ("acme", "built-in")
+    assert levels["password_changed"] == "acme"
+    assert levels["layout"] == "built-in"
 
 
 def test_layout_and_signature_are_overridden_alike_and_css_is_inlined(postfach, set_template):
@@ -136,7 +137,8 @@ def test_every_built_in_template_can_be_saved_and_previewed_as_it_is(postfach, s
         shown = postfach.cli("templates", "show", "system", name)
         set_template("system", name, shown["html"], shown["subject"], shown["text"])
         preview = postfach.cli("templates", "preview", "acme/www", name, "--locale", "de_DE")
-        assert (preview["language"], preview["fallbacks"]) == ("de-DE", [])
+        assert preview["language"] == "de-DE"
+        assert preview["fallbacks"] == []
         assert "Acme" in preview["text"]
 
 
@@ -157,7 +159,8 @@ def test_a_fallback_says_what_kind_of_failure_caused_it(postfach, set_template):
     postfach.send("password.changed", {"name": "Ada"})
     postfach.run()
     (fallback,) = postfach.cli("mails", "show", postfach.mails()[0]["id"])["fallbacks"]
-    assert ("line 1: It fails: number and currency need a number" in fallback, "Ada" in fallback) == (True, False)
+    assert "line 1: It fails: number and currency need a number" in fallback
+    assert "Ada" not in fallback
 
 
 def test_a_loop_that_only_real_data_makes_costly_is_cut_off_when_sending(postfach, set_template):
@@ -191,7 +194,9 @@ def test_html_that_would_tie_up_a_parser_is_sent_as_it_is(postfach, set_template
     with mock.patch.object(mistakes, "check"):
         set_template("acme", "two_factor_code", "<p>{{ code }}</p>" + html)
     mail = next_mail(postfach, *CODE)
-    assert (mail.subject, mail.text[:6], "<p>482913</p>" in mail.html) == ("Subject", "482913", True)
+    assert mail.subject == "Subject"
+    assert mail.text[:6] == "482913"
+    assert "<p>482913</p>" in mail.html
 
 
 def test_a_version_that_was_missing_once_is_used_when_it_is_there(postfach, set_template):

@@ -29,7 +29,8 @@ def test_language_outranks_scope(postfach):
 def test_a_new_language_needs_overrides_alone_and_borrows_what_it_lacks(postfach):
     postfach.cli("translations", "set", "acme", "fr", KEY, "{name}, <votre> mot de passe chez {site}")
     mail = mail_in(postfach, "fr")
-    assert (mail.subject, mail.language) == ("Ada, <votre> mot de passe chez Acme", "fr")
+    assert mail.subject == "Ada, <votre> mot de passe chez Acme"
+    assert mail.language == "fr"
     assert "was changed on 6 mars 2041" in mail.text
 
 

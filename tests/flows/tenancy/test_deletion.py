@@ -37,18 +37,18 @@ def test_a_form_goes_with_all_that_is_its_own(postfach):
     postfach.cli("users", "invite", "anna@example.com", "--scope", "acme/www", "--role", "inbox")
     before = postfach.items()
     held = postfach.cli("forms", "delete", "acme/www/contact", "--dry-run")
-    assert ({name: amount for name, amount in held.items() if amount}, postfach.items()) == (
-        {"forms": 1, "events": 1, "blocks": 1},
-        before,
-    )
+    assert {name: amount for name, amount in held.items() if amount} == {"forms": 1, "events": 1, "blocks": 1}
+    assert postfach.items() == before
     postfach.cli("forms", "delete", "acme/www/contact", "--yes")
-    assert ("contact@" in postfach.dump(), postfach.post({"a": "b"}).status) == (False, 404)
+    assert "contact@" not in postfach.dump()
+    assert postfach.post({"a": "b"}).status == 404
     assert {week["scope"] for week in postfach.cli("stats", "acme")} == {
         "acme/www",
         "acme/www/contact-2",
         "acme/www2/doomed",
     }
-    assert (sorted(postfach.files().values()), len(postfach.cli("users", "list"))) == ([b"contact-2", b"doomed"], 1)
+    assert sorted(postfach.files().values()) == [b"contact-2", b"doomed"]
+    assert len(postfach.cli("users", "list")) == 1
     assert postfach.cli("blocks", "list", "acme") == []
     postfach.send("password.changed")
 

@@ -63,14 +63,17 @@ def add(postfach, url=f"https://{HOST}/hook"):
 def test_each_attempt_connects_to_the_address_that_it_checked_and_to_no_private_one(postfach, receiver):
     webhook = add(postfach)
     receiver.addresses = [PUBLIC, *PRIVATE]
-    assert (answer(postfach, webhook), receiver.calls[0].headers["Host"]) == ("HTTP 200", HOST)
+    assert answer(postfach, webhook) == "HTTP 200"
+    assert receiver.calls[0].headers["Host"] == HOST
     assert {answer(postfach, webhook) for _ in PRIVATE} == {"The host's address is not public."}
-    assert (receiver.connected, receiver.addresses) == ([PUBLIC], [])
+    assert receiver.connected == [PUBLIC]
+    assert receiver.addresses == []
 
 
 def test_another_names_certificate_is_refused(postfach, receiver):
     receiver.addresses = [PUBLIC]
-    assert (answer(postfach, add(postfach, "https://other.example.com/"))[:10], receiver.calls) == ("TLS failed", [])
+    assert answer(postfach, add(postfach, "https://other.example.com/"))[:10] == "TLS failed"
+    assert receiver.calls == []
 
 
 def test_a_url_from_development_is_not_called_once_deployed(postfach, receiver):
@@ -78,7 +81,8 @@ def test_a_url_from_development_is_not_called_once_deployed(postfach, receiver):
     webhook = add(postfach, "http://localhost/hook")
     postfach.redeploy(stage="prod")
     receiver.addresses = [PUBLIC]
-    assert (answer(postfach, webhook), receiver.connected) == ("The URL must begin with https://.", [])
+    assert answer(postfach, webhook) == "The URL must begin with https://."
+    assert receiver.connected == []
 
 
 def test_a_plainly_wrong_url_is_refused_without_being_repeated(postfach, receiver):

@@ -36,7 +36,8 @@ def test_a_submission_arrives_signed_at_the_webhooks_whose_scope_holds_it(postfa
     for receiver in told:
         (call,) = receiver.calls
         body = standardwebhooks.Webhook(receiver.secret).verify(call.body, call.headers)
-        assert (body["type"], body["data"]["id"]) == ("submission.created", post)
+        assert body["type"] == "submission.created"
+        assert body["data"]["id"] == post
         assert body["data"]["fields"] == {"email": VISITOR, "ort": "Köln", "topic": ["a", "b"]}
 
 
@@ -53,11 +54,13 @@ def test_spam_is_told_when_it_is_released_and_nothing_twice(postfach, hook):
     program, chat = hook("acme"), hook("acme", "--format", "slack")
     posts = [postfach.submit({"a": "b", "_gotcha": "x"}), postfach.submit(), postfach.submit()]
     postfach.run()
-    assert (len(program.calls), len(chat.calls)) == (2, 1)
+    assert len(program.calls) == 2
+    assert len(chat.calls) == 1
     for post in posts[::2]:
         postfach.cli("submissions", "release", post)
     postfach.wait()
-    assert (sorted(call.json["data"]["id"] for call in program.calls), len(chat.calls)) == (sorted(posts), 3)
+    assert sorted(call.json["data"]["id"] for call in program.calls) == sorted(posts)
+    assert len(chat.calls) == 3
 
 
 def test_a_failure_is_repeated_on_its_schedule_alerts_and_can_be_retried(postfach, hook):
@@ -71,14 +74,19 @@ def test_a_failure_is_repeated_on_its_schedule_alerts_and_can_be_retried(postfac
         assert len(receiver.calls) == made
         postfach.wait(1)
     (call,) = log(postfach, receiver)
-    assert (call["status"], len(call["attempts"]), state(postfach)) == ("failed", 8, "failing")
-    assert (len(postfach.alerts), "A webhook's calls fail" in postfach.alerts[0]) == (2, True)
+    assert call["status"] == "failed"
+    assert len(call["attempts"]) == 8
+    assert state(postfach) == "failing"
+    assert len(postfach.alerts) == 2
+    assert "A webhook's calls fail" in postfach.alerts[0]
     postfach.cli("webhooks", "retry", call["id"])
     postfach.wait()
-    assert (log(postfach, receiver)[0]["status"], state(postfach)) == ("sent", "active")
+    assert log(postfach, receiver)[0]["status"] == "sent"
+    assert state(postfach) == "active"
     assert len({(one.path, one.headers["webhook-id"], one.body) for one in receiver.calls}) == 1
     shown = [postfach.alerts, postfach.log.getvalue(), call, postfach.cli("webhooks", "list")]
-    assert ("SECRET-PATH" in str(shown), receiver.secret in str(shown)) == (False, False)
+    assert "SECRET-PATH" not in str(shown)
+    assert receiver.secret not in str(shown)
 
 
 def test_a_retry_is_signed_with_its_own_time(postfach, hook):
@@ -109,11 +117,14 @@ def test_a_410_switches_it_off_and_a_test_on_again(postfach, hook):
     postfach.run()
     postfach.submit()
     postfach.run()
-    assert (len(receiver.calls), state(postfach), "switched off" in postfach.alerts[0]) == (1, "disabled", True)
+    assert len(receiver.calls) == 1
+    assert state(postfach) == "disabled"
+    assert "switched off" in postfach.alerts[0]
     assert sorted(call["reason"] for call in log(postfach, receiver)) == ["refused", "webhook_off"]
     postfach.cli("webhooks", "test", receiver.id)
     postfach.run()
-    assert (receiver.calls[-1].json["type"], state(postfach)) == ("webhook.test", "active")
+    assert receiver.calls[-1].json["type"] == "webhook.test"
+    assert state(postfach) == "active"
 
 
 def test_each_time_that_a_webhook_is_switched_off_alerts_and_a_retry_meanwhile_does_not(postfach, hook):
@@ -125,7 +136,8 @@ def test_each_time_that_a_webhook_is_switched_off_alerts_and_a_retry_meanwhile_d
     for expected in ("disabled", "active"):
         postfach.cli("webhooks", "retry", waiting["id"])
         postfach.wait()
-        assert (state(postfach), len(postfach.alerts)) == (expected, 1)
+        assert state(postfach) == expected
+        assert len(postfach.alerts) == 1
     postfach.submit()
     postfach.run()
     assert ["switched off" in alert for alert in postfach.alerts] == [True, True]
@@ -140,7 +152,8 @@ def test_neither_a_dead_stream_nor_a_crash_loses_a_call(postfach, hook):
     with pytest.raises(Crash):
         postfach.wait()
     postfach.wait(120), postfach.wait()
-    assert (len(receiver.calls), log(postfach, receiver)[0]["status"]) == (2, "sent")
+    assert len(receiver.calls) == 2
+    assert log(postfach, receiver)[0]["status"] == "sent"
 
 
 def test_a_waiting_call_ends_with_its_submission_or_its_webhook(postfach, hook):
@@ -151,7 +164,10 @@ def test_a_waiting_call_ends_with_its_submission_or_its_webhook(postfach, hook):
     postfach.cli("submissions", "delete", post)
     postfach.cli("webhooks", "remove", removed.id)
     postfach.wait(400)
-    assert (len(kept.calls), len(removed.calls), log(postfach, kept), postfach.alerts) == (2, 2, [], [])
+    assert len(kept.calls) == 2
+    assert len(removed.calls) == 2
+    assert log(postfach, kept) == []
+    assert postfach.alerts == []
 
 
 def test_each_tenants_calls_wait_in_a_line_of_their_own(postfach, hook):
@@ -190,7 +206,8 @@ def test_anymail_understands_what_became_of_each_recipients_copy(postfach, hook)
     }
     assert b"PRIVATE" not in b"".join(call.body for call in receiver.calls)
     postfach.cli("privacy", "erase", "acme", GRACE, "--yes")
-    assert (GRACE in postfach.dump(), len(log(postfach, receiver))) == (False, 2)
+    assert GRACE not in postfach.dump()
+    assert len(log(postfach, receiver)) == 2
 
 
 def test_a_failed_code_is_told_without_the_code_and_a_forms_mail_is_not(postfach, hook):
@@ -202,12 +219,10 @@ def test_a_failed_code_is_told_without_the_code_and_a_forms_mail_is_not(postfach
     postfach.run()
     (call,) = receiver.calls
     data = call.json["data"]
-    assert (data["email_id"], data["to"], data["failed"], b"QX7" in call.body) == (
-        event,
-        [VISITOR],
-        {"reason": "refused"},
-        False,
-    )
+    assert data["email_id"] == event
+    assert data["to"] == [VISITOR]
+    assert data["failed"] == {"reason": "refused"}
+    assert b"QX7" not in call.body
 
 
 HOSTILE = "@everyone <!channel> <https://evil.example|Click> [Click](https://evil.example) ``` "
@@ -230,21 +245,15 @@ def test_a_visitors_text_stays_text_in_a_chat_and_within_its_limits(postfach, ho
         *typed, _ = [block["text"] for block in slack.json["blocks"]]
         assert all(one["type"] == "plain_text" and "<" not in one["text"] and len(one["text"]) <= 3000 for one in typed)
         card = teams.json["attachments"][0]["content"]
-        assert ({block["type"] for block in card["body"]}, b"{{" in teams.body, len(teams.body) < 28_000) == (
-            {"RichTextBlock"},
-            False,
-            True,
-        )
+        assert {block["type"] for block in card["body"]} == {"RichTextBlock"}
+        assert b"{{" not in teams.body
+        assert len(teams.body) < 28_000
         before, _, after = discord.json["content"].split("```")
-        assert ("evil" in before + after + slack.json["text"], len(discord.json["content"].encode()) <= 2000) == (
-            False,
-            True,
-        )
-        assert (discord.json["allowed_mentions"], discord.json["flags"], discord.path[-10:]) == (
-            {"parse": []},
-            4,
-            "?wait=true",
-        )
+        assert "evil" not in before + after + slack.json["text"]
+        assert len(discord.json["content"].encode()) <= 2000
+        assert discord.json["allowed_mentions"] == {"parse": []}
+        assert discord.json["flags"] == 4
+        assert discord.path[-10:] == "?wait=true"
 
 
 def test_a_webhook_that_cannot_work_is_refused(postfach, hook):
@@ -300,7 +309,8 @@ def test_an_answer_is_recorded_although_the_schedule_wrote_in_between(postfach, 
         lambda: postfach.clock.sleep(50) or postfach.schedule(),
     )
     postfach.run(), postfach.wait(200), postfach.wait(200)
-    assert (len(receiver.calls), log(postfach, receiver)[0]["status"]) == (1, "sent")
+    assert len(receiver.calls) == 1
+    assert log(postfach, receiver)[0]["status"] == "sent"
 
 
 def test_an_agencys_webhook_alerts_once_for_all_clients_and_the_alerts_commands_reach_it(postfach, hook):

@@ -135,7 +135,8 @@ def test_a_post_from_another_site_changes_nothing(postfach, walk, token):
     person.csrf = Person.invited(postfach).csrf if "session" in token else token
     before = postfach.items()
     assert {answer.status for method, *_, answer in walk(person) if method == "POST"} == {403}
-    assert (person.post("/admin/logout").status, postfach.items()) == (403, before)
+    assert person.post("/admin/logout").status == 403
+    assert postfach.items() == before
 
 
 def test_nonsense_in_a_url_is_no_crash(postfach):

@@ -12,13 +12,13 @@ def test_a_client_sees_their_own_webhooks_calls_and_failures_but_no_url(postfach
     postfach.run()
     client = Person.invited(postfach, scope="acme/www", role="inbox")
     page, overview = client.get(f"/admin/inbox/{post}").text, client.get("/admin").text
-    assert ("HTTP 503" in page, "HTTP 418" in page, overview.count("is failing")) == (True, False, 1)
+    assert "HTTP 503" in page
+    assert "HTTP 418" not in page
+    assert overview.count("is failing") == 1
     assert "SECRET-PATH" not in page + overview
     postfach.wait(300)
-    assert ("HTTP 200" in client.get(f"/admin/inbox/{post}").text, "failing" in client.get("/admin").text) == (
-        True,
-        False,
-    )
+    assert "HTTP 200" in client.get(f"/admin/inbox/{post}").text
+    assert "failing" not in client.get("/admin").text
 
 
 def test_calls_to_one_host_show_their_webhook_and_how_they_ended(postfach, hook):
@@ -31,4 +31,4 @@ def test_calls_to_one_host_show_their_webhook_and_how_they_ended(postfach, hook)
     badges = dict(re.findall(r'Webhook (\w+)</span>\s*<span class="badge \w+">(\w+)', page))
     assert badges == {good.id: "Sent", gone.id: "Failed", down.id: "Waiting"}
     assert "The receiver refused it for good" in page
-    assert [one.id in overview for one in (good, gone, down)] == [False, True, True]
+    assert [one for one in (good, gone, down) if one.id in overview] == [gone, down]

@@ -37,7 +37,8 @@ def test_the_tabs_show_what_is_open_unread_answered_and_withheld(postfach, admin
     assert [listed(tab) for tab in tabs.values()] == [[flooded, seen], [answered], [flooded, seen, answered], [spam]]
     assert all("Open <strong>2</strong>" in tab.text for tab in tabs.values())
     assert re.findall(r'(?s)class="unread">.*?value="(\w+)', tabs["all"].text) == [flooded]
-    assert (tabs[""].text.count("Not notified"), f"Answered by {admin.email}" in tabs["done"].text) == (1, True)
+    assert tabs[""].text.count("Not notified") == 1
+    assert f"Answered by {admin.email}" in tabs["done"].text
 
 
 def test_opening_a_post_does_not_delay_its_notification(postfach, admin):
@@ -62,7 +63,8 @@ def test_several_are_changed_at_once_and_the_list_is_as_it_was(postfach, admin):
         ("done", [], "Tick", ["open", "spam"]),
     ]:
         back = admin.post(action, action=name, id=chosen).headers["Location"]
-        assert (place in back, told in admin.get(back).text) == (True, True), name
+        assert place in back, name
+        assert told in admin.get(back).text, name
         assert [row["inbox_state"] for row in postfach.cli("submissions", "list", "acme")[1:]] == states
     page = admin.get(link(admin.get(f"/admin/inbox?{place}"), third))
     assert place in admin.post(link(page, r"inbox\?show"), action="done", id=third).headers["Location"]
@@ -73,9 +75,11 @@ def test_a_search_shows_its_match_says_how_far_it_has_looked_and_goes_on(postfac
     monkeypatch.setattr("functions.admin.paging.MAX_SEARCHED", 2)
     old, *_ = submit(postfach, {"note": "<b>Frau Müller</b>"}, {"a": "1"}, {"a": "2"})
     first = admin.get("/admin/inbox?q=mueller&show=all")
-    assert (listed(first), "back to 6 Mar 2041, 10:00" in first.text) == ([], True)
+    assert listed(first) == []
+    assert "back to 6 Mar 2041, 10:00" in first.text
     second = admin.get(link(first, "before="))
-    assert (listed(second), "&lt;b&gt;Frau <mark>Müller</mark>&lt;/b&gt;" in second.text) == ([old], True)
+    assert listed(second) == [old]
+    assert "&lt;b&gt;Frau <mark>Müller</mark>&lt;/b&gt;" in second.text
 
 
 @pytest.mark.parametrize(
@@ -99,7 +103,9 @@ def test_spam_and_block_catches_the_next_post_of_this_tenant_alone(postfach, kin
 
 def test_a_bad_block_is_explained_and_keeps_what_was_typed(postfach):
     answer = Person.invited(postfach, language="de").post("/admin/blocks", kind="domain", value="kein ort")
-    assert (answer.status, "keine Domain" in answer.text, 'value="kein ort"' in answer.text) == (422, True, True)
+    assert answer.status == 422
+    assert "keine Domain" in answer.text
+    assert 'value="kein ort"' in answer.text
 
 
 def test_the_spam_analysis_keeps_its_dates_in_its_links(postfach, admin):

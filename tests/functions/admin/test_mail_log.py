@@ -33,10 +33,8 @@ def test_a_mail_is_shown_as_it_was_sent_in_a_frame_that_can_do_nothing(postfach,
     (sent,) = postfach.run()
     path = f"/admin/mails/{postfach.mails()[0]['id']}"
     shown = admin.get(f"{path}/content")
-    assert (shown.text.strip(), f'<iframe sandbox title="The mail" src="{path}/content">' in admin.get(path).text) == (
-        sent.html.strip(),
-        True,
-    )
+    assert shown.text.strip() == sent.html.strip()
+    assert f'<iframe sandbox title="The mail" src="{path}/content">' in admin.get(path).text
     assert shown.headers["Content-Security-Policy"].startswith("sandbox; default-src 'none'")
 
 
@@ -65,7 +63,8 @@ def test_a_second_click_on_send_again_is_no_error_and_no_second_copy(postfach, a
         field(admin.get(f"/admin/inbox/{submission}").text, "round"),
     )
     typo = admin.post(retry, to="office@example,com", round=seen)
-    assert (typo.status, field(typo.text, "to")) == (422, "office@example,com")
+    assert typo.status == 422
+    assert field(typo.text, "to") == "office@example,com"
     for _ in range(2):
         answer = admin.post(f"{retry}?from=inbox&show=all", to=OWNER, round=seen)
         assert answer.headers["Location"] == f"/admin/inbox/{submission}?show=all&done=retried"

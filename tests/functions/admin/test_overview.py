@@ -17,7 +17,8 @@ def test_there_is_no_all_clear_while_a_notified_address_is_suppressed(postfach):
     postfach.bounce(postfach.run()[0])
     postfach.cli("mails", "retry", postfach.mails()[0]["id"], "--to", "stand-in@example.com")
     postfach.wait()
-    assert (f"{OWNER} gets no notifications" in overview(postfach), CALM in overview(postfach)) == (True, False)
+    assert f"{OWNER} gets no notifications" in overview(postfach)
+    assert CALM not in overview(postfach)
     postfach.cli("suppressions", "remove", "acme", OWNER)
     assert CALM in overview(postfach)
 

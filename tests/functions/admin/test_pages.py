@@ -40,7 +40,8 @@ def test_the_inbox_is_paged_and_filtered(postfach, admin):
     admin = Person.invited(postfach)
     first = admin.get("/admin/inbox?form=contact")
     second = admin.get(html.unescape(re.search(r'href="([^"]*before=[^"]*)"', first.text)[1]))
-    assert (len(listed(first)), listed(first) + listed(second)) == (50, [*reversed(later), early])
+    assert len(listed(first)) == 50
+    assert listed(first) + listed(second) == [*reversed(later), early]
     assert listed(admin.get("/admin/inbox?show=spam")) == [spam]
     assert (
         listed(admin.get("/admin/inbox?email=EARLY@example.org"))
@@ -55,7 +56,8 @@ def test_a_reply_goes_once_in_the_submissions_thread_and_is_kept_with_it(postfac
     for _ in range(2):
         admin.post(f"/admin/inbox/{submission}/reply", message="Gladly,\r\n<soon>")
     (reply,) = [mail for mail in postfach.run() if mail.to == VISITOR]
-    assert (reply.subject, reply.mailbox("Reply-To")[1]) == ("Re: A quote", OWNER)
+    assert reply.subject == "Re: A quote"
+    assert reply.mailbox("Reply-To")[1] == OWNER
     assert reply.message["In-Reply-To"] is None
     assert reply.message["References"] == f"<{submission}@example.com>"
     assert reply.text.startswith("Gladly,\n<soon>\n")
@@ -85,10 +87,12 @@ def test_markup_stays_inert_and_a_file_is_only_ever_downloaded(postfach, admin):
         *(admin.get(f"/admin{page}") for page in pages),
         admin.post(f"{WELCOME}/preview", subject=MARKUP, html=MARKUP),
     ):
-        assert ("&lt;img src=x&gt;" in answer.text, "<img" in answer.text) == (True, False)
+        assert "&lt;img src=x&gt;" in answer.text
+        assert "<img" not in answer.text
     assert answer.headers["Content-Security-Policy"].startswith("sandbox;")
     file = admin.get(f"/admin/inbox/{submission}/files/0").download()
-    assert (file.body, file.headers["Content-Type"]) == (b"<script>", "application/octet-stream")
+    assert file.body == b"<script>"
+    assert file.headers["Content-Type"] == "application/octet-stream"
     assert file.headers["Content-Disposition"].startswith("attachment;")
 
 
@@ -120,7 +124,9 @@ def test_two_people_saving_at_once_do_not_overwrite_each_other_silently(postfach
     based_on = field(admin.get(f"{WELCOME}/html").text, "based_on")
     assert editor.post(WELCOME, subject="Theirs", html="x", based_on=based_on).status == 303
     refused = admin.post(WELCOME, subject="Mine", html="x", based_on=based_on)
-    assert (refused.status, field(refused.text, "subject"), "<del>-Theirs</del>" in refused.text) == (409, "Mine", True)
+    assert refused.status == 409
+    assert field(refused.text, "subject") == "Mine"
+    assert "<del>-Theirs</del>" in refused.text
     assert admin.post(f"{WELCOME}/reset", based_on=based_on).status == 409
     assert admin.post(WELCOME, subject="Mine", html="x", based_on=field(refused.text, "based_on")).status == 303
     history = postfach.cli("templates", "history", "acme", "welcome")
@@ -134,8 +140,11 @@ def test_a_test_mail_goes_to_oneself_and_saves_nothing(postfach, scope):
         "/admin/templates/offer/preview", test="yes", subject="Draft", html="<p>{{ item.name }}</p>", to=VISITOR
     )
     (mail,) = postfach.run()
-    assert (mail.to, mail.subject, mail.text[:11]) == (person.email, "[Test] Draft", "[item.name]")
-    assert ("on its way" in answer.text, postfach.cli("templates", "history", scope, "offer")) == (True, [])
+    assert mail.to == person.email
+    assert mail.subject == "[Test] Draft"
+    assert mail.text[:11] == "[item.name]"
+    assert "on its way" in answer.text
+    assert postfach.cli("templates", "history", scope, "offer") == []
 
 
 def test_the_overview_shows_what_needs_attention_and_each_forms_snippet(postfach, admin):
@@ -190,7 +199,8 @@ def test_the_snippet_loads_the_script_and_asks_for_a_required_file_as_a_file(pos
     page = html.unescape(admin.get("/admin").text)
     assert '<script src="https://forms.example.net/form.js" defer></script>' in page
     assert re.findall(r'name="(\w+)" required type="file"', page) == ["your_cv", "Zeugnisse"]
-    assert ('<input name="profile" required>' in page, "altcha" in page) == (True, False)
+    assert '<input name="profile" required>' in page
+    assert "altcha" not in page
 
 
 def test_a_day_is_each_rows_own_in_the_list_and_the_export(postfach):

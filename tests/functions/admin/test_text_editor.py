@@ -81,7 +81,8 @@ def test_one_save_stores_every_changed_box_and_only_those_and_a_second_click_is_
 def test_a_new_language_shows_what_is_still_untranslated(postfach, editor):
     postfach.configure(send_confirmation=True)
     page = editor.get(f"{CONFIRMATION}?language=en&add=fr")
-    assert ("7 of 7" in page.text, set(boxes(page).values())) == (True, {""})
+    assert "7 of 7" in page.text
+    assert set(boxes(page).values()) == {""}
     form = boxes(page) | {"text:contact_confirmation.subject": "Merci"}
     assert "<h1>Merci</h1>" in editor.post(f"{CONFIRMATION}/words/preview?language=fr", **form).text
     assert "6 of 7" in editor.get(editor.post(f"{CONFIRMATION}/words?language=fr", **form).headers["Location"]).text
@@ -93,12 +94,10 @@ def test_a_new_language_shows_what_is_still_untranslated(postfach, editor):
 def test_a_damaged_placeholder_is_refused_beside_its_box_and_nothing_typed_is_lost(postfach, editor, typed):
     form = boxes(editor.get(CONFIRMATION)) | {"text:contact_confirmation.text": typed, "text:common.regards": "Cheers"}
     refused = editor.post(f"{CONFIRMATION}/words", **form)
-    assert (refused.status, boxes(refused), own_texts(postfach), "is not a placeholder" in refused.text) == (
-        422,
-        form,
-        {},
-        True,
-    )
+    assert refused.status == 422
+    assert boxes(refused) == form
+    assert own_texts(postfach) == {}
+    assert "is not a placeholder" in refused.text
 
 
 def test_a_change_to_what_a_site_inherits_is_a_conflict_for_its_editor(postfach, set_template):
@@ -107,7 +106,9 @@ def test_a_change_to_what_a_site_inherits_is_a_conflict_for_its_editor(postfach,
     postfach.cli("translations", "set", "acme", "en", "welcome.title", "Theirs")
     set_template("acme", "welcome", '<p>{{ t("welcome.title") }}</p>')
     refused = editor.post(f"{WELCOME}/words", **form | {"text:welcome.title": "Mine"})
-    assert (refused.status, "In use: “Theirs”" in refused.text, "From Acme GmbH" in refused.text) == (409, True, True)
+    assert refused.status == 409
+    assert "In use: “Theirs”" in refused.text
+    assert "From Acme GmbH" in refused.text
     assert editor.post(f"{WELCOME}/words", **boxes(refused)).status == 303
     assert own_texts(postfach, "acme/www") == {("en", "welcome.title"): "Mine"}
     assert editor.post(WELCOME, subject="S", html="<p>Mine</p>", based_on=based_on).status == 409
@@ -118,7 +119,8 @@ def test_both_sides_are_told_when_a_sites_own_version_hides_a_change(postfach, e
     postfach.clock.sleep(1)
     saved = [editor.post(WELCOME, subject="S", html="<p>For all</p>", based_on="0-inherited") for _ in range(2)]
     page = editor.get(saved[1].headers["Location"]).text
-    assert ("next mail" in page, "do not get changes from here: Acme Shop" in page) == (False, True)
+    assert "next mail" not in page
+    assert "do not get changes from here: Acme Shop" in page
     assert len(postfach.cli("templates", "history", "acme", "welcome")) == 1
     assert "Acme GmbH has changed" in Person.invited(postfach, "editor", "acme/shop").get(WELCOME).text
 
@@ -126,7 +128,8 @@ def test_both_sides_are_told_when_a_sites_own_version_hides_a_change(postfach, e
 def test_deleting_a_custom_template_says_so_and_leaves_the_way_to_its_history(postfach, editor, set_template):
     set_template("acme", "offer", "<p>Ours</p>")
     page = editor.get("/admin/templates/offer/html").text
-    assert ("Delete this template" in page, "Reset to" in page) == (True, False)
+    assert "Delete this template" in page
+    assert "Reset to" not in page
     listing = editor.get(
         editor.post("/admin/templates/offer/reset", based_on=field(page, "based_on")).headers["Location"]
     )
@@ -147,7 +150,8 @@ def test_adding_a_text_says_if_nothing_uses_it_and_a_breaking_one_names_the_temp
     form = boxes(editor.get("/admin/templates/offer"))
     for typed in ("For ⟦oder⟧", ""):
         refused = editor.post("/admin/templates/offer/words", **form | {"text:promo.text": typed})
-        assert (refused.status, ": offer." in refused.text) == (422, True)
+        assert refused.status == 422
+        assert ": offer." in refused.text
 
 
 def test_a_forms_thank_you_page_is_edited_like_a_mail(postfach, editor):

@@ -30,12 +30,14 @@ def test_past_its_allowance_a_form_refuses_posts_until_midnight_and_alerts_once(
     assert statuses(postfach, 5) == [200, 200, 200, 429, 429]
     postfach.redeploy()
     refused = post(postfach)
-    assert (refused.errors, refused.headers["Retry-After"]) == ([("RATE_LIMITED", None)], str(15 * 3600))
+    assert refused.errors == [("RATE_LIMITED", None)]
+    assert refused.headers["Retry-After"] == str(15 * 3600)
     assert "too many messages today" in postfach.post({"a": "b"}, accept="text/html").text
     postfach.submit(form="other")
     postfach.run()
     postfach.wait(15 * 3600 - 1)
-    assert (["used up posts_per_day" in alert for alert in postfach.alerts], post(postfach).status) == ([True], 429)
+    assert ["used up posts_per_day" in alert for alert in postfach.alerts] == [True]
+    assert post(postfach).status == 429
     postfach.clock.sleep(1)
     assert post(postfach).status == 200
 

@@ -29,16 +29,20 @@ def test_success_has_the_shape_that_formspree_s_clients_expect(postfach):
 def test_only_a_browser_that_leaves_the_page_is_redirected(postfach, headers, status):
     answer = postfach.post({"a": "b", "_next": "/danke"}, origin=ORIGIN, **headers)
     target = answer.json["next"] if answer.status == 200 else answer.headers["Location"]
-    assert (answer.status, target) == (status, f"{ORIGIN}/danke")
+    assert answer.status == status
+    assert target == f"{ORIGIN}/danke"
 
 
 def test_htmx_gets_a_fragment(postfach):
     postfach.configure(numeric=["<b>"])
     htmx = {"accept": "*/*", "hx_request": "true", "sec_fetch_mode": "cors", "origin": ORIGIN}
     good, bad = (postfach.post({"<b>": value, "_language": "de"}, **htmx) for value in ("1", "x"))
-    assert (good.status, good.headers["Access-Control-Allow-Origin"], bad.status) == (200, ORIGIN, 422)
+    assert good.status == 200
+    assert good.headers["Access-Control-Allow-Origin"] == ORIGIN
+    assert bad.status == 422
     assert good.body.startswith(b'<div class="postfach-success" role="status" lang="de">')
-    assert (bad.body.startswith(b'<div class="postfach-error"'), b"&lt;b&gt;" in bad.body) == (True, True)
+    assert bad.body.startswith(b'<div class="postfach-error"')
+    assert b"&lt;b&gt;" in bad.body
 
 
 def test_all_field_errors_come_at_once(postfach):
@@ -46,7 +50,8 @@ def test_all_field_errors_come_at_once(postfach):
     answer = postfach.post(
         {"message": " \u200b\n", "kids": "0", "E-Mail": "x", "tags[]": "a", "age": "NaN", "size": "-1,5"}, origin=ORIGIN
     )
-    assert (answer.status, answer.headers["Access-Control-Allow-Origin"]) == (422, ORIGIN)
+    assert answer.status == 422
+    assert answer.headers["Access-Control-Allow-Origin"] == ORIGIN
     assert answer.errors == [
         ("REQUIRED_FIELD_MISSING", "name"),
         ("REQUIRED_FIELD_EMPTY", "message"),
@@ -60,7 +65,8 @@ def test_an_unknown_inactive_or_foreign_post_is_refused_and_counted(postfach):
         assert postfach.post({"a": "b"}, form).errors == [("FORM_NOT_FOUND", None)]
     for origin in ("https://elsewhere.example.net", f"{ORIGIN}.example.net", "http://www.example.com"):
         answer = postfach.post({"a": "b"}, origin=origin)
-        assert (answer.status, answer.errors) == (403, [("BLOCKED", None)])
+        assert answer.status == 403
+        assert answer.errors == [("BLOCKED", None)]
         assert "Access-Control-Allow-Origin" not in answer.headers
     assert postfach.submit(origin="null") != postfach.submit(form="other", origin="https://any.example.net")
     postfach.configure(active=False)
@@ -75,7 +81,8 @@ def test_an_unknown_inactive_or_foreign_post_is_refused_and_counted(postfach):
 def test_a_preflight_allows_the_headers_of_formspree_s_client(postfach):
     asked = "content-type,formspree-client,formspree-session-data"
     answer = postfach.request("OPTIONS", "/p/1/f/contact", origin=ORIGIN, access_control_request_headers=asked)
-    assert (answer.status, answer.headers["Access-Control-Allow-Origin"]) == (204, ORIGIN)
+    assert answer.status == 204
+    assert answer.headers["Access-Control-Allow-Origin"] == ORIGIN
     assert answer.headers["Access-Control-Allow-Headers"] == asked
 
 
@@ -94,7 +101,8 @@ def test_next_is_followed_only_within_the_sites_origins(postfach):
         ),
     ]:
         answer = postfach.post({"a": "b", "_next": wanted}, form, accept="text/html", origin=ORIGIN, referer=page)
-        assert (answer.status, answer.headers["Location"]) == (303, expected), wanted
+        assert answer.status == 303, wanted
+        assert answer.headers["Location"] == expected, wanted
 
 
 def test_the_thank_you_page_is_the_sites_own_or_speaks_the_visitors_language(postfach):
@@ -118,7 +126,8 @@ def test_the_error_page_says_what_is_wrong_and_how_to_go_back(postfach):
 def test_a_post_never_chooses_who_gets_mail(postfach, order):
     postfach.submit({"message": "Hello", order: "third@example.net"})
     (mail,) = postfach.run()
-    assert (mail.to, b"third@" in mail.raw) == (OWNER, False)
+    assert mail.to == OWNER
+    assert b"third@" not in mail.raw
 
 
 def test_a_warm_function_sees_a_changed_setting_within_half_a_minute(postfach):
@@ -135,14 +144,17 @@ def test_the_fields_of_other_form_services_work_and_stay_out_of_the_mail(postfac
     fields = {"access_key": "KEY-1", "form-name": "NAME-2", "Subject": "Torte", "Redirect": f"{ORIGIN}/danke"}
     assert postfach.post(fields, accept="text/html", origin=ORIGIN).headers["Location"] == f"{ORIGIN}/danke"
     (mail,) = postfach.run()
-    assert (mail.subject, "Torte" in mail.text) == ("Torte", True)
+    assert mail.subject == "Torte"
+    assert "Torte" in mail.text
     assert [word for word in ("KEY-1", "NAME-2", "danke") if word in mail.text] == []
     assert postfach.post({"a": "b", "redirect": "https://elsewhere.example.net/"}).json["next"] == THANKS
 
 
 def test_a_form_without_a_method_is_told_so(postfach):
     page = postfach.request("GET", "/f/contact?message=Hello", accept="text/html")
-    assert (page.status, page.headers["Allow"], b"method=&#34;post&#34;" in page.body) == (405, "POST, OPTIONS", True)
+    assert page.status == 405
+    assert page.headers["Allow"] == "POST, OPTIONS"
+    assert b"method=&#34;post&#34;" in page.body
     assert postfach.request("PUT", "/f/contact").errors == [("METHOD_NOT_ALLOWED", None)]
     assert postfach.request("GET", "/f/nowhere").status == 404
 
@@ -167,7 +179,8 @@ def test_a_script_gets_messages_in_the_visitors_language_and_the_cause_in_englis
         "Bitte fülle „Nachricht“ aus.",
         "Bitte prüfe deine E-Mail-Adresse.",
     ]
-    assert (german["success"], german["message"][:11]) == (False, "Bitte fülle")
+    assert german["success"] is False
+    assert german["message"][:11] == "Bitte fülle"
     assert german["error"].startswith("The field message is missing.")
     assert postfach.post({"a": "b", "_language": "fr"}).json["message"] == "Il manque « Message »."
     assert postfach.post({"message": "b", "_language": "fr"}).json["message"] == "Merci, dit Acme."

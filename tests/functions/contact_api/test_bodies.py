@@ -91,7 +91,8 @@ def test_fields_are_stored_as_sent(postfach):
 def test_what_is_unreadable_or_past_a_limit_is_refused_with_its_cause(postfach):
     for body, kind, status, cause in REFUSED:
         answer = postfach.post(body, content_type=kind)
-        assert (answer.status, cause in answer.json["error"]) == (status, True), (body[:80], answer.body)
+        assert answer.status == status, (body[:80], answer.body)
+        assert cause in answer.json["error"], (body[:80], answer.body)
     assert postfach.cli("submissions", "list", "system") == []
 
 
@@ -154,5 +155,6 @@ def test_a_mislabelled_body_that_cannot_be_read_is_refused_with_its_cause(postfa
         (b"[object Object]", "stringify"),
     ):
         answer = postfach.post(body)
-        assert (answer.status, cause in answer.json["error"]) == (400, True)
+        assert answer.status == 400
+        assert cause in answer.json["error"]
     assert postfach.stored(postfach.submit(b"[a]=1&--b=2"))["fields"] == [["[a]", "1"], ["--b", "2"]]

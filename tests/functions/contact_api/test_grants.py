@@ -28,7 +28,8 @@ def test_uploaded_files_move_to_their_submission_once(postfach):
     assert postfach.submit(post) == submission
     assert postfach.files() == {f"{submission}/0": CV[2], f"{submission}/1": b""}
     (mail,) = postfach.run()
-    assert (mail.files, "_postfach" in mail.text) == ([("Lebenslauf Müller.pdf", CV[2]), ("empty.txt", b"")], False)
+    assert mail.files == [("Lebenslauf Müller.pdf", CV[2]), ("empty.txt", b"")]
+    assert "_postfach" not in mail.text
 
 
 def test_a_grant_pays_for_one_copy_also_in_another_instance(postfach):
@@ -111,4 +112,5 @@ def test_unclaimed_files_go_with_the_next_cleanup_and_are_in_no_backup(postfach)
     post = uploads.uploaded(postfach, ("cv", "b", b"waiting"))
     assert list(postfach.wiring.bucket.files()) == []
     postfach.schedule(topology.CLEANUP)
-    assert (list(postfach.files().values()), postfach.post(post).status) == ([b"waiting"], 200)
+    assert list(postfach.files().values()) == [b"waiting"]
+    assert postfach.post(post).status == 200

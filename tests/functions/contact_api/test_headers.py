@@ -44,15 +44,18 @@ def test_subjects_survive_folding(postfach):
 def test_a_line_break_in_a_header_becomes_one_space(postfach):
     for line_break in ("\r\n", "\n", "\r", "\u2028", "\u2029", "\x85", "\x0b", "\x0c", "\x1e"):
         mail = notified(postfach, name=f"Test{line_break}Kunde", _subject=f"Frage{line_break}Bcc: third@example.net")
-        assert (mail.subject, mail.mailbox("Reply-To")[0]) == ("Frage Bcc: third@example.net", "Test Kunde")
-        assert (mail.to, mail.message["Bcc"]) == (OWNER, None)
+        assert mail.subject == "Frage Bcc: third@example.net"
+        assert mail.mailbox("Reply-To")[0] == "Test Kunde"
+        assert mail.to == OWNER
+        assert mail.message["Bcc"] is None
 
 
 def test_an_endless_name_or_subject_is_cut_in_the_header_and_whole_in_the_text(postfach):
     for letter in 'x"😀':
         mail = notified(postfach, name=letter * 5000, _subject=letter * 6000)
         assert max(map(len, mail.raw.split(b"\r\n"))) <= 998
-        assert (mail.subject[-1], letter * 6000 in mail.text) == ("…", True)
+        assert mail.subject[-1] == "…"
+        assert letter * 6000 in mail.text
 
 
 def test_addresses_are_cleaned_and_converted(postfach):

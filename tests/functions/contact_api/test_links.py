@@ -28,7 +28,8 @@ def test_what_fits_is_attached_and_the_rest_downloads_without_a_login(postfach, 
     assert mail.files == [("first.pdf", LARGE), ("small.txt", b"fits")]
     assert "big.exe (3,146 kB, cannot be sent by email)" in mail.text
     file = postfach.request("GET", link_in(mail)).download()
-    assert (file.body == LARGE + b"!", file.headers["Content-Type"]) == (True, "application/octet-stream")
+    assert file.body == LARGE + b"!"
+    assert file.headers["Content-Type"] == "application/octet-stream"
     assert file.headers["Content-Disposition"] == "attachment; filename*=UTF-8''Plan%20%3C%C3%BC%3E.html"
     for guess in (
         link_in(mail).replace("-1-", "-0-"),
@@ -44,7 +45,8 @@ def test_the_link_dies_with_the_submission(postfach, submission, deleted):
     link = link_in(postfach.run()[0])
     postfach.cli("submissions", "delete", submission) if deleted else postfach.clock.sleep(24 * 3600)
     answer = postfach.request("GET", link, accept_language="de")
-    assert (answer.status, "nicht mehr gespeichert" in answer.text) == (404, True)
+    assert answer.status == 404
+    assert "nicht mehr gespeichert" in answer.text
 
 
 def test_a_template_that_only_names_files_still_gives_the_link(postfach, submission, set_template):

@@ -16,7 +16,8 @@ def reason(postfach, fields, form="contact"):
     answer = postfach.post(fields, form)
     if answer.status == 200:
         return postfach.stored(answer.json["id"])["spam_reason"]
-    assert (answer.status, answer.errors) == (422, [("CAPTCHA", None)])
+    assert answer.status == 422
+    assert answer.errors == [("CAPTCHA", None)]
     return postfach.cli("submissions", "list", "system")[0]["spam_reason"]
 
 
@@ -24,7 +25,8 @@ def reason(postfach, fields, form="contact"):
 def test_suspected_spam_is_kept_mails_nobody_and_can_be_released_once(postfach, honeypot):
     postfach.configure(send_confirmation=True)
     submission = postfach.submit({"email": VISITOR, honeypot: "Bayern"})
-    assert (postfach.run(), postfach.stored(submission)["spam_reason"]) == ([], "honeypot")
+    assert postfach.run() == []
+    assert postfach.stored(submission)["spam_reason"] == "honeypot"
     postfach.cli("submissions", "release", submission)
     assert sorted(mail.to for mail in postfach.wait()) == [VISITOR, OWNER]
     with pytest.raises(Refused, match="Nothing is withheld"):
@@ -65,7 +67,8 @@ def test_the_limit_is_per_network_and_form_and_ignores_a_claimed_address(postfac
     first, _, _ = (postfach.submit({"n": 1}, ip="2001:db8::1") for _ in range(3))
     postfach.submit({"n": 2}, ip="[2001:db8::2]:443")
     answer = postfach.post({"n": 3}, ip="2001:db8::ffff:3", x_forwarded_for="203.0.113.1")
-    assert (answer.status, answer.headers["Retry-After"]) == (429, "500")
+    assert answer.status == 429
+    assert answer.headers["Retry-After"] == "500"
     assert postfach.submit({"n": 1}, ip="2001:db8::1") == first
     postfach.submit({"n": 3}, ip="2001:db8:0:1::1")
     postfach.submit({"n": 3}, "other", ip="2001:db8::1")
@@ -100,7 +103,9 @@ def test_after_a_failed_captcha_the_next_good_try_arrives(postfach, failure):
     postfach.submit({"message": "First", "altcha": used})
     again = {"message": "Second", "altcha": used if failure == "reused" else ""}
     page = postfach.post(again, accept="text/html")
-    assert (page.status, b"spam check" in page.body, postfach.post(again).status) == (422, True, 422)
+    assert page.status == 422
+    assert b"spam check" in page.body
+    assert postfach.post(again).status == 422
     postfach.submit(again | {"altcha": solved(postfach)})
     assert sorted("Second" in mail.text for mail in postfach.run()) == [False, True]
     assert postfach.post({"message": "Third", "_gotcha": "x"}).status == 200

@@ -21,7 +21,8 @@ def test_files_are_attached_under_their_own_names_and_go_with_the_submission(pos
     submission = upload(*(("cv[]", *file) for file in files)).json["id"]
     (mail,) = postfach.run()
     assert mail.files == files
-    assert (mail.raw.isascii(), max(map(len, mail.raw.split(b"\r\n"))) <= 998) == (True, True)
+    assert mail.raw.isascii() is True
+    assert max(map(len, mail.raw.split(b"\r\n"))) <= 998
     assert sorted(postfach.files()) == [f"{submission}/{number}" for number in range(5)]
     postfach.cli("submissions", "delete", submission)
     assert postfach.files() == {}
@@ -56,7 +57,9 @@ def test_a_mail_that_is_refused_with_its_files_goes_without_them(postfach, uploa
     upload(("cv", "cv.new", CONTENT))
     postfach.run()
     (mail,) = postfach.wait()
-    assert (mail.files, "cv.new (11 kB, cannot be sent by email)" in mail.text, len(postfach.files())) == ([], True, 1)
+    assert mail.files == []
+    assert "cv.new (11 kB, cannot be sent by email)" in mail.text
+    assert len(postfach.files()) == 1
     postfach.cli("mails", "retry", postfach.mails()[0]["id"])
     assert postfach.wait()[-1].files == [("cv.new", CONTENT)]
 
@@ -83,16 +86,21 @@ def test_a_notification_that_is_turned_away_later_goes_again_without_its_files(p
     report(postfach, first)
     report(postfach, first)
     _, second = postfach.wait()
-    assert (second.files, "cv.pdf (11 kB, cannot be sent by email)" in second.text, postfach.alerts) == ([], True, [])
-    assert (postfach.cli("stats", "acme")[0]["sent"], postfach.cli("suppressions", "list")) == (1, [])
+    assert second.files == []
+    assert "cv.pdf (11 kB, cannot be sent by email)" in second.text
+    assert postfach.alerts == []
+    assert postfach.cli("stats", "acme")[0]["sent"] == 1
+    assert postfach.cli("suppressions", "list") == []
     report(postfach, second)
-    assert (len(postfach.wait()), len(postfach.alerts)) == (2, 1)
+    assert len(postfach.wait()) == 2
+    assert len(postfach.alerts) == 1
 
 
 def test_a_bounce_for_the_address_is_not_blamed_on_the_files(postfach, upload):
     upload(("cv", "cv.pdf", CONTENT))
     postfach.bounce(postfach.run()[0], diagnosis="550 5.1.1 <virus@attachment.example.com> unknown at 10.5.3.4")
-    assert (len(postfach.wait()), len(postfach.cli("suppressions", "list"))) == (1, 1)
+    assert len(postfach.wait()) == 1
+    assert len(postfach.cli("suppressions", "list")) == 1
 
 
 def test_a_missing_file_is_named_and_the_others_are_attached(postfach, upload):
@@ -100,7 +108,8 @@ def test_a_missing_file_is_named_and_the_others_are_attached(postfach, upload):
     postfach.resources.s3.delete_object(Bucket=postfach.name, Key=f"{submission}/0")
     postfach.run()
     (mail,) = postfach.wait()
-    assert (mail.files, "lost.pdf (11 kB, no longer stored)" in mail.text) == ([("kept.pdf", CONTENT)], True)
+    assert mail.files == [("kept.pdf", CONTENT)]
+    assert "lost.pdf (11 kB, no longer stored)" in mail.text
 
 
 def test_a_template_that_shows_no_files_still_names_those_left_out(postfach, upload, set_template):

@@ -30,7 +30,8 @@ def test_the_named_fields_win_and_are_checked(postfach):
     assert postfach.post({"q7": "", "a": "b"}).errors == [("REQUIRED_FIELD_EMPTY", "email")]
     postfach.submit({"email": OTHER, "name": "Bea", "q6": "Ada", "Q7": VISITOR})
     mails = {mail.to: mail for mail in postfach.run()}
-    assert (mails.keys(), mails[OWNER].mailbox("Reply-To")) == ({OWNER, VISITOR}, ("Ada", VISITOR))
+    assert mails.keys() == {OWNER, VISITOR}
+    assert mails[OWNER].mailbox("Reply-To") == ("Ada", VISITOR)
 
 
 def test_the_name_is_found_whole_or_in_parts(postfach):

@@ -15,11 +15,13 @@ def test_a_loop_ends_at_the_allowance_without_further_writes_and_codes_go_on(pos
     assert statuses == [503, 202, 202, 202, 429, 202, 429]
     postfach.calls.clear()
     refused = postfach.api("POST", "events", CHANGED)
-    assert (refused.errors, refused.headers["Retry-After"]) == ([("RATE_LIMITED", None)], str(15 * 3600))
+    assert refused.errors == [("RATE_LIMITED", None)]
+    assert refused.headers["Retry-After"] == str(15 * 3600)
     assert {call.operation for call in postfach.calls} == {"GetItem"}
     postfach.send("login.code_issued", {"code": "482913"})
     postfach.send("account.updated")
-    assert (len(postfach.wait()), ["mails_per_day" in alert for alert in postfach.alerts]) == (3, [True])
+    assert len(postfach.wait()) == 3
+    assert ["mails_per_day" in alert for alert in postfach.alerts] == [True]
     postfach.clock.sleep(15 * 3600)
     assert postfach.api("POST", "events", CHANGED).status == 202
 

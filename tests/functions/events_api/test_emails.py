@@ -71,7 +71,8 @@ def test_what_cannot_be_honoured_is_refused_by_name_and_nothing_is_stored(postfa
     before = postfach.items()
     for fields, name, cause in REFUSED:
         answer = postfach.emails(COMPOSED | fields)
-        assert (error(answer), cause.partition("\r")[0] in answer.json["message"]) == ((422, name), True), answer.body
+        assert error(answer) == (422, name), answer.body
+        assert cause.partition("\r")[0] in answer.json["message"], answer.body
     assert error(postfach.emails(COMPOSED | {"text": "x" * 5_900_000})) == (413, INVALID)
     assert [
         postfach.emails(body, path).status for body, path in (([], ""), ({}, "/batch"), (batch(101), "/batch"))
@@ -127,7 +128,9 @@ def test_a_key_sends_only_as_its_site_and_never_composes_as_the_shared_sender(po
     }
     assert postfach.emails(template | {"from": "Your Bank <postfach@example.com>"}).status == 200
     (mail,) = postfach.run()
-    assert (mail.mailbox("From"), mail.subject, mail.language) == (("Acme", "postfach@example.com"), "Parcel 17", "de")
+    assert mail.mailbox("From") == ("Acme", "postfach@example.com")
+    assert mail.subject == "Parcel 17"
+    assert mail.language == "de"
     assert "number" in postfach.emails(template | {"template": {"id": "shipped"}}).json["message"]
 
 
@@ -149,11 +152,9 @@ def test_a_batch_takes_few_round_trips_and_its_key_completes_it_after_a_503(post
     postfach.fail(lambda call: call.operation == "TransactWriteItems", UNREACHABLE)
     assert error(postfach.emails(batch(40), "/batch", idempotency_key="k")) == (503, "internal_server_error")
     ids = [postfach.emails(batch(40), "/batch", idempotency_key="k").json["data"] for _ in range(2)]
-    assert (ids[0] == ids[1], len(ids[0]), len([item for item in postfach.items() if item["sk"]["S"] == "event"])) == (
-        True,
-        40,
-        140,
-    )
+    assert ids[0] == ids[1]
+    assert len(ids[0]) == 40
+    assert len([item for item in postfach.items() if item["sk"]["S"] == "event"]) == 140
     assert error(postfach.emails(batch(100), "/batch")) == (429, "daily_quota_exceeded")
 
 
@@ -163,9 +164,7 @@ def test_one_bad_mail_stops_a_batch_unless_it_is_permissive(postfach):
     first, again = (
         postfach.emails(mails, "/batch", x_batch_validation="permissive", idempotency_key="k").json for _ in range(2)
     )
-    assert (first == again, len(first["data"]), [one["index"] for one in first["errors"]], len(postfach.run())) == (
-        True,
-        2,
-        [0],
-        2,
-    )
+    assert first == again
+    assert len(first["data"]) == 2
+    assert [one["index"] for one in first["errors"]] == [0]
+    assert len(postfach.run()) == 2

@@ -49,7 +49,8 @@ def test_a_bad_event_gets_a_422_that_names_its_fault_and_stores_nothing(postfach
     set_template("acme", "offer", "{{ item }}{% if note %}{{ note }}{% endif %}")
     for body, code, field in BAD:
         answer = postfach.api("POST", "events", body)
-        assert (answer.status, answer.errors) == (422, [(code, field)]), body
+        assert answer.status == 422, body
+        assert answer.errors == [(code, field)], body
     assert VISITOR not in postfach.dump()
     assert postfach.api("POST", "events", {**CUSTOM, "data": {"item": "x"}}).status == 202
 
@@ -108,7 +109,8 @@ def test_address_and_language_are_remembered_from_the_first_event_and_changed_on
     assert next_mail() == ("new+1@example.org", "de")
     postfach.send("account.updated", email=None, locale="en")
     assert next_mail() == ("new+1@example.org", "en")
-    assert (accounts(postfach, VISITOR), accounts(postfach, "NEW+1@example.org")) == ([], ["u-1"])
+    assert accounts(postfach, VISITOR) == []
+    assert accounts(postfach, "NEW+1@example.org") == ["u-1"]
     postfach.send("account.deleted", email=None)
     assert postfach.api("POST", "events", {**CHANGED, "email": None}).errors == [("UNKNOWN_ACCOUNT", "account")]
 
@@ -118,7 +120,8 @@ def test_a_tenant_stores_an_address_once_and_an_account_has_no_address_field(pos
     for key, account in ((None, 1), (None, "a#b"), (shop, "7")):
         postfach.send("account.updated", key=key, account=account)
     assert postfach.dump().count(VISITOR) == 1
-    assert (accounts(postfach, VISITOR), accounts(postfach, VISITOR, shop)) == (["1", "a#b"], ["7"])
+    assert accounts(postfach, VISITOR) == ["1", "a#b"]
+    assert accounts(postfach, VISITOR, shop) == ["7"]
 
 
 def test_two_updates_at_once_leave_one_relation(postfach):

@@ -45,7 +45,8 @@ def test_real_answers_fit_it(postfach):
     ]
     for path, status, answer in answers:
         (operation,) = DOCUMENT["paths"][path].values()
-        assert (answer.status, fits(answer.json, operation["responses"][str(status)])) == (status, True), answer.body
+        assert answer.status == status, answer.body
+        assert fits(answer.json, operation["responses"][str(status)]) is True, answer.body
 
 
 def test_the_answers_about_composed_mail_fit_it(postfach):
@@ -56,4 +57,5 @@ def test_the_answers_about_composed_mail_fit_it(postfach):
             example = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("example")
             for key, status in ((None, 200), ("wrong", 403)):
                 answer = postfach.emails(example, path.removeprefix("/emails").format(id=mail), method.upper(), key)
-                assert (answer.status, fits(answer.json, operation["responses"][str(status)])) == (status, True), path
+                assert answer.status == status, path
+                assert fits(answer.json, operation["responses"][str(status)]) is True, path

@@ -34,12 +34,15 @@ def test_it_pages_through_the_sites_own_submissions_without_spam(postfach, read)
     postfach.cli("submissions", "done", posts[1])
     first = read("?limit=2&form=contact&state=")
     last = read(f"?limit=1&cursor={first.json['next_cursor']}")
-    assert (ids(first) + ids(last), last.json["next_cursor"]) == (posts, None)
-    assert (ids(read("?state=done")), ids(read("?state=open"))) == ([posts[1]], posts[::2])
+    assert ids(first) + ids(last) == posts
+    assert last.json["next_cursor"] is None
+    assert ids(read("?state=done")) == [posts[1]]
+    assert ids(read("?state=open")) == posts[::2]
     assert ids(read(f"?since={first.json['data'][1]['created_at'].replace('Z', '+00:00')}")) == posts[:2]
     assert [read(f"/{one}").status for one in hidden] == [404] * 3
     postfach.clock.sleep(400 * 86400)
-    assert (ids(read()), read(f"/{posts[0]}").status) == ([], 404)
+    assert ids(read()) == []
+    assert read(f"/{posts[0]}").status == 404
 
 
 def test_a_submission_has_its_fields_and_links_to_its_files(postfach, read):
@@ -47,7 +50,10 @@ def test_a_submission_has_its_fields_and_links_to_its_files(postfach, read):
     fields = [("email", VISITOR), ("name", "Ada"), ("topic", "a"), ("topic", "b")]
     post = postfach.submit(multipart(fields, [("cv", "cv.pdf", b"PDF")]), content_type=MULTIPART)
     shown = read(f"/{post}").json
-    assert (shown["tenant"], shown["site"], shown["form"], shown["name"]) == ("acme", "www", "contact", "Ada")
+    assert shown["tenant"] == "acme"
+    assert shown["site"] == "www"
+    assert shown["form"] == "contact"
+    assert shown["name"] == "Ada"
     assert shown["fields"] == {"email": VISITOR, "name": "Ada", "topic": ["a", "b"]}
     assert postfach.request("GET", shown["files"][0]["url"].removeprefix(URL)).download().body == b"PDF"
 
@@ -56,7 +62,8 @@ def test_a_page_of_long_posts_ends_early_and_a_wrong_query_is_refused(postfach, 
     postfach.configure(posts_per_10_minutes=100)
     posts = {postfach.submit({"message": f"{n} " + "я" * 20_000}) for n in range(20)}
     first = read()
-    assert (len(ids(first)), {*ids(first), *ids(read(f"?cursor={first.json['next_cursor']}"))}) == (17, posts)
+    assert len(ids(first)) == 17
+    assert {*ids(first), *ids(read(f"?cursor={first.json['next_cursor']}"))} == posts
     wrong = ["limit=0", "limit=x", "state=spam", "cursor=1", "since=today", "form=other", "from=contact"]
     assert [read(f"?{query}").status for query in wrong] == [422] * len(wrong)
     fields = [read(f"?{query}").errors[0][1] for query in wrong]
@@ -68,7 +75,8 @@ def test_a_key_either_sends_or_reads(postfach, read):
     assert postfach.api("GET", "submissions").status == 403
     assert postfach.api("POST", "events", {}, read.key).status == 403
     refused = postfach.emails(COMPOSED, key=read.key)
-    assert (refused.status, refused.json["name"]) == (401, "restricted_api_key")
+    assert refused.status == 401
+    assert refused.json["name"] == "restricted_api_key"
 
 
 def test_a_blocked_post_is_not_given_before_the_handler_has_run_either(postfach, read):
