@@ -32,6 +32,8 @@ def test_someone_rewords_and_translates_a_mail_without_touching_html(dev, admin)
 
     admin.get_by_label("Add a language").select_option(label="French")
     expect(admin.get_by_text("7 of 7")).to_be_visible()
+    # The editor's script replaces the frame once it has loaded.
+    admin.wait_for_load_state()
     admin.get_by_label("Subject").fill("Merci beaucoup")
     admin.get_by_role("button", name="Send me a test").click()
     eventually(lambda: "on its way" in previewed(admin))
