@@ -1,17 +1,58 @@
+"""Which typed addresses are taken, and in what form."""
+
 import pytest
-from email_validator import validate_email
-from hypothesis import given
-from hypothesis import strategies as st
 
-from postfach.domain import address
+from postfach.domain.address import Address
+from postfach.domain.errors import Invalid
 
-COMMON = (
-    r"[A-Za-z0-9_+-]{1,20}(\.[A-Za-z0-9_+-]{1,20}){0,2}@([a-z0-9]{1,20}(-[a-z0-9]{1,20}){0,2}\.){1,2}(com|net|[a-z]{2})"
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        ("ada@example.org", "ada@example.org"),
+        ("Ada.Lovelace@EXAMPLE.Org", "Ada.Lovelace@example.org"),
+        ("POSTMASTER@example.org", "POSTMASTER@example.org"),
+        ("ada+news_2-b@mail.example.co.uk", "ada+news_2-b@mail.example.co.uk"),
+        ("o'brien@example.ie", "o'brien@example.ie"),
+        ("1@2-3.de", "1@2-3.de"),
+        ("ada@müller.de", "ada@xn--mller-kva.de"),
+        ("ada@xn--mller-kva.de", "ada@xn--mller-kva.de"),
+        ("ada@straße.de", "ada@xn--strae-oqa.de"),
+        ("\u200b ada@example.org\u00a0\n", "ada@example.org"),
+        (f"{'a' * 64}@example.org", f"{'a' * 64}@example.org"),
+    ],
 )
+def test_an_address_keeps_its_local_part_and_gets_a_lower_case_ascii_domain(typed, stored):
+    assert Address.parse(typed) == stored
 
 
-@pytest.mark.slow
-@given(st.from_regex(COMMON, fullmatch=True))
-def test_a_common_address_is_taken_and_keeps_the_letter_case_of_its_local_part(typed):
-    checked = validate_email(typed, check_deliverability=False, allow_smtputf8=False, strict=True)
-    assert address.Address.parse(typed) == f"{typed.partition('@')[0]}@{checked.ascii_domain}"
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "",
+        "ada",
+        "ada@",
+        "@example.org",
+        "ada@example",
+        "ada@example..org",
+        "ada@-example.org",
+        "ada.@example.org",
+        "ada lovelace@example.org",
+        '"ada lovelace"@example.org',
+        "jörg@example.org",
+        "ada@[192.0.2.1]",
+        "Ada <ada@example.org>",
+        "ada@example.org,grace@example.org",
+        "ada@example.org\r\nBcc: grace@example.org",
+        "=?utf-8?q?grace?=@example.org",
+        f"{'a' * 65}@example.org",
+    ],
+)
+def test_what_is_not_one_address_that_ses_takes_is_refused(typed):
+    with pytest.raises(Invalid, match="is not a mail address"):
+        Address.parse(typed)
+
+
+def test_the_hash_ignores_letter_case_and_nothing_else():
+    assert Address.parse("Ada@Example.org").hash == Address.parse("ada@example.org").hash
+    assert Address.parse("ada+a@example.org").hash != Address.parse("ada@example.org").hash
