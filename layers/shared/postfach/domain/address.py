@@ -12,14 +12,14 @@ _MAX_INPUT_LENGTH = 1000
 
 
 class Address(str):
-    """An ASCII local part in its own letter case, and a lower-case Punycode domain."""
+    """A mail address: an ASCII local part in its own letter case, and a lower-case Punycode domain."""
 
     @classmethod
     def parse(cls, typed: str) -> Self:
         if len(typed) > _MAX_INPUT_LENGTH:
             raise Invalid("The mail address is too long.")
         text = trim(typed)
-        # Its import is slow, and most functions only pass addresses on.
+        # Importing `email_validator` is slow, and most functions only pass addresses on.
         from email_validator import EmailNotValidError, validate_email
 
         try:
@@ -37,7 +37,7 @@ class Address(str):
 
     @property
     def mention(self) -> re.Pattern[str]:
-        """Finds it in a text, also with its domain in Unicode, but not as a part of a longer address."""
+        """A pattern that finds the address in a text, also with a Unicode domain, but not within a longer address."""
         import idna
 
         local, domains = self.rpartition("@")[0], {self.domain}
@@ -48,7 +48,7 @@ class Address(str):
 
     @property
     def hash(self) -> str:
-        """What an address is looked up by, in any letter case."""
+        """The SHA-256 by which an address is looked up. It is the same in any letter case."""
         return hashlib.sha256(self.lower().encode()).hexdigest()
 
 

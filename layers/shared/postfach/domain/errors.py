@@ -10,7 +10,7 @@ class Invalid(PostfachError, ValueError):
 
 
 class NotFound(PostfachError):
-    """Also raised for what exists in someone else's scope."""
+    """The thing asked for does not exist, or exists in someone else's scope."""
 
 
 class Forbidden(PostfachError):

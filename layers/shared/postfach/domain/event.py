@@ -1,4 +1,4 @@
-"""Something that happened and may deserve a job. Its payload says what; `event_lifecycle` moves it."""
+"""An event is something that happened and may deserve a job. `event_lifecycle` changes its state."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -26,31 +26,31 @@ class EventState(StrEnum):
 
 
 class AccountState(Value):
-    """An event's account, and the hash of the address that it had then. What 0.1.0 stored knows neither."""
+    """An event's account id, and the hash of the account's address at that time. Events of 0.1.0 have neither."""
 
     id: str | None
     primary: str | None
 
 
 class AccountEvent(Value, tag="account", tag_field="kind"):
-    """What an application sent."""
+    """The payload of an event that an application sent."""
 
     type: str
-    # These five are set if it deserves a mail.
+    # The next five fields are set if the event deserves a mail.
     template: str | None = None
     email: Address | None = None
     languages: tuple[str, ...] = ()
     account: AccountState | None = None
     deadline: datetime | None = None
     data: dict[str, Any] = field(default_factory=dict)
-    # These move to the mail in the transaction that creates it. If the event fails, only their names stay.
+    # The secrets move to the mail in the transaction that creates it. If the event fails, only their names stay.
     secrets: dict[str, Any] = field(default_factory=dict)
-    # The hash of an address that the account left, to be deleted unless something else holds it.
+    # The hash of an address that the account gave up. The address is deleted unless something else relates to it.
     former_address: str | None = None
 
 
 class Digest(Value, tag="digest", tag_field="kind"):
-    """A period has ended in which a form's posts got no notification."""
+    """The payload of a digest's event: the period in which a form's posts got no notification."""
 
     template: str
     since: datetime
@@ -59,7 +59,7 @@ class Digest(Value, tag="digest", tag_field="kind"):
 
 class FormAlert(Value, tag="form_alert", tag_field="kind"):
     alert: AlertKind
-    # The id of a webhook, unless it is about the event's scope itself.
+    # The id of the webhook that the alert is about. Empty if the alert is about the event's scope itself.
     about: str = ""
 
 
@@ -84,17 +84,17 @@ class Event(Record):
     payload: Payload
     expires_at: datetime
     due_at: datetime | None = None
-    # The site's at intake, which decides the week that it is counted in.
+    # The site's time zone when the event came in, which decides the week that the event is counted in.
     timezone: str = "UTC"
     state: EventState = EventState.RECEIVED
-    # It came in a burst, so it and its jobs give way to other work.
+    # Whether the event came in a burst, so that it and its jobs give way to other work.
     bulk: bool = False
     tries: int = 0
     failed_at: datetime | None = None
     idempotency_record: str | None = None
-    # The id of the API key with which an application sent it.
+    # The id of the API key with which an application sent the event.
     key: str | None = None
-    # The hashes of the addresses that are related to it: its own, and those that one of its mails was sent on to.
+    # The hashes of the addresses related to the event: its own, and those that one of its mails was sent on to.
     address_hashes: tuple[str, ...] = field(default=(), name="subjects")
 
     @property
@@ -127,7 +127,10 @@ class Event(Record):
 
     @property
     def is_stopped(self) -> bool:
-        """Whether a backup was made before it was handled. Unlike one that crashed the handler, it has not failed."""
+        """Whether a backup stopped the event before it was handled.
+
+        Such an event has the state `failed`, but unlike one that crashed the handler, it has no `failed_at`.
+        """
         return self.state is EventState.FAILED and not self.failed_at
 
     @property
@@ -136,7 +139,7 @@ class Event(Record):
 
     @property
     def email(self) -> Address | None:
-        """Of the one person whom it is about."""
+        """The address of the one person whom the event is about, if there is such a person."""
         return self.payload.email if isinstance(self.payload, Submission | AccountEvent | TrialMail) else None
 
     @property
@@ -151,11 +154,14 @@ class Event(Record):
 
     @property
     def is_custom_mail(self) -> bool:
-        """An application has chosen what it says."""
+        """Whether an application chose what the mail says, by composing it or by naming a template."""
         return bool(self.composition or (self.account_event and self.account_event.type == mail_types.CUSTOM_MAIL))
 
     def is_confidential(self, settings: Settings) -> bool:
-        """Any of a custom mail's data may be a login link."""
+        """Whether the event's data and message must be wiped early, as any of a custom mail's data may be a login link.
+
+        A site's `keep_content` turns that off, except for a composed mail that contains a secret.
+        """
         return self.is_custom_mail and (
             not settings.keep_content or bool(self.composition and self.composition.holds_secret)
         )
@@ -177,11 +183,11 @@ class IdempotencyRecord(Record):
     event: str
     expires_at: datetime
     fingerprint: str = ""
-    # Of a batch, the places of the mails that are stored, and whether that is all of them. A repetition must not
-    # store one again that was erased since.
+    # For a batch: the positions of the mails that have been stored, and whether that is all of them. A repeated request
+    # must not store a mail again that was erased since.
     stored: tuple[int, ...] = ()
     is_complete: bool = False
 
     def is_valid(self, now: datetime) -> bool:
-        """An expired record stays in the table for days."""
+        """Whether the record has not yet expired. DynamoDB leaves an expired record in the table for days."""
         return now < self.expires_at

@@ -24,20 +24,23 @@ TRANSITIONS = {
 
 
 def receive(config: ScopeConfig, payload: Payload, now: datetime, idempotency_record: str | None = None) -> Event:
-    """The write that creates it counts its first try, so a worker that the stream wakes can start at once."""
+    """Makes a new event and counts its first try, so that a worker that the stream wakes can start at once."""
     settings = config.settings
     event = Event(ids.new(now), config.scope, payload, now + timedelta(days=settings.retention_days), now)
     return replace(event, timezone=settings.timezone, tries=1, idempotency_record=idempotency_record)
 
 
 def schedule(event: Event, composition: Composition, at: datetime) -> Event:
-    """A scheduled mail's retention counts from its time. Its jobs do the waiting."""
+    """Books a composed mail for the time `at`, from which its retention counts. Its jobs wait, not the event."""
     expires_at = event.expires_at + (at - event.starts_at)
     return replace(event, payload=replace(composition, scheduled_at=at), expires_at=expires_at)
 
 
 def count_try(event: Event, now: datetime) -> Event:
-    """Comes before each later try, so that an event that kills its worker blocks nothing and ends."""
+    """Counts a further try at handling an event, or fails the event if it has used up its tries.
+
+    The count is saved before the try, so that an event that kills its worker blocks nothing and ends.
+    """
     if event.tries >= MAX_TRIES:
         return _move(_secrets_named_only(event), EventState.FAILED, failed_at=now)
     return replace(event, tries=event.tries + 1, due_at=now + TRY_AGAIN)
@@ -48,16 +51,19 @@ def handle(event: Event, payload: Payload) -> Event:
 
 
 def stop(event: Event) -> Event:
-    """For a backup. It has not failed, so it alerts nobody, but a custom mail's data must still be wiped."""
+    """Stops the backup's copy of an unhandled event.
+
+    The event has not crashed, so it alerts nobody, but a custom mail stays due because its data must still be wiped.
+    """
     due_at = event.due_at if event.is_custom_mail else None
     return _move(_secrets_named_only(event), EventState.FAILED, failed_at=None, due_at=due_at)
 
 
 def finalize(event: Event, alert_again_at: datetime | None, confidential: bool, now: datetime) -> Event:
-    """A failed event stays due until its alert is sent and its confidential data is wiped."""
+    """Keeps a failed event due until its alert is sent, and wipes its confidential data when the time has come."""
     sent, wipe_at = event.account_event, None
     if event.composition and confidential:
-        # Nothing of it is worth keeping without its content.
+        # A failed composed mail is worth nothing without its message, so the whole event expires early.
         kept = timedelta() if event.composition.holds_secret else KEPT_UNSENT
         event = replace(event, expires_at=min(event.expires_at, max(event.starts_at + kept, alert_again_at or now)))
     if sent and sent.data and confidential:
@@ -74,7 +80,10 @@ def release(event: Event, now: datetime) -> Event:
 
 
 def erase(event: Event, now: datetime) -> Event:
-    """Makes it unreadable, stops new jobs, and leaves the rest to the cleanup should the erasure be cut off."""
+    """Marks an event as being erased, which makes it unreadable and stops new jobs.
+
+    The event becomes due, so that the cleanup finishes an erasure that is cut off.
+    """
     payload = replace(event.payload, data={}, secrets={}) if isinstance(event.payload, AccountEvent) else event.payload
     return _move(event, EventState.ERASING, payload=payload, due_at=now)
 

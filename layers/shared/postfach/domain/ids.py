@@ -1,4 +1,4 @@
-"""Ids sort by time, so a range of ids is a range of time."""
+"""Makes and reads ids, which are ULIDs. They sort by time, so a range of ids is a range of time."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ def new(now: datetime) -> str:
 
 
 def derived(moment: datetime, *names: str) -> str:
-    """The same for the same moment and names, so that several workers make one event."""
+    """An id that is the same for the same moment and names, so that several workers create only one event."""
     return _at(moment, hashlib.sha256(" ".join(names).encode()).digest()[:10])
 
 

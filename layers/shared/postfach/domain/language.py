@@ -16,7 +16,7 @@ _MAX_PREFERENCES = 5
 
 
 def parse(text: str) -> str:
-    """`de_ch`, `DE-CH` and `de_CH.UTF-8` all give `de-CH`."""
+    """Normalises a language tag: `de_ch`, `DE-CH` and `de_CH.UTF-8` all give `de-CH`."""
     match = _TAG.fullmatch(text.strip())
     if not match:
         raise Invalid(f"{text[:40]!r} is not a language. Write a tag such as en, de or de-CH.")
@@ -33,6 +33,6 @@ def preferences(header: str) -> tuple[str, ...]:
 
 
 def with_parents(languages: Iterable[str]) -> list[str]:
-    """`de-CH` is followed by `de`."""
+    """The languages, each followed by its more general tags: `de-CH` is followed by `de`."""
     split = [tag.split("-") for tag in languages]
     return list(dict.fromkeys("-".join(parts[:n]) for parts in split for n in range(len(parts), 0, -1)))

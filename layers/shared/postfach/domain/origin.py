@@ -9,7 +9,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def origin_of(url: str) -> str:
-    """The origin as a browser spells it in `Origin`. Only web links have one."""
+    """A URL's origin, as a browser spells it in `Origin`. Raises `Invalid` for anything but a web link."""
     import idna
 
     try:

@@ -1,4 +1,4 @@
-"""What is kept about an address."""
+"""What is stored about an address."""
 
 from datetime import datetime, timedelta
 
@@ -15,7 +15,7 @@ _DAY = timedelta(days=1)
 
 
 class AddressRecord(Record):
-    """Stored once per tenant, in lower case, for as long as a relation holds it."""
+    """An address in lower case. It is stored once per tenant, for as long as an event or account relates to it."""
 
     address: Address
 
@@ -38,10 +38,10 @@ class Account(Record):
 
     site: Scope
     id: str
-    # The hash at the other end of its `account_primary` relation.
+    # The hash of the account's address, to which its `account_primary` relation leads.
     primary: str
     locale: str | None = None
-    # Where its spelling of that address has capitals.
+    # The positions of the capital letters in the account's spelling of that address.
     capitals: tuple[int, ...] = ()
 
     def spelling(self, address: Address) -> Address:
@@ -49,7 +49,10 @@ class Account(Record):
 
 
 class Suppression(Record, rename={"hash": "digest"}):
-    """Outlives the mail that caused it. Only that mail holds the address in readable form."""
+    """An address, by its hash, that gets no more mail from a tenant.
+
+    A suppression outlives the mail that caused it, and only that mail stores the address in readable form.
+    """
 
     VERSION = 2
 
@@ -58,7 +61,7 @@ class Suppression(Record, rename={"hash": "digest"}):
     cause: Delivery
     since: datetime
     mail: str
-    # After a complaint about a digest, which is full of spam by its nature.
+    # Set after a complaint about a digest, which is full of spam by its nature. Other mail is still sent.
     only_digests: bool = False
 
     def stops(self, template: str) -> bool:
@@ -66,7 +69,10 @@ class Suppression(Record, rename={"hash": "digest"}):
 
 
 class Confirmations(Record):
-    """The confirmations that an address got lately, from any site. Anyone can post a stranger's address."""
+    """When an address lately got confirmations, from any site.
+
+    They are limited, because anyone can post a stranger's address.
+    """
 
     VERSION = 2
 

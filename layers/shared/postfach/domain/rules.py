@@ -7,7 +7,7 @@ from postfach.domain.webhooks.webhook import Webhook
 
 
 class Rules(Record):
-    """One item, as each post reads all of it and DynamoDB bills by the item."""
+    """A tenant's blocks and webhooks. They share one item, as each post reads all and DynamoDB bills by the item."""
 
     tenant: Scope
     blocks: tuple[Block, ...] = ()

@@ -1,4 +1,4 @@
-"""Weekly counts. They outlive retention, so they must hold nothing personal."""
+"""Weekly counts. They outlive retention, so they must contain nothing personal."""
 
 import re
 from datetime import date, datetime, timedelta
@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 
-# A category that fewer submissions chose may be one person's words, and goes when one of them does.
+# A category that fewer submissions chose may be one person's words, so its name is removed when one of them is erased.
 COMMON_CATEGORY = 3
-# The weeks before and after a submission's own in which its category's name is counted for that.
+# How many weeks before and after a submission's own are added up to decide whether its category is common.
 NEAR_WEEKS = 26
 CATEGORY_TAG = "category="
 _ID = re.compile(r"^\d+$|\d.*\d.*\d")
@@ -42,11 +42,14 @@ def week_of(moment: datetime, timezone: str) -> date:
 
 
 def tag_label(tags: dict[str, str]) -> str:
-    """Any other tag may name a person, and so may a category that looks like an id."""
+    """The label under which a composed mail is counted: its tag `category`, or else nothing.
+
+    Any other tag may name a person, and so may a category that looks like an id.
+    """
     value = category(tags.get("category", ""))
     return CATEGORY_TAG + value if value and not _ID.search(value) else ""
 
 
 def category(typed: str) -> str:
-    """What looks like a choice from a list, and nothing that looks like an address, a number or a sentence."""
+    """The typed text if it looks like a choice from a list. Empty if it looks like an address, number or sentence."""
     return typed if len(typed) <= 40 and typed.isprintable() and not _PERSONAL.search(typed) else ""

@@ -1,4 +1,4 @@
-"""The bases of everything that crosses a module's border."""
+"""The base classes of all values that cross a module's border."""
 
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -14,12 +14,12 @@ class Value(msgspec.Struct, frozen=True):
 class Record(Value, kw_only=True):
     """A value with an item of its own in the table."""
 
-    # Raise it with each change to the fields, at any depth, and add the step to `store/dynamo/upgrades.py`.
+    # Raise the version with each change to the fields, at any depth, and add the step to `store/dynamo/upgrades.py`.
     VERSION: ClassVar[int] = 1
 
-    # It is saved only if its item still has this revision or, without one, is new.
+    # The record is saved only if its item still has this revision. Without a revision, the item must be new.
     revision: str = ""
-    # Set if its item held fields that this release does not know, so that they are written back with it.
+    # The stored JSON, set only if it had fields that this release does not know, so that they are written back.
     as_stored: bytes = b""
 
     def replacing(self, read: Self | None) -> Self:

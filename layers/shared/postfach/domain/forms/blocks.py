@@ -1,4 +1,4 @@
-"""Plain matches that send a post to the spam."""
+"""Blocks: plain matches on a word, sender, domain or network that send a post to the spam."""
 
 import re
 import unicodedata
@@ -26,7 +26,7 @@ class Block(Value):
     id: str
     scope: Scope
     kind: BlockKind
-    # In the spelling that it is compared in.
+    # What is blocked, in the spelling in which it is compared.
     value: str
     author: str
 
@@ -45,7 +45,7 @@ def spelling(kind: BlockKind, typed: str) -> str:
 
 
 def catching(blocks: Iterable[Block], event: Event) -> Block | None:
-    """The first block that matches a submission. None catches one that a person has released."""
+    """The first block that matches a submission. No block catches a submission that a person has released."""
     if not (submission := event.submission) or submission.released:
         return None
     applying = [block for block in blocks if block.scope.covers(event.scope)]

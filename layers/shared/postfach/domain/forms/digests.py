@@ -17,7 +17,8 @@ from postfach.domain.values import Record, Value
 MAX_LISTED = 100
 HOUR = timedelta(hours=1)
 _MORNING = time(7)
-# Longer than the handler's timeout, so that every post that joins a digest is written before the digest is made.
+# How long before it is due a digest takes no more posts. This is longer than the handler's timeout, so that every post
+# that joins a digest is written before the digest is made.
 _CLOSES_BEFORE = timedelta(seconds=70)
 _AFTER_THE_HOUR = timedelta(seconds=90)
 _LINK_LIKE = re.compile(r"[.。][^\W\d]{2}|:/|\d\.\d+\.\d+\.\d")
@@ -30,17 +31,20 @@ class Period(Value):
 
 
 class DigestEntry(Record):
-    """Says that a submission is in a digest. It holds nothing that was typed."""
+    """Says that a submission is in a digest. The entry stores nothing that the visitor typed."""
 
     VERSION = 2
 
     event: str
     ip_hash: str
-    # The digests of the addresses that its routes named.
+    # The hashes of the addresses that the form's routes named for this submission.
     routed_to: tuple[str, ...] = ()
 
     def routed_readers(self, settings: Settings, fields: Fields) -> set[str]:
-        """The hashes of those whom its routes name now, or else of those whom they named and who are still staff."""
+        """The hashes of the addresses that the form's routes name for this submission now.
+
+        If the routes name none, they are those of the addresses that were named before and are still staff.
+        """
         still_staff = [to for to in settings.staff if to.hash in self.routed_to] if self.routed_to else []
         return {to.hash for to in settings.routed(fields) or still_staff}
 
@@ -78,7 +82,7 @@ def likeliest_real(entries: Iterable[DigestEntry]) -> list[str]:
 
 
 def defused(text: str) -> str:
-    """Mail programs and link scanners find no link in it, and a person can still read it."""
+    """The text with its links broken up, so that no mail program or scanner finds one, but a person can read it."""
     return " ".join(re.sub("([.。:])", r"[\1]", word) if _LINK_LIKE.search(word) else word for word in text.split())
 
 

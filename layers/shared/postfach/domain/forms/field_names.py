@@ -43,7 +43,7 @@ _SYNONYMS = {"tel": "phone", "telephone": "phone", "phonenumber": "phone", "repl
 
 
 def usual(name: str) -> str:
-    """One spelling for `your-email`, `E-Mail` and `contact[email]`."""
+    """A field's name in its usual spelling, which is the same for `your-email`, `E-Mail` and `contact[email]`."""
     bare = re.sub(r"^(?:contact|fields|form_fields)\[(.*)\]$", r"\1", name[:_MAX_LENGTH].lower())
     joined = re.sub(r"^your[-_ ]|[-_ ]", "", bare)
     return _SYNONYMS.get(joined, joined)
@@ -70,5 +70,5 @@ def name_part(name: str) -> NamePart | None:
 
 
 def _plain(name: str) -> str:
-    """In lower case and without accents."""
+    """A field's name in lower case and without accents."""
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name[:_MAX_LENGTH].casefold()))

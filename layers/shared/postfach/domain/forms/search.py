@@ -11,7 +11,7 @@ from postfach.domain.forms.submission import Submission
 MAX_LENGTH = 200
 _CONTEXT = 40
 _MARKS = re.compile("[\u0300-\u036f\u00ad\u200b]")
-# Unicode does not take these apart into a letter and an accent.
+# Plain spellings for the characters that Unicode does not take apart into a letter and an accent.
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"})
 _NUMBER = re.compile(r"[\d+()./-]*\d[\d+()./-]*", re.ASCII)
 _SPACED_PHONE = re.compile(r"(?<!\S)\(?[+0][\d()./ -]+\d(?!\S)", re.ASCII)
@@ -38,7 +38,7 @@ class Search:
         return any(all(pattern.search(text) for pattern in patterns) for patterns in self._readings)
 
     def match(self, submission: Submission) -> Match | None:
-        """The first word, as it was typed and with its surroundings."""
+        """Where the search's first word occurs: the text as the visitor typed it, with its surroundings."""
         for patterns, text in product(filter(None, self._readings), submission.typed):
             if found := patterns[0].search(_fold(text)):
                 places = [at for at, letter in enumerate(text) for _ in _fold(letter)] + [len(text)]
@@ -73,6 +73,9 @@ def _number(word: str) -> str:
 
 
 def _word(word: str) -> str:
-    """Müller is Muller by now, and may also be written Mueller. But Joe does not begin a job."""
+    """A pattern for a word without accents that takes ae, oe and ue for a, o and u, so that Müller finds Mueller.
+
+    A final e may be missing only where the found word ends, so that Joe does not find "job".
+    """
     stem, ending = (word[:-1], r"(?:e|\b)") if word.endswith(("ae", "oe", "ue")) else (word, "")
     return re.sub("([aou])e?", r"\1e?", re.escape(stem)) + ending

@@ -24,7 +24,7 @@ class SharedSubmission(Value):
     created_at: datetime
     email: str | None
     name: str | None
-    # A name that was posted several times has a list.
+    # A field that was posted several times has a list of values.
     fields: dict[str, str | list[str]]
     files: list[SharedFile]
 

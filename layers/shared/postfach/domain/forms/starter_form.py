@@ -10,7 +10,7 @@ class Input(NamedTuple):
     name: str
     kind: Literal["text", "email", "textarea", "file"]
     required: bool
-    # The field whose label it has.
+    # The name of the field whose label this input shows.
     labelled_as: str
 
 

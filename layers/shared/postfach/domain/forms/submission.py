@@ -14,12 +14,12 @@ Fields = tuple[tuple[str, str], ...]
 # How long the files that a browser has uploaded wait for their post.
 GRANT_LIFETIME = timedelta(hours=6)
 
-# Every mail server takes this much.
+# How many bytes of files a notification attaches. Every mail server takes this much.
 _MAX_ATTACHED_BYTES = 4 * 2**20
 
-# Other form services obey these. Here they are stored and left out of the mail.
+# Fields that other form services obey as orders. Here they are stored and left out of the mail.
 IGNORED_ORDERS = frozenset({"_cc", "_bcc", "_to", "_autoresponse", "_template", "_captcha", "_format", "_webhook"})
-# They were meant for a form service and not for the owner, so they are left out too.
+# These fields were meant for a form service and not for the owner, so they are left out of the mail too.
 _FOR_THE_SERVICE = frozenset({"redirect", "access_key", "form-name"})
 _LABELS = {"_subject": "subject", "_replyto": "email"}
 
@@ -38,9 +38,9 @@ class SpamReason(StrEnum):
     CAPTCHA_INVALID = "captcha_invalid"
     CAPTCHA_EXPIRED = "captcha_expired"
     CAPTCHA_REUSED = "captcha_reused"
-    # It was refused, as its website is not among the form's `origins`.
+    # The post was refused, as its website is not among the form's `origins`.
     ORIGIN = "origin"
-    # By a person, in the inbox.
+    # A person marked the submission as spam in the inbox.
     MARKED = "marked"
     BLOCKED = "blocked"
 
@@ -77,19 +77,20 @@ class Submission(Value, tag="submission", tag_field="kind"):
     user_agent: str = ""
     files: tuple[File, ...] = ()
     spam_reason: SpamReason | None = None
-    # Its notification was left out, as the form was past its hourly limit.
+    # Whether the submission got no notification because the form was past its hourly limit.
     summarised: bool = False
     released: bool = False
-    # The id of the digest that tells the owner of it instead.
+    # The id of the digest that tells the owner of this submission, in place of a notification.
     digest: str | None = None
     category: str = ""
-    # What the statistics count it as.
+    # The measure under which the statistics count this submission.
     counted: Measure | None = None
-    # The form's setting when it was posted.
+    # The form's `name_field` setting at the time of the post.
     name_field: str = ""
-    # Whether it has been answered. For what 0.1.0 stored, that is unknown until the migration has looked.
+    # Whether the submission has been answered or marked as done. For one that 0.1.0 stored, this is None until the
+    # migration has looked.
     done: bool | None = False
-    # Whether anyone has opened it in the admin.
+    # Whether anyone has opened the submission in the admin.
     read: bool = False
     # Who wrote the latest reply.
     answered_by: str = ""
@@ -113,7 +114,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def message(self) -> str:
-        """The field that most likely holds it."""
+        """What the visitor most likely wrote as their message: the field `message`, or else the longest value."""
         return first_value(self.fields, "message") or max((value for _, value in self.fields), key=len, default="")
 
     @property
@@ -122,17 +123,17 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def typed(self) -> list[str]:
-        """What a search and a block look at."""
+        """The field values and file names, which are what a search and a block look at."""
         return [*(value for _, value in self.fields), *(file.name for file in self.files)]
 
     @property
     def text(self) -> str:
-        """With the fields' names, which a visitor can choose too."""
+        """All field values and file names as one text, with the fields' names, which a visitor can choose too."""
         return "\n".join([*(text for field in self.fields for text in field), *(file.name for file in self.files)])
 
     @property
     def too_large_to_attach(self) -> tuple[File, ...]:
-        """Each file is attached if it still fits. These are linked instead."""
+        """The files that a notification links to, because they no longer fit after the earlier ones are attached."""
         room, left = _MAX_ATTACHED_BYTES, []
         for file in filter(lambda file: file.attachable, self.files):
             if file.size <= room:

@@ -1,4 +1,4 @@
-"""Signs that a form or an application is broken: what it keeps having refused, or that a form has gone silent."""
+"""Signs that a form or an application is broken: its requests keep being refused, or a form has gone silent."""
 
 import difflib
 import hashlib
@@ -12,7 +12,7 @@ from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.values import Record, Value
 
-# A symptom's cause is the code of an error, or one of the last three.
+# A symptom's cause is the code of an error, or one of the last three constants here.
 WRONG_ORIGIN = "BLOCKED"
 UNKNOWN_FORM = "FORM_NOT_FOUND"
 MISSING_FIELD = "REQUIRED_FIELD_MISSING"
@@ -23,7 +23,7 @@ SILENCE = "SILENCE"
 
 # How long a symptom is kept after it was last seen.
 KEPT = timedelta(days=14)
-# For each scope. A stranger chooses origins and ids, and can make up any number.
+# These limits apply to each scope. A stranger chooses origins and ids, and can make up any number.
 _MAX_SYMPTOMS, _MAX_DISPLACED = 5, 50
 _MAX_DETAIL = 100
 # No visitor or user can cause these by mistake, so one refusal is enough for an alert. They may also hit only some
@@ -31,14 +31,15 @@ _MAX_DETAIL = 100
 _SET_UP_FAULTS = (WRONG_ORIGIN, UNKNOWN_FORM, WRONG_SENDER, WRONG_KEY)
 # These mostly mean a broken form, but a box that a visitor did not tick is a missing field too.
 _LIKELY_FAULTS = (MISSING_FIELD, NO_UPLOADS, "UNREADABLE", "METHOD_NOT_ALLOWED")
-# Refusals with no success between them that make it likely, and that make even a usual mistake, like a typo, a symptom.
+# How many refusals without a success between them are alerted: `_REPEATED` for a likely fault or an application's
+# request, and `_PERSISTENT` even for a visitor's usual mistake, like a typo.
 _REPEATED, _PERSISTENT = 3, 10
 _STILL_RECURRING = timedelta(days=2)
 
 
 class Symptom(Value):
     cause: str
-    # The origin, field, form id, domain or key id that it is about.
+    # The origin, field, form id, domain or key id that the symptom is about.
     detail: str
     first_at: datetime
     last_at: datetime
@@ -47,7 +48,8 @@ class Symptom(Value):
     # For an unknown form id, the website that posted to it.
     origin: str = ""
     alerted: bool = False
-    # A success has followed it. If it comes again, it hits only some requests, and no further success hides it.
+    # A symptom is resolved once a success follows it. If it then comes again, it is recurring: it hits only some
+    # requests, so a success no longer hides it until it has stayed away for `_STILL_RECURRING`.
     resolved: bool = False
     recurring: bool = False
 
@@ -57,7 +59,7 @@ class Symptom(Value):
 
 
 class Symptoms(Record):
-    """Those of one form or of one site's applications. A tenant and the system have only unknown form ids."""
+    """The symptoms of one form or of one site's applications. A tenant and the system have only unknown form ids."""
 
     scope: Scope
     seen: tuple[Symptom, ...] = ()
@@ -71,7 +73,7 @@ class Symptoms(Record):
         return [one for one in told if one.count >= alert_threshold(self.scope, one.cause)]
 
     def adding(self, new: Symptom) -> "Symptoms":
-        """When there are too many, the one with the least evidence goes."""
+        """These symptoms with a new one counted in. When there are too many, the one with the least evidence goes."""
         others = {one.name: one for one in self.seen if new.last_at < one.last_at + KEPT}
         new = replace(new, alerted=new.name in self.displaced)
         if old := others.pop(new.name, None):
@@ -84,7 +86,10 @@ class Symptoms(Record):
         return replace(self, seen=(*ranked[: _MAX_SYMPTOMS - 1], new), displaced=displaced[-_MAX_DISPLACED:])
 
     def after_success(self, at: datetime, user_agent: str) -> "Symptoms":
-        """For a post or a request that was accepted at that time."""
+        """These symptoms after a post or request was accepted at that time.
+
+        Those that it disproves are dropped or marked as resolved.
+        """
 
         def remaining(one: Symptom) -> Symptom | None:
             # A bot sends no origin, so its post says nothing of the form's website.
@@ -118,7 +123,10 @@ def owner_of_unknown_form(identifier: str, origin: str, configs: list[ScopeConfi
 
 
 def refusal(cause: str, detail: str, now: datetime, origin: str = "") -> Symptom:
-    """A missing field has the name that the operator gave it. Any other detail may be a stranger's text."""
+    """Makes the symptom for a refusal.
+
+    The detail may be a stranger's text and is cleaned, except a missing field's name, which the operator gave.
+    """
     return Symptom(cause, detail if cause == MISSING_FIELD else _quoted(detail), now, now, origin=_quoted(origin))
 
 
@@ -134,7 +142,10 @@ def alert_threshold(scope: Scope, cause: str) -> int:
 
 
 def current(stored: Iterable[Symptoms], configs: list[ScopeConfig], now: datetime) -> Iterator[tuple[Scope, Symptom]]:
-    """Those that are worth showing. `configs` must hold their scopes, and every form that an unknown id could name."""
+    """The symptoms that are worth showing, each with its scope.
+
+    `configs` must contain their scopes, and every form that an unknown id could name.
+    """
     by_scope = {config.scope: config for config in (SYSTEM_CONFIG, *configs)}
     forms = {scope.form for scope in by_scope if scope.form}
     for symptoms in stored:

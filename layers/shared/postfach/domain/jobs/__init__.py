@@ -1,1 +1,1 @@
-"""Anything that is handed to a provider once: its states, its retries, and what holds it back."""
+"""Jobs, which are handed to a provider once: their states, their retries, and the holds that stop them."""

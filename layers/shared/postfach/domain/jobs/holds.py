@@ -13,15 +13,15 @@ from postfach.domain.values import Record, Value
 
 class HoldKind(StrEnum):
     ACCOUNT = "account"
-    # One address, or a domain in which an application chooses its senders.
+    # Stops the mail from one address, or from a domain in which an application chooses its senders.
     SENDER = "sender"
-    # Gathers a tenant's mails that were each turned away by themselves. It stops no other mail.
+    # Groups those mails of a tenant that the provider turned away one by one. This hold stops no other mail.
     SINGLE = "single"
-    # Gathers the mail of a paused site. It is on record only once it is lifted, until that mail is queued again.
+    # Groups the mail of a paused site. This hold is stored only from the pause's end until that mail is queued again.
     SITE = "site"
 
 
-# These are part of stored keys.
+# The prefixes are part of keys that are stored in the table.
 _KEY_PREFIXES = {HoldKind.ACCOUNT: "*", HoldKind.SENDER: "", HoldKind.SINGLE: "single#", HoldKind.SITE: "paused#"}
 
 
@@ -34,7 +34,7 @@ class Reach(Value):
 
     @property
     def key(self) -> str:
-        """The hold's jobs are parked under this text. Nothing reads its parts."""
+        """The key under which the hold's jobs are parked. No code parses it."""
         return _KEY_PREFIXES[self.kind] + self.name
 
     def __str__(self) -> str:
@@ -57,13 +57,13 @@ class Probed(Value):
 class Hold(Value):
     reach: Reach
     next_probe: datetime
-    # It stays on record until its jobs have all been queued again.
+    # A lifted hold stays stored until all its jobs have been queued again.
     lifted: bool = False
     last_probed: Probed | None = None
 
 
 class Holds(Record):
-    """One item, which the dispatcher reads with each mail."""
+    """All holds and pauses. They share one item, because the dispatcher reads them with each mail."""
 
     VERSION = 3
 
@@ -111,7 +111,7 @@ class Holds(Record):
         return replace(self, by_key={other: hold for other, hold in self.by_key.items() if other != key})
 
     def waiting(self, probed_since: datetime) -> list[Reach]:
-        """The pauses, and the holds with mail. A hold that nothing has probed lately has none."""
+        """The pauses, and the holds that have mail waiting. A hold that nothing has probed lately has no mail."""
         return [
             hold.reach for hold in self.in_force(*HoldKind).values() if hold.next_probe > probed_since
         ] + self.pauses

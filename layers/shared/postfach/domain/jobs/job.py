@@ -1,4 +1,4 @@
-"""Something that must be handed to a provider once. It knows nothing of what it carries; `lifecycle` moves it."""
+"""A job is something to hand to a provider once. It knows nothing of its payload; `lifecycle` changes its status."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -33,7 +33,7 @@ class FailureReason(StrEnum):
     CRASHED = "crashed"
     UNCONFIRMED = "unconfirmed"
     SENDER_WITHDRAWN = "sender_withdrawn"
-    # A person caused these, or has been told, so they alert nobody.
+    # A person caused the next three failures, or has been told of them, so they alert nobody.
     WEBHOOK_OFF = "webhook_off"
     RESTORED = "restored"
     RECIPIENT_ERASED = "recipient_erased"
@@ -48,18 +48,18 @@ class FailureReason(StrEnum):
 
 
 class Priority(StrEnum):
-    # A code: it has a queue of its own.
+    # For codes, which have a queue of their own.
     EXPRESS = "express"
     NORMAL = "normal"
-    # Part of a burst: it gives way to all other work.
+    # For jobs that are part of a burst. They give way to all other work.
     BULK = "bulk"
 
 
 class Wipe(StrEnum):
-    """When a job's content goes, if that is before its event does."""
+    """When a job's message is wiped, if that is before its event is erased."""
 
     NEVER = "never"
-    # If it fails instead, it is kept unseen for some days, for a retry to the same destination.
+    # If the job fails instead, its message is stored unseen for some days, for a retry to the same destination.
     WHEN_SENT = "when_sent"
     WHEN_FINISHED = "when_finished"
 
@@ -69,7 +69,7 @@ class Attempt(Value):
     provider: str
     verdict: Verdict = Verdict.UNKNOWN
     answer: str = ""
-    # Set once the job has gone on to another one.
+    # The address that this attempt went to. It is set only once the job has gone on to another address.
     destination: str | None = None
 
 
@@ -87,25 +87,26 @@ class Job(Record, Generic[P]):
     wipe: Wipe = Wipe.NEVER
     wiped: bool = False
 
-    # The time for which an application has booked it.
+    # The time for which an application has booked the job.
     scheduled_at: datetime | None = None
 
     status: Status = Status.REQUESTED
-    # When it may next be claimed, and when the schedule next looks at it.
+    # When the job may next be claimed, and when the schedule next looks at it.
     not_before: datetime | None = None
     due_at: datetime | None = None
     claim: str | None = None
-    # The hold that it waits for. A parked job is not looked at until that is probed or lifted, or its deadline comes.
+    # The key of the hold that the job waits for. A parked job is not looked at until the hold is probed or lifted, or
+    # the job's deadline comes.
     hold: str | None = None
     parked: bool = False
-    # At preparing it.
+    # How many times the preparer has begun to render this job.
     tries: int = 0
     retry_count: int = 0
     # Attempts of this round that got no answer.
     unanswered: int = 0
-    # Delayed queue messages since the schedule last queued it.
+    # How many delayed queue messages the job has had since the schedule last queued it.
     hops: int = 0
-    # Rises each time that it starts anew, so that a late report on an earlier round is not taken for this one's.
+    # Rises each time the job starts anew, so that a late report on an earlier round is not taken for this one's.
     round: int = 0
     attempts: tuple[Attempt, ...] = ()
 
@@ -128,7 +129,7 @@ class Job(Record, Generic[P]):
 
     @property
     def is_scheduled(self) -> bool:
-        """Whether it still waits for the time that it was booked for."""
+        """Whether the job still waits for the time that it was booked for."""
         return self.status is Status.REQUESTED and self.not_before is not None
 
     @property
@@ -153,7 +154,7 @@ class Job(Record, Generic[P]):
 
     @property
     def may_have_left(self) -> bool:
-        """Whether its latest attempt is without an answer."""
+        """Whether the job's latest attempt got no answer, so that the provider may have taken it."""
         return any(attempt.verdict is Verdict.UNKNOWN for attempt in self.attempts[-1:])
 
     @property
@@ -162,7 +163,7 @@ class Job(Record, Generic[P]):
 
     @property
     def missed_at(self) -> datetime | None:
-        """Since when a failed job is overdue. A restore may fail a scheduled one long before its time."""
+        """The time since which a failed job is overdue. A restore may fail a scheduled job long before its time."""
         return self.failed_at and max(self.failed_at, self.scheduled_at or self.failed_at)
 
 

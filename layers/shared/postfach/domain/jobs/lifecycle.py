@@ -20,24 +20,27 @@ from postfach.domain.jobs.job import Attempt, FailureReason, Job, P, Priority, S
 from postfach.domain.jobs.outcome import Outcome, Verdict
 
 DEADLINE = timedelta(hours=72)
-# Shorter than the dispatcher's timeout, and a working sender is doubled; longer, and a crash delays its job.
+# How long a claim lasts. If shorter than the dispatcher's timeout, a second worker could send a job that the first is
+# still sending. If longer, a crash delays its job.
 CLAIM = timedelta(minutes=2)
-# How long a queue message is waited for. Shorter than the queue is deep, and messages pile up; longer, and a lost one
-# delays its job.
+# How long the schedule waits before it queues a job again. If shorter than a queue message's time in the queue,
+# duplicates pile up. If longer, a lost queue message delays its job.
 IN_DEEP_QUEUE = timedelta(minutes=5)
 IN_SHORT_QUEUE = CLAIM
 IN_EXPRESS_QUEUE = timedelta(seconds=20)
-# Below a minute, so that the next schedule run tries a crashed item again.
+# The wait after a try. It is below a minute, so that the next schedule run tries a crashed item again.
 TRY_AGAIN = timedelta(seconds=45)
 MAX_TRIES = 5
-# Below a minute, so that each schedule run finds a probe due.
+# The wait between a hold's probes. It is below a minute, so that each schedule run finds a probe due.
 PROBE = timedelta(seconds=50)
 THROTTLE_PAUSE = timedelta(seconds=5)
-# Shorter, and a fault over the holidays loses mail; longer, and unsent login links lie around.
+# How long a failed mail's confidential message is stored for a retry. If shorter, a fault over the holidays loses mail.
+# If longer, unsent login links lie around.
 KEPT_UNSENT = timedelta(days=7)
 _USUAL_SEND = timedelta(seconds=10)
 _KEPT_ATTEMPTS = 25
-# SES reports on what it took, and a webhook's receiver knows a repetition by its id.
+# The providers with which an unanswered attempt may be repeated more than once. SES reports on what it took, and a
+# webhook's receiver recognises a repetition by its id.
 _MAY_REPEAT = {"ses", "webhook"}
 
 _UNFINISHED = {Status.REQUESTED, Status.PENDING, Status.SENDING}
@@ -53,18 +56,24 @@ TRANSITIONS = {
 
 
 def request(job: Job[P], now: datetime) -> Job[P]:
-    """The write that creates it counts its first try, so a worker that the stream wakes can start at once."""
+    """Makes a new job due and counts its first try, so that a worker that the stream wakes can start at once."""
     return replace(job, due_at=now, tries=1)
 
 
 def schedule(job: Job[P], at: datetime, now: datetime) -> Job[P]:
-    """Its deadline counts from that time. It waits as bulk, as thousands may be booked for the same moment."""
+    """Books a job for the time `at`, from which its deadline counts.
+
+    The job waits as bulk, because thousands may be booked for the same moment.
+    """
     waiting = replace(job, scheduled_at=at, deadline=min(max(at, now) + DEADLINE, job.expires_at))
     return _move(waiting, Status.REQUESTED, priority=Priority.BULK, tries=0, not_before=at, due_at=at)
 
 
 def count_try(job: Job[P], now: datetime) -> Job[P]:
-    """Comes before each later try, so that a job that kills its worker blocks nothing and ends."""
+    """Counts a further try at preparing a job, or fails the job if it has used up its tries.
+
+    The count is saved before the try, so that a job that kills its worker blocks nothing and ends.
+    """
     if job.tries >= MAX_TRIES:
         return fail(job, FailureReason.CRASHED, now)
     return replace(job, tries=job.tries + 1, not_before=None, due_at=now + TRY_AGAIN)
@@ -79,7 +88,7 @@ def prepare_again(job: Job[P], now: datetime) -> Job[P]:
 
 
 def enqueue(job: Job[P], now: datetime, queue_is_short: bool) -> Job[P]:
-    """Comes before the queue message is sent. Should that be lost, the schedule sends another."""
+    """Marks a job as queued, before its queue message is sent. Should that be lost, the schedule sends another."""
     wait = IN_EXPRESS_QUEUE if job.express else IN_SHORT_QUEUE if queue_is_short else IN_DEEP_QUEUE
     return replace(job, hops=0, parked=False, due_at=now + wait)
 
@@ -90,21 +99,25 @@ def is_claimable(job: Job[P], now: datetime) -> bool:
 
 def claim(job: Job[P], provider: str, now: datetime) -> Job[P]:
     earlier = job.attempts
-    # Waiting costs nothing and may go on for days: its latest attempt stands for all.
+    # Held or throttled attempts spend no retry and may go on for days, so a run of them keeps only its first and
+    # latest.
     if earlier and (earlier[-1].verdict.holds or earlier[-1].verdict is Verdict.THROTTLED):
         earlier = earlier[:-1] if earlier[-2:-1] and earlier[-2].verdict is earlier[-1].verdict else earlier
     attempts = (*earlier, Attempt(now, provider))[-_KEPT_ATTEMPTS:]
     ends = now + CLAIM
-    # Moving the due time costs two index writes, so one that falls within the claim stays.
+    # Moving the due time costs two index writes, so a due time that falls within the claim is left as it is.
     due_at = job.due_at if job.due_at and now + _USUAL_SEND < job.due_at < ends else ends
     return _move(job, Status.SENDING, claim=uuid4().hex[:12], not_before=ends, due_at=due_at, attempts=attempts)
 
 
 def rescue(job: Job[P], now: datetime) -> Job[P]:
-    """For a claimed job whose worker died or got no answer, and that no report has settled."""
+    """Retries or fails a job whose claim has ended without an outcome.
+
+    Its worker died or got no answer, and no delivery report has settled it.
+    """
     if job.not_before and now < job.not_before:
         return replace(job, due_at=job.not_before)
-    # Without reports, silence may well mean that it arrived, and each repetition may be another copy.
+    # If the provider sends no reports, an unanswered mail may well have arrived, and each retry may be another copy.
     if job.unanswered and job.attempts[-1].provider not in _MAY_REPEAT:
         return fail(job, FailureReason.UNCONFIRMED, now, job.attempts[-1].answer)
     return retry(replace(job, unanswered=job.unanswered + 1), now)
@@ -141,21 +154,24 @@ def retry(job: Job[P], now: datetime) -> Job[P]:
 
 
 def postpone(job: Job[P], until: datetime) -> Job[P]:
-    """It spends no retry."""
+    """Makes a pending job wait at least until the given time, without spending a retry."""
     if job.status is not Status.PENDING or (job.not_before and until <= job.not_before):
         return job
     return replace(job, not_before=until, due_at=min(until, job.deadline))
 
 
 def hold(job: Job[P], key: str, next_probe: datetime) -> Job[P]:
-    """A code has minutes to live, so it comes back by itself. Any other job is parked, which costs nothing."""
+    """Makes a job wait for a hold.
+
+    A code has minutes to live, so it tries again by itself. Any other job is parked, which costs nothing.
+    """
     if job.express:
         return replace(_wait(job, next_probe), hold=key)
     return replace(_move(job, Status.PENDING, not_before=None, due_at=job.deadline), hold=key, parked=True)
 
 
 def accept(job: Job[P], provider_id: str | None, now: datetime) -> Job[P]:
-    """The provider's word wins, whatever we had come to believe."""
+    """Marks a job as sent. The provider's acceptance wins, even if the job had failed or been canceled."""
     if job.status is Status.SENT:
         return job
     alerts = {kind: since for kind, since in job.alerts.items() if not (job.reason and kind is job.reason.alert)}
@@ -169,37 +185,40 @@ def fail(job: Job[P], reason: FailureReason, now: datetime, detail: str = "", qu
 
 
 def can_cancel(job: Job[P]) -> bool:
-    """A job that a restore has stopped waits for a person to retry or to cancel it."""
+    """Whether a job is unfinished, or was stopped by a restore and so waits for a person to retry or cancel it."""
     return not job.finished or job.reason is FailureReason.RESTORED
 
 
 def cancel(job: Job[P], reason: FailureReason, now: datetime) -> Job[P]:
-    """If a worker is handing it over at this moment, the provider's acceptance still makes it sent."""
+    """Cancels a job. If a worker is sending it at this moment, the provider's acceptance still makes it sent."""
     return finalize(_move(job, Status.CANCELED, failed_at=None, canceled_at=now, reason=reason, alerts={}), now)
 
 
 def stop(job: Job[P], now: datetime) -> Job[P]:
-    """For a backup, by whose restore the job may have gone out. Its only alert is that its scheduled time has come."""
+    """Fails the backup's copy of an unfinished job, because the job may have gone out by the time of a restore.
+
+    The only alert that the copy keeps is that its scheduled time has come.
+    """
     awaits_its_time = job.is_scheduled or AlertKind.MISSED in job.alerts
     alerts = {AlertKind.MISSED: job.scheduled_at} if job.scheduled_at and awaits_its_time else {}
     return alerted(replace(job if job.finished else fail(job, FailureReason.RESTORED, now), alerts=alerts), alerts)
 
 
 def finalize(job: Job[P], now: datetime) -> Job[P]:
-    """A finished job stays due until its alerts are sent and its content is wiped, so a crash loses neither."""
+    """Keeps a finished job due until its alerts are sent and its message is wiped, so that a crash loses neither."""
     due_at = now + TRY_AGAIN if job.alerts or is_wipe_due(job, now) else wipe_time(job)
     return replace(job, due_at=due_at, not_before=None, hops=0)
 
 
 def alerted(job: Job[P], postponed: Mapping[AlertKind, datetime] | None = None) -> Job[P]:
-    """A finished job's alerts are sent, but for those that must wait until these times."""
+    """Notes that a finished job's alerts are sent, except those in `postponed`, which wait until the given times."""
     postponed = postponed or {}
     due_at = min(filter(None, [*postponed.values(), wipe_time(job)]), default=None)
     return replace(job, alerts={kind: job.alerts[kind] for kind in postponed}, due_at=due_at)
 
 
 def start_anew(job: Job[P], now: datetime) -> Job[P]:
-    """A new round, with all its retries and a new deadline. It keeps a scheduled time that is still to come."""
+    """Starts a job's next round, with all its retries and a new deadline. A future scheduled time is kept."""
     fresh = replace(
         job, round=job.round + 1, retry_count=0, unanswered=0, alerts={}, deadline=min(now + DEADLINE, job.expires_at)
     )

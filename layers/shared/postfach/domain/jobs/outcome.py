@@ -1,4 +1,4 @@
-"""What a transport can say about one try."""
+"""The outcome of one attempt, as a transport reports it."""
 
 from enum import StrEnum
 
@@ -13,7 +13,7 @@ class Verdict(StrEnum):
     ACCOUNT_FAULT = "account_fault"
     SENDER_FAULT = "sender_fault"
     RECIPIENT_FAULT = "recipient_fault"
-    # Denied, without a word on how far that reaches.
+    # The provider denied the mail, and did not say which other mail the fault affects.
     UNCLEAR_FAULT = "unclear_fault"
     REFUSED = "refused"
     # The mail may or may not have left.

@@ -14,7 +14,7 @@ from postfach.domain.tenancy.settings import Settings
 
 
 def plan(event: Event, settings: Settings, now: datetime) -> tuple[Payload, list[MailJob]]:
-    """Gives the payload that the handled event keeps, and its jobs. What is secret moves to the job, which is wiped."""
+    """Returns the payload that the handled event keeps, and its jobs. Secrets move to the job, which is wiped later."""
     confidential = event.is_confidential(settings)
     match payload := event.payload:
         case Composition():
@@ -32,5 +32,5 @@ def plan(event: Event, settings: Settings, now: datetime) -> tuple[Payload, list
 
 
 def is_canceled(event: Event, jobs: list[MailJob]) -> bool:
-    """For a composed mail and all its jobs. One that 0.2.0 canceled has none."""
+    """Whether a composed mail is canceled, given all its jobs. A mail that 0.2.0 canceled has no jobs."""
     return event.state is EventState.HANDLED and all(job.status is Status.CANCELED for job in jobs)

@@ -22,20 +22,20 @@ class Mailbox(Value):
 class Composition(Value, tag="composition", tag_field="kind"):
     """A composed mail's addresses and metadata, which outlive its `Message`."""
 
-    # Without one, the site's sender is used.
+    # If None, the site's sender is used.
     sender: Mailbox | None
     to: tuple[Mailbox, ...]
     cc: tuple[Mailbox, ...] = ()
     bcc: tuple[Mailbox, ...] = ()
     reply_to: tuple[Mailbox, ...] = ()
     tags: dict[str, str] = field(default_factory=dict)
-    # Those that begin with X-, in which clients keep their own metadata.
+    # The headers that begin with X-, in which clients keep their own metadata.
     own_headers: dict[str, str] = field(default_factory=dict)
     scheduled_at: datetime | None = None
     has_files: bool = False
-    # Its template was given a code or the like, so it is wiped whatever the site's setting.
+    # The mail's template was given a code or the like, so its message is wiped whatever the site's setting.
     holds_secret: bool = False
-    # The templates that it was rendered from, and those that failed.
+    # The template versions that the mail was rendered from, and those that failed.
     versions: dict[str, str] = field(default_factory=dict)
     fallbacks: tuple[str, ...] = ()
 
@@ -45,7 +45,7 @@ class Composition(Value, tag="composition", tag_field="kind"):
 
     @property
     def mailboxes(self) -> tuple[Mailbox, ...]:
-        """With `reply_to`, where an application's own contact form puts its visitor."""
+        """Every mailbox but the sender. `reply_to` counts, as an application's contact form puts its visitor there."""
         return self.to + self.cc + self.bcc + self.reply_to
 
     @property
@@ -60,7 +60,7 @@ class Composition(Value, tag="composition", tag_field="kind"):
         lists = {name: others(getattr(self, name)) for name in ("to", "cc", "bcc", "reply_to")}
         if lists["to"]:
             return replace(self, **lists, own_headers=headers)
-        # Its tags and headers were about its last addressee, whatever they call that person.
+        # The mail's tags and headers were about its last addressee, whatever they call that person, so they go too.
         category = {name: value for name, value in self.tags.items() if name == "category"}
         return replace(self, **lists, own_headers={}, tags=category)
 

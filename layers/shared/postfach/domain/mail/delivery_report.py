@@ -10,9 +10,9 @@ class DeliveryReport(Value):
     round: int
     provider_id: str | None
     delivery: Delivery | None = None
-    # The address is bad, or its owner wants no more.
+    # Whether to suppress the address: it is bad, or its owner wants no more mail.
     suppresses: bool = False
     detail: str = ""
     recipient: Address | None = None
-    # The mail was turned away, and not plainly for its address.
+    # The mail was turned away, and not plainly for its address, so its files may be the cause.
     may_blame_files: bool = False

@@ -32,17 +32,17 @@ class Mail(Value, tag="mail", tag_field="kind"):
     data: dict[str, Any] = field(default_factory=dict)
     secrets: dict[str, Any] = field(default_factory=dict)
 
-    # The templates that it was rendered from, and those that failed. There are none until it is rendered.
+    # The template versions that the mail was rendered from, and those that failed. Both are empty until it is rendered.
     versions: dict[str, str] = field(default_factory=dict)
     fallbacks: tuple[str, ...] = ()
     has_files: bool = False
-    # It goes without any file, or without those with these numbers, which the bucket lacks.
+    # The mail goes without all its files if they were refused, and without the numbered ones that the bucket lacks.
     files_refused: bool = False
     missing_files: tuple[int, ...] = ()
     delivery: Delivery | None = None
-    # Someone sent it to see how it arrives. Its template's name does not tell, as a custom one may have the same.
+    # Whether this is a test mail. The template's name does not tell, as a custom template may have the same name.
     is_trial: bool = False
-    # The id of the API key with which an application asked for it.
+    # The id of the API key with which an application asked for the mail.
     key: str | None = None
 
     @property
@@ -63,7 +63,7 @@ class Mail(Value, tag="mail", tag_field="kind"):
 
     @property
     def may_go_without_files(self) -> bool:
-        """A notification is worth more than its files. An invoice is not."""
+        """Whether the mail may be sent without its files. A notification is useful without them; an invoice is not."""
         return self.has_files and self.type.attaches_files
 
     @property
@@ -88,7 +88,7 @@ class MailFilter(StrEnum):
     FAILED = "failed"
     CANCELED = "canceled"
     BOUNCED = "bounced"
-    # The provider has put it off more than once or for minutes, or has reported that the recipient's server does.
+    # The provider has put the mail off more than once or for minutes, or reports that the recipient's server delays it.
     DEFERRED = "deferred"
 
     def matches(self, job: MailJob) -> bool:
@@ -102,7 +102,7 @@ class MailFilter(StrEnum):
 
 
 def _is_throttled_for_long(job: MailJob) -> bool:
-    """Of a run of throttled attempts, a job keeps the first and the latest."""
+    """Whether a job has been throttled for minutes. Of a run of throttled attempts, it keeps the first and latest."""
     return any(
         first.verdict is Verdict.THROTTLED and latest.at - first.at > timedelta(minutes=5)
         for first, latest in pairwise(job.attempts[-2:])

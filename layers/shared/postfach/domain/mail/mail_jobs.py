@@ -18,7 +18,7 @@ from postfach.domain.tenancy.settings import Settings
 
 
 def request(event: Event, mail: Mail, settings: Settings, now: datetime, nonce: str = "") -> MailJob:
-    """Its id is the same for the same request, so that making it twice cannot send twice."""
+    """Makes the job for a mail. The same request gives the same id, so that making it twice cannot send twice."""
     name = hashlib.sha256(f"{mail.template} {mail.to.lower()} {nonce}".encode()).hexdigest()[:12]
     deadline = min(event.deadline or now + lifecycle.DEADLINE, event.expires_at)
     retries = mail.type.retry_seconds or settings.retry_seconds
@@ -35,7 +35,10 @@ def render(
 
 
 def render_again(job: MailJob, now: datetime, **changes: Any) -> MailJob:
-    """For a message that is gone, or that names a file as attached which will not be."""
+    """Sends a job back to the preparer, or fails it if its message cannot be made again.
+
+    This is needed when the message is gone, or names a file as attached that will not be.
+    """
     if job.payload.versions and _has_only_its_message(job):
         return fail(job, FailureReason.UNRENDERABLE, now, "Its content or a file is gone, and cannot be made again.")
     return lifecycle.prepare_again(with_mail(job, versions={}, **changes), now)
@@ -67,14 +70,14 @@ def apply_report(job: MailJob, report: DeliveryReport, now: datetime) -> MailJob
     job = replace(with_mail(job, delivery=report.delivery), detail=report.detail[:500])
     if report.may_blame_files and _sends_files(job):
         return render_again(next_round(job, job.payload.to, now), now, files_refused=True)
-    # A visitor's mistyped address is nobody's emergency. An owner who hears nothing is.
+    # Only mail to staff alerts: a visitor's mistyped address is no emergency, but an owner who hears nothing is.
     if job.payload.undelivered and job.payload.type.for_staff:
         return lifecycle.finalize(replace(job, alerts={**job.alerts, AlertKind.BOUNCED: now}), now)
     return job
 
 
 def send_again(job: MailJob, to: Address, now: datetime) -> MailJob:
-    """A person's retry. The message is used again, unless it is wiped or lacks some of the files."""
+    """Starts the new round of a person's retry. The message is used again, unless it is wiped or lacks some files."""
     mail, fresh = job.payload, replace(next_round(job, to, now), wiped=False)
     if fresh.is_scheduled or (mail.versions and not (job.wiped or mail.files_refused or mail.missing_files)):
         return fresh
@@ -86,25 +89,28 @@ def next_round(job: MailJob, to: Address, now: datetime) -> MailJob:
     if to != mail.to:
         attempts = tuple(replace(old, destination=old.destination or mail.to) for old in attempts)
     if mail.delivery and attempts:
-        # The new round's delivery takes its place, so it goes into the history.
+        # The new round will overwrite the delivery, so the old one is added to the last attempt's answer.
         ending = f"{attempts[-1].answer} Then {mail.delivery}. {job.detail}".strip()
         attempts = (*attempts[:-1], replace(attempts[-1], answer=ending))
     return lifecycle.start_anew(replace(with_mail(job, to=to, delivery=None), attempts=attempts), now)
 
 
 def stop_copy(job: MailJob, now: datetime) -> MailJob:
-    """For a Cc or Bcc of a mail whose addressees are all erased. Its content goes, whatever the site's setting."""
+    """Cancels a Cc or Bcc of a mail whose addressees are all erased.
+
+    Its message is wiped, whatever the site's setting.
+    """
     secret = replace(job, wipe=Wipe.WHEN_FINISHED)
     return lifecycle.cancel(secret, FailureReason.ADDRESSEE_ERASED, now) if lifecycle.can_cancel(job) else secret
 
 
 def wipe(job: MailJob) -> MailJob:
-    """Marks a job whose message is deleted in the same write."""
+    """Marks a job as wiped. The caller deletes its message in the same write."""
     return replace(with_mail(job, secrets={}), wiped=True, due_at=job.due_at if job.alerts else None)
 
 
 def with_present_secrecy(job: MailJob, event: Event, settings: Settings) -> MailJob:
-    """A site may have switched `keep_content` off since the job was made."""
+    """Marks a job for wiping if its site has switched `keep_content` off since the job was made."""
     return replace(job, wipe=Wipe.WHEN_SENT) if job.wipe is Wipe.NEVER and event.is_confidential(settings) else job
 
 

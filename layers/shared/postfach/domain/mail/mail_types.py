@@ -15,7 +15,7 @@ ACCOUNT_DELETED = "account.deleted"
 
 LAYOUT = "layout"
 SIGNATURE = "signature"
-# What a mail is listed as that someone sent to see how it arrives.
+# The template name under which a test mail is listed.
 TEST = "test"
 
 LINK_NAMES = ("login_url", "reset_url")
@@ -27,7 +27,7 @@ class ReplyTo(Enum):
     NOBODY = auto()
     VISITOR = auto()
     SETTING = auto()
-    # The setting or else the first address in `notify`: someone wrote this mail, and expects the answer.
+    # The `reply_to` setting, or else the first address in `notify`: someone wrote this mail, and expects the answer.
     STAFF = auto()
     # As STAFF where the mail comes from the stage's shared sender, whose mailbox is the agency's. Otherwise as SETTING.
     STAFF_IF_SHARED_SENDER = auto()
@@ -38,19 +38,19 @@ class MailType(Value):
     event: str
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
-    # What the person is waiting for. The event brings at least one of these, and the mail must show one.
+    # The variables that the recipient is waiting for. The event brings at least one, and the mail must show one.
     credentials: tuple[str, ...] = ()
-    # Makes it a code: it takes the express queue and is never sent late.
+    # A lifetime makes the mail a code: it takes the express queue and is never sent late.
     lifetime: timedelta | None = None
-    # The waits between its attempts. Without them, the form's setting decides.
+    # The waits between the mail's attempts. If None, the form's setting decides.
     retry_seconds: tuple[int, ...] | None = (60, 300, 1800)
-    # It goes to a form's `notify` addresses, and not to the person whom its event is about.
+    # Whether the mail goes to a form's `notify` addresses, and not to the person whom its event is about.
     for_staff: bool = False
     wipe: Wipe = Wipe.NEVER
     quiet_failures: tuple[FailureReason, ...] = ()
     reply_to: ReplyTo = ReplyTo.SETTING
     attaches_files: bool = False
-    # Help desks put mail aside that has this header, so a person's own words go without it.
+    # The `Auto-Submitted` header. Help desks put such mail aside, so a person's own words go without it.
     auto_submitted: str | None = "auto-generated"
     answers_submission: bool = False
 
@@ -87,7 +87,7 @@ NOTIFICATION = _form_mail(
 )
 CONFIRMATION = _form_mail(
     "contact_confirmation",
-    # Anyone can mistype an address.
+    # These failures alert nobody, because any visitor can mistype an address.
     quiet_failures=(FailureReason.REFUSED, FailureReason.SUPPRESSED),
     reply_to=ReplyTo.STAFF_IF_SHARED_SENDER,
     auto_submitted="auto-replied",
@@ -124,7 +124,7 @@ BUILT_IN = {
         MailType("account_deactivated", "account.deactivated", (), ("reason", "name")),
     )
 }
-# No template can have its name.
+# The type of composed mail. The brackets keep any template from having the same name.
 COMPOSED = MailType("(composed)", CUSTOM_MAIL, auto_submitted=None)
 BY_EVENT = {kind.event: kind for kind in BUILT_IN.values() if kind.from_application}
 

@@ -11,7 +11,7 @@ class Attachment(Value):
 
     number: int
     name: str
-    # Without one, the name decides.
+    # If empty, the content type is guessed from the file's name.
     content_type: str = ""
     # Set if the HTML shows the file.
     content_id: str = ""
@@ -23,7 +23,10 @@ class Texts(Value):
 
 
 class Message(Record):
-    """Stored apart from its jobs, so that their many writes stay small. A composed mail's jobs share one message."""
+    """What a mail says: its subject, texts, files and own headers.
+
+    A message is stored apart from its jobs, so that their many writes stay small. A composed mail's jobs share one.
+    """
 
     VERSION = 4
 
@@ -34,7 +37,7 @@ class Message(Record):
     headers: dict[str, str] = field(default_factory=dict)
     reply_to: Address | None = None
     reply_name: str = ""
-    # The Message-IDs of the earlier mails in its thread. None if only its own headers put it in a thread.
+    # The Message-IDs of the earlier mails in the thread. None if only the message's own headers put it in a thread.
     references: tuple[str, ...] | None = ()
     # Texts that are too large for an item lie in the bucket as JSON, as the file with this number.
     texts_file: int | None = None

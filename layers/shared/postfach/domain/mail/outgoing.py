@@ -21,13 +21,13 @@ class Outgoing(Value):
     job: MailJob
     event: Event
     message: Message | None
-    # As it is now, so that a corrected sender frees the mail that it held.
+    # The scope's present configuration, so that correcting the sender frees the mail that was held for it.
     config: ScopeConfig
     suppression: Suppression | None
     holds: Holds
 
     def addresses(self, to: Address) -> Composition:
-        """Whom the headers name. A mail that was not composed names only `to`, and whom its message answers to."""
+        """The addresses for the headers. A mail that was not composed names only `to` and its message's Reply-To."""
         message = self.message
         reply_to = (Mailbox(message.reply_to, message.reply_name),) if message and message.reply_to else ()
         return self.event.composition or Composition(None, (Mailbox(to),), reply_to=reply_to)
@@ -38,16 +38,19 @@ class Outgoing(Value):
         return (self.event.composition and self.event.composition.sender) or own
 
     def sender_reach(self, sender: Address) -> Reach:
-        """An application can make up any number of senders within a domain, so they share one hold."""
+        """The reach of a hold on this sender.
+
+        An application can make up any number of senders within a domain, so those share one hold.
+        """
         is_free = self.event.composition and sender.domain in self.config.settings.sender_domains
         return Reach(HoldKind.SENDER, f"@{sender.domain}" if is_free else str(sender))
 
     def blocking(self, sender: Address) -> dict[str, Hold]:
-        """A person waits for a code, so it always tries."""
+        """The holds that stop this mail. None stops a code, because a person is waiting for it."""
         return {} if self.job.express else self.holds.blocking(self.sender_reach(sender))
 
     def is_claimable(self, now: datetime) -> bool:
-        """If not, the queue message was a duplicate, or came too early or too late."""
+        """Whether the job may be claimed now. If not, its queue message was a duplicate, too early or too late."""
         return self.event.is_readable(now) and lifecycle.is_claimable(self.job, now)
 
     def hold_after(self, verdict: Verdict, sender: Address) -> Reach | None:

@@ -1,4 +1,4 @@
-"""The people whom a mail went to. It has one at a time, but a person can send it on to another."""
+"""The recipients of a mail. A mail has one at a time, but a person can send it on to another."""
 
 from datetime import datetime
 
@@ -17,7 +17,7 @@ def of_attempt(job: MailJob, attempt: Attempt) -> Address:
 
 
 def everyone(job: MailJob) -> list[Address]:
-    """Those of this round and of the earlier ones."""
+    """The mail's recipients in this round and in the earlier ones."""
     return [job.payload.to, *(of_attempt(job, attempt) for attempt in job.attempts)]
 
 
@@ -26,12 +26,15 @@ def find(job: MailJob, address_hash: str) -> Address | None:
 
 
 def is_personal_to(job: MailJob, address: Address) -> bool:
-    """A notification is not: who was notified is about the staff's work."""
+    """Whether a mail is personal data of this recipient. Mail to staff is not, as it is about their work."""
     return not job.payload.type.for_staff and find(job, address.hash) is not None
 
 
 def is_written_for(job: MailJob, address: Address) -> bool:
-    """A reply to a corrected address is that person's own mail, although the enquiry names another."""
+    """Whether a mail is a reply that went only to this address.
+
+    A reply to a corrected address is that person's own mail, although the enquiry names another.
+    """
     return job.payload.type.answers_submission and all(one.hash == address.hash for one in everyone(job))
 
 
@@ -40,7 +43,7 @@ def attempts_to(job: MailJob, address: Address) -> tuple[Attempt, ...]:
 
 
 def forget(job: MailJob, erased: Address, original: Address, now: datetime) -> MailJob:
-    """Takes out a person whom the mail was sent on to. It is then the earlier recipient's mail again."""
+    """Removes from a job a person whom the mail was sent on to. The job is then the earlier recipient's again."""
     theirs = attempts_to(job, erased)
     job = replace(job, attempts=tuple(attempt for attempt in job.attempts if attempt not in theirs))
     if job.payload.to.hash != erased.hash:

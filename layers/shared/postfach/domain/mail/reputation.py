@@ -1,10 +1,13 @@
-"""When a site's application mail endangers the account. AWS reviews one at 5 % bounces or 0.1 % complaints."""
+"""Decides whether a site's application mail endangers the SES account.
+
+AWS reviews an account at 5 % bounces or 0.1 % complaints.
+"""
 
 from collections.abc import Mapping
 
 REPORTED, BOUNCED, COMPLAINED = "reported", "bounced", "complained"
 _LEAST_SAMPLE = 50
-# The rate, and the least number, so that a few typos pause nobody.
+# The dangerous rate of each kind, and the least number of mails, so that a few typos pause no site.
 _LIMITS = {BOUNCED: (0.05, 10), COMPLAINED: (0.001, 3)}
 
 

@@ -15,12 +15,12 @@ BUILT_IN_LEVEL = "built-in"
 class Template(Value):
     subject: str = ""
     html: str = ""
-    # Without one, the text part derives from the HTML.
+    # If empty, the text part is derived from the HTML.
     text: str = ""
 
 
 class Version(Record):
-    """One save. It never changes."""
+    """A template as it was saved once. A version never changes."""
 
     VERSION = 2
 
@@ -37,7 +37,7 @@ class Version(Record):
 
     @property
     def is_reset(self) -> bool:
-        """A reset is noted as a version without content, under the number of the one that it ended."""
+        """Whether this version records a reset. It then has no HTML, and the number of the version that it ended."""
         return not self.template.html
 
     @property
@@ -79,7 +79,7 @@ class RenderContext(Value):
     versions: tuple[Version, ...] = ()
 
     def mark(self, name: str) -> str:
-        """Changes with the template in force, so that an editor can say what their change is based on."""
+        """A token that changes with the template in force, so that an editor can say what their change is based on."""
         in_force = next((version.id for version in self.versions if version.name == name), "inherited")
         return f"{self.levels[0].templates.get(name, Head()).number}-{in_force}"
 

@@ -11,7 +11,7 @@ from postfach.domain.values import Record
 
 
 class Ability(StrEnum):
-    """A key has one, so that a key which leaks from a mail sender shows nobody's enquiries."""
+    """What an API key may do. Each key has one ability, so that a leaked sending key shows nobody's enquiries."""
 
     SEND = "send"
     READ = "read"
@@ -47,5 +47,5 @@ class Session(Record):
 
 
 def hash_of(token: str) -> str:
-    """Tokens are long and random, so a fast hash protects them."""
+    """The hash under which a token is stored. Tokens are long and random, so a fast hash protects them."""
     return hashlib.sha256(token.encode()).hexdigest()

@@ -20,7 +20,7 @@ from postfach.domain.tenancy.settings import Declaration, Settings
 from postfach.domain.values import Value, plain, text_type
 
 DEFAULT_STAGE = "prod"
-# Listing them walks a folder of 600 files.
+# Cached, because listing the time zones walks a folder of 600 files.
 _timezones = cache(zoneinfo.available_timezones)
 
 Table = dict[str, Any]
@@ -100,7 +100,7 @@ def _checked(table: Table, shape: type[Value], path: str, beside: tuple[str, ...
 def _convert(value: object, kind: Any, key: str, path: str) -> Any:
     tidy = _TIDY.get(key, lambda item: item)
     try:
-        # Through JSON, so that it equals what the table gives back: lists at every depth, and no tuples.
+        # The value goes through JSON, so that it equals what the table gives back: lists at every depth, and no tuples.
         typed = msgspec.json.decode(msgspec.json.encode(plain(msgspec.convert(value, kind, dec_hook=_address))))
         return [tidy(item) for item in typed] if isinstance(typed, list) else tidy(typed)
     except (msgspec.ValidationError, Invalid) as error:

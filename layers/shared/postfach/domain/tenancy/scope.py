@@ -44,7 +44,7 @@ class Scope(str):
 
     @property
     def levels(self) -> list["Scope"]:
-        """Where a template or translation is looked up, nearest first."""
+        """The scopes in which a template or translation is looked up, nearest first."""
         return list(dict.fromkeys([self, self.site, self.tenant, SYSTEM]))
 
     def child(self, name: str) -> "Scope":

@@ -15,11 +15,11 @@ from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Record, Value, text_type
 
 Positive = Annotated[int, Meta(ge=1)]
-# No longer than a mail's deadline.
+# The seconds before a retry, which are no more than a mail's deadline allows.
 Wait = Annotated[int, Meta(ge=1, le=72 * 3600)]
 
 
-# A submission and all its mails are written in one transaction, which takes 100 items.
+# Staff is limited because a submission and all its mails are written in one transaction, which takes 100 items.
 _MAX_STAFF = 60
 
 
@@ -51,7 +51,7 @@ class Settings(Value):
     origins: tuple[str, ...] = ()
     thank_you_url: str | None = None
     active: bool = True
-    # Without an offset, it is in the form's time zone.
+    # When the form stops taking posts. A time without an offset is in the form's time zone.
     closes_at: datetime | None = None
     required: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
@@ -61,7 +61,7 @@ class Settings(Value):
     category_field: str | None = None
     send_confirmation: bool = False
     uploads: bool = False
-    # A post's files are copied within the bucket while the visitor waits.
+    # The size is capped because a post's files are copied within the bucket while the visitor waits.
     upload_megabytes: Annotated[int, Meta(ge=1, le=100)] = 25
     captcha: bool = False
     posts_per_10_minutes: Positive = 20
@@ -127,7 +127,7 @@ class ScopeConfig(Record):
 
 
 def inherit(declarations: Iterable[Declaration]) -> list[ScopeConfig]:
-    """Gives each declaration its config, parents before their children. Refuses what cannot hold together."""
+    """Builds each declaration's config, parents before their children. Refuses settings that do not fit together."""
     by_scope = {declared.scope: declared for declared in declarations}
     configs = [_config(by_scope[scope], by_scope) for scope in sorted(by_scope)]
     _refuse_shared_domains(configs)
@@ -146,7 +146,7 @@ def _config(declared: Declaration, by_scope: dict[Scope, Declaration]) -> ScopeC
 
 
 def _refuse_shared_domains(configs: list[ScopeConfig]) -> None:
-    """A key may send as any address of its `sender_domains`, so no other tenant may use such a domain."""
+    """Refuses a tenant that sends from another's `sender_domains`, as an API key may send as any address there."""
     claims = {domain: config.scope.tenant for config in configs for domain in config.settings.sender_domains}
     for config in configs:
         sender = config.settings.sender

@@ -25,13 +25,13 @@ _RETRY_SECONDS = (5, 300, 1800, 7200, 18_000, 36_000, 36_000)
 
 class Call(Value, tag="call", tag_field="kind"):
     webhook: str
-    # The webhook's, which may be removed before its calls expire.
+    # The webhook's tenant and host are copied here, as the webhook may be removed before its calls expire.
     tenant: Scope
     host: str
-    # A test has none.
+    # A test call has no topic.
     topic: Topic | None
     at: datetime
-    # For a mail's outcome.
+    # The recipient and the detail are set only in a call about a mail's outcome.
     to: Address | None = None
     detail: str = ""
 
@@ -58,16 +58,19 @@ def about_mail(job: MailJob, webhook: Webhook, topic: Topic, now: datetime) -> C
 
 
 def _request(call: Call, cause: Event | MailJob, event: str, occasion: str = "") -> CallJob:
-    """Its id is the same for the same cause, so that making it twice cannot call twice."""
+    """Makes the job for a call. The same cause gives the same id, so that making it twice cannot call twice."""
     identifier = event + ID_MARK + hashlib.sha256(f"{call.webhook} {call.topic} {occasion}".encode()).hexdigest()[:12]
     deadline, retries = min(call.at + lifecycle.DEADLINE, cause.expires_at), _RETRY_SECONDS if call.topic else ()
     job = Job(identifier, cause.scope, call, deadline, cause.expires_at, retries, cause.timezone)
-    # The stream queues it. Should that fail, the next schedule run does.
+    # The table's stream gets the job queued. Should that fail, the next schedule run queues it.
     return lifecycle.prepare(job, call.at + lifecycle.TRY_AGAIN)
 
 
 def topics(before: MailJob, after: MailJob) -> Iterator[Topic]:
-    """What one step of a mail's job tells. One that begins a round, as an erasure does, has handed nothing over."""
+    """The webhook topics that a change to a mail's job triggers.
+
+    A change that begins a round, as an erasure does, has sent nothing and triggers none.
+    """
     mail = after.payload
     if not mail.from_application or after.round != before.round:
         return
@@ -83,12 +86,12 @@ def is_ready(job: CallJob) -> bool:
 
 
 def make_ready(job: CallJob) -> CallJob:
-    """For a call whose wait is over. It stays due, so the schedule wakes its tenant until it has been made."""
+    """Marks a call whose wait is over as ready. It stays due, so the schedule wakes its tenant until it is made."""
     return replace(job, not_before=None)
 
 
 def record(job: CallJob, claimed: CallJob, outcome: Outcome, now: datetime, is_gone: bool) -> CallJob:
-    """A webhook that is gone has an alert of its own, so its call fails without one."""
+    """Applies an attempt's outcome to a call. A webhook that is gone has its own alert, so its call fails quietly."""
 
     def fail(refused: CallJob) -> CallJob:
         return lifecycle.fail(refused, FailureReason.REFUSED, now, outcome.answer, quietly=is_gone)
@@ -97,12 +100,15 @@ def record(job: CallJob, claimed: CallJob, outcome: Outcome, now: datetime, is_g
 
 
 def held_back(job: CallJob, webhook: Webhook, now: datetime) -> CallJob | None:
-    """What becomes of it if its webhook is not to be called now. A person's test or retry goes in any case."""
+    """The job, failed or postponed, if its webhook is not to be called now, or else None.
+
+    A person's test or retry is never held back.
+    """
     if job.payload.topic is None or (job.round and not job.retry_count):
         return None
     if webhook.disabled:
         return lifecycle.fail(job, FailureReason.WEBHOOK_OFF, now)
     if not webhook.quiet_until or webhook.quiet_until <= now:
         return None
-    # The older it is, the longer it waits, so that a dead receiver's backlog is seldom looked at.
+    # The older a call is, the longer it waits, so that a dead receiver's backlog is seldom looked at.
     return lifecycle.postpone(job, max(webhook.quiet_until, now + (now - job.payload.at) / 2))

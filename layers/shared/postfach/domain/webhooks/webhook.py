@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 
-# A submission's calls share one transaction with its mails.
+# Webhooks are limited because a submission's calls share one transaction with its mails.
 MAX_PER_TENANT = 15
 
 
@@ -37,9 +37,9 @@ class Webhook(Value):
     topics: tuple[Topic, ...]
     format: Format
     failing_since: datetime | None = None
-    # Its receiver has asked for a pause, or keeps a worker waiting.
+    # Calls wait until this time, because the receiver has asked for that or keeps a worker waiting.
     quiet_until: datetime | None = None
-    # Its receiver has said that it is gone.
+    # Set once the receiver has answered that the URL is gone.
     disabled: bool = False
 
     @property
