@@ -24,7 +24,10 @@ def get(scope: Scope, address_hash: str) -> Address | None:
 
 
 def put(scope: Scope, address: Address) -> Write:
-    """Goes with every new relation. Its new revision stops a `release` that has not seen that relation."""
+    """The write that stores an address, which must go with every new relation.
+
+    The address's new revision stops a `release` that has not seen that relation.
+    """
     return Put(_key(scope, address.hash), AddressRecord(Address(address.lower())), overwrite=True)
 
 
@@ -64,7 +67,7 @@ def accounts(scope: Scope, address_hash: str) -> list[AccountPrimary]:
 
 
 def release(scope: Scope, address_hash: str) -> None:
-    """Deletes the address unless a relation holds it."""
+    """Deletes the address unless an event or account still relates to it."""
     key = _key(scope, address_hash)
     record = table.get(key)
     if record and not any(Item.query(key.pk, Item.sk.startswith(_RELATION), consistent_read=True, limit=1)):

@@ -19,7 +19,8 @@ from postfach.store.dynamo.listing import Window
 from postfach.store.dynamo.table import Delete, Key, Put, Write
 from postfach.store.tenancy import scope_configs
 
-# TTL is only the backstop: it would leave files and addresses behind, so the cleanup gets a long lead.
+# How long after an event expires DynamoDB's TTL deletes its items. TTL is only the backstop: it would leave files and
+# addresses behind, so the cleanup gets a long lead.
 TTL_LEAD = timedelta(days=30)
 MAX_COUNTED = 1000
 _RELEASED = "released"
@@ -46,7 +47,7 @@ def save(event: Event, *also: Write) -> Event:
 
 
 def ensure(event: Event) -> bool:
-    """For an event with a derived id. Says whether it is new."""
+    """Saves an event with a derived id unless it is stored already. Returns whether it was missing when looked for."""
     if get(event.id):
         return False
     with contextlib.suppress(Conflict):
@@ -67,7 +68,7 @@ def put(event: Event) -> Put[Event]:
 
 
 def submissions(scope: Scope, window: Window, states: Sequence[InboxState]) -> Iterator[Event]:
-    """May give some of another state too."""
+    """A scope's submissions in these states, newest first. The result may include some of another state."""
     return get_many(_submission_ids(scope, window, states))
 
 
@@ -86,17 +87,20 @@ def released_since(scope: Scope, moment: datetime) -> Iterator[str]:
 
 
 def last_post_at(form: Scope) -> datetime | None:
-    """Of its newest stored submission that is not spam."""
+    """The time of a form's newest stored submission that is not spam."""
     return next(map(ids.time_of, _submission_ids(form, Window(), [InboxState.OPEN, InboxState.DONE])), None)
 
 
 def count_open(scope: Scope) -> int:
-    """Up to `MAX_COUNTED`. It reads the index alone, where an expired submission stays until the cleanup."""
+    """Counts a scope's open submissions, up to `MAX_COUNTED`.
+
+    It reads the index alone, where an expired submission stays until the cleanup.
+    """
     return sum(1 for _ in islice(_submission_ids(scope, Window(), [InboxState.OPEN]), MAX_COUNTED))
 
 
 def _submission_ids(scope: Scope, window: Window, states: Sequence[InboxState]) -> Iterator[str]:
-    """Its first round is large enough to count by, so that the list and the count share it."""
+    """The ids of a scope's submissions. The first read is large enough to count by, so list and count share it."""
     keys = [f"inbox#{state}" for state in states]
     if scope == SYSTEM:
         unmigrated = dict.fromkeys(map(format_1.status_key, states))
@@ -106,7 +110,7 @@ def _submission_ids(scope: Scope, window: Window, states: Sequence[InboxState]) 
 
 
 def unhandled() -> Iterator[Event]:
-    """Of every scope, those that the handler has yet to look at, whenever they are due."""
+    """The events of every scope that the handler has yet to look at, whenever they are due."""
     waiting = (one for queue in due.EVENTS.values() for one in due.ids(queue, None))
     return (event for event in get_many(waiting) if event.state is EventState.RECEIVED or event.is_stopped)
 
@@ -128,7 +132,7 @@ def since(site: Scope, moment: datetime) -> Iterator[Event]:
 
 
 def expect_uploads(event: str, until: datetime) -> None:
-    """Comes before the files are stored. Should their event never be, this leads the cleanup to them."""
+    """Notes that an event's files are about to be stored, so that the cleanup finds them if the event never is."""
     table.commit(Put(_uploads_key(event), Record(), overwrite=True, **due.entry(DueQueue.EXPIRE, until)))
 
 

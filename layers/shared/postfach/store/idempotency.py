@@ -19,7 +19,7 @@ def save(record: IdempotencyRecord, *also: Write) -> IdempotencyRecord:
 
 
 def claim(record: IdempotencyRecord) -> bool:
-    """Says whether it is new."""
+    """Saves a record unless one with its id is stored, and returns whether it was saved."""
     try:
         save(record)
     except Conflict:

@@ -30,7 +30,7 @@ from postfach.store.webhooks import calls
 RawItem = dict[str, Any]
 Place = tuple[str, str]
 
-# By the beginnings of their two keys.
+# The kind of record that an item has, by the beginnings of its two keys.
 _KINDS: dict[Place, type[Record]] = {
     ("event#", topology.EVENT_KEY): Event,
     ("event#", topology.MAIL_KEY_PREFIX): MailJob,
@@ -60,12 +60,12 @@ class Row(NamedTuple):
 
     @property
     def event(self) -> str | None:
-        """The id of the event in whose partition it lies."""
+        """The id of the event in whose partition the row lies."""
         return self.place[0].removeprefix("event#") if self.place[0].startswith("event#") else None
 
 
 def scan() -> Iterator[Row]:
-    """All but the counters of limits and the symptoms, which say how this stack is being used just now."""
+    """Every item but the counters of limits and the symptoms, which say how this stack is being used just now."""
     passing = Item.pk.startswith("counter#") | (Item.pk == symptoms.PARTITION)
     # Small pages, to stay within the short read timeout.
     return map(_row, Item.scan(~passing, consistent_read=True, page_size=500))
@@ -95,7 +95,7 @@ def needed_by(record: Record | None) -> set[Place]:
             ]
             if record.submission and (digest := record.submission.digest):
                 keys += [events.key(digest), digests.key(digest, record.id)]
-            # Once it is handled, its jobs say whether its content is still kept.
+            # Once a composed mail is handled, its jobs say whether its message is still stored.
             if record.composition and record.state is not EventState.HANDLED and not record.composition.holds_secret:
                 keys.append(messages.shared_key(record.id))
         case Job(payload=Mail()):
@@ -106,7 +106,7 @@ def needed_by(record: Record | None) -> set[Place]:
 
 
 def is_orphan(row: Row, event_ids: set[str], needed: set[Place]) -> bool:
-    """Whether it belongs to an event or account that is not there."""
+    """Whether a row belongs to an event or account that is not there."""
     if isinstance(row.record, AddressRecord | EventSubject | AccountPrimary):
         return row.place not in needed
     owner = row.record.event if isinstance(row.record, IdempotencyRecord) else row.event
@@ -134,6 +134,6 @@ def _row(item: Item) -> Row:
 
 def _item(raw: RawItem) -> Item:
     item = Item()
-    # It decodes binary values in place.
+    # PynamoDB decodes binary values in place, so it gets a copy.
     item.from_dynamodb_dict({name: dict(value) for name, value in raw.items()})
     return item

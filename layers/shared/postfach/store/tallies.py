@@ -13,14 +13,14 @@ from postfach.store.dynamo.item import FORMAT, Item
 
 
 def add(tally: Tally) -> int:
-    """Gives the counter's new value."""
+    """Adds a tally's amount to its counter, and returns the counter's new value."""
     item = Item(_partition(tally.scope), _name(tally))
     item.update([Item.tally.add(tally.amount), Item.format.set(FORMAT)])
     return int(item.tally)
 
 
 def take(tally: Tally) -> bool:
-    """Deletes a counter if it still stands at this amount."""
+    """Deletes a counter if it still stands at the tally's amount, and returns whether it did."""
     try:
         Item(_partition(tally.scope), _name(tally)).delete(Item.tally == tally.amount)
     except DeleteError as error:
@@ -31,7 +31,7 @@ def take(tally: Tally) -> bool:
 
 
 def get_many(wanted: Iterable[Tally]) -> list[Tally]:
-    """Those of them that are stored, each with its amount."""
+    """Those of the wanted counters that are stored, each with its amount."""
     keys = {(_partition(tally.scope), _name(tally)) for tally in wanted}
     return list(map(_tally, Item.batch_get(keys, consistent_read=True)))
 
@@ -50,7 +50,7 @@ def _tally(item: Item) -> Tally:
 
 
 def delete(scope: Scope) -> None:
-    """Its own counters, and not those of the scopes within it."""
+    """Deletes a scope's own counters, and not those of the scopes within it."""
     own = (item for item in table.items(_partition(scope)) if item.sk.split("#")[1] == scope)
     table.in_batches(own, BatchWrite.delete)
 

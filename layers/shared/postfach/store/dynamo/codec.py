@@ -55,5 +55,5 @@ def _with_unknown(new: Any, stored: Any, known: Any) -> Any:
 
 
 def _place(entry: Any, known: list[Any], unmoved: int | None) -> int | None:
-    """An entry is recognised by its content or, if that has changed, by its place."""
+    """The position of a list's entry in `known`, found by its content or, if that has changed, taken as `unmoved`."""
     return known.index(entry) if entry in known else unmoved

@@ -1,4 +1,4 @@
-"""Deciding again when someone else wrote first."""
+"""Repeats a read, a decision and a write when someone else wrote first."""
 
 import functools
 import itertools

@@ -9,7 +9,7 @@ from pynamodb.expressions.operand import Path
 from postfach.store.dynamo import table
 from postfach.store.dynamo.item import FORMAT, Item
 
-# What is counted, and then for whom.
+# A counter item's name: what is counted, and then for whom.
 Name = tuple[str, ...]
 
 
@@ -23,7 +23,10 @@ def bump(name: Name, window: timedelta, now: datetime) -> int:
 
 
 def add(name: Name, until: datetime, amounts: Mapping[str, int]) -> Counter[str]:
-    """Adds to several counters of one item in one round trip, and gives their new values. None falls below zero."""
+    """Adds to several counters of one item in one round trip, and returns their new values.
+
+    No counter stays below zero.
+    """
     end = int(until.timestamp())
     actions = [*(Path(key).add(amount) for key, amount in amounts.items()), Item.format.set(FORMAT), Item.ttl.set(end)]
     answer = table.connection().update_item(

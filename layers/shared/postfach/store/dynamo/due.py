@@ -12,7 +12,11 @@ from postfach.store.dynamo.item import Item
 
 
 class DueQueue(StrEnum):
-    """Each kind of work comes in the three priorities. A code needs no capacity in SQS, so its two kinds share one."""
+    """The partitions of the `due` index.
+
+    Work on events and mails has one for each priority. A code needs no capacity in SQS, so its rendering and its
+    sending share one.
+    """
 
     EXPRESS_EVENT = "express-event"
     EVENT = "event"
@@ -20,14 +24,14 @@ class DueQueue(StrEnum):
     EXPRESS_MAIL = "express-mail"
     MAIL = "mail"
     BULK_MAIL = "bulk-mail"
-    # Rendered mail is apart, as it may wait for capacity in SQS while other work must not.
+    # Rendered mail has its own queues, as it may wait for capacity in SQS while other work must not.
     SEND = "send"
     BULK_SEND = "bulk-send"
     CALL = "call"
     EXPIRE = "expire"
 
 
-# By priority, the highest first.
+# The queue for each priority, the highest first.
 EVENTS = dict(zip(Priority, (DueQueue.EXPRESS_EVENT, DueQueue.EVENT, DueQueue.BULK_EVENT), strict=True))
 MAILS = dict(zip(Priority, (DueQueue.EXPRESS_MAIL, DueQueue.MAIL, DueQueue.BULK_MAIL), strict=True))
 SENDS = dict(zip(Priority, (DueQueue.EXPRESS_MAIL, DueQueue.SEND, DueQueue.BULK_SEND), strict=True))
@@ -37,7 +41,7 @@ GRACE = {DueQueue.EXPIRE: timedelta(hours=26)}
 
 
 def parked(hold: str) -> str:
-    """Each hold has a queue of its own."""
+    """The name of the due queue in which a hold's jobs are parked. Each hold has its own."""
     return f"held#{hold}"
 
 
@@ -46,7 +50,7 @@ def entry(queue: str, at: datetime | None) -> dict[str, Any]:
 
 
 def ids(queue: str, until: datetime | None) -> Iterator[str]:
-    """Oldest first."""
+    """The ids of a queue's items that are due by `until`, or of all its items, the earliest due first."""
     return (id_in(item.pk, item.sk) for item in _query(queue, until, page_size=100))
 
 
@@ -67,7 +71,7 @@ def first(queue: str, after: tuple[str, str, datetime] | None) -> tuple[str, dat
 
 
 def id_in_change(change: dict[str, Any]) -> str:
-    """For a record of the table's stream."""
+    """The id of the job or event that a record of the table's stream is about."""
     return id_in(change["Keys"]["pk"]["S"], change["Keys"]["sk"]["S"])
 
 

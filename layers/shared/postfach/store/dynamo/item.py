@@ -14,9 +14,11 @@ from postfach.domain.values import Record
 from postfach.store.dynamo import codec
 from postfach.store.dynamo.codec import R
 
-# A release refuses an item of a newer format. So raise it only for a change that an older release would misread.
+# The table's format. A release refuses an item of a newer format, so raise it only for a change that an older release
+# would misread.
 FORMAT = 2
-# DynamoDB bills a write by the kilobyte. Below this, compressing saves nothing and makes an item unreadable.
+# Records up to this size are not compressed. DynamoDB bills a write by the kilobyte, so compressing them would save
+# nothing and make the item unreadable to a person.
 _PLAIN_BYTES = 700
 _MAX_BYTES = 380_000
 
@@ -53,7 +55,7 @@ class StatusIndex(GlobalSecondaryIndex["Item"]):
 
 
 class Item(Model):
-    """The only model, as PynamoDB builds a client for each."""
+    """Any item of the table. This is the only model, because PynamoDB builds a client for each."""
 
     class Meta:
         table_name = ""
@@ -65,7 +67,7 @@ class Item(Model):
     pk = UnicodeAttribute(hash_key=True)
     sk = UnicodeAttribute(range_key=True)
     format = NumberAttribute(default=FORMAT)
-    # Of its record. Format 1 had none, and each of its records is of version 1.
+    # The version of the item's record. Format 1 stored none, and each of its records is of version 1.
     version = NumberAttribute(null=True)
     revision = UnicodeAttribute(null=True)
     data = UnicodeAttribute(null=True)

@@ -1,4 +1,4 @@
-"""Ids from `by_owner` and `by_status`, newest first."""
+"""Lists ids from the indexes `by_owner` and `by_status`, newest first."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +16,7 @@ from postfach.store.dynamo.codec import R
 from postfach.store.dynamo.item import Item
 from postfach.store.dynamo.table import BatchGet, Key
 
-# A little more than a page of the admin shows.
+# How many items are read at first: a little more than a page of the admin shows.
 PAGE = 60
 _MAX_BATCH = 100
 _EARLIEST_ZONE, _LATEST_ZONE = timezone(timedelta(hours=14)), timezone(timedelta(hours=-12))
@@ -28,13 +28,13 @@ class Window(Value):
     # The last id of the previous page.
     before: str | None = None
     ip_hash: str | None = None
-    # Days begin at different times for the items of different sites.
+    # Each item is compared with these days in its own time zone, as days begin at different times for different sites.
     first_day: date | None = None
     last_day: date | None = None
 
     @property
     def bounds(self) -> tuple[str, str]:
-        """The lowest id inside it, and the lowest one above it."""
+        """The lowest id inside the window, and the lowest one above it."""
         since = [self.since, datetime.combine(self.first_day, time(), _EARLIEST_ZONE) if self.first_day else None]
         until = [self.until, datetime.combine(self.last_day, time.max, _LATEST_ZONE) if self.last_day else None]
         low, high = (
@@ -70,9 +70,10 @@ def fetch(identifiers: Iterable[str], key: Callable[[str], Key[R]]) -> Iterator[
 
 
 def _together(index: str, partitions: list[str], scope: Scope, window: Window, limit: int) -> Iterator[str]:
-    """Each round reads every partition from the same id on, so an item that moves to a later one is not missed.
+    """Lists the ids of several index partitions together, newest first.
 
-    Most readers stop within the first round's `limit`. One who does not gets pages of a megabyte.
+    Each pass reads every partition from the same id on, so an item that moves to a later partition is not missed. Most
+    readers stop within the first pass's `limit`. One who does not gets pages of a megabyte.
     """
     low, high = window.bounds
     within = Item.ip_hash == window.ip_hash if window.ip_hash else None

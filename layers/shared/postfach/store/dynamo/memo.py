@@ -11,7 +11,10 @@ _answers: ContextVar[dict[Hashable, Any] | None] = ContextVar("answers", default
 
 @contextlib.contextmanager
 def reading_once() -> Iterator[None]:
-    """Not for work that writes a configuration, or that waits for an index to change."""
+    """Within this block, the configuration and each index page are read only once.
+
+    Do not use it for work that writes a configuration, or that waits for an index to change.
+    """
     outer = _answers.set({})
     try:
         yield

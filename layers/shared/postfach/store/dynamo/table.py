@@ -23,7 +23,7 @@ from postfach.store.dynamo.item import Item
 
 K = TypeVar("K")
 
-# The SDK retries none of these, and none says anything about our condition.
+# Errors from contention, which `commit` retries. The SDK retries none, and none says anything about our condition.
 _CONTENTION = {
     "TransactionConflict",
     "TransactionConflictException",
@@ -33,7 +33,7 @@ _CONTENTION = {
 _CONDITION_FAILED = {"ConditionalCheckFailed", "ConditionalCheckFailedException"}
 _TRIES = 8
 _BATCH = 25
-# DynamoDB takes 4 MB. The overhead covers an item's keys, and a record that is too short to be compressed.
+# A transaction may have 4 MB. The overhead covers an item's keys, and a record that is too short to be compressed.
 _TRANSACTION_ITEMS, _TRANSACTION_BYTES, _ITEM_OVERHEAD = 100, 3_000_000, 2000
 _PARTITIONS_PER_STATEMENT = 50
 
@@ -106,7 +106,7 @@ def records(pk: str, prefix: str, kind: type[R]) -> list[R]:
 
 
 def items_of_many(partitions: list[str], first_key: str) -> Iterator[Item]:
-    """Only a PartiQL statement can read several partitions in one round trip."""
+    """The items of several partitions from `first_key` on. Only PartiQL can read several in one round trip."""
     for start in range(0, len(partitions), _PARTITIONS_PER_STATEMENT):
         names = partitions[start : start + _PARTITIONS_PER_STATEMENT]
         marks = ", ".join("?" * len(names))
@@ -123,7 +123,7 @@ def items_of_many(partitions: list[str], first_key: str) -> Iterator[Item]:
 
 
 def index_page(index: str, partition: str, keys: Condition, within: Condition | None, limit: int) -> dict[str, Any]:
-    """Newest first, as DynamoDB gives it. Without a limit it is a megabyte."""
+    """One page of an index, newest first, as DynamoDB's raw answer. Without a limit, a page is a megabyte."""
     return connection().query(
         Item.Meta.table_name, partition, keys, within, index_name=index, limit=limit or None, scan_index_forward=False
     )
@@ -135,7 +135,7 @@ def save(put: Put[R], *also: Write) -> R:
 
 
 def commit(*writes: Write) -> None:
-    """All or nothing. Raises `Conflict` if a condition fails."""
+    """Makes all the writes or none of them. Raises `Conflict` if a condition fails."""
     for tries in range(1, _TRIES + 1):
         try:
             return _write(writes)
@@ -165,13 +165,16 @@ def transactions(groups: Mapping[K, list[Write]], reserved: int = 0) -> Iterator
 
 
 def clear(pk: str, prefix: str = "", keep: str | None = None) -> None:
-    """Deletes until nothing is found."""
+    """Deletes a partition's items with this prefix, except `keep`, and repeats that until it finds none."""
     while found := [item for item in items(pk, prefix) if item.sk != keep]:
         in_batches(found, BatchWrite.delete)
 
 
 def in_batches(many: Iterable[Item], action: Callable[[BatchWrite[Item], Item], None]) -> None:
-    """DynamoDB may take only part of a batch. PynamoDB sends the rest once more, at once, and then gives up."""
+    """Saves or deletes items in batches, and repeats a batch that DynamoDB took only in part.
+
+    PynamoDB by itself sends the rest once more, at once, and then gives up.
+    """
     remaining = iter(many)
     while chunk := list(islice(remaining, _BATCH)):
         for tries in range(1, _TRIES + 1):

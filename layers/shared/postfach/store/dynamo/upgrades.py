@@ -104,7 +104,7 @@ def _holds_2(old: Json) -> Json:
 
 
 def _holds_3(old: Json) -> Json:
-    """A key's spelling said what its hold was about, and a site's pause was a hold."""
+    """Gives each hold a `reach`, which version 2 spelt in its key, and moves sites' pauses to `paused_sites`."""
 
     def reach(key: str) -> Json:
         prefix, _, name = key.partition("#")
@@ -127,7 +127,7 @@ def _event_2(old: Json) -> Json:
     elif old["type"] == "mail.tested":
         payload = {"kind": "test_mail", "email": old["email"]}
     else:
-        # It had an account or may have had one, and does not say which.
+        # Version 1 does not say which account an event had, or whether it had one.
         payload = {"kind": "account", "account": {"id": None, "primary": None}} | person
         payload |= _picked(old, type=None, template=None, data={}, secrets={}, deadline=None, former_address=None)
     own = _picked(old, id=None, scope=None, expires_at=None, due_at=None, timezone="UTC", state="received", tries=0)
@@ -155,7 +155,7 @@ def _job_2(old: Json) -> Json:
         "payload": mail,
         "priority": "express" if old["template"] in ("two_factor_code", "password_reset_code") else "normal",
         "wipe": "when_finished" if old.get("sensitive") else "never",
-        # A claim's end was the due time.
+        # Version 1 stored a claim's end as the due time.
         "not_before": job["due_at"] if job["status"] == "sending" else job["not_before"],
         "attempts": attempts,
         "hold": "single" if held else None,
@@ -176,7 +176,7 @@ def _job_5(old: Json) -> Json:
 
 
 def _event_5(old: Json) -> Json:
-    """A canceled mail was marked as such and got no jobs. That it is handled and has none says the same."""
+    """Adds `key` and drops the mark `canceled`. Such a mail is handled and has no jobs, which says the same."""
     return {"key": None} | old | {"payload": _without(old["payload"], "canceled")}
 
 

@@ -18,7 +18,7 @@ def count_hit(block: Block) -> None:
 
 
 def hits(scope: Scope) -> dict[str, int]:
-    """By the block's id."""
+    """How often each block of the scope's tenant, or for the system of any tenant, has matched, by the block's id."""
     found = table.items(_PARTITION, "hits#" if scope == SYSTEM else f"hits#{scope.tenant}#")
     return {item.sk.rpartition("#")[2]: int(item.tally) for item in found}
 

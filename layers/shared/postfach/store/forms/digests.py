@@ -23,7 +23,10 @@ def delete_entry(digest: str, event: str) -> Write:
 
 
 def entries(digest: str, settings: Settings) -> Iterator[tuple[DigestEntry, set[str]]]:
-    """Oldest first, each with its routes' readers. A routed post is read, as its route may have changed."""
+    """A digest's entries, oldest first, each with the hashes of the addresses that it is routed to.
+
+    A routed post is read again, as its route may have changed.
+    """
     stored = (item.record(DigestEntry) for item in table.items(events.partition(digest), _PREFIX))
     while batch := list(islice(stored, _BATCH)):
         routed = events.get_many(entry.event for entry in batch if entry.routed_to)

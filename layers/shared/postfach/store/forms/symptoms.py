@@ -9,7 +9,7 @@ from postfach.store.dynamo.conflicts import retry_on_conflict
 from postfach.store.dynamo.table import Delete, Key, Put
 
 PARTITION = "symptoms"
-# In the `due` index, so that the schedule learns with one small read whether there is anything to alert.
+# A queue in the `due` index, so that the schedule learns with one small read whether there is anything to alert.
 _UNALERTED = "unalerted-symptoms"
 
 

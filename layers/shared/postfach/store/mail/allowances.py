@@ -10,7 +10,7 @@ _DAY = timedelta(days=1)
 
 
 class Kind(StrEnum):
-    """Each has an allowance of its own, of the size `mails_per_day`."""
+    """What a site's allowances count. Each kind has an allowance of its own, of the size `mails_per_day`."""
 
     MAILS = "mails"
     CODES = "codes"

@@ -17,7 +17,7 @@ from postfach.store.dynamo.table import BatchGet, Delete, Key, Put, Write
 from postfach.store.mail import messages
 from postfach.store.tenancy import scope_configs
 
-# Coarser than the status, as each change costs two index writes.
+# The keys under which `by_status` lists mail. They are coarser than the status, as each change costs two index writes.
 _STATUS_KEYS = ("scheduled", "open", "sent", "deferred", "bounced", "failed", "canceled")
 # The status keys that each filter reads. The others read `open` and `deferred`.
 _FILTERED: dict[MailFilter | None, tuple[str, ...]] = {
@@ -44,13 +44,16 @@ def get_many(jobs: Iterable[str]) -> Iterator[MailJob]:
 
 
 def with_events(jobs: Iterable[str]) -> Callable[[str], tuple[MailJob | None, Event | None]]:
-    """Reads them all in one round trip. Each is decoded when it is asked for, so a broken one stops no other."""
+    """Reads jobs and their events in one round trip, and returns a function that looks a pair up by the job's id.
+
+    Each is decoded only when it is asked for, so a broken one stops no other.
+    """
     found = BatchGet(*(one for job in jobs for one in (key(job), events.key(event_of(job)))))
     return lambda job: (found[key(job)], found[events.key(event_of(job))])
 
 
 def events_and_subjects(jobs: list[MailJob]) -> list[tuple[Event | None, str]]:
-    """In one round trip. Only mail that no form has caused gets its subject."""
+    """Reads each job's event and subject in one round trip. The subject is empty for mail that a form has caused."""
     wanted = (messages.key(job) for job in jobs if not job.scope.form)
     found = BatchGet(*(events.key(job.event) for job in jobs), *wanted)
     subjects = (message.subject if (message := found[messages.key(job)]) else "" for job in jobs)
@@ -63,7 +66,7 @@ def parked(hold: str, until: datetime | None = None) -> Iterator[str]:
 
 
 def next_parked(hold: str, after: Probed | None) -> Probed | None:
-    """Goes round, so that a job which always fails does not take every probe."""
+    """A hold's next job to probe. The jobs take turns, so that one which always fails does not take every probe."""
     start = (key(after.job).pk, key(after.job).sk, after.deadline) if after else None
     found = due.first(due.parked(hold), start) or (start and due.first(due.parked(hold), None))
     return Probed(*found) if found else None

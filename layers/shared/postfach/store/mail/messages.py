@@ -36,7 +36,7 @@ def put_shared(event: Event, message: Message) -> Write:
 
 
 def delete(job: MailJob) -> Write:
-    """Leaves a message that the job shares with others."""
+    """The write that deletes a job's own message. A message that the job shares with others stays."""
     return Delete(_own_key(job))
 
 

@@ -1,4 +1,4 @@
-"""Reads all that decides whether a mail is sent."""
+"""Reads everything that decides whether a mail is sent."""
 
 from functools import cached_property
 
@@ -17,13 +17,19 @@ from postfach.store.tenancy import scope_configs
 
 
 class Batch:
-    """Only a job knows its scope and its recipient. So the jobs are read first, together, and the rest mail by mail."""
+    """Loads the mails of a dispatcher's batch.
+
+    Only a job knows its scope and its recipient, so the jobs are read first, together, and the rest mail by mail.
+    """
 
     def __init__(self, job_ids: list[str]) -> None:
         self._job_ids, self._loaded = job_ids, set[str]()
 
     def load(self, job_id: str) -> Outgoing | None:
-        """The job may have changed since the batch began. Writing it then fails, and loading it again reads it anew."""
+        """Loads a job with everything that decides whether it is sent.
+
+        The job may have changed since the batch began. Writing it then fails, and loading it again reads it anew.
+        """
         job = mails.get(job_id) if job_id in self._loaded else self._jobs[mails.key(job_id)]
         self._loaded.add(job_id)
         return _with_the_rest(job) if job else None

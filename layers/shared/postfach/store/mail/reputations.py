@@ -13,7 +13,7 @@ _NOTHING = dict.fromkeys([REPORTED, BOUNCED, COMPLAINED], 0)
 
 
 def add(site: Scope, now: datetime, amounts: Mapping[str, int]) -> Counter[str]:
-    """Gives that day's counts. They are kept until the end of the next."""
+    """Adds to a site's counts of the day, and returns them. They are stored until the end of the next day."""
     return counters.add(("reputation", site), counters.end_of(_DAY, now) + _DAY, {**_NOTHING, **amounts})
 
 

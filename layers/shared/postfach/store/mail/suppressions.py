@@ -30,7 +30,7 @@ def of_tenant(tenant: Scope) -> list[Suppression]:
 
 
 def put(entry: Suppression) -> Write:
-    """One for digests alone never replaces one for all mail."""
+    """The write that stores a suppression. One that stops only digests never replaces one that stops all mail."""
     return Put(key(entry.tenant, entry.hash), entry, overwrite=not entry.only_digests)
 
 

@@ -31,7 +31,7 @@ def get(scope: Scope) -> Overrides:
 
 
 def get_many(scopes: list[Scope]) -> list[Overrides]:
-    """Of those that override anything."""
+    """The overrides of those of the scopes that have any."""
     found = BatchGet(*map(key, scopes))
     return list(filter(None, (found[key(scope)] for scope in scopes)))
 
@@ -55,7 +55,7 @@ def note_fallback(version: Version, at: datetime, problem: str) -> None:
 
 
 def fallbacks(versions: list[Version], now: datetime) -> dict[str, Fallback]:
-    """By the template's name."""
+    """The recent failures that were noted for these versions, by the template's name."""
     found = BatchGet(*map(_fallback_key, versions))
     noted = ((version, found[_fallback_key(version)]) for version in versions)
     return {
@@ -74,7 +74,10 @@ def delete(scope: Scope) -> None:
 
 @lru_cache(maxsize=256)
 def _version(scope: Scope, name: str, version: str) -> Version:
-    """A version never changes. A missing one raises, which is not cached: a restore may be about to write it."""
+    """Reads a version and caches it, as a version never changes.
+
+    A missing one raises `NotFound`, which is not cached: a restore may be about to write it.
+    """
     found = table.get(_version_key(scope, name, version))
     if not found:
         raise NotFound

@@ -10,7 +10,7 @@ from postfach.store.tenancy import overrides, scope_configs
 
 
 def load(scope: Scope, *templates: str) -> RenderContext | None:
-    """Nothing that can change is cached, so the next mail uses an edit."""
+    """Reads a scope's render context. Nothing that can change is cached, so the next mail uses an edit."""
     found = BatchGet(scope_configs.key(scope), *overrides.keys(scope))
     config = scope_configs.among(found, scope)
     return with_templates(RenderContext(config, overrides.levels(scope, found)), *templates) if config else None

@@ -12,7 +12,7 @@ PARTITION = "rules"
 
 
 def keys(scope: Scope) -> list[Key[Rules]]:
-    """Of the rules that hold for it."""
+    """The keys of the rules that apply to a scope: its tenant's and the system's."""
     return [*{_key(scope): None, _key(SYSTEM): None}]
 
 

@@ -1,4 +1,4 @@
-"""Tenants, sites and forms."""
+"""The stored configuration of each tenant, site and form."""
 
 from postfach import topology
 from postfach.domain.tenancy.scope import SYSTEM, Scope
@@ -22,7 +22,7 @@ def among(found: BatchGet, scope: Scope) -> ScopeConfig | None:
 
 
 def _own(stored: ScopeConfig | None, scope: Scope) -> ScopeConfig | None:
-    """A form's key holds only its id, which another site may have."""
+    """The config, if it is this scope's. A form's key contains only its id, which may belong to another site."""
     config = SYSTEM_CONFIG if scope == SYSTEM else stored
     return config if config and config.scope == scope else None
 
@@ -36,7 +36,7 @@ def within(scope: Scope = SYSTEM) -> list[ScopeConfig]:
 
 
 def _all() -> dict[Scope, ScopeConfig]:
-    """Parents before their children."""
+    """Every stored config by its scope, parents before their children."""
 
     def read() -> dict[Scope, ScopeConfig]:
         found = sorted(table.records(_PARTITION, "", ScopeConfig), key=lambda config: config.scope.names)

@@ -29,12 +29,15 @@ def of_event(event: str) -> list[CallJob]:
 
 
 def of_webhook(webhook: str) -> Iterator[CallJob]:
-    """Those of the newest event first."""
+    """A webhook's calls, those of the newest event first."""
     return listing.fetch(listing.by_status(SYSTEM, Window(), [f"calls#{webhook}"]), key)
 
 
 def ready_ids(webhook: str, page_size: int | None = 50) -> Iterator[str]:
-    """A webhook's ready calls, those of the oldest event first. The index may be stale. No size means a megabyte."""
+    """The ids of a webhook's ready calls, those of the oldest event first.
+
+    The index may be stale. Without a `page_size`, a page is a megabyte.
+    """
     return (item.id for item in Item.by_owner.query(_ready_key(webhook), page_size=page_size))
 
 

@@ -1,4 +1,4 @@
-"""Webhooks. They lie among their tenant's rules."""
+"""Webhooks, which are stored in their tenant's `Rules`."""
 
 from collections.abc import Callable
 
@@ -15,7 +15,7 @@ def get(tenant: Scope, identifier: str) -> Webhook | None:
 
 
 def of_tenant(tenant: Scope) -> tuple[Webhook, ...]:
-    """The system counts as a tenant here, so this never gives another's."""
+    """A tenant's webhooks. The system counts as a tenant here, so this never returns another tenant's."""
     return rules.get(tenant).webhooks
 
 
@@ -24,12 +24,12 @@ def within(scope: Scope) -> list[Webhook]:
 
 
 def near(scope: Scope) -> list[Webhook]:
-    """Those of its tenant and of the system."""
+    """The webhooks of a scope's tenant and of the system."""
     return [webhook for one in rules.holding_for(scope) for webhook in one.webhooks]
 
 
 def change(webhook: Webhook, decide: Callable[[Webhook], Webhook | None]) -> None:
-    """None removes it. One that has been removed stays so."""
+    """Replaces a webhook with what `decide` returns, or removes it for None. A removed webhook stays removed."""
 
     def changing(known: Rules) -> Rules:
         changed = (decide(one) if one.id == webhook.id else one for one in known.webhooks)
