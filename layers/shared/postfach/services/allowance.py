@@ -54,7 +54,10 @@ class Limit(NamedTuple):
 
 @contextlib.contextmanager
 def spending(*limits: Limit) -> Iterator[None]:
-    """Adds to the counters, or raises the first limit's refusal that applies. An error gives back what was added."""
+    """Adds to each limit's counter, or raises the refusal of the first limit that is reached.
+
+    An error within the block gives back what was added.
+    """
     _check(limits, is_added=False)
     _add(limits, 1)
     try:

@@ -26,7 +26,7 @@ _batch: ContextVar[Counter[Tally] | None] = ContextVar("batch", default=None)
 
 @contextlib.contextmanager
 def together() -> Iterator[None]:
-    """Adds up the counts within it, and writes each counter once."""
+    """Adds up the counts that are made within the block, and writes each counter once at its end."""
     amounts: Counter[Tally] = Counter()
     outer = _batch.set(amounts)
     try:
@@ -38,7 +38,10 @@ def together() -> Iterator[None]:
 
 
 def count_event(before: Event, after: Event) -> None:
-    """A submission may move between the measures. A composed mail is counted once, when it is handled."""
+    """Updates the statistics after an event has changed.
+
+    A submission may move between the measures. A composed mail is counted once, when it is handled.
+    """
     for event, amount in ((before, -1), (after, 1)):
         if event.submission and event.submission.counted:
             measure = event.submission.counted
@@ -85,7 +88,10 @@ def _add_or_report(tally: Tally) -> None:
 
 
 def forget_rare_label(event: Event) -> None:
-    """It reads only the counters of that name, and mostly only that of the event's own week."""
+    """Removes an event's category from the statistics if it is rare, as it may then be one person's words.
+
+    Only the counters with that label are read, and mostly only that of the event's own week.
+    """
     if not (own := _labelled(event)):
         return
     for reach in (0, statistics.NEAR_WEEKS):
@@ -102,6 +108,6 @@ def remove_label(labelled: list[Tally]) -> None:
 
 
 def _add(tally: Tally) -> None:
-    """A counter that is new may be one that its scope's deletion has just removed."""
+    """Adds to a counter. A new counter is taken back if its scope is gone, whose deletion may just have removed it."""
     if tallies.add(tally) == tally.amount and not scope_configs.get(tally.scope):
         tallies.take(tally)

@@ -1,4 +1,4 @@
-"""Removes an event with everything that hangs on it. Any step can be repeated, and the event goes last."""
+"""Removes an event with everything that belongs to it. Any step can be repeated, and the event goes last."""
 
 import contextlib
 
@@ -40,7 +40,7 @@ def erase(bucket: Bucket, event_id: str) -> None:
 
 
 def erase_person(bucket: Bucket, event: Event, address: Address) -> None:
-    """Of an event that is related to the address, it removes what is that person's."""
+    """Erases what is this person's from an event that is related to their address. That may be the whole event."""
     if event.composition:
         _leave_composition(bucket, event.id, address)
     elif event.is_about(address):
@@ -51,7 +51,10 @@ def erase_person(bucket: Bucket, event: Event, address: Address) -> None:
 
 @store.retry_on_conflict
 def _leave_composition(bucket: Bucket, event_id: str, address: Address) -> None:
-    """The relation goes last, so that an erasure that is cut off finds the event again."""
+    """Erases one person from a composed mail, or the whole mail if no recipient is left.
+
+    The address's relation goes last, so that an erasure that is cut off finds the event again.
+    """
     event = events.get(event_id)
     if not (event and event.composition):
         return
@@ -73,7 +76,10 @@ def _leave_composition(bucket: Bucket, event_id: str, address: Address) -> None:
 
 
 def _stop_copies(bucket: Bucket, event: Event, rest: Composition) -> Event:
-    """For a mail whose last addressee is erased. It was about that person, so only the copies' log entries stay."""
+    """Cancels and wipes the Cc and Bcc copies of a mail whose last addressee is erased.
+
+    The mail was about that person, so only the copies' log entries stay.
+    """
     handled, jobs = application_jobs.load(event)
     stopped = (mail_jobs.with_mail(mail_jobs.stop_copy(job, clock.now()), data={"tags": rest.tags}) for job in jobs)
     saved = application_jobs.save(event, handled, list(map(mail_jobs.wipe, stopped)))
@@ -92,7 +98,7 @@ def _unrelate(event: Event, address: Address) -> None:
 
 @store.retry_on_conflict
 def _erase_recipient(event_id: str, address: Address) -> None:
-    """For a person who got a mail of someone else's event: a reply, or one that was sent on. The event stays."""
+    """Erases a person who got a mail of someone else's event: a reply, or a mail that was sent on. The event stays."""
     if not ((event := events.get(event_id)) and event.email):
         return
     for job in mails.of_event(event.id):
@@ -128,14 +134,17 @@ def _forget_people(event: Event) -> None:
 
 
 def _leave_digest(digest: str, event: Event) -> None:
-    """A digest that is still waiting loses its body, and is rendered anew without this post."""
+    """Takes a post out of its digest. A digest that is still waiting loses its message, and is rendered anew."""
     store.commit(digests.delete_entry(digest, event.id))
     for job in mails.of_event(digest):
         transitions.update(job, lambda same: same, lambda latest: [] if latest.wiped else [messages.delete(latest)])
 
 
 def _forget_idempotency_record(event: Event) -> None:
-    """A visitor who posts again means it. An application that repeats a request does not, so its record stays."""
+    """Deletes a submission's idempotency record, because a visitor who posts again means to.
+
+    An application that repeats a request does not want a second event, so its record stays.
+    """
     record = idempotency.get(event.idempotency_record) if event.submission and event.idempotency_record else None
     if record and record.event == event.id:
         with contextlib.suppress(Conflict):

@@ -12,7 +12,10 @@ def store(event: Event, *also: Write) -> Event:
 
 
 def store_related(event: Event, subject: Address | None, *also: Write) -> Event:
-    """From now on, an access or erasure request for that address looks at the event and its mails."""
+    """Saves an event and relates it to an address.
+
+    From then on, an access or erasure request for that address looks at the event and its mails.
+    """
     if not subject or subject.hash in event.address_hashes:
         return events.save(event, *also)
     related = replace(event, address_hashes=(*event.address_hashes, subject.hash))

@@ -1,6 +1,6 @@
-"""What earlier releases stored, where upgrading one record as it is read is not enough.
+"""Migrates what earlier releases stored, where upgrading one record as it is read is not enough.
 
-The handler and the cleanup bring it into today's shape, in ways that those releases can still read.
+The handler and the cleanup bring such data into today's shape, in ways that those releases can still read.
 """
 
 from collections.abc import Iterator
@@ -15,12 +15,13 @@ from postfach.services.jobs import application_jobs
 from postfach.store import events, format_1
 from postfach.store.mail import mails
 
-# 0.2.0 counted any tag, once for each copy of a mail. One mail has up to so many.
+# A tag's label with a lower count may stem from a single mail: 0.2.0 counted any tag once for each copy of a mail, and
+# one mail has up to this many copies.
 _COMMON_TAG = 50
 
 
 def waiting() -> Iterator[str]:
-    """The ids of the events that need it."""
+    """The ids of the events that need migrating."""
     yield from (event.id for event in events.unhandled() if event.scheduled_at)
     yield from format_1.submission_ids()
 

@@ -12,12 +12,13 @@ from postfach.store.dynamo import counters
 from postfach.store.forms import symptoms
 from postfach.store.tenancy import scope_configs
 
-# In a minute: the refusals that are written for one scope, and the unknown form ids whose owner is looked for.
+# The limits per minute: the refusals that are written for one scope, and the unknown form ids whose owner is looked
+# for.
 _MAX_WRITES, _MAX_UNKNOWN_FORMS = 10, 100
 
 
 class RefusalLog:
-    """It raises no error, as the caller's answer matters more."""
+    """Records one instance's refusals as symptoms. It raises no error, as the API's answer matters more."""
 
     def __init__(self) -> None:
         self._minute_ends_at = clock.now()
@@ -42,7 +43,7 @@ class RefusalLog:
                 self.record(owner_of_unknown_form(refusal.detail, refusal.origin, self._configs), refusal)
 
     def note_success(self, scope: Scope) -> None:
-        """A success resolves the scope's symptoms, so the next refusal must be written again."""
+        """Forgets which refusals were written: a success resolves the scope's symptoms, so the next must be written."""
         self._written.pop(scope, None)
 
     def _begin_minute_if_due(self) -> None:

@@ -13,7 +13,7 @@ from postfach.transport.bucket import Bucket
 
 
 def forget(event: Event, person: Address) -> None:
-    """Takes out the headers that name the person."""
+    """Removes the headers that name the person from the event's shared message."""
     if message := messages.get_shared(event.id):
         headers = {name: value for name, value in message.headers.items() if not person.mention.search(value)}
         if headers != message.headers:

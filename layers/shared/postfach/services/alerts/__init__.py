@@ -1,1 +1,1 @@
-"""Telling the operator."""
+"""Alerts to the operator: what they say, and when they are sent."""

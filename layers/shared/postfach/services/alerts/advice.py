@@ -17,7 +17,7 @@ class Alert(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """A command must be safe to run as it is printed, by someone who has read nothing else."""
+    """A command that an alert advises. It must be safe to run as printed, by someone who has read nothing else."""
 
     purpose: str
     command: str

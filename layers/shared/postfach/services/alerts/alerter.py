@@ -1,4 +1,4 @@
-"""Publishes alerts. They hold ids and nothing personal."""
+"""Publishes alerts. They contain ids and nothing personal."""
 
 from datetime import datetime, timedelta
 
@@ -22,7 +22,11 @@ class Alerter:
         self._topic, self._environment = topic, environment
 
     def announce(self, alert: Alert, since: datetime) -> datetime | None:
-        """Unless its kind was alerted lately. Gives None once an alert has followed `since`, or else when to return."""
+        """Sends an alert, unless one of its kind was sent lately.
+
+        Returns None once an alert of that kind has been sent at or after `since`, or else the time at which to call
+        again.
+        """
         now, (quiet, remark) = clock.now(), _DAILY if alert.kind is AlertKind.BROKEN else _HOURLY
         log = alert_log.get(alert.kind) or AlertLog(alert.kind, quiet_until=now)
         if log.sent_at and log.sent_at >= since:
@@ -30,7 +34,7 @@ class Alerter:
         if log.quiet_until > now:
             return log.quiet_until
         try:
-            # Only one worker publishes. If it dies first, its turn soon ends.
+            # This write lets only one worker publish. If that worker dies first, its turn soon ends.
             turn = alert_log.save(replace(log, quiet_until=now + TRY_AGAIN))
             self.send(alert, remark)
             alert_log.save(replace(turn, sent_at=max(now, since), quiet_until=now + quiet))

@@ -16,6 +16,6 @@ def raise_once_a_day(kind: AlertKind, scope: Scope, now: datetime, about: str = 
 
 
 def raise_at(kind: AlertKind, scope: Scope, moment: datetime, now: datetime, about: str = "") -> None:
-    """The same moment raises it once."""
+    """Stores an alert as an event. Its id derives from `moment`, so the same moment raises the alert only once."""
     identifier = ids.derived(moment, scope, kind + about)
     events.ensure(Event(identifier, scope, FormAlert(kind, about), now + _KEPT, now, tries=1))

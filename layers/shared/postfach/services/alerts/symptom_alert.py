@@ -27,6 +27,6 @@ def send_if_due(alerter: Alerter) -> None:
         lines[_MAX_LISTED:] = [f"And {len(lines) - _MAX_LISTED:,} more."]
     if lines and alerter.announce(Alert(AlertKind.BROKEN, SYSTEM, "", lines=tuple(lines)), now):
         return
-    # Those that a setting has fixed meanwhile are marked too, so that the schedule does not come back for them.
+    # Symptoms that a setting has fixed meanwhile are marked too, so that the schedule does not come back for them.
     for one in unalerted:
         symptoms.change(one.scope, partial(Symptoms.marking_alerted, names={symptom.name for symptom in one.seen}))

@@ -16,7 +16,7 @@ from postfach.store.tenancy import scope_configs
 
 
 def load(event: Event) -> tuple[Event, list[MailJob]]:
-    """Gives the event as it is once handled, and its jobs. Those that are yet to be made are not stored."""
+    """Returns the event as it is once handled, and its jobs. For an unhandled event, neither is saved yet."""
     if event.state is EventState.HANDLED:
         return event, mails.of_event(event.id)
     settings = (scope_configs.get(event.scope) or SYSTEM_CONFIG).settings
@@ -25,7 +25,7 @@ def load(event: Event) -> tuple[Event, list[MailJob]]:
 
 
 def save(as_read: Event, handled: Event, jobs: list[MailJob], *also: Write) -> Event:
-    """Raises `Conflict` if the handler or a worker has written since `load`."""
+    """Saves a handled event with its jobs. Raises `Conflict` if the handler or a worker has written since `load`."""
     saved = events.save(handled, *map(mails.put, jobs), *also)
     counting.count_event(as_read, saved)
     return saved
@@ -33,7 +33,7 @@ def save(as_read: Event, handled: Event, jobs: list[MailJob], *also: Write) -> E
 
 @store.retry_on_conflict
 def change(event_id: str, step: Callable[[MailJob], MailJob]) -> list[MailJob]:
-    """Gives the jobs that the step has changed."""
+    """Applies `step` to each of an event's jobs and saves them. Returns the jobs that it changed."""
     event = events.get(event_id)
     if not event or not event.is_readable(clock.now()):
         return []
@@ -46,5 +46,5 @@ def change(event_id: str, step: Callable[[MailJob], MailJob]) -> list[MailJob]:
 
 
 def stop(event_id: str) -> list[MailJob]:
-    """Gives a composed mail that a backup has stopped its jobs, stopped likewise, so that the mail log lists them."""
+    """Makes stopped jobs for a composed mail that a backup has stopped, so that the mail log lists them."""
     return change(event_id, lambda job: job if job.revision else lifecycle.stop(job, clock.now()))

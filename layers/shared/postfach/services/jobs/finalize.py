@@ -1,4 +1,7 @@
-"""A finished job's last duties. It stays due until they are done, so a crash here leaves them to the schedule."""
+"""Wipes a finished job's message and sends its alerts.
+
+The job stays due until both are done, so a crash here leaves them to the schedule.
+"""
 
 import contextlib
 from datetime import datetime
@@ -21,7 +24,7 @@ class Finalizer:
         self.alerter, self._bucket = alerter, bucket
 
     def wipe_and_alert(self, job: MailJob) -> None:
-        # Whoever wrote in between has left a due time too.
+        # A conflict loses nothing: whoever wrote in between has left the job due too.
         with contextlib.suppress(Conflict):
             if lifecycle.is_wipe_due(job, clock.now()):
                 if job.payload.is_composed:

@@ -1,4 +1,4 @@
-"""The schedule is too coarse for a wait below a minute, so such a job gets a delayed queue message."""
+"""Gives a job that waits up to a minute a delayed queue message, as the schedule is too coarse for such a wait."""
 
 import math
 from datetime import timedelta
@@ -8,7 +8,8 @@ from postfach.domain.jobs.job import Job, P, Status
 from postfach.transport.queues import Queues
 
 _MAX_DELAY = timedelta(minutes=1)
-# Ends a chain of messages that only bring each other. The schedule takes over from there.
+# The most delayed queue messages that a job gets in a row, as each could otherwise cause the next without end. The
+# schedule takes over from there.
 _MAX_HOPS = 10
 
 

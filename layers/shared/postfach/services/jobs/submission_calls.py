@@ -21,7 +21,7 @@ def plan(handled: Event, webhooks: Iterable[Webhook], now: datetime) -> list[Wri
         for one in wanting
         if not (one.is_chat and submission.summarised)
     ]
-    # Only such a submission may have been handled before.
+    # Only a released or answered submission may have been handled before, and so may have calls already.
     if jobs and (submission.released or submission.answered_by):
         made = {job.id for job in calls.of_event(handled.id)}
         jobs = [job for job in jobs if job.id not in made]

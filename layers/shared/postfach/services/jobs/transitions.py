@@ -13,7 +13,10 @@ from postfach.topology import Metric
 
 
 def save(before: MailJob, after: MailJob, *also: Write) -> MailJob:
-    """Raises `Conflict` if the job has moved on since it was read."""
+    """Saves a job's change with the webhook calls that it causes, and counts it.
+
+    Raises `Conflict` if the job has changed since it was read.
+    """
     saved = mails.save(after, *also, *_calls(before, after))
     if saved.finished and saved.status is not before.status:
         telemetry.logger.info(saved.status.value, mail=saved.id, reason=saved.reason)
@@ -26,7 +29,7 @@ def save(before: MailJob, after: MailJob, *also: Write) -> MailJob:
 def update(
     job: MailJob | None, decide: Callable[[MailJob], MailJob], also: Callable[[MailJob], list[Write]] = lambda _: []
 ) -> MailJob | None:
-    """Saves a change that must not be dropped, deciding again if the job has moved on. None means that it is erased."""
+    """Saves a change that must not be dropped, deciding again if the job has changed. Returns None if it is erased."""
 
     def save_decided(latest: MailJob) -> MailJob:
         decided, writes = decide(latest), also(latest)
