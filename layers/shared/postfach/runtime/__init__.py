@@ -1,1 +1,1 @@
-"""What the functions share about being Lambda functions."""
+"""What the Lambda functions share: the frame around a handler, HTTP requests, and working through due items."""

@@ -1,4 +1,4 @@
-"""For a schedule's duties that need not run each minute. A new instance does them at once."""
+"""A timer for a schedule's duties that need not run each minute. A new instance does them at once."""
 
 from datetime import timedelta
 

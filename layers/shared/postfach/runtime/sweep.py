@@ -14,12 +14,12 @@ from postfach.store.dynamo import due
 from postfach.store.dynamo.due import DueQueue
 
 _RESERVE_MILLISECONDS = 12_000
-# How long an item may stand behind work of a lower priority.
+# How long a due item may wait behind work of a lower priority.
 _PATIENCE = timedelta(seconds=1)
-# A record's time is rounded down to the second.
+# The age at which a stream record counts as late. It allows for a record's time being rounded down to the second.
 _LAGGING_SECONDS = 2
 
-# Takes some ids.
+# A function that works on a batch of ids.
 Work = Callable[[list[str]], None]
 
 
@@ -38,7 +38,7 @@ def one_by_one(work: Callable[[str], None]) -> Work:
 
 @contextlib.contextmanager
 def isolated(item: str | None) -> Iterator[None]:
-    """One item's error stops no other."""
+    """Logs and swallows an error within the block, so that one item's error stops no other item."""
     try:
         yield
     except Conflict:
@@ -48,7 +48,10 @@ def isolated(item: str | None) -> Iterator[None]:
 
 
 class Sweep:
-    """Between any two batches, the due items of the queues in `ahead` go first, in that order."""
+    """Works through items in batches, while the invocation has time left.
+
+    Between any two batches, the due items of the queues in `ahead` go first, in that order.
+    """
 
     def __init__(self, work: Work, context: LambdaContext, ahead: Sequence[DueQueue] = (), batch: int = 1) -> None:
         self._work, self._context, self._batch = work, context, batch
@@ -56,13 +59,13 @@ class Sweep:
 
     def stream(self, payload: Payload, first_try: Work) -> None:
         changes, now = [record["dynamodb"] for record in payload["Records"]], clock.now()
-        # A stream that keeps up brings everything soon enough.
+        # A stream that keeps up brings urgent items soon enough, so the look at the queues in `ahead` is put off.
         if all(now.timestamp() - change["ApproximateCreationDateTime"] < _LAGGING_SECONDS for change in changes):
             self._look_at = dict.fromkeys(self._look_at, now + _PATIENCE)
         self.through(map(due.id_in_change, changes), first_try)
 
     def queue(self, queue: DueQueue, wanted: Callable[[], bool] = lambda: True) -> bool:
-        """Says whether it got to the end."""
+        """Works through a queue's due items, and returns whether it got to the end."""
         ahead = list(takewhile(queue.__ne__, self._look_at))
         self._let_pass(ahead)
         ended = self._through(due.ids(queue, clock.now()), self._work, wanted, ahead)

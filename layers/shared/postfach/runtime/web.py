@@ -11,7 +11,10 @@ MAX_NESTING = 10
 
 
 class Request:
-    """Powertools has a class for this too, in a package whose import takes a tenth of a cold start."""
+    """An HTTP request from API Gateway.
+
+    Powertools has a class for this too, but importing its package takes a tenth of a cold start.
+    """
 
     def __init__(self, payload: Mapping[str, Any]) -> None:
         self.method: str = payload["requestContext"]["http"]["method"]
@@ -35,7 +38,7 @@ class Response:
         self.cookies: list[Any] = []
 
     def payload(self) -> dict[str, Any]:
-        """For a body of text."""
+        """The response as API Gateway expects it from Lambda. This works only for a body of text."""
         return {"statusCode": self.status, "headers": self.headers, "body": self.body}
 
 
