@@ -16,7 +16,7 @@ from postfach.mime.parts import Part
 
 _DOT_ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+(?:\.[\w!#$%&'*+/=?^`{|}~-]+)*"
 _MESSAGE_ID = re.compile(rf"<{_DOT_ATOM}@{_DOT_ATOM}>", re.ASCII)
-# Gmail refuses a longer one.
+# Gmail refuses a longer Message-ID.
 _MAX_MESSAGE_ID_LENGTH = 500
 
 
@@ -74,7 +74,10 @@ def requested_headers(
 
 
 def _is_well_formed(name: str, value: str) -> bool:
-    """A malformed `Date` or `Message-ID` gives way to ours. SES replaces both anyway, but an SMTP server does not."""
+    """Whether a message's own header can be used.
+
+    A malformed `Date` or `Message-ID` gives way to ours. SES replaces both anyway, but an SMTP server does not.
+    """
     if name.lower() == "message-id":
         return len(value) <= _MAX_MESSAGE_ID_LENGTH and bool(_MESSAGE_ID.fullmatch(value.strip()))
     if name.lower() == "date":

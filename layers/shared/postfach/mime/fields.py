@@ -18,7 +18,7 @@ Headers = Mapping[str, str | None]
 
 
 def header_lines(headers: Headers) -> bytes:
-    """The values must be encoded and folded already. A header without a value is left out."""
+    """Joins headers into lines. The values must be encoded and folded already. A header without one is left out."""
     lines = "".join(f"{name}: {value}\n" for name, value in headers.items() if value)
     return lines.replace("\n", "\r\n").encode("ascii")
 
@@ -28,7 +28,7 @@ def subject(text: str) -> str:
 
 
 def header_value(name: str, value: str) -> str:
-    """ASCII stays as it is, and is folded only at its own blanks and only if it must be."""
+    """Encodes and folds a header's value. ASCII stays as it is, folded only at its own blanks and only if need be."""
     if not value.isascii():
         return Header(value, "utf-8", header_name=name).encode()
     lines = [f"{name}:"]
@@ -58,13 +58,13 @@ def encoded_words(text: str) -> str:
 
 
 def mailbox(name: str, address: Address) -> str:
-    """Shortens the name until the field fits, and never the address."""
+    """Encodes a name and an address for a header. The name is shortened until the field fits, never the address."""
     name = _one_line(name, _MAX_MAILBOX_BYTES)
     while name.rstrip("…"):
         field = f'"{quote(name)}" <{address}>' if is_plain(name) else f"{encoded_words(name)}\n <{address}>"
         size = len(field.replace("\n", "\r\n"))
         if size <= _MAX_MAILBOX_BYTES:
             return field
-        # In proportion, and by a tenth at least, as encoding is slow and a stranger chooses the name.
+        # The name is cut in proportion, and by a tenth at least, as encoding is slow and a stranger chooses the name.
         name = _one_line(name, int(len(name) * min(0.9, _MAX_MAILBOX_BYTES / size)))
     return str(address)

@@ -15,7 +15,7 @@ from postfach.mime.fields import MAX_LINE_LENGTH, Headers, encoded_words, file_n
 # Of a file's content type, only these parameters go out, and only with a plain value.
 _KEPT_PARAMETER = re.compile(r'(?ai);\s*(charset|method|component)\s*=\s*"?([\w.:+-]+)"?\s*(?![^;(])')
 
-# Python's own table lacks these, and Lambda has no other.
+# The content types of office files. Python's own table lacks them, and Lambda has no other.
 _OFFICE = {
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
@@ -37,7 +37,7 @@ class Part(NamedTuple):
 
 
 def multipart(kind: str, parts: list[Part], **parameters: str) -> Part:
-    """A single part stands for itself."""
+    """Nests parts in a multipart of this kind. A single part is returned as it is."""
     if len(parts) == 1:
         return parts[0]
     # Neither quoted-printable nor base64 can hold `=_`, so the parts need not be searched for the boundary.
@@ -50,7 +50,7 @@ def multipart(kind: str, parts: list[Part], **parameters: str) -> Part:
 
 
 def text_part(content: str, subtype: str) -> Part:
-    """In quoted-printable or in base64, whichever is shorter."""
+    """Encodes a text as a part, in quoted-printable or in base64, whichever is shorter."""
     text = without_nul(content).encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if len(text.translate(None, _UNESCAPED)) * 6 <= len(text):
         encoding, body = "quoted-printable", _with_crlf(binascii.b2a_qp(text))
@@ -60,7 +60,7 @@ def text_part(content: str, subtype: str) -> Part:
 
 
 def attachment(name: str, content: bytes, content_type: str, content_id: str) -> Part:
-    """Without a `content_type`, the name decides."""
+    """Encodes a file as a part. Without a `content_type`, the type is guessed from the name."""
     name = file_name(name)
     content_type = content_type or _type_of(name)
     kind = content_type.partition(";")[0].strip().lower()
@@ -96,7 +96,7 @@ def _disposition(kind: str, name: str) -> str:
 
 
 def _continued(name: str) -> str:
-    """As RFC 2231 spreads it over several lines."""
+    """The `filename` parameter for a long name, spread over several lines as RFC 2231 describes."""
     pieces = [parse.quote(name[start : start + 60], safe="") for start in range(0, len(name), 60)]
     return "".join(f";\n filename*{n}*={piece}" for n, piece in enumerate([f"utf-8''{pieces[0]}", *pieces[1:]]))
 
