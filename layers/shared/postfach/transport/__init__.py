@@ -1,1 +1,1 @@
-"""SES, SMTP, SQS, SNS and S3. Their words become ours here."""
+"""The clients for SES, SMTP, SQS, SNS, S3 and other services. They translate each provider's terms into ours."""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Subscription(Value):
     arn: str
     confirmed: bool
-    # Whether the link in each alert ends it, for anyone who follows it.
+    # Whether anyone who follows the unsubscribe link in an alert can end the subscription.
     open_to_unsubscribe: bool
 
 
@@ -36,6 +36,7 @@ class AlertTopic:
         confirmed = arn.startswith("arn:")
         if not (confirmed and protocol.startswith("email")):
             return Subscription(arn, confirmed, False)
-        # SNS does not tell `AuthenticateOnUnsubscribe` itself, only whether the confirmation was signed, as it must be.
+        # SNS does not report `AuthenticateOnUnsubscribe`, only whether the confirmation was signed, which that option
+        # needs.
         attributes = self._client.get_subscription_attributes(SubscriptionArn=arn)["Attributes"]
         return Subscription(arn, confirmed, attributes.get("ConfirmationWasAuthenticated") != "true")

@@ -31,7 +31,10 @@ class Clients:
         return self._boto3.client(service, config=config)
 
     def create_lean(self, service: str, config: Config = PROMPT) -> Any:
-        """For a post's or a mail's way, where importing boto3 would add a tenth to each cold start."""
+        """Creates a client without boto3, for taking a post or sending a mail.
+
+        Importing boto3 would add a tenth to each cold start there.
+        """
         return self.session.create_client(service, config=config)
 
     @cached_property

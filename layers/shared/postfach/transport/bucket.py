@@ -1,4 +1,8 @@
-"""Uploads, under their event's id, or under their grant's until then. A visitor's file name is never part of a key."""
+"""The S3 bucket of files.
+
+A file lies under its event's id, or under its upload grant's id until its post comes. A visitor's file name is never
+part of a key.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -17,7 +21,7 @@ if TYPE_CHECKING:
 # By default the SDK signs links in an outdated way, and for a host that redirects while a bucket is new.
 _SIGNING = PROMPT.merge(Config(signature_version="s3v4", s3={"addressing_style": "virtual"}))
 _DOWNLOAD_SECONDS = 60
-# An upload must begin within this time. Until then it can be repeated, so the time is short.
+# An upload must begin within this time. It can be repeated until then, so the time is short.
 _UPLOAD_SECONDS = 15 * 60
 
 
@@ -39,7 +43,7 @@ class Bucket:
             return None
 
     def download_url(self, event: str, file: File) -> str:
-        """A browser saves it and never shows it."""
+        """A short-lived link to a file, which makes a browser save the file and never show it."""
         parameters = {
             "Bucket": self._name,
             "Key": f"{event}/{file.number}",
@@ -57,7 +61,7 @@ class Bucket:
                 yield owner, int(number)
 
     def size(self, event: str) -> int:
-        """The bytes of an event's files together. It has fewer than a page of them."""
+        """The total bytes of an event's files. One request is enough, as an event has fewer files than a page lists."""
         return sum(
             one["Size"] for one in self._client.list_objects_v2(Bucket=self._name, Prefix=event).get("Contents", [])
         )
@@ -74,7 +78,7 @@ class Bucket:
         return self._client.generate_presigned_post(self._name, key, fields, conditions, _UPLOAD_SECONDS)
 
     def claim(self, grant: str, number: int, event: str) -> bool:
-        """Moves a file to its event. Says whether it had been uploaded."""
+        """Moves an uploaded file from its grant to its event. Returns False if the file was not there."""
         key = f"{UNCLAIMED_PREFIX}{grant}/{number}"
         try:
             self._client.copy_object(Bucket=self._name, Key=f"{event}/{number}", CopySource=f"{self._name}/{key}")
@@ -86,7 +90,7 @@ class Bucket:
         return True
 
     def delete_unclaimed(self, before: str) -> None:
-        """Of the grants whose id is lower."""
+        """Deletes the unclaimed uploads of the grants whose id is lower than `before`, which are the older ones."""
         for key in self._keys(UNCLAIMED_PREFIX):
             if key < UNCLAIMED_PREFIX + before:
                 self._client.delete_object(Bucket=self._name, Key=key)

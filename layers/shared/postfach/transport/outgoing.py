@@ -14,7 +14,7 @@ class Envelope(Value):
     sender: Address
     to: Address
     raw: bytes
-    # After this, the function needs its remaining time to record the outcome.
+    # When the transport must stop waiting for an answer. The function needs its remaining time to record the outcome.
     answer_by: datetime
 
 
@@ -23,4 +23,4 @@ class MailTransport(Protocol):
     name: str
 
     def send(self, envelope: Envelope) -> Outcome:
-        """Tries once."""
+        """Makes one attempt to send the mail, and never repeats it."""

@@ -1,4 +1,4 @@
-"""The ordinary queue, the express queue, and that of the calls. A message holds a job's id and nothing else."""
+"""The SQS queues: the ordinary one, the express one and that of the calls. A queue message is only a job's id."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -24,19 +24,26 @@ class Queues:
         return cast("SQSClient", self._clients.create_lean("sqs"))
 
     def enqueue(self, delays: Mapping[str, int], express: bool) -> None:
-        """Takes up to `MAX_BATCH` jobs with their seconds. The schedule queues again what SQS fails to take."""
+        """Queues up to `MAX_BATCH` jobs, each with its delay in seconds.
+
+        The schedule queues again what SQS fails to take.
+        """
         self._client.send_message_batch(
             QueueUrl=self._environment.express_queue if express else self._environment.queue,
             Entries=[{"Id": str(n), "MessageBody": job, "DelaySeconds": delays[job]} for n, job in enumerate(delays)],
         )
 
     def enqueue_call(self, job: CallJob) -> None:
-        """Wakes the worker of a call's tenant. SQS hands out one message of a group at a time, so it has only one."""
+        """Wakes the worker of a call's tenant.
+
+        Each tenant is a message group, of which SQS hands out one message at a time, so a tenant has only one worker.
+        """
         self._client.send_message(
             QueueUrl=self._environment.call_queue,
             MessageBody=job.id,
             MessageGroupId=job.payload.tenant,
-            # The schedule may name the same call each minute, and SQS drops a repeated id for five.
+            # A new id each time: the schedule may queue the same call each minute, and SQS drops a repeated id for
+            # five.
             MessageDeduplicationId=uuid4().hex,
         )
 

@@ -29,7 +29,10 @@ class Secrets:
         return str(text)
 
     def sign(self, purpose: str, message: bytes) -> str:
-        """An HMAC. Those of different purposes say nothing about each other."""
+        """Signs with an HMAC under the deployment's secret.
+
+        Signatures of different purposes say nothing of each other.
+        """
         return hmac.new(self._key, purpose.encode() + b"\0" + message, "sha256").hexdigest()
 
     @cached_property

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # SES has no idempotency token, so each retry by the SDK could be another copy. Only `total_max_attempts` stops them.
 SEND_ONCE = Config(connect_timeout=3, read_timeout=10, retries={"total_max_attempts": 1, "mode": "standard"})
 _FRESH_SECONDS = 5
-# What is not found is the configuration set, which all mail uses.
+# The errors that stop all mail. `NotFoundException` is about the configuration set, which all mail uses.
 _ACCOUNT_FAULTS = ("SendingPausedException", "AccountSuspendedException", "LimitExceededException", "NotFoundException")
 
 
@@ -37,8 +37,10 @@ class Ses:
         self._client.meta.events.register("before-send.sesv2.SendEmail", self._watch_body)
 
     def _watch_body(self, request: AWSPreparedRequest, **_: object) -> None:
-        """A stream shows afterwards how much of it was sent. The SDK's errors do not: a failed TLS handshake
-        raises the same ones as a lost answer."""
+        """Turns the request's body into a stream, which shows afterwards how much of it was sent.
+
+        The SDK's errors do not show that: a failed TLS handshake raises the same ones as a lost answer.
+        """
         body = io.BytesIO(request.body) if isinstance(request.body, bytes) else request.body
         request.body = self._body = cast(io.BytesIO, body)
 

@@ -15,7 +15,7 @@ from postfach.transport.aws import Clients
 if TYPE_CHECKING:
     from types_boto3_sesv2 import SESV2Client
 
-# SES allows these calls once a second.
+# Many retries, because SES allows these calls only once a second.
 _PATIENT = Config(retries={"total_max_attempts": 10, "mode": "standard"})
 
 
@@ -61,7 +61,7 @@ class SesAccount:
         return self._client.meta.region_name
 
     def status(self) -> AccountStatus:
-        # The SDK drops what it does not know, and ours does not know `DeliveryAttributes`.
+        # The raw answer is read, because the SDK drops fields that it does not know, such as `DeliveryAttributes`.
         raw: dict[str, Any] = {}
 
         def keep(http_response: Any, **_: object) -> None:
@@ -121,7 +121,10 @@ class SesAccount:
             )
 
     def stop_forwarding_feedback(self, name: str) -> None:
-        """SES still forwards for mail that has no event destination, so other software on the domain loses none."""
+        """Stops SES from mailing an identity's bounces and complaints to the sender.
+
+        SES still forwards them for mail that has no event destination, so other software on the domain loses none.
+        """
         # The emulator does not know this call.
         with contextlib.suppress(self._client.exceptions.NotFoundException):
             self._client.put_email_identity_feedback_attributes(EmailIdentity=name, EmailForwardingEnabled=False)

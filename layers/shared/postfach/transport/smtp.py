@@ -56,7 +56,10 @@ class Smtp:
         self._environment, self._secrets = environment, secrets
 
     def _server(self) -> SmtpServer:
-        """Read for each mail, so that a corrected password is used without a new deployment."""
+        """The SMTP server and its login.
+
+        They are read for each mail, so that a corrected password is used without a new deployment.
+        """
         if self._environment.plain_smtp:
             host, _, port = self._environment.plain_smtp.rpartition(":")
             return SmtpServer(host, int(port))
@@ -64,7 +67,7 @@ class Smtp:
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
-        """Loading the trusted certificates takes about 25 ms of CPU, which is too much for each mail."""
+        """The TLS context, built once: loading the trusted certificates takes about 25 ms of CPU, too much per mail."""
         return ssl.create_default_context()
 
     def send(self, envelope: Envelope) -> Outcome:
@@ -114,7 +117,7 @@ def _transfer(connection: smtplib.SMTP, envelope: Envelope) -> Outcome:
         code, text = connection.docmd("DATA")
         if code != 354:
             return _reply(code, text) if code >= 400 else Outcome(Verdict.TEMPORARY, f"DATA got the reply {code}.")
-        # A server may scan the mail before it answers, and giving up early makes a copy.
+        # Wait as long as possible: a server may scan the mail before it answers, and giving up early sends it twice.
         assert connection.sock
         connection.sock.settimeout(max(1, (envelope.answer_by - clock.now()).total_seconds()))
         # A dot that begins a line is doubled, as a line of one dot ends the message.

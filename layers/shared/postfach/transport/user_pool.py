@@ -1,4 +1,4 @@
-"""Cognito's users. It knows their passwords and second factors."""
+"""The admin's users in Cognito, which stores their passwords and second factors."""
 
 import contextlib
 import secrets
@@ -10,7 +10,7 @@ from postfach.transport.aws import Clients
 if TYPE_CHECKING:
     from types_boto3_cognito_idp import CognitoIdentityProviderClient
 
-# Without the characters that are easily taken for each other.
+# The kinds of characters in a first password, without those that are easily taken for each other.
 _KINDS = ("ABCDEFGHJKLMNPQRSTUVWXYZ", "abcdefghijkmnpqrstuvwxyz", "23456789")
 
 
@@ -23,7 +23,7 @@ class UserPool:
         return cast("CognitoIdentityProviderClient", self._clients.create("cognito-idp"))
 
     def invite(self, email: str) -> str:
-        """Renews an invitation that was not used. Gives Cognito's id for the person."""
+        """Invites a person, or renews an invitation that was not used. Returns Cognito's id for the person."""
         client, pool = self._client, self._id
         try:
             client.admin_create_user(
@@ -54,5 +54,8 @@ class UserPool:
 
 
 def _first_password() -> str:
-    """Cognito's own may hold `<` or `&`, and it puts them into the invitation's HTML as they are."""
+    """Makes a temporary password.
+
+    Cognito's own may contain `<` or `&`, which it puts into the invitation's HTML unescaped.
+    """
     return "-".join("".join(secrets.choice(kind) for _ in range(7)) for kind in _KINDS)

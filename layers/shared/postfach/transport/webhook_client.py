@@ -18,7 +18,7 @@ MAX_SECONDS: float = 15
 _MAX_WAIT_SECONDS = 24 * 3600
 # Slack's body is a code such as `channel_not_found`. Any other body is a stranger's text, and is not kept.
 _ERROR_CODE, _MAX_CODE_BYTES = re.compile(rb"[a-z]+(_[a-z]+)+"), 64
-# The most specific first. An error's own text would quote the URL.
+# What to record for each kind of error, the most specific first. An error's own text would quote the URL.
 _CAUSES = {
     InvalidIPAddress: "The host's address is not public.",
     requests.exceptions.SSLError: "TLS failed. Check the certificate.",
@@ -36,7 +36,10 @@ class Response(NamedTuple):
 
 
 class _Adapter(IPFilterAdapter):  # type: ignore[misc]
-    """The library resolves the name once, checks that address and connects to it. It lets `::a.b.c.d` pass."""
+    """An adapter that also refuses reserved and site-local addresses.
+
+    The library resolves the name once, checks that address and connects to it, but it lets `::a.b.c.d` pass.
+    """
 
     def build_connection_pool_key_attributes(self, *given: Any, **named: Any) -> Any:
         host, pool = super().build_connection_pool_key_attributes(*given, **named)
@@ -47,7 +50,7 @@ class _Adapter(IPFilterAdapter):  # type: ignore[misc]
 
 
 class _TooSlow(BaseException):
-    """No library takes it for an error of its own."""
+    """Raised when a call's time is up. It is a `BaseException`, so that no library takes it for its own error."""
 
 
 def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool, with_error_code: bool) -> Response:
@@ -57,7 +60,8 @@ def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool
         if not (is_https or allow_loopback):
             raise requests.exceptions.InvalidSchema
         request = requests.Request("POST", url, headers, data=body).prepare()
-        # A session would read the whole body of a redirect, and take proxies and logins from the environment.
+        # The adapter is used without a session, which would read the whole body of a redirect, and take proxies and
+        # logins from the environment.
         adapter = _Adapter(is_https, allow_loopback)
         with _time_limit(), contextlib.closing(adapter), adapter.send(request, stream=True) as response:
             answer = Response(response.status_code, f"HTTP {response.status_code}", _retry_after(response))
@@ -72,7 +76,7 @@ def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool
 
 @contextlib.contextmanager
 def _time_limit() -> Iterator[None]:
-    """A socket's timeout starts anew with each byte."""
+    """Limits the whole block to `MAX_SECONDS`. A socket's timeout cannot, as it starts anew with each byte."""
 
     def ring(*_: object) -> None:
         raise _TooSlow
