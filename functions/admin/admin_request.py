@@ -19,7 +19,7 @@ class AdminRequest(BrowserRequest):
         self.actor = actor
         self.configs = scopes.visible(actor)
         self.section = [*self.http.path.split("/"), ""][2]
-        # What the person is looking at. Only wording can be a form's own.
+        # The scope that the person is looking at. It can be a form only on the pages for templates and translations.
         self.edits_wording = self.section in ("templates", "translations")
         chosen = Scope.parse(self.query("scope") or actor.scope)
         self.scope = chosen if self.edits_wording else chosen.site
@@ -35,7 +35,7 @@ class AdminRequest(BrowserRequest):
         return next((config.settings.timezone for config in self.configs if config.scope == self.scope), "UTC")
 
     def label(self, scope: str) -> str:
-        """A level as people know it."""
+        """The display name of a scope's site or tenant, or of a level such as the system."""
         for config in self.configs:
             if config.scope == Scope(scope).site:
                 return config.site_name

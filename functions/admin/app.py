@@ -1,4 +1,4 @@
-"""Puts the pages together."""
+"""The admin's Lambda entry point, which joins all pages into one router."""
 
 from typing import Any
 

@@ -10,7 +10,7 @@ _FILES = {file.name: file.read_text(encoding="utf-8") for file in (Path(__file__
 
 
 def url(name: str) -> str:
-    """Changes with the file, so that it may be cached for good."""
+    """An asset's URL. It changes with the file's content, so a browser may cache the asset for good."""
     return f"/admin/static/{name}?{hashlib.sha256(_FILES[name].encode()).hexdigest()[:10]}"
 
 

@@ -32,7 +32,7 @@ _POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src data:; connect-src 'self'; frame-src 'self'; "
     "form-action 'self' {login}; base-uri 'none'; frame-ancestors 'none'"
 )
-# A mail needs its inline styles. So its page has no origin, runs nothing and loads nothing.
+# The CSP for showing a mail. It must allow inline styles, so the page has no origin, runs nothing and loads nothing.
 FRAMED_POLICY = (
     "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; frame-ancestors 'self'"
 )
@@ -99,7 +99,7 @@ class BrowserRequest:
         return dates.format_date(day, self.t("format.day"), self.language)
 
     def all_languages(self) -> list[str]:
-        """Those with a code of two letters, by their name."""
+        """The two-letter language codes, sorted by their names in the admin's language."""
         return sorted(
             (tag for tag in map(str, Locale(self.language).languages) if len(tag) == 2), key=self.language_name
         )
@@ -120,7 +120,7 @@ class BrowserRequest:
         return Response(status, "text/html; charset=utf-8", self.rendered(view, **shown), headers)
 
     def notice(self, status: int, key: str, detail: str = "", link: str | None = None) -> Response:
-        # It may have to stand in for a preview.
+        # The admin may frame this page, as a notice can appear in place of a preview.
         return self.page(
             "notice", status, _POLICY.replace("ancestors 'none'", "ancestors 'self'"), key=key, detail=detail, link=link
         )

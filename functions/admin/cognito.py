@@ -16,7 +16,7 @@ from postfach.topology import Environment
 
 _TIMEOUT_SECONDS = 8
 _LEEWAY_SECONDS = 60
-# Only these reach the log, as a stranger can write anything into the callback's address.
+# Only these error codes are logged, as a stranger can write anything into the callback's URL.
 _OAUTH_ERRORS = {
     "access_denied",
     "invalid_client",
@@ -30,7 +30,7 @@ _OAUTH_ERRORS = {
 
 
 class LoginFailed(Exception):
-    """Its kind holds nothing of the person or the token, so it can be logged."""
+    """A login did not succeed. `kind` says why, and may be logged, as it holds nothing of the person or the token."""
 
     def __init__(self, kind: str) -> None:
         super().__init__(kind)
@@ -54,7 +54,7 @@ def logout_url(environment: Environment) -> str:
 
 
 def identify(environment: Environment, code: str, state: str, verifier: str) -> tuple[str, str]:
-    """Gives the person's subject and address."""
+    """Exchanges the login code for an ID token, verifies that, and returns its `sub` and `email` claims."""
     form = urlencode(
         _client(environment) | {"grant_type": "authorization_code", "code": code, "code_verifier": verifier}
     )

@@ -15,7 +15,7 @@ def read(http: Request, name: str) -> str:
 
 
 def write(response: Response, name: str, value: str, seconds: int) -> Response:
-    # Lax, as the way back from Cognito is a visit from another site.
+    # SameSite is Lax, as the redirect back from Cognito is a visit from another site.
     cookie = Cookie(name, value, "/", secure=True, http_only=True, max_age=seconds, same_site=SameSite.LAX_MODE)
     response.cookies.append(cookie)
     return response

@@ -1,4 +1,4 @@
-"""Files that a browser saves and never shows."""
+"""Responses that make a browser save a file, and never display it."""
 
 from urllib.parse import quote
 

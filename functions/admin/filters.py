@@ -15,7 +15,7 @@ from postfach.operations.inbox.submissions import Entry
 from postfach.store.dynamo.listing import Window
 
 OPEN, DONE, SPAM = InboxState
-# Only the links from the spam analysis lead to the last.
+# The inbox's tabs, with the states that each lists. Only links from the spam analysis lead to "everything".
 TABS = {"": [OPEN], "done": [DONE], "all": [OPEN, DONE], "spam": [SPAM], "everything": [OPEN, DONE, SPAM]}
 _NAMES = ("show", "q", "form", "since", "until", "email", "ip_hash")
 
@@ -41,7 +41,7 @@ def search(request: AdminRequest) -> Search:
 
 
 def entries(request: AdminRequest, before: str) -> Iterator[Entry]:
-    """The search is left to the caller, who has a budget for it."""
+    """The submissions that pass the filters. The text search is left to the caller, which limits how many it reads."""
     if request.query("show") not in TABS:
         raise NotFound
     email = Address.parse(request.query("email")) if request.query("email") else None

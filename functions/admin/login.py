@@ -1,4 +1,4 @@
-"""The way in and out."""
+"""The routes for logging in, logging out, and switching the admin's language."""
 
 import hmac
 import re

@@ -1,4 +1,4 @@
-"""One page of a list, found within a budget."""
+"""Fills one page of a list, with limits on how many items are searched and for how long."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
@@ -8,7 +8,7 @@ from postfach import clock
 from postfach.domain import ids
 
 ROWS = 50
-# What one request looks through, well within the gateway's time limit.
+# The most items that one request searches, well within the gateway's time limit.
 MAX_SEARCHED = 5000
 _MAX_TIME = timedelta(seconds=12)
 T = TypeVar("T")
@@ -18,7 +18,7 @@ class Page(NamedTuple, Generic[T]):
     rows: list[T]
     # The id after which the next page begins.
     older: str | None = None
-    # Set if the budget ended the page.
+    # The time of the last item searched. It is set only if a limit ended the search early.
     searched_to: datetime | None = None
 
 

@@ -1,4 +1,4 @@
-"""The frame beside an editor. A test mail is answered in it too, so that a reload sends no other."""
+"""The preview frame beside an editor. Sending a test mail answers in the frame too, so a reload sends no second one."""
 
 from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import FRAMED_POLICY

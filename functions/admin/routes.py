@@ -29,7 +29,7 @@ class Routes:
         return partial(self._guarded, "POST", path)
 
     def public(self, method: str, path: str) -> Callable[[Page], Page]:
-        """For the way in and out, which needs no login."""
+        """Registers a page that needs no login, such as the login page itself."""
 
         def register(page: Page) -> Page:
             self.router.route(path, method)(

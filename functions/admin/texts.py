@@ -1,4 +1,4 @@
-"""The admin's own words, in English and German."""
+"""The texts of the admin's interface, in English and German."""
 
 import tomllib
 from functools import cache

@@ -19,14 +19,14 @@ from postfach.rendering.translations.translator import LABEL, PLACEHOLDER, Trans
 from postfach.rendering.validation import usage
 
 _SHOWN_PLACEHOLDER = re.compile("⟦([^⟦⟧]*)⟧")
-# These are lists or are seldom given, so a click on one would not give what the editor expects.
+# The editor does not offer these placeholders. They are lists or seldom have a value, so they would surprise a user.
 _NOT_OFFERED = {"fields", "files", "posts", "senders", "url", "quote", "language", "login_url", "reset_url", "code"}
 
 
 class Row(NamedTuple):
     key: str
     label: str
-    # What its box holds, and what the person was shown at first. Both are empty if it is not translated.
+    # The text in the key's box, and the one that the person was first shown. Both are empty without a translation.
     text: str
     was: str
     source: Translation | None
@@ -42,7 +42,7 @@ def chosen_language(request: AdminRequest, context: RenderContext) -> str:
 
 
 def rows(request: AdminRequest, context: RenderContext, tag: str, keys: list[str]) -> list[Row]:
-    """After a refused post, a changed box keeps what was typed."""
+    """One form row for each key. After a refused save, a changed box keeps what was typed."""
     own, *above = context.levels
     without = replace(own, translations=own.translations | {tag: {}})
     translator, inherited = Translator(context, [tag]), Translator(replace(context, levels=(without, *above)), [tag])
@@ -66,12 +66,12 @@ def rows(request: AdminRequest, context: RenderContext, tag: str, keys: list[str
 
 
 def changes(request: AdminRequest) -> dict[str, str | None]:
-    """An emptied box goes back to the inherited text."""
+    """The texts that the person has changed, by key. An emptied box gives None, which restores the inherited text."""
     return {key: _stored(key, text) or None for key, text in _typed(request).items()}
 
 
 def save(request: AdminRequest, tag: str, added: dict[str, str] | None = None) -> tuple[int, str, str] | None:
-    """Gives the status, the key and the sentence of what stood in the way."""
+    """Saves the changed texts. If that is refused, it returns the HTTP status, the key at fault and an explanation."""
     try:
         seen = {key: _stored(key, request.field(f"was:{key}")) for key in _typed(request)}
         more = {key: _stored(key, text) for key, text in (added or {}).items()}
@@ -110,7 +110,7 @@ def _shown(request: AdminRequest, text: str) -> str:
 
 
 def _stored(key: str, shown: str) -> str:
-    # The person may have changed the admin's language since they began to type.
+    # The placeholders' names in all admin languages, as the person may have switched since they began to type.
     known = {
         text: name for tag in texts.LANGUAGES for name, text in texts.of(tag).items() if name.startswith("placeholder.")
     }

@@ -1,4 +1,7 @@
-"""Runs each night. It also finishes erasures that were cut off, and removes files whose post was never stored."""
+"""The nightly cleanup, which erases expired events and reviews each site's statistics.
+
+It also finishes erasures that were cut off, and removes files whose post was never stored.
+"""
 
 from functools import partial
 
@@ -18,7 +21,7 @@ from postfach.store.tenancy import scope_configs
 from postfach.transport.bucket import Bucket
 from postfach.wiring import Wiring
 
-# So many runs of a quarter of an hour end before the next night's begin.
+# The most runs in one night. At a quarter of an hour each, they end before the next night's cleanup begins.
 _MAX_RUNS = 90
 
 
@@ -40,5 +43,5 @@ def _expire(bucket: Bucket, event_id: str) -> None:
     if not event or event.state is EventState.ERASING or event.expires_at <= clock.now():
         erasure.erase(bucket, event_id)
     else:
-        # A repeated request has announced files for an event that was stored already.
+        # The event is due only because a repeated request announced files for it after it was stored. It is kept.
         store.commit(events.uploads_arrived(event_id))

@@ -1,4 +1,4 @@
-"""The nightly look at a site's statistics."""
+"""The nightly review of a site's statistics: it drops rare tags, and records a symptom for a form gone silent."""
 
 from collections import Counter
 from datetime import date, timedelta
@@ -26,7 +26,7 @@ def _note_silence(form: ScopeConfig, counted: list[Tally]) -> None:
     for tally in counted:
         if (tally.scope, tally.measure) == (form.scope, Measure.SUBMISSIONS) and tally.amount > 0:
             posts[tally.week] += tally.amount
-    # This spares a busy form the next read. Its week may have begun up to a day before UTC's.
+    # A form with recent posts is spared the read below. A day is taken off, as its week may begin before UTC's.
     if not posts or now < silence.start_of(max(posts)) + silence.LEAST_SILENCE - timedelta(days=1):
         return
     last_post_at = events.last_post_at(form.scope)

@@ -30,7 +30,7 @@ class _CaptchaReused(Exception):
 
 
 class _Repeated(Exception):
-    """Gives a repeated post's charge back."""
+    """Raised for a repeated post, so that what it was charged is given back to the allowance."""
 
 
 class Admitted(NamedTuple):
@@ -61,13 +61,19 @@ class Admission:
             return self._admit(submission(SpamReason.CAPTCHA_REUSED), None)
 
     def keep_refused(self, request: Request, email: Address | None, languages: tuple[str, ...]) -> None:
-        """For a post that only its origin spoils. Its page cannot have fetched a captcha."""
+        """Stores, as spam, a post whose only fault is its origin.
+
+        No captcha is checked, as its page cannot fetch one.
+        """
         self._admit(self._submission(request, email, languages, SpamReason.ORIGIN), None)
 
     def _admit(self, submission: Submission, nonce: str | None) -> Admitted:
-        """The fingerprint covers the spam reason, so a good try is no repetition of a failed one."""
+        """Stores the submission, unless it repeats an earlier post.
+
+        The fingerprint covers the spam reason, so a good try does not count as a repetition of a failed one.
+        """
         today, fingerprint = self._form.today, self._fingerprint(submission)
-        # Looking first costs a round trip, so it is done only where a repetition is likely or would be costly.
+        # Looking for a repetition costs a round trip, so it is done only where one is likely or would be costly.
         if (self._posted.uploads or fingerprint in today.fingerprints) and (first := self._first_with(fingerprint)):
             return Admitted(first, submission.spam_reason)
         if nonce in today.used:
@@ -105,7 +111,7 @@ class Admission:
                 if (stored := self._store(replace(event, bulk=bulk), fingerprint, nonce)) != event.id:
                     raise _Repeated
         except OverLimit:
-            # A second click on the last post that fitted is no further post.
+            # A repetition of the last post within the limit, such as a double click, is not refused.
             if first := self._first_with(fingerprint):
                 return first
             raise

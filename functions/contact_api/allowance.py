@@ -46,12 +46,15 @@ class Allowance:
         self._form, self._networks = _BatchedCounts(self._name, ends_at, report_every), dict[str, Counts]()
 
     def spending(self, settings: Settings, network: str, units: int, solved: bool) -> AbstractContextManager[None]:
-        """The last post that fits may reach past a limit. Posts with a solved captcha have limits of their own."""
+        """Charges a post to the limits or raises `OverLimit`. An error within the block gives the charge back.
+
+        The last post that fits may reach past a limit. Posts with a solved captcha have daily limits of their own.
+        """
         if not units:
             return nullcontext()
         kind, window_end = "solved" if solved else "plain", counters.end_of(WINDOW, clock.now())
         own = self._networks.get(network) or Counts((*self._name, network), self._ends_at)
-        # A flood from ever new networks must not fill the memory.
+        # Networks are remembered only until the form is full, so a flood from ever new ones cannot fill the memory.
         if self._form[kind] < settings.posts_per_day:
             self._networks[network] = own
         self._form.max_unreported = _UNREPORTED_SHARE * settings.posts_per_day

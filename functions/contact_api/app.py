@@ -88,7 +88,10 @@ def _checked(wiring: Wiring, form: Form, request: Request, responder: Responder)
 
 
 def _keep_text(wiring: Wiring, form: Form, request: Request, responder: Responder) -> None:
-    """After a relaunch on a new domain, every real enquiry comes from a wrong origin."""
+    """Stores a post from a wrong origin as spam, without its files.
+
+    After a website moves to a new domain, every real enquiry comes from a wrong origin.
+    """
     posted, email = _read(form, request, responder)
     if posted.kept and not posted.trapped:
         admission = Admission(form, replace(posted, uploads=()), wiring.secrets, wiring.bucket)
@@ -102,7 +105,7 @@ def _read(form: Form, request: Request, responder: Responder) -> tuple[Post, Add
 
 
 def _grant(wiring: Wiring, form: Form, request: Request, responder: Responder) -> Response:
-    """It takes the whole post, so that a visitor hears of a mistake before the upload."""
+    """Issues an upload grant. The whole post is checked first, so a visitor hears of a mistake before uploading."""
     posted, _ = _checked(wiring, form, request, responder)
     visitor = network.hashed(wiring.secrets, request.source_ip)
     return responder.json(grants.issue(form, posted, visitor, wiring.secrets, wiring.bucket))

@@ -14,9 +14,9 @@ from functions.contact_api.post import Post
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Request
 
-# No spelling of the allowed text is longer: JSON takes up to six bytes for one.
+# The largest body that is not multipart. JSON takes up to six bytes for one, so all allowed text fits.
 _MAX_BYTES = 8 * post.MAX_TEXT
-# jQuery and curl label any body as URL-encoded, although none that is can begin like these.
+# jQuery and curl label any body as URL-encoded. One that begins like the patterns below never is.
 _URLENCODED = "application/x-www-form-urlencoded"
 _JSON_START = re.compile(rb'\s*(\{|\[\s*[{"])')
 _MULTIPART_START = re.compile(rb"--([!-~]{1,70})\r\n")
@@ -31,7 +31,7 @@ class RawField(NamedTuple):
 
 
 def is_json(request: Request) -> bool:
-    """`fetch` labels a string as plain text, which also spares it a preflight."""
+    """Whether the body is labelled as JSON. Plain text counts: `fetch` labels a string so, which spares a preflight."""
     kind = _parsed(request.headers.get("content-type")).get_content_type()
     return "content-type" in request.headers and (kind in ("application/json", "text/plain") or kind.endswith("+json"))
 
@@ -61,7 +61,7 @@ def read(request: Request) -> Post:
 
 
 def language(request: Request) -> str:
-    """For the error page of a post that was refused before its fields were known."""
+    """Finds `_language` in the raw body, for the error page of a post that was refused before it was parsed."""
     found = _LANGUAGE.search(request.body)
     return found[1].decode() if found else ""
 
@@ -105,7 +105,7 @@ def _texts(fields: Iterable[RawField], charset: str | None) -> Iterator[tuple[st
 
 
 def _decode(raw: bytes, charset: str | None) -> str:
-    # Browsers mean the web's encodings by these labels: their ISO-8859-1 has a euro sign.
+    # Labels are looked up as browsers mean them, which is not as Python does: their ISO-8859-1 has a euro sign.
     label = charset or "UTF-8"
     encoding = webencodings.lookup(label)
     if not encoding:
@@ -120,6 +120,6 @@ def _decode(raw: bytes, charset: str | None) -> str:
 
 def _parsed(content_type: str | None) -> Message:
     header = Message()
-    # HTTP has no continued parameters, and Python trips over some that a mail could have.
+    # Python trips over some continued parameters (`name*0=`). Only mail has those, so the marks are removed.
     header["Content-Type"] = re.sub(r"\*[0-9*]*=", "=", (content_type or "")[:1000])
     return header

@@ -11,7 +11,7 @@ class Caller(Enum):
     BROWSER = auto()
     # Gets a fragment of HTML.
     HTMX = auto()
-    # Gets JSON. It would follow a redirect to another origin, and report the stored post as failed.
+    # Gets JSON. A script would follow a redirect to another origin, and then report the stored post as failed.
     SCRIPT = auto()
 
 

@@ -12,7 +12,7 @@ from postfach.runtime import web
 from postfach.runtime.web import HttpError
 from postfach.transport.secrets import Secrets
 
-# Long enough to write a long message after the page has solved it.
+# How long a challenge is valid: long enough to write a long text after the page has solved it.
 LIFETIME = timedelta(hours=2)
 # The browser derives this many keys, each of this many rounds: about a second on a phone.
 _COUNTERS = range(200, 1000)
@@ -31,7 +31,7 @@ def challenge(secrets: Secrets, form: Scope) -> dict[str, Any]:
 
 
 def check(secrets: Secrets, form: Scope, solved: str) -> SpamReason | str:
-    """Gives what is wrong, or else the challenge's nonce, which may be claimed once."""
+    """Verifies a solved captcha. Returns what is wrong, or else the challenge's nonce, which may be claimed once."""
     if not solved:
         return SpamReason.CAPTCHA_MISSING
     import altcha

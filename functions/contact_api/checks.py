@@ -1,4 +1,4 @@
-"""What a form accepts."""
+"""Checks a post against its form's settings: origin, closing time, files, and required and numeric fields."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,11 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 def allows(settings: Settings, origin: str | None, own_url: str) -> bool:
-    """Privacy tools and some redirects leave no origin, and their users are real. Our own is the demo form's."""
+    """Whether the form takes posts from this origin.
+
+    A missing origin is allowed, as privacy tools and some redirects remove it for real visitors. Postfach's own origin
+    is allowed for the demo form.
+    """
     return origin in (None, "null", own_url) or not settings.origins or origin in settings.origins
 
 
@@ -31,7 +35,7 @@ def check_open(settings: Settings) -> None:
 
 
 def check_post(settings: Settings, posted: Post) -> Address | None:
-    """Gives the visitor's address."""
+    """Raises `HttpError` if the post's files or fields are not valid. Returns the visitor's address, if it has one."""
     _check_uploads(settings, posted)
     problems = [*_required(settings, posted), *_numeric(settings, posted)]
     blank = not posted.uploads and not any(trim(value) for _, value in posted.kept)

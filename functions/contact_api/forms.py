@@ -24,7 +24,7 @@ _COUNT_REFUSALS_EVERY = timedelta(minutes=1)
 
 
 class Today:
-    """Only stored posts add to it, so the allowance bounds its size."""
+    """What this instance remembers of a form for one day. Only stored posts add to it, so the allowance bounds it."""
 
     def __init__(self, form: Scope, now: datetime, cache_time: timedelta) -> None:
         self.form, self.ends_at = form, counters.end_of(DAY, now)
@@ -38,7 +38,7 @@ class Today:
         self.count_refusals_at: dict[str, datetime] = {}
 
     def use(self, name: str, claim: IdempotencyRecord) -> bool:
-        """Says whether this is its first use."""
+        """Marks a captcha's nonce or a grant's id as used, and says whether this is its first use."""
         if name in self.used:
             return False
         first = idempotency.claim(claim)
@@ -55,7 +55,7 @@ class Form:
         return render_contexts.load(self.config.scope) or RenderContext(self.config)
 
     def note(self, error: HttpError) -> None:
-        """Counts it for the statistics. Its repetitions are added up here, and written once a minute."""
+        """Counts a refusal for the statistics. Refusals with the same code are added up, and written once a minute."""
         today, code, now = self.today, error.problems[0].code, clock.now()
         # A post with a failed captcha is kept, and counted as spam.
         if code == "CAPTCHA":
@@ -67,7 +67,7 @@ class Form:
             today.count_refusals_at[code] = now + _COUNT_REFUSALS_EVERY
             amount = today.uncounted_refusals.pop(code)
             counting.count(self.config.scope, now, self.config.settings.timezone, Measure.REFUSED, code, amount)
-            # Whoever fixes a setting tries again at once.
+            # The cached settings are dropped, as someone who fixes a setting tries again at once.
             self.fresh_until = now
 
 

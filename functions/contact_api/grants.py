@@ -24,7 +24,7 @@ from postfach.transport.secrets import Secrets
 
 class Grant(NamedTuple):
     id: str
-    # What it took from the allowance.
+    # How much the grant took from the form's allowance.
     units: int
 
 
@@ -61,7 +61,7 @@ def check(form: Form, posted: Post, secrets: Secrets) -> Grant | None:
 
 
 def spend(grant: Grant, form: Form, event: str) -> None:
-    """Comes before any file is copied, so that a grant pays for one copy, also if that try fails."""
+    """Uses up a grant. This comes before any file is copied, so a grant pays for one copy, even one that fails."""
     if not form.today.use(grant.id, IdempotencyRecord(f"grant#{grant.id}", event, clock.now() + GRANT_LIFETIME)):
         raise _expired()
 

@@ -10,9 +10,9 @@ from functions.contact_api import post
 from postfach.domain.values import Value
 from postfach.runtime import web
 
-# It logs the bytes that it stumbles over.
+# The parser is silenced, as it would log the bytes of a post that it cannot parse.
 logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
-# The parts are counted here, and none goes to disk.
+# The parser's own limits are lifted: `parts` counts the parts itself, and none may go to disk.
 _UNLIMITED = dict.fromkeys(["MAX_MEMORY_FILE_SIZE", "MAX_FIELDS", "MAX_FIELD_SIZE"], sys.maxsize)
 
 

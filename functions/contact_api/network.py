@@ -14,6 +14,6 @@ def _network(source: str) -> bytes:
     host = source.rpartition(":")[0].strip("[]") if source.count(":") == 1 or "]:" in source else source
     address = ipaddress.ip_address(host)
     if isinstance(address, ipaddress.IPv6Address):
-        # One household has a whole /64.
+        # Only an IPv6 address's first 64 bits count, as one household has a whole /64.
         return address.ipv4_mapped.packed if address.ipv4_mapped else address.packed[:8]
     return address.packed

@@ -22,7 +22,10 @@ class NextPage:
         return quote(self._within_site() or self._settings.thank_you_url or built_in, safe="%/:?#[]@!$&'()*+,;=")
 
     def link(self) -> str | None:
-        """Where nothing says which site posted, a redirect could lead anywhere. So the visitor decides."""
+        """The post's next page, to offer as a link when nothing says which site posted.
+
+        A redirect could then lead anywhere, so the visitor decides whether to go there.
+        """
         if self._posting_page or self._settings.thank_you_url or len(self._wanted) > _MAX_LINK_LENGTH:
             return None
         with contextlib.suppress(Invalid):
@@ -32,7 +35,7 @@ class NextPage:
     def _within_site(self) -> str | None:
         with contextlib.suppress(Invalid, ValueError):
             target = urljoin(self._posting_page, self._wanted)
-            # A site that lists no origins is the one that posted.
+            # If the settings list no origins, only the posting page's own origin is allowed.
             allowed = self._settings.origins or [origin_of(self._posting_page)]
             if self._wanted and len(target) <= _MAX_LINK_LENGTH and origin_of(target) in allowed:
                 return target

@@ -18,7 +18,7 @@ from postfach.runtime.web import HttpError
 MAX_TEXT = 128 * 1024
 MAX_FIELDS = 500
 MAX_FILES = 10
-# Of the files within a request. Lambda takes little more.
+# The limit on all files within one request. Lambda accepts little more.
 _MAX_ENCLOSED_MEGABYTES = 4
 
 # form.js uploads files to the bucket, and describes them in these fields.
@@ -79,7 +79,7 @@ class Post(Value):
 
     @property
     def units(self) -> int:
-        """What it takes from `posts_per_day`: one, and one more for each 8 KB of text and each MB of files."""
+        """The post's cost in `posts_per_day`: one, and one more for each 8 KB of text and each MB of files."""
         text = sum(len(name.encode()) + len(value.encode()) for name, value in self.kept)
         return 1 + text // 8192 + self.file_bytes // 2**20
 
@@ -109,12 +109,12 @@ def enclosed(field: str, name: str, content: bytes) -> Upload:
 
 def _file_name(sent: str) -> str:
     name = sent.replace("\\", "/").rpartition("/")[2] or "file"
-    # As long as a file system allows, and short enough for one line of a mail's header.
+    # A name is cut to what a file system allows, which also fits into one line of a mail's header.
     return name if len(name.encode()) <= 255 else f"{name[:50]}…{name[-12:]}"
 
 
 def _tidy(pairs: Iterable[tuple[str, str]]) -> Fields:
-    """Stops at the first pair that passes a limit."""
+    """Normalises line breaks and drops `[]` from names. Raises as soon as the text or the fields pass their limit."""
     fields: list[tuple[str, str]] = []
     size = 0
     for name, value in pairs:

@@ -8,12 +8,15 @@ from postfach.services.refusals import RefusalLog
 
 
 def record(log: RefusalLog, request: Request, form: Form | None, error: HttpError) -> None:
-    """A limit has an alert of its own, and a closed form refuses on purpose."""
+    """Records a browser's refused request as a symptom.
+
+    A refusal by a limit is left out, as it has its own alert. So is one by a closed form, which refuses on purpose.
+    """
     now, origin = clock.now(), request.headers.get("origin", "")
     if not _is_from_browser(request) or error.status == 429:
         return
     if not form:
-        # The script asks for a form's settings first, and posts nothing if that fails.
+        # A GET with an origin counts too: form.js asks for the settings first, and posts nothing if that fails.
         if request.method == "POST" or origin:
             identifier = request.path.partition("/f/")[2].partition("/")[0]
             log.record_unknown_form(symptoms.refusal(symptoms.UNKNOWN_FORM, identifier, now, origin))
@@ -24,5 +27,5 @@ def record(log: RefusalLog, request: Request, form: Form | None, error: HttpErro
 
 
 def _is_from_browser(request: Request) -> bool:
-    """Most bots name a browser, but few send the headers that only a browser sets."""
+    """Whether a real browser sent the request. Most bots name a browser, but few send `Sec-Fetch-Site`."""
     return "sec-fetch-site" in request.headers and symptoms.names_a_browser(request.headers.get("user-agent", ""))

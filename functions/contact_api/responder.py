@@ -27,7 +27,7 @@ _HEADER_NAMES = re.compile(r"[\w\-, ]{1,1000}", re.ASCII)
 
 
 class Responder:
-    """Learns the form and the post as the request is worked through, and answers with what it knows by then."""
+    """Builds the response to one request. `form` and `post` are set once known, and it answers with what it has."""
 
     def __init__(self, request: Request, own_url: str) -> None:
         self._request, self._own_url, self._caller = request, own_url, caller_of(request)
@@ -72,7 +72,7 @@ class Responder:
         if self._caller is not Caller.SCRIPT:
             return self._page(error.status, headers, texts, messages)
         answer = {"success": False, "message": " ".join(messages), "errors": told, "error": error.sentence}
-        # A solved captcha opens the day's second allowance.
+        # Solving a captcha also helps at a daily limit, as posts with a solved captcha have their own allowance.
         captcha_helps = day_limit or error.problems[0].code == "CAPTCHA"
         return web.json_response(error.status, answer | ({"captcha": True} if captcha_helps else {}), headers)
 
@@ -89,7 +89,10 @@ class Responder:
         return web.json_response(200, value, self._cors())
 
     def preflight(self) -> Response:
-        """Lets any origin ask. The post itself is then refused and kept, which shows a wrong `origins` setting."""
+        """Allows the preflight of any origin, so that a wrong origin's post arrives.
+
+        That post is refused but stored, which reveals a wrong `origins` setting.
+        """
         asked = self._request.headers.get("access-control-request-headers", "")
         allowed = {
             "Access-Control-Allow-Methods": "POST, GET",
@@ -117,7 +120,7 @@ class Responder:
                 return self.form.render_context
             return render_contexts.load(SYSTEM) or RenderContext(SYSTEM_CONFIG)
         except Exception as error:
-            # The visitor needs the page more than the site's own wording.
+            # The built-in texts are used, as the visitor needs the page more than the site's own wording.
             telemetry.report(error)
             return RenderContext(self.config)
 

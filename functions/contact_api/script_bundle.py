@@ -14,7 +14,7 @@ from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.runtime import web
 from postfach.runtime.web import Request, Response
 
-# Each comes after those that it imports.
+# The script's modules, each after those that it imports.
 _MODULES = ("api", "captcha", "uploads", "feedback", "sender", "main")
 _ONLY_FOR_THE_SOURCE = re.compile(r"/\*\*.*?\*/ ?|^ *//[^\n]*\n|^import [^\n]*\n|^export ", re.DOTALL | re.MULTILINE)
 _FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
@@ -32,7 +32,7 @@ KEYS = (
 
 
 def serve(request: Request, own_url: str) -> Response:
-    """It holds Postfach's URL, so a copy on a website's own host works too."""
+    """Serves form.js with Postfach's URL written into it, so that a copy on a website's own host works too."""
     urls = sorted({own_url, f"{urlsplit(own_url).scheme}://{request.headers.get('host') or urlsplit(own_url).netloc}"})
     built_in = {tag: VisitorTexts(RenderContext(SYSTEM_CONFIG), [tag], ()) for tag in BUILT_IN_LANGUAGES}
     served = {"urls": urls, "texts": {tag: _texts(texts, _OFFLINE_KEYS) for tag, texts in built_in.items()}}
@@ -43,7 +43,7 @@ def serve(request: Request, own_url: str) -> Response:
 
 
 def settings(texts: VisitorTexts, allowed: bool) -> Response:
-    """Any origin may read them, so that the script can tell a refused origin from a broken network."""
+    """A form's settings for form.js. Any origin may read them, so it can tell a refused origin from a network error."""
     own = texts.config.settings
     limits = {"megabytes": own.upload_megabytes if own.uploads else 0, "max_files": post.MAX_FILES}
     answer = {"allowed": allowed, "captcha": own.captcha, **limits, "texts": _texts(texts, KEYS)}
@@ -51,7 +51,7 @@ def settings(texts: VisitorTexts, allowed: bool) -> Response:
 
 
 def _texts(texts: VisitorTexts, keys: tuple[str, ...]) -> dict[str, str]:
-    """The script fills in the field's label."""
+    """The texts for form.js, by key. `{field}` stays in them, for the script to replace with a field's label."""
     megabytes = str(texts.config.settings.upload_megabytes)
     return {key: texts.text(key, field="{field}", megabytes=megabytes) for key in keys}
 

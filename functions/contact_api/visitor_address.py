@@ -28,7 +28,7 @@ def _named_field(settings: Settings) -> tuple[str, ...]:
 
 
 def _checked(fields: Fields, names: Iterable[str]) -> Address | None:
-    """The first of these fields that holds an address. Refuses the post if they are filled and none does."""
+    """The address in the first named field that holds one. Refuses the post if some are filled and none does."""
     errors: list[HttpError] = []
     for wanted in names:
         if typed := [(name, value) for name, value in fields if name.lower() == wanted and trim(value)]:
@@ -48,7 +48,10 @@ def _only(values: list[str]) -> Address:
 
 
 def _guess(settings: Settings, fields: Fields) -> Address | None:
-    """A wrong guess gives a person someone else's enquiry, so two candidates give none."""
+    """Guesses the visitor's address from the other fields.
+
+    Two different candidates give None, as a wrong guess would send a person someone else's enquiry.
+    """
     staff = {address.hash for address in settings.staff}
     typed = [(name, value) for name, value in fields if "@" in value and field_names.is_typed_by_visitor(name)]
     for candidates in ([pair for pair in typed if field_names.says_address(pair[0])], typed):

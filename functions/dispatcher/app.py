@@ -1,4 +1,7 @@
-"""Takes messages from both queues. One that fails comes back, and in the end goes to the dead-letter queue."""
+"""The dispatcher's entry point, for the ordinary and the express queue.
+
+A queue message that fails is delivered again, and in the end goes to the dead-letter queue.
+"""
 
 from datetime import timedelta
 
@@ -16,7 +19,7 @@ from postfach.services.jobs.finalize import Finalizer
 from postfach.store.mail import outgoing
 from postfach.wiring import Wiring
 
-# With less time left, a slow provider's answer could not be waited for.
+# The least time left in which a mail is begun. With less, a slow provider's answer could not be waited for.
 _NEEDED = timedelta(seconds=60)
 _FOR_RECORDING = timedelta(seconds=12)
 _processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)

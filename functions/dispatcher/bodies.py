@@ -7,7 +7,7 @@ from postfach.transport.bucket import Bucket
 
 
 class LastBody:
-    """Keeps one body, as a large one takes a good part of the dispatcher's memory."""
+    """Caches the last message's MIME body. It keeps only one, as a large one takes much of the dispatcher's memory."""
 
     def __init__(self, bucket: Bucket) -> None:
         self._bucket, self._event, self._message = bucket, "", Message("")

@@ -1,4 +1,7 @@
-"""One queue message: load, decide, build, claim, send, record. The table decides, so a needless one does nothing."""
+"""Sends the mail that a queue message names: load, decide, build, claim, send, record.
+
+The job's state in the table decides what happens, so a needless queue message does nothing.
+"""
 
 from datetime import datetime, timedelta
 
@@ -27,7 +30,7 @@ from postfach.transport.bucket import Bucket
 from postfach.transport.outgoing import Envelope, MailTransport
 from postfach.transport.queues import Queues
 
-# A throttled mail has not left, so a code tries again after each of these.
+# The seconds that an express mail waits before each new try when throttled. A throttled mail has not left.
 _PAUSES = (0.2, 0.4, 0.8, 1.6)
 
 
@@ -60,9 +63,9 @@ class Dispatcher:
         self._record(mail, claimed, outcome, sender)
 
     def _envelope(self, mail: Outgoing, answer_by: datetime) -> Envelope | None:
-        """None if the mail does not go now; what became of its job instead is then saved.
+        """Builds what is handed to the provider, or saves the job's new state and gives None if it does not go now.
 
-        The message is built before the claim, as any error after that leaves it unknown whether the mail has left.
+        The MIME message is built before the claim, as any error after that leaves it unknown whether the mail has left.
         """
         job, sender = mail.job, mail.sender(self._environment.sender)
         missing = self._bodies.fetch(job.event, mail.message) if mail.message else ()
@@ -78,7 +81,7 @@ class Dispatcher:
                 return Envelope(job.id, job.round, sender.address, to, raw, answer_by)
             except Exception as error:
                 telemetry.report(error, job.id)
-                # The error's text may quote the mail.
+                # Only the error's type is stored, as its text may quote the mail.
                 cause = f"Its MIME message could not be built: {type(error).__name__}."
                 instead = mail_jobs.fail(job, FailureReason.UNRENDERABLE, clock.now(), cause)
         self._follow_up(transitions.save(job, instead))
@@ -87,12 +90,12 @@ class Dispatcher:
     def _record(self, mail: Outgoing, claimed: MailJob, outcome: Outcome, sender: Address) -> None:
         now, fault = clock.now(), mail.hold_after(outcome.verdict, sender)
         if fault:
-            # Before the job is parked under it, as the schedule looks only under the holds that it knows.
+            # The hold is saved before the job is parked, as the schedule looks for jobs only under known holds.
             holds.change(lambda known: known.holding(fault, now))
         key = fault.key if fault else None
         self._follow_up(transitions.update(claimed, lambda job: mail_jobs.record(job, claimed, outcome, key, now)))
         if fault:
-            # Should this be lost, the next probe says it again.
+            # If this alert is lost, the hold's next probe raises it again.
             self._finalizer.alerter.announce(Alert(AlertKind.HELD, claimed.scope, claimed.id), now)
         elif outcome.verdict in (Verdict.ACCEPTED, Verdict.REFUSED):
             disproved = [*mail.holds.blocking(mail.sender_reach(sender)), mail.job.hold]
@@ -100,7 +103,10 @@ class Dispatcher:
                 holds.change(lambda known: known.lifting(disproved, now))
 
     def _send(self, job: MailJob, envelope: Envelope) -> Outcome:
-        """It leaves at most once."""
+        """Hands the mail to the provider.
+
+        Only a throttled express mail is tried again, so a mail leaves at most once.
+        """
         outcome = self._transport.send(envelope)
         for pause in _PAUSES if job.express else ():
             if outcome.verdict is not Verdict.THROTTLED or clock.now() + timedelta(seconds=pause) >= job.deadline:

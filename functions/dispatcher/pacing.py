@@ -6,7 +6,7 @@ from postfach import clock, topology
 
 
 class Pacer:
-    """Without a send rate, nothing waits."""
+    """Keeps an interval between one worker's ordinary mails. Without a send rate, nothing waits."""
 
     def __init__(self, send_rate: float) -> None:
         seconds = send_rate and topology.dispatchers(send_rate) / (topology.ORDINARY_SHARE * send_rate)

@@ -35,7 +35,7 @@ class _Recipient(NamedTuple):
 
 
 def admit(caller: Caller, request: EventRequest, key: str | None, secrets: Secrets, allowance: Allowance) -> str:
-    """Gives the event's id."""
+    """Stores the event, once for each idempotency key, and returns its id."""
     new = idempotency_key.record(secrets, caller.config.scope, key, "event", lambda: request.canonical)
     return once(new, partial(_store, caller, request, allowance), lambda first: first.event)
 
@@ -60,7 +60,7 @@ def _store(caller: Caller, request: EventRequest, allowance: Allowance, record: 
         writes.append(addresses.put(config.scope, recipient.email))
     if record.id:
         writes.append(idempotency.put(record))
-    # Forgetting an account is never refused. It can happen only as often as one was made.
+    # Deleting a known account costs no allowance, so it is never refused. It happens only as often as one was created.
     is_free = request.type == mail_types.ACCOUNT_DELETED and recipient.former_address
     with contextlib.nullcontext() if is_free else allowance.spending(config, _allowance_for(event), 1, now):
         return intake.store(event, *writes).id

@@ -1,4 +1,4 @@
-"""A site's `mails_per_day`."""
+"""Enforces a site's `mails_per_day`."""
 
 import contextlib
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from postfach.services.allowance import Counts, Limit, LimitAlerts, OverLimit, s
 from postfach.store.mail import allowances
 from postfach.store.mail.allowances import Kind, end_of_day
 
-# Another instance may have given mails back meanwhile.
+# How long a cached count is trusted. Another instance may have given mails back meanwhile.
 _TRUSTED = timedelta(minutes=1)
 
 
@@ -24,10 +24,10 @@ class Allowance:
 
     @contextlib.contextmanager
     def spending(self, config: ScopeConfig, kind: Kind, amount: int, leaving_at: datetime) -> Iterator[None]:
-        """Charges the day on which the mails leave, and gives them back if they are not stored."""
+        """Charges mails to the day on which they leave. An error within the block gives the charge back."""
         limit, midnight = config.settings.mails_per_day, end_of_day(clock.now())
         message = f"This site may send {limit:,} {kind} a day, and {leaving_at:%Y-%m-%d} (UTC) has no room for these."
-        # Waiting makes no room on a later day.
+        # Only today's limit gives a time to retry at, as waiting makes no room on a later day.
         until = midnight if leaving_at < midnight else None
         refusal = OverLimit(f"{message} See its setting mails_per_day.", until, AlertKind.MAIL_LIMIT)
         try:
@@ -41,7 +41,7 @@ class Allowance:
         self._day(config, leaving_at).add({Kind.MAILS.counter: -mails})
 
     def refund_canceled(self, config: ScopeConfig, mails: int, leaving_at: datetime) -> None:
-        """Gives back only so many mails a day, or booking and canceling in a loop could fill the table."""
+        """Gives canceled mails back, up to `mails_per_day` a day, or booking and canceling could fill the table."""
         today = self._day(config, clock.now())
         today.add({Kind.REFUNDS.counter: mails})
         if today[Kind.REFUNDS.counter] <= config.settings.mails_per_day:

@@ -39,7 +39,7 @@ def _answer(wiring: Wiring, http: Request) -> Response:
         if _is_own(http):
             response = _route(wiring, http, credentials)
         else:
-            # A code's cold start should not pay for this import.
+            # Imported here, so that the cold start of a request for a login code does not pay for it.
             from functions.events_api.resend.routes import Routes
 
             routes = Routes(wiring.environment.sender, wiring.secrets, wiring.bucket, wiring.once(_allowances))
@@ -103,6 +103,6 @@ def _mail(job: MailJob) -> schema.MailStatus:
 
 
 def _accounts(site: Scope, email: str) -> Response:
-    # No address holds a blank, so this one was a plus sign that nobody encoded.
+    # No address holds a blank, so a blank here is a plus sign that the client did not URL-encode.
     relations = addresses.accounts(site, event_request.address(email.strip().replace(" ", "+")).hash)
     return web.json_response(200, schema.Accounts([relation.account for relation in relations]))

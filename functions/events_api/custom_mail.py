@@ -1,4 +1,4 @@
-"""Renders a custom template while the application can still hear that its data is not enough."""
+"""Renders a custom template during the request, so that the application is told if its data is not enough."""
 
 from collections.abc import Mapping
 from datetime import datetime

@@ -38,7 +38,7 @@ class EventRequest(Value):
     template: str | None
     data: dict[str, Any]
     deadline: datetime | None
-    # The same for the same JSON, however it is spaced and ordered.
+    # The request's JSON in a form that does not depend on spacing or key order, for comparing repetitions.
     canonical: bytes
 
 

@@ -14,7 +14,10 @@ _LIFETIME = timedelta(hours=24)
 def record(
     secrets: Secrets, namespace: str, key: str | None, kind: str, body: Callable[[], bytes]
 ) -> IdempotencyRecord:
-    """A record with the id of a new request. Without a key, the record itself has no id and is not stored."""
+    """A new request's idempotency record, with a new event id.
+
+    Without a key, its own id is empty and it is not stored.
+    """
     now = clock.now()
     name = secrets.sign("idempotency", f"{namespace} {key}".encode()) if key else ""
     return IdempotencyRecord(name, ids.new(now), now + _LIFETIME, secrets.sign(kind, body()) if key else "")

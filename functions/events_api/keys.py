@@ -1,4 +1,4 @@
-"""Whose request it is. A key sees its own site and nothing else."""
+"""Finds the API key behind a request, and checks what it may do. A key sees its own site and nothing else."""
 
 import hmac
 from functools import cached_property

@@ -18,7 +18,7 @@ class Operation(NamedTuple):
     errors: dict[int, str]
     request: Any = None
     status: int = 200
-    # Those of the query and the headers. A name that ends in a question mark may be left out.
+    # The names of the query parameters and headers. A name that ends in a question mark is optional.
     parameters: tuple[str, ...] = ()
     example: object = None
 

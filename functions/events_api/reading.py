@@ -25,11 +25,11 @@ from postfach.store.dynamo.listing import Window
 from postfach.store.tenancy import rules, scope_configs
 
 _STATES = (InboxState.OPEN, InboxState.DONE)
-# Lambda answers with at most 6 MB, after escaping the JSON once more.
+# The size at which a page ends. Lambda answers with at most 6 MB, after escaping the JSON once more.
 _MAX_PAGE_BYTES = 2_000_000
 
 
-# A misspelt filter would give more than was asked for.
+# Unknown parameters are refused, as a misspelt filter would give more than was asked for.
 class _Query(Value, forbid_unknown_fields=True):
     form: str = ""
     since: str = ""
@@ -76,7 +76,7 @@ def one(site: Scope, event_id: str, links: FileLinks) -> SharedSubmission:
 
 
 def _newest(scope: Scope, window: Window, states: Sequence[InboxState]) -> Iterator[Event]:
-    """Those posted within the window, and then the older ones that have come out of the spam since it began."""
+    """The submissions posted within the window, then the older ones released from the spam since it began."""
     yield from events.submissions(scope, window, states)
     if window.since:
         older = (one for one in events.released_since(scope, window.since) if one < min(window.bounds))
@@ -104,7 +104,7 @@ def _scope(site: Scope, form: str) -> Scope:
 
 def _time(typed: str) -> datetime:
     try:
-        # A blank before the offset was a plus sign that nobody encoded.
+        # A blank before the offset is a plus sign that the client did not URL-encode.
         moment = datetime.fromisoformat(typed.replace(" ", "+") if "T" in typed else typed)
     except ValueError:
         raise _invalid("since") from None

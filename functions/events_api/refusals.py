@@ -13,10 +13,13 @@ _FIELD = re.compile(r"`(from|to|cc|bcc|reply_to|subject|html|text|headers|tags|a
 
 
 def record(log: RefusalLog, http: Request, key: ApiKey | None, errors: list[HttpError]) -> None:
-    """Only an error's code and field are kept, as its sentence may quote a person. A batch may have several errors."""
+    """Records a request's errors as symptoms of its key's site. A batch may have several errors.
+
+    Only an error's code and field are stored, as its sentence may quote a person.
+    """
     if not key:
         return
-    # Looking a mail up or canceling it too late loses nothing.
+    # Only a refused sending counts. A failed look-up, or a cancellation that comes too late, loses no mail.
     is_sending = http.method == "POST" and not http.path.rstrip("/").endswith("/cancel")
     if is_sending and not errors:
         log.note_success(key.site)

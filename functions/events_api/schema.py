@@ -41,7 +41,7 @@ def _new_event(name: str, *fields: Any) -> type[msgspec.Struct]:
 
 
 def _data(kind: MailType) -> tuple[Any, ...]:
-    """What no template of this type can show is passed over, and not stored."""
+    """The `data` field of a mail type's event. Keys that the type does not declare are ignored, and not stored."""
     fields: list[Any] = [
         *((name, Filled | int) for name in kind.required),
         *((name, Text | int | None, None) for name in kind.optional),

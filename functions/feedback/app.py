@@ -1,4 +1,7 @@
-"""SES's events come through SNS: in any order, more than once, and even before the dispatcher's own write."""
+"""Applies SES's events to their mails.
+
+They come through SNS: in any order, more than once, and even before the dispatcher has recorded the sending.
+"""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
@@ -19,7 +22,7 @@ from postfach.wiring import Wiring
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
-    # Under a redirect, a bounce says nothing about the mail's own recipient.
+    # With `redirect_all_to`, a bounce says nothing about the mail's own recipient.
     redirected = wiring.environment.redirect_all_to is not None
     for record in payload["Records"]:
         if report := ses_events.read(record["Sns"]["Message"], may_suppress=not redirected):
@@ -39,13 +42,16 @@ def _apply(report: DeliveryReport, finalizer: Finalizer) -> None:
 
 
 def _suppression(job: MailJob, report: DeliveryReport) -> list[Write]:
-    """It is written together with the job, so that it cannot outlive an erasure that came in between."""
+    """The write that suppresses the recipient, if the report calls for it.
+
+    It is committed together with the job, so that it cannot outlive an erasure that came in between.
+    """
     mail = job.payload
     # After a person's retry, the report may be about an earlier round and another address.
     recipient = mail.to if job.round == report.round else report.recipient
     if not (report.suppresses and report.delivery and recipient and recipients.find(job, recipient.hash)):
         return []
-    # The try without files shows whether the address is bad.
+    # If the files may have caused the bounce, only the try without them shows whether the address is bad.
     if report.may_blame_files and (mail.may_go_without_files or (mail.files_refused and report.round < job.round)):
         return []
     only_digests = report.delivery is Delivery.COMPLAINED and mail.type.is_digest

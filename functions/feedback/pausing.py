@@ -1,4 +1,4 @@
-"""Counts what becomes of a site's application mail, and pauses the site if that endangers the account."""
+"""Counts a site's bounces and complaints, and pauses the site if its application mail endangers the SES account."""
 
 from postfach import clock
 from postfach.domain.alerts import AlertKind
@@ -21,7 +21,7 @@ def count(before: MailJob, after: MailJob, report: DeliveryReport) -> None:
     if report.suppresses:
         amounts[reputation.COMPLAINED if report.delivery is Delivery.COMPLAINED else reputation.BOUNCED] = 1
     today = reputations.add(site, now, amounts)
-    # A good yesterday must not hide a bad today.
+    # Today is also judged alone, so that a good yesterday cannot hide a bad today.
     is_dangerous = report.suppresses and (
         reputation.is_dangerous(today) or reputation.is_dangerous(today + reputations.yesterday(site, now))
     )

@@ -1,4 +1,4 @@
-"""SES's words become ours."""
+"""Translates an SES event into a `DeliveryReport`."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _ADDRESS_DIAGNOSIS = re.compile(r"(?<![\d.])5\.(1\.\d+|2\.1)(?![\d.])|unknown us
 
 
 def read(message: str, may_suppress: bool) -> DeliveryReport | None:
-    # The topic's first message is a sentence from SES.
+    # The topic's first message from SES is a plain sentence, not JSON.
     event = json.loads(message) if message.lstrip().startswith("{") else {}
     tags = event.get("mail", {}).get("tags", {})
     if MAIL_TAG not in tags:
@@ -34,7 +34,10 @@ def read(message: str, may_suppress: bool) -> DeliveryReport | None:
 
 
 def _meaning(event: dict[str, Any]) -> tuple[Delivery | None, bool, str]:
-    """Any event at all proves that SES took the mail."""
+    """An SES event's delivery state, whether it calls for a suppression, and its detail.
+
+    An event without a delivery state still proves that SES took the mail.
+    """
     match event.get("eventType"):
         case "Delivery":
             return Delivery.DELIVERED, False, event.get("delivery", {}).get("smtpResponse", "")

@@ -1,4 +1,4 @@
-"""Woken by the stream for speed, and each minute for certainty."""
+"""The handler's entry point. The stream wakes it for new events, and a schedule each minute for any still due."""
 
 from datetime import timedelta
 
@@ -35,5 +35,5 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
 
 
 def _migration_interval(_: Wiring) -> Interval:
-    """Once it is done, only a restore can bring it more work."""
+    """The wait after a finished migration before looking again. Only a restore can bring more to migrate."""
     return Interval(timedelta(hours=1))

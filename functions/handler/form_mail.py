@@ -1,4 +1,4 @@
-"""The mails that a submission deserves, within the limits that keep a flood from using up the sending quota."""
+"""Plans a submission's mails, within the limits that keep a flood from using up the sending quota."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -38,7 +38,7 @@ def plan(
         planned = Plan(counted, [_to_staff(to, event, NOTIFICATION.name, settings, now) for to in notified], [])
     else:
         planned = _withhold(SUMMARY, event, replace(counted, summarised=True), config, now)
-    # A summarised submission that is released has had its confirmation.
+    # A submission that is released from a digest has had its confirmation already.
     if settings.send_confirmation and not submission.summarised:
         _confirm(planned, event, submission, confirmations.one_more(now), settings, now)
     return planned
@@ -54,13 +54,16 @@ def plan_digest(event: Event, digest: Digest, settings: Settings, now: datetime)
         _to_staff(to, event, digest.template, settings, now, **data, only_routed=to.hash not in general) for to in staff
     ]
     if digest.template == SPAM_DIGEST.name:
-        # Someone who wants no spam digest should not cost the operator an alert each morning.
+        # Suppressed readers get no job, or someone who wants no spam digest would cause an alert each morning.
         jobs = [job for job in jobs if not suppressions.stop(job.scope, job.payload.to, digest.template)]
     return Plan(digest, jobs, [])
 
 
 def _is_within_hourly_limit(event: Event, settings: Settings) -> bool:
-    """A post counts in the hour of its arrival, so that catching up after an outage is no flood."""
+    """Counts the post, and says whether it is within `notifications_per_hour`.
+
+    A post counts in the hour of its arrival, so that catching up after an outage is not taken for a flood.
+    """
     hour = counters.bump(("notifications", event.scope), digests.HOUR, event.created_at)
     return hour <= settings.notifications_per_hour
 
@@ -71,7 +74,7 @@ def _withhold(kind: MailType, event: Event, submission: Submission, config: Scop
     if events.ensure(digest) and kind is SUMMARY and events.get(an_hour_earlier):
         form_alerts.raise_once_a_day(AlertKind.FLOOD, event.scope, now)
     routed_to = tuple(to.hash for to in config.settings.routed(submission.fields))
-    # Those that are only counted rank as one network, so that they crowd nobody off the list.
+    # Known spam is counted but not listed. It ranks as one network, so that it crowds no other post off the list.
     network = "" if submission.is_known_spam else submission.ip_hash
     entry = digest_store.put_entry(digest, DigestEntry(event.id, network, routed_to))
     return Plan(replace(submission, digest=digest.id), [], [entry])

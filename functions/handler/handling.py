@@ -1,4 +1,4 @@
-"""One event's way from received to handled."""
+"""Takes an event from `received` to `handled`, and writes its jobs in the same transaction."""
 
 from datetime import datetime, timedelta
 
@@ -25,7 +25,7 @@ from postfach.store.forms import blocks, symptoms
 from postfach.store.mail import mails
 from postfach.store.tenancy import scope_configs
 
-# A first try does not wait for our clock to catch up with the intake's.
+# A new event counts as due this much early, as this clock may be behind that of the API that stored it.
 _CLOCK_SKEW = timedelta(seconds=5)
 
 
@@ -34,7 +34,7 @@ class Handler:
         self._alerter = alerter
 
     def handle_new(self, event_id: str) -> None:
-        """The write that created the event has counted this try."""
+        """Handles an event from the stream. No try is counted, as the write that created the event counted this one."""
         event, now = events.get(event_id), clock.now()
         if event and event.state is EventState.RECEIVED and event.tries == 1 and _is_due(event, now + _CLOCK_SKEW):
             self._handle(event, now)

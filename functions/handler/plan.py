@@ -8,7 +8,7 @@ from postfach.store import Write
 
 
 class Plan(NamedTuple):
-    # As the handled event keeps it.
+    # The payload that the event is saved with once it is handled.
     payload: Payload
     jobs: list[MailJob]
     writes: list[Write]

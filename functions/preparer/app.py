@@ -1,4 +1,4 @@
-"""Woken by the stream for speed, and each minute for certainty."""
+"""The preparer's entry point. The stream wakes it for new jobs, and a schedule each minute for all that are due."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -39,14 +39,14 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     if is_stream(payload):
         sweep.stream(payload, partial(_take_new, preparer, wiring.queues))
         return
-    # The queue first: what it holds is sent while we render, and it takes only so much.
+    # Rendered mail is queued first: it is sent while we render more, and the queue has only so much room.
     sweep.queue(DueQueue.SEND, partial(capacity.is_left, Priority.NORMAL))
     with isolated(None):
         sweep.through(scheduled_jobs.promote(wiring.once(_bursts)), preparer.prepare_due)
     held_jobs.probe_and_release(sweep, preparer, capacity)
     sweep.queue(DueQueue.BULK_SEND, partial(capacity.is_left, Priority.BULK))
     due_calls.wake_tenants(sweep, wiring.queues)
-    # Last, as it may take the rest of the minute.
+    # Bulk mail is rendered last, as that may take the rest of the minute.
     sweep.queue(DueQueue.BULK_MAIL)
     if (interval := wiring.once(_measuring_interval)).is_over():
         telemetry.measure(Metric.OLDEST_DUE_SECONDS, max(map(_seconds_late, DueQueue)))
@@ -61,12 +61,12 @@ def _take_new(preparer: Preparer, queues: Queues, job_ids: list[str]) -> None:
 
 
 def _measuring_interval(_: Wiring) -> Interval:
-    """The alarm needs one value in five minutes."""
+    """How often the oldest due work is measured. Its alarm needs one value in five minutes."""
     return Interval(timedelta(minutes=3))
 
 
 def _bursts(_: Wiring) -> Mapping[Scope, Burst]:
-    """Of each site's scheduled mail, as it comes due."""
+    """For each site, a `Burst` that counts its scheduled mail as it comes due."""
     return defaultdict(Burst)
 
 

@@ -1,4 +1,4 @@
-"""A mail's data, and its body."""
+"""Gathers a mail's template data, and renders its message."""
 
 import contextlib
 import math
@@ -32,7 +32,8 @@ from postfach.topology import Environment
 
 # After this many tries that came to nothing, an override is suspected of killing the worker.
 _TRUSTING_TRIES = 3
-# More than a header shows. With whole copies of the longest name, a body would not fit its item.
+# The limit on a subject or a Reply-To name, which is more than a header shows. With whole copies of the longest name, a
+# message would not fit into its table item.
 _MAX_HEADER_LENGTH = 1000
 _MAX_QUOTED = 5000
 
@@ -42,14 +43,17 @@ class Unrenderable(Exception):
 
 
 class Content:
-    """Serves one batch, whose jobs all exist already. So the first mail after an edit still uses it."""
+    """Renders the mails of one batch, and caches their templates.
+
+    The batch's jobs all exist before a template is read, so the first mail after an edit still uses that edit.
+    """
 
     def __init__(self, environment: Environment, region: str, links: FileLinks) -> None:
         self._environment, self._region, self._links = environment, region, links
         self._context_of = cache(render_contexts.load)
 
     def render(self, job: MailJob, event: Event, now: datetime) -> tuple[MailJob, Write]:
-        """Gives the rendered job, and the write of its body."""
+        """Returns the rendered job, and the write that stores its message."""
         mail, site = job.payload, self._context_of(job.scope)
         if not site:
             raise Unrenderable("Its site was deleted.")
@@ -105,7 +109,7 @@ def _noting_fallbacks(context: RenderContext, now: datetime, job: MailJob, body:
     nearest = {version.name: version for version in reversed(context.versions)}
     for name, used in job.payload.versions.items():
         if name in nearest and nearest[name].label != used:
-            # The mail matters more than the note.
+            # A failure to note the fallback must not stop the mail.
             with contextlib.suppress(store.Unavailable):
                 overrides.note_fallback(nearest[name], now, "; ".join(job.payload.fallbacks))
     return job, body

@@ -18,7 +18,7 @@ from postfach.domain.tenancy.settings import Settings
 from postfach.store import events
 from postfach.store.forms import digests as digest_store
 
-# More would take too much of the preparer's minute.
+# The most posts that are ranked for a digest's list. More would take too much of the preparer's minute.
 _MAX_RANKED = 10_000
 _EXCERPT = 120
 
@@ -56,14 +56,17 @@ def of(job: MailJob, settings: Settings, own_url: str) -> dict[str, Any]:
 
 
 def _entries_for(job: MailJob, settings: Settings) -> Iterator[tuple[DigestEntry, bool]]:
-    """A reader's posts, each with whether it may be listed. Whoever a digest is sent on to stands in for its reader."""
+    """The digest's posts for this job's reader, each with whether it may be listed or only counted.
+
+    A digest that is sent on to another address shows the posts of its first recipient.
+    """
     reader = recipients.of_attempt(job, job.attempts[0]).hash if job.attempts else job.payload.to.hash
     has_left = reader not in {to.hash for to in settings.staff}
     is_general = not job.payload.data.get("only_routed") if has_left else reader in {to.hash for to in settings.notify}
     for entry, routed in digest_store.entries(job.event, settings):
         if reader in (entry.routed_to if has_left else routed):
             yield entry, True
-        # A post whose route has gone was not meant for `notify`, which hears only that there is one.
+        # A post whose route has been removed was not meant for `notify`, so it is counted there but not listed.
         elif is_general and not routed:
             yield entry, not entry.routed_to
 

@@ -15,7 +15,7 @@ from postfach.transport.queues import Queues
 
 
 def enqueue_new(queues: Queues, job_id: str) -> None:
-    """The write that created the call has made it ready."""
+    """Wakes the worker for a new call. Nothing is written, as the write that created the call made it ready."""
     if job := calls.get(job_id):
         queues.enqueue_call(job)
 
@@ -36,7 +36,7 @@ def wake_tenants(sweep: Sweep, queues: Queues) -> None:
         if (webhook := job.payload.webhook) not in listed_webhooks:
             ready.update(calls.ready_ids(webhook, page_size=None))
             listed_webhooks.add(webhook)
-        # The index decides and not the record, as release 0.2.0 stores a ready call without listing it.
+        # The index says whether the call is ready, as release 0.2.0 stores a ready call without listing it there.
         if job.id not in ready:
             calls.save(call.make_ready(job))
         named_by_tenant[job.payload.tenant] = job

@@ -1,4 +1,4 @@
-"""The schedule's work on parked jobs. It reads a few of them each minute, however many there are."""
+"""Probes the holds, and releases the jobs parked under lifted ones. While a hold lasts, few of its jobs are read."""
 
 from datetime import timedelta
 from functools import partial
@@ -13,7 +13,7 @@ from postfach.domain.jobs.job import Priority
 from postfach.runtime.sweep import Sweep, isolated
 from postfach.store.mail import holds, mails
 
-# Longer than a dispatcher runs, so that none still parks a job under a hold that is dropped.
+# How long an unused hold is kept. No dispatcher runs this long, so none parks a job under a dropped hold.
 _DROPPED_AFTER = timedelta(minutes=10)
 
 
@@ -33,14 +33,14 @@ def probe_and_release(sweep: Sweep, preparer: Preparer, capacity: QueueCapacity)
             if hold.next_probe + _DROPPED_AFTER < clock.now() and not any(mails.parked(key)):
                 holds.change(partial(_dropping, key, hold))
     with isolated(None):
-        # They share one probe.
+        # The holds on single mails share one probe.
         for key in known.in_force(HoldKind.SINGLE):
             if _probe(known, key, preparer):
                 break
 
 
 def _probe(known: Holds, key: str, preparer: Preparer) -> bool:
-    """Says whether the hold had a job to probe with."""
+    """Queues the hold's next parked job to test whether the fault is fixed. Says whether there was such a job."""
     hold = known.by_key[key]
     if probed := mails.next_parked(key, after=hold.last_probed):
         holds.change(lambda latest: latest.with_hold(key, replace(latest.by_key.get(key, hold), last_probed=probed)))

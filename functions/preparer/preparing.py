@@ -56,7 +56,7 @@ class Preparer:
 
     def _advance(self, content: Content, is_new: bool, job: MailJob, event: Event | None) -> None:
         now = clock.now()
-        # The write that created the job has counted its first try, which does not wait for our clock either.
+        # A first try was counted when the job was created. It ignores `due_at`, as this clock may be behind.
         first_try = is_new and job.status is Status.REQUESTED and job.tries <= 1 and not job.is_scheduled
         if not (first_try or (job.due_at and job.due_at <= now)):
             return
@@ -73,7 +73,7 @@ class Preparer:
         elif job.status is Status.REQUESTED:
             job = transitions.save(job, lifecycle.count_try(job, now))
             job = job if job.finished else self._render(job, event, content, now)
-            # Saved now: if the next job killed the worker at each try, this one would lose its tries too.
+            # This job is saved now. If the next one killed the worker at each try, this one would lose its tries too.
             self._ready.save()
         elif lifecycle.is_claimable(job, now):
             self._enqueue(job, now)
@@ -91,7 +91,10 @@ class Preparer:
         return self._enqueue(rendered, now, body) or mails.save(rendered, body)
 
     def _enqueue(self, job: MailJob, now: datetime, *body: Write) -> MailJob | None:
-        """Gives None if the queue is full. An ordinary job may be saved only at the end of its batch."""
+        """Saves and queues a job, or returns None if the queue is full.
+
+        An ordinary job may wait for its batch's end.
+        """
         delay = 0 if job.express else self._capacity.take(job.priority)
         if delay is None:
             return None

@@ -9,7 +9,7 @@ from postfach import clock, topology
 from postfach.domain.jobs.job import Priority
 from postfach.transport.queues import Queues
 
-# Bulk mail must last until the next schedule run, and leave space for the rest.
+# How deep each priority may fill the queue. Bulk mail must last until the next run, and leave room for the rest.
 _SECONDS_OF_SENDING = {Priority.NORMAL: 120, Priority.BULK: 100}
 _SHORT_SECONDS = 30
 # How long a reading of the queue's depth is trusted.
@@ -17,7 +17,7 @@ _TRUSTED = timedelta(seconds=3)
 
 
 class QueueCapacity:
-    """Without a send rate, there is no limit."""
+    """Tracks how many seconds of sending the ordinary queue holds. Without a send rate, there is no limit."""
 
     def __init__(self, queues: Queues, send_rate: float) -> None:
         self._queues, self._rate = queues, topology.ORDINARY_SHARE * send_rate
@@ -30,7 +30,7 @@ class QueueCapacity:
         return not self._rate or self._seconds_deep() <= _SHORT_SECONDS
 
     def take(self, priority: Priority) -> int | None:
-        """Gives the message's delay in seconds, or None if the queue is full."""
+        """Reserves a place in the queue. Returns the queue message's delay in seconds, or None if the queue is full."""
         if not (self._rate and self.is_left(priority)):
             return None if self._rate else 0
         ahead = self._seconds_deep()

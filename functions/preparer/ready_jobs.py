@@ -16,7 +16,7 @@ class ReadyJobs:
         self._saved: list[str] = []
 
     def add(self, job: MailJob, delay: int, *body: Write) -> None:
-        """A job without a body is saved at once, as a write costs twice as much within a transaction."""
+        """Adds a job to be queued. With no message to store, it is saved at once, as a transaction doubles the cost."""
         self._delays[job.id] = delay
         if body:
             self._unsaved[job.id] = [mails.put(job), *body]
@@ -24,7 +24,7 @@ class ReadyJobs:
             self._saved.append(mails.save(job).id)
 
     def save(self) -> None:
-        """If they cannot be saved together, each is tried alone. One that fails then is left to the schedule."""
+        """Saves the unsaved jobs together, or else one by one. A job that still fails is left to the schedule."""
         unsaved, self._unsaved = self._unsaved, {}
         if len(unsaved) > 1:
             with isolated(None):

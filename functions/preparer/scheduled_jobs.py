@@ -14,12 +14,12 @@ from postfach.store.dynamo import due
 from postfach.store.dynamo.due import DueQueue
 from postfach.store.mail import mails
 
-# Reading them takes some seconds of the preparer's minute.
+# The most due jobs that one run reads. Reading this many takes some seconds of the preparer's minute.
 _MAX_READ = 20_000
 
 
 def promote(bursts: Mapping[Scope, Burst]) -> list[str]:
-    """Gives the ids of the due ones that are part of no burst, and so no longer bulk. The others are only read."""
+    """Raises due scheduled jobs from bulk to normal priority, unless they are part of a burst. Returns those ids."""
     now, promoted = clock.now(), []
     for job in mails.get_many(islice(due.ids(DueQueue.BULK_MAIL, now), _MAX_READ)):
         if job.is_scheduled and not bursts[job.scope].add(1, now):

@@ -1,4 +1,4 @@
-"""What ties a reply to the mails that its recipient has had about the same enquiry."""
+"""Finds the subject and `References` that thread a reply with its recipient's earlier mails about the enquiry."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from postfach.domain.mail.mail import MailJob
 from postfach.mime import builder
 from postfach.store.mail import mails, messages
 
-# A header's line is limited, and the nearest mails are enough to find the thread.
+# A header's line is limited, and the latest mails are enough for a mail program to find the thread.
 _MAX_REFERENCES = 10
 
 
@@ -36,8 +36,11 @@ def of(reply: MailJob, sender: Address, region: str) -> Thread:
 
 
 def _message_id(job: MailJob, sender: Address, region: str) -> str:
-    """SES replaces ours with its own. AWS does not promise this form, so `References` also holds the event's id."""
-    # What 0.1.0 sent does not name its provider.
+    """The Message-ID that a sent mail arrived with. SES replaces ours with its own.
+
+    AWS does not promise the form of its ids, so `References` also holds the event's id.
+    """
+    # An attempt by release 0.1.0 names no provider, so the test is for SMTP and not for SES.
     if not job.provider_id or any(attempt.provider == "smtp" for attempt in job.attempts[-1:]):
         return builder.message_id(job, sender)
     return f"<{job.provider_id}@{'email' if region == 'us-east-1' else region}.amazonses.com>"

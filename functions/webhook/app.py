@@ -1,6 +1,7 @@
-"""A queue message wakes this worker for one tenant, whose ready calls it then takes from the table.
+"""The webhook worker's entry point. A queue message wakes it for one tenant, whose ready calls it then makes.
 
-It fails no message, which would hold up the tenant's others. The schedule wakes it again for what is left.
+It reports no queue message as failed, as that would block the tenant's others. The schedule wakes it again for the
+calls that are left.
 """
 
 from aws_lambda_powertools.utilities.typing import LambdaContext

@@ -26,7 +26,7 @@ class _Waiting(NamedTuple):
 
 
 class Backlog:
-    """The ready calls of one tenant. Chats go before programs, and webhooks of a kind share the worker's time."""
+    """One tenant's ready calls. Chat webhooks go before JSON ones, and those of a kind share the worker's time."""
 
     def __init__(self, named: CallJob) -> None:
         """`named` is the call that the queue message names. The index may not list it yet."""
@@ -34,13 +34,13 @@ class Backlog:
         self._waiting: dict[str, _Waiting] = {}
         self._taken: set[str] = set()
         self._chats: set[str] = set()
-        # Ties are broken by lot, as a worker's time may be used up before each slow webhook has had a turn.
+        # Ties are broken at random, as a worker's time may be used up before each slow webhook has had a turn.
         self._time_used: dict[str, tuple[timedelta, float]] = defaultdict(lambda: (timedelta(), random.random()))
         if call.is_ready(named):
             self._add(named.id, named.payload.webhook, clock.now())
 
     def work(self, attempt: Callable[[str], datetime | None], has_time: Callable[[], bool]) -> None:
-        """`attempt` makes a call, and gives the time of a retry that is worth waiting for."""
+        """Makes calls until none is left or time is up. `attempt` makes one, and gives a retry's time to wait for."""
         while (chosen := self._next()) and has_time():
             began = clock.now()
             if began < chosen.not_before:

@@ -1,4 +1,4 @@
-"""What a call says."""
+"""Builds the URL and the HTTP body of a webhook call."""
 
 import re
 from typing import Any
@@ -25,7 +25,7 @@ _BOUNCE = re.compile(r"(\w+) \((\w+)\) ?(.*)", re.DOTALL)
 def target(webhook: Webhook) -> str:
     if webhook.format is not Format.DISCORD:
         return webhook.url
-    # Without it, Discord answers with success even if it drops the message.
+    # Without `wait=true`, Discord answers with success even if it drops the message.
     parts = urlsplit(webhook.url)
     return parts._replace(query=f"{parts.query}&wait=true".removeprefix("&")).geturl()
 
@@ -49,7 +49,7 @@ class Bodies:
         return self._outcome(call, event) if call.topic else {"id": call.webhook}
 
     def _outcome(self, call: Call, event: Event) -> dict[str, Any]:
-        """In the shape of Resend's, but a subject is content."""
+        """A mail's outcome in the shape of Resend's webhooks. The subject stays empty, as it is part of the message."""
         composed, settings = event.composition, (scope_configs.get(event.scope) or SYSTEM_CONFIG).settings
         headers = composed.own_headers if composed else {}
         return {

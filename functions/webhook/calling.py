@@ -1,4 +1,4 @@
-"""One call's way: load, claim, post, record."""
+"""Makes one webhook call: load, claim, post, record."""
 
 from datetime import datetime, timedelta
 
@@ -18,7 +18,7 @@ from postfach.store import events, with_latest
 from postfach.store.webhooks import calls, webhooks
 from postfach.transport import webhook_client
 
-# The schedule is too coarse for such a wait, and this queue cannot delay a single message.
+# The worker itself waits this long for a retry. The schedule is too coarse, and a FIFO queue cannot delay one message.
 _SHORT_WAIT = timedelta(seconds=5)
 
 
@@ -27,7 +27,10 @@ class Caller:
         self._bodies, self._allow_loopback = bodies, allow_loopback
 
     def attempt(self, job_id: str) -> datetime | None:
-        """Gives the time of a retry that is worth waiting for. None is, with a webhook that was failing before."""
+        """Makes one attempt at a call.
+
+        Returns the retry's time if it is soon and the webhook was not failing before.
+        """
         job, now = calls.get(job_id), clock.now()
         if not (job and lifecycle.is_claimable(job, now)):
             return None
@@ -57,7 +60,7 @@ class Caller:
         body, now = self._bodies.of(job, event, webhook.format), clock.now()
         signature = standardwebhooks.Webhook(webhook.secret).sign(job.id, now, body.decode())
         signed = {"id": job.id, "timestamp": str(int(now.timestamp())), "signature": signature}
-        # Some verifiers know only the one name, and some only the other.
+        # The headers go out under both prefixes, as some verifiers know only `webhook-` and some only `svix-`.
         headers = {f"{prefix}-{name}": value for prefix in ("webhook", "svix") for name, value in signed.items()}
         headers |= {"Content-Type": "application/json", "User-Agent": "Postfach"}
         is_slack = webhook.format is Format.SLACK
@@ -65,7 +68,7 @@ class Caller:
 
 
 def _record(claimed: CallJob, answer: webhook_client.Response, webhook: Webhook) -> datetime | None:
-    """Gives the time of its next attempt. The schedule may have written the job meanwhile."""
+    """Saves an attempt's outcome, and returns the time of the next. The schedule may have changed the job meanwhile."""
     outcome, now = answers.outcome(answer, webhook.format), clock.now()
     is_gone = answers.is_gone(answer, webhook.format)
 

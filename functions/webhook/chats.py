@@ -51,7 +51,7 @@ def _slack(told: Message) -> dict[str, Any]:
     def block(kind: str, text: str) -> dict[str, Any]:
         return {"type": kind, "text": {"type": "plain_text", "text": text, "emoji": False}}
 
-    # A section holds 3,000 characters.
+    # A Slack section holds at most 3,000 characters.
     lines = (
         re.sub(r"&\w*…$", "…", _cut(escape(f"{name}: {value}"), 2900)) for name, value in _fitted(told.fields, 8000)
     )
@@ -62,10 +62,10 @@ def _slack(told: Message) -> dict[str, Any]:
 
 def _teams(told: Message) -> dict[str, Any]:
     def run(text: str, **style: str) -> dict[str, str]:
-        # Two braces would begin a date function.
+        # Two braces would begin a date function in Teams, so a zero-width space parts them.
         return {"type": "TextRun", "text": re.sub(r"\{(?=\{)", "{" + _NO_WIDTH, text), **style}
 
-    # It takes 28 KB. Every other kind of block reads Markdown.
+    # Teams takes at most 28 KB. The text goes into a RichTextBlock, as every other kind of block reads Markdown.
     rows = [[run(f"{name}: ", weight="Bolder"), run(value)] for name, value in _fitted(told.fields, 5000)]
     card = {
         "type": "AdaptiveCard",
@@ -83,14 +83,14 @@ def _teams(told: Message) -> dict[str, Any]:
 
 
 def _discord(told: Message) -> dict[str, Any]:
-    """It takes 2,000 characters, and has plain text only in a code block."""
+    """The message for Discord, which takes 2,000 characters and shows plain text only in a code block."""
     head, foot = f"**{told.title}**\n", f"[{told.link_text}](<{told.url}>)"
     fields = tuple(
         (name.replace("`", "`" + _NO_WIDTH), value.replace("`", "`" + _NO_WIDTH)) for name, value in told.fields
     )
     room = 1980 - len((head + foot).encode())
     lines = _cut("\n".join(f"{name}: {value}" for name, value in _fitted(fields, room)), room)
-    # The flag turns previews off.
+    # Flag 4 turns link previews off.
     return {
         "content": head + (f"```\n{lines}\n```\n" if lines else "") + foot,
         "allowed_mentions": {"parse": []},
@@ -99,7 +99,7 @@ def _discord(told: Message) -> dict[str, Any]:
 
 
 def _fitted(fields: Fields, room: int) -> Fields:
-    """The longest values are cut, so that a long message pushes out no phone number."""
+    """Fits the fields into `room` bytes by cutting the longest values, so a long text pushes out no phone number."""
     room -= sum(len(name.encode()) + 3 for name, _ in fields)
     share = room
     for left, size in zip(range(len(fields), 0, -1), sorted(len(value.encode()) for _, value in fields), strict=True):
@@ -111,7 +111,7 @@ def _fitted(fields: Fields, room: int) -> Fields:
 
 
 def _cut(text: str, size: int) -> str:
-    """Counts bytes, which is safe however a service counts."""
+    """Cuts a text to `size` bytes. Counting bytes is safe however a service counts characters."""
     return text if len(text.encode()) <= size else text.encode()[: size - 3].decode(errors="ignore") + "…"
 
 

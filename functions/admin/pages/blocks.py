@@ -1,4 +1,4 @@
-"""The blocks, each with its hits."""
+"""The page that lists, adds and removes blocks, and shows how many posts each has caught."""
 
 import contextlib
 
@@ -35,7 +35,7 @@ def add(request: AdminRequest) -> Response:
 
 @routes.post("/blocks/remove")
 def remove(request: AdminRequest) -> Response:
-    # A second click finds it gone.
+    # After a double click, the block is gone already.
     with contextlib.suppress(NotFound):
         blocks.remove(request.actor, request.field("id"))
     return request.done("blocks", "block_removed")

@@ -1,4 +1,4 @@
-"""A template's HTML, beside its preview."""
+"""The editor for a template's HTML, with its preview."""
 
 from typing import Any
 
@@ -34,11 +34,11 @@ def save(request: AdminRequest, name: str) -> Response:
     draft, based_on = _draft(request), request.field("based_on")
     theirs = templates.current(request.actor, request.scope, name).template
     try:
-        # An unchanged copy would cut this scope off from later changes above it.
+        # Only a changed draft is saved. An unchanged copy would stop this scope from inheriting later changes.
         if diff(theirs, draft):
             templates.save(request.actor, request.scope, name, draft, based_on)
     except Outdated:
-        # The page now carries the newer mark, so saving again is a knowing choice.
+        # The page's `based_on` now names the newer version, so a second save overwrites it on purpose.
         return editor(request, name, 409, draft=draft, error=request.t("error.outdated"), changes=diff(theirs, draft))
     except TemplateProblem as problem:
         return editor(

@@ -19,12 +19,15 @@ from postfach.runtime.web import Response
 routes = Routes()
 
 _MAX_ROWS = 2000
-# Quoting and two rounds of JSON can make four bytes of one.
+# The field text in one piece. CSV quoting and two rounds of JSON can make it four times as large.
 _MAX_BYTES = 1_000_000
 
 
 class Progress(msgspec.Struct):
-    """The script hands it back with each request. The rows are read twice: for their names, and then to be written."""
+    """How far an export has come. The page's script sends it back with each request.
+
+    The rows are read twice: first to count their field names, and then to write them.
+    """
 
     names: Names = msgspec.field(default_factory=Names)
     counted: bool = False
@@ -60,7 +63,7 @@ def piece(request: AdminRequest) -> Response:
 
 
 def _piece(request: AdminRequest, before: str) -> tuple[list[Entry], str]:
-    """Also gives the id after which the next piece begins."""
+    """The next piece's submissions, and the id after which the following piece begins, or "" at the end."""
     entries, size, search = [], 0, filters.search(request)
     for read, entry in enumerate(filters.entries(request, before), 1):
         entries += [entry] * search.matches(entry.submission)

@@ -1,4 +1,4 @@
-"""The list of submissions, and what can be done with several."""
+"""The inbox page: the list of submissions, and the actions on those that are selected."""
 
 import contextlib
 from collections.abc import Callable
@@ -32,7 +32,10 @@ def inbox(request: AdminRequest) -> Response:
 
 @routes.post("/inbox")
 def act(request: AdminRequest) -> Response:
-    """Passes over what a colleague or a first click has dealt with, and says how many it has changed."""
+    """Applies an action to the selected submissions, and tells the person how many it has changed.
+
+    It skips those that a colleague or an earlier click has dealt with.
+    """
     actor, name = request.actor, request.field("action")
     actor.require(Role.INBOX)
     actions: dict[str, Callable[[str], object]] = {

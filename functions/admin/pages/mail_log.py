@@ -1,4 +1,4 @@
-"""The mails, by status."""
+"""The mail log's pages: the list by status, and one mail with its retry and cancel actions."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What needs attention, the last weeks, and the forms."""
+"""The admin's start page: what needs attention, the last weeks' statistics, and the forms."""
 
 from collections import Counter
 from datetime import date
@@ -21,7 +21,7 @@ from postfach.runtime.web import Response
 routes = Routes()
 
 _WEEKS = 12
-# Of each list on the page. Choosing a client or a site shows the others.
+# The most rows in each list on the page. Choosing a client or a site shows the others.
 _MAX_LISTED = 25
 
 

@@ -13,10 +13,11 @@ from postfach.runtime.web import Response
 
 routes = Routes()
 
-# What fits into Lambda's answer as base64, and the files that fit into that as base64 again.
+# The largest export that fits into Lambda's response as base64, and the most file bytes that fit into such an export,
+# which holds them as base64 too.
 _MAX_BYTES = 4_400_000
 _MAX_FILE_BYTES = 3_000_000
-# As many as can be read well within the gateway's time limit. The command line has none.
+# The most submissions to search for mentions, well within the gateway's time limit. The command line has no limit.
 _MAX_SEARCHED = 5000
 
 
@@ -61,7 +62,7 @@ def export(request: AdminRequest) -> Response:
 @routes.post("/privacy/erase")
 def erase(request: AdminRequest) -> Response:
     address = Address.parse(request.field("email"))
-    # Afterwards, nothing leads from the address to the mails that it shared with others.
+    # This is read before the erasure, after which nothing leads from the address to the mails it shared with others.
     left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
     privacy.erase(request.actor, request.bucket, request.scope, address)
     return look_up(request, left, success=request.t("done.erased"))

@@ -1,4 +1,4 @@
-"""Who posts the most, and when."""
+"""The spam analysis page: the networks, user agents and hours with the most posts."""
 
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
@@ -8,7 +8,7 @@ from postfach.runtime.web import Response
 
 routes = Routes()
 
-# As many as can be read well within the gateway's time limit. The command line has none.
+# The most posts to analyse, well within the gateway's time limit. The command line has no limit.
 _MAX_POSTS = 5000
 
 

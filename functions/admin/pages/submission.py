@@ -53,7 +53,10 @@ def reply(request: AdminRequest, identifier: str) -> Response:
 
 @routes.post("/inbox/<identifier>/block")
 def block(request: AdminRequest, identifier: str) -> Response:
-    """The block holds where the person is looking, and never for another tenant."""
+    """Blocks a submission's sender, domain or network, and marks the submission as spam.
+
+    The block applies to the scope that the person is looking at, and never to another tenant.
+    """
     event, posted = submissions.get(request.actor, identifier)
     email = posted.email
     known = {BlockKind.SENDER: email, BlockKind.DOMAIN: email and email.domain, BlockKind.NETWORK: posted.ip_hash}

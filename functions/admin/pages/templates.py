@@ -70,7 +70,7 @@ def diff(old: Template, new: Template) -> dict[str, list[str]]:
 
 
 def notices(request: AdminRequest, name: str) -> dict[str, Any]:
-    """What both of an editor's tabs say about the template."""
+    """What the text editor and the HTML editor both show about a template: its version, fallback and overrides."""
     actor, scope = request.actor, request.scope
     return {
         "current": templates.current(actor, scope, name),

@@ -1,4 +1,4 @@
-"""All texts of a language."""
+"""The page that lists and edits all translations of one language."""
 
 from functions.admin import translation_form
 from functions.admin.admin_request import AdminRequest

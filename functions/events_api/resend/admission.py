@@ -28,7 +28,7 @@ from postfach.transport.secrets import Secrets
 
 _UPLOADING = timedelta(minutes=10)
 
-# Given the time of the first request, it gives the valid mails by their place in the request.
+# A function that takes the time of the first request, and gives the valid mails by their index in the request.
 ReadDrafts = Callable[[datetime], dict[int, Draft]]
 
 
@@ -38,7 +38,7 @@ class Admission:
         self._secrets, self._bucket, self._allowance = secrets, bucket, allowance
 
     def admit(self, read: ReadDrafts, key: str | None, canonical: Callable[[], bytes]) -> list[str]:
-        """Gives the mails' ids."""
+        """Stores the request's mails, once for each idempotency key, and returns their ids."""
         new = idempotency_key.record(self._secrets, f"emails {self._config.scope}", key, "emails", canonical)
         record = once(new, lambda own: self._store(own, read(ids.time_of(own.event))), partial(self._resume, read))
         return [_mail_id(record.event, place) for place in sorted(record.stored)]
@@ -48,7 +48,7 @@ class Admission:
             return first
         drafts = read(ids.time_of(first.event))
         places = {_mail_id(first.event, place): place for place in drafts}
-        # 0.2.0 did not note which mails it had stored.
+        # The table is asked too, as a record written by release 0.2.0 does not list its stored mails.
         stored = {*first.stored, *(places[event.id] for event in events.get_many(places))}
         missing = {place: draft for place, draft in drafts.items() if place not in stored}
         return self._store(replace(first, stored=tuple(stored)), missing)
@@ -68,7 +68,10 @@ class Admission:
 
     @contextlib.contextmanager
     def _charges(self, drafts: Iterable[Draft]) -> Iterator[contextlib.ExitStack]:
-        """An error gives them back until they are closed, which must happen once any of the mails is stored."""
+        """Charges the mails to the allowance, and gives the charges back on an error.
+
+        Closing the yielded stack makes the charges final. The caller must do so once any of the mails is stored.
+        """
         now, by_day = clock.now(), Counter[datetime]()
         for composed in (draft.composition for draft in drafts):
             by_day[start_of_day(max(now, composed.scheduled_at or now))] += len(composed.recipients)
@@ -78,7 +81,7 @@ class Admission:
             yield charges
 
     def _writes(self, mail_id: str, draft: Draft) -> Iterator[Write]:
-        """It stores the files first."""
+        """Puts a mail's files into the bucket, and then yields the table writes that store the mail."""
         event = self._event(mail_id, draft)
         if draft.files:
             events.expect_uploads(event.id, clock.now() + _UPLOADING)
@@ -103,5 +106,5 @@ class Admission:
 
 
 def _mail_id(request_id: str, place: int) -> str:
-    """The first mail has the request's own id, so that the idempotency record names an event."""
+    """A mail's id, derived from the request's. The first mail has the request's own, so the record names an event."""
     return ids.derived(ids.time_of(request_id), request_id, str(place)) if place else request_id

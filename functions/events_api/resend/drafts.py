@@ -26,12 +26,12 @@ from postfach.rendering.problems import TemplateProblem
 from postfach.runtime import web
 from postfach.store.tenancy import render_contexts
 
-# Above this, the texts go to the bucket.
+# Texts larger than this are stored in the bucket, not in the table.
 _MAX_TEXT_BYTES = 300_000
-# The texts and files of one mail. The SDK holds several copies of a message, so more would crowd the dispatcher's
-# memory. No request is this large, but a template or a derived text adds to it.
+# The limit on one mail's texts and files. The SDK holds several copies of a message, so more would crowd the
+# dispatcher's memory. No request is this large, but a template or a derived text adds to it.
 MAX_CONTENT_BYTES = 8_000_000
-# Each address is one write of the mail's transaction, which takes 100.
+# Each address costs one write in the mail's transaction, and a transaction takes at most 100.
 _MAX_REPLY_TO = 40
 
 
@@ -42,7 +42,7 @@ class Draft(NamedTuple):
 
 
 class Drafts:
-    """Serves one request."""
+    """Reads the mails of one request. It caches their templates, so it must not outlive the request."""
 
     def __init__(self, config: ScopeConfig, shared_sender: Address, now: datetime) -> None:
         self._config, self._shared_sender, self._now = config, shared_sender, now
@@ -131,7 +131,7 @@ def _as_given(sent: NewEmail, max_bytes: int) -> tuple[str, Texts]:
 
 
 def _with_derived_text(html: str, max_bytes: int) -> Texts:
-    """The HTML is enough for a mail, so a text that cannot be derived, or does not fit, is left out."""
+    """The HTML with a text part derived from it. HTML is enough, so a text that fails or does not fit is left out."""
     with contextlib.suppress(TemplateProblem):
         both = Texts(html, plain_text.from_html(without_nul(html)))
         if len(msgspec.json.encode(both)) <= max_bytes:
@@ -160,7 +160,10 @@ def _typed(document: object) -> NewEmail:
 
 
 def _filled(table: dict[str, Any]) -> dict[str, Any]:
-    """Clients send what they have no value for as null, or as an empty list or text."""
+    """Drops the fields that are null or empty, which is how clients send "no value".
+
+    An empty `subject`, `text` or `content` is kept.
+    """
     return {
         name: value
         for name, value in table.items()

@@ -4,7 +4,7 @@ from functions.events_api.resend.schema import ResendError
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Request, Response
 
-# For the errors that are shared with `/v1`.
+# Resend's names for the errors that are shared with `/v1`.
 _NAMES = {
     "NOT_FOUND": "not_found",
     "RATE_LIMITED": "daily_quota_exceeded",

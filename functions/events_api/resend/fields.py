@@ -71,7 +71,7 @@ def _bytes(name: str, content: str | list[int] | Buffer) -> bytes:
     try:
         if not isinstance(content, str):
             return bytes(content.data if isinstance(content, Buffer) else content)
-        # Laravel sends an invitation as it is.
+        # Laravel sends a calendar invitation as plain text, not as base64.
         if content.lstrip().startswith("BEGIN:VCALENDAR"):
             return content.encode()
         return base64.b64decode("".join(content.split()), validate=True)
@@ -80,7 +80,7 @@ def _bytes(name: str, content: str | list[int] | Buffer) -> bytes:
 
 
 def sending_time(typed: str, now: datetime) -> datetime:
-    """A time that has passed means now."""
+    """Parses `scheduled_at`, an ISO time or a phrase such as "in 5 minutes". A time that has passed means now."""
     try:
         if relative := _RELATIVE.fullmatch(typed.strip()):
             moment = now + timedelta(

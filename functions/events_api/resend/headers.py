@@ -12,7 +12,7 @@ from postfach.mime.fields import MAX_LINE_LENGTH, header_lines
 # header. sendmail takes 32 KB in all, of which half is left for what is added on the way, such as signatures.
 _MAX_HEADER_BYTES = 8_000
 _MAX_SECTION_BYTES = 16_000
-# Rails forwards those of the message that it has built itself.
+# These headers are ignored. Rails forwards them from the MIME message that it has built itself.
 _PASSED_OVER = ("content-transfer-encoding", "mime-version")
 _OWNED = re.compile(
     "from|to|cc|bcc|subject|reply-to|sender|return-path|received|dkim-signature|x-original-to"
@@ -34,13 +34,13 @@ def read(given: Mapping[str, str | int]) -> dict[str, str]:
         # SES refuses a second `References`, `List-Unsubscribe` and many others.
         if names.count(name.lower()) > 1:
             raise invalid(f"The header {name} is given twice.")
-        # Encoding is slow, and makes nothing shorter.
+        # The raw size is checked first, as encoding is slow and makes nothing shorter.
         _check_size(name, len(value.encode()))
     return unfolded
 
 
 def check_sizes(composed: Composition, subject: str, own: Mapping[str, str]) -> None:
-    """Counts each header that the request decides as it will go out: with its name, encoded and folded."""
+    """Refuses headers that are too large. Each is measured as it will go out: with its name, encoded and folded."""
     total = 0
     for name, value in builder.requested_headers(composed, composed.sender, subject, own):
         lines = header_lines({name: value})

@@ -22,19 +22,19 @@ from postfach.runtime.web import HttpError, Request, Response
 from postfach.transport.bucket import Bucket
 from postfach.transport.secrets import Secrets
 
-# Lambda takes 6 MB, with the headers and with a backslash before each quote.
+# The largest request body. Lambda's 6 MB also cover the headers and a backslash before each quote.
 MAX_BYTES = 5_900_000
 _MAX_BATCH = 100
 
 
 class Routes:
-    """Serves one request."""
+    """Routes and answers one request to `/emails`."""
 
     def __init__(
         self, shared_sender: Address, secrets: Secrets, bucket: Bucket, allowances: Mapping[Scope, Allowance]
     ) -> None:
         self._shared_sender, self._secrets, self._bucket, self._allowances = shared_sender, secrets, bucket, allowances
-        # The errors of the mails that a permissive batch went on without.
+        # The errors of the mails that a permissive batch has skipped.
         self.passed_over: list[HttpError] = []
 
     def answer(self, http: Request, credentials: Credentials) -> Response:
@@ -88,7 +88,7 @@ class Routes:
             return valid
 
         mail_ids = self._admit(caller, http, [permissive, documents], read)
-        # A repetition is answered without reading its mails.
+        # A repeated request was answered without reading its mails, so they are read now to report their errors.
         if len(mail_ids) + len(refused) < len(documents):
             read(clock.now())
         self.passed_over = list(refused.values())

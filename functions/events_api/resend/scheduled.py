@@ -1,4 +1,4 @@
-"""Moving or canceling a mail whose time is still to come. Its charge on the allowance goes with it."""
+"""Reschedules or cancels a scheduled mail, and moves or refunds its charge on the site's allowance."""
 
 import contextlib
 from datetime import datetime
@@ -32,7 +32,7 @@ def move(config: ScopeConfig, mail_id: str, at: datetime, allowance: Allowance) 
     jobs = [lifecycle.schedule(job, at, now) if job.is_scheduled else job for job in jobs]
     is_same_day = end_of_day(at) == end_of_day(event.starts_at)
     with contextlib.nullcontext() if is_same_day else allowance.spending(config, Kind.MAILS, waiting, at):
-        # The relations expire with the mail too, and do not fit into one transaction with its jobs.
+        # The address relations need the new expiry too. They do not fit into the jobs' transaction, so they go first.
         related = events.save(
             event, *(addresses.relate_event(moved, address_hash) for address_hash in moved.address_hashes)
         )

@@ -1,4 +1,4 @@
-"""Looking at a stored mail."""
+"""Finds a stored composed mail, and shows it in Resend's shape."""
 
 from typing import get_args
 
@@ -58,10 +58,10 @@ def find(site: Scope, mail_id: str) -> tuple[Event, Composition]:
 
 
 def _last_event(event: Event) -> LastEvent:
-    """Of several recipients, it is the worst of their outcomes."""
+    """The mail's status as Resend's `last_event`. With several recipients, it is the worst of their outcomes."""
     if event.state is EventState.FAILED:
         return "failed"
-    # A mail that 0.2.0 canceled has no jobs.
+    # The default is for a mail that release 0.2.0 canceled, which has no jobs.
     return min(map(_of_job, application_jobs.load(event)[1]), key=get_args(LastEvent).index, default="canceled")
 
 
