@@ -1,4 +1,4 @@
-"""What our own code cannot report. There are ten, as many as CloudWatch gives for free."""
+"""CloudWatch alarms for what our own code cannot report. There are ten, as many as CloudWatch gives for free."""
 
 from aws_cdk import Duration, Stack
 from aws_cdk import aws_cloudwatch as cloudwatch
@@ -28,7 +28,7 @@ class Alarms(Construct):
         self._action, self._stack = SnsAction(messaging.alerts), Stack.of(self).stack_name
         self._doctor = environment.command("doctor")
 
-        # One failure on a quiet day is no rate, and has its own alert.
+        # The rate must be high in two periods of four. A single failure on a quiet day has its own alert.
         failing = self._own(Metric.MAILS_FAILED, Duration.minutes(15), "Average")
         self._alarm("failure-rate", failing, 0.1, "More than a tenth of the mails keep failing.", (2, 4))
 
@@ -49,7 +49,7 @@ class Alarms(Construct):
         for kind, limit in (("Bounce", 0.04), ("Complaint", 0.0008)) if environment.uses_ses else ():
             rate = cloudwatch.Metric(namespace="AWS/SES", metric_name=f"Reputation.{kind}Rate", period=_HOUR)
             meaning = f"The {kind.lower()} rate is near the one at which AWS steps in."
-            # An hour without a figure does not lower the rate. Counted as good, each gap would ring the alarm anew.
+            # Hours without a figure are ignored. If they counted as good, the alarm would ring anew after each gap.
             self._alarm(f"{kind.lower()}-rate", rate, limit, meaning, missing=_Missing.IGNORE)
 
     def _own(self, metric: Metric, period: Duration = _FIVE_MINUTES, statistic: str = "Sum") -> cloudwatch.Metric:

@@ -17,7 +17,7 @@ from infra.nag_suppressions import accept
 from postfach import topology
 from postfach.domain.tenancy.config import Stage
 
-# AWS's own formats hold the visitor's IP address.
+# The access log's fields. AWS's own formats are not used, as they hold the visitor's IP address.
 _LOGGED = ("requestId", "routeKey", "status", "responseLatency", "integrationErrorMessage")
 
 
@@ -36,7 +36,7 @@ class Api(Construct):
             "Stage",
             http_api=self.http,
             auto_deploy=True,
-            # Each route has this allowance to itself, so a flood of posts keeps no login code out.
+            # Each route has this rate limit to itself, so a flood of posts keeps no login code out.
             throttle=gateway.ThrottleSettings(
                 rate_limit=stage.requests_per_second, burst_limit=2 * stage.requests_per_second
             ),
@@ -65,7 +65,7 @@ class Api(Construct):
 
 
 def _permit_first(routes: list[gateway.HttpRoute]) -> None:
-    """An integration that moves to another target before it may call it answers 500 meanwhile."""
+    """Deploys the invoke permissions before the integration, which answers 500 while it may not call its target."""
     parts = [part for route in routes for part in route.node.find_all()]
     (integration,) = (part for part in parts if isinstance(part, gateway.CfnIntegration))
     integration.node.add_dependency(*(part for part in parts if isinstance(part, lambda_.CfnPermission)))

@@ -15,7 +15,7 @@ from postfach.domain.values import Value
 PYTHON = "3.13"
 _ROOT = Path(__file__).parents[1]
 _REQUIREMENTS = _ROOT / "requirements" / "layer.txt"
-# Not manylinux2014, which silently picks old releases.
+# The platform is not manylinux2014, for which old releases would silently be picked.
 _LAMBDA = ("--python-version", PYTHON, "--python-platform", "aarch64-manylinux_2_28")
 _NOT_DEPLOYED = shutil.ignore_patterns("__pycache__", "cli", "local", "config_file.py", "example.toml")
 
@@ -27,7 +27,7 @@ class Bundles(Value):
 
 
 def build(for_this_machine: bool = False, folder: Path = _ROOT / ".build") -> Bundles:
-    """An emulator runs the functions on this machine's interpreter, so it needs them built for that."""
+    """Builds the bundles for Lambda, or with `for_this_machine` for an emulator, which uses this interpreter."""
     folder = folder / ("host" if for_this_machine else "lambda")
     python = sys.executable if for_this_machine else _runtime_python()
     bundles = Bundles(folder / "layer", folder / "functions")
@@ -43,7 +43,7 @@ def build(for_this_machine: bool = False, folder: Path = _ROOT / ".build") -> Bu
 
 
 def _libraries(target: Path, platform: tuple[str, ...], python: str) -> None:
-    """Kept until the pinned versions or this recipe change."""
+    """Installs the layer's libraries. An earlier install is kept until the pinned versions or the build code change."""
     ingredients = [Path(file).read_bytes() for file in (str(_REQUIREMENTS), __file__, slim_botocore.__file__)]
     recipe = hashlib.sha256(b"".join([*ingredients, python.encode()])).hexdigest()
     stamp = target.parents[1] / "recipe"
@@ -82,7 +82,10 @@ def _compile(folder: Path, python: str, deployed_at: str) -> None:
 
 
 def _runtime_python() -> str:
-    """Bytecode is valid only for the minor version that wrote it. uv fetches that one if the machine has none."""
+    """The path of a Python of Lambda's minor version, which uv fetches if the machine has none.
+
+    Bytecode is valid only for the minor version that wrote it.
+    """
     asked = ("run", "--quiet", "--no-project", "--python", PYTHON, "python", "-c", "import sys; print(sys.executable)")
     return _uv(*asked)
 

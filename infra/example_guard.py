@@ -1,4 +1,4 @@
-"""The example synthesises, so that a fresh clone can be checked, but it does not deploy."""
+"""Lets the example configuration synthesise, so that a fresh clone can be checked, but keeps it from deploying."""
 
 import aws_cdk as cdk
 

@@ -1,4 +1,4 @@
-"""The functions, each with its own role and log group. None reserves concurrency, which a new account has not got."""
+"""The functions, each with its own role and log group. None reserves concurrency: a new account has none to spare."""
 
 from collections.abc import Mapping
 
@@ -40,7 +40,7 @@ class Functions(Construct):
         return self._all[function]
 
     def alias(self, function: Function) -> lambda_.Alias:
-        """What every trigger must call."""
+        """The function's alias, which every trigger must call, as it switches code and layer together."""
         return self._aliases[function]
 
     def _function(self, function: Function, environment: Environment) -> lambda_.Function:

@@ -1,4 +1,4 @@
-"""What each function may do, beside logging and reading its trigger. The tests hold every call against this."""
+"""Each function's IAM permissions, beside logging and reading its trigger. Tests check every AWS call against them."""
 
 from typing import Any
 
@@ -65,7 +65,7 @@ def give(functions: Functions, storage: Storage, messaging: Messaging, stage_nam
     # Whichever function sees a composed mail's last job finish wipes its files.
     erasing = [ADMIN, PREPARER, DISPATCHER, FEEDBACK, CLEANUP]
     allow(erasing, "s3:DeleteObject", files, wildcard=any_file)
-    # Without it, S3 also answers a missing file with 403.
+    # Without ListBucket, S3 answers a request for a missing file with 403 and not 404.
     allow([CONTACT_API, EVENTS_API, *erasing], "s3:ListBucket", storage.bucket.bucket_arn)
 
     allow([CONTACT_API, EVENTS_API, PREPARER, WEBHOOK], "secretsmanager:GetSecretValue", storage.secret.secret_arn)

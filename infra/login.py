@@ -52,7 +52,7 @@ class Login(Construct):
         resource.issuer_configuration = cognito.CfnUserPool.IssuerConfigurationProperty(type="ORIGINAL")
         accept(pool, "COG8", "The Plus plan is billed for every user, and each of them has a second factor already.")
 
-        # The prefix is unique across all accounts, as the end of a stack's id is.
+        # A domain prefix must be unique across all accounts, so it takes the end of the stack's id.
         unique = Fn.select(4, Fn.split("-", Fn.select(2, Fn.split("/", Aws.STACK_ID))))
         domain = pool.add_domain(
             "Domain",

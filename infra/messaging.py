@@ -1,4 +1,4 @@
-"""The queues, the alert topic, and the way back from SES."""
+"""The queues, the alert topic, and the topic and configuration set through which SES reports on mail."""
 
 from aws_cdk import Duration, Stack
 from aws_cdk import aws_iam as iam
@@ -19,7 +19,7 @@ _EVENTS = ("SEND", "DELIVERY", "DELIVERY_DELAY", "BOUNCE", "COMPLAINT", "REJECT"
 class Messaging(Construct):
     def __init__(self, scope: Construct, name: str, stage: Stage) -> None:
         super().__init__(scope, name)
-        # Its retention counts from a message's first enqueue, so it is longer than the other queues'.
+        # Dead letters are kept longer than other messages, as retention counts from a message's first enqueue.
         self.dead_letters = sqs.Queue(self, "DeadLetters", retention_period=Duration.days(14), enforce_ssl=True)
         self.queue, self.express_queue = self._queue("Ordinary"), self._queue("Express")
 
@@ -39,7 +39,7 @@ class Messaging(Construct):
         # Neither topic is encrypted: CloudWatch and SES cannot publish under the key that AWS manages for SNS.
         self.alerts = sns.Topic(self, "Alerts", enforce_ssl=True)
         self.alerts.add_subscription(subscriptions.EmailSubscription(stage.alert_email))
-        # `enforce_ssl` replaces the default policy with a single Deny.
+        # `enforce_ssl` replaces the default policy with a single Deny, so CloudWatch must be allowed explicitly.
         self.alerts.add_to_resource_policy(
             iam.PolicyStatement(
                 principals=[iam.ServicePrincipal("cloudwatch.amazonaws.com")],
@@ -50,12 +50,12 @@ class Messaging(Construct):
         )
 
         self.ses_events = sns.Topic(self, "SesEvents", enforce_ssl=True)
-        # SES's list holds for every tenant. A dead mailbox is dead for all of them, but a complaint is about one.
+        # SES's suppression list applies to all tenants, so it takes only bounces. A complaint is about one tenant.
         self.configuration_set = ses.ConfigurationSet(
             self,
             "Sending",
             suppression_reasons=ses.SuppressionReasons.BOUNCES_ONLY,
-            # Left unset, it follows the account, whose deliverability manager adds a pixel and rewrites links.
+            # Left unset, this follows the account, whose deliverability manager adds a pixel and rewrites links.
             vdm_options=ses.VdmOptions(engagement_metrics=False),
         )
         self.configuration_set.add_event_destination(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 _SERVICES = {"dynamodb", "lambda", "s3", "secretsmanager", "sesv2", "sns", "sqs"}
-# What the list of endpoints calls them.
+# The services' names in endpoints.json, where SES is called "email".
 _ENDPOINTS = _SERVICES | {"email"}
 
 
@@ -24,5 +24,5 @@ def slim(data: Path) -> None:
 
 
 def _without_prose(node: dict[str, Any]) -> dict[str, Any]:
-    # Emptied and not removed, as botocore insists on some of them.
+    # The documentation is emptied and not removed, as botocore requires the key in some places.
     return node | {"documentation": ""} if isinstance(node.get("documentation"), str) else node

@@ -1,4 +1,4 @@
-"""The wiring diagram."""
+"""The stack, which creates the constructs and connects them."""
 
 import aws_cdk as cdk
 from constructs import Construct

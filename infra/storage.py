@@ -40,16 +40,16 @@ class Storage(Construct):
                 non_key_attributes=list(index.projected) or None,
             )
 
-        # Not versioned: an erased file must be gone.
+        # The bucket is not versioned, as an erased file must be gone.
         self.bucket = s3.Bucket(
             self,
             "Uploads",
             block_public_access=s3.BlockPublicAccess.BLOCK_ALL,
             encryption=s3.BucketEncryption.S3_MANAGED,
             enforce_ssl=True,
-            # The grant decides who may upload. This only lets the page read the answer.
+            # The upload grant decides who may upload. CORS only lets the page read S3's answer.
             cors=[s3.CorsRule(allowed_methods=[s3.HttpMethods.POST], allowed_origins=["*"], max_age=7200)],
-            # The backstop for the cleanup.
+            # Removes unclaimed uploads that the cleanup has missed.
             lifecycle_rules=[s3.LifecycleRule(prefix=topology.UNCLAIMED_PREFIX, expiration=Duration.days(1))],
             removal_policy=RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE,
         )

@@ -43,7 +43,8 @@ def connect(functions: Functions, storage: Storage, messaging: Messaging, stage_
 
 
 def _schedule(function: lambda_.Function, alias: lambda_.Alias, expression: str, name: str) -> None:
-    # Under another parent the rule would be a new resource, and its name would be taken in a deployed stack.
+    # The rule's parent must stay the function. Under another parent it would be a new resource, and its name would be
+    # taken already in a deployed stack.
     rule = events.Rule(function, "Schedule", rule_name=name, schedule=events.Schedule.expression(expression))
     rule.add_target(targets.LambdaFunction(alias))
     if expression == topology.EACH_MINUTE:
@@ -59,7 +60,7 @@ def _stream(alias: lambda_.Alias, storage: Storage, prefixes: tuple[str, ...]) -
             starting_position=lambda_.StartingPosition.TRIM_HORIZON,
             batch_size=topology.STREAM_BATCH,
             filters=[lambda_.FilterCriteria.filter(inserts)],
-            # By default a bad record blocks its shard for a day. Here it is left to the schedule.
+            # By default a bad record blocks its shard for a day. Here it is skipped, and the schedule does its work.
             retry_attempts=0,
             max_record_age=_STALE,
         )
