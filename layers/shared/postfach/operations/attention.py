@@ -1,4 +1,4 @@
-"""What someone should look into."""
+"""Finds what needs a person's attention: mails in trouble, staff who cannot be reached, and symptoms."""
 
 from datetime import datetime, timedelta
 from itertools import islice
@@ -19,7 +19,7 @@ from postfach.store.forms import symptoms as symptom_store
 from postfach.store.mail import suppressions
 from postfach.store.tenancy import scope_configs
 
-# Of each status. It takes three round trips.
+# The most mails that are read for each status. Reading this many takes three round trips.
 _MAX_READ = 160
 _RECENT = timedelta(days=7)
 
@@ -54,21 +54,25 @@ def unreachable_staff(actor: Actor, scope: Scope) -> dict[Address, list[str]]:
 
 
 def symptoms(actor: Actor, scope: Scope) -> list[tuple[Scope, Symptom]]:
-    """Newest first."""
+    """The current symptoms within a scope, newest first."""
     scopes.enter(actor, Role.INBOX, scope)
     found = current(symptom_store.within(scope), scope_configs.within(scope), clock.now())
     return sorted(found, key=lambda pair: pair[1].last_at, reverse=True)
 
 
 def _matters(job: MailJob, listed_as: MailFilter, now: datetime) -> bool:
-    """An owner who was not told matters until they are. Anyone can mistype their own address."""
+    """Whether a listed mail needs attention.
+
+    A missed mail to staff needs it until they get the mail, and other missed mail for a week. A failure that its mail
+    type keeps quiet needs none, as anyone can mistype their own address.
+    """
     if listed_as is MailFilter.PENDING:
         return job.held
     quiet = job.payload.type.quiet_failures
     if listed_as is MailFilter.DEFERRED:
-        # A later report may never come.
+        # A delayed mail counts only for a while, as a later report may never come.
         return not quiet and now < (job.sent_at or now) + _RECENT
-    # A bounce is a refusal that came late.
+    # A bounce is judged like a refusal, as it is one that came late.
     if (FailureReason.REFUSED if job.payload.undelivered else job.reason) in quiet:
         return False
     return job.payload.type.for_staff or now < (job.missed_at or job.sent_at or now) + _RECENT

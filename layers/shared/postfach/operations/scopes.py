@@ -22,17 +22,17 @@ def enter(actor: Actor, role: Role, scope: Scope) -> ScopeConfig:
 
 
 def is_confidential(event: Event) -> bool:
-    """By the site's present setting, so that content that is already stored is hidden too."""
+    """Whether an event is confidential by its site's present setting, which thus hides stored messages too."""
     return event.is_confidential((scope_configs.get(event.scope) or SYSTEM_CONFIG).settings)
 
 
 def tenants(scope: Scope) -> list[Scope]:
-    """Those whose addresses and suppressions concern this scope."""
+    """The tenants whose addresses and suppressions concern this scope."""
     return list(dict.fromkeys(owner.tenant for owner in scope_configs.owners(scope)))
 
 
 def whole_context(actor: Actor, scope: Scope) -> RenderContext:
-    """With every template that is overridden."""
+    """The scope's render context, loaded with every template that it or a scope above it overrides."""
     context = render_context(actor, scope)
     return render_contexts.with_templates(
         context, *sorted({name for level in context.levels for name in level.templates})

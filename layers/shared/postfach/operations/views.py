@@ -52,7 +52,7 @@ def mail(job: MailJob) -> View:
     answer = job.detail or "".join(attempt.answer for attempt in recipients.attempts_to(job, job.payload.to)[-1:])
     return {
         **_picked(job, "id", "event", "scope"),
-        # A job's own time is its event's, and a reply is written later.
+        # A job's `created_at` is its event's, so a reply shows the later time at which it was written.
         "created_at": replies.written_at(job) if job.payload.type.answers_submission else job.created_at,
         **_picked(job.payload, "template", "to"),
         "status": job.shown_status,
@@ -71,7 +71,7 @@ def mail_in_full(job: MailJob) -> View:
 
 
 def mail_for(person: Address, job: MailJob) -> View:
-    """Only this person's share of it. The provider's answers quote the address that they are about."""
+    """The parts of a mail that concern this person. Attempts to others are left out, as answers quote the address."""
     own = {"to": person, "attempts": _attempts(job, recipients.attempts_to(job, person))}
     if job.payload.to.hash != person.hash:
         return {"id": job.id, "scope": job.scope, "template": job.payload.template} | own

@@ -58,7 +58,7 @@ def within(actor: Actor, scope: Scope) -> list[Webhook]:
 
 
 def touching(actor: Actor, scope: Scope) -> list[Webhook]:
-    """Those within it, and those of its site and tenant, which hear of it too."""
+    """The webhooks within a scope, and those of its site and tenant, which are called for its events too."""
     scopes.enter(actor, Role.INBOX, scope)
     return [one for one in webhooks.within(scope.tenant) if scope.overlaps(one.scope)]
 
@@ -68,7 +68,7 @@ def remove(actor: Actor, identifier: str) -> None:
 
 
 def test(actor: Actor, identifier: str) -> CallJob:
-    """It takes the same way as any call. Waits for the answer, but not for long."""
+    """Makes a test call through the same pipeline as any other, and waits a short while for the answer."""
     webhook, now = _get(actor, identifier), clock.now()
     received = event_lifecycle.receive(scope_configs.get(webhook.scope) or SYSTEM_CONFIG, TrialCall(), now)
     job = call.about_event(received, webhook, None, now)
@@ -85,7 +85,7 @@ def log(actor: Actor, identifier: str) -> Iterator[CallJob]:
 
 
 def calls_of(actor: Actor, event: Event) -> list[CallJob]:
-    """For someone who may see the event. The system's webhooks are no tenant's business."""
+    """An event's calls, for an actor who may see the event. A tenant does not see calls to the system's webhooks."""
     return [job for job in calls.of_event(event.id) if actor.scope.tenant in (SYSTEM, job.payload.tenant)]
 
 
@@ -104,12 +104,12 @@ def _get(actor: Actor, identifier: str) -> Webhook:
     for webhook in webhooks.within(actor.scope):
         if webhook.id == identifier:
             return webhook
-    # It may be a URL that was given by mistake.
+    # The error does not quote the id, as it may be a secret URL that was given by mistake.
     raise NotFound("There is no webhook with this id.")
 
 
 def _check(url: str, allow_loopback: bool) -> None:
-    """Catches typing mistakes. What a name resolves to is checked at each attempt."""
+    """Refuses a URL that is malformed, not HTTPS or not public. What a name resolves to is checked at each attempt."""
     try:
         parts = urlsplit(url)
         host, _ = parts.hostname or "", parts.port

@@ -1,4 +1,4 @@
-"""Writes a backup: gzipped JSON lines, encrypted with age. The first line names the format, and the last one counts."""
+"""Writes a backup: gzipped JSON lines, encrypted with age. The first names the format, and the last has the counts."""
 
 import base64
 import gzip
@@ -30,7 +30,7 @@ class Written(Value):
 
 
 def new_key() -> tuple[str, str]:
-    """An identity, to be kept secret, and the recipient that encrypts for it."""
+    """A new age key pair: the identity, to be kept secret, and the recipient that encrypts for it."""
     identity = pyrage.x25519.Identity.generate()
     return str(identity), str(identity.to_public())
 
@@ -53,7 +53,7 @@ def write(
 
 def _lines(bucket: Bucket, counts: dict[str, int], advance: Callable[[], None]) -> Iterator[Line]:
     yield {"postfach_backup": FORMAT, "id": ids.new(clock.now())}
-    # A composed mail's files are part of its content, and are as secret.
+    # A composed mail's files are as secret as its message, so they are backed up only if the message is.
     composed, with_content = set[str | None](), set[str | None]()
     for row in backup_rows.rows():
         if isinstance(row.record, Message):
@@ -72,11 +72,11 @@ def _lines(bucket: Bucket, counts: dict[str, int], advance: Callable[[], None]) 
 
 
 class _Gzipped(io.RawIOBase):
-    """Lines as a file that is made while it is read, so that no plain copy ever lies on disk."""
+    """A readable file that gzips the lines as it is read, so that no unencrypted copy ever lies on disk."""
 
     def __init__(self, lines: Iterator[Line]) -> None:
         self._lines, self._ready = lines, io.BytesIO()
-        # age's library would turn it into one of its own.
+        # An error during reading is kept here, as age's library would turn it into one of its own.
         self.error: BaseException | None = None
 
     def readable(self) -> bool:

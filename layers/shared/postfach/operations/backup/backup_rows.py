@@ -15,7 +15,10 @@ from postfach.store.table_scan import Place, Row
 
 
 def rows() -> Iterator[Row]:
-    """A scan may pass an item's place just before the item is written, so what a record needs is fetched afterwards."""
+    """Yields the items to back up.
+
+    A scan can miss an item that is written while it runs, so the items that a record needs are fetched afterwards.
+    """
     seen: set[Place] = set()
     needed: set[Place] = set()
 
@@ -26,13 +29,13 @@ def rows() -> Iterator[Row]:
                 needed.update(table_scan.needed_by(row.record))
             yield row
 
-    # Only its mail knows whether a message may be kept.
+    # The scan skips messages. They are fetched afterwards, as only a message's mail says if it may be kept.
     yield from take(row for row in _scan() if not isinstance(row.record, Message))
     yield from take(table_scan.get(needed - seen))
 
 
 def _scan() -> Iterator[Row]:
-    """An event that is yet to be handled is read again together with its mails, so that the two agree."""
+    """Scans the table. An unhandled event is read again at the end with its mails, so that they agree."""
     unhandled = set()
     for row in table_scan.scan():
         if isinstance(row.record, Event) and row.record.state is EventState.RECEIVED:
@@ -48,12 +51,15 @@ def _is_body_secret(job: MailJob) -> bool:
 
 
 def _at_rest(row: Row) -> Row:
-    """What was under way is stopped, as it may have gone out by the time of a restore. No code gets into a backup."""
+    """An item as it is backed up: unfinished work is stopped, and codes and other secrets are wiped.
+
+    A mail that was under way may have gone out by the time of a restore.
+    """
     match row.record:
         case Job() as job if job.due_at:
             stopped = lifecycle.stop(job, clock.now())
             return table_scan.holding(mail_jobs.wipe(stopped) if _is_body_secret(stopped) else stopped)
-        # It has yet to tell the owner of posts that are in this backup.
+        # A digest or an alert stays due, as it has yet to tell the owner of posts that are in this backup.
         case Event(payload=Digest() | FormAlert()):
             return row
         case Event() as event if event.due_at and event.state is not EventState.ERASING:

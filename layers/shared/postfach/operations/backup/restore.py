@@ -90,12 +90,15 @@ def restore(
     wants_keys: Callable[[list[ApiKey | Webhook]], bool],
     advance: Callable[[], None] = lambda: None,
 ) -> Restored:
-    """`wants_keys` is asked about the backup's working keys and its webhooks. One may have been revoked since."""
+    """Restores a backup. `wants_keys` decides whether its unrevoked API keys and its webhooks come back.
+
+    It is asked because one of them may have been revoked since the backup.
+    """
     actor.require(Role.ADMIN, SYSTEM)
     with tempfile.TemporaryFile() as plain:
         _decrypt(source, identity, plain)
         contents = _survey(plain)
-        # The first lets a run that was cut off be repeated. The second lets a later run add the keys, and nothing else.
+        # `begun` lets a run that was cut off be repeated. `done` lets a later run add the keys, and nothing else.
         begun, done = (_marker(f"{name}#{contents.id}", contents.id) for name in ("restore", "restored"))
         if not (begun.revision or done.revision) and table_scan.holds_people():
             raise Invalid("This stack holds events or accounts. A backup is restored only into an empty one.")

@@ -15,7 +15,7 @@ from postfach.store.webhooks import webhooks
 
 
 def missing_configs(backed_up: list[ScopeConfig]) -> list[ScopeConfig]:
-    """Those that the stack lacks. They inherit from the stack's own tenants and sites, where it has them."""
+    """The backup's scopes that the stack lacks. They inherit from the stack's own tenants and sites, if any."""
     present = scope_configs.within()
     taken = {config.scope.form or config.scope for config in present}
     missing = {one.scope: one.declared for one in backed_up if (one.scope.form or one.scope) not in taken}
@@ -29,7 +29,7 @@ def missing_configs(backed_up: list[ScopeConfig]) -> list[ScopeConfig]:
 
 def may_be_copied(record: Record | None) -> bool:
     match record:
-        # A session may have been ended since.
+        # A session is never restored, as it may have been ended since. The others are merged separately.
         case ScopeConfig() | ApiKey() | Session() | Rules():
             return False
         case User():
@@ -48,7 +48,7 @@ def merge_blocks(backed_up: Rules) -> None:
 
 
 def missing_webhooks(backed_up: list[Rules]) -> list[Webhook]:
-    """One that was set up again meanwhile would be called twice."""
+    """The backup's webhooks that the stack lacks. One that was set up again meanwhile would be called twice."""
     present = {(one.scope, one.url) for one in webhooks.within(SYSTEM)}
     return [one for kept in backed_up for one in kept.webhooks if (one.scope, one.url) not in present]
 

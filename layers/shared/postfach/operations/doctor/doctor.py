@@ -29,7 +29,7 @@ _PATIENCE_SECONDS = 90
 
 
 class Doctor:
-    """It looks at every part of the deployment, so it gets the whole wiring."""
+    """Runs the checks. It gets the whole wiring, as it looks at every part of the deployment."""
 
     def __init__(self, actor: Actor, wiring: Wiring) -> None:
         actor.require(Role.ADMIN, SYSTEM)
@@ -76,7 +76,7 @@ class Doctor:
         yield finding("mail path", sent.status is Status.SENT, f"The test mail is {sent.status}.{answer}", fix)
 
     def clear_dead_letters(self) -> None:
-        """No mail is lost by this: the table holds it, and the schedule queues it again."""
+        """Empties the dead-letter queue. No mail is lost: the table has it, and the schedule queues it again."""
         self._wiring.queues.clear_dead_letters()
 
     def _alert_subscription(self) -> Iterator[Finding]:
@@ -132,7 +132,7 @@ def _due_work() -> Iterator[Finding]:
 
 
 def _intake() -> Iterator[Finding]:
-    """Anyone can post to a form, so what that shows is a warning and no fault."""
+    """Reports the current symptoms. They are warnings and not faults, as anyone can cause one by posting to a form."""
     found = attention.symptoms(OPERATOR, SYSTEM)
     yield from (Finding("intake", Level.WARNING, *describe(*one)) for one in found)
     if not found:

@@ -38,7 +38,7 @@ def account(ses: SesAccount, environment: Environment) -> Iterator[Finding]:
 
 
 def _pricing(plan: str | None, region: str) -> Finding:
-    """A plan may be the operator's choice, so it is no warning."""
+    """Reports SES's pricing plan. Having one is no warning, as it may be the operator's choice."""
     if plan in (None, "NONE"):
         text = "The account has no plan, and pays for each mail and feature." if plan else "SES does not name a plan."
         return Finding("SES pricing", Level.OK, text, "")

@@ -23,5 +23,5 @@ def finding(check: str, ok: bool, text: str, fix: str, otherwise: Level = Level.
 
 
 def aws_command(region: str, words: str) -> str:
-    """The AWS CLI's default region need not be the stage's."""
+    """An AWS CLI command that names its region, as the CLI's default region need not be the stage's."""
     return f"aws {words} --region {region}"

@@ -19,7 +19,7 @@ class TooMany(Invalid):
 
 
 def add(actor: Actor, scope: Scope, kind: BlockKind, typed: str) -> Block:
-    """It holds for posts from now on. One that exists is given again."""
+    """Adds a block, which applies to posts from now on. If the same block exists already, that one is returned."""
     scopes.enter(actor, Role.INBOX, scope)
     new = Block(ids.new(clock.now()), scope, kind, spelling(kind, typed), actor.name)
 
@@ -42,7 +42,7 @@ def within(actor: Actor, scope: Scope) -> list[Block]:
 
 
 def holding_in(actor: Actor, scope: Scope) -> list[tuple[Block, int]]:
-    """With those of its site and tenant. Newest first, each with its hits."""
+    """The blocks within a scope and those of its site and tenant, newest first, each with its number of hits."""
     scopes.enter(actor, Role.INBOX, scope)
     hits = blocks.hits(scope)
     found = (one for one in blocks.within(scope.tenant) if scope.overlaps(one.scope))

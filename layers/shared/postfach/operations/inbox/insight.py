@@ -1,4 +1,4 @@
-"""What the forms are used for, and by whom they are abused."""
+"""Weekly statistics on the forms and mails, and the analysis of who sends spam."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -23,7 +23,7 @@ _TOP = 10
 
 
 class Week(Value):
-    """One form's week, or that of a site's account mail. Suspected spam is not among its submissions."""
+    """A week's counts for a form, or for a site's application mail. `submissions` leaves out suspected spam."""
 
     week: date
     scope: Scope
@@ -52,7 +52,7 @@ class Forensics(Value):
 
 
 def mondays(actor: Actor, scope: Scope, weeks: int) -> list[date]:
-    """Oldest first, up to the present week's."""
+    """The Mondays of the last `weeks` weeks, oldest first, up to the present week's."""
     latest = week_of(clock.now(), scopes.enter(actor, Role.INBOX, scope).settings.timezone)
     return [latest - timedelta(weeks=n) for n in reversed(range(weeks))]
 

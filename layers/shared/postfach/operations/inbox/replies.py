@@ -21,7 +21,7 @@ from postfach.store.mail import mails, suppressions
 from postfach.store.webhooks import webhooks
 
 MAX_LENGTH = 20_000
-# The same words again within this time come from a second click or the Back button.
+# The same reply within this time is taken for a double click or the Back button, and is not sent again.
 _REPETITION = timedelta(days=1)
 
 
@@ -30,7 +30,7 @@ class Suppressed(Invalid):
 
 
 def recipient(entry: submissions.Entry, jobs: list[MailJob]) -> Address | None:
-    """Once the visitor's address has been corrected, further replies go there too."""
+    """The address that a reply goes to: the last reply's, which may be a correction, or else the visitor's."""
     return next((job.payload.to for job in reversed(jobs) if job.payload.type.answers_submission), entry.event.email)
 
 
@@ -40,7 +40,7 @@ def written_at(reply: MailJob) -> datetime:
 
 @retry_on_conflict
 def send(actor: Actor, event_id: str, message: str, corrected: Address | None = None) -> tuple[MailJob, bool]:
-    """Marks the enquiry as done. Gives the reply, and whether it is new."""
+    """Sends a reply, and marks the enquiry as done. Returns the reply's job, and whether it is new."""
     message = message.replace("\r\n", "\n").strip()
     event, submission = entry = submissions.get(actor, event_id)
     earlier, now = [job for job in submissions.mails_of(entry) if job.payload.type.answers_submission], clock.now()

@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 
 class Names(msgspec.Struct):
-    """How many real submissions have each field name. All rows are counted before the first is written."""
+    """Counts the submissions, spam aside, that have each field name. All are counted before a row is written."""
 
     counts: dict[str, int] = {}
     # Whether a name was too long or too rare to be remembered.
@@ -44,7 +44,7 @@ class Names(msgspec.Struct):
             self.counts, self.dropped = self.commonest(_MAX_NAMES), True
 
     def commonest(self, amount: int) -> dict[str, int]:
-        """In the order in which they came."""
+        """The `amount` most common field names with their counts, in the order in which they first appeared."""
         kept = {name for name, count in Counter(self.counts).most_common(amount) if count}
         return {name: count for name, count in self.counts.items() if name in kept}
 
@@ -83,7 +83,7 @@ def row(entry: Entry) -> Row:
 
 
 def lines(entries: Iterable[Entry], delimiter: str, advance: Callable[[], None] = lambda: None) -> Iterator[str]:
-    """The rows wait in a nameless file until the last one has been counted."""
+    """Yields the CSV's lines. The rows wait in a temporary file until all field names have been counted."""
     check_delimiter(delimiter)
     names = Names()
     with tempfile.TemporaryFile("w+", encoding="ascii") as waiting:
@@ -98,6 +98,9 @@ def lines(entries: Iterable[Entry], delimiter: str, advance: Callable[[], None] 
 
 
 def quoted(cell: str) -> str:
-    """Every cell is, so that a spreadsheet that expects another delimiter starts no cell inside a value."""
+    """Quotes a cell, and puts an apostrophe before one that a spreadsheet would evaluate.
+
+    Every cell is quoted, so that a spreadsheet that expects another delimiter starts no cell inside a value.
+    """
     evaluated = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(_FORMULA_STARTS)
     return '"' + "'" * evaluated + cell.replace('"', '""') + '"'

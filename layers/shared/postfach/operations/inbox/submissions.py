@@ -1,4 +1,4 @@
-"""The inbox."""
+"""Lists, reads and deletes submissions."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -21,7 +21,7 @@ from postfach.store.mail import mails
 
 
 def mark_read(entry: Entry) -> None:
-    # A write now would set the handler back, and so delay the notification.
+    # An unhandled event is not marked, as the write would conflict with the handler's and delay the notification.
     if not entry.submission.read and entry.event.state is not EventState.RECEIVED:
         with contextlib.suppress(Conflict):
             save(entry, replace(entry.submission, read=True))
@@ -46,7 +46,7 @@ def is_withheld(event: Event) -> bool:
 
 
 def release(actor: Actor, event_id: str) -> bool:
-    """Takes it out of the spam, and sends the mails that were withheld. Says whether there were any."""
+    """Takes a submission out of the spam, and sends its withheld mails. Says whether there were any."""
     event = submissions.readable_event(actor, event_id)
     if not is_withheld(event):
         raise Invalid(f"Nothing is withheld from {event_id}. To send a mail again, retry the mail.")
@@ -61,14 +61,14 @@ def release(actor: Actor, event_id: str) -> bool:
 
 
 def no_longer_withheld(event: Event) -> list[Write]:
-    """Takes a submission out of its digest and, if it was spam, lets those find it who poll for new ones."""
+    """The writes that take a submission out of its digest and, if it was spam, show it to API clients that poll."""
     digest, was_spam = (event.submission.digest, event.submission.spam_reason) if event.submission else (None, None)
     writes = [digests.delete_entry(digest, event.id)] if digest else []
     return [*writes, events.note_release(event, clock.now())] if was_spam else writes
 
 
 def save(entry: Entry, changed: Submission, *also: Write) -> None:
-    """The statistics follow it into the spam, and out of it."""
+    """Saves a changed submission, and corrects the statistics if it moved into or out of the spam."""
     saved = events.save(recounted(entry, changed), *also)
     count(entry.event, saved)
 

@@ -15,7 +15,7 @@ from postfach.store.webhooks import calls, webhooks
 
 
 def within(actor: Actor, scope: Scope) -> list[str]:
-    """Their ids, newest first. Whoever marks an enquiry as done or as spam has seen it."""
+    """The ids of a scope's unannounced enquiries, newest first. One marked as done or as spam has been seen."""
     chats = {one.id for one in webhooks.near(scope) if one.is_chat}
 
     @cache

@@ -22,11 +22,14 @@ from postfach.store.tenancy import access
 
 
 def unsent(actor: Actor, scope: Scope, key: str | None = None) -> list[MailJob]:
-    """Each recipient's copy, the next to leave first. `key` is the id of the API key that asked for them."""
+    """A scope's unsent application mail, one job per recipient, the next to leave first.
+
+    With `key`, only the mail that the API key with this id asked for.
+    """
     scopes.enter(actor, Role.ADMIN, scope)
     if key is not None and not ((known := access.api_key(key[:100])) and scope.covers(known.site)):
         raise Invalid(f"{scope} has no API key with this id.")
-    # The events come first, so that one which is handled meanwhile is found by its jobs.
+    # The events are read before the jobs, so that one which is handled meanwhile is found by its jobs.
     unhandled = (event for event in events.unhandled() if event.is_application_mail and scope.covers(event.scope))
     found = {job.id: job for event in unhandled for job in application_jobs.load(event)[1]}
     found |= {job.id: job for job in mails.unsent(scope)}
@@ -35,7 +38,7 @@ def unsent(actor: Actor, scope: Scope, key: str | None = None) -> list[MailJob]:
 
 
 def cancel(actor: Actor, identifier: str, dry_run: bool = False) -> list[MailJob]:
-    """Takes one copy's id, or the id that the API gave for all of them. Doing it again changes nothing."""
+    """Cancels one copy by its job's id, or all by the id that the API gave. Doing it again changes nothing."""
     actor.require(Role.ADMIN)
     if ids.EVENT_ID.fullmatch(identifier):
         event = mail_log.event(actor, identifier)
@@ -54,7 +57,10 @@ def cancel(actor: Actor, identifier: str, dry_run: bool = False) -> list[MailJob
 
 
 def cancel_all(actor: Actor, jobs: list[MailJob], advance: Callable[[], None] = lambda: None) -> list[MailJob]:
-    """Passes over those that have left meanwhile. Their sites get the allowance back, which a leaked key may use up."""
+    """Cancels the jobs, except those that have left meanwhile.
+
+    Their sites get the allowance back, as a leaked key may have used it up.
+    """
     by_event: dict[str, set[str]] = {}
     for job in jobs:
         actor.require(Role.ADMIN, job.scope)

@@ -22,13 +22,13 @@ class Domain(Value):
     name: str
     verified: bool
     records: list[DnsRecord]
-    # Of DKIM and MAIL FROM: what SES had given up on and now looks for again, and what it still does not look for.
+    # Which of DKIM and MAIL FROM had failed and are now verified anew, and which SES has still given up on.
     restarted: list[str]
     failed: list[str]
 
 
 def add(actor: Actor, ses: SesAccount, typed: str) -> Domain:
-    """Leaves the keys and the return path of an identity that exists already."""
+    """Sets a domain up as an SES identity. One that exists already keeps its DKIM keys and its return path."""
     actor.require(Role.ADMIN, SYSTEM)
     name = _name(typed)
     ses.create_identity(name)
@@ -42,7 +42,7 @@ def add(actor: Actor, ses: SesAccount, typed: str) -> Domain:
 
 
 def check(actor: Actor, ses: SesAccount, typed: str) -> Domain:
-    """SES stops looking for a record after 72 hours, so this also starts a failed verification again."""
+    """A domain's DNS records and their state. It restarts a failed verification, as SES gives up after 72 hours."""
     actor.require(Role.ADMIN, SYSTEM)
     name = _name(typed)
     identity = _identity(ses, name)
@@ -69,7 +69,7 @@ def _failed(identity: Identity) -> list[str]:
 
 
 def _restart(ses: SesAccount, name: str, identity: Identity) -> None:
-    # The same call would switch any other identity to keys of SES.
+    # Only Easy DKIM is restarted, as the call would switch any other identity to SES's keys.
     if identity.dkim_status == _FAILED and identity.easy_dkim:
         ses.restart_dkim(name, identity.dkim_key_length)
     if identity.return_path_status == _FAILED and identity.return_path:

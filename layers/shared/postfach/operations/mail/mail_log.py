@@ -1,4 +1,4 @@
-"""The mails, by scope and status."""
+"""Lists, searches and reads the mails of a scope."""
 
 from collections.abc import Iterator
 
@@ -41,7 +41,7 @@ def get(actor: Actor, mail_id: str) -> MailJob:
 
 
 def event(actor: Actor, event_id: str) -> Event:
-    """For the id that a form or an application was given."""
+    """The event behind the id that a form or an application was given. If there is none, the error speaks of a mail."""
     try:
         return submissions.readable_event(actor, event_id)
     except NotFound:
@@ -54,7 +54,7 @@ def of_event(actor: Actor, event_id: str) -> list[MailJob]:
 
 
 def content(actor: Actor, bucket: Bucket, mail_id: str) -> Message | None:
-    """The mail as it was sent, unless it is a secret or gone."""
+    """A mail's message as it was sent, or None if that is secret or gone."""
     job = get(actor, mail_id)
     submissions.readable_event(actor, job.event)
     return kept_message(job, bucket)
@@ -65,7 +65,7 @@ def kept_message(job: MailJob, bucket: Bucket) -> Message | None:
 
 
 def narrowed(window: Window, search: str) -> Window:
-    """Ids sort by time, so a search for one need not read the newer mails."""
+    """Narrows the window to one event if the search is its id. Ids sort by time, so no newer mail need be read."""
     if not ids.EVENT_ID.fullmatch(event_id := search.upper()) or event_id > ids.first_at(clock.now()):
         return window
     # A job's id is its event's with a hyphen and more, and so sorts below this.
@@ -73,19 +73,19 @@ def narrowed(window: Window, search: str) -> Window:
 
 
 def matches(job: MailJob, search: str) -> bool:
-    """By a part of a recipient's address, by a tag, or by the id that an application was given."""
+    """Whether the search is part of a recipient's address, a tag, or the id that an application was given."""
     is_recipient = any(search.lower() in to.lower() for to in recipients.everyone(job))
     return is_recipient or has_tag(job, search) or search.upper() == job.event
 
 
 def has_tag(job: MailJob, wanted: str) -> bool:
-    """`wanted` is a tag's value, or NAME=VALUE."""
+    """Whether a composed mail has the tag `wanted`, which is a tag's value or NAME=VALUE."""
     tags = job.payload.data.get("tags", {}) if job.payload.is_composed else {}
     return any(wanted.lower() in (value.lower(), f"{name}={value}".lower()) for name, value in tags.items())
 
 
 def topics(jobs: list[MailJob]) -> list[str]:
-    """For each, the enquirer or else the subject, as far as that is no secret."""
+    """What each mail is about, for the log: the enquirer's name, or else the subject, unless that is secret."""
     now, found = clock.now(), []
     for job, (event, subject) in zip(jobs, mails.events_and_subjects(jobs), strict=True):
         if not (event and event.is_readable(now)):

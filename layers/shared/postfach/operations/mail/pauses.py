@@ -8,7 +8,7 @@ from postfach.store.mail import holds, reputations
 
 
 def resume(actor: Actor, site: Scope) -> bool:
-    """Says whether it was paused. The account is shared, so a tenant's own admin cannot do this."""
+    """Ends a site's pause, and says whether it was paused. A tenant's admin may not, as the SES account is shared."""
     actor.require(Role.ADMIN, SYSTEM)
     scopes.enter(actor, Role.ADMIN, site)
     was_paused, now = site in holds.get().paused_sites, clock.now()

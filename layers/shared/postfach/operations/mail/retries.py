@@ -25,7 +25,7 @@ from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails, suppressions
 from postfach.store.tenancy import access, scope_configs
 
-# An enquiry is worth hearing of at any age. Other mail is soon out of date.
+# How far back a bulk retry reaches, as mail is soon out of date. Mail to staff is worth sending at any age.
 _RECENT = timedelta(hours=72)
 
 
@@ -68,14 +68,14 @@ class Retried(Value):
 def retry(
     actor: Actor, mail_id: str, to: Address | None = None, dry_run: bool = False, priority: Priority = Priority.NORMAL
 ) -> MailJob:
-    """The schedule picks it up within a minute."""
+    """Starts a new round for a finished mail. The schedule picks it up within a minute."""
     return _retry(actor, mail_log.get(actor, mail_id), to, dry_run, priority)
 
 
 def _retry(actor: Actor, job: MailJob, to: Address | None, dry_run: bool, priority: Priority) -> MailJob:
     event = submissions.readable_event(actor, job.event)
     if to not in (None, job.payload.to) and not event.scope.form:
-        # The inbox role can read a submission anyway, but not what an application has written.
+        # Only an admin may redirect an application's mail. The inbox role can read a form's submission anyway.
         actor.require(Role.ADMIN)
     _check(job, event, to)
     revived = mail_jobs.send_again(replace(job, priority=priority), to or job.payload.to, clock.now())
@@ -87,7 +87,7 @@ def _retry(actor: Actor, job: MailJob, to: Address | None, dry_run: bool, priori
 
 @retry_on_conflict
 def retry_once(actor: Actor, mail_id: str, to: Address | None, seen_round: int | None) -> MailJob:
-    """Does nothing if the mail has started anew, to that address, since the person saw it."""
+    """Retries a mail, unless it has started a new round to that address since the person saw `seen_round`."""
     job = mail_log.get(actor, mail_id)
     if seen_round is not None and job.round > seen_round and to in (None, job.payload.to):
         return job

@@ -20,7 +20,7 @@ SES_LIST = "SES"
 class Listed(Value):
     # None once the mail that bounced is gone, and only the address's hash is left.
     address: str | None
-    # A tenant, or SES's list for the whole AWS account.
+    # The list that has the entry: a tenant's name, or SES for the list of the whole AWS account.
     list: str
     cause: str
     since: datetime
@@ -28,7 +28,7 @@ class Listed(Value):
 
 
 def within(actor: Actor, ses: SesAccount | None, scope: Scope) -> list[Listed]:
-    """A tenant sees only those of SES's entries that are on its own list too."""
+    """The suppressions of a scope's tenants, and SES's. A tenant sees only those of SES's that are on its list too."""
     scopes.enter(actor, Role.ADMIN, scope.tenant)
     ours = [entry for tenant in scopes.tenants(scope) for entry in suppressions.of_tenant(tenant)]
     hashes = {entry.hash for entry in ours}
@@ -37,10 +37,14 @@ def within(actor: Actor, ses: SesAccount | None, scope: Scope) -> list[Listed]:
 
 
 def remove(actor: Actor, ses: SesAccount | None, scope: Scope, address: Address) -> list[str]:
-    """Gives the lists that it was on. SES's list guards every tenant, so only a system admin lifts an entry there."""
+    """Lifts an address's suppressions, and returns the lists that it was on.
+
+    SES's list guards every tenant, so only a system admin lifts an entry there.
+    """
     scopes.enter(actor, Role.ADMIN, scope.tenant)
     ours = list(filter(None, (suppressions.get(tenant, address.hash) for tenant in scopes.tenants(scope))))
-    # SES's list tells letter cases apart, and lifting ours first would only earn another bounce.
+    # SES's entries are matched by hash, as SES tells letter cases apart. They are lifted before ours, as the other
+    # order would only earn another bounce.
     on_ses_list = _on_ses_list(ses) if actor.scope == SYSTEM else []
     theirs = [one for one in on_ses_list if Address(one.address).hash == address.hash]
     if ses:

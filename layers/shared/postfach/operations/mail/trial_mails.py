@@ -1,4 +1,4 @@
-"""Mails that someone sends to see how they arrive. They take the same way as all others."""
+"""Test mails, which someone sends to see how they arrive. They go through the same pipeline as all others."""
 
 from postfach import clock
 from postfach.domain import event_lifecycle

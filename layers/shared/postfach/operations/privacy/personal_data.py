@@ -1,4 +1,4 @@
-"""What is held about an address: what an access or erasure request covers, and what it leaves."""
+"""What is stored about an address: what an access or erasure request covers, and what it leaves."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ from postfach.store.tenancy import access, rules, scope_configs
 class PersonalData(Value):
     submissions: list[Entry]
     events: list[Event]
-    # Those of other people's events that went to this address: sent on, or as a reply.
+    # The mails of other people's events that went to this address: sent on, or as a reply.
     mails: list[MailJob]
     accounts: list[Account]
     suppressions: list[Suppression]
@@ -38,16 +38,16 @@ class PersonalData(Value):
 class Left(Value):
     # Other submissions that hold the address, or were answered to it. A person must judge whose each is.
     mentions: list[Entry]
-    # Set if the search for them stopped before the oldest submission.
+    # How far back the search for mentions reached. It is set only if that was short of the oldest submission.
     searched_since: datetime | None
     # The forms that notify this address. It stays in their settings and in their notifications.
     notified_by: list[Scope]
-    # A suppression belongs to the whole tenant, which a request for one site does not cover.
+    # The tenants where the address stays suppressed, as a request for one site does not cover its tenant's list.
     suppressed_in: list[Scope]
-    # Likewise a block that was made for more than this scope.
+    # The wider scopes whose blocks name the address, which this request does not cover either.
     blocked_in: list[Scope]
     is_user: bool
-    # The ids of the composed mails whose content, tags or headers stay stored, as they are addressed to others too.
+    # The ids of the composed mails whose message, tags or headers stay stored, as they are addressed to others too.
     shared_mails: list[str]
 
 
@@ -103,7 +103,10 @@ def _mentions(
 
 
 def _answered_to(scope: Scope, address: Address) -> list[Entry]:
-    """Whoever mistyped their address makes their request with the right one."""
+    """The submissions with another address whose reply went to this one.
+
+    Whoever mistyped their address in a form makes their request with the right one.
+    """
     return [
         Entry(event, event.submission)
         for event in submissions.related(scope, address, Window())
@@ -123,7 +126,7 @@ def _is_shared(event: Event, address: Address) -> bool:
 
 
 def _naming(address: Address, found: Iterable[Block]) -> list[Block]:
-    """A blocked word may be an address too."""
+    """The blocks whose value mentions the address. All kinds are searched, as a blocked word may be an address too."""
     return [block for block in found if address.mention.search(block.value)]
 
 

@@ -52,14 +52,14 @@ def file_bytes(bucket: Bucket, stored: PersonalData, address: Address) -> int:
 
 
 def as_file(told: View) -> bytes:
-    """Readable for the person who asked."""
+    """An export as indented JSON in UTF-8, so that the person who asked can read it."""
     return json.dumps(plain(told), indent=2, ensure_ascii=False).encode() + b"\n"
 
 
 def erase(
     actor: Actor, bucket: Bucket, scope: Scope, address: Address, advance: Callable[[], None] = lambda: None
 ) -> PersonalData:
-    """Takes the events about that person, not those that they were only notified of."""
+    """Erases what is stored about an address, and returns it. Events that the person was only notified of stay."""
     stored = personal_data.find(actor, scope, address)
     for block in stored.blocks:
         blocks.delete(block)
@@ -69,7 +69,7 @@ def erase(
         for event in found:
             erasure.erase_person(bucket, event, address)
             advance()
-    # Read anew, as a mail may have bounced meanwhile.
+    # The suppressions are read anew, as a mail may have bounced meanwhile.
     for entry in personal_data.find(actor, scope, address).suppressions:
         suppressions.lift(entry)
     for tenant in scopes.tenants(scope):
@@ -93,7 +93,7 @@ def _event(event: Event, address: Address, bucket: Bucket, with_files: bool) -> 
 
 
 def _attachments(event: Event, address: Address) -> tuple[Attachment, ...]:
-    """Those of a composed mail that went to this person, unless its content is secret."""
+    """The attachments of a composed mail that went to this person, unless its message is secret."""
     if not (event.has_files and event.composition) or scopes.is_confidential(event):
         return ()
     is_recipient = address.hash in {to.hash for to in event.composition.recipients}
@@ -101,7 +101,10 @@ def _attachments(event: Event, address: Address) -> tuple[Attachment, ...]:
 
 
 def _mail_of_another(job: MailJob, address: Address) -> View:
-    """Its text was written for someone else, or quotes them. Only the words of a reply to this person are theirs."""
+    """Exports a mail of someone else's event, without its message, which is for that person or quotes them.
+
+    Only the words of a reply that was written to this address are included.
+    """
     words = {"message": job.payload.data["message"]} if recipients.is_written_for(job, address) else {}
     return views.mail_for(address, job) | words
 

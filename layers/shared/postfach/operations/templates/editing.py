@@ -23,12 +23,12 @@ from postfach.rendering.validation import trial, usage
 from postfach.store import retry_on_conflict
 from postfach.store.tenancy import overrides, render_contexts
 
-# They are written in one transaction.
+# The most templates in one change, as they are all written in one transaction.
 _MAX_TEMPLATES = 99
 
 
 class Change(Value):
-    """None goes back to what is inherited."""
+    """The templates and translations to save. A value of None goes back to what is inherited."""
 
     templates: dict[str, Template | None] = field(default_factory=dict)
     # By language, then by key.
@@ -38,7 +38,7 @@ class Change(Value):
 class Saved(Value):
     before: RenderContext
     after: RenderContext
-    # Without what was so already.
+    # The part of the wanted change that differed from what was stored.
     change: Change
 
 
@@ -54,7 +54,7 @@ def save(
     require: Callable[[RenderContext], None] = lambda _: None,
     dry_run: bool = False,
 ) -> Saved:
-    """`require` raises `Outdated` if someone else's change would be overwritten."""
+    """Checks and saves a change. The callback `require` raises `Outdated` if it would overwrite someone else's."""
     before = scopes.whole_context(actor, scope)
     change = _what_differs(before, wanted)
     if not (change.templates or change.texts):
@@ -143,7 +143,10 @@ def _check_template(surroundings: RenderContext, after: RenderContext, name: str
 
 
 def _check_users(actor: Actor, before: RenderContext, after: RenderContext, change: Change) -> None:
-    """No template may lose a text, or need data that it did not need before. Those of inner scopes count too."""
+    """Refuses new translations that leave a template without a text, or make it need data it did not need before.
+
+    The templates of inner scopes count too.
+    """
     inner = {one.scope: one for one in scopes.inner_overrides(actor, before.config.scope)}
     names = {version.name for version in before.versions} - change.templates.keys()
     views = [(before, after, names)]

@@ -20,7 +20,7 @@ from postfach.store.tenancy import scope_configs
 
 
 def check_template(context: RenderContext, name: str, template: Template) -> None:
-    """Beside built-in templates only, so that another template's fault does not refuse this one."""
+    """Raises if a template could leak a secret. It is tried with built-in ones only, so no other's fault refuses it."""
     alone = replace(_for_its_sites(context), versions=(Version("", context.config.scope, name, 0, "", template),))
     for shown_in in BUILT_IN if name in (LAYOUT, SIGNATURE) else [name]:
         trial.check_secrecy(alone, shown_in, _languages(context), clock.now())
@@ -49,7 +49,7 @@ def _leaking(context: RenderContext, tags: list[str]) -> Iterator[tuple[str, Tem
 
 
 def _for_its_sites(context: RenderContext) -> RenderContext:
-    """Above a site, the origins of any site below count as the scope's own."""
+    """The context with the origins of all its sites, so that a tenant's or the system's template may use any."""
     sites = [config for config in scope_configs.within(context.config.scope.site) if config.scope.is_site]
     origins = tuple(dict.fromkeys(origin for site in sites for origin in site.settings.origins))
     return replace(context, config=replace(context.config, settings=replace(context.config.settings, origins=origins)))

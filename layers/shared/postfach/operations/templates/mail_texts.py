@@ -16,7 +16,7 @@ from postfach.rendering.translations.translator import LABEL, built_in
 from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.rendering.validation import trial, usage
 
-# No template can have this name.
+# Stands for the thank-you page where a template's name is expected. No template can have this name.
 PAGE = "_page"
 _THANKS = ["page.thanks_title", "page.thanks_text", "page.back_to_site"]
 _USUAL_FIELDS = ("name", "email", "phone", "message")
@@ -29,7 +29,7 @@ def context(actor: Actor, scope: Scope, name: str) -> RenderContext:
 
 
 def keys(context: RenderContext, name: str) -> list[str]:
-    """In reading order."""
+    """The translation keys that a mail or the visitor's pages use, in the order in which a reader meets them."""
     if name == PAGE:
         return list(
             dict.fromkeys(

@@ -68,7 +68,7 @@ def current(actor: Actor, scope: Scope, name: str) -> Current:
 
 
 def fallbacks(actor: Actor, scope: Scope) -> dict[str, Fallback]:
-    """Of the templates in force, those that were passed over for a mail lately."""
+    """By template name, the recent fallbacks: cases where the template in force could not be used for a mail."""
     nearest = {version.name: version for version in reversed(scopes.whole_context(actor, scope).versions)}
     return overrides.fallbacks(list(nearest.values()), clock.now())
 
@@ -80,7 +80,7 @@ def deleted(actor: Actor, scope: Scope) -> list[str]:
 
 
 def hidden_in(actor: Actor, scope: Scope, name: str) -> list[Scope]:
-    """The inner scopes that have a version of their own, and so get no change from this one."""
+    """The inner scopes that override this template, and so get no change from this scope."""
     return [one.scope for one in scopes.inner_overrides(actor, scope) if one.templates.get(name, Head()).version]
 
 
@@ -94,7 +94,10 @@ def existing(actor: Actor, scope: Scope, name: str) -> Current:
 def save(
     actor: Actor, scope: Scope, name: str, template: Template | None, based_on: str | None = None
 ) -> tuple[int, bool]:
-    """Gives its number, and whether anything has changed. With `based_on`, a mark, it overwrites nobody's save."""
+    """Saves a template. Returns its version number, and whether anything has changed.
+
+    `based_on` is the `Current.mark` that the editor saw. If the template has changed since, `Outdated` is raised.
+    """
 
     def require(context: RenderContext) -> None:
         if based_on not in (None, context.mark(name)):
@@ -134,7 +137,7 @@ def preview(
 
 
 def send_test(actor: Actor, scope: Scope, rendered: Rendered) -> MailJob:
-    """Only ever to the actor's own address."""
+    """Sends a preview as a test mail, only ever to the actor's own address."""
     body = Message(f"[Test] {rendered.subject}", rendered.html, rendered.text)
     return trial_mails.send(scopes.enter(actor, Role.EDITOR, scope), Address.parse(actor.name), body)
 

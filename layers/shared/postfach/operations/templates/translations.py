@@ -13,7 +13,7 @@ from postfach.rendering.validation import usage
 
 
 def languages(actor: Actor, scope: Scope) -> list[str]:
-    """The scope's own first."""
+    """The languages that a scope can use: its own locale first, then the built-in ones, then the added ones."""
     context = scopes.render_context(actor, scope)
     added = sorted(tag for level in context.levels for tag in level.translations)
     return list(dict.fromkeys([context.config.settings.locale, *BUILT_IN_LANGUAGES, *added]))
@@ -30,7 +30,10 @@ def in_force(actor: Actor, scope: Scope, locale: str) -> list[Translation]:
 def change(
     actor: Actor, scope: Scope, locale: str, texts: dict[str, str | None], seen: dict[str, str] | None = None
 ) -> None:
-    """Without a text, the inherited one is used again. `seen` is what the editor was shown for each key."""
+    """Saves one language's texts, by key. None goes back to the inherited text.
+
+    `seen` is what the editor was shown for each key. If that has changed since, `Outdated` is raised.
+    """
     tag = language.parse(locale)
 
     def require(context: RenderContext) -> None:
@@ -42,7 +45,7 @@ def change(
 
 
 def in_language(context: RenderContext, tag: str, key: str) -> str:
-    """Empty where a reader would get the text of another language."""
+    """A key's text in this language, or "" where a reader would get the text of another language."""
     found = Translator(context, [tag]).find(key)
     return found.text.strip() if found and found.language in language.with_parents([tag]) else ""
 

@@ -14,7 +14,7 @@ from postfach.store.tenancy import access
 
 
 def create(actor: Actor, site: Scope, can: Ability = Ability.SEND) -> tuple[ApiKey, str]:
-    """Gives the key itself only this once."""
+    """Creates an API key, and returns its record and its token. Only the token's hash is stored."""
     if not site.is_site:
         raise Invalid(f"A key belongs to a site. Write TENANT/SITE, not {site}.")
     scopes.enter(actor, Role.ADMIN, site)

@@ -21,7 +21,7 @@ class Change(Value):
 
 
 def apply(actor: Actor, declarations: Iterable[Declaration], dry_run: bool = False) -> list[Change]:
-    """Creates and updates, and deletes nothing. What the file leaves out stays, and inherits the changes above it."""
+    """Creates and updates the declared scopes, and deletes none. One left out stays, and inherits changes above it."""
     actor.require(Role.ADMIN, SYSTEM)
     stored = {config.scope: config for config in scope_configs.within()}
     named = {declared.scope: declared for declared in declarations}
@@ -32,7 +32,8 @@ def apply(actor: Actor, declarations: Iterable[Declaration], dry_run: bool = Fal
         if change.action in ("create", "update") and not dry_run:
             scope_configs.save(config, over=stored.get(config.scope))
     if not dry_run and any("sender" in change.settings for change in changes):
-        # A probe might not reach this scope's mail for days. What is still at fault is held again.
+        # A new sender lifts all sender holds, as a probe might not reach this scope's mail for days. Mail whose sender
+        # is still at fault is held again.
         holds.change(lambda known: known.lifting(known.in_force(HoldKind.SENDER), clock.now()))
     return changes
 

@@ -24,7 +24,7 @@ from postfach.store.webhooks import webhooks
 from postfach.transport.bucket import Bucket
 from postfach.transport.user_pool import UserPool
 
-# For the last request to be stored and its mail to leave.
+# How long to wait for the last request to be stored and its mail to leave.
 _IN_FLIGHT_SECONDS = 5
 
 
@@ -74,11 +74,15 @@ def delete(
     force: bool,
     advance: Callable[[], None] = lambda: None,
 ) -> None:
-    """Shuts the doors first and removes the scope itself last, so that a run that is cut off can be repeated."""
+    """Deletes a scope with everything in it.
+
+    It closes the forms and removes users and keys first, and the scope itself last, so that a run that is cut off can
+    be repeated.
+    """
     _check(actor, scope)
     _close_forms(actor, scope, form_cache_seconds, force)
     _remove_access(actor, scope, pool)
-    # The index may lag behind the last posts.
+    # The events are listed until no new one appears, as the index may lag behind the last posts.
     erased: set[str] = set()
     while found := set(events.all_ids(scope)) - erased:
         for event in sorted(found):
@@ -99,16 +103,19 @@ def delete(
         symptoms.delete(inner)
         tallies.delete(inner)
         scope_configs.delete(inner)
-        # For a count that came in between. A later one finds its scope gone, and removes itself.
+        # Again, for a count that was written in between. A later one finds its scope gone, and removes itself.
         tallies.delete(inner)
 
 
 def _close_forms(actor: Actor, scope: Scope, form_cache_seconds: int, force: bool) -> None:
-    """Raises `Unannounced` if a post would be lost. The forms are then open again, as after any interruption."""
+    """Switches the scope's forms off, and waits for the last posts.
+
+    Raises `Unannounced` if a post would be lost. The forms are then open again, as after any interruption.
+    """
     try:
         for form in _forms(scope):
             scope_configs.save(replace(form, settings=replace(form.settings, active=False)), over=form)
-        # A warm function knows a form for some time yet. What it accepts meanwhile is mailed as usual.
+        # A warm function still has the form cached for a while. What it accepts meanwhile is mailed as usual.
         clock.sleep(form_cache_seconds + _IN_FLIGHT_SECONDS)
         if not force and (enquiries := unannounced.within(actor, scope)):
             raise Unannounced(enquiries)

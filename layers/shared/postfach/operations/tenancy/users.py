@@ -13,7 +13,7 @@ from postfach.transport.user_pool import UserPool
 
 
 def invite(actor: Actor, pool: UserPool, email: Address, scope: Scope, role: Role) -> User:
-    """Inviting someone again changes their role and scope, and renews an invitation that they have not used."""
+    """Invites a user. Inviting them again changes their role and scope, and renews an unused invitation."""
     if scope.form:
         raise Invalid(f"A login belongs to the system, a tenant or a site, not to the form {scope}.")
     scopes.enter(actor, Role.ADMIN, scope)
@@ -29,7 +29,7 @@ def within(actor: Actor, scope: Scope) -> list[User]:
 
 
 def remove(actor: Actor, pool: UserPool, email: Address) -> User:
-    """Every request reads the user's record, so their access ends with it."""
+    """Removes a user. Their access ends at once, as every request reads the user's record."""
     actor.require(Role.ADMIN)
     user = access.user(email.hash)
     if not user or not actor.scope.covers(user.scope):
