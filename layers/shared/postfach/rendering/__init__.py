@@ -1,1 +1,1 @@
-"""Templates, translations and MIME. It is handed its data and reads only its own defaults."""
+"""Renders templates and translations. This package is handed its data, and reads only its own default files."""

@@ -17,13 +17,13 @@ _KEPT_STYLE = '<style media="not-inlined"'
 _COMMENT = re.compile(r"""(url\([^)]*+\)?|"[^"]*+"?|'[^']*+'?)|/\*.*?(?:\*/|\Z)""", re.DOTALL)
 _BLOCK = re.compile(r"(?<=\{)[^{}]*(?=\})")
 _DECLARATION = re.compile(r"""(?:[^;("']|\([^)]*\)|"[^"]*"|'[^']*'|.(?<!;))+""", re.DOTALL)
-# They stand for a semicolon and a colon, so that the inliner takes a property's several values for one.
+# Stand-ins for a semicolon and a colon, so that the inliner takes a property's several values for one.
 _SEMICOLON, _COLON = "\ue001", "\ue002"
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9]*)")
 _HTML_TAG = re.compile(r"<html\b[^<>]*>", re.IGNORECASE)
 _DOCUMENT_START = re.compile(r"(?>(?>\s|<!--.*?-->|<\?xml[^>]*>)*)<(!doctype|html)\b", re.IGNORECASE | re.DOTALL)
 VOID = {"br", "hr", "img", "meta", "link", "input", "col", "wbr"}
-# Parsing and inlining can copy any part of the text into any element. Past these sizes the styles stay where they are.
+# Past these sizes no CSS is inlined, as parsing and inlining can copy any part of the text into any element.
 _MAX_COPIED = 20_000_000
 _MAX_DEPTH = 100
 # Selectors that can take exponential time, and the escapes that could disguise them.
@@ -42,7 +42,7 @@ def with_end(html: str, addition: str) -> str:
 def finish(html: str, language: str) -> str:
     bare = _STYLE.sub(lambda style: style[1] + _COMMENT.sub(lambda found: found[1] or "", style[2]), html)
     if _is_cheap_to_inline(bare.lower()):
-        # The inliner refuses CSS that a mail program would pass over.
+        # The inliner refuses some CSS that a mail program would just skip. The HTML then stays as it is.
         with contextlib.suppress(css_inline.InlineError):
             inlined = _inline(bare)
             html = inlined if len(inlined) <= MAX_OUTPUT else html
@@ -65,7 +65,10 @@ def _inline(html: str) -> str:
 
 
 def _join_fallbacks(block: re.Match[str]) -> str:
-    """In `color: red; color: oklch(…)`, the first value is for mail programs that do not know the second."""
+    """Joins the values of a repeated CSS property into one, so that the inliner keeps them all.
+
+    In `color: red; color: oklch(…)`, the first value is for mail programs that do not know the second.
+    """
     joined: dict[str, list[str]] = {}
     for name, _, value in (one.partition(":") for one in _DECLARATION.findall(block[0]) if ":" in one):
         key = name.strip().lower()
@@ -76,7 +79,7 @@ def _join_fallbacks(block: re.Match[str]) -> str:
 
 
 def _is_cheap_to_inline(html: str) -> bool:
-    # Inside these two, a style's text is spelt by other rules.
+    # SVG and MathML rule inlining out, as a style's text inside them is parsed by other rules.
     if html.count("<") * len(html) > _MAX_COPIED or "<svg" in html or "<math" in html:
         return False
     styles = (block.partition("</style>")[0] for block in html.split("<style")[1:])

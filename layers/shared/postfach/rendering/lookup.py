@@ -16,7 +16,7 @@ class Candidate(Value):
 
 
 def candidates(context: RenderContext, name: str) -> list[Candidate]:
-    """Nearest first."""
+    """The versions of a template that could be used, from the nearest scope's to the built-in one."""
     overrides = [Candidate(version.label, version.template) for version in context.versions if version.name == name]
     return overrides if mail_types.is_custom(name) else [*overrides, Candidate(BUILT_IN_LEVEL, built_in(name))]
 

@@ -15,7 +15,7 @@ _BLOCKS = _PARAGRAPHS | _LINES
 _HIDING = re.compile(
     r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden|(opacity|max-height)\s*:\s*0(px)?\s*(!|;|$))", re.IGNORECASE
 )
-# What pushes the mail's own text out of a mailbox's preview.
+# Invisible characters, which senders use as padding to push a mail's text out of a mailbox's preview.
 _INVISIBLE = r"\u200b-\u200f\u034f\ufeff\u00ad"
 _PADDING = re.compile(rf"(?:\s*+[{_INVISIBLE}]){{2}}[\s{_INVISIBLE}]*+")
 _SHEET = re.compile(r"<style\b[^<>]*>([^<]*)", re.IGNORECASE)
@@ -41,7 +41,7 @@ def from_html(html: str) -> str:
 
 
 def _hiding_classes(html: str) -> set[str]:
-    """Those that hide on a wide screen too."""
+    """The CSS classes that hide an element, except those that a `min-width` query shows again on a wide screen."""
     found, depth, selectors, is_wide = set[str](), 0, "", False
     for text, brace in re.findall(r"([^{}]*+)([{}]|$)", " ".join(_SHEET.findall(html))):
         classes = set(re.findall(r"(?:^|,)\s*+\w*+\.([\w-]++)\s*+(?=,|$)", selectors))
@@ -67,7 +67,7 @@ class _Reader(HTMLParser):
         self._link: tuple[str, int] | None = None
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        # A paragraph needs no end tag.
+        # A hidden paragraph also ends at the next block, as `<p>` needs no end tag.
         if self._hidden_tag == "p" and tag in _BLOCKS:
             self._hidden_depth = 0
         if self._hidden_depth:

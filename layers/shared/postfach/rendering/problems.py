@@ -45,7 +45,10 @@ class TemplateProblem(Invalid):
 
     @property
     def without_detail(self) -> str:
-        """Safe to store: the detail of a problem at sending time could quote a code. That of FAILED never does."""
+        """The problem as a text that is safe to store.
+
+        A detail could quote a code, so only FAILED, which never does, keeps it.
+        """
         return str(self) if self.cause is Cause.FAILED else self._placed(self.cause.name.lower().replace("_", " "))
 
     def _placed(self, text: str) -> str:

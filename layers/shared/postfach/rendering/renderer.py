@@ -52,7 +52,10 @@ class Renderer:
         secrets: Secrets | None = None,
         must_show: bool = True,
     ) -> None:
-        """With `secrets`, it renders a draft. Without `must_show`, a filter may change the code that a mail shows."""
+        """With `secrets`, the mail is rendered with placeholders for them, as a draft for the leak check.
+
+        Without `must_show`, the mail need not show its code as given, so a filter may change it.
+        """
         self._secrets, self._must_show = secrets, must_show
         data = secrets.conceal(dict(data)) if secrets else data
         self._context, self._name = context, name
@@ -64,7 +67,11 @@ class Renderer:
         self._fallbacks: list[str] = []
 
     def render(self) -> Rendered:
-        """Raises `TemplateProblem` only if no level can render it, which takes a custom template."""
+        """Renders the mail. A template that fails gives way to the next inherited one.
+
+        Raises `TemplateProblem` for a leak, or if no level's template works. The latter happens only with a custom
+        template, which has no built-in one to fall back on.
+        """
         mail, language = self._first_that_works(self._name), self._translator.language
         if document.is_whole(mail.html):
             added = [*self._left_out(mail), *self._quote()]
@@ -92,7 +99,7 @@ class Renderer:
         return {**self._common, **own}
 
     def _left_out(self, mail: Template) -> list[Template]:
-        """The owner must hear of a file that is not attached, also where their own template shows no files."""
+        """A paragraph that names the files that are not attached, as the owner's own template may not show them."""
         files = self._data["files"] if mail_types.of(self._name).attaches_files else []
         unnamed = [file for file in files if not file["attached"] and (file["url"] or file["name"]) not in mail.text]
         if not unnamed:
@@ -103,7 +110,7 @@ class Renderer:
         return [Template(html=str(html), text=plain_text.from_html(html))]
 
     def _quote(self) -> list[Template]:
-        """The enquiry follows a reply's signature, whichever template the reply has."""
+        """The quoted enquiry that follows a reply's signature, whichever template the reply has."""
         if not (mail_types.of(self._name).answers_submission and self._data["quote"]):
             return []
         intro, quote = (
@@ -133,7 +140,7 @@ class Renderer:
         return Template(self._part("subject", template.subject, variables).strip(), html, text)
 
     def _layout(self, template: Template, content: Template) -> Template:
-        # Wrapping a marker keeps a long message out of the layout's budget, and out of the text derived from it.
+        # The layout wraps a marker, so a long message counts neither in its budget nor in the text derived from it.
         html, text = self._both_parts(template, self._common | {"content": Markup(_CONTENT)})
         for name, filled in (("html", html), ("text", text)):
             _must_show("content", name, [_CONTENT], filled)

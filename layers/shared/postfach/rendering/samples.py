@@ -27,7 +27,7 @@ class Blank(str):
 
 
 def data(kind: MailType, now: datetime, sparse: bool = False) -> dict[str, Any]:
-    """With `sparse`, as when an application sends only what it must."""
+    """Sample data for a mail type. With `sparse`, it is as when an application sends only what it must."""
     message = "Hello,\n\ncould you send us a quote for a new website?\nWe would like to start in May."
     fields = {"name": "Ada Example", "email": "ada@example.org", "phone": "+49 30 0000000", "message": message}
     inbox = "https://forms.example.com/admin/inbox"

@@ -32,7 +32,7 @@ def check(node: nodes.Node, filters: Collection[str], loops: int = 0) -> None:
         raise TemplateProblem(Cause.UNKNOWN_FILTER, repr(node.name), node.lineno)
     if forbidden := _forbidden(node):
         raise TemplateProblem(Cause.NOT_ALLOWED, forbidden, node.lineno)
-    # `t` may be called, and nothing else.
+    # A call's target is skipped. It can only be `t`, which may be called but is refused anywhere else.
     for child in node.iter_child_nodes(exclude=("node",) if isinstance(node, nodes.Call) else None):
         check(child, filters, loops)
 
@@ -49,7 +49,7 @@ def _forbidden(node: nodes.Node) -> str | None:
             return f"{getattr(called, 'attr', None) or getattr(called, 'name', '')}(…)"
         case nodes.For(recursive=True):
             return "recursive"
-        # A list of lists doubles with each assignment.
+        # A list may hold only constants, as a list of lists could double in size with each assignment.
         case nodes.List(items=items) | nodes.Tuple(items=items, ctx="load") if not all(
             isinstance(item, nodes.Const) for item in items
         ):

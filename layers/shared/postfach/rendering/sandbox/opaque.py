@@ -1,4 +1,4 @@
-"""What a template gets in place of a mail's secrets: values that it can show, and cannot ask about."""
+"""What a template gets in place of a mail's secrets: placeholders that it can show, but not inspect."""
 
 import re
 from collections.abc import Collection
@@ -21,7 +21,11 @@ _MIN_CHARGE = 200
 
 
 class Secret:
-    """`text` is what it shows, with placeholders. A secret that a template has made from another is `derived`."""
+    """Stands in for a secret value. A template may show it and ask whether it is there, but not what it is.
+
+    `text` is what it shows, with placeholders. One that a template has made from another is `derived`, and refuses even
+    the question whether it is there.
+    """
 
     def __init__(self, text: str, derived: bool = True, is_blank: bool = False) -> None:
         self.text, self.derived, self.is_blank = text, derived, is_blank
@@ -46,7 +50,7 @@ class Secrets:
 
     def __init__(self, origins: Collection[str]) -> None:
         self.origins = origins
-        # Every placeholder holds it. It is random, so that no data can forge one, and digits fit any place in a URL.
+        # The mark in every placeholder. It is random, so no data can forge it, and its digits fit anywhere in a URL.
         self.mark = str(10**30 + randbelow(10**30))
         self.values: list[Any] = []
         # Whether a template has put a secret through a filter or a loop.
@@ -68,7 +72,7 @@ class Secrets:
         )
         text = text if isinstance(text, str) else ""
         is_own = bool(_URL.match(text)) and is_within(text, self.origins)
-        # One of the site's origins is known to every template.
+        # A URL that is just one of the site's origins is no secret, as every template may know it.
         if not value or not (secret or _URL.search(text)) or (is_own and not any(urlsplit(text)[2:])):
             return value
         # A URL's placeholder is a URL too, so that what a template adds to it counts as part of that link.
@@ -84,7 +88,10 @@ class Secrets:
         return re.sub(rf"{self.mark}\d*", "…", text)
 
     def fill(self, text: str, limit: int, html: bool = False, apart: bool = False) -> str:
-        """Puts the values in. With `apart`, a blank follows each text that a mail program may take for a link."""
+        """Replaces the placeholders in a text with their values.
+
+        With `apart`, a blank follows each value that a mail program may take for a link.
+        """
         first, *rest = text.split(self.mark)
         pieces = [first]
         for piece in rest:

@@ -12,7 +12,7 @@ from postfach.rendering.sandbox.opaque import Secret, Secrets
 from postfach.rendering.translations.formats import Formats
 from postfach.rendering.translations.translator import Translator
 
-# The largest post, all quotes and line breaks, gives a third of this.
+# The most characters that a template may write. The largest post, all quotes and line breaks, gives a third of this.
 MAX_OUTPUT = 2_000_000
 _MAX_CHARACTERS = 4 * MAX_OUTPUT
 _MAX_STEPS = 100_000
@@ -37,7 +37,7 @@ class Run:
             raise TemplateProblem(Cause.TOO_COSTLY)
 
     def apply(self, operation: Callable[..., object], *arguments: Any, **named: Any) -> object:
-        """Every filter and calculation passes here. On a secret it is put off, and its result is as opaque."""
+        """Runs a filter or a calculation. On a secret it is put off, and the result is another opaque `Secret`."""
         if operation is _join and not isinstance(arguments[0], Secret):
             return self._opaque_if_secret(_join(self, *arguments, **named))
         is_derived = isinstance(arguments[0], Secret) and arguments[0].derived
@@ -51,17 +51,20 @@ class Run:
         return Secret(self.text(secrets[0]))
 
     def loop(self, loop: object) -> object:
-        """The variable `loop`, which in a loop over a secret knows that secret's length."""
+        """The value of the variable `loop`.
+
+        In a loop over a secret it is opaque, as it would reveal the secret's length.
+        """
         return Secret("1") if self._is_in_secret_loop else loop
 
     def text(self, value: object) -> str:
-        """Every text is paid for before it is joined to another, so none can outgrow the budget."""
+        """Formats a value as text, and charges it to the budget before it is joined to another and can outgrow that."""
         text = self.formats.text(value)
         self.spend(len(text))
         return text
 
     def each(self, items: Any) -> Iterator[Any]:
-        """The body of a loop over a secret runs once, and is kept to be judged."""
+        """Yields a loop's items. A loop over a secret runs once, and its output is kept for the leak check."""
         if self.secrets and isinstance(items, Secret) and items:
             start, outer = len(self.output), self._is_in_secret_loop
             self._is_in_secret_loop = self.secrets.is_transformed = True
@@ -134,7 +137,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "capitalize": lambda run, value: run.text(value).capitalize(),
     "trim": lambda run, value: run.text(value).strip(),
     "urlencode": lambda run, value: quote(run.text(value), safe=""),
-    # Everything is escaped anyway.
+    # These two do nothing, as everything is escaped anyway.
     "escape": _unchanged,
     "e": _unchanged,
     "date": lambda run, value: run.formats.date(value),

@@ -37,7 +37,7 @@ class Use(Value):
 
     name: str
     line: int
-    # The placeholders that the call of a key fills.
+    # For a translation key, the placeholders that its `t(…)` call fills.
     given: tuple[str, ...] = ()
 
 
@@ -45,7 +45,7 @@ class Compiled(Value):
     template: jinja2.Template
     variables: tuple[Use, ...]
     keys: tuple[Use, ...]
-    # The variables that it writes out whole.
+    # The variables that the template writes out whole.
     shown: tuple[Use, ...]
 
     def render(self, run: Run) -> str:
@@ -60,7 +60,7 @@ class Compiled(Value):
             problem.line = _line_of(problem)
             raise
         except Exception as error:
-            # Only the kind: the text of an error may quote a code.
+            # Only the error's type is kept, as its text may quote a code.
             raise TemplateProblem(Cause.FAILED, type(error).__name__, _line_of(error)) from None
         return "".join(run.output)
 
@@ -92,7 +92,7 @@ def with_css_apart(html: str) -> str:
 
 
 class _Missing(jinja2.StrictUndefined):
-    """May be asked about, but not shown."""
+    """An undefined variable. A template may test or compare it, but showing it is an error."""
 
     __slots__ = ()
     __eq__, __ne__, __hash__ = jinja2.Undefined.__eq__, jinja2.Undefined.__ne__, jinja2.Undefined.__hash__  # type: ignore[assignment]
@@ -135,17 +135,17 @@ def _calculate(run: Run, operator: str, left: Any, right: Any) -> object:
 
 
 def _asked(_run: Run, value: object, of_presence: bool) -> object:
-    """What a comparison or a test is about."""
+    """Passes on the operand of a comparison or a test. Of a secret, a template may ask only whether it is there."""
     return value.refuse() if isinstance(value, Secret) and (value.derived or not of_presence) else value
 
 
 def _item(run: Run, holder: Any, key: Any) -> Any:
-    """`holder.key` and `holder[key]`."""
+    """Looks up `holder.key` or `holder[key]` for a template, in plain data only."""
     _asked(run, key, of_presence=False)
     if isinstance(holder, Secret) and (holder.derived or holder.is_blank):
         return holder
     if isinstance(holder, Blank):
-        # In a trial, nested data comes into being as it is looked up.
+        # In a trial, a `Blank` makes up nested data as it is looked up.
         inner = Blank(f"{holder.name}.{key}")
         return run.secrets.conceal(inner, key) if run.secrets else inner
     if isinstance(holder, LoopContext) and key in _LOOP_ATTRIBUTES:
@@ -228,7 +228,7 @@ def _show_html(context: Context, value: object) -> Markup:
 
 def _variables(tree: nodes.Template) -> tuple[Use, ...]:
     free = meta.find_undeclared_variables(tree) - {"t"}
-    # A name that is set in one branch only counts as free, though no data need hold it.
+    # Jinja counts a name that is set in only one branch as free, but the data need not hold it.
     free -= {name.name for name in tree.find_all(nodes.Name) if name.ctx == "store"}
     names = [Use(name.name, name.lineno) for name in tree.find_all(nodes.Name) if name.name in free]
     dotted = [(node.node, node.attr) for node in tree.find_all(nodes.Getattr)]

@@ -8,7 +8,7 @@ from postfach.rendering.problems import Cause, TemplateProblem
 
 _CLOSERS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 _OPENER = re.compile(r"\{[{%#]")
-# Here a text ends on its line, and before its tag does.
+# Matches a string literal, which here must end on its own line and before its tag does.
 _TEXT = re.compile("|".join(rf"{mark}(?>(?:\\.|(?!\}}\}}|%\}})[^\n{mark}])*){mark}" for mark in "\"'"))
 _INSIDE = re.compile(rf"""(?:{_TEXT.pattern}|(?!\}}\}}|%\}}|\{{[{{%])[^"'„“”‘’])*""")
 _BLOCKS = ("if", "for")

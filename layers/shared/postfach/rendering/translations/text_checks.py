@@ -1,4 +1,4 @@
-"""What a translation may be."""
+"""Checks a translation's language, key, length and placeholders before it is saved."""
 
 import re
 
@@ -17,7 +17,7 @@ _JINJA_HABIT = re.compile(r"\{\{\s*([A-Za-z][\w.]*)\s*\}\}")
 
 
 class BadText(Invalid):
-    """`kind` lets the admin say it in the editor's language."""
+    """A translation is refused. `kind` names the fault, so that the admin can say it in the editor's language."""
 
     def __init__(self, kind: str, key: str, sentence: str, detail: str = "") -> None:
         super().__init__(sentence)
@@ -25,7 +25,7 @@ class BadText(Invalid):
 
 
 def check_language(tag: str) -> None:
-    """No browser asks for `fra`, so its texts would never be used."""
+    """Refuses a three-letter code that has a two-letter form. No browser asks for `fra`, so it would never be used."""
     code, dash, rest = tag.partition("-")
     usual = core.get_global("language_aliases").get(code, code).partition("_")[0]
     if len(code) == 3 and len(usual) == 2:
@@ -34,7 +34,7 @@ def check_language(tag: str) -> None:
 
 
 def placeholders(key: str) -> list[str] | None:
-    """Those that a built-in key's users can fill. For any other key, its templates decide."""
+    """The placeholders that a built-in key's text may use. None for a custom key, whose templates decide."""
     if key.startswith(LABEL):
         return []
     original = built_in(language.ENGLISH).get(key)

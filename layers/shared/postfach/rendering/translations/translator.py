@@ -1,4 +1,4 @@
-"""Translations, key by key: language outranks scope, and the package's own lie under the system's."""
+"""Looks translations up key by key: first by language, then by the nearest scope, with the built-in texts last."""
 
 import re
 import tomllib
@@ -27,12 +27,12 @@ class Translation(Value):
 
 class Translator:
     def __init__(self, context: RenderContext, preferred: Iterable[str], keys: Iterable[str] = ()) -> None:
-        """Speaks the first preferred language that has one of the keys, so that a mail names its real language."""
+        """Chooses the first preferred language that has one of the keys, so that a mail names its real language."""
         self._context = context
         own = [context.config.settings.locale, language.ENGLISH]
         wanted = list(keys)
         self.language = next((tag for tag in [*preferred, *own] if self._speaks(tag, wanted)), own[0])
-        # For a key that none of these has, any language is better than no mail.
+        # All other languages come last, as a text in any language is better than no mail.
         others = sorted({tag for level in context.levels for tag in level.translations})
         self._chain = list(self._catalogues(language.with_parents([self.language, *own, *others])))
 

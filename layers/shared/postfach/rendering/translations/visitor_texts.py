@@ -1,4 +1,4 @@
-"""What a visitor is told, in a page or in JSON. It needs no template engine, which spares a post its import."""
+"""The texts for a visitor, in a page or in JSON. They need no template engine, which spares a post its import."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from postfach.rendering.translations.translator import Translator
 
 class VisitorTexts:
     def __init__(self, context: RenderContext, languages: Iterable[str], keys: Iterable[str]) -> None:
-        """Speaks the first of the languages that has one of the keys."""
+        """Chooses the first of the languages that has one of the keys."""
         self.config, self._translator = context.config, Translator(context, languages, keys)
         self.language, self.label = self._translator.language, self._translator.label
 

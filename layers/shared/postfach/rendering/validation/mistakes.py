@@ -1,4 +1,4 @@
-"""Finds what renders without an error and still reaches a recipient broken. It is asked on saving, never on sending."""
+"""Finds template mistakes that render without an error but reach a recipient broken. Only saving checks for them."""
 
 import re
 
@@ -10,7 +10,7 @@ _JINJA = re.compile(r"\{%-?\s*raw\s*-?%\}.*?endraw\s*-?%\}|\{\{.*?\}\}|\{%.*?%\}
 _MARKUP = re.compile(r"<!--|<(style|script)\b|<[a-z][^\s/>]*", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""[\s/]*+[^\s/>="']++(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>"'„“”]*+(?=[\s>])))?""")
 _TAG_END = re.compile(r"[\s/]*+>")
-# A value that has run on into the next tag or the next attribute.
+# Matches an attribute's value that lacks its closing quote, and so runs into the next tag or attribute.
 _OVERRUN = re.compile(r""">.*<[a-z/!]|\s[a-z-]+=["']\Z""", re.IGNORECASE | re.DOTALL)
 _SINGLE_BRACES = re.compile(r"\{\s*[^\W\d][\w.]*\s*\}")
 
@@ -69,5 +69,5 @@ def _end_of_tag(html: str, at: int, source: str) -> int:
 
 
 def _blank(text: str, filler: str) -> str:
-    """Every place and line stays where it is."""
+    """Replaces all but the line breaks with `filler`, so that offsets and line numbers stay the same."""
     return re.sub(r"[^\n]", filler, text)

@@ -12,13 +12,13 @@ from postfach.domain.origin import is_within
 
 _BEFORE_TAG = re.compile(r"(?=</?[a-zA-Z])")
 _COMMENT_EDGE = re.compile(r"<!|<\?|--!?>")
-# Decoding an escape swallows the digits that follow it, and a placeholder is digits.
+# Numeric escapes are checked too: decoding one swallows the digits after it, and a secret's placeholder is digits.
 _NUMERIC_ESCAPE = re.compile(r"(?:&#x?|\\)[0-9a-f]++", re.IGNORECASE)
 _SHEET = re.compile(r"<style\b.*?(?:</style[\s/>]|\Z)", re.IGNORECASE | re.DOTALL)
 _CSS_URL = re.compile(r"""url\(\s*["']?([^\s"'()\\]*+)["']?\s*\)""", re.IGNORECASE)
 _LOADS = re.compile(r"(?:url|image|image-set|src|expression)\(|@import", re.IGNORECASE)
 _CSS_ESCAPE = re.compile(r"\\(?:([0-9a-f]{1,6})\s?|([a-z]))", re.IGNORECASE)
-# A style sheet or a font from elsewhere can ask for a file only if the mail holds a certain link or letter.
+# Matches remote style sheets and fonts. They can reveal a link or a letter in the mail by loading a file only then.
 _REMOTE_STYLE = re.compile(
     r"<link\b[^<>]*+>|@import\b(?>(?:\([^()<>]*+\)|[^;<>(){}])*);|@font-face\s*+\{[^{}<>]*+\}", re.I
 )
@@ -42,7 +42,7 @@ _PUNCTUATION = ".,;:!?)]}>\"'»«“”’…"
 _ONE_URL = {"href", "src", "background", "poster", "xlink:href", "cite", "longdesc"}
 _URLS = {"srcset", "imagesrcset", "ping", "lowsrc", "dynsrc", "data", "action", "formaction"}
 _WORDS = {"alt", "title", "aria-label"}
-# These can read a mail's text and send it on.
+# Elements that can read a mail's text and send it on.
 _ACTIVE = {"script", "form", "iframe", "frame", "object", "embed", "base", "link"}
 _HIDING = {"style", "template", "textarea", "title", "noscript", "noembed", "noframes", "xmp", "plaintext", "select"}
 _DECIDING = {*_HIDING, "img", "svg", "math", "!"}
@@ -53,14 +53,14 @@ _BREAKING = {"p", "br", "div", "td", "th", "tr", "li", "h1", "h2", "h3", "h4", "
 class References:
     def __init__(self, markup: str, text: str, origins: Collection[str]) -> None:
         self._origins = origins
-        # What attributes and styles name on other hosts, and what a mail program makes a link of in the text.
+        # What leads to other hosts: `urls` in attributes and styles, and `links` that a mail program finds in the text.
         self.urls: list[str] = []
         self.links: list[str] = []
         # Other places that a mail program may act on, and where no secret belongs.
         self.technical: list[str] = _NUMERIC_ESCAPE.findall(markup)
-        # What could pass on a secret from anywhere in the mail.
+        # The elements, event handlers and CSS rules that could pass on a secret from anywhere in the mail.
         self.active: list[str] = []
-        # Whether it can hang on the layout, and so on any tag, that something is loaded.
+        # Whether loading something can depend on the layout, and so on any tag.
         self.styles_load = False
         self.has_comment = bool(_COMMENT_EDGE.search(markup))
         self._outline: list[tuple[str, str]] = []
@@ -75,13 +75,13 @@ class References:
         return [mark for name, mark in self._outline if of_all_tags or name in _DECIDING]
 
     def has(self, link: str) -> bool:
-        """Whether the text has this link, or one that goes on where this was cut off behind its host."""
+        """Whether the text has this link. A link with a path may have been cut short, so a longer one counts too."""
         link, is_cut = link.casefold(), "/" in link.replace("//", "")
         return any(one.startswith(link) if is_cut else one == link for one in map(str.casefold, self.links))
 
     def _read_tags(self, markup: str) -> Iterator[str]:
-        """Gives the text between the tags."""
-        # A mail without overrides needs no tokenizer, and its cold start is spared the import.
+        """Records what each tag refers to, and yields the text between the tags."""
+        # Imported here, as a mail without overrides needs no tokenizer, and its cold start should not pay for it.
         from turbohtml import tokenize
 
         text, *pieces = _BEFORE_TAG.split(markup)
@@ -89,7 +89,7 @@ class References:
         yield text
         for number, piece in enumerate(pieces):
             if not (tag := next(tokenize(piece, capture_source=True), None)):
-                # It does not end before the next begins, so anything after it may be part of a URL.
+                # This tag does not end before the next begins, so anything after it may be part of a URL.
                 self.urls.append("".join(pieces[number:]).strip())
                 return
             name, source = tag.tag or "", tag.source or ""

@@ -24,7 +24,10 @@ from postfach.rendering.validation.references import References, without_remote_
 def render(
     context: RenderContext, name: str, data: Mapping[str, Any], languages: tuple[str, ...], at: datetime
 ) -> Rendered:
-    """Leaves out the overrides that would leak, and records that as a fallback. Raises if none is left to use."""
+    """Renders a mail without the overrides that would leak, and records that as a fallback.
+
+    Raises `TemplateProblem` if no template is left to use.
+    """
     problems: list[TemplateProblem] = []
     for reduced in _with_fewer_overrides(context, name):
         try:
@@ -71,7 +74,7 @@ class Draft:
         """
         if not self._secrets.values:
             return self._mail
-        # Filled first, so that whether it exceeds the limit on output does not hang on a filter's success.
+        # The plain values go in first, so that exceeding the limit on output does not depend on a filter's success.
         drafted, unfiltered = self.check(), self._fill()
         if self._secrets.is_transformed:
             with contextlib.suppress(*() if strict else (TemplateProblem,)):
@@ -79,7 +82,10 @@ class Draft:
         return unfiltered if self._requests_the_same(self._references(unfiltered), drafted) else self._fill(apart=True)
 
     def _transformed(self, drafted: References, unfiltered: Rendered) -> Rendered:
-        """Applies the filters and loops. No condition has asked about a value, so each takes the draft's branch."""
+        """Renders with the real values, so that filters and loops apply.
+
+        No condition read one, so no branch changes.
+        """
         used = tuple(one for one in self._context.versions if self._mail.versions.get(one.name) == one.label)
         mail = self._render(Renderer(replace(self._context, versions=used), *self._request, must_show=False))
         found = self._references(mail)

@@ -18,7 +18,7 @@ from postfach.rendering.sandbox.sandbox import Compiled
 from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES, PLACEHOLDER, Translator
 from postfach.rendering.validation import mistakes, secrecy
 
-# The mail that shows off a layout or a signature.
+# The mail in which a layout or a signature is previewed and tried.
 _SHOWN_WITH = "welcome"
 
 
@@ -32,7 +32,7 @@ def check(context: RenderContext, name: str, template: Template, now: datetime) 
     for label, compiled in _parts(template):
         with part(label):
             _check_names(compiled, known, Translator(context, ()))
-            # What is stored already has been sent like this, and must not block a change to another part.
+            # An unchanged part skips these checks: it has been sent like this, and must not block a change to another.
             if all(
                 getattr(template, label) != getattr(one.template, label) for one in lookup.candidates(context, name)
             ):
@@ -53,7 +53,7 @@ def preview(
 
 
 def check_secrecy(context: RenderContext, name: str, tags: Iterable[str], now: datetime) -> None:
-    """Raises `TemplateProblem` if the mail, as this look renders it in one of these languages, could leak a secret."""
+    """Raises `TemplateProblem` if the mail, as this context renders it in one of the languages, could leak a secret."""
     found = lookup.candidates(context, name)
     if name in (LAYOUT, SIGNATURE) or not (found and mail_types.of(name).from_application):
         return

@@ -15,7 +15,7 @@ _COMMON = {"site", "tenant", "language", "created_at"}
 
 
 def keys(context: RenderContext, name: str) -> list[str]:
-    """Its own, in reading order."""
+    """The translation keys that the template itself uses, without its layout and signature, in reading order."""
     return list(dict.fromkeys(use.name for part in _parts(context, name) for use in part.keys))
 
 
@@ -27,7 +27,7 @@ def keys_with_frame(context: RenderContext, name: str) -> list[str]:
 
 
 def supplied(context: RenderContext, name: str, key: str) -> set[str]:
-    """The placeholders that it is sure to fill in that key's text."""
+    """The placeholders that the template is sure to fill in this key's text."""
     parts = _parts(context, name)
     calls = [set(use.given) for part in parts for use in part.keys if use.name == key]
     used = {use.name for part in parts for use in part.variables if "." not in use.name}
@@ -36,7 +36,10 @@ def supplied(context: RenderContext, name: str, key: str) -> set[str]:
 
 
 def unmet(context: RenderContext, name: str) -> set[tuple[str, str | None]]:
-    """Each key that has no text, and each with a placeholder that only an application's data could fill."""
+    """What a template lacks: `(key, None)` for a key without a text, and `(key, placeholder)` for an unfilled one.
+
+    Only an application's data could fill such a placeholder.
+    """
     translator, found = Translator(context, ()), set[tuple[str, str | None]]()
     for key in keys(context, name):
         texts = translator.every_text(key)
