@@ -27,7 +27,7 @@ def address(typed: str | None) -> Address | None:
 
 
 def moment(typed: str | None, now: datetime) -> datetime | None:
-    """A time without an offset is this machine's."""
+    """Parses a date, a time, or a span before now such as `7d`. A time without an offset is in this machine's zone."""
     if typed is None:
         return None
     try:

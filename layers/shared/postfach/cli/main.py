@@ -89,7 +89,10 @@ def main() -> None:
 
 
 def options_first(words: list[str]) -> list[str]:
-    """The parser takes `postfach`'s own options only before the command, but people also write them after it."""
+    """Moves `postfach`'s own options before the command, the only place where the parser takes them.
+
+    People also write them after it.
+    """
     own: list[str] = []
     others: list[str] = []
     remaining = iter(words)

@@ -19,7 +19,7 @@ from rich.text import Text
 from postfach.domain.errors import Invalid
 from postfach.domain.values import Value, plain
 
-# A visitor's text must not steer the terminal.
+# These control characters are replaced, so that a visitor's text cannot steer the terminal.
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _as_json = False
 
@@ -40,7 +40,7 @@ def result(value: object, sentence: str) -> None:
 
 
 def remark(sentence: str) -> None:
-    """Follows a result. Beside JSON it goes to standard error."""
+    """Prints a note after a result. With `--json` it goes to standard error."""
     print(harmless(sentence, lines=True), file=sys.stderr if _as_json else sys.stdout)
 
 
@@ -53,7 +53,10 @@ def rows(found: Iterable[Row], *columns: str, empty: str) -> None:
 
 
 def table(listed: Iterable[Row], *names: str) -> None:
-    """Leaves out empty columns. Ids are copied from it, so rather than fold them it gives each row a paragraph."""
+    """Prints a table without its empty columns.
+
+    If it is too wide, each row becomes a paragraph, as a folded id could not be copied.
+    """
     fields = [row if isinstance(row, Mapping) else asdict(row) for row in listed]
     columns = {name: cells for name in names if any(cells := [text(row.get(name)) for row in fields])}
     shown = Table(*(name.replace("_", " ") for name in columns), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

@@ -13,7 +13,7 @@ _stage: str | None = None
 
 
 def choose(stage: str | None) -> None:
-    """Without a stage, it is the running `postfach dev`."""
+    """Sets the stage that the commands talk to. None means the running `postfach dev`."""
     global _stage
     _stage = stage
 
@@ -23,13 +23,13 @@ def is_local() -> bool:
 
 
 def connect() -> Actor:
-    """Gives whoever holds the credentials."""
+    """Connects to the chosen deployment, and returns the operator: the actor for whoever has its credentials."""
     wiring.use(wiring.Wiring(_deployed(_stage) if _stage else _local()))
     return OPERATOR
 
 
 def wired() -> wiring.Wiring:
-    """Of the deployment that `connect` has found."""
+    """The wiring of the deployment that `connect` has found."""
     return wiring.current()
 
 

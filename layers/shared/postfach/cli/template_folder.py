@@ -21,7 +21,7 @@ _TRANSLATIONS = "translations"
 
 
 def files(context: RenderContext) -> dict[str, str]:
-    """By their path within the folder. A part that a template lacks is empty."""
+    """The scope's own templates and translations as file contents, by path. A part that a template lacks is empty."""
     own, found = context.levels[0], dict[str, str]()
     for version in (version for version in context.versions if version.scope == own.scope):
         template = replace(version.template, subject=version.template.subject and version.template.subject + "\n")
@@ -33,7 +33,7 @@ def files(context: RenderContext) -> dict[str, str]:
 
 
 def present(folder: Path) -> list[str]:
-    """Without hidden files, such as git's."""
+    """The paths of the files in the folder and its `translations`, without hidden files such as git's."""
     paths = (path.relative_to(folder) for path in [*folder.iterdir(), *folder.glob(f"{_TRANSLATIONS}/*")])
     return sorted(path.as_posix() for path in paths if not path.name.startswith(".") and path.name != _TRANSLATIONS)
 
@@ -59,7 +59,10 @@ def read(folder: Path, context: RenderContext) -> Change:
 
 
 def _template(folder: Path, name: str, context: RenderContext) -> Template:
-    """As with `templates set`, a part without a file stays, but new HTML alone gets a text part derived from it."""
+    """Reads a template from its files.
+
+    As with `templates set`, a part without a file stays, but new HTML alone gets a text part derived from it.
+    """
     editing.check_name(context.config.scope, name)
     paths = {part: folder / (name + ending) for part, ending in ENDINGS.items()}
     parts = {part: text_of(path) for part, path in paths.items() if path.exists()}
@@ -84,5 +87,5 @@ def _flat(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, object]]:
 
 
 def _quoted(text: str) -> str:
-    # TOML's strings are JSON's, apart from this one character.
+    # TOML's strings are JSON's, except that TOML needs DEL escaped.
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -34,7 +34,7 @@ def write(
 ) -> None:
     """Write table and uploads to one encrypted file."""
     actor = target.connect()
-    # An earlier backup of that name stays until this one is whole.
+    # The backup is written to a temporary folder, so an earlier one of that name stays until this one is whole.
     with tempfile.TemporaryDirectory(dir=file.parent) as beside, output.progress("Backing up") as advance:
         partial = Path(beside) / file.name
         with partial.open("wb") as out:
@@ -54,7 +54,7 @@ def read(
     """Bring a backup into a stack that has no events yet. Its tenants, sites and forms stay as they are."""
     actor = target.connect()
     with file.open("rb") as source, contextlib.ExitStack() as stack:
-        # The spinner starts with the writing, after the question.
+        # The spinner starts only when the writing does, after the question about the keys.
         spinner = functools.cache(lambda: stack.enter_context(output.progress("Restoring")))
         restored = restore.restore(
             actor,

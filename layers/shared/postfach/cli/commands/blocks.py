@@ -1,4 +1,4 @@
-"""Blocks."""
+"""The commands that add, list and remove blocks."""
 
 from typing import Annotated
 

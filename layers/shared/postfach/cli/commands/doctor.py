@@ -1,4 +1,4 @@
-"""The doctor."""
+"""The `doctor` command, which checks a deployment."""
 
 from typing import Annotated
 

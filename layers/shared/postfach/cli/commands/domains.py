@@ -1,4 +1,4 @@
-"""The senders' domains."""
+"""The commands that set up and check a sender's domain in SES."""
 
 import typer
 

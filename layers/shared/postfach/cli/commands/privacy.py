@@ -41,7 +41,7 @@ def erase(scope: ScopeText, address: str, dry_run: DryRun = False, yes: Yes = Fa
 
 
 def _listed(amounts: dict[str, int]) -> str:
-    """The amount of `mails` is only of those that belong to another's event, so "0 mails" would mislead."""
+    """The amounts as a phrase. `mails` counts only those of other people's events, so "0 mails" would mislead."""
     listed = output.counted({kind.replace("mails", "single mails"): n for kind, n in amounts.items()})
     return f"{listed}, mails included" if amounts["submissions"] or amounts["events"] else listed or "nothing"
 

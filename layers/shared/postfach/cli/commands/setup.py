@@ -31,7 +31,7 @@ def dev(
     if smtp and not re.fullmatch(r".+:\d{1,5}", smtp):
         raise Invalid(f"Write --smtp as HOST:PORT, such as 127.0.0.1:1025, not {smtp!r}.")
     read = config_file.read(config or config_file.own_or_example())
-    # Finds a form without `notify` before anything is started.
+    # This raises for a form without `notify`, before anything is started.
     inherit(read.declarations)
     runner.run(port, read, smtp, tick, lambda line: print(line, flush=True))
 

@@ -1,4 +1,4 @@
-"""Submissions."""
+"""The commands that list, answer, sort, delete and export submissions."""
 
 import sys
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Suppressions."""
+"""The commands that list and lift suppressions."""
 
 import typer
 

@@ -1,4 +1,4 @@
-"""Templates."""
+"""The commands that show, edit, preview and restore templates."""
 
 import json
 from pathlib import Path
@@ -115,7 +115,7 @@ def restore(scope: ScopeText, name: str, number: int) -> None:
 
 
 def _draft(base: Template, subject: str | None, html: Path | None, text: Path | None) -> Template:
-    """New HTML drops the old text part, which would no longer say the same."""
+    """The template with the given parts replaced. New HTML drops the old text part, which would no longer match."""
     old_text = "" if html else base.text
     return Template(
         base.subject if subject is None else subject,

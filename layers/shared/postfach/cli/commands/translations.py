@@ -1,4 +1,4 @@
-"""Translations."""
+"""The commands that set, reset and list translations."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Webhooks."""
+"""The commands that manage webhooks and show their calls."""
 
 from itertools import islice
 from typing import Annotated
@@ -31,7 +31,7 @@ def add(
     """Have a URL called for what happens within a scope. A program's signing secret is shown only this once."""
     actor, is_local = target.connect(), target.wired().environment.stage == LOCAL_STAGE
     added = webhooks.add(actor, arguments.scope(scope), url, event or (), format_, allow_loopback=is_local)
-    # A chat checks no signature.
+    # A chat service checks no signature, so its webhook's secret is not shown.
     secret = "" if added.is_chat else f"\nSecret: {added.secret}\n\nThe secret is shown only this once."
     trial = target.command(f"webhooks test {added.id}")
     output.result({"id": added.id, "secret": added.secret}, f"Id:     {added.id}{secret}\nTry it:\n    {trial}")
