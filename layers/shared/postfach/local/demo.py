@@ -18,7 +18,7 @@ USER = Address("admin@example.com")
 
 
 def login(pool: UserPool, folder: Path) -> str:
-    """Gives the demo user's password."""
+    """Creates the demo user, and returns its password, which is kept in the state folder."""
     kept = folder / "demo-password"
     if not kept.exists():
         kept.write_text(new_password())
@@ -32,7 +32,7 @@ def new_password() -> str:
 
 
 def set_password(pool: UserPool, user: Address, password: str) -> None:
-    """In AWS, Cognito mails an invitation instead."""
+    """Sets a local user's password directly. In AWS, Cognito mails an invitation instead."""
     pool.set_password(user.lower(), password)
 
 

@@ -1,4 +1,4 @@
-"""ministack, in a process of its own that ends with ours, however we end."""
+"""Runs the AWS emulator ministack in a child process, which ends with this one, however this one ends."""
 
 import contextlib
 import os
@@ -39,7 +39,7 @@ def aws_variables(endpoint: str) -> dict[str, str]:
 
 
 def confine(endpoint: str) -> None:
-    """From now on this process and its children reach the emulator alone, whatever the shell had set."""
+    """Points this process and its children at the emulator alone, whatever AWS settings the shell had."""
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         del os.environ[name]
     os.environ.update(aws_variables(endpoint))
@@ -47,7 +47,7 @@ def confine(endpoint: str) -> None:
 
 @contextlib.contextmanager
 def running(folder: Path, **settings: str) -> Iterator[str]:
-    """Gives its address. It keeps its data in the folder when it is stopped."""
+    """Runs the emulator, and yields its URL. The emulator keeps its data in `folder` when it is stopped."""
     port = free_port()
     endpoint = f"http://{HOST}:{port}"
     folder.mkdir(parents=True, exist_ok=True)
@@ -70,7 +70,7 @@ def running(folder: Path, **settings: str) -> Iterator[str]:
     }
     log = folder / "ministack.log"
     with log.open("wb") as output:
-        # Its own session, so that Ctrl-C reaches it only through us, once the workers have stopped.
+        # In its own session the emulator gets no Ctrl-C, so it ends only after the workers have stopped.
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             env=variables | aws_variables(endpoint) | settings,

@@ -62,7 +62,7 @@ class Mailbox:
 
     @contextlib.contextmanager
     def listening(self) -> Iterator[str]:
-        """Gives its HOST:PORT."""
+        """Runs the SMTP server, and yields its HOST:PORT."""
         controller = Controller(self, HOST, free_port(), server_hostname="mailbox", ready_timeout=30)
         controller.start()
         try:

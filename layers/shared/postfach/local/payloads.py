@@ -16,7 +16,7 @@ SCHEDULE: Payload = {"source": "aws.events", "detail-type": "Scheduled Event"}
 
 
 def route(path: str) -> Function | None:
-    """The longest pattern that fits wins."""
+    """The function that serves a path, as API Gateway would choose it: the longest matching pattern wins."""
     patterns = {key.partition(" ")[2]: function for function in topology.FUNCTIONS for key in function.routes}
     prefixes = (
         pattern for pattern in patterns if pattern.endswith("+}") and path.startswith(pattern.removesuffix("{proxy+}"))
@@ -44,7 +44,7 @@ def http(method: str, target: str, headers: Iterable[tuple[str, str]], body: byt
 
 
 def _body(body: bytes, content_type: str) -> Payload:
-    """The gateway hands JSON on as text, so more of it fits."""
+    """A request body as the gateway passes it on: JSON as text, so more of it fits, and all else as base64."""
     with contextlib.suppress(UnicodeDecodeError):
         if content_type.startswith("application/json"):
             return {"body": body.decode(), "isBase64Encoded": False}
@@ -58,7 +58,7 @@ def http_answer(answer: Payload) -> tuple[int, list[tuple[str, str]], bytes]:
 
 
 def stream(function: Function, records: Iterable[Mapping[str, Any]]) -> list[Payload]:
-    """The batches that pass the function's filter."""
+    """The stream records that pass the function's filter, as one payload for each batch."""
     inserted = [record["dynamodb"] for record in records if record["eventName"] == "INSERT"]
     passed = [
         {

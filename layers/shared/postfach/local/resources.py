@@ -63,7 +63,7 @@ class Resources:
         )
 
     def alert_queue(self, name: str) -> str:
-        """Stands in for the operator's mailbox."""
+        """The URL of the queue that receives alerts in place of the operator's mailbox."""
         return self._queue(f"{name}-alerts")
 
     def _queue(self, name: str, **attributes: str) -> str:
@@ -79,7 +79,7 @@ class Resources:
             if pools
             else self.cognito.create_user_pool(PoolName=name, UsernameAttributes=["email"])["UserPool"]
         )["Id"]
-        # A client of its own for each run, as the port may have changed.
+        # Each run creates a new Cognito client, as the port in its URLs may have changed.
         client = self.cognito.create_user_pool_client(
             UserPoolId=pool,
             ClientName="admin",

@@ -1,4 +1,4 @@
-"""Starts everything, and stops it again in the reverse order."""
+"""Starts all parts of `postfach dev`, and stops them again in the reverse order."""
 
 import contextlib
 import logging
@@ -52,7 +52,7 @@ def run(port: int, config: Config, smtp: str | None, tick: float, say: Say) -> N
         configuration.apply(OPERATOR, config.declarations)
         links = _links(url, wired.user_pool)
         state.publish(running, endpoint, environment)
-        # A queue of requests is what one worker per function makes, and not worth a warning.
+        # With one worker for each function, requests often queue. That is not worth a warning.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = create_server(site.create(workers, mailbox), sockets=[listener], threads=8)
         threading.Thread(target=server.run, daemon=True).start()

@@ -31,7 +31,7 @@ _MAIL_POLICY = (
 
 def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None, template_folder="pages")
-    # Keeps other websites from reading the mailbox through a name of theirs that points here.
+    # Keeps other websites from reading the mailbox by DNS rebinding, with a name of theirs that points here.
     app.config["TRUSTED_HOSTS"] = [HOST, "localhost"]
     app.url_map.merge_slashes = False
     app.add_template_filter(lambda value: json.dumps(value, indent=2, ensure_ascii=False), "indented")
@@ -39,7 +39,7 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
 
     @app.before_request
     def one_name() -> Response | None:
-        """Cookies and origins hang on the host's name."""
+        """Redirects pages from localhost to 127.0.0.1, as cookies and origins depend on the host's name."""
         is_page = flask.request.method == "GET" and flask.request.path.partition("/admin")[0] in ("", "/")
         other = is_page and flask.request.host.startswith("localhost")
         return flask.redirect(flask.request.url.replace("localhost", HOST, 1)) if other else None
@@ -133,5 +133,5 @@ def _gateway(workers: Mapping[str, Worker]) -> Response:
 
 
 def _gateway_error(status: int, message: str) -> Response:
-    """It has no CORS headers, so a script on another origin cannot read it."""
+    """An error as API Gateway gives it: without CORS headers, so a script on another origin cannot read it."""
     return Response(json.dumps({"message": message}), status, mimetype="application/json")

@@ -18,7 +18,7 @@ def folder() -> Path:
 
 @contextlib.contextmanager
 def claimed() -> Iterator[IO[str]]:
-    """The lock ends with our process, so a file that a crash left behind misleads nobody."""
+    """Locks the state file and yields it. The lock ends with the process, so a file left by a crash misleads nobody."""
     folder().mkdir(parents=True, exist_ok=True, mode=0o700)
     with _file().open("a") as file:
         if _is_locked(file, fcntl.LOCK_EX):

@@ -20,7 +20,7 @@ _TICKS_PER_CLEANUP = 60
 
 
 class Stream:
-    """The emulator's stream has one shard."""
+    """Reads new records from the emulated table's stream, which has one shard."""
 
     def __init__(self, resources: Resources, table: str) -> None:
         self._client = resources.streams
@@ -37,7 +37,7 @@ class Stream:
 
 
 class Triggers:
-    """Each of its loops runs in a thread until `stopping` is set."""
+    """Feeds the workers from schedules, streams and queues. Each loop runs in a thread until `stopping` is set."""
 
     def __init__(self, resources: Resources, workers: Mapping[str, Worker], stopping: threading.Event) -> None:
         self._resources, self._workers, self._stopping = resources, workers, stopping
@@ -97,7 +97,7 @@ class Triggers:
             self._stopping.wait(first_pause)
             while not self._stopping.is_set():
                 try:
-                    # The worker has logged it, and the schedule makes up for it.
+                    # A function's failure is ignored: its worker has logged it, and the schedule makes up for it.
                     with contextlib.suppress(Failed):
                         step()
                 except Exception as error:

@@ -1,4 +1,4 @@
-"""A function in a process of its own, serving one event at a time as in Lambda. Threads would swap requests."""
+"""Runs a function in its own process, one event at a time as in Lambda. Threads would mix up their requests."""
 
 import contextlib
 import importlib
@@ -71,7 +71,7 @@ class Worker:
         return outcome["result"]
 
     def stop(self, patience: float = 3) -> None:
-        """Lets the event in hand finish, if it does so soon."""
+        """Kills the process, after waiting up to `patience` seconds for the current event to finish."""
         self._stopped = True
         self._turn.acquire(timeout=patience)
         self._end()
