@@ -1,4 +1,4 @@
-"""Logs and metrics. They hold ids, never addresses or content."""
+"""Logs and metrics. They contain ids, never addresses or what a mail or a post says."""
 
 import traceback
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What `infra/` builds in AWS and `local/` imitates. A test holds the two against each other."""
+"""What `infra/` builds in AWS and `local/` imitates. A test checks that the two agree."""
 
 import math
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ class Function(Value):
     # API Gateway's route keys.
     routes: tuple[str, ...] = ()
     schedule: str | None = None
-    # Wakes it when an item is inserted whose sort key begins with one of these.
+    # The table's stream wakes the function when an item is inserted whose sort key begins with one of these.
     stream_prefixes: tuple[str, ...] = ()
 
     @property
@@ -76,17 +76,19 @@ STREAM_BATCH = 25
 QUEUE_BATCH = 5
 # A code never waits for another one in its batch.
 EXPRESS_BATCH = 1
-# So many tenants' receivers can be slow at once before another's calls wait. A new account runs only ten functions.
+# How many webhook workers run at once, and so how many tenants' receivers can be slow before another's calls wait. It
+# is low because a new AWS account runs only ten functions at once.
 CALLERS = 4
 # A worker that dies holds up its tenant's calls for this long.
 CALL_VISIBILITY_SECONDS = WEBHOOK.timeout_seconds + 10
-# The rest of the send rate is kept for codes.
+# The share of the send rate that the ordinary queue may use. The rest is kept for codes.
 ORDINARY_SHARE = 0.8
-# Throttled receives count too, so fewer would send healthy messages to the dead-letter queue.
+# How often a queue message is received before it goes to the dead-letter queue. Throttled receives count too, so fewer
+# would send healthy messages there.
 MAX_RECEIVES = 5
 VISIBILITY_SECONDS = 6 * DISPATCHER.timeout_seconds
 
-# SES returns these with each event.
+# The names of the tags on each mail, which SES returns with each of its reports.
 MAIL_TAG = "postfach-mail"
 ROUND_TAG = "postfach-round"
 
@@ -104,7 +106,10 @@ class Metric(StrEnum):
 
 
 def dispatchers(send_rate: float) -> int:
-    """Per queue, at about six mails a second each. Two is Lambda's least, and leaves a new account room for forms."""
+    """How many dispatchers a queue may run at once, at about six mails a second each.
+
+    Two is the least that Lambda allows, and leaves a new account room for forms.
+    """
     return min(1000, max(2, math.ceil(ORDINARY_SHARE * send_rate / 6)))
 
 
@@ -113,7 +118,10 @@ def stack_name(stage: str) -> str:
 
 
 class Environment(Value, omit_defaults=True):
-    """Where everything is. Functions get it as variables, and the command line reads the admin's."""
+    """A deployment's resources and settings.
+
+    Functions get them as environment variables, and the command line reads those of the admin function.
+    """
 
     stage: str
     url: str
@@ -134,7 +142,7 @@ class Environment(Value, omit_defaults=True):
     plain_smtp: str = ""
     redirect_all_to: Address | None = None
     form_cache_seconds: int = 30
-    # Cognito, for the admin alone.
+    # Cognito's settings, which only the admin function gets.
     user_pool: str = ""
     login_client: str = ""
     login_url: str = ""

@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 class Wiring:
-    """A transport builds its client when it is first used, which spares cold starts."""
+    """A deployment's transports. Each builds its client when it is first used, which keeps cold starts short."""
 
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
@@ -38,7 +38,7 @@ class Wiring:
         self.built: dict[Callable[[Wiring], Any], object] = {}
 
     def once(self, build: Callable[["Wiring"], T]) -> T:
-        """For what a warm function keeps between invocations."""
+        """Builds an object on first use and returns the same one later, so a warm function keeps it between calls."""
         if build not in self.built:
             self.built[build] = build(self)
         return cast(T, self.built[build])
