@@ -33,7 +33,7 @@ def create(
 
 @key_commands.command("list")
 def list_keys(scope: ScopeText = "system") -> None:
-    """List the keys' ids and sites."""
+    """List the API keys' ids and sites."""
     found = map(_key, api_keys.within(target.connect(), arguments.scope(scope)))
     output.rows(found, "id", "site", "can", "created_at", "revoked_at", empty="There are no API keys.")
 

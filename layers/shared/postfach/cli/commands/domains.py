@@ -11,13 +11,13 @@ app.add_typer(commands, name="domains", help="The domains that mail is sent from
 
 @commands.command()
 def add(domain: str) -> None:
-    """Create its SES identity, and print the DNS records that it needs."""
+    """Create a domain's SES identity, and print the DNS records that it needs."""
     _print_domain(domains.add(target.connect(), target.wired().ses, domain))
 
 
 @commands.command()
 def check(domain: str) -> None:
-    """See which of its DNS records SES has found, and restart a verification that has failed."""
+    """See which of a domain's DNS records SES has found, and restart a verification that has failed."""
     _print_domain(domains.check(target.connect(), target.wired().ses, domain))
 
 

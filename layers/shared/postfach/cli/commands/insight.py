@@ -18,7 +18,7 @@ app = typer.Typer()
 def stats(
     scope: ScopeText, weeks: Annotated[int | None, typer.Option(min=1, max=5000, help="Only the last so many.")] = None
 ) -> None:
-    """Submissions and mails per week, form and category."""
+    """Count submissions and mails per week, form and category."""
     actor, where = target.connect(), arguments.scope(scope)
     found = insight.weeks(actor, where, insight.mondays(actor, where, weeks)[0] if weeks else date.min)
     columns = ("week", "scope", "submissions", "spam", "sent", "failed", "categories", "tags", "refused")
@@ -27,7 +27,7 @@ def stats(
 
 @app.command()
 def spam(scope: ScopeText, since: Since = "7d", until: Since = None) -> None:
-    """The IP hashes, user agents and hours with the most posts."""
+    """List the IP hashes, user agents and hours with the most posts."""
     actor, now = target.connect(), clock.now()
     with output.progress("Reading") as advance:
         window = Window(arguments.moment(since, now), arguments.moment(until, now))

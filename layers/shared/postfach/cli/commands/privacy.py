@@ -18,7 +18,7 @@ app.add_typer(privacy_commands, name="privacy", help="Access and erasure request
 
 @privacy_commands.command()
 def export(scope: ScopeText, address: str) -> None:
-    """Everything held about an address, as JSON."""
+    """Print everything that is stored about an address, as JSON."""
     actor, where, whom = target.connect(), arguments.scope(scope), Address.parse(address)
     sys.stdout.buffer.write(
         privacy.as_file(
@@ -29,7 +29,7 @@ def export(scope: ScopeText, address: str) -> None:
 
 @privacy_commands.command()
 def erase(scope: ScopeText, address: str, dry_run: DryRun = False, yes: Yes = False) -> None:
-    """Remove everything held about an address."""
+    """Remove everything that is stored about an address."""
     actor, where, whom = target.connect(), arguments.scope(scope), Address.parse(address)
     stored, left = _amounts(personal_data.find(actor, where, whom)), personal_data.left(actor, where, whom)
     if dry_run:

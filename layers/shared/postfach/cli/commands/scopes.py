@@ -40,7 +40,7 @@ def delete_site(
 
 @sites.command()
 def resume(site: Annotated[str, typer.Argument(metavar="TENANT/SITE")]) -> None:
-    """Let a site send again that was paused for its bounces or complaints. Its held mail goes out."""
+    """Let a site send again that was paused for its bounces or complaints. The mail that waited goes out."""
     scope = arguments.scope(site)
     if not scope.is_site:
         raise Invalid(f"{scope} is not a site. Write TENANT/SITE.")

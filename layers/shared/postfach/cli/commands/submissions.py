@@ -43,7 +43,7 @@ def list_submissions(
 
 @commands.command("show")
 def show_submission(identifier: Id) -> None:
-    """Its fields, and each mail's attempts, answers and delivery."""
+    """Show a submission's fields, and each mail's attempts, answers and delivery."""
     entry = submissions.get(target.connect(), identifier)
     view, mails = views.submission(*entry), submissions.mails_of(entry)
     if output.wants_json():
@@ -67,7 +67,7 @@ def show_submission(identifier: Id) -> None:
 
 @commands.command()
 def release(identifier: Id) -> None:
-    """Take it out of the spam, and send the mails that were withheld: as spam, in a flood, or after a crash."""
+    """Take a submission out of the spam, and send the mails that were withheld: as spam, in a flood, or after a crash."""
     sends = triage.release(target.connect(), identifier)
     output.result(
         {"id": identifier}, "Released. Its mails go out within a minute." if sends else "It is out of the spam."
@@ -80,7 +80,7 @@ def reply(
     message: Annotated[str, typer.Option(help="The text. The signature and the visitor's message follow it.")],
     to: Annotated[str | None, typer.Option(help="The visitor's address, if they mistyped it.")] = None,
 ) -> None:
-    """Answer the visitor, and mark it as done."""
+    """Answer the visitor, and mark the submission as done."""
     job, is_new = replies.send(target.connect(), identifier, message, arguments.address(to))
     told = f"It goes to {job.payload.to}." if is_new else f"{job.payload.to} has this reply already. Nothing was sent."
     output.result(views.mail(job), told)
@@ -88,35 +88,35 @@ def reply(
 
 @commands.command()
 def done(identifier: Id) -> None:
-    """Mark it as needing no more answer."""
+    """Mark a submission as needing no further answer."""
     triage.set_done(target.connect(), identifier, True)
     output.result({"id": identifier}, "It is done.")
 
 
 @commands.command()
 def reopen(identifier: Id) -> None:
-    """Mark it as open again."""
+    """Mark a submission as open again."""
     triage.set_done(target.connect(), identifier, False)
     output.result({"id": identifier}, "It is open.")
 
 
 @commands.command()
 def spam(identifier: Id) -> None:
-    """Move it to the spam. `release` takes that back."""
+    """Move a submission to the spam. `release` takes that back."""
     triage.mark_spam(target.connect(), identifier)
     output.result({"id": identifier}, "It is in the spam.")
 
 
 @commands.command()
 def delete(identifier: Id) -> None:
-    """Remove it with its mails and files."""
+    """Remove a submission with its mails and files."""
     submissions.delete(target.connect(), target.wired().bucket, identifier)
     output.result({"id": identifier}, "Deleted.")
 
 
 @commands.command()
 def export(scope: ScopeText, since: Since = None, delimiter: str = ",") -> None:
-    """Write CSV to standard output."""
+    """Write the submissions as CSV to standard output."""
     actor = target.connect()
     entries = submissions.newest(actor, arguments.scope(scope), Window(arguments.moment(since, clock.now())))
     with output.progress("Exporting") as advance:

@@ -59,7 +59,7 @@ def reset_template(scope: ScopeText, name: str) -> None:
 
 @commands.command("list")
 def list_templates(scope: ScopeText = "system") -> None:
-    """Each template, and the level that it comes from."""
+    """List each template, and the level that it comes from."""
     output.rows(
         templates.origins(target.connect(), arguments.scope(scope)), "name", "level", "number", "custom", empty=""
     )
@@ -67,7 +67,7 @@ def list_templates(scope: ScopeText = "system") -> None:
 
 @commands.command()
 def show(scope: ScopeText, name: str) -> None:
-    """The source in force, and its variables."""
+    """Show a template's source in force, and its variables."""
     found = templates.existing(target.connect(), arguments.scope(scope), name)
     level, parts = found.origin and found.origin.level, asdict(found.template)
     sections = [f"--- {part}\n{source.rstrip()}" for part, source in parts.items() if source]
@@ -86,7 +86,7 @@ def preview(
     text: Source = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the HTML part here.")] = None,
 ) -> None:
-    """Render it with sample data. With --subject, --html or --text, render that draft."""
+    """Render a template with sample data. With --subject, --html or --text, render that draft."""
     actor, where = target.connect(), arguments.scope(scope)
     found = (templates.current if html else templates.existing)(actor, where, name)
     rendered = templates.preview(actor, where, name, _draft(found.template, subject, html, text), locale, _data(data))
@@ -97,7 +97,7 @@ def preview(
 
 @commands.command()
 def history(scope: ScopeText, name: str) -> None:
-    """Its versions in this scope, newest first."""
+    """List a template's versions in this scope, newest first."""
     versions = templates.history(target.connect(), arguments.scope(scope), name)
     shown = [
         {"number": one.number, "saved_at": one.saved_at, "author": one.author, **asdict(one.template)}

@@ -37,7 +37,7 @@ def reset_translation(scope: ScopeText, locale: str, key: str) -> None:
 
 @commands.command("list")
 def list_translations(scope: ScopeText = "system", locale: Annotated[str | None, typer.Argument()] = None) -> None:
-    """What a reader of that language gets; by default, every text of every language."""
+    """List the texts that a reader of a language gets; by default, every text of every language."""
     actor, where = target.connect(), arguments.scope(scope)
     tags = [locale] if locale else translations.languages(actor, where)
     found = dict.fromkeys(one for tag in tags for one in translations.in_force(actor, where, tag))
