@@ -1,12 +1,12 @@
 /** @import {Control, Problem, Texts} from "./served.js" */
 
-// Any rule of the site's own outranks these.
+// Any rule of the site's own outranks these styles.
 const STYLE = `:where(.postfach-error,.postfach-success,.postfach-progress){display:block;box-sizing:border-box;
 flex-basis:100%;grid-column:1/-1;margin:.5em 0;padding:.5em .75em;border-radius:4px;overflow-wrap:anywhere}
 :where(.postfach-error){background:#fdf0ee;color:#8a1c12}:where(.postfach-success){background:#e8f5ec;color:#14532d}
 :where(.postfach-progress){padding:0}:where(.postfach-progress progress){display:block;width:100%}`
 
-/** A strict CSP allows no style element, but it allows this. */
+/** Adds the styles as a constructed style sheet, as a strict CSP allows no style element. */
 export function addStyle() {
   if (!document.adoptedStyleSheets) return
   const sheet = new CSSStyleSheet()
@@ -50,7 +50,7 @@ function createMessage(kind, text) {
   return message
 }
 
-/** What a form shows of its sending. */
+/** The messages, field errors and progress bar that a form shows while it is sent. */
 export class Feedback {
   /** @param {HTMLFormElement} form */
   constructor(form) {
@@ -75,7 +75,7 @@ export class Feedback {
   }
 
   /**
-   * Gives the function that moves the bar.
+   * Shows a progress bar, and gives the function that moves it.
    * @param {string} text
    */
   progress(text) {

@@ -132,7 +132,7 @@ export class Sender {
   }
 
   /**
-   * Says whether the page has left the rest to us.
+   * Fires an event at the form, and says whether no listener of the page has prevented the default.
    * @param {string} name
    * @param {object} detail
    */
@@ -140,7 +140,7 @@ export class Sender {
     return this.form.dispatchEvent(new CustomEvent(`postfach:${name}`, { detail, bubbles: true, cancelable: true }))
   }
 
-  /** What is typed from now on would not be sent. Gives the function that ends this. */
+  /** Locks the form, as what is typed from now on would not be sent. Gives the function that unlocks it. */
   lock() {
     const editable = controlsOf(this.form).filter(control => !control.hasAttribute("readonly"))
     /** @param {boolean} busy */

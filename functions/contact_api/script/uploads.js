@@ -43,7 +43,7 @@ export async function describeFiles(files) {
   return JSON.stringify(described)
 }
 
-/** It outlives a failed try, so that the next one sends only the files that are missing. */
+/** One post's upload. It outlives a failed try, so that the next one sends only the files that are missing. */
 export class Upload {
   /**
    * @param {string} described
@@ -71,7 +71,7 @@ export class Upload {
 }
 
 /**
- * Only XMLHttpRequest tells its progress. It is given up when it stalls, however long it takes.
+ * Uploads one file with XMLHttpRequest, which alone tells its progress. Only a stall makes it give up.
  * @param {Granted["uploads"][0]} target
  * @param {File} file
  * @param {(share: number) => void} report

@@ -67,7 +67,7 @@ def show_submission(identifier: Id) -> None:
 
 @commands.command()
 def release(identifier: Id) -> None:
-    """Take a submission out of the spam, and send the mails that were withheld: as spam, in a flood, or after a crash."""
+    """Take a submission out of the spam, and send its mails if they were withheld as spam, in a flood or by a crash."""
     sends = triage.release(target.connect(), identifier)
     output.result(
         {"id": identifier}, "Released. Its mails go out within a minute." if sends else "It is out of the spam."
