@@ -42,7 +42,7 @@ def chosen_language(request: AdminRequest, context: RenderContext) -> str:
 
 
 def rows(request: AdminRequest, context: RenderContext, tag: str, keys: list[str]) -> list[Row]:
-    """One form row for each key. After a refused save, a changed box keeps what was typed."""
+    """One form row for each translation key. After a refused save, a changed box keeps what was typed."""
     own, *above = context.levels
     without = replace(own, translations=own.translations | {tag: {}})
     translator, inherited = Translator(context, [tag]), Translator(replace(context, levels=(without, *above)), [tag])
@@ -66,12 +66,15 @@ def rows(request: AdminRequest, context: RenderContext, tag: str, keys: list[str
 
 
 def changes(request: AdminRequest) -> dict[str, str | None]:
-    """The texts that the person has changed, by key. An emptied box gives None, which restores the inherited text."""
+    """The texts that the person has changed, by key. An emptied box gives `None`, which restores the inherited text."""
     return {key: _stored(key, text) or None for key, text in _typed(request).items()}
 
 
 def save(request: AdminRequest, tag: str, added: dict[str, str] | None = None) -> tuple[int, str, str] | None:
-    """Saves the changed texts. If that is refused, it returns the HTTP status, the key at fault and an explanation."""
+    """Saves the changed texts.
+
+    If that is refused, it returns the HTTP status, the translation key at fault and an explanation.
+    """
     try:
         seen = {key: _stored(key, request.field(f"was:{key}")) for key in _typed(request)}
         more = {key: _stored(key, text) for key, text in (added or {}).items()}

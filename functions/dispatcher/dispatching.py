@@ -63,7 +63,7 @@ class Dispatcher:
         self._record(mail, claimed, outcome, sender)
 
     def _envelope(self, mail: Outgoing, answer_by: datetime) -> Envelope | None:
-        """Builds what is handed to the provider, or saves the job's new state and gives None if it does not go now.
+        """Builds what is handed to the provider, or saves the job's new state and gives `None` if it does not go now.
 
         The MIME message is built before the claim, as any error after that leaves it unknown whether the mail has left.
         """

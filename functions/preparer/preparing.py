@@ -91,7 +91,7 @@ class Preparer:
         return self._enqueue(rendered, now, body) or mails.save(rendered, body)
 
     def _enqueue(self, job: MailJob, now: datetime, *body: Write) -> MailJob | None:
-        """Saves and queues a job, or returns None if the queue is full.
+        """Saves and queues a job, or returns `None` if the queue is full.
 
         An ordinary job may wait for its batch's end.
         """

@@ -30,7 +30,10 @@ class QueueCapacity:
         return not self._rate or self._seconds_deep() <= _SHORT_SECONDS
 
     def take(self, priority: Priority) -> int | None:
-        """Reserves a place in the queue. Returns the queue message's delay in seconds, or None if the queue is full."""
+        """Reserves a place in the queue.
+
+        Returns the queue message's delay in seconds, or `None` if the queue is full.
+        """
         if not (self._rate and self.is_left(priority)):
             return None if self._rate else 0
         ahead = self._seconds_deep()

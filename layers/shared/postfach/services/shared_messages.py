@@ -34,7 +34,7 @@ def wipe(event_id: str, bucket: Bucket) -> None:
 
 
 def with_texts(event_id: str, message: Message | None, bucket: Bucket) -> Message | None:
-    """The message with its texts, even if they lie in the bucket. None if they are gone."""
+    """The message with its texts, even if they lie in the bucket. Gives `None` if they are gone."""
     if not message or message.texts_file is None:
         return message
     stored = bucket.get(event_id, message.texts_file)

@@ -54,7 +54,7 @@ class Bucket:
         return self._client.generate_presigned_url("get_object", parameters, _DOWNLOAD_SECONDS)
 
     def files(self, event: str = "") -> Iterator[tuple[str, int]]:
-        """The event and number of each file; of all events, unless one is named."""
+        """Lists stored files as pairs of event id and file number: one event's files, or by default all."""
         for key in self._keys(event):
             if not key.startswith(UNCLAIMED_PREFIX):
                 owner, _, number = key.partition("/")

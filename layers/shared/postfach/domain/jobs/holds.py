@@ -26,7 +26,7 @@ _KEY_PREFIXES = {HoldKind.ACCOUNT: "*", HoldKind.SENDER: "", HoldKind.SINGLE: "s
 
 
 class Reach(Value):
-    """Which mail a hold is about."""
+    """The class of mail that a hold stops, such as all mail or that of one sender."""
 
     kind: HoldKind
     # The sender, the tenant or the site.

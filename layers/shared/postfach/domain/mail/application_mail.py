@@ -14,7 +14,7 @@ from postfach.domain.tenancy.settings import Settings
 
 
 def plan(event: Event, settings: Settings, now: datetime) -> tuple[Payload, list[MailJob]]:
-    """Returns the payload that the handled event keeps, and its jobs. Secrets move to the job, which is wiped later."""
+    """Gives the payload that the event keeps from now on, and the jobs to create. Secrets move into the jobs."""
     confidential = event.is_confidential(settings)
     match payload := event.payload:
         case Composition():

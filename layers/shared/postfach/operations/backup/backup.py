@@ -72,7 +72,7 @@ def _lines(bucket: Bucket, counts: dict[str, int], advance: Callable[[], None]) 
 
 
 class _Gzipped(io.RawIOBase):
-    """A readable file that gzips the lines as it is read, so that no unencrypted copy ever lies on disk."""
+    """Gzips a backup's lines as the encryption reads them, so that no unencrypted copy ever lies on disk."""
 
     def __init__(self, lines: Iterator[Line]) -> None:
         self._lines, self._ready = lines, io.BytesIO()

@@ -54,7 +54,7 @@ def of_event(actor: Actor, event_id: str) -> list[MailJob]:
 
 
 def content(actor: Actor, bucket: Bucket, mail_id: str) -> Message | None:
-    """A mail's message as it was sent, or None if that is secret or gone."""
+    """A mail's message as it was sent, or `None` if that is secret or gone."""
     job = get(actor, mail_id)
     submissions.readable_event(actor, job.event)
     return kept_message(job, bucket)

@@ -32,7 +32,7 @@ def change(
 ) -> None:
     """Saves one language's texts, by key. None goes back to the inherited text.
 
-    `seen` is what the editor was shown for each key. If that has changed since, `Outdated` is raised.
+    `seen` is what the editor was shown for each translation key. If that has changed since, `Outdated` is raised.
     """
     tag = language.parse(locale)
 
@@ -45,7 +45,7 @@ def change(
 
 
 def in_language(context: RenderContext, tag: str, key: str) -> str:
-    """A key's text in this language, or "" where a reader would get the text of another language."""
+    """A translation key's text in this language, or "" where a reader would get the text of another language."""
     found = Translator(context, [tag]).find(key)
     return found.text.strip() if found and found.language in language.with_parents([tag]) else ""
 

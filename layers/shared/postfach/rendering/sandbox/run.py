@@ -37,7 +37,7 @@ class Run:
             raise TemplateProblem(Cause.TOO_COSTLY)
 
     def apply(self, operation: Callable[..., object], *arguments: Any, **named: Any) -> object:
-        """Runs a filter or a calculation. On a secret it is put off, and the result is another opaque `Secret`."""
+        """Runs a Jinja filter or operator. On a secret it gives another opaque `Secret` and computes nothing yet."""
         if operation is _join and not isinstance(arguments[0], Secret):
             return self._opaque_if_secret(_join(self, *arguments, **named))
         is_derived = isinstance(arguments[0], Secret) and arguments[0].derived

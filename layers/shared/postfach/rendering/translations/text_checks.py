@@ -34,7 +34,10 @@ def check_language(tag: str) -> None:
 
 
 def placeholders(key: str) -> list[str] | None:
-    """The placeholders that a built-in key's text may use. None for a custom key, whose templates decide."""
+    """The placeholders that a built-in translation key's text may use.
+
+    Gives `None` for a custom key, whose templates decide.
+    """
     if key.startswith(LABEL):
         return []
     original = built_in(language.ENGLISH).get(key)

@@ -27,7 +27,7 @@ class Translation(Value):
 
 class Translator:
     def __init__(self, context: RenderContext, preferred: Iterable[str], keys: Iterable[str] = ()) -> None:
-        """Chooses the first preferred language that has one of the keys, so that a mail names its real language."""
+        """Chooses the first preferred language that translates one of the keys, so that a mail names its real one."""
         self._context = context
         own = [context.config.settings.locale, language.ENGLISH]
         wanted = list(keys)

@@ -8,7 +8,7 @@ from postfach.rendering.translations.translator import Translator
 
 class VisitorTexts:
     def __init__(self, context: RenderContext, languages: Iterable[str], keys: Iterable[str]) -> None:
-        """Chooses the first of the languages that has one of the keys."""
+        """Chooses the first of the languages that has one of the translation keys."""
         self.config, self._translator = context.config, Translator(context, languages, keys)
         self.language, self.label = self._translator.language, self._translator.label
 

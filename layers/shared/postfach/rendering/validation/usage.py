@@ -36,9 +36,10 @@ def supplied(context: RenderContext, name: str, key: str) -> set[str]:
 
 
 def unmet(context: RenderContext, name: str) -> set[tuple[str, str | None]]:
-    """What a template lacks: `(key, None)` for a key without a text, and `(key, placeholder)` for an unfilled one.
+    """Finds the gaps in the translations that a template uses.
 
-    Only an application's data could fill such a placeholder.
+    `(key, None)` is a translation key without a text. `(key, placeholder)` is a placeholder in that key's text which
+    the template leaves unfilled, so that the mail works only if an application's data fills it.
     """
     translator, found = Translator(context, ()), set[tuple[str, str | None]]()
     for key in keys(context, name):

@@ -24,7 +24,7 @@ class Alerter:
     def announce(self, alert: Alert, since: datetime) -> datetime | None:
         """Sends an alert, unless one of its kind was sent lately.
 
-        Returns None once an alert of that kind has been sent at or after `since`, or else the time at which to call
+        Returns `None` once an alert of that kind has been sent at or after `since`, or else the time at which to call
         again.
         """
         now, (quiet, remark) = clock.now(), _DAILY if alert.kind is AlertKind.BROKEN else _HOURLY

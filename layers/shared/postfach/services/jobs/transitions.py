@@ -29,7 +29,10 @@ def save(before: MailJob, after: MailJob, *also: Write) -> MailJob:
 def update(
     job: MailJob | None, decide: Callable[[MailJob], MailJob], also: Callable[[MailJob], list[Write]] = lambda _: []
 ) -> MailJob | None:
-    """Saves a change that must not be dropped, deciding again if the job has changed. Returns None if it is erased."""
+    """Saves a change that must not be dropped, deciding again if the job has changed.
+
+    Returns `None` if it is erased.
+    """
 
     def save_decided(latest: MailJob) -> MailJob:
         decided, writes = decide(latest), also(latest)

@@ -32,6 +32,6 @@ def retry_on_conflict(work: Callable[P, T]) -> Callable[P, T]:
 
 
 def with_latest(known: R, read: Callable[[], R | None], write: Callable[[R], T]) -> T | None:
-    """Like `retry_on_conflict` for a record that has been read already. Gives None if it has been deleted since."""
+    """Like `retry_on_conflict` for a record that has been read already. Gives `None` if it has been deleted since."""
     versions = itertools.chain([known], iter(read, None))
     return retry_on_conflict(lambda: next(map(write, versions), None))()

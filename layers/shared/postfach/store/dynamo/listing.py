@@ -72,8 +72,8 @@ def fetch(identifiers: Iterable[str], key: Callable[[str], Key[R]]) -> Iterator[
 def _together(index: str, partitions: list[str], scope: Scope, window: Window, limit: int) -> Iterator[str]:
     """Lists the ids of several index partitions together, newest first.
 
-    Each pass reads every partition from the same id on, so an item that moves to a later partition is not missed. Most
-    readers stop within the first pass's `limit`. One who does not gets pages of a megabyte.
+    Each round reads the partitions in the given order, all from the same id on. So an item that moves into one that is
+    read later is not missed. The first round reads `limit` ids, which is enough for most callers; later ones read 1 MB.
     """
     low, high = window.bounds
     within = Item.ip_hash == window.ip_hash if window.ip_hash else None
