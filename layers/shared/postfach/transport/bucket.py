@@ -18,8 +18,10 @@ from postfach.transport.aws import PROMPT, Clients, Refused
 if TYPE_CHECKING:
     from types_boto3_s3 import S3Client
 
-# By default the SDK signs links in an outdated way, and for a host that redirects while a bucket is new.
-_SIGNING = PROMPT.merge(Config(signature_version="s3v4", s3={"addressing_style": "virtual"}))
+_REGIONAL_HOST: Any = {"addressing_style": "virtual", "us_east_1_regional_endpoint": "regional"}
+# By default the SDK signs links in an outdated way, and for a host that redirects while a bucket is new and that
+# the stack's output `UploadUrl` does not name.
+_SIGNING = PROMPT.merge(Config(signature_version="s3v4", s3=_REGIONAL_HOST))
 _DOWNLOAD_SECONDS = 60
 # An upload must begin within this time. It can be repeated until then, so the time is short.
 _UPLOAD_SECONDS = 15 * 60
