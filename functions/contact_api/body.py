@@ -41,6 +41,8 @@ def read(request: Request) -> Post:
     kind, charset = label.get_content_type(), label.get_content_charset()
     try:
         if not raw:
+            if request.query.keys() - {"_language"}:
+                raise unreadable("The body is empty, and the fields are in the URL's query. Send them as the body.")
             return Post(())
         if _SCRIPT_OBJECT.fullmatch(raw):
             raise unreadable(f"The body is the text {raw[:40].decode()}. Send FormData, or use JSON.stringify.")

@@ -158,3 +158,8 @@ def test_a_mislabelled_body_that_cannot_be_read_is_refused_with_its_cause(postfa
         assert answer.status == 400
         assert cause in answer.json["error"]
     assert postfach.stored(postfach.submit(b"[a]=1&--b=2"))["fields"] == [["[a]", "1"], ["--b", "2"]]
+
+
+def test_fields_in_the_query_of_a_post_without_a_body_are_named_as_the_cause(postfach):
+    assert "in the URL's query" in postfach.post(b"", "contact?name=Ada&message=Hello").json["error"]
+    assert postfach.post(b"", "contact?_language=de").errors == [("EMPTY", None)]
