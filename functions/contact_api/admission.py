@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from functions.contact_api import captcha, grants, network
 from functions.contact_api.allowance import WINDOW
 from functions.contact_api.forms import Form
-from functions.contact_api.post import Enclosed, Post
+from functions.contact_api.post import IDEMPOTENCY_KEY, Enclosed, Post
 from postfach import clock
 from postfach.domain import event_lifecycle, statistics
 from postfach.domain.address import Address
@@ -18,7 +18,7 @@ from postfach.domain.event import Event, IdempotencyRecord
 from postfach.domain.forms.submission import File, SpamReason, Submission
 from postfach.runtime.web import Request
 from postfach.services import intake
-from postfach.services.allowance import OverLimit
+from postfach.services.allowance import DAY, OverLimit
 from postfach.services.idempotency import once
 from postfach.store import Write, events, idempotency
 from postfach.transport.bucket import Bucket
@@ -42,6 +42,7 @@ class Admission:
     def __init__(self, form: Form, posted: Post, secrets: Secrets, bucket: Bucket) -> None:
         self._form, self._posted, self._secrets, self._bucket = form, posted, secrets, bucket
         self._now, self._grant = clock.now(), grants.check(form, posted, secrets)
+        self._key = posted.value(IDEMPOTENCY_KEY)
 
     def admit(self, request: Request, email: Address | None, languages: tuple[str, ...]) -> Admitted:
         proof = captcha.check(self._secrets, self._form.config.scope, self._posted.value("altcha"))
@@ -100,6 +101,9 @@ class Admission:
     def _fingerprint(self, submission: Submission) -> str:
         contents = [upload.sha256 for upload in self._posted.uploads]
         same = [self._form.config.scope, replace(submission, languages=()), contents]
+        if self._key:
+            # The key says who is repeating it, whichever network they are on by now.
+            same = [same[0], replace(submission, languages=(), ip_hash="", user_agent=""), contents, self._key]
         return self._secrets.sign("post", msgspec.json.encode(same, enc_hook=str))[:32]
 
     def _store_within_limits(self, event: Event, submission: Submission, fingerprint: str, nonce: str | None) -> str:
@@ -119,7 +123,7 @@ class Admission:
         return stored
 
     def _store(self, event: Event, fingerprint: str, nonce: str | None) -> str:
-        record = IdempotencyRecord(fingerprint, event.id, self._now + WINDOW)
+        record = IdempotencyRecord(fingerprint, event.id, self._now + (DAY if self._key else WINDOW))
         claim = captcha.claim(nonce, event.id, self._now) if nonce else None
         writes = self._upload(event) + ([idempotency.put(claim)] if claim else [])
 

@@ -23,11 +23,13 @@ _MAX_ENCLOSED_MEGABYTES = 4
 
 # form.js uploads files to the bucket, and describes them in these fields.
 FILES, GRANT = "_postfach_files", "_postfach_grant"
+# form.js sends a random one for each filled-in form.
+IDEMPOTENCY_KEY = "_idempotency_key"
 
 # These steer the post or prove something about it. They are not part of the message, and are not stored.
 _STEERING = frozenset(
     {"_next", "_language", "_charset_", "altcha", "g-recaptcha-response", "h-captcha-response", "cf-turnstile-response"}
-    | {"frc-captcha-solution", "frc-captcha-response", FILES, GRANT}
+    | {"frc-captcha-solution", "frc-captcha-response", FILES, GRANT, IDEMPOTENCY_KEY}
 )
 
 

@@ -140,3 +140,14 @@ def test_an_address_gets_three_confirmations_a_day_and_a_site_its_own_share(post
     assert confirmed(VISITOR) == []
     postfach.clock.sleep(601)
     assert confirmed(VISITOR) == [VISITOR]
+
+
+def test_a_key_with_the_same_content_is_one_submission_from_any_network_for_a_day(postfach):
+    post = {"message": "Hello", "_idempotency_key": "one"}
+    first = postfach.submit(post, ip="192.0.2.1")
+    postfach.clock.sleep(3600)
+    assert postfach.submit(post, ip="198.51.100.1") == first
+    assert postfach.submit(post | {"message": "Hello again"}, ip="192.0.2.1") != first
+    assert postfach.submit(post | {"_idempotency_key": "two"}, ip="192.0.2.1") != first
+    assert postfach.submit(post, "other", ip="192.0.2.1") != first
+    assert postfach.stored(first)["fields"] == [["message", "Hello"]]
