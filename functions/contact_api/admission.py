@@ -86,7 +86,7 @@ class Admission:
         self, request: Request, email: Address | None, languages: tuple[str, ...], spam_reason: SpamReason | None
     ) -> Submission:
         settings, posted = self._form.config.settings, self._posted
-        return Submission(
+        submission = Submission(
             posted.kept,
             ip_hash=network.hashed(self._secrets, request.source_ip),
             email=email,
@@ -96,6 +96,10 @@ class Admission:
             spam_reason=spam_reason,
             category=statistics.category(posted.value(settings.category_field)) if settings.category_field else "",
             name_field=settings.name_field or "",
+        )
+        has_too_many_links = settings.max_links is not None and submission.links > settings.max_links
+        return (
+            replace(submission, spam_reason=SpamReason.LINKS) if has_too_many_links and not spam_reason else submission
         )
 
     def _fingerprint(self, submission: Submission) -> str:

@@ -114,8 +114,8 @@ def _grant(wiring: Wiring, form: Form, request: Request, responder: Responder) -
 def _post(wiring: Wiring, form: Form, request: Request, responder: Responder) -> Response:
     posted, email = _checked(wiring, form, request, responder)
     admitted = Admission(form, posted, wiring.secrets, wiring.bucket).admit(request, email, responder.languages)
-    # A person can try a captcha again. A bot that filled the honeypot is thanked, so that it learns nothing.
-    if admitted.spam_reason not in (None, SpamReason.HONEYPOT):
+    # A person can try a captcha again. Other suspected spam is thanked, so that a bot learns nothing.
+    if admitted.spam_reason not in (None, SpamReason.HONEYPOT, SpamReason.LINKS):
         raise captcha.failed()
     wiring.once(_refusal_log).note_success(form.config.scope)
     return responder.accepted(admitted.id)

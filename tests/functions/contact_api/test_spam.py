@@ -151,3 +151,24 @@ def test_a_key_with_the_same_content_is_one_submission_from_any_network_for_a_da
     assert postfach.submit(post | {"_idempotency_key": "two"}, ip="192.0.2.1") != first
     assert postfach.submit(post, "other", ip="192.0.2.1") != first
     assert postfach.stored(first)["fields"] == [["message", "Hello"]]
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        (
+            {"message": "See https://www.example.org/a/b.html/c, or write to ada@www.example.org about example.org"},
+            None,
+        ),
+        ({"message": "z.B. 1.5/2 und/oder", "redirect": "https://example.org/a", "website": "www.example.org"}, None),
+        ({"message": "HTTP://example.org", "website": "www.example.org"}, "links"),
+        ({"message": "[url=http://example.org]http://example.org[/url]"}, "links"),
+        ({"message": "example.org/a", "example.org/b": "x"}, "links"),
+        ({"message": "a." * 60_000}, None),
+    ],
+)
+def test_a_post_with_more_links_than_the_form_allows_is_thanked_and_suspected(postfach, fields, expected):
+    postfach.configure(max_links=1)
+    assert reason(postfach, fields) == expected
+    assert len(postfach.run()) == (expected is None)
+    assert reason(postfach, fields, "other") is None

@@ -1,5 +1,6 @@
 """What a visitor posted."""
 
+import re
 from datetime import timedelta
 from enum import StrEnum
 
@@ -23,6 +24,9 @@ IGNORED_ORDERS = frozenset({"_cc", "_bcc", "_to", "_autoresponse", "_template", 
 _FOR_THE_SERVICE = frozenset({"redirect", "access_key", "form-name"})
 _LABELS = {"_subject": "subject", "_replyto": "email"}
 
+# What a mail program shows as a link: a URL, or a host that begins with `www.` or is followed by a path.
+_LINK = re.compile(r"(?i)https?://[\w.-]*+|(?<![\w.@/-])(?:www\.\w|(?>(?:[\w-]++\.)+)[a-z]{2,}+/\w)")
+
 # SES refuses a whole mail for one file with such an ending.
 _REFUSED_ENDINGS = frozenset(
     """ade adp app asp bas bat cer chm cmd com cpl crt csh der exe fxp gadget hlp hta inf ins isp its js jse ksh lib lnk
@@ -40,6 +44,8 @@ class SpamReason(StrEnum):
     CAPTCHA_REUSED = "captcha_reused"
     # The post was refused, as its website is not among the form's `origins`.
     ORIGIN = "origin"
+    # The post has more links than the form's `max_links`.
+    LINKS = "links"
     # A person marked the submission as spam in the inbox.
     MARKED = "marked"
     BLOCKED = "blocked"
@@ -130,6 +136,11 @@ class Submission(Value, tag="submission", tag_field="kind"):
     def text(self) -> str:
         """All field values and file names as one text, with the fields' names, which a visitor can choose too."""
         return "\n".join([*(text for field in self.fields for text in field), *(file.name for file in self.files)])
+
+    @property
+    def links(self) -> int:
+        """How many links the fields hold that a notification shows, in their values or their names."""
+        return sum(len(_LINK.findall(text)) for field in self.shown for text in field)
 
     @property
     def too_large_to_attach(self) -> tuple[File, ...]:

@@ -64,6 +64,7 @@ class Settings(Value):
     # The size is capped because a post's files are copied within the bucket while the visitor waits.
     upload_megabytes: Annotated[int, Meta(ge=1, le=100)] = 25
     captcha: bool = False
+    max_links: Annotated[int, Meta(ge=0)] | None = None
     posts_per_10_minutes: Positive = 20
     posts_per_day: Positive = 5000
     notifications_per_hour: Positive = 120
@@ -114,7 +115,7 @@ class Declaration(Value):
 class ScopeConfig(Record):
     """A scope with everything that it inherits, so that one read answers any question about it."""
 
-    VERSION = 3
+    VERSION = 4
 
     declared: Declaration
     tenant_name: str

@@ -71,6 +71,10 @@ def _scope_config_3(old: Json) -> Json:
     }
 
 
+def _scope_config_4(old: Json) -> Json:
+    return old | {"settings": {"max_links": None} | old["settings"]}
+
+
 def _overrides_2(old: Json) -> Json:
     heads = {name: {"number": 0, "version": None} | head for name, head in old.get("templates", {}).items()}
     return {"translations": {}} | old | {"templates": heads}
@@ -206,7 +210,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Job": [_job_2, _adding(), _job_4, _job_5],
     "Message": [_message_2, _adding(references=[]), _message_4],
     "Overrides": [_overrides_2],
-    "ScopeConfig": [_scope_config_2, _scope_config_3],
+    "ScopeConfig": [_scope_config_2, _scope_config_3, _scope_config_4],
     "Suppression": [_adding(only_digests=False)],
     "Version": [_version_2],
 }
