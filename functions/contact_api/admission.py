@@ -96,6 +96,7 @@ class Admission:
             spam_reason=spam_reason,
             category=statistics.category(posted.value(settings.category_field)) if settings.category_field else "",
             name_field=settings.name_field or "",
+            labels=posted.labels,
         )
         has_too_many_links = settings.max_links is not None and submission.links > settings.max_links
         return (
@@ -104,10 +105,10 @@ class Admission:
 
     def _fingerprint(self, submission: Submission) -> str:
         contents = [upload.sha256 for upload in self._posted.uploads]
-        same = [self._form.config.scope, replace(submission, languages=()), contents]
-        if self._key:
-            # The key says who is repeating it, whichever network they are on by now.
-            same = [same[0], replace(submission, languages=(), ip_hash="", user_agent=""), contents, self._key]
+        said = replace(submission, languages=(), labels=())
+        # A key says who is repeating a post, whichever network they are on by now.
+        said = replace(said, ip_hash="", user_agent="") if self._key else said
+        same = [self._form.config.scope, said, contents, self._key]
         return self._secrets.sign("post", msgspec.json.encode(same, enc_hook=str))[:32]
 
     def _store_within_limits(self, event: Event, submission: Submission, fingerprint: str, nonce: str | None) -> str:

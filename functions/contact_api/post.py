@@ -3,11 +3,14 @@
 import base64
 import hashlib
 from collections.abc import Iterable
+from itertools import islice
 from typing import Annotated
 
 import msgspec
 from msgspec.structs import replace
 
+from postfach.domain.forms.answers import Label
+from postfach.domain.forms.digests import defused
 from postfach.domain.forms.field_names import HONEYPOTS
 from postfach.domain.forms.submission import Fields, first_value
 from postfach.domain.tenancy.settings import Settings
@@ -23,13 +26,16 @@ _MAX_ENCLOSED_MEGABYTES = 4
 
 # form.js uploads files to the bucket, and describes them in these fields.
 FILES, GRANT = "_postfach_files", "_postfach_grant"
+# form.js tells in this field what the page says about the other fields.
+_LABELS = "_postfach_labels"
+_MAX_LABELS, _MAX_LABEL_LENGTH = 100, 200
 # form.js sends a random one for each filled-in form.
 IDEMPOTENCY_KEY = "_idempotency_key"
 
 # These steer the post or prove something about it. They are not part of the message, and are not stored.
 _STEERING = frozenset(
     {"_next", "_language", "_charset_", "altcha", "g-recaptcha-response", "h-captcha-response", "cf-turnstile-response"}
-    | {"frc-captcha-solution", "frc-captcha-response", FILES, GRANT, IDEMPOTENCY_KEY}
+    | {"frc-captcha-solution", "frc-captcha-response", FILES, GRANT, IDEMPOTENCY_KEY, _LABELS}
 )
 
 
@@ -80,9 +86,21 @@ class Post(Value):
         )
 
     @property
+    def labels(self) -> tuple[Label, ...]:
+        """The labels of the kept fields, each as one short line without a link. A post is whole without them."""
+        try:
+            sent = msgspec.json.decode(self.value(_LABELS) or "[]", type=list[Label])
+        except (msgspec.DecodeError, RecursionError):
+            return ()
+        names = {name for name, _ in self.kept}
+        by_name = {name: label for label in sent if (name := label.field.removesuffix("[]")) in names}
+        return tuple(Label(name, _label(one.text), one.is_ticked) for name, one in islice(by_name.items(), _MAX_LABELS))
+
+    @property
     def units(self) -> int:
         """The post's cost in `posts_per_day`: one, and one more for each 8 KB of text and each MB of files."""
         text = sum(len(name.encode()) + len(value.encode()) for name, value in self.kept)
+        text += sum(len(label.field.encode()) + len(label.text.encode()) for label in self.labels)
         return 1 + text // 8192 + self.file_bytes // 2**20
 
     @property
@@ -135,6 +153,11 @@ def too_much_text() -> HttpError:
 
 def too_many_fields() -> HttpError:
     return web.http_error(413, "TOO_LARGE", f"The post has more than {MAX_FIELDS} fields.")
+
+
+def _label(sent: str) -> str:
+    text = defused("".join(letter if letter.isprintable() else " " for letter in sent[: 2 * _MAX_LABEL_LENGTH]))
+    return text if len(text) <= _MAX_LABEL_LENGTH else text[: _MAX_LABEL_LENGTH - 1] + "…"
 
 
 def _lines(text: str) -> str:

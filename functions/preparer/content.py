@@ -21,6 +21,7 @@ from postfach.domain.mail.mail_types import ReplyTo
 from postfach.domain.mail.message import Attachment, Message
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.settings import Settings
+from postfach.domain.values import plain
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered
 from postfach.rendering.validation import secrecy
@@ -144,6 +145,7 @@ def _attached(mail: Mail, submission: Submission) -> tuple[File, ...]:
 
 def _of_submission(mail: Mail, submission: Submission, urls: dict[File, str]) -> dict[str, Any]:
     return {
+        "answers": plain(submission.shown_answers),
         "fields": [{"name": name, "value": value} for name, value in submission.shown],
         "files": [
             {

@@ -33,7 +33,7 @@ def message(context: RenderContext, event: Event, own_url: str) -> Message:
 
     if not submission:
         return Message(say("test"), (), say("open"), f"{own_url}/admin/inbox")
-    fields = [(translator.label(name), value.strip()) for name, value in submission.shown if value.strip()]
+    fields = [(label, value.strip()) for label, value in map(translator.answer, submission.shown_answers) if value]
     if submission.files:
         fields.append((say("files"), ", ".join(file.name for file in submission.files)))
     if len(fields) > _MAX_FIELDS:

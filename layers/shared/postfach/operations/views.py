@@ -28,6 +28,7 @@ def submission(event: Event, posted: Submission) -> View:
         "ip_hash",
         "user_agent",
         "fields",
+        "labels",
         "files",
         "inbox_state",
     )

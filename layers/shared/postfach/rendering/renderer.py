@@ -10,6 +10,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from postfach.domain.forms.answers import Answer
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.mail.message import without_nul
@@ -177,7 +178,10 @@ def _joined(parts: list[Template]) -> Template:
 
 
 def _labelled(data: Mapping[str, Any], translator: Translator) -> dict[str, Any]:
-    return {**data, "fields": [field | {"label": translator.label(field["name"])} for field in data["fields"]]}
+    fields = [field | {"label": translator.label(field["name"])} for field in data["fields"]]
+    read = ((one["name"], *translator.answer(Answer(**one))) for one in data["answers"])
+    answers = [{"name": name, "label": label, "value": value} for name, label, value in read]
+    return {**data, "fields": fields, "answers": answers}
 
 
 def _must_show(variable: str, name: str, values: list[str], filled: str) -> None:

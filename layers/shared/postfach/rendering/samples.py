@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any, Self
 
+from postfach.domain.forms import answers
 from postfach.domain.mail.mail_types import MailType
+from postfach.domain.values import plain
 
 
 class Blank(str):
@@ -40,6 +42,7 @@ def data(kind: MailType, now: datetime, sparse: bool = False) -> dict[str, Any]:
         "message": "Thank you for your enquiry.\n\nWe will send you a quote by Friday.",
         "quote": message,
         "form": "contact",
+        "answers": plain(answers.of(fields.items(), ())),
         "fields": [{"name": name, "value": value} for name, value in fields.items()],
         "files": []
         if sparse

@@ -48,7 +48,9 @@ def show_submission(identifier: Id) -> None:
     view, mails = views.submission(*entry), submissions.mails_of(entry)
     if output.wants_json():
         return output.result(view | {"mails": [views.mail_in_full(mail) for mail in mails]}, "")
-    output.facts((name, value) for name, value in view.items() if value and name not in ("fields", "files", "form"))
+    output.facts(
+        (name, value) for name, value in view.items() if value and name not in ("fields", "labels", "files", "form")
+    )
     print()
     output.facts(
         [

@@ -39,13 +39,33 @@ _FILE = re.compile(
     r"\bcvs?\b|(?<!pro)file|upload|attach|resume|document|photo|picture|image|portfolio|certificate|cover.?letter|scan|pdf"
     r"|screenshot|datei|anhang|anlage|lebenslauf|zeugnis|anschreiben|unterlage|dokument|foto|\bbild|nachweis|fichier"
 )
-_SYNONYMS = {"tel": "phone", "telephone": "phone", "phonenumber": "phone", "replyto": "email", "postcode": "zip"}
+_CONSENT = re.compile("accept|agree|consent|privacy|terms|gdpr|datenschutz|dsgvo|einwillig|zustimm|einverst|agb")
+_OTHER_NAMES = {
+    "firstname": "vorname",
+    "lastname": "nachname",
+    "email": "replyto mail emailadresse",
+    "phone": "tel telephone phonenumber telefon telefonnummer",
+    "company": "firma unternehmen",
+    "address": "adresse anschrift",
+    "street": "strasse straße",
+    "zip": "postcode plz postleitzahl",
+    "city": "ort stadt",
+    "country": "land",
+    "date": "datum",
+    "topic": "thema",
+    "subject": "betreff",
+    "message": "nachricht",
+    "privacy": "datenschutz",
+    "consent": "acceptance einwilligung",
+}
+_SYNONYMS = {other: name for name, others in _OTHER_NAMES.items() for other in others.split()}
 
 
 def usual(name: str) -> str:
     """A field's name in its usual spelling, which is the same for `your-email`, `E-Mail` and `contact[email]`."""
     bare = re.sub(r"^(?:contact|fields|form_fields)\[(.*)\]$", r"\1", name[:_MAX_LENGTH].lower())
-    joined = re.sub(r"^your[-_ ]|[-_ ]", "", bare)
+    # Contact Form 7 numbers its fields, as in `acceptance-412`.
+    joined = re.sub(r"^your[-_ ]|-\d{3}$|[-_ ]", "", bare)
     return _SYNONYMS.get(joined, joined)
 
 
@@ -55,6 +75,10 @@ def is_typed_by_visitor(name: str) -> bool:
 
 def says_address(name: str) -> bool:
     return bool(_ADDRESS.search(_plain(name)))
+
+
+def says_consent(name: str) -> bool:
+    return bool(_CONSENT.search(_plain(name)))
 
 
 def says_file(name: str) -> bool:

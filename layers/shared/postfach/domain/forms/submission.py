@@ -5,7 +5,8 @@ from datetime import timedelta
 from enum import StrEnum
 
 from postfach.domain.address import Address
-from postfach.domain.forms import field_names
+from postfach.domain.forms import answers, field_names
+from postfach.domain.forms.answers import Answer, Label
 from postfach.domain.forms.field_names import HONEYPOTS, NamePart
 from postfach.domain.statistics import Measure
 from postfach.domain.values import Value
@@ -100,6 +101,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
     read: bool = False
     # Who wrote the latest reply.
     answered_by: str = ""
+    labels: tuple[Label, ...] = ()
 
     @property
     def inbox_state(self) -> InboxState:
@@ -134,8 +136,9 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def text(self) -> str:
-        """All field values and file names as one text, with the fields' names, which a visitor can choose too."""
-        return "\n".join([*(text for field in self.fields for text in field), *(file.name for file in self.files)])
+        """All field values and file names as one text, with the names and labels, which a visitor can choose too."""
+        own = [*(file.name for file in self.files), *(label.text for label in self.labels)]
+        return "\n".join([*(text for field in self.fields for text in field), *own])
 
     @property
     def links(self) -> int:
@@ -160,6 +163,10 @@ class Submission(Value, tag="submission", tag_field="kind"):
     def shown(self) -> Fields:
         hidden = HONEYPOTS | IGNORED_ORDERS | _FOR_THE_SERVICE
         return tuple((_LABELS.get(name, name), value) for name, value in self.fields if name.lower() not in hidden)
+
+    @property
+    def shown_answers(self) -> list[Answer]:
+        return answers.of(self.shown, self.labels)
 
 
 def first_value(fields: Fields, wanted: str) -> str:

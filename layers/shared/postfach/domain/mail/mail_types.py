@@ -78,7 +78,7 @@ _LOGIN = ("ip", "location", "device", "name")
 
 NOTIFICATION = _form_mail(
     "contact_notification",
-    required=("form", "fields", "files"),
+    required=("form", "answers", "fields", "files"),
     optional=("subject", "name", "email"),
     for_staff=True,
     reply_to=ReplyTo.VISITOR,

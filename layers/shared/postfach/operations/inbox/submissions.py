@@ -7,6 +7,7 @@ from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
+from postfach.domain.forms import answers
 from postfach.domain.forms.submission import Fields, InboxState, Submission
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail import MailJob
@@ -73,7 +74,7 @@ def get(actor: Actor, event_id: str) -> Entry:
 
 def labelled_fields(entry: Entry, language: str) -> Fields:
     translator = Translator(render_contexts.load(entry.event.scope) or RenderContext(SYSTEM_CONFIG), [language])
-    return tuple((translator.label(name), value) for name, value in entry.submission.fields)
+    return tuple(map(translator.answer, answers.of(entry.submission.fields, entry.submission.labels)))
 
 
 def mails_of(entry: Entry) -> list[MailJob]:

@@ -180,8 +180,9 @@ def _job_5(old: Json) -> Json:
 
 
 def _event_5(old: Json) -> Json:
-    """Adds `key` and drops the mark `canceled`. Such a mail is handled and has no jobs, which says the same."""
-    return {"key": None} | old | {"payload": _without(old["payload"], "canceled")}
+    """Adds `key` and `labels`, and drops the mark `canceled`. That such a mail has no jobs says the same."""
+    unmarked = old | {"payload": _without(old["payload"], "canceled")}
+    return _adding_to_payload("submission", labels=[])({"key": None} | unmarked)
 
 
 def _picked(record: Json, /, **defaults: Any) -> Json:
