@@ -16,6 +16,8 @@ class LastBody:
 
     def fetch(self, event: str, message: Message) -> tuple[int, ...]:
         """Reads the message's files, unless its body is the one that is kept. Gives the numbers of missing files."""
+        # Each of a post's notifications has a message of its own, which differs from the others in its revision.
+        message = message.replacing(None)
         if self._body and (event, message) == (self._event, self._message):
             return ()
         self._event, self._message, self._body, self._files = event, message, None, {}

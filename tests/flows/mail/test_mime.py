@@ -139,3 +139,10 @@ def test_the_copies_of_a_mail_share_one_reading_of_its_file_and_the_next_mail_ge
         postfach.compose(to=people, attachments=[{"filename": "a.txt", "content": content}])
         assert [mail.files for mail in postfach.run()[-3:]] == [[("a.txt", base64.b64decode(content))]] * 3
     assert len(list(filter(calling("GetObject", "dispatcher"), postfach.calls))) == 2
+
+
+def test_the_notifications_of_one_post_share_one_reading_of_its_file(postfach):
+    postfach.configure(uploads=True, notify=[f"staff{number}@example.com" for number in range(3)])
+    postfach.submit(multipart([("a", "b")], [("f", "cv.txt", b"CV")]), content_type=MULTIPART)
+    assert [mail.files for mail in postfach.run()] == [[("cv.txt", b"CV")]] * 3
+    assert len(list(filter(calling("GetObject", "dispatcher"), postfach.calls))) == 1
