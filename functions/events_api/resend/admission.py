@@ -19,6 +19,7 @@ from functions.events_api.resend.drafts import Draft
 from postfach import clock, store
 from postfach.domain import event_lifecycle, ids
 from postfach.domain.event import Event, IdempotencyRecord
+from postfach.services import migration
 from postfach.services.idempotency import once
 from postfach.store import Write, addresses, events, idempotency
 from postfach.store.mail import messages
@@ -44,8 +45,8 @@ class Admission:
         return [_mail_id(record.event, place) for place in sorted(record.stored)]
 
     def _resume(self, read: ReadDrafts, first: IdempotencyRecord) -> IdempotencyRecord:
-        if first.is_complete:
-            return first
+        if complete := first if first.is_complete else migration.completed_batch(first):
+            return complete
         drafts = read(ids.time_of(first.event))
         places = {_mail_id(first.event, place): place for place in drafts}
         # The table is asked too, as a record written by release 0.2.0 does not list its stored mails.
@@ -56,12 +57,12 @@ class Admission:
     def _store(self, record: IdempotencyRecord, drafts: dict[int, Draft]) -> IdempotencyRecord:
         with self._charges(drafts.values()) as refundable:
             by_place = {place: list(self._writes(_mail_id(record.event, place), one)) for place, one in drafts.items()}
-            for places, writes in store.transactions(by_place, reserved=1):
+            for places, writes in list(store.transactions(by_place, reserved=1)) or [([], [])]:
                 stored = (*record.stored, *places)
                 record = replace(record, stored=stored, is_complete=drafts.keys() <= set(stored))
                 if record.id:
                     record = idempotency.save(record, *writes)
-                else:
+                elif writes:
                     store.commit(*writes)
                 refundable.close()
         return record

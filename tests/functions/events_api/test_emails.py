@@ -1,7 +1,10 @@
 """What Resend's routes take, refuse and answer."""
 
 import pytest
+from msgspec.structs import replace
 
+from postfach.domain.event import IdempotencyRecord
+from postfach.store import idempotency
 from tests.harness.example import COMPOSED, SHOP, VISITOR
 from tests.harness.faults import UNREACHABLE
 
@@ -168,3 +171,19 @@ def test_one_bad_mail_stops_a_batch_unless_it_is_permissive(postfach):
     assert len(first["data"]) == 2
     assert [one["index"] for one in first["errors"]] == [0]
     assert len(postfach.run()) == 2
+
+
+def test_a_batch_without_a_valid_mail_uses_its_key_up_too(postfach):
+    headers = {"x_batch_validation": "permissive", "idempotency_key": "k"}
+    assert postfach.emails([COMPOSED | {"to": "nobody"}], "/batch", **headers).json["data"] == []
+    assert postfach.emails(batch(1), "/batch", **headers).status == 409
+
+
+def test_a_request_that_0_2_0_completed_mails_nobody_again_who_was_erased_since(postfach):
+    first = postfach.emails(COMPOSED, idempotency_key="k").json
+    (name,) = [item["pk"]["S"].removeprefix("receipt#") for item in postfach.items() if item["sk"]["S"] == "receipt"]
+    record = idempotency.save(replace(idempotency.get(name), stored=(), is_complete=False))
+    idempotency.save(IdempotencyRecord(f"{name}#done", record.event, record.expires_at, "0"))
+    postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")
+    assert postfach.emails(COMPOSED, idempotency_key="k").json == first
+    assert postfach.run() == []

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from postfach.domain.address import Address
-from postfach.domain.event import Event, EventState
+from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.statistics import CATEGORY_TAG, Measure, Tally
 from postfach.services import counting
 from postfach.services.jobs import application_jobs
-from postfach.store import events, format_1
+from postfach.store import events, format_1, idempotency
 from postfach.store.mail import mails
 
 # A tag's label with a lower count may stem from a single mail: 0.2.0 counted any tag once for each copy of a mail, and
@@ -55,3 +55,11 @@ def has_any_account_left(event: Event, address: Address) -> bool:
     """Whether an account has given up this address since the event. What 0.1.0 stored does not name its account."""
     later = (one.account_event for one in events.since(event.scope, event.created_at))
     return any(one and one.former_address == address.hash for one in later)
+
+
+def completed_batch(first: IdempotencyRecord) -> IdempotencyRecord | None:
+    """The record of a request to /emails with its mails' places, if 0.2.0 noted its end in a second record."""
+    done = idempotency.get(f"{first.id}#done")
+    return (
+        replace(first, stored=tuple(map(int, done.fingerprint.split()))) if done and done.event == first.event else None
+    )
