@@ -73,7 +73,7 @@ def test_the_holds_and_pauses_of_version_2_keep_their_meaning():
     hold = {"next_probe": "2027-01-01T00:00:00Z", "lifted": False, "last_probed": None}
     by_key = dict.fromkeys(["*", "a#b@example.org", "@example.org", "single#acme", "paused#acme/www"], hold)
     by_key["paused#acme/shop"] = hold | {"lifted": True}
-    holds = codec.decode(json.dumps({"by_key": by_key}).encode(), Holds, 2)
+    holds = codec.decode(json.dumps({"by_key": by_key, "paused_sites": ["acme/shop"]}).encode(), Holds, 2)
     assert list(map(str, holds.waiting(datetime(2026, 1, 1, tzinfo=UTC)))) == [
         "all mail",
         "mail from a#b@example.org",

@@ -118,7 +118,9 @@ def _holds_3(old: Json) -> Json:
 
     holds = {key: {"reach": reach(key)} | hold for key, hold in old["by_key"].items()}
     paused = [key for key, hold in holds.items() if hold["reach"]["kind"] == "site" and not hold["lifted"]]
-    sites = sorted({*old.get("paused_sites", []), *(holds.pop(key)["reach"]["name"] for key in paused)})
+    # After a rollback, a hold is newer than the list.
+    listed = (site for site in old.get("paused_sites", []) if f"paused#{site}" not in holds)
+    sites = sorted({*listed, *[holds.pop(key)["reach"]["name"] for key in paused]})
     return old | {"by_key": holds, "paused_sites": sites}
 
 
