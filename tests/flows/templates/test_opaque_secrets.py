@@ -251,3 +251,8 @@ def test_what_an_accepted_template_requests_is_the_same_for_any_secrets(postfach
         one = code_mail(postfach, "777777", ip="203.0.113.7", name="Ada")
         other = code_mail(postfach, choose(["x7", "1000", "7x7x7x7x7"]), ip="2001:db8::1", name="Ada")
         assert requested(one) == requested(other), html
+
+
+def test_a_filter_that_cuts_a_longer_code_than_the_samples_is_not_applied(postfach, set_template):
+    set_template("acme", "two_factor_code", "<p>{{ code | truncate(8) }}</p>")
+    assert code_mail(postfach, "4829134829134829").text.startswith("4829134829134829")

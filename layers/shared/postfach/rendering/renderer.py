@@ -4,6 +4,7 @@ A mail that is a whole HTML document stays as it is.
 """
 
 import contextlib
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
@@ -51,13 +52,9 @@ class Renderer:
         languages: tuple[str, ...],
         at: datetime,
         secrets: Secrets | None = None,
-        must_show: bool = True,
     ) -> None:
-        """With `secrets`, the mail is rendered with placeholders for them, as a draft for the leak check.
-
-        Without `must_show`, the mail need not show its code as given, so a filter may change it.
-        """
-        self._secrets, self._must_show = secrets, must_show
+        """With `secrets`, the mail is rendered with placeholders for them, as a draft for the leak check."""
+        self._secrets = secrets
         data = secrets.conceal(dict(data)) if secrets else data
         self._context, self._name = context, name
         self._translator = Translator(context, languages, _keys(context, name))
@@ -90,7 +87,7 @@ class Renderer:
             with part("subject"):
                 raise TemplateProblem(Cause.EMPTY)
         given = [one for one in mail_types.of(name).credentials if name == self._name and self._data[one]]
-        if given and self._must_show:
+        if given:
             _must_show(given[0], "html", [escape(self._data[one]) for one in given], filled.html)
             _must_show(given[0], "text", [str(self._data[one]) for one in given], filled.text)
         return filled
@@ -144,7 +141,9 @@ class Renderer:
         # The layout wraps a marker, so a long message counts neither in its budget nor in the text derived from it.
         html, text = self._both_parts(template, self._common | {"content": Markup(_CONTENT)})
         for name, filled in (("html", html), ("text", text)):
-            _must_show("content", name, [_CONTENT], filled)
+            if _CONTENT not in filled:
+                with part(name):
+                    raise TemplateProblem(Cause.MUST_SHOW, "{{ content }}")
             if filled.count(_CONTENT) > 1:
                 with part(name):
                     raise TemplateProblem(Cause.NOT_ALLOWED, "A second {{ content }}")
@@ -185,7 +184,7 @@ def _labelled(data: Mapping[str, Any], translator: Translator) -> dict[str, Any]
 
 
 def _must_show(variable: str, name: str, values: list[str], filled: str) -> None:
-    if not any(without_nul(value) in filled for value in values):
+    if not any(without_nul(value) in filled or _is_spelt_out(value, filled) for value in values):
         with part(name):
             raise TemplateProblem(Cause.MUST_SHOW, f"{{{{ {variable} }}}}")
 
@@ -196,3 +195,9 @@ def _keys(context: RenderContext, name: str) -> list[str]:
         parts = sandbox.compiled(template.subject, html=False), sandbox.compiled(template.html, html=True)
         return [key.name for compiled in parts for key in compiled.keys if not key.name.startswith("common.")]
     return []
+
+
+def _is_spelt_out(code: str, filled: str) -> bool:
+    """Whether a code is shown in another letter case or with its characters apart. A link must stay as it is."""
+    characters, shown = (re.sub(r"<[^<>]*>|&#?\w+;|[\W_]", "", text).casefold() for text in (code, filled))
+    return bool(characters) and "://" not in code and characters in shown

@@ -87,7 +87,7 @@ class Draft:
         No condition read one, so no branch changes.
         """
         used = tuple(one for one in self._context.versions if self._mail.versions.get(one.name) == one.label)
-        mail = self._render(Renderer(replace(self._context, versions=used), *self._request, must_show=False))
+        mail = self._render(Renderer(replace(self._context, versions=used), *self._request))
         found = self._references(mail)
         # A secret may hold a visitor's link, and `replace` could spell a code in the case or the length of that.
         is_respelt = self._secrets.is_rewritten and found.links != self._references(unfiltered).links
