@@ -48,8 +48,9 @@ class Secret:
 class Secrets:
     """One mail's secrets and their placeholders. A secret is what lies under a secret name, and any text with a URL."""
 
-    def __init__(self, origins: Collection[str]) -> None:
-        self.origins = origins
+    def __init__(self, origins: Collection[str], open_prose: bool = False) -> None:
+        """With `open_prose`, words around a URL stay plain text, and only the URL gives way to a placeholder."""
+        self.origins, self._open_prose = origins, open_prose
         # The mark in every placeholder. It is random, so no data can forge it, and its digits fit anywhere in a URL.
         self.mark = str(10**30 + randbelow(10**30))
         self.values: list[Any] = []
@@ -75,6 +76,10 @@ class Secrets:
         # A URL that is just one of the site's origins is no secret, as every template may know it.
         if not value or not (secret or _URL.search(text)) or (is_own and not any(urlsplit(text)[2:])):
             return value
+        if self._open_prose and not secret and len(text.split()) > 1:
+            # Filters on a plain text go unnoticed, so any may have touched the URL.
+            self.is_transformed = self.is_rewritten = True
+            return re.sub(r"\S+", lambda word: str(self.conceal(word[0])), text)
         # A URL's placeholder is a URL too, so that what a template adds to it counts as part of that link.
         self._prefixes.append(f"{origin_of(text) if is_own else _OTHER_HOST}/" if _URL.match(text) else "")
         self.values.append(value)
@@ -95,7 +100,11 @@ class Secrets:
         first, *rest = text.split(self.mark)
         pieces = [first]
         for piece in rest:
-            index = int(piece[:_INDEX_DIGITS])
+            digits = re.match(rf"[0-9]{{{_INDEX_DIGITS}}}", piece)
+            # A filter can damage a placeholder in open prose.
+            if not digits or (index := int(digits[0])) >= len(self.values):
+                pieces.append(piece)
+                continue
             value, prefix = self.values[index], self._prefixes[index]
             shown = "true" if value is True else str(value).replace("\0", "")
             shown += " " * (apart and not prefix and "." in shown)

@@ -50,8 +50,17 @@ class Draft:
         self, context: RenderContext, name: str, data: Mapping[str, Any], languages: tuple[str, ...], at: datetime
     ) -> None:
         self._context, self._request = context, (name, data, languages, at)
-        self._secrets = Secrets(context.config.settings.origins)
-        self._mail = self._render(Renderer(context, name, data, languages, at, self._secrets))
+        try:
+            self._draft(open_prose=False)
+        except TemplateProblem as problem:
+            # The question may be about a customer's note, which is a secret only because they typed a link into it.
+            if problem.cause is not Cause.ASKS_SECRET:
+                raise
+            self._draft(open_prose=True)
+
+    def _draft(self, open_prose: bool) -> None:
+        self._secrets = Secrets(self._context.config.settings.origins, open_prose)
+        self._mail = self._render(Renderer(self._context, *self._request, self._secrets))
 
     def check(self, unknown: tuple[str, ...] = ()) -> References:
         """Raises `TemplateProblem` for a leak. A link that begins with one of `unknown` cannot be judged yet."""
@@ -84,7 +93,7 @@ class Draft:
     def _transformed(self, drafted: References, unfiltered: Rendered) -> Rendered:
         """Renders with the real values, so that filters and loops apply.
 
-        No condition read one, so no branch changes.
+        The result is refused unless it requests what the draft does.
         """
         used = tuple(one for one in self._context.versions if self._mail.versions.get(one.name) == one.label)
         mail = self._render(Renderer(replace(self._context, versions=used), *self._request))
