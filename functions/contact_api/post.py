@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from postfach.domain.forms.answers import Label
 from postfach.domain.forms.digests import defused
 from postfach.domain.forms.field_names import HONEYPOTS
-from postfach.domain.forms.submission import Fields, first_value
+from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES, Fields, first_value
 from postfach.domain.tenancy.settings import Settings
 from postfach.domain.values import Value
 from postfach.runtime import web
@@ -21,8 +21,6 @@ from postfach.runtime.web import HttpError
 MAX_TEXT = 128 * 1024
 MAX_FIELDS = 500
 MAX_FILES = 10
-# The limit on all files within one request. Lambda accepts little more.
-_MAX_ENCLOSED_MEGABYTES = 4
 
 # form.js uploads files to the bucket, and describes them in these fields.
 FILES, GRANT = "_postfach_files", "_postfach_grant"
@@ -66,9 +64,7 @@ class Post(Value):
         return not all(isinstance(upload, Enclosed) for upload in self.uploads)
 
     def max_megabytes(self, settings: Settings) -> int:
-        return (
-            settings.upload_megabytes if self.uses_bucket else min(settings.upload_megabytes, _MAX_ENCLOSED_MEGABYTES)
-        )
+        return settings.upload_megabytes if self.uses_bucket else min(settings.upload_megabytes, MAX_ENCLOSED_MEGABYTES)
 
     @property
     def file_bytes(self) -> int:

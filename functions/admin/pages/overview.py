@@ -8,6 +8,7 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.routes import Routes
 from postfach import clock
 from postfach.domain.forms import starter_form
+from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.settings import ScopeConfig, Settings
@@ -86,4 +87,4 @@ def _sums(weeks: list[Week], *names: str) -> list[int]:
 def _snippet(request: AdminRequest, config: ScopeConfig) -> str:
     label = Translator(RenderContext(config), [request.language]).label
     shown = {"url": request.environment.url, "inputs": starter_form.inputs(config.settings), "label": label}
-    return request.rendered("snippet", config=config, **shown).strip()
+    return request.rendered("snippet", config=config, enclosed_megabytes=MAX_ENCLOSED_MEGABYTES, **shown).strip()

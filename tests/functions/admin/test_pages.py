@@ -201,6 +201,20 @@ def test_the_snippet_loads_the_script_and_asks_for_a_required_file_as_a_file(pos
     assert re.findall(r'name="(\w+)" required type="file"', page) == ["your_cv", "Zeugnisse"]
     assert '<input name="profile" required>' in page
     assert "altcha" not in page
+    assert "Keep the enctype." in page
+    assert "<small>Up to 25 MB together. <noscript>Without JavaScript, up to 4 MB.</noscript></small>" in page
+
+
+def test_the_snippet_has_one_field_for_each_usual_one_under_its_required_name(postfach, admin):
+    postfach.configure(required=["your-name", "your-email", "your-message"])
+    page = html.unescape(admin.get("/admin").text)
+    snippet = re.search(r'(?s)/f/contact".*?</form>', page)[0]
+    assert re.findall(r'<(\w+) name="([\w-]+)" required', snippet) == [
+        ("input", "your-name"),
+        ("input", "your-email"),
+        ("textarea", "your-message"),
+    ]
+    assert snippet.count("<label>") == 3
 
 
 def test_a_day_is_each_rows_own_in_the_list_and_the_export(postfach):

@@ -16,13 +16,22 @@ class Input(NamedTuple):
 
 def inputs(settings: Settings) -> list[Input]:
     required = dict.fromkeys(name.removesuffix("[]") for name in settings.required)
-    name, email = settings.name_field or "name", settings.email_field or "email"
-    others = [one for one in required if one not in (name, email, "email", "message")]
+
+    def named(usual: str) -> str:
+        """The required field that stands for a usual one, as `your-message` does for `message`."""
+        return next((one for one in required if field_names.usual(one) == usual), usual)
+
+    name, email, message = (
+        settings.name_field or named("name"),
+        settings.email_field or named("email"),
+        named("message"),
+    )
+    others = [one for one in required if one not in (name, email, "email", message)]
     files = [Input(one, "file", True, one) for one in others if settings.uploads and field_names.says_file(one)]
     return [
         Input(name, "text", name in required, "name"),
         Input(email, "email", "email" in required or email in required, "email"),
         *(Input(one, "text", True, one) for one in others if one not in (file.name for file in files)),
-        Input("message", "textarea", "message" in required, "message"),
+        Input(message, "textarea", message in required, "message"),
         *(files or [Input("files", "file", False, "files")] * settings.uploads),
     ]

@@ -16,6 +16,9 @@ Fields = tuple[tuple[str, str], ...]
 # How long the files that a browser has uploaded wait for their post.
 GRANT_LIFETIME = timedelta(hours=6)
 
+# The limit on all files within one request. Lambda accepts little more.
+MAX_ENCLOSED_MEGABYTES = 4
+
 # How many bytes of files a notification attaches. Every mail server takes this much.
 _MAX_ATTACHED_BYTES = 4 * 2**20
 
