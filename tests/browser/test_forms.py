@@ -36,6 +36,15 @@ def test_the_demo_form_brings_both_mails_into_the_mailbox(dev, page, violations)
     expect(page.frame_locator("iframe").get_by_text("Grüße aus dem Browser")).to_be_visible()
 
 
+def test_the_demo_form_speaks_the_browsers_language(dev, browser):
+    with browser.new_context(locale="de-DE") as context:
+        page = context.new_page()
+        page.goto(f"{dev.url}/?form=moved")
+        page.get_by_label("Nachricht").fill("Vom Handy")
+        page.get_by_role("button", name="Senden").click()
+        expect(page.get_by_role("status")).to_contain_text("Ihre Nachricht ist angekommen")
+
+
 def test_the_demo_form_passes_its_captcha(dev, page):
     page.goto(f"{dev.url}/?form=guarded")
     page.get_by_label("Message").fill("From the demo")

@@ -17,7 +17,8 @@ from postfach.local import payloads
 from postfach.local.emulator import HOST
 from postfach.local.mailbox import Mailbox, Received
 from postfach.local.worker import Failed, Worker
-from postfach.rendering.translations.translator import Translator
+from postfach.rendering.translations.visitor_texts import VisitorTexts
+from postfach.domain import language
 from postfach.store.tenancy import scope_configs
 
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
@@ -57,9 +58,10 @@ def create(workers: Mapping[str, Worker], mailbox: Mailbox) -> flask.Flask:
         forms = [config for config in scope_configs.within() if config.scope.form]
         chosen = next((form for form in forms if form.scope.form == flask.request.args.get("form")), None)
         form = chosen or next(iter(forms), SYSTEM_CONFIG)
-        label = Translator(RenderContext(form), ["en"]).label
+        languages = language.preferences(flask.request.headers.get("Accept-Language", ""))
+        texts = VisitorTexts(RenderContext(form), languages, ["common.send"])
         inputs = starter_form.inputs(form.settings)
-        return flask.render_template("demo.html", forms=forms, form=form, inputs=inputs, label=label)
+        return flask.render_template("demo.html", forms=forms, form=form, inputs=inputs, texts=texts)
 
     _add_mailbox(app, mailbox)
     return app
