@@ -15,8 +15,8 @@ from postfach.runtime import web
 from postfach.runtime.web import Request, Response
 
 # The script's modules, each after those that it imports.
-_MODULES = ("api", "captcha", "uploads", "feedback", "sender", "main")
-_ONLY_FOR_THE_SOURCE = re.compile(r"/\*\*.*?\*/ ?|^ *//[^\n]*\n|^import [^\n]*\n|^export ", re.DOTALL | re.MULTILINE)
+_MODULES = ("api", "captcha", "uploads", "controls", "labels", "placement", "validity", "feedback", "sender", "main")
+_MODULE_SYNTAX = re.compile(r"^import [^\n]*\n|^export ", re.MULTILINE)
 _FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
 
 _OFFLINE_KEYS = (
@@ -26,6 +26,7 @@ _OFFLINE_KEYS = (
 KEYS = (
     *_OFFLINE_KEYS,
     "page.uploading",
+    *(f"error.{code}" for code in ("min", "max", "minlength", "maxlength", "unchosen", "file_changed")),
     *(f"error.{code}" for code in ("required_field_missing", "type_numeric", "blocked", "unavailable")),
     *(f"error.{code}" for code in ("no_file_uploads", "too_many_files", "files_too_big", "upload_expired")),
 )
@@ -51,13 +52,16 @@ def settings(texts: VisitorTexts, allowed: bool) -> Response:
 
 
 def _texts(texts: VisitorTexts, keys: tuple[str, ...]) -> dict[str, str]:
-    """The texts for form.js, by key. `{field}` stays in them, for the script to replace with a field's label."""
+    """The texts for form.js, by key. `{field}` and `{limit}` stay in them, for the script to replace."""
     megabytes = str(texts.config.settings.upload_megabytes)
-    return {key: texts.text(key, field="{field}", megabytes=megabytes) for key in keys}
+    return {key: texts.text(key, field="{field}", limit="{limit}", megabytes=megabytes) for key in keys}
 
 
 @cache
 def _code() -> str:
+    # Imported here, so that a post does not pay for it.
+    from rjsmin import jsmin
+
     folder = Path(__file__).parent / "script"
     joined = "".join((folder / f"{name}.js").read_text(encoding="ascii") for name in _MODULES)
-    return re.sub(r"\n\s+", "\n", _ONLY_FOR_THE_SOURCE.sub("", joined))
+    return str(jsmin(_MODULE_SYNTAX.sub("", joined)))

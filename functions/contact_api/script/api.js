@@ -35,3 +35,6 @@ export async function call(url, body) {
   if (answer.ok) return json
   throw new PostError(json.errors ?? [{ code: "UNAVAILABLE" }], answer.status, json.captcha)
 }
+
+/** @param {string} href A link as the page would resolve it. */
+export const absolute = href => Object.assign(document.createElement("a"), { href }).href

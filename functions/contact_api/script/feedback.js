@@ -1,8 +1,11 @@
 /** @import {Control, Problem, Texts} from "./served.js" */
+import { controlsOf, fieldOf, own } from "./controls.js"
+import { labelOf } from "./labels.js"
+import { placeBelow } from "./placement.js"
 
 // Any rule of the site's own outranks these styles.
 const STYLE = `:where(.postfach-error,.postfach-success,.postfach-progress){display:block;box-sizing:border-box;
-flex-basis:100%;grid-column:1/-1;margin:.5em 0;padding:.5em .75em;border-radius:4px;overflow-wrap:anywhere}
+clear:both;flex-basis:100%;grid-column:1/-1;margin:.5em 0;padding:.5em .75em;border-radius:4px;overflow-wrap:anywhere}
 :where(.postfach-error){background:#fdf0ee;color:#8a1c12}:where(.postfach-success){background:#e8f5ec;color:#14532d}
 :where(.postfach-progress){padding:0}:where(.postfach-progress progress){display:block;width:100%}`
 
@@ -12,28 +15,6 @@ export function addStyle() {
   const sheet = new CSSStyleSheet()
   sheet.replaceSync(STYLE)
   document.adoptedStyleSheets = [sheet, ...document.adoptedStyleSheets]
-}
-
-/** @param {HTMLFormElement} form */
-export const controlsOf = form =>
-  /** @type {Control[]} */ ([...form.elements].filter(element => element.matches("input,textarea,select")))
-
-/** @param {Control[]} group */
-function labelOf([control, ...others]) {
-  const legend = others.length ? control.closest("fieldset")?.querySelector("legend") : null
-  const label = /** @type {Element | undefined} */ ((legend ?? control.labels?.[0])?.cloneNode(true))
-  for (const inner of label?.querySelectorAll("select,textarea") ?? []) inner.remove()
-  const text = label?.textContent ?? control.getAttribute("aria-label") ?? control.getAttribute("placeholder") ?? ""
-  return text.replace(/\s+/g, " ").replace(/^[\s*]+|[\s*:]+$/g, "")
-}
-
-/**
- * A message follows the label that wraps or follows the control, and so is no part of its name.
- * @param {Control} control
- */
-function endOf(control) {
-  const next = control.nextElementSibling
-  return control.closest("label") ?? (next && next === control.labels?.[0] ? next : control)
 }
 
 let messageCount = 0
@@ -69,7 +50,7 @@ export class Feedback {
    * @param {string} text
    */
   say(kind, text) {
-    const message = this.form.appendChild(createMessage(kind, text))
+    const message = own(this.form).appendChild(createMessage(kind, text))
     this.shown.signal.addEventListener("abort", () => message.remove())
     return message
   }
@@ -86,54 +67,80 @@ export class Feedback {
   }
 
   /**
-   * @param {(Problem & {hint?: string, control?: Control})[]} problems
+   * @param {Problem[]} problems
    * @param {Texts} texts
    */
   problems(problems, texts) {
     this.clear()
-    const visible = controlsOf(this.form).filter(control => control.getClientRects().length)
-    let general
-    for (const { code, field, message, hint = "", control } of problems) {
-      const group = visible.filter(one => (field ? [field, `${field}[]`].includes(one.name) : one === control))
-      const label = group.length ? labelOf(group) : ""
-      // The page's own label says more than the field's name, which is all that the server knows.
-      const isUnticked = code.startsWith("REQUIRED") && group.length === 1 && group[0].type === "checkbox"
-      const own = texts[`error.${isUnticked ? "unticked" : code.toLowerCase()}`]?.replaceAll(
-        "{field}",
-        () => label || field || "",
-      )
-      const text = `${(label ? (own ?? message) : (message ?? own)) ?? texts["error.network"]} ${hint}`.trim()
-      if (group.length) this.mark(group, text)
-      else general = this.say("error", text)
-    }
-    const first = visible.find(control => control.getAttribute("aria-invalid") === "true") ?? general
+    // All is measured before the first message moves anything.
+    const placed = problems.map(problem => {
+      const { field, control } = problem
+      const controls = field ? fieldOf(this.form, field) : control ? [control] : []
+      return { controls, text: wordingOf(problem, controls, texts), place: controls[0] && placeBelow(controls) }
+    })
+    // The fields of one row share a place, so their messages go in from the last to the first.
+    const messages = placed
+      .reverse()
+      .map(({ controls, text, place }) => (place ? this.mark(controls, text, place) : this.say("error", text)))
+    const first = controlsOf(this.form, "[aria-invalid=true]")[0]
     first?.focus({ preventScroll: true })
-    first?.scrollIntoView({ block: "center" })
+    const focused = first === document.activeElement ? first : messages[messages.length - 1]
+    focused.focus({ preventScroll: true })
+    focused.scrollIntoView({ block: "center" })
   }
 
   /**
-   * Shows an error beside a field, until the field is changed.
-   * @param {Control[]} group
+   * Shows an error below a field and makes the field invalid, until it is changed.
+   * @param {Control[]} field
    * @param {string} text
+   * @param {ChildNode} place
    */
-  mark(group, text) {
+  mark(field, text, place) {
     const message = createMessage("error", text)
-    endOf(group[group.length - 1]).after(message)
+    place.after(message)
     const { signal } = this.shown
-    const described = group.map(control => control.getAttribute("aria-describedby"))
+    /**
+     * @param {Control} control
+     * @param {string} id
+     */
+    const describe = (control, id) => {
+      const others = control.getAttribute("aria-describedby")?.replace(message.id, "") ?? ""
+      control.setAttribute("aria-describedby", `${id} ${others}`.trim())
+      control.ariaInvalid = id ? "true" : null
+    }
     const unmark = () => {
       message.remove()
-      group.forEach((control, at) => {
-        control.removeAttribute("aria-invalid")
-        if (described[at]) control.setAttribute("aria-describedby", described[at])
-        else control.removeAttribute("aria-describedby")
-      })
+      for (const control of field) {
+        if (control.validationMessage === text) control.setCustomValidity("")
+        describe(control, "")
+      }
     }
     signal.addEventListener("abort", unmark)
-    group.forEach((control, at) => {
-      control.setAttribute("aria-invalid", "true")
-      control.setAttribute("aria-describedby", `${message.id} ${described[at] ?? ""}`.trim())
-      control.addEventListener("input", unmark, { signal })
-    })
+    for (const control of field) {
+      if (control.validity.valid) control.setCustomValidity(text)
+      control.classList.remove("is-valid")
+      describe(control, message.id)
+    }
+    // The files' limits count them together, so a change to any may be the cure.
+    const causes = field[0].type === "file" ? controlsOf(this.form, "[type=file]") : field
+    for (const control of causes) control.addEventListener("input", unmark, { signal })
+    return message
   }
+}
+
+/**
+ * @param {Problem} problem
+ * @param {Control[]} controls
+ * @param {Texts} texts
+ */
+function wordingOf({ code, field = "", message, hint = "", limit = "" }, controls, texts) {
+  const label = controls[0] ? labelOf(controls) : ""
+  const type = code.startsWith("REQUIRED") ? controls[0]?.type : ""
+  const choice = type === "checkbox" && !controls[1] ? "unticked" : /checkbox|radio/.test(type) && !label && "unchosen"
+  const text =
+    texts[`error.${choice || code.toLowerCase()}`] ??
+    (message ? undefined : texts[controls[0] ? "error.invalid" : "error.network"])
+  const worded = text?.replace(/{(field|limit)}/g, (_, name) => (name === "limit" ? limit : label || field))
+  // The page's own label says more than the field's name, which is all that the server knows.
+  return `${label || choice ? (worded ?? message) : (message ?? worded)} ${hint}`.trim()
 }

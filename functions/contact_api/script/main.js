@@ -1,3 +1,5 @@
+import { absolute } from "./api.js"
+import { own } from "./controls.js"
 import { addStyle } from "./feedback.js"
 import { Sender } from "./sender.js"
 import { served } from "./served.js"
@@ -6,17 +8,16 @@ import { served } from "./served.js"
 const senders = new WeakMap()
 
 /**
- * Gives a sender if the form posts to this Postfach. Attributes are read, as a field may be named `action`.
+ * Gives a sender if the form posts to this Postfach.
  * @param {unknown} form
  * @param {Element | null} [button]
  */
 function senderOf(form, button) {
   if (!(form instanceof HTMLFormElement)) return undefined
   /** @param {string} name */
-  const attribute = name => button?.getAttribute(`form${name}`) ?? form.getAttribute(name) ?? ""
-  const { href } = Object.assign(document.createElement("a"), { href: attribute("action") })
-  const url = href.replace(/\/?([?#].*)?$/, "")
-  const isOurs = served.urls.some(own => url.startsWith(`${own}/f/`) || url.startsWith(`${own}/p/`))
+  const attribute = name => button?.getAttribute(`form${name}`) ?? own(form).getAttribute(name) ?? ""
+  const url = absolute(attribute("action")).replace(/\/?([?#].*)?$/, "")
+  const isOurs = served.urls.some(base => url.startsWith(`${base}/f/`) || url.startsWith(`${base}/p/`))
   if (!isOurs || attribute("method").toLowerCase() !== "post") return undefined
   if (senders.get(form)?.url !== url) senders.set(form, new Sender(form, url))
   return senders.get(form)
@@ -25,13 +26,55 @@ function senderOf(form, button) {
 /** @param {Event} event */
 const controlAt = ({ target }) =>
   /** @type {HTMLInputElement | null} */ (
-    target instanceof Element ? target.closest("button,input,textarea,select") : null
+    target instanceof Element ? own(target).closest("button,input,textarea,select") : null
   )
 
-/** Listens at the window, so that it finds forms that come later and the page's own listeners go first. */
+/**
+ * Calls `last` once the page's own listeners have had an event, even if one of them stops its propagation.
+ * @param {Event} event
+ * @param {() => void} last
+ */
+function afterThePage(event, last) {
+  const listening = new AbortController()
+  const { signal } = listening
+  const finish = () => {
+    if (!signal.aborted) last()
+    listening.abort()
+  }
+  const check = () => (event.cancelBubble || event.currentTarget === window) && finish()
+  for (const node of event.composedPath())
+    for (const capture of [true, false]) own(node).addEventListener(event.type, check, { capture, signal })
+  event.stopImmediatePropagation = () => {
+    Event.prototype.stopImmediatePropagation.call(event)
+    queueMicrotask(() => event.eventPhase && finish())
+  }
+  setTimeout(() => listening.abort())
+}
+
+/**
+ * Stops an event that only repeats a post, before the page's own listeners see it, or else prepares the sender.
+ * @param {Event} event
+ * @param {Sender} sender
+ */
+function admit(event, sender) {
+  if (sender.isRepetition) {
+    event.preventDefault()
+    event.stopImmediatePropagation()
+  } else {
+    sender.feedback.clear()
+    sender.noteEnabled()
+  }
+}
+
+/** Listens at the window, so that it finds forms that come later. */
 function takeOver() {
+  /**
+   * @param {string} type
+   * @param {(event: Event) => void} listener
+   */
+  const capture = (type, listener) => addEventListener(type, listener, true)
   addStyle()
-  addEventListener("focusin", event => {
+  capture("focusin", event => {
     senderOf(controlAt(event)?.form)
       ?.loadSettings()
       .catch(() => null)
@@ -40,28 +83,39 @@ function takeOver() {
   // A page's own call of checkValidity fires `invalid` too. Only a click on the button is a wish to send.
   /** @type {Sender | undefined} */
   let clicked
-  addEventListener("click", event => {
+  capture("click", event => {
     const button = controlAt(event)
-    clicked = button?.type === "submit" ? senderOf(button.form, button) : undefined
+    const sender = senderOf(button?.form, button)
+    clicked = button?.type === "submit" ? sender : undefined
+    if (clicked) admit(event, clicked)
+    else if (button?.type === "button" && sender && !sender.busy) sender.noteEnabled()
     setTimeout(() => (clicked = undefined))
   })
-  addEventListener(
-    "invalid",
-    event => {
-      if (!clicked || event.defaultPrevented || controlAt(event)?.form !== clicked.form) return
-      event.preventDefault()
-      clicked.showInvalid()
-    },
-    true,
-  )
-
-  addEventListener("submit", event => {
-    const { target, submitter } = /** @type {SubmitEvent} */ (event)
-    const sender = event.defaultPrevented ? undefined : senderOf(target, submitter)
-    if (!sender) return
+  capture("invalid", event => {
+    if (!clicked || event.defaultPrevented || controlAt(event)?.form !== clicked.form) return
     event.preventDefault()
-    sender.send(new FormData(sender.form, submitter))
+    clicked.showInvalid()
   })
+
+  capture("submit", event => {
+    const { target, submitter } = /** @type {SubmitEvent} */ (event)
+    const sender = senderOf(target, submitter)
+    if (sender && sender !== clicked) admit(event, sender)
+    afterThePage(event, () => {
+      // A listener may have changed the form's action.
+      const latest = event.defaultPrevented ? undefined : senderOf(target, submitter)
+      if (latest) event.preventDefault()
+      latest?.send(submitter)
+    })
+  })
+
+  // This method fires no event. jQuery Validate and many pages call it after their own checks.
+  const { submit } = HTMLFormElement.prototype
+  HTMLFormElement.prototype.submit = function () {
+    const sender = senderOf(this)
+    if (sender) sender.send()
+    else submit.call(this)
+  }
 }
 
 // Without HTTPS a browser offers no cryptography, and the form is sent as if there were no script.

@@ -1,9 +1,12 @@
-/** @import {Accepted, Control, Problem, Settings} from "./served.js" */
-import { call, PostError, unreachable } from "./api.js"
+/** @import {Accepted, Control, Settings} from "./served.js" */
+import { absolute, call, PostError, unreachable } from "./api.js"
 import { solveCaptcha } from "./captcha.js"
-import { controlsOf, Feedback } from "./feedback.js"
+import { controlsOf, own } from "./controls.js"
+import { Feedback } from "./feedback.js"
+import { describeLabels } from "./labels.js"
 import { served } from "./served.js"
 import { checkFiles, describeFiles, splitFiles, Upload } from "./uploads.js"
+import { problemOf } from "./validity.js"
 
 // The first try may be asked for a captcha, and the second for a new upload.
 const TRIES = 3
@@ -26,12 +29,31 @@ export class Sender {
     this.settings = undefined
     /** @type {Upload | undefined} */
     this.upload = undefined
+    this.key = crypto.randomUUID()
+    // What the form held after its last success, until the visitor types again.
+    this.sent = ""
+    /** @type {Control[]} */
+    this.enabled = []
+  }
+
+  get content() {
+    return JSON.stringify([...new FormData(this.form)], (_, value) => (value instanceof File ? value.name : value))
+  }
+
+  /** Whether a click on the button can only be the second of two. */
+  get isRepetition() {
+    return this.busy || this.sent === this.content
+  }
+
+  /** Notes what to enable again after a post. The page may disable its button, as it expects to be left. */
+  noteEnabled() {
+    this.enabled = controlsOf(this.form, ":enabled")
   }
 
   get language() {
     const chosen = controlsOf(this.form).find(control => control.name === "_language")?.value
-    const inAction = /[?&]_language=([\w-]+)/.exec(this.form.getAttribute("action") ?? "")?.[1]
-    return chosen || inAction || this.form.closest("[lang]")?.getAttribute("lang") || ""
+    const inAction = /[?&]_language=([\w-]+)/.exec(own(this.form).getAttribute("action") ?? "")?.[1]
+    return chosen || inAction || own(own(this.form).closest("[lang]") ?? this.form).getAttribute("lang") || ""
   }
 
   get offlineTexts() {
@@ -50,13 +72,16 @@ export class Sender {
   async showInvalid() {
     const texts = (await this.loadSettings().catch(() => null))?.texts ?? this.offlineTexts
     const invalid = controlsOf(this.form).filter(control => control.willValidate && !control.validity.valid)
-    const byField = new Map(invalid.map(control => [control.name || control, problemOf(control)]))
+    const byField = new Map(invalid.map(control => [control.name || control, problemOf(control, this.language)]))
     if (byField.size) this.feedback.problems([...byField.values()], texts)
   }
 
-  /** @param {FormData} entries */
-  async send(entries) {
-    if (this.busy) return
+  /** @param {HTMLElement | null} [submitter] */
+  async send(submitter) {
+    if (this.isRepetition) return
+    const entries = new FormData(this.form, submitter)
+    entries.set("_postfach_labels", describeLabels(this.form, entries))
+    if (!entries.get("_idempotency_key")) entries.set("_idempotency_key", this.key)
     const unlock = this.lock()
     let texts = this.offlineTexts
     try {
@@ -89,7 +114,7 @@ export class Sender {
     if (!data.get("_language") && this.language) data.set("_language", this.language)
     // The server learns only the page's origin, so it could not resolve a relative link.
     const next = data.get("_next") || data.get("redirect")
-    if (next) data.set("_next", Object.assign(document.createElement("a"), { href: next }).href)
+    if (next) data.set("_next", absolute(String(next)))
     const described = files.length ? await describeFiles(files) : ""
     if (described) data.set("_postfach_files", described)
     // A page that is not allowed gets no challenge, but the text that it posts is kept.
@@ -122,13 +147,24 @@ export class Sender {
   /** @param {Accepted} accepted */
   succeed({ id, next, message }) {
     this.upload = undefined
+    this.key = crypto.randomUUID()
     this.feedback.clear()
     const isBuiltIn = next.includes(`/f/${this.url.split("/").pop()}/thanks`)
-    if (!this.announce("success", { id, message, next: isBuiltIn ? null : next })) return
-    // A field may be named `reset`.
-    HTMLFormElement.prototype.reset.call(this.form)
-    this.feedback.say("success", message).focus()
-    if (!isBuiltIn) location.assign(next)
+    const form = own(this.form)
+    if (this.announce("success", { id, message, next: isBuiltIn ? null : next })) {
+      form.reset()
+      // Bootstrap would show the emptied form's required fields as errors.
+      form.classList.remove("was-validated")
+      for (const control of controlsOf(this.form)) control.classList.remove("is-valid")
+      this.feedback.say("success", message).focus()
+      if (!isBuiltIn) location.assign(next)
+    }
+    this.sent = this.content
+    const beginAnew = () => {
+      this.sent = ""
+      this.feedback.clear()
+    }
+    form.addEventListener("input", beginAnew, { once: true, signal: this.feedback.shown.signal })
   }
 
   /**
@@ -137,30 +173,26 @@ export class Sender {
    * @param {object} detail
    */
   announce(name, detail) {
-    return this.form.dispatchEvent(new CustomEvent(`postfach:${name}`, { detail, bubbles: true, cancelable: true }))
+    return own(this.form).dispatchEvent(
+      new CustomEvent(`postfach:${name}`, { detail, bubbles: true, cancelable: true }),
+    )
   }
 
-  /** Locks the form, as what is typed from now on would not be sent. Gives the function that unlocks it. */
+  /** Locks the form, as what is changed from now on would not be sent. Gives the function that unlocks it. */
   lock() {
-    const editable = controlsOf(this.form).filter(control => !control.hasAttribute("readonly"))
+    // These kinds of control know no `readonly`.
+    const chosen = "select,[type=checkbox],[type=radio],[type=file],[type=range],[type=color]"
+    const typed = controlsOf(this.form).filter(control => !control.hasAttribute("readonly"))
+    const choices = controlsOf(this.form, chosen).filter(control => !control.disabled)
     /** @param {boolean} busy */
     const set = busy => {
       this.busy = busy
-      this.form.classList.toggle("postfach-sending", busy)
-      for (const control of editable) control.toggleAttribute("readonly", busy)
+      own(this.form).classList.toggle("postfach-sending", busy)
+      for (const control of typed) control.toggleAttribute("readonly", busy)
+      for (const control of busy ? choices : [...choices, ...this.enabled]) control.disabled = busy
       window[busy ? "addEventListener" : "removeEventListener"]("beforeunload", holdBack)
     }
     set(true)
     return () => set(false)
   }
-}
-
-/** @param {Control} control */
-function problemOf(control) {
-  const { validity, name: field, type, title, validationMessage } = control
-  /** @type {Problem & {hint?: string, control: Control}} */
-  const problem = { code: "INVALID", field, control }
-  if (validity.valueMissing) return { ...problem, code: "REQUIRED_FIELD_EMPTY" }
-  if (validity.typeMismatch && type === "email") return { ...problem, code: "TYPE_EMAIL" }
-  return { ...problem, hint: (validity.patternMismatch && title) || validationMessage }
 }

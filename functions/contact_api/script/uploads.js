@@ -27,7 +27,7 @@ const sizeOf = files => files.reduce((sum, [, file]) => sum + file.size, 0)
  */
 export function checkFiles(files, { megabytes, max_files }) {
   /** @param {string} code */
-  const refusal = code => new PostError([{ code, field: files[0][0] }])
+  const refusal = code => new PostError([{ code, field: [...files].sort((a, b) => b[1].size - a[1].size)[0][0] }])
   if (files.length > max_files) throw refusal("TOO_MANY_FILES")
   // A form that takes no files is left to refuse them itself, so that its operator hears of it.
   if (megabytes && sizeOf(files) > megabytes * 2 ** 20) throw refusal("FILES_TOO_BIG")
@@ -37,7 +37,11 @@ export function checkFiles(files, { megabytes, max_files }) {
 export async function describeFiles(files) {
   const described = []
   for (const [field, file] of files) {
-    const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", await file.arrayBuffer()))
+    // A browser refuses to read a file that has changed on disk since it was chosen.
+    const content = await file
+      .arrayBuffer()
+      .catch(() => Promise.reject(new PostError([{ code: "FILE_CHANGED", field }])))
+    const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", content))
     described.push({ field, name: file.name, size: file.size, sha256: btoa(String.fromCharCode(...digest)) })
   }
   return JSON.stringify(described)
@@ -63,8 +67,13 @@ export class Upload {
     for (; this.done < files.length; this.done++) {
       const [, file] = files[this.done]
       const before = sizeOf(files.slice(0, this.done))
-      await putFile(this.granted.uploads[this.done], file, share =>
-        report((before + share * file.size) / (sizeOf(files) || 1)),
+      const put = () =>
+        putFile(this.granted.uploads[this.done], file, share =>
+          report((before + share * file.size) / (sizeOf(files) || 1)),
+        )
+      // S3 asks its clients to repeat a request after a 500 or a 503.
+      await put().catch(error =>
+        error.status ? new Promise(wake => setTimeout(wake, 1000)).then(put) : Promise.reject(error),
       )
     }
   }
@@ -93,6 +102,7 @@ function putFile({ url, fields }, file, report) {
     request.onloadend = () => {
       clearTimeout(stalled)
       if (request.status === 204) resolve(null)
+      else if (request.status >= 500) reject(new PostError([{ code: "UNAVAILABLE" }], request.status))
       else reject(request.status ? new PostError([{ code: "UPLOAD_EXPIRED" }]) : unreachable())
     }
     request.open("POST", url)

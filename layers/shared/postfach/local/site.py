@@ -10,6 +10,7 @@ import flask
 from werkzeug.wrappers import Response
 
 from postfach import store
+from postfach.domain import language
 from postfach.domain.forms import starter_form
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
@@ -18,7 +19,6 @@ from postfach.local.emulator import HOST
 from postfach.local.mailbox import Mailbox, Received
 from postfach.local.worker import Failed, Worker
 from postfach.rendering.translations.visitor_texts import VisitorTexts
-from postfach.domain import language
 from postfach.store.tenancy import scope_configs
 
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]

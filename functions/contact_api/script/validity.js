@@ -1,0 +1,26 @@
+// Words the browser's own validation in the page's language.
+/** @import {Control, Problem} from "./served.js" */
+
+/**
+ * @param {Control} control
+ * @param {string} language
+ * @returns {Problem}
+ */
+export function problemOf(control, language) {
+  const { validity, name: field, type, title, validationMessage } = control
+  const problem = { code: "INVALID", field, control }
+  if (validity.valueMissing) return { ...problem, code: "REQUIRED_FIELD_EMPTY" }
+  if (validity.typeMismatch && type === "email") return { ...problem, code: "TYPE_EMAIL" }
+  const bounds = {
+    min: validity.rangeUnderflow,
+    max: validity.rangeOverflow,
+    minlength: validity.tooShort,
+    maxlength: validity.tooLong,
+  }
+  const [bound] = Object.entries(bounds).find(([, isBroken]) => isBroken) ?? []
+  if (!bound) return { ...problem, hint: validity.customError ? validationMessage : title }
+  const limit = control.getAttribute(bound) ?? ""
+  const tag = /^[a-z]{2}\b/i.exec(language)?.[0]
+  const shown = type === "date" ? new Date(limit).toLocaleDateString(tag, { timeZone: "UTC" }) : limit
+  return { ...problem, code: bound.toUpperCase(), limit: shown }
+}
