@@ -12,6 +12,7 @@ from functions.admin import sessions
 from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import BrowserRequest
 from postfach.domain.errors import Conflict, Forbidden, Invalid, NotFound
+from postfach.operations.templates.editing import Outdated
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
@@ -61,7 +62,7 @@ def _guard(page: Page, request: BrowserRequest, /, **parts: str) -> Response:
         return request.notice(404, "not_found")
     except Forbidden:
         return request.notice(403, "forbidden")
-    except Conflict:
+    except (Conflict, Outdated):
         return request.notice(409, "conflict")
     except Invalid as error:
         return request.notice(422, "invalid", str(error))
