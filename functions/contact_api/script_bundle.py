@@ -52,9 +52,9 @@ def settings(texts: VisitorTexts, allowed: bool) -> Response:
 
 
 def _texts(texts: VisitorTexts, keys: tuple[str, ...]) -> dict[str, str]:
-    """The texts for form.js, by key. `{field}` and `{limit}` stay in them, for the script to replace."""
+    """The texts for form.js, by key. `{field}` and `{bound}` stay in them, for the script to replace."""
     megabytes = str(texts.config.settings.upload_megabytes)
-    return {key: texts.text(key, field="{field}", limit="{limit}", megabytes=megabytes) for key in keys}
+    return {key: texts.text(key, field="{field}", bound="{bound}", megabytes=megabytes) for key in keys}
 
 
 @cache

@@ -133,14 +133,14 @@ export class Feedback {
  * @param {Control[]} controls
  * @param {Texts} texts
  */
-function wordingOf({ code, field = "", message, hint = "", limit = "" }, controls, texts) {
+function wordingOf({ code, field = "", message, hint = "", bound = "" }, controls, texts) {
   const label = controls[0] ? labelOf(controls) : ""
   const type = code.startsWith("REQUIRED") ? controls[0]?.type : ""
   const choice = type === "checkbox" && !controls[1] ? "unticked" : /checkbox|radio/.test(type) && !label && "unchosen"
   const text =
     texts[`error.${choice || code.toLowerCase()}`] ??
     (message ? undefined : texts[controls[0] ? "error.invalid" : "error.network"])
-  const worded = text?.replace(/{(field|limit)}/g, (_, name) => (name === "limit" ? limit : label || field))
+  const worded = text?.replace(/{(field|bound)}/g, (_, name) => (name === "bound" ? bound : label || field))
   // The page's own label says more than the field's name, which is all that the server knows.
   return `${label || choice ? (worded ?? message) : (message ?? worded)} ${hint}`.trim()
 }

@@ -22,5 +22,5 @@ export function problemOf(control, language) {
   const limit = control.getAttribute(bound) ?? ""
   const tag = /^[a-z]{2}\b/i.exec(language)?.[0]
   const shown = type === "date" ? new Date(limit).toLocaleDateString(tag, { timeZone: "UTC" }) : limit
-  return { ...problem, code: bound.toUpperCase(), limit: shown }
+  return { ...problem, code: bound.toUpperCase(), bound: shown }
 }

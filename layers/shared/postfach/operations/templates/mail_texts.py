@@ -41,7 +41,11 @@ def keys(context: RenderContext, name: str) -> list[str]:
         return used
     own = [key for level in context.levels for texts in level.translations.values() for key in texts]
     labels = [LABEL + field for field in (*_USUAL_FIELDS, *context.config.settings.required)]
-    return list(dict.fromkeys([*used, *labels, *(key for key in own if key.startswith(LABEL))]))
+    return list(
+        dict.fromkeys(
+            [*used, "answer.ticked", "answer.bare_file_name", *labels, *(key for key in own if key.startswith(LABEL))]
+        )
+    )
 
 
 def preview(actor: Actor, scope: Scope, name: str, tag: str, texts: dict[str, str | None]) -> Rendered:
