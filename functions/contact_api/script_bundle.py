@@ -19,12 +19,10 @@ _MODULES = ("api", "captcha", "uploads", "controls", "labels", "placement", "val
 _MODULE_SYNTAX = re.compile(r"^import [^\n]*\n|^export ", re.MULTILINE)
 _FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
 
-_OFFLINE_KEYS = (
-    "page.sending",
-    *(f"error.{code}" for code in ("network", "invalid", "unticked", "required_field_empty", "type_email")),
-)
+_OFFLINE_KEYS = ("page.sending", "error.network")
 KEYS = (
     *_OFFLINE_KEYS,
+    *(f"error.{code}" for code in ("invalid", "unticked", "required_field_empty", "type_email")),
     "page.uploading",
     *(f"error.{code}" for code in ("min", "max", "minlength", "maxlength", "unchosen", "file_changed")),
     *(f"error.{code}" for code in ("required_field_missing", "type_numeric", "blocked", "unavailable")),

@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -100,6 +101,59 @@ def test_a_second_click_changes_nothing_until_the_visitor_types_again(page, visi
     assert len(posts) == 2
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "go.type = 'button'; go.onclick = () => { form.stamp.value = Math.random(); form.requestSubmit() }",
+        "form.addEventListener('postfach:success', e => { e.preventDefault(); setTimeout(() => form.reset(), 50) })",
+        "form.onreset = () => setTimeout(() => m.dispatchEvent(new Event('input', { bubbles: true })))",
+    ],
+)
+def test_what_the_page_changes_after_a_success_is_no_new_enquiry(page, visit, script):
+    visit('<select name="topic"><option>Allgemein</select><input type="hidden" name="stamp">', script)
+    page.click("#go")
+    expect(page.locator("#m")).to_have_value("")
+    page.clock.set_fixed_time(time.time() + 60)
+    posts = posts_of(page)
+    page.click("#go")
+    assert page.locator(".postfach-sending").count() == 0
+    assert posts == []
+
+
+def test_a_text_that_the_page_copies_in_on_submitting_is_a_new_enquiry(dev, page, visit):
+    visit("", "let editor = ''; form.addEventListener('submit', () => m.value ||= editor)")
+    send(page)
+    page.clock.set_fixed_time(time.time() + 60)
+    page.evaluate("editor = 'Aus dem Editor'")
+    with page.expect_response(f"{dev.url}/f/open"):
+        page.click("#go")
+    assert len(stored(dev, "Aus dem Editor")) == 1
+
+
+def test_a_field_that_the_page_corrects_by_script_can_be_sent(page, visit):
+    visit(EMAIL, "go.type = 'button'; go.onclick = () => form.requestSubmit()")
+    page.click("#go")
+    expect(page.locator(".postfach-error")).to_be_visible()
+    page.evaluate("e.value = 'ada@example.org'")
+    send(page)
+
+
+def test_a_reset_takes_the_errors_away(page, visit):
+    visit(f'{EMAIL}<button type="reset">Leeren</button>')
+    page.click("#go")
+    expect(page.locator(".postfach-error")).to_be_visible()
+    page.get_by_role("button", name="Leeren").click()
+    expect(page.locator(".postfach-error, [aria-invalid]")).to_have_count(0)
+
+
+def test_a_form_that_is_one_row_keeps_its_fields_width(page, visit):
+    visit(EMAIL, "e.style.flex = m.style.flex = 1", attributes='class="d-flex"')
+    width = page.locator("#e").bounding_box()["width"]
+    page.click("#go")
+    expect(page.locator(".postfach-error")).to_be_visible()
+    assert page.locator("#e").bounding_box()["width"] >= width
+
+
 def test_a_lost_answer_is_repeated_with_its_key_and_the_next_enquiry_has_another(dev, page, visit):
     text, keys = visit(), []
     key = re.compile(r'"_idempotency_key"\s+(\S+)')
@@ -123,6 +177,7 @@ def test_a_lost_answer_is_repeated_with_its_key_and_the_next_enquiry_has_another
         "form.addEventListener('submit', () => go.disabled = true)",
         "go.addEventListener('click', () => setTimeout(() => go.disabled = true))",
         "go.type = 'button'; go.onclick = () => { go.disabled = true; form.submit() }",
+        "go.type = 'button'; go.onclick = () => { go.disabled = true; form.requestSubmit() }",
         "$(form).validate({ submitHandler: form => { go.disabled = true; form.submit() } })",
     ],
 )
@@ -258,6 +313,11 @@ LAYOUTS = {
         "Bitte füllen Sie „Tarif“ aus."
     ),
     f'<div class="whole">{options("n", "<input {0}> {2} ")}</div>': "Bitte wählen Sie eine Möglichkeit aus.",
+    f"""<table class="whole"><tr><td>Farbe</td>{options("c", "<td><input {0}></td>")}</tr></table>""": (
+        "Bitte füllen Sie „Farbe“ aus."
+    ),
+    """<label for="s">Ort</label><select id="s" name="s" required hidden><option></select>
+        <div class="form-select whole">Wählen</div>""": "Bitte füllen Sie „Ort“ aus.",
     """<input type="file" id="f" name="cv_1" required hidden>
         <label for="f" class="btn btn-secondary whole">Lebenslauf</label>""": "Bitte füllen Sie „Lebenslauf“ aus.",
     """<div class="row"><div class="col"><label for="d">Termin</label><input id="d" name="d" type="date"
@@ -301,6 +361,13 @@ def test_the_notification_reads_like_the_page(dev, page, visit):
         <label><input type="checkbox" name="l[]" value="Wand" checked> Wand</label></fieldset>
         <p>Heizung:<br><label><input type="radio" name="h" value="on" checked> an</label></p>
         <label>Fläche <select name="f-1"><option>bis 50 m²</select></label>
+        <input type="hidden" name="ad" value="0"><label><input type="checkbox" name="ad" value="1"> Werbung</label>
+        <p>Farbe<br><span><span><span>Rot</span><input type="radio" name="r" value="Rot"></span>
+        <span><span>Blau</span><input type="radio" name="r" value="Blau" checked></span></span></p>
+        <p>Budget<br><input name="text-9" placeholder="z. B. 5000" value="300"></p>
+        <label>Kind 1 <input name="k[]"></label><label>Kind 2 <input name="k[]" value="Bob"></label>
+        <label>Stadt <span hidden>Pflicht!</span><small>optional</small><input name="s-1" value="Bonn"></label>
+        <h2>Über Sie</h2><label><input type="radio" name="t" value="Frau" checked> Frau</label>
         <label><input type="checkbox" name="n" value="monatlich" checked> Newsletter</label>"""
     )
     send(page)
@@ -309,6 +376,12 @@ def test_the_notification_reads_like_the_page(dev, page, visit):
         ("Leistungen", "Dach, Wand"),
         ("Heizung", "on"),
         ("Fläche", "bis 50 m²"),
+        ("Werbung", "Nein"),
+        ("Farbe", "Blau"),
+        ("Budget", "300"),
+        ("k", "Bob"),
+        ("Stadt", "Bonn"),
+        ("t", "Frau"),
         ("Newsletter", "monatlich"),
         ("Nachricht", text),
     ]

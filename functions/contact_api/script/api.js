@@ -16,7 +16,14 @@ export class PostError extends Error {
   }
 }
 
-export const unreachable = () => new PostError([{ code: "NETWORK" }])
+/**
+ * An error that the script has found by itself.
+ * @param {string} code
+ * @param {string} [field]
+ */
+export const fault = (code, field) => new PostError([{ code, field }])
+
+export const unreachable = () => fault("NETWORK")
 
 /**
  * @param {string} url

@@ -39,3 +39,17 @@ export const isShown = element => element.getClientRects().length > 0
  * @param {Element} element
  */
 export const parentOf = ({ parentElement }) => (parentElement instanceof HTMLFormElement ? null : parentElement)
+
+/**
+ * @param {Element | null | undefined} element
+ * @param {string} name
+ */
+export const attr = (element, name) => element && own(element).getAttribute(name)
+
+/**
+ * @param {EventTarget} node
+ * @param {string} type
+ * @param {(event: Event) => unknown} listener
+ * @param {AddEventListenerOptions | boolean} [options]
+ */
+export const on = (node, type, listener, options) => own(node).addEventListener(type, listener, options)

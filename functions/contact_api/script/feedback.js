@@ -1,5 +1,5 @@
 /** @import {Control, Problem, Texts} from "./served.js" */
-import { controlsOf, fieldOf, own } from "./controls.js"
+import { attr, controlsOf, fieldOf, isShown, on, own } from "./controls.js"
 import { labelOf } from "./labels.js"
 import { placeBelow } from "./placement.js"
 
@@ -7,7 +7,8 @@ import { placeBelow } from "./placement.js"
 const STYLE = `:where(.postfach-error,.postfach-success,.postfach-progress){display:block;box-sizing:border-box;
 clear:both;flex-basis:100%;grid-column:1/-1;margin:.5em 0;padding:.5em .75em;border-radius:4px;overflow-wrap:anywhere}
 :where(.postfach-error){background:#fdf0ee;color:#8a1c12}:where(.postfach-success){background:#e8f5ec;color:#14532d}
-:where(.postfach-progress){padding:0}:where(.postfach-progress progress){display:block;width:100%}`
+:where(.postfach-progress){padding:0}:where(.postfach-progress progress){display:block;width:100%}
+:where(form:has(>[id^=postfach-])){flex-wrap:wrap}`
 
 /** Adds the styles as a constructed style sheet, as a strict CSP allows no style element. */
 export function addStyle() {
@@ -23,13 +24,14 @@ let messageCount = 0
  * @param {"error" | "success" | "progress"} kind
  * @param {string} text
  */
-function createMessage(kind, text) {
-  const message = document.createElement("span")
-  Object.assign(message, { id: `postfach-${++messageCount}`, className: `postfach-${kind}`, textContent: text })
-  message.setAttribute("role", kind === "error" ? "alert" : "status")
-  message.tabIndex = -1
-  return message
-}
+const createMessage = (kind, text) =>
+  Object.assign(document.createElement("span"), {
+    id: `postfach-${++messageCount}`,
+    className: `postfach-${kind}`,
+    textContent: text,
+    role: kind === "error" ? "alert" : "status",
+    tabIndex: -1,
+  })
 
 /** The messages, field errors and progress bar that a form shows while it is sent. */
 export class Feedback {
@@ -50,8 +52,11 @@ export class Feedback {
    * @param {string} text
    */
   say(kind, text) {
-    const message = own(this.form).appendChild(createMessage(kind, text))
-    this.shown.signal.addEventListener("abort", () => message.remove())
+    const message = createMessage(kind, text)
+    // A form that is written between a table's rows is empty and hidden, and its controls lie outside it.
+    if (isShown(own(this.form))) own(this.form).append(message)
+    else controlsOf(this.form, "*").pop()?.after(message)
+    on(this.shown.signal, "abort", () => message.remove())
     return message
   }
 
@@ -62,8 +67,8 @@ export class Feedback {
   progress(text) {
     this.clear()
     const bar = this.say("progress", text).appendChild(document.createElement("progress"))
-    bar.setAttribute("aria-label", text)
-    return (/** @type {number} */ share) => bar.setAttribute("value", String(share))
+    bar.ariaLabel = text
+    return (/** @type {number} */ share) => (bar.value = share)
   }
 
   /**
@@ -83,14 +88,13 @@ export class Feedback {
       .reverse()
       .map(({ controls, text, place }) => (place ? this.mark(controls, text, place) : this.say("error", text)))
     const first = controlsOf(this.form, "[aria-invalid=true]")[0]
-    first?.focus({ preventScroll: true })
-    const focused = first === document.activeElement ? first : messages[messages.length - 1]
+    const focused = first && isShown(first) ? first : messages.slice(-1)[0]
     focused.focus({ preventScroll: true })
     focused.scrollIntoView({ block: "center" })
   }
 
   /**
-   * Shows an error below a field and makes the field invalid, until it is changed.
+   * Shows an error below a field until the field is changed.
    * @param {Control[]} field
    * @param {string} text
    * @param {ChildNode} place
@@ -104,26 +108,24 @@ export class Feedback {
      * @param {string} id
      */
     const describe = (control, id) => {
-      const others = control.getAttribute("aria-describedby")?.replace(message.id, "") ?? ""
+      const others = attr(control, "aria-describedby")?.replace(message.id, "") ?? ""
       control.setAttribute("aria-describedby", `${id} ${others}`.trim())
       control.ariaInvalid = id ? "true" : null
+      control.classList.toggle("is-invalid", !!id)
     }
     const unmark = () => {
       message.remove()
-      for (const control of field) {
-        if (control.validationMessage === text) control.setCustomValidity("")
-        describe(control, "")
-      }
+      for (const control of field) describe(control, "")
     }
-    signal.addEventListener("abort", unmark)
-    for (const control of field) {
-      if (control.validity.valid) control.setCustomValidity(text)
-      control.classList.remove("is-valid")
-      describe(control, message.id)
-    }
+    on(signal, "abort", unmark)
+    for (const control of field) describe(control, message.id)
     // The files' limits count them together, so a change to any may be the cure.
     const causes = field[0].type === "file" ? controlsOf(this.form, "[type=file]") : field
-    for (const control of causes) control.addEventListener("input", unmark, { signal })
+    for (const control of causes) {
+      on(control, "input", unmark, { signal })
+      // A text field fires `change` only when it is left, which may be after it was refused again.
+      if (control.type.startsWith("select")) on(control, "change", unmark, { signal })
+    }
     return message
   }
 }
@@ -133,14 +135,13 @@ export class Feedback {
  * @param {Control[]} controls
  * @param {Texts} texts
  */
-function wordingOf({ code, field = "", message, hint = "", bound = "" }, controls, texts) {
+function wordingOf({ code, field = "", message, hint = "", bound = "", control }, controls, texts) {
   const label = controls[0] ? labelOf(controls) : ""
   const type = code.startsWith("REQUIRED") ? controls[0]?.type : ""
   const choice = type === "checkbox" && !controls[1] ? "unticked" : /checkbox|radio/.test(type) && !label && "unchosen"
-  const text =
-    texts[`error.${choice || code.toLowerCase()}`] ??
-    (message ? undefined : texts[controls[0] ? "error.invalid" : "error.network"])
+  const text = texts[`error.${choice || code.toLowerCase()}`]
   const worded = text?.replace(/{(field|bound)}/g, (_, name) => (name === "bound" ? bound : label || field))
   // The page's own label says more than the field's name, which is all that the server knows.
-  return `${label || choice ? (worded ?? message) : (message ?? worded)} ${hint}`.trim()
+  const best = label || choice ? (worded ?? message) : (message ?? worded)
+  return best ? `${best} ${hint}`.trim() : (control?.validationMessage ?? texts["error.network"])
 }

@@ -1,5 +1,5 @@
 import { absolute } from "./api.js"
-import { own } from "./controls.js"
+import { attr, on, own } from "./controls.js"
 import { addStyle } from "./feedback.js"
 import { Sender } from "./sender.js"
 import { served } from "./served.js"
@@ -13,12 +13,12 @@ const senders = new WeakMap()
  * @param {Element | null} [button]
  */
 function senderOf(form, button) {
-  if (!(form instanceof HTMLFormElement)) return undefined
+  if (!(form instanceof HTMLFormElement)) return null
   /** @param {string} name */
-  const attribute = name => button?.getAttribute(`form${name}`) ?? own(form).getAttribute(name) ?? ""
+  const attribute = name => attr(button, `form${name}`) ?? attr(form, name) ?? ""
   const url = absolute(attribute("action")).replace(/\/?([?#].*)?$/, "")
   const isOurs = served.urls.some(base => url.startsWith(`${base}/f/`) || url.startsWith(`${base}/p/`))
-  if (!isOurs || attribute("method").toLowerCase() !== "post") return undefined
+  if (!isOurs || attribute("method").toLowerCase() !== "post") return null
   if (senders.get(form)?.url !== url) senders.set(form, new Sender(form, url))
   return senders.get(form)
 }
@@ -43,7 +43,7 @@ function afterThePage(event, last) {
   }
   const check = () => (event.cancelBubble || event.currentTarget === window) && finish()
   for (const node of event.composedPath())
-    for (const capture of [true, false]) own(node).addEventListener(event.type, check, { capture, signal })
+    for (const capture of [true, false]) on(node, event.type, check, { capture, signal })
   event.stopImmediatePropagation = () => {
     Event.prototype.stopImmediatePropagation.call(event)
     queueMicrotask(() => event.eventPhase && finish())
@@ -51,19 +51,10 @@ function afterThePage(event, last) {
   setTimeout(() => listening.abort())
 }
 
-/**
- * Stops an event that only repeats a post, before the page's own listeners see it, or else prepares the sender.
- * @param {Event} event
- * @param {Sender} sender
- */
-function admit(event, sender) {
-  if (sender.isRepetition) {
-    event.preventDefault()
-    event.stopImmediatePropagation()
-  } else {
-    sender.feedback.clear()
-    sender.noteEnabled()
-  }
+/** @param {Event} event */
+function swallow(event) {
+  event.preventDefault()
+  event.stopImmediatePropagation()
 }
 
 /** Listens at the window, so that it finds forms that come later. */
@@ -81,18 +72,19 @@ function takeOver() {
   })
 
   // A page's own call of checkValidity fires `invalid` too. Only a click on the button is a wish to send.
-  /** @type {Sender | undefined} */
+  /** @type {Sender | null | undefined} The sender of the form in which a click is being handled. */
   let clicked
+  let isWish = false
   capture("click", event => {
     const button = controlAt(event)
-    const sender = senderOf(button?.form, button)
-    clicked = button?.type === "submit" ? sender : undefined
-    if (clicked) admit(event, clicked)
-    else if (button?.type === "button" && sender && !sender.busy) sender.noteEnabled()
-    setTimeout(() => (clicked = undefined))
+    clicked = senderOf(button?.form, button)
+    isWish = /submit|image/.test(button?.type ?? "")
+    if (isWish && clicked?.isSecondClick) swallow(event)
+    else if (!clicked?.busy) clicked?.noteEnabled()
+    setTimeout(() => (clicked = null))
   })
   capture("invalid", event => {
-    if (!clicked || event.defaultPrevented || controlAt(event)?.form !== clicked.form) return
+    if (!isWish || !clicked || event.defaultPrevented || controlAt(event)?.form !== clicked.form) return
     event.preventDefault()
     clicked.showInvalid()
   })
@@ -100,10 +92,11 @@ function takeOver() {
   capture("submit", event => {
     const { target, submitter } = /** @type {SubmitEvent} */ (event)
     const sender = senderOf(target, submitter)
-    if (sender && sender !== clicked) admit(event, sender)
+    if (sender?.isSecondClick && sender !== clicked) return swallow(event)
+    if (sender !== clicked) sender?.noteEnabled()
     afterThePage(event, () => {
       // A listener may have changed the form's action.
-      const latest = event.defaultPrevented ? undefined : senderOf(target, submitter)
+      const latest = event.defaultPrevented ? null : senderOf(target, submitter)
       if (latest) event.preventDefault()
       latest?.send(submitter)
     })

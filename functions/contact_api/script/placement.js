@@ -16,11 +16,13 @@ function boxOf(node) {
 export function placeBelow(field) {
   const last = field[field.length - 1]
   const label = last.labels?.[0]
+  // A page may hide a control, and show a button or a widget in its place.
+  const standIn = last.type === "file" ? label : last.nextElementSibling
   /** @type {Element} */
-  let end = last.closest("label") ?? (!isShown(last) && label ? label : last)
+  let end = last.closest("label") ?? (!isShown(last) && standIn && isShown(standIn) ? standIn : last)
   for (let parent = parentOf(end); parent; parent = parentOf(end)) {
     const { display, flexDirection } = getComputedStyle(parent)
-    const isRow = /^inline|^table$|contents/.test(display) || (display === "flex" && flexDirection === "row")
+    const isRow = /^inline|^table(?!-cell)|contents|^flex row/.test(`${display} ${flexDirection}`)
     // A label that floats over its control shares a wrapper with it.
     const isWrapper = label && parent.contains(label) && parent.clientHeight <= last.offsetHeight
     if (!(isRow || isWrapper || field.some(one => !parent.contains(one)))) break

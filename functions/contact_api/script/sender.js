@@ -1,7 +1,7 @@
 /** @import {Accepted, Control, Settings} from "./served.js" */
 import { absolute, call, PostError, unreachable } from "./api.js"
 import { solveCaptcha } from "./captcha.js"
-import { controlsOf, own } from "./controls.js"
+import { attr, controlsOf, on, own } from "./controls.js"
 import { Feedback } from "./feedback.js"
 import { describeLabels } from "./labels.js"
 import { served } from "./served.js"
@@ -16,6 +16,11 @@ const holdBack = event => event.preventDefault()
 
 /** Sends one form. */
 export class Sender {
+  /** @type {Promise<Settings> | undefined} */
+  settings
+  /** @type {Upload | undefined} */
+  upload
+
   /**
    * @param {HTMLFormElement} form
    * @param {string} url
@@ -25,35 +30,49 @@ export class Sender {
     this.url = url
     this.feedback = new Feedback(form)
     this.busy = false
-    /** @type {Promise<Settings> | undefined} */
-    this.settings = undefined
-    /** @type {Upload | undefined} */
-    this.upload = undefined
     this.key = crypto.randomUUID()
-    // What the form held after its last success, until the visitor types again.
-    this.sent = ""
+    // What the form held after its last success, until the visitor types again; and that post's time and button.
+    this.sent = { content: "", at: 0, via: "" }
     /** @type {Control[]} */
     this.enabled = []
+    on(form, "input", ({ isTrusted }) => {
+      if (!isTrusted || !this.sent.content) return
+      this.sent.content = ""
+      this.feedback.clear()
+    })
+    on(form, "reset", () => {
+      if (this.sent.content) setTimeout(() => (this.sent.content &&= this.content))
+      else this.feedback.clear()
+    })
   }
 
+  /** What a person can see or change. A page may stamp its hidden fields at any time. */
   get content() {
-    return JSON.stringify([...new FormData(this.form)], (_, value) => (value instanceof File ? value.name : value))
+    const shown = /** @type {HTMLInputElement[]} */ (controlsOf(this.form, ":not([type=hidden])"))
+    return JSON.stringify(shown.map(one => [one.value, one.checked]))
   }
 
-  /** Whether a click on the button can only be the second of two. */
-  get isRepetition() {
-    return this.busy || this.sent === this.content
+  get isUnchanged() {
+    return this.sent.content === this.content
+  }
+
+  /** Whether a click can only be the second of two. A later one must reach the page, whose editor may hold a text. */
+  get isSecondClick() {
+    return this.busy || (this.isUnchanged && Date.now() < this.sent.at + 2000)
   }
 
   /** Notes what to enable again after a post. The page may disable its button, as it expects to be left. */
   noteEnabled() {
-    this.enabled = controlsOf(this.form, ":enabled")
+    // A form's `elements` lack its image buttons.
+    this.enabled = /** @type {Control[]} */ ([...document.querySelectorAll(":enabled")]).filter(
+      one => one.form === this.form,
+    )
   }
 
   get language() {
-    const chosen = controlsOf(this.form).find(control => control.name === "_language")?.value
-    const inAction = /[?&]_language=([\w-]+)/.exec(own(this.form).getAttribute("action") ?? "")?.[1]
-    return chosen || inAction || own(own(this.form).closest("[lang]") ?? this.form).getAttribute("lang") || ""
+    const chosen = controlsOf(this.form).find(one => one.name === "_language")?.value
+    const inAction = /[?&]_language=([\w-]+)/.exec(attr(this.form, "action") ?? "")?.[1]
+    return chosen || inAction || attr(own(this.form).closest("[lang]"), "lang") || ""
   }
 
   get offlineTexts() {
@@ -71,14 +90,17 @@ export class Sender {
   /** Shows what the browser's own validation has found, in the page's language. */
   async showInvalid() {
     const texts = (await this.loadSettings().catch(() => null))?.texts ?? this.offlineTexts
-    const invalid = controlsOf(this.form).filter(control => control.willValidate && !control.validity.valid)
-    const byField = new Map(invalid.map(control => [control.name || control, problemOf(control, this.language)]))
-    if (byField.size) this.feedback.problems([...byField.values()], texts)
+    const invalid = controlsOf(this.form).filter(one => one.willValidate && !one.validity.valid)
+    const byField = new Map(invalid.map(one => [one.name || one, problemOf(one, this.language)]))
+    if (byField.size && !this.isUnchanged) this.feedback.problems([...byField.values()], texts)
   }
 
   /** @param {HTMLElement | null} [submitter] */
   async send(submitter) {
-    if (this.isRepetition) return
+    if (this.busy) return
+    const via = attr(submitter, "value") ?? ""
+    if (this.isUnchanged && via === this.sent.via) return this.lock()()
+    this.sent = { content: "", at: 0, via }
     const entries = new FormData(this.form, submitter)
     entries.set("_postfach_labels", describeLabels(this.form, entries))
     if (!entries.get("_idempotency_key")) entries.set("_idempotency_key", this.key)
@@ -135,8 +157,9 @@ export class Sender {
         }
         return await post(this.url)
       } catch (error) {
-        const expired = error instanceof PostError && error.message === "UPLOAD_EXPIRED"
-        const wantsCaptcha = error instanceof PostError && error.captchaHelps && !solving
+        const { message, captchaHelps } = /** @type {PostError} */ (error)
+        const expired = message === "UPLOAD_EXPIRED"
+        const wantsCaptcha = captchaHelps && !solving
         if (expired) this.upload = undefined
         if (tries === TRIES || !(expired || wantsCaptcha)) throw error
         solving ||= wantsCaptcha
@@ -150,21 +173,12 @@ export class Sender {
     this.key = crypto.randomUUID()
     this.feedback.clear()
     const isBuiltIn = next.includes(`/f/${this.url.split("/").pop()}/thanks`)
-    const form = own(this.form)
     if (this.announce("success", { id, message, next: isBuiltIn ? null : next })) {
-      form.reset()
-      // Bootstrap would show the emptied form's required fields as errors.
-      form.classList.remove("was-validated")
-      for (const control of controlsOf(this.form)) control.classList.remove("is-valid")
+      own(this.form).reset()
       this.feedback.say("success", message).focus()
       if (!isBuiltIn) location.assign(next)
     }
-    this.sent = this.content
-    const beginAnew = () => {
-      this.sent = ""
-      this.feedback.clear()
-    }
-    form.addEventListener("input", beginAnew, { once: true, signal: this.feedback.shown.signal })
+    Object.assign(this.sent, { content: this.content, at: Date.now() })
   }
 
   /**
@@ -181,14 +195,19 @@ export class Sender {
   /** Locks the form, as what is changed from now on would not be sent. Gives the function that unlocks it. */
   lock() {
     // These kinds of control know no `readonly`.
-    const chosen = "select,[type=checkbox],[type=radio],[type=file],[type=range],[type=color]"
-    const typed = controlsOf(this.form).filter(control => !control.hasAttribute("readonly"))
-    const choices = controlsOf(this.form, chosen).filter(control => !control.disabled)
+    const chosen = "select,[type=checkbox],[type=radio],[type=file],[type=range],[type=color],[type=button]"
+    const typed = controlsOf(this.form).filter(one => !one.hasAttribute("readonly"))
+    const choices = controlsOf(this.form, chosen).filter(one => !one.disabled)
     /** @param {boolean} busy */
     const set = busy => {
       this.busy = busy
       own(this.form).classList.toggle("postfach-sending", busy)
-      for (const control of typed) control.toggleAttribute("readonly", busy)
+      // Bootstrap would show a refused address as valid, and an emptied form's required fields as errors.
+      own(this.form).classList.remove("was-validated")
+      for (const control of typed) {
+        control.toggleAttribute("readonly", busy)
+        control.classList.remove("is-valid")
+      }
       for (const control of busy ? choices : [...choices, ...this.enabled]) control.disabled = busy
       window[busy ? "addEventListener" : "removeEventListener"]("beforeunload", holdBack)
     }

@@ -1,5 +1,5 @@
 /** @import {Granted, Settings} from "./served.js" */
-import { PATIENCE_MS, PostError, unreachable } from "./api.js"
+import { fault, PATIENCE_MS } from "./api.js"
 
 /** @typedef {[string, File][]} Files Each with its field. */
 
@@ -26,11 +26,10 @@ const sizeOf = files => files.reduce((sum, [, file]) => sum + file.size, 0)
  * @param {Settings} settings
  */
 export function checkFiles(files, { megabytes, max_files }) {
-  /** @param {string} code */
-  const refusal = code => new PostError([{ code, field: [...files].sort((a, b) => b[1].size - a[1].size)[0][0] }])
-  if (files.length > max_files) throw refusal("TOO_MANY_FILES")
+  const largest = [...files].sort((a, b) => b[1].size - a[1].size)[0]?.[0]
+  if (files.length > max_files) throw fault("TOO_MANY_FILES", largest)
   // A form that takes no files is left to refuse them itself, so that its operator hears of it.
-  if (megabytes && sizeOf(files) > megabytes * 2 ** 20) throw refusal("FILES_TOO_BIG")
+  if (megabytes && sizeOf(files) > megabytes * 2 ** 20) throw fault("FILES_TOO_BIG", largest)
 }
 
 /** @param {Files} files */
@@ -38,9 +37,7 @@ export async function describeFiles(files) {
   const described = []
   for (const [field, file] of files) {
     // A browser refuses to read a file that has changed on disk since it was chosen.
-    const content = await file
-      .arrayBuffer()
-      .catch(() => Promise.reject(new PostError([{ code: "FILE_CHANGED", field }])))
+    const content = await file.arrayBuffer().catch(() => Promise.reject(fault("FILE_CHANGED", field)))
     const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", content))
     described.push({ field, name: file.name, size: file.size, sha256: btoa(String.fromCharCode(...digest)) })
   }
@@ -72,9 +69,11 @@ export class Upload {
           report((before + share * file.size) / (sizeOf(files) || 1)),
         )
       // S3 asks its clients to repeat a request after a 500 or a 503.
-      await put().catch(error =>
-        error.status ? new Promise(wake => setTimeout(wake, 1000)).then(put) : Promise.reject(error),
-      )
+      await put().catch(async error => {
+        if (error.message !== "UNAVAILABLE") throw error
+        await new Promise(wake => setTimeout(wake, 1000))
+        return put()
+      })
     }
   }
 }
@@ -101,9 +100,9 @@ function putFile({ url, fields }, file, report) {
     request.upload.onprogress = ({ loaded, total }) => advance(loaded / total)
     request.onloadend = () => {
       clearTimeout(stalled)
-      if (request.status === 204) resolve(null)
-      else if (request.status >= 500) reject(new PostError([{ code: "UNAVAILABLE" }], request.status))
-      else reject(request.status ? new PostError([{ code: "UPLOAD_EXPIRED" }]) : unreachable())
+      const { status } = request
+      if (status === 204) resolve(null)
+      else reject(fault(status >= 500 ? "UNAVAILABLE" : status ? "UPLOAD_EXPIRED" : "NETWORK"))
     }
     request.open("POST", url)
     request.send(body)

@@ -15,8 +15,8 @@ class Label(Value):
 
     field: str
     text: str = ""
-    # The field is a single checkbox, and its value says no more than that it was ticked.
-    is_ticked: bool = False
+    # Set if the field is a single checkbox whose value says no more than whether it was ticked.
+    is_ticked: bool | None = None
 
 
 class Answer(Value):
@@ -24,7 +24,7 @@ class Answer(Value):
     # The page's own label, or "".
     label: str
     value: str
-    is_ticked: bool
+    is_ticked: bool | None
     is_bare_file_name: bool
 
 
@@ -46,4 +46,4 @@ def _answer(name: str, values: list[str], seen: Label | None) -> Answer:
     are_file_names = all(
         _FILE_NAME.fullmatch(one) and (field_names.says_file(name) or " " not in one) for one in values
     )
-    return Answer(name, "", value, is_ticked, bool(values) and are_file_names)
+    return Answer(name, "", value, is_ticked or None, bool(values) and are_file_names)

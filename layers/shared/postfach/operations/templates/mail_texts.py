@@ -43,7 +43,14 @@ def keys(context: RenderContext, name: str) -> list[str]:
     labels = [LABEL + field for field in (*_USUAL_FIELDS, *context.config.settings.required)]
     return list(
         dict.fromkeys(
-            [*used, "answer.ticked", "answer.bare_file_name", *labels, *(key for key in own if key.startswith(LABEL))]
+            [
+                *used,
+                "answer.ticked",
+                "answer.not_ticked",
+                "answer.bare_file_name",
+                *labels,
+                *(key for key in own if key.startswith(LABEL)),
+            ]
         )
     )
 

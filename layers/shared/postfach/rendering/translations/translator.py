@@ -49,7 +49,8 @@ class Translator:
 
     def answer(self, answer: Answer) -> tuple[str, str]:
         """An answer's label and its value, as a mail, a chat and the inbox show them."""
-        key = "answer.ticked" if answer.is_ticked else "answer.bare_file_name" if answer.is_bare_file_name else None
+        box = {True: "answer.ticked", False: "answer.not_ticked", None: None}[answer.is_ticked]
+        key = "answer.bare_file_name" if answer.is_bare_file_name else box
         value = self.text(key, lambda _: answer.value) if key else answer.value
         return self.label(answer.name, answer.label), value
 
