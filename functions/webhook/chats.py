@@ -33,7 +33,8 @@ def message(context: RenderContext, event: Event, own_url: str) -> Message:
 
     if not submission:
         return Message(say("test"), (), say("open"), f"{own_url}/admin/inbox")
-    fields = [(label, value.strip()) for label, value in map(translator.answer, submission.shown_answers) if value]
+    answers = map(translator.answer, submission.shown_answers)
+    fields = [(label, value.strip()) for label, value in answers if value.strip()]
     if submission.files:
         fields.append((say("files"), ", ".join(file.name for file in submission.files)))
     if len(fields) > _MAX_FIELDS:

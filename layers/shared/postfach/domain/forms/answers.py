@@ -32,7 +32,7 @@ def of(fields: Iterable[tuple[str, str]], labels: Iterable[Label]) -> list[Answe
     """The answers in the order of the fields. The values of a repeated name become one list."""
     by_name: dict[str, list[str]] = {}
     for name, value in fields:
-        by_name.setdefault(name, []).extend([value] if value.strip() else [])
+        by_name.setdefault(name, []).extend([value] if value else [])
     seen = {label.field: label for label in labels}
     return [_answer(name, values, seen.get(name)) for name, values in by_name.items()]
 
