@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
@@ -131,7 +132,9 @@ def _unannounced(world):
 
 def _untold(world, accepted, figures):
     figures["calls"] = len(world.called)
-    if any(len(bodies) > 1 for bodies in world.called.values()):
+    # An erasure between two attempts takes the header that names its person out of the second.
+    erasable = re.compile(rb'\{"name":"X-Customer","value":"[^"]*"\}')
+    if any(len({erasable.sub(b"", body) for body in bodies}) > 1 for bodies in world.called.values()):
         yield "a call changed its body"
     bodies = [json.loads(min(bodies)) for bodies in world.called.values()]
     told = Counter(
