@@ -287,3 +287,9 @@ def test_a_filter_that_damages_a_notes_placeholder_does_no_harm(postfach, set_te
     set_template("acme", "own", '{% if note | trim %}{{ note | replace("000000 ", "9 ") }}{% endif %}')
     assert custom(postfach, note=f"See {ORIGIN}/a today").status == 202
     assert postfach.run()[0].text.startswith("See ")
+
+
+def test_a_filter_on_a_note_with_a_link_sees_the_real_note(postfach, set_template):
+    set_template("acme", "own", "{% if note | trim %}{{ note | length }} letters{% endif %}")
+    custom(postfach, note=NOTE)
+    assert postfach.run()[0].text.startswith(f"{len(NOTE)} letters")
