@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import islice
 from typing import Annotated
 
@@ -51,7 +52,7 @@ class Enclosed(Upload):
     content: bytes
 
 
-class Post(Value):
+class Post(Value, dict=True):
     fields: Fields
     uploads: tuple[Upload, ...] = ()
     honeypots: frozenset[str] = HONEYPOTS
@@ -81,7 +82,7 @@ class Post(Value):
             if name not in _STEERING and (name not in self.honeypots or _is_filled(value))
         )
 
-    @property
+    @cached_property
     def labels(self) -> tuple[Label, ...]:
         """The labels of the kept fields, each as one short line without a link. A post is whole without them."""
         try:
