@@ -10,9 +10,10 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from postfach import clock, telemetry
+from postfach import clock
 from postfach.domain.alerts import AlertKind
 from postfach.domain.tenancy.scope import Scope
+from postfach.runtime.sweep import isolated
 from postfach.runtime.web import HttpError, Problem
 from postfach.services.alerts import form_alerts
 from postfach.store.dynamo import counters
@@ -91,9 +92,7 @@ class LimitAlerts:
     def tell(self, scope: Scope, refusal: OverLimit) -> None:
         now = clock.now()
         if refusal.alert and self._told_until.get(refusal.alert, now) <= now:
-            try:
+            # After an error, the next refusal tries again.
+            with isolated(None):
                 form_alerts.raise_once_a_day(refusal.alert, scope, now)
                 self._told_until[refusal.alert] = counters.end_of(DAY, now)
-            except Exception as error:
-                # The next refusal tries again.
-                telemetry.report(error)
