@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from markupsafe import Markup, escape
 
 from postfach.domain.mail.mail_types import LINK_NAMES, SECRET_NAMES
+from postfach.domain.mail.message import without_nul
 from postfach.domain.origin import is_within, origin_of
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.samples import Blank
@@ -106,7 +107,7 @@ class Secrets:
                 pieces.append(piece)
                 continue
             value, prefix = self.values[index], self._prefixes[index]
-            shown = "true" if value is True else str(value).replace("\0", "")
+            shown = "true" if value is True else without_nul(str(value))
             shown += " " * (apart and not prefix and "." in shown)
             shown = escape(shown).replace("\n", Markup("<br>")) if html else shown
             if (limit := limit - max(len(shown), _MIN_CHARGE)) < 0:
