@@ -1,4 +1,4 @@
-"""A logged-in person's request, in one of their roles."""
+"""A logged-in person's request, and the scope that they are looking at."""
 
 from enum import StrEnum
 from functools import cached_property
@@ -7,9 +7,9 @@ from urllib.parse import quote, urlencode
 
 from functions.admin import navigation
 from functions.admin.browser_request import BrowserRequest
-from postfach.domain.errors import Invalid, NotFound
-from postfach.domain.tenancy.access import User
-from postfach.domain.tenancy.actor import Actor
+from functions.admin.routes import Need
+from postfach.domain.errors import Forbidden, Invalid, NotFound
+from postfach.domain.tenancy.actor import Actor, Grant, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.operations import scopes
@@ -20,17 +20,39 @@ E = TypeVar("E", bound=StrEnum)
 
 
 class AdminRequest(BrowserRequest):
-    def __init__(self, request: BrowserRequest, user: User, actor: Actor) -> None:
+    def __init__(self, request: BrowserRequest, actor: Actor, need: Need) -> None:
+        """Raises unless the actor has what the route needs, in the scope that the URL names or else in any."""
         super().__init__(request.http, request.environment, request.transports)
-        self.user, self.actor = user, actor
+        self.actor, self._need = actor, need
         _, _, self.section, *below = [*self.http.path.rstrip("/").split("/"), ""]
         self._is_about_one = any(below)
-        # The scope that the person is looking at. On most pages, a form stands for its site.
-        chosen = Scope.parse(self.query("scope") or actor.scope)
+        self._look_at(Scope.parse(self.query("scope")) if self.query("scope") else self._own_scopes()[0])
+
+    def follow(self, owner: Scope) -> None:
+        """Turns to the client or site of the thing that a page shows, as a link in a mail names no scope."""
+        if not self.scope.covers(owner):
+            self._look_at(next(scope for scope in self._own_scopes() if scope.covers(owner)))
+
+    def may(self, role: str, scope: Scope | None = None) -> bool:
+        """Whether the person has a role in that scope, or else in the one that they are looking at."""
+        return self.actor.may(Role(role), scope or self.scope)
+
+    def _own_scopes(self) -> list[Scope]:
+        """The scopes of the person's roles: first those that the route can be used in, the strongest and widest."""
+
+        def rank(grant: Grant) -> tuple[bool, bool, int]:
+            return not self._need.is_met(self.actor, grant.scope), grant.role is not Role.ADMIN, len(grant.scope.names)
+
+        return [grant.scope for grant in sorted(self.actor.grants, key=rank)]
+
+    def _look_at(self, chosen: Scope) -> None:
+        # On most pages, a form stands for its site.
         self.scope = chosen if self.section in navigation.FOR_FORMS_TOO else chosen.site
-        if not (actor.scope.covers(self.scope) and (config := scopes.config_of(actor, self.scope))):
+        if not self.actor.sees(self.scope):
             raise NotFound
-        self.config: ScopeConfig = config
+        if not self._need.is_met(self.actor, self.scope):
+            raise Forbidden
+        self.config: ScopeConfig = scopes.existing(self.scope)
 
     @cached_property
     def configs(self) -> list[ScopeConfig]:
@@ -43,22 +65,23 @@ class AdminRequest(BrowserRequest):
 
     @cached_property
     def has_application(self) -> bool:
-        return scopes.has_application(self.actor, self.scope)
+        return scopes.has_application(self.scope)
 
     @cached_property
     def menu(self) -> navigation.Menu:
-        return navigation.menu(self.user, self.scope, self.transports.ses is not None)
+        return navigation.menu(self.actor, self.scope, self.transports.ses is not None)
 
     @cached_property
     def choices(self) -> list[Scope]:
         """What the person can switch to: the scopes of their roles, and those within the present client."""
         inner = [] if self.scope == SYSTEM else [config.scope for config in self.configs]
-        found = {*(grant.scope for grant in self.user.grants), *inner, self.scope}
+        own = {*(grant.scope for grant in self.actor.grants), self.scope}
+        found = {*own, *inner}
         if self.section not in navigation.FOR_FORMS_TOO:
             found = {scope for scope in found if not scope.form}
-        # A client's only site holds the same as the client.
+        # A client's only site holds the same as the client, unless the person has a further role there.
         sites = [scope for scope in inner if scope.is_site]
-        if len(sites) == 1 and sites[0].tenant in found and sites[0] != self.scope and self.section != "settings":
+        if len(sites) == 1 and sites[0].tenant in found and sites[0] not in own and self.section != "settings":
             found.remove(sites[0])
         return sorted(found, key=lambda scope: scope.names)
 
@@ -136,4 +159,4 @@ class AdminRequest(BrowserRequest):
         # A list of all clients' data names many of them, so their configs are read together.
         if self.scope == SYSTEM and scope != SYSTEM and not self._is_about_one:
             _ = self.configs
-        return next(filter(None, (scopes.config_of(actor, scope) for actor in self.user.actors)), None)
+        return scopes.config_of(self.actor, scope)

@@ -2,7 +2,7 @@
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.admin import sections
+from functions.admin import router
 from functions.admin.browser_request import BrowserRequest, Transports
 from postfach import store, telemetry
 from postfach.runtime.entry import Payload, entry
@@ -16,7 +16,7 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     request = BrowserRequest(Request(payload), wiring.environment, transports)
     with store.reading_once():
         try:
-            return sections.answer(request).payload()
+            return router.answer(request).payload()
         except Exception as error:
             telemetry.report(error)
             return request.notice(500, "crashed").payload()

@@ -2,14 +2,29 @@
 
 from typing import NamedTuple
 
-from postfach.domain.tenancy.access import User
-from postfach.domain.tenancy.actor import Role
+from functions.admin import routes
+from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 
 # The sections in which a form has something of its own.
 FOR_FORMS_TOO = ("templates", "settings")
 # The pages that belong to a section with another name.
 _WITHIN = {"spam": "inbox", "blocks": "inbox"}
+# The first section that is shown is the start page, so someone with only the inbox lands in it.
+_DAILY = ("inbox", "overview", "mails", "templates", "clients")
+_DAILY_OF_ADMINS = ("clients", "overview", "inbox", "mails", "templates")
+_SET_UP = (
+    "forms",
+    "settings",
+    "people",
+    "webhooks",
+    "api-keys",
+    "domains",
+    "suppressions",
+    "privacy",
+    "usage",
+    "audit",
+)
 
 
 class Menu(NamedTuple):
@@ -24,30 +39,15 @@ class Menu(NamedTuple):
         return _WITHIN.get(page, page) or self.start
 
 
-def menu(user: User, scope: Scope, uses_ses: bool) -> Menu:
-    actors = [actor for actor in user.actors if actor.scope.covers(scope)]
-    inbox, editor, admin = (any(actor.has(role) for actor in actors) for role in (Role.INBOX, Role.EDITOR, Role.ADMIN))
-    agency, of_client = user.is_system_admin, scope != SYSTEM
-    # The first is the start page, so someone with only the inbox lands in it.
-    daily = [
-        ("clients", not of_client and admin),
-        ("overview", admin),
-        ("inbox", inbox),
-        ("overview", inbox and not admin),
-        ("mails", inbox),
-        ("templates", editor),
-        ("clients", not of_client and not admin),
-    ]
-    set_up = [
-        ("forms", of_client and editor),
-        ("settings", of_client and admin),
-        ("people", admin),
-        ("webhooks", admin),
-        ("api-keys", agency),
-        ("domains", agency and uses_ses),
-        ("suppressions", admin),
-        ("privacy", admin),
-        ("usage", agency),
-        ("audit", admin),
-    ]
-    return Menu(*([section for section, is_shown in group if is_shown] for group in (daily, set_up)))
+def menu(actor: Actor, scope: Scope, uses_ses: bool) -> Menu:
+    """The sections whose route the actor may use in this scope, and that have something to show there."""
+    useless = {"forms", "settings"} if scope == SYSTEM else {"clients"}
+    if not uses_ses:
+        useless.add("domains")
+
+    def is_shown(section: str) -> bool:
+        need = routes.of_section(section).need
+        return section not in useless and need is not None and need.is_met(actor, scope)
+
+    daily = _DAILY_OF_ADMINS if actor.may(Role.ADMIN, scope) else _DAILY
+    return Menu(list(filter(is_shown, daily)), list(filter(is_shown, _SET_UP)))

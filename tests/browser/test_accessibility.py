@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from functions.admin import sections
+from functions.admin.routes import ROUTES
 from tests.harness.admin import Person
 from tests.harness.browsing import admin_of
 from tests.harness.example import OWNER, SHOP, VISITOR
@@ -48,9 +48,7 @@ def agency(postfach):
 
 
 def test_the_list_of_pages_is_complete():
-    routes = (route for section in sections.SECTIONS for route in sections.routes_of(section))
-    paths = [route.path for route in routes if route.method == "GET"]
-    served = {re.sub(r"<\w+>", "*", path).removeprefix("/admin") for path in paths}
+    served = {re.sub(r"<\w+>", "*", route.path) for route in ROUTES if route.method == "GET"}
     assert served - NOT_PAGES == {"/goodbye", *(re.sub(r"\{\w+\}", "*", path) for path in PAGES)}
 
 

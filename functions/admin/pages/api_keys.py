@@ -1,19 +1,16 @@
 """The API keys: creating one, revoking it, and canceling the mail that it has left behind."""
 
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.domain.tenancy.access import Ability
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.mail import canceling
 from postfach.operations.tenancy import api_keys
 from postfach.runtime.web import Response
 
-routes = Routes()
 # The most mails that one click cancels, well within the gateway's time limit.
 _MAX_CANCELED = 200
 
 
-@routes.get("/api-keys")
 def listing(request: AdminRequest) -> Response:
     keys = api_keys.within(request.actor, request.scope)
     revoked = next((key for key in keys if key.revoked_at and key.id == request.query("revoked")), None)
@@ -21,20 +18,16 @@ def listing(request: AdminRequest) -> Response:
     return request.page("api_keys", keys=keys, unsent=unsent)
 
 
-@routes.post("/api-keys")
 def create(request: AdminRequest) -> Response:
-    request.actor.require_system_admin(site := Scope.parse(request.field("site")))
-    key, token = api_keys.create(request.actor, site, request.choice("can", Ability))
+    key, token = api_keys.create(request.actor, Scope.parse(request.field("site")), request.choice("can", Ability))
     # The token must not be in a URL, so this page is the post's own answer.
     return request.page("secret", section="api-keys", secret=token, identifier=key.id)
 
 
-@routes.post("/api-keys/revoke")
 def revoke(request: AdminRequest) -> Response:
     return request.done("api-keys", "revoked", revoked=api_keys.revoke(request.actor, request.field("id")).id)
 
 
-@routes.post("/api-keys/cancel")
 def cancel(request: AdminRequest) -> Response:
     key = api_keys.revoke(request.actor, request.field("id"))
     canceled = canceling.cancel_all(request.actor, canceling.unsent(request.actor, key.site, key.id)[:_MAX_CANCELED])

@@ -5,19 +5,16 @@ import re
 
 from functions.admin import filters, paging, settings_form
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.audit import AuditEntry
 from postfach.operations import audit, webhooks
 from postfach.runtime.web import Response
 
-routes = Routes()
 # A changed setting's line. Each value is JSON, or a dash if it is not set. An arrow within quotes belongs to a value.
 _CHANGE = re.compile(r'(\w+): ((?:[^"→]|"(?:[^"\\]|\\.)*")+) → (.+)')
 _PERSON = re.compile(r"(.+) \((\w+)\)")
 
 
-@routes.get("/audit")
 def listing(request: AdminRequest) -> Response:
     found = audit.newest(request.actor, request.scope, filters.window(request, request.query("before")))
     page = paging.page(found, lambda entry: entry.id, lambda _: True)

@@ -1,26 +1,19 @@
 """The page that lists, adds and removes blocks, and shows how many posts each has caught."""
 
-import contextlib
-
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.forms.blocks import BlockKind
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations.inbox import blocks
 from postfach.runtime.web import Response
 
-routes = Routes()
 
-
-@routes.get("/blocks")
 def page(request: AdminRequest, status: int = 200, error: str = "") -> Response:
     found = blocks.holding_in(request.actor, request.scope)
-    of_agency = 0 if request.scope == SYSTEM else blocks.count_of_system(request.actor)
+    of_agency = 0 if request.scope == SYSTEM else blocks.count_of_system()
     return request.page("blocks", status, blocks=found, of_agency=of_agency, kinds=BlockKind, error=error)
 
 
-@routes.post("/blocks")
 def add(request: AdminRequest) -> Response:
     kind = next((kind for kind in BlockKind if kind == request.field("kind")), BlockKind.WORD)
     try:
@@ -34,9 +27,9 @@ def add(request: AdminRequest) -> Response:
     return request.done("blocks", "block_added")
 
 
-@routes.post("/blocks/remove")
 def remove(request: AdminRequest) -> Response:
-    # After a double click, the block is gone already.
-    with contextlib.suppress(NotFound):
+    try:
         blocks.remove(request.actor, request.field("id"))
+    except NotFound:
+        return request.done("blocks", "nothing_changed")
     return request.done("blocks", "block_removed")

@@ -4,21 +4,15 @@ from typing import Any
 
 from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.domain.errors import Invalid, Refused
 from postfach.domain.tenancy import config
-from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations.tenancy import clients
 from postfach.runtime.web import Response
 
-routes = Routes()
 _ROWS = 25
 
 
-@routes.get("/clients")
 def listing(request: AdminRequest) -> Response:
-    if request.actor.scope != SYSTEM:
-        request.actor.require_system_admin()
     search, start = request.query("q").strip(), request.query("start")[:9]
     first = int(start) if start.isdecimal() else 0
     found = clients.listing(request.actor, search, first, _ROWS)
@@ -27,15 +21,11 @@ def listing(request: AdminRequest) -> Response:
     return request.page("clients", listing=found, first=first, rows=_ROWS, weeks=clients.RECENT_WEEKS)
 
 
-@routes.get("/clients/new")
 def new(request: AdminRequest, errors: dict[str, str] | None = None, is_first: bool = False) -> Response:
-    request.actor.require_system_admin()
     return request.page("new_client", 422 if errors else 200, errors=errors or {}, is_first=is_first)
 
 
-@routes.post("/clients/new")
 def create(request: AdminRequest) -> Response:
-    request.actor.require_system_admin()
     errors = website_errors(request)
     values: dict[str, Any] = {}
     for key in ("name", "notify", "locale"):

@@ -1,17 +1,13 @@
 """Sender domains, and each one's DNS records with their state."""
 
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.domain.address import parse_domain
 from postfach.domain.errors import Invalid, NotFound
 from postfach.operations.mail import domains
 from postfach.runtime.web import Response
 from postfach.transport.ses_account import SesAccount
 
-routes = Routes()
 
-
-@routes.get("/domains")
 def listing(request: AdminRequest, errors: dict[str, str] | None = None) -> Response:
     """Lists the domains without their state, as SES answers only one such question a second."""
     _ses(request)
@@ -19,7 +15,6 @@ def listing(request: AdminRequest, errors: dict[str, str] | None = None) -> Resp
     return request.page("domains", 422 if errors else 200, domains=found, errors=errors or {})
 
 
-@routes.get("/domains/<name>")
 def records(request: AdminRequest, name: str) -> Response:
     ses = _ses(request)
     try:
@@ -29,7 +24,6 @@ def records(request: AdminRequest, name: str) -> Response:
     return request.page("domain", name=parse_domain(name), domain=domain)
 
 
-@routes.post("/domains")
 def add(request: AdminRequest) -> Response:
     """Sets a domain up, or has SES look for its records again."""
     ses = _ses(request)
@@ -41,7 +35,6 @@ def add(request: AdminRequest) -> Response:
 
 
 def _ses(request: AdminRequest) -> SesAccount:
-    request.actor.require_system_admin()
     if not request.transports.ses:
         raise NotFound
     return request.transports.ses

@@ -5,7 +5,6 @@ from typing import Any
 from functions.admin import previews, translation_form
 from functions.admin.admin_request import AdminRequest
 from functions.admin.pages.templates import diff, notices
-from functions.admin.routes import Routes
 from postfach.domain.errors import Outdated, Refused
 from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.mail.templates import Template
@@ -13,10 +12,7 @@ from postfach.operations.templates import mail_texts, templates, translations
 from postfach.rendering.problems import TemplateProblem
 from postfach.runtime.web import Response
 
-routes = Routes()
 
-
-@routes.get("/templates/<name>/html")
 def editor(request: AdminRequest, name: str, status: int = 200, **shown: Any) -> Response:
     about = notices(request, name)
     current = about["current"]
@@ -28,7 +24,6 @@ def editor(request: AdminRequest, name: str, status: int = 200, **shown: Any) ->
     )
 
 
-@routes.post("/templates/<name>")
 def save(request: AdminRequest, name: str) -> Response:
     draft, based_on = _draft(request), request.field("based_on")
     theirs = templates.current(request.actor, request.scope, name).template
@@ -51,7 +46,6 @@ def save(request: AdminRequest, name: str) -> Response:
     return request.done(f"templates/{name}/html", "saved_partly" if hidden else "saved")
 
 
-@routes.post("/templates/<name>/preview")
 def preview(request: AdminRequest, name: str) -> Response:
     draft = _draft(request)
     try:

@@ -10,7 +10,6 @@ import msgspec
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
-from functions.admin.routes import Routes
 from postfach import clock
 from postfach.domain.errors import Invalid
 from postfach.operations.exports import csv_file, spreadsheet, workbook
@@ -19,8 +18,6 @@ from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.runtime import web
 from postfach.runtime.web import Response
-
-routes = Routes()
 
 _MAX_ROWS = 2000
 # The field text in one piece. CSV quoting and two rounds of JSON can make it four times as large.
@@ -40,7 +37,6 @@ class Progress(msgspec.Struct):
     before: str = ""
 
 
-@routes.post("/export")
 def whole(request: AdminRequest) -> Response:
     entries, more = _piece(request, "")
     if more:
@@ -50,7 +46,6 @@ def whole(request: AdminRequest) -> Response:
     return download(_file_name(request, "csv"), text.encode())
 
 
-@routes.post("/export/workbook")
 def as_workbook(request: AdminRequest) -> Response:
     search, out, ends = filters.search(request), io.BytesIO(), clock.now() + _MAX_WORKBOOK_TIME
     too_large = Invalid(request.t("error.workbook"))
@@ -68,7 +63,6 @@ def as_workbook(request: AdminRequest) -> Response:
     return download(_file_name(request, "xlsx"), out.getvalue())
 
 
-@routes.post("/export/piece")
 def piece(request: AdminRequest) -> Response:
     try:
         progress = msgspec.json.decode(request.field("progress") or "{}", type=Progress)

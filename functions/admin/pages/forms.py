@@ -3,13 +3,11 @@
 from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
 from functions.admin.pages.clients import website_errors
-from functions.admin.routes import Routes
 from postfach import clock
 from postfach.domain.errors import Invalid, NotFound, Refused
 from postfach.domain.forms import starter_form
 from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES
 from postfach.domain.mail.templates import RenderContext
-from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.operations.tenancy import clients
@@ -17,12 +15,8 @@ from postfach.rendering.translations.translator import Translator
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
-routes = Routes()
 
-
-@routes.get("/forms")
 def listing(request: AdminRequest, adding: str = "", errors: dict[str, str] | None = None) -> Response:
-    request.actor.require(Role.EDITOR)
     if request.scope == SYSTEM:
         return web.redirect(request.url("clients"))
     forms = sorted(request.forms, key=lambda config: (config.scope.site, config.name.casefold()))
@@ -37,7 +31,6 @@ def listing(request: AdminRequest, adding: str = "", errors: dict[str, str] | No
     )
 
 
-@routes.post("/forms/test")
 def test(request: AdminRequest) -> Response:
     form = next((one for one in request.forms if one.scope.form == request.field("form")), None)
     if not form:
@@ -47,9 +40,8 @@ def test(request: AdminRequest) -> Response:
     return request.done("forms", "test_enquiry", form=form.scope.form)
 
 
-@routes.post("/forms")
 def add_form(request: AdminRequest) -> Response:
-    request.actor.require_system_admin(site := Scope.parse(request.field("site")))
+    site = Scope.parse(request.field("site"))
     if not site.is_site:
         raise NotFound
     try:
@@ -59,9 +51,7 @@ def add_form(request: AdminRequest) -> Response:
     return request.done("forms", "form_created", form=form.form)
 
 
-@routes.post("/forms/site")
 def add_site(request: AdminRequest) -> Response:
-    request.actor.require_system_admin()
     if request.scope == SYSTEM:
         raise NotFound
     if not (errors := website_errors(request)):

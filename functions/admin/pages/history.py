@@ -5,7 +5,6 @@ from typing import Any
 from functions.admin import previews, translation_form
 from functions.admin.admin_request import AdminRequest
 from functions.admin.pages.templates import diff
-from functions.admin.routes import Routes
 from postfach.domain.errors import Outdated
 from postfach.domain.mail.templates import Template
 from postfach.operations.templates import history, mail_texts, templates
@@ -14,13 +13,10 @@ from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.translations.text_checks import BadText
 from postfach.runtime.web import Response
 
-routes = Routes()
-
 # Older steps show no difference in the HTML, which is slow to compute.
 _COMPARED_STEPS = 20
 
 
-@routes.get("/templates/<name>/history")
 def page(request: AdminRequest, name: str, status: int = 200, **shown: Any) -> Response:
     found = history.of(request.actor, request.scope, name)
     return request.page(
@@ -36,7 +32,6 @@ def page(request: AdminRequest, name: str, status: int = 200, **shown: Any) -> R
     )
 
 
-@routes.post("/templates/<name>/restore")
 def restore(request: AdminRequest, name: str) -> Response:
     try:
         history.restore(request.actor, request.scope, name, request.field("step"), request.field("based_on"))

@@ -7,20 +7,15 @@ from typing import Any
 
 from functions.admin import filters, paging
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.forms.search import Search
-from postfach.domain.tenancy.actor import Role
 from postfach.operations.inbox import submissions, triage
 from postfach.runtime.web import Response
-
-routes = Routes()
 
 # How much spam a search in another tab looks through. The tab Spam itself searches further.
 _SPAM_SEARCHED = 500
 
 
-@routes.get("/inbox")
 def inbox(request: AdminRequest) -> Response:
     shown: dict[str, Any] = {"filters": filters.given(request), "place": filters.place(request)}
     scope, tab = filters.scope(request), request.query("show")
@@ -43,14 +38,12 @@ def _matches_in_spam(request: AdminRequest, search: Search) -> str:
     return f"{sum(read)}{'+' * (len(read) > _SPAM_SEARCHED)}"
 
 
-@routes.post("/inbox")
 def act(request: AdminRequest) -> Response:
     """Applies an action to the selected submissions, and tells the person how many it has changed.
 
     It skips those that a colleague or an earlier click has dealt with.
     """
     actor, name = request.actor, request.field("action")
-    actor.require(Role.INBOX)
     # An action says False, or raises, if it had nothing to do.
     actions: dict[str, Callable[[str], bool | None]] = {
         "done": lambda one: triage.set_done(actor, one, True),

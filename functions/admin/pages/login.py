@@ -7,20 +7,16 @@ from urllib.parse import quote, unquote
 
 from functions.admin import cognito, cookies, sessions, texts
 from functions.admin.browser_request import BrowserRequest
-from functions.admin.routes import Routes
 from postfach import telemetry, topology
 from postfach.domain.errors import Forbidden
 from postfach.runtime import web
 from postfach.runtime.web import Response
-
-routes = Routes()
 
 # Long enough to choose a password and set up an authenticator app.
 _LOGIN_SECONDS = 3600
 _OWN_PAGE = re.compile(r"/admin([/?][!-~]{0,1000})?")
 
 
-@routes.public("GET", "/admin/login")
 def login(request: BrowserRequest) -> Response:
     state, verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
     response = web.redirect(cognito.login_url(request.environment, state, verifier, request.language))
@@ -29,7 +25,6 @@ def login(request: BrowserRequest) -> Response:
     )
 
 
-@routes.public("GET", topology.LOGIN_CALLBACK)
 def callback(request: BrowserRequest) -> Response:
     state, verifier, target = [*cookies.read(request.http, cookies.LOGIN).split(":"), "", ""][:3]
     try:
@@ -52,7 +47,6 @@ def callback(request: BrowserRequest) -> Response:
     return cookies.write(response, cookies.SESSION, token, int(sessions.LIFETIME.total_seconds()))
 
 
-@routes.public("POST", "/admin/logout")
 def logout(request: BrowserRequest) -> Response:
     if not request.session:
         return web.redirect(topology.LOGGED_OUT)
@@ -62,12 +56,10 @@ def logout(request: BrowserRequest) -> Response:
     return cookies.clear(web.redirect(cognito.logout_url(request.environment)), cookies.SESSION)
 
 
-@routes.public("GET", topology.LOGGED_OUT)
 def goodbye(request: BrowserRequest) -> Response:
     return request.notice(200, "goodbye", link="/admin/login")
 
 
-@routes.public("GET", "/admin/language")
 def language(request: BrowserRequest) -> Response:
     other = next(tag for tag in texts.LANGUAGES if tag != request.language)
     return cookies.write(web.redirect(_next(request)), cookies.LANGUAGE, other, 365 * 86400)

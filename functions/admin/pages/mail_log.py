@@ -5,7 +5,6 @@ import re
 from functions.admin import filters, paging
 from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import FRAMED_POLICY
-from functions.admin.routes import Routes
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.mail.mail import MailFilter, position
@@ -15,12 +14,9 @@ from postfach.operations.mail import canceling, mail_log, retries
 from postfach.operations.mail.retries import CannotRetry
 from postfach.runtime.web import Response
 
-routes = Routes()
-
 _TABS = ("", "scheduled", "pending", "deferred", "sent", "failed", "bounced", "canceled")
 
 
-@routes.get("/mails")
 def mails(request: AdminRequest) -> Response:
     show = request.query("show") if request.query("show") in _TABS else ""
     window, wanted = filters.window(request, request.query("before")), request.query("q").strip()
@@ -38,20 +34,19 @@ def mails(request: AdminRequest) -> Response:
     )
 
 
-@routes.get("/mails/<identifier>")
 def mail(request: AdminRequest, identifier: str, status: int = 200, error: str = "") -> Response:
     job, body = (
         mail_log.get(request.actor, identifier),
         mail_log.content(request.actor, request.bucket, identifier),
     )
-    can_cancel = request.actor.has(Role.ADMIN) and canceling.is_unsent(job)
+    request.follow(job.scope)
+    can_cancel = request.may(Role.ADMIN, job.scope) and canceling.is_unsent(job)
     (entry,), calls = mail_log.entries([job]), webhooks.calls_about(request.actor, job)
     return request.page(
         "mail", status, mail=job, entry=entry, body=body, calls=calls, can_cancel=can_cancel, error=error
     )
 
 
-@routes.get("/mails/<identifier>/content")
 def content(request: AdminRequest, identifier: str) -> Response:
     body = mail_log.content(request.actor, request.bucket, identifier)
     if not body:
@@ -64,7 +59,6 @@ def content(request: AdminRequest, identifier: str) -> Response:
     return Response(200, "text/html; charset=utf-8", body.html, headers)
 
 
-@routes.post("/mails/<identifier>/retry")
 def retry(request: AdminRequest, identifier: str) -> Response:
     try:
         to = Address.parse(request.field("to")) if request.field("to") else None
@@ -80,10 +74,8 @@ def retry(request: AdminRequest, identifier: str) -> Response:
     return request.done(f"mails/{identifier}", "rescheduled" if job.is_scheduled else "retried")
 
 
-@routes.post("/mails/<identifier>/cancel")
 def cancel(request: AdminRequest, identifier: str) -> Response:
     """Cancels every copy of the mail."""
-    request.actor.require(Role.ADMIN)
     job = mail_log.get(request.actor, identifier)
     try:
         canceled = canceling.cancel(request.actor, job.event)

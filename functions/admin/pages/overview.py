@@ -6,19 +6,17 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from functions.admin.settings_form import source
 from postfach.domain.forms import symptoms
 from postfach.domain.forms.symptoms import Symptom
 from postfach.domain.tenancy import edits
+from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations import attention, webhooks
 from postfach.operations.inbox import insight
 from postfach.operations.inbox.insight import Week
 from postfach.operations.mail import pauses
 from postfach.runtime.web import Response
-
-routes = Routes()
 
 _WEEKS = 12
 # The most rows in each list on the page. Choosing a client or a site shows the others.
@@ -44,12 +42,10 @@ class Bar(NamedTuple):
     spam: int
 
 
-@routes.get("/overview")
 def overview(request: AdminRequest) -> Response:
     return request.page("overview", activity=_activity(request), recipient_setting=partial(_recipient_setting, request))
 
 
-@routes.post("/overview/resume")
 def resume(request: AdminRequest) -> Response:
     pauses.resume(request.actor, Scope.parse(request.field("site")))
     return request.done("overview", "resumed")
@@ -115,6 +111,6 @@ def _recipient_setting(request: AdminRequest, address: str, form: Scope) -> str:
 def _setting_url(request: AdminRequest, scope: Scope, key: str) -> str:
     level = source(request, scope, key)
     return (
-        request.url("settings", scope=level if level and request.actor.scope.covers(level) else scope, show=key)
+        request.url("settings", scope=level if level and request.may(Role.ADMIN, level) else scope, show=key)
         + f"#{key}"
     )

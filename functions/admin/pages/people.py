@@ -3,7 +3,6 @@
 from typing import Any
 
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, Refused
 from postfach.domain.tenancy.actor import Role
@@ -11,16 +10,12 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.operations.tenancy import users
 from postfach.runtime.web import Response
 
-routes = Routes()
 
-
-@routes.get("/people")
 def listing(request: AdminRequest, status: int = 200, **shown: Any) -> Response:
     members = users.within(request.actor, request.scope)
     return request.page("people", status, **{"errors": {}} | shown, members=members, roles=list(reversed(Role)))
 
 
-@routes.post("/people")
 def invite(request: AdminRequest) -> Response:
     scope, role = _scope(request), request.choice("role", Role)
     members = users.within(request.actor, scope)
@@ -39,7 +34,6 @@ def invite(request: AdminRequest) -> Response:
     return request.done("people", "invited")
 
 
-@routes.post("/people/role")
 def change_role(request: AdminRequest) -> Response:
     scope, role = _scope(request), request.choice("role", Role)
     try:
@@ -51,7 +45,6 @@ def change_role(request: AdminRequest) -> Response:
     return _after_change(request, "role_changed")
 
 
-@routes.post("/people/remove")
 def remove(request: AdminRequest) -> Response:
     scope = _scope(request)
     try:
@@ -62,8 +55,7 @@ def remove(request: AdminRequest) -> Response:
 
 
 def _scope(request: AdminRequest) -> Scope:
-    request.actor.require(Role.ADMIN, scope := Scope.parse(request.field("within") or request.scope))
-    return scope.site
+    return Scope.parse(request.field("within") or request.scope).site
 
 
 def _refused(request: AdminRequest, error: Refused) -> Response:
@@ -72,5 +64,5 @@ def _refused(request: AdminRequest, error: Refused) -> Response:
 
 def _after_change(request: AdminRequest, message: str) -> Response:
     # Someone who has changed their own role may no longer open this page.
-    is_own = request.field("member").lower() == request.user.email.lower()
+    is_own = request.field("member").lower() == request.actor.name.lower()
     return request.done("", message, scope=None) if is_own else request.done("people", message)

@@ -2,16 +2,12 @@
 
 from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
-from functions.admin.routes import Routes
 from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
-from postfach.domain.tenancy.actor import Role
 from postfach.operations.privacy import personal_data, privacy
 from postfach.operations.privacy.personal_data import Left
 from postfach.runtime.web import Response
-
-routes = Routes()
 
 # The largest export that fits into Lambda's response as base64, and the most file bytes that fit into such an export,
 # which holds them as base64 too.
@@ -21,15 +17,11 @@ _MAX_FILE_BYTES = 3_000_000
 _MAX_SEARCHED = 5000
 
 
-@routes.get("/privacy")
 def ask(request: AdminRequest) -> Response:
-    request.actor.require(Role.ADMIN)
     return request.page("privacy")
 
 
-@routes.post("/privacy")
 def look_up(request: AdminRequest, left: Left | None = None, **shown: str) -> Response:
-    request.actor.require(Role.ADMIN)
     try:
         address = Address.parse(request.field("email"))
     except Invalid:
@@ -48,7 +40,6 @@ def look_up(request: AdminRequest, left: Left | None = None, **shown: str) -> Re
     )
 
 
-@routes.post("/privacy/export")
 def export(request: AdminRequest) -> Response:
     address = Address.parse(request.field("email"))
     with_files = _files_fit(request, personal_data.find(request.actor, request.scope, address), address)
@@ -59,7 +50,6 @@ def export(request: AdminRequest) -> Response:
     return download("personal-data.json" if with_files else "personal-data-without-files.json", content)
 
 
-@routes.post("/privacy/erase")
 def erase(request: AdminRequest) -> Response:
     address = Address.parse(request.field("email"))
     # This is read before the erasure, after which nothing leads from the address to the mails it shared with others.

@@ -4,7 +4,6 @@ from datetime import timedelta
 
 from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach import clock
 from postfach.domain.errors import Refused
 from postfach.domain.tenancy import edits
@@ -16,30 +15,25 @@ from postfach.runtime import web
 from postfach.runtime.web import Response
 from postfach.topology import Environment
 
-routes = Routes()
-
 # How long one click applies a retention, well within the gateway's time limit.
 _MAX_TIME = timedelta(seconds=15)
 
 
-@routes.get("/settings")
 def page(request: AdminRequest, errors: dict[str, str] | None = None, outdated: list[str] | None = None) -> Response:
-    request.actor.require(Role.ADMIN)
     if request.scope == SYSTEM:
         return web.redirect(request.url("clients"))
     return request.page(
         "settings",
         409 if outdated else 422 if errors else 200,
         groups=settings_form.groups(request, outdated or []),
+        levels=[config.scope for config in request.configs if request.may(Role.ADMIN, config.scope)],
         errors=errors or {},
         in_words=lambda key: settings_form.in_words(request, key, request.config.values[key]),
         deletion=_deletion(request.environment, request.scope),
     )
 
 
-@routes.post("/settings")
 def save(request: AdminRequest) -> Response:
-    request.actor.require(Role.ADMIN)
     if request.scope == SYSTEM:
         return page(request)
     values, errors = settings_form.changes(request)
@@ -64,7 +58,6 @@ def save(request: AdminRequest) -> Response:
     return request.done("settings", "settings" if any(change.values for change in changes) else "settings_same")
 
 
-@routes.post("/settings/retention")
 def apply_retention(request: AdminRequest) -> Response:
     ends = clock.now() + _MAX_TIME
 

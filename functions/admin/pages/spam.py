@@ -2,17 +2,13 @@
 
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.operations.inbox import insight
 from postfach.runtime.web import Response
-
-routes = Routes()
 
 # The most posts to analyse, well within the gateway's time limit. The command line has no limit.
 _MAX_POSTS = 5000
 
 
-@routes.get("/spam")
 def spam(request: AdminRequest) -> Response:
     found = insight.forensics(request.actor, filters.scope(request), filters.window(request), _MAX_POSTS)
     kept = {name: request.query(name) for name in ("form", "since", "until")}

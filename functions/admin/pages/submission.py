@@ -2,7 +2,6 @@
 
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound, Refused
 from postfach.domain.forms.blocks import BlockKind
@@ -14,8 +13,6 @@ from postfach.operations.inbox import blocks, replies, submissions, triage
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
-routes = Routes()
-
 _LIMITS = {
     "longest": replies.MAX_LENGTH,
     "files": MAX_FILES,
@@ -26,9 +23,9 @@ _LIMITS = {
 _MORE_PROVIDERS = {"mailbox.org", "online.de", "tuta.com", "tuta.io", "tutamail.com", "tutanota.com", "tutanota.de"}
 
 
-@routes.get("/inbox/<identifier>")
 def submission(request: AdminRequest, identifier: str, status: int = 200, error: str = "") -> Response:
     entry = submissions.get(request.actor, identifier)
+    request.follow(entry.event.scope)
     mails = submissions.mails_of(entry)
     triage.mark_read(entry)
     return request.page(
@@ -52,12 +49,10 @@ def submission(request: AdminRequest, identifier: str, status: int = 200, error:
     )
 
 
-@routes.get("/inbox/<identifier>/files/<number>")
 def file(request: AdminRequest, identifier: str, number: str) -> Response:
     return web.redirect(submissions.download_url(request.actor, request.bucket, identifier, number))
 
 
-@routes.post("/inbox/<identifier>/reply")
 def reply(request: AdminRequest, identifier: str) -> Response:
     uploads = [replies.Upload(*file) for file in request.files()]
     try:
@@ -73,7 +68,6 @@ def reply(request: AdminRequest, identifier: str) -> Response:
     return request.done(f"inbox/{identifier}", "replied" if is_new else "replied_before", **filters.place(request))
 
 
-@routes.post("/inbox/<identifier>/block")
 def block(request: AdminRequest, identifier: str) -> Response:
     """Blocks a submission's sender, domain or network, and marks the submission as spam.
 
@@ -83,7 +77,8 @@ def block(request: AdminRequest, identifier: str) -> Response:
     kind, owner = request.choice("kind", BlockKind), entry.event.scope
     if not (value := _blockable(entry).get(kind)):
         raise Invalid(request.t("advice.invalid"))
-    scope = request.scope if request.scope != SYSTEM and request.scope.covers(owner) else owner.tenant
+    request.follow(owner)
+    scope = owner.tenant if request.scope == SYSTEM else request.scope
     try:
         blocks.add(request.actor, scope, kind, value)
     except blocks.TooMany:

@@ -1,28 +1,22 @@
 """The addresses that get no mail after a bounce or a complaint, and lifting that."""
 
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.domain.address import Address
 from postfach.domain.errors import Forbidden, Invalid, NotFound
-from postfach.domain.tenancy.actor import Role
 from postfach.operations.mail import suppressions
 from postfach.runtime.web import Response
 from postfach.transport.ses_account import SesAccount
 
-routes = Routes()
 _MAX_LISTED = 200
 
 
-@routes.get("/suppressions")
 def listing(request: AdminRequest, errors: dict[str, str] | None = None) -> Response:
     found = sorted(suppressions.within(request.actor, _ses(request), request.scope), key=lambda one: one.since)[::-1]
     shown = {"entries": found[:_MAX_LISTED], "total": len(found), "ses_list": suppressions.SES_LIST}
     return request.page("suppressions", 422 if errors else 200, errors=errors or {}, **shown)
 
 
-@routes.post("/suppressions")
 def lift(request: AdminRequest) -> Response:
-    request.actor.require(Role.ADMIN)
     try:
         suppressions.remove(request.actor, _ses(request), request.scope, Address.parse(request.field("address")))
     except Invalid:

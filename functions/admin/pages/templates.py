@@ -4,7 +4,6 @@ import difflib
 from typing import Any
 
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.domain.mail.mail_types import is_used_by_forms
 from postfach.domain.mail.templates import Template
 from postfach.domain.tenancy.scope import NAME
@@ -12,10 +11,7 @@ from postfach.operations.templates import mail_texts, templates
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
-routes = Routes()
 
-
-@routes.get("/templates")
 def listing(request: AdminRequest) -> Response:
     actor, scope, new = request.actor, request.scope, request.query("new")
     origins = templates.origins(actor, scope)
@@ -33,7 +29,6 @@ def listing(request: AdminRequest) -> Response:
     )
 
 
-@routes.post("/templates/<name>/reset")
 def reset(request: AdminRequest, name: str) -> Response:
     origin = templates.reset(request.actor, request.scope, name, request.field("based_on"))
     return request.done(f"templates/{name}/html" if origin else "templates", "reset" if origin else "template_deleted")

@@ -3,7 +3,6 @@
 from functions.admin import previews, translation_form, translation_rows
 from functions.admin.admin_request import AdminRequest
 from functions.admin.pages.templates import notices
-from functions.admin.routes import Routes
 from postfach.domain import language
 from postfach.domain.errors import Outdated, Refused
 from postfach.domain.mail.templates import Template
@@ -13,10 +12,7 @@ from postfach.rendering.translations.text_checks import BadText
 from postfach.rendering.validation import usage
 from postfach.runtime.web import Response
 
-routes = Routes()
 
-
-@routes.get("/templates/<name>")
 def page(request: AdminRequest, name: str, status: int = 200, refused: str = "", error: str = "") -> Response:
     context = mail_texts.context(request.actor, request.scope, name)
     tag, is_mail = translation_form.chosen_language(request, context), mail_texts.is_mail(name)
@@ -36,7 +32,6 @@ def page(request: AdminRequest, name: str, status: int = 200, refused: str = "",
     )
 
 
-@routes.post("/templates/<name>/words")
 def save(request: AdminRequest, name: str) -> Response:
     actor, scope = request.actor, request.scope
     context = mail_texts.context(actor, scope, name)
@@ -61,7 +56,6 @@ def save(request: AdminRequest, name: str) -> Response:
     return request.done(f"templates/{name}", "saved_partly" if is_partly else "saved", language=tag)
 
 
-@routes.post("/templates/<name>/words/preview")
 def preview(request: AdminRequest, name: str) -> Response:
     tag = language.parse(request.query("language") or language.ENGLISH)
     try:

@@ -4,17 +4,13 @@ from datetime import date, timedelta
 
 from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
-from functions.admin.routes import Routes
 from postfach import clock
 from postfach.domain.statistics import month_of
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations.tenancy import usage
 from postfach.runtime.web import Response
 
-routes = Routes()
 
-
-@routes.get("/usage")
 def page(request: AdminRequest) -> Response:
     """Shows all clients in one month, or one client in all months."""
     month = _month(request)
@@ -26,7 +22,6 @@ def page(request: AdminRequest) -> Response:
     return request.page("usage", **shown, earlier=earlier, later=later if later <= month_of(clock.now()) else None)
 
 
-@routes.post("/usage")
 def as_csv(request: AdminRequest) -> Response:
     month = _month(request)
     text = "".join(usage.as_csv(usage.months(request.actor, request.scope, month)))

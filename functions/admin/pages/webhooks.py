@@ -4,18 +4,13 @@ from itertools import islice
 
 from functions.admin import paging
 from functions.admin.admin_request import AdminRequest
-from functions.admin.routes import Routes
 from postfach.domain.errors import Invalid, Refused
-from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks.webhook import MAX_PER_TENANT, Format, Topic
 from postfach.operations import webhooks
 from postfach.runtime.web import Response
 
-routes = Routes()
 
-
-@routes.get("/webhooks")
 def listing(request: AdminRequest, errors: dict[str, str] | None = None) -> Response:
     found = webhooks.within(request.actor, request.scope)
     return request.page(
@@ -23,9 +18,8 @@ def listing(request: AdminRequest, errors: dict[str, str] | None = None) -> Resp
     )
 
 
-@routes.post("/webhooks")
 def add(request: AdminRequest) -> Response:
-    request.actor.require(Role.ADMIN, scope := Scope.parse(request.field("within") or request.scope))
+    scope = Scope.parse(request.field("within") or request.scope)
     topics, format_ = [one for one in Topic if one in request.fields("topic")], request.choice("format", Format)
     if not topics:
         return listing(request, {"topic": request.t("webhooks.no_topic")})
@@ -42,30 +36,28 @@ def add(request: AdminRequest) -> Response:
     return request.page("secret", section=f"webhooks/{added.id}", secret=added.secret, identifier=added.id)
 
 
-@routes.get("/webhooks/<identifier>")
 def log(request: AdminRequest, identifier: str) -> Response:
+    webhook = webhooks.get(request.actor, identifier)
+    request.follow(webhook.scope)
     calls = list(islice(webhooks.log(request.actor, identifier), paging.ROWS))
-    response = request.page("webhook", webhook=webhooks.get(request.actor, identifier), calls=calls)
+    response = request.page("webhook", webhook=webhook, calls=calls)
     # The page reloads itself until a test has its answer.
     if any(job.payload.topic is None and not job.finished for job in calls) or request.query("done") == "tested":
         response.headers["Refresh"] = f"2; url={request.url(f'webhooks/{identifier}')}"
     return response
 
 
-@routes.post("/webhooks/<identifier>/test")
 def test(request: AdminRequest, identifier: str) -> Response:
     webhooks.test(request.actor, identifier)
     return request.done(f"webhooks/{identifier}", "tested")
 
 
-@routes.post("/webhooks/<identifier>/retry")
 def retry(request: AdminRequest, identifier: str) -> Response:
     webhooks.get(request.actor, identifier)
     webhooks.retry(request.actor, request.field("call"))
     return request.done(f"webhooks/{identifier}", "call_retried")
 
 
-@routes.post("/webhooks/<identifier>/remove")
 def remove(request: AdminRequest, identifier: str) -> Response:
     webhooks.remove(request.actor, identifier)
     return request.done("webhooks", "webhook_removed")

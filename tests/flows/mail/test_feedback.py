@@ -7,7 +7,7 @@ import pytest
 from postfach import topology
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
-from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.actor import Actor, Grant, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.mail import suppressions
 from tests.harness import ses
@@ -148,8 +148,8 @@ def test_after_a_mailbox_has_died_its_notifications_go_to_a_new_one_and_the_boun
 def test_a_tenants_admin_cannot_lift_ses_s_account_wide_suppression(postfach, sent):
     postfach.bounce(sent)
     postfach.ses.suppressed = [OWNER, VISITOR]
-    admin = Actor("anna@example.com", Scope("acme"), Role.ADMIN)
-    assert suppressions.remove(admin, postfach.wiring.ses, admin.scope, Address(OWNER)) == ["acme"]
+    admin = Actor("anna@example.com", (Grant(Scope("acme"), Role.ADMIN),))
+    assert suppressions.remove(admin, postfach.wiring.ses, Scope("acme"), Address(OWNER)) == ["acme"]
     with pytest.raises(NotFound):
-        suppressions.remove(admin, postfach.wiring.ses, admin.scope, Address(VISITOR))
+        suppressions.remove(admin, postfach.wiring.ses, Scope("acme"), Address(VISITOR))
     assert postfach.ses.suppressed == [OWNER, VISITOR]

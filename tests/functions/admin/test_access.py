@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from functions.admin import sections
+from functions.admin.routes import ROUTES
 from tests.harness.admin import Person, field
 from tests.harness.example import OWNER, SHOP, VISITOR
 from tests.harness.messages import MULTIPART, multipart
@@ -95,7 +95,7 @@ DOORS = [
     ("POST", "/inbox", INBOX, {"id": "{submission}", "action": "delete"}),
     ("POST", "/privacy/erase", ADMIN, {"email": VISITOR}),
 ]
-OPEN = {"/admin/login", "/admin/callback", "/admin/logout", "/admin/goodbye", "/admin/language", "/admin/static/<name>"}
+OPEN = {"/login", "/callback", "/logout", "/goodbye", "/language", "/static/<name>"}
 
 
 @pytest.fixture
@@ -144,13 +144,9 @@ def test_the_table_of_doors_is_complete():
     def shape(path):
         return re.sub(r"<\w+>|\{\w+\}|welcome|_other|example.org|\b0\b", "*", path)
 
-    routes = {
-        (route.method, shape(route.path))
-        for section in sections.SECTIONS
-        for route in sections.routes_of(section)
-        if route.path not in OPEN
-    }
-    assert routes == {(method, shape(f"/admin{path}")) for method, path, _, _ in DOORS}
+    assert {route.path for route in ROUTES if not route.need} == OPEN
+    guarded = {(route.method, shape(route.path)) for route in ROUTES if route.need}
+    assert guarded == {(method, shape(path)) for method, path, _, _ in DOORS}
 
 
 @pytest.mark.parametrize("language", ["en", "de"])

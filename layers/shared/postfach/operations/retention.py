@@ -12,7 +12,7 @@ from postfach import clock, store
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event
 from postfach.domain.jobs.job import Job, P
-from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
@@ -48,8 +48,8 @@ def older(configs: list[ScopeConfig]) -> Counter[Scope]:
 
 def shorten(actor: Actor, bucket: Bucket, scope: Scope, dry_run: bool, advance: Callable[[], None]) -> Shortened:
     """Deletes what is past the present retention, and lets the rest expire by it. It never lengthens one."""
-    actor.require_system_admin(scope)
-    scopes.enter(actor, Role.ADMIN, scope)
+    actor.require_system_admin()
+    scopes.existing(scope)
     if not dry_run:
         audit.record(actor, Action.PRIVACY_APPLY_RETENTION, scope)
     is_past = Counter[bool]()

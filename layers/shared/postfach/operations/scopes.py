@@ -12,22 +12,25 @@ from postfach.store.tenancy import access, overrides, render_contexts, scope_con
 
 def visible(actor: Actor, around: Scope = SYSTEM) -> list[ScopeConfig]:
     """The actor's scopes in the tenant of `around`, or in all tenants."""
-    return [config for config in scope_configs.within(around.tenant) if actor.scope.covers(config.scope)]
+    return [config for config in scope_configs.within(around.tenant) if actor.sees(config.scope)]
 
 
 def config_of(actor: Actor, scope: Scope) -> ScopeConfig | None:
     """The config of a scope that is the actor's or above it, whatever their role."""
-    return scope_configs.get(scope) if actor.scope.overlaps(scope) else None
+    return scope_configs.get(scope) if any(grant.scope.overlaps(scope) for grant in actor.grants) else None
 
 
-def has_application(actor: Actor, scope: Scope) -> bool:
+def has_application(scope: Scope) -> bool:
     """Whether a sending key has been made for the scope's site or tenant, so that account mail matters there."""
-    actor.require(actor.role, scope)
     return scope == SYSTEM or any(key.can is Ability.SEND for key in access.api_keys(scope.site))
 
 
 def enter(actor: Actor, role: Role, scope: Scope) -> ScopeConfig:
     actor.require(role, scope)
+    return existing(scope)
+
+
+def existing(scope: Scope) -> ScopeConfig:
     found = scope_configs.get(scope)
     if not found:
         raise NotFound(f"There is no scope {scope}.")

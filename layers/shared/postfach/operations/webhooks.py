@@ -96,7 +96,7 @@ def log(actor: Actor, identifier: str) -> Iterator[CallJob]:
 
 def calls_of(actor: Actor, event_id: str) -> list[CallJob]:
     """An event's calls, for an actor who may see the event. A tenant does not see calls to the system's webhooks."""
-    return [job for job in calls.of_event(event_id) if actor.scope.tenant in (SYSTEM, job.payload.tenant)]
+    return [job for job in calls.of_event(event_id) if job.payload.tenant != SYSTEM or actor.may(Role.INBOX, SYSTEM)]
 
 
 def calls_about(actor: Actor, mail: MailJob) -> list[CallJob]:
@@ -116,8 +116,7 @@ def retry(actor: Actor, call_id: str) -> CallJob:
 
 
 def get(actor: Actor, identifier: str) -> Webhook:
-    actor.require(Role.ADMIN)
-    for webhook in webhooks.within(actor.scope):
+    for webhook in (one for scope in actor.scopes_with(Role.ADMIN) for one in webhooks.within(scope)):
         if webhook.id == identifier:
             return webhook
     # The error does not quote the id, as it may be a secret URL that was given by mistake.

@@ -5,9 +5,9 @@ from datetime import datetime
 from enum import StrEnum
 
 from postfach.domain.address import Address
-from postfach.domain.tenancy.actor import Actor, Role
-from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.domain.values import Record, Value
+from postfach.domain.tenancy.actor import Actor, Grant
+from postfach.domain.tenancy.scope import Scope
+from postfach.domain.values import Record
 
 
 class Ability(StrEnum):
@@ -28,11 +28,6 @@ class ApiKey(Record, rename={"hash": "digest"}):
     can: Ability = Ability.SEND
 
 
-class Grant(Value):
-    scope: Scope
-    role: Role
-
-
 class User(Record):
     VERSION = 2
 
@@ -43,14 +38,8 @@ class User(Record):
     grants: tuple[Grant, ...]
 
     @property
-    def actors(self) -> list[Actor]:
-        """The user in each of their roles, the widest and strongest first."""
-        ranked = sorted(self.grants, key=lambda grant: (grant.role is not Role.ADMIN, len(grant.scope.names)))
-        return [Actor(self.email, grant.scope, grant.role) for grant in ranked]
-
-    @property
-    def is_system_admin(self) -> bool:
-        return Grant(SYSTEM, Role.ADMIN) in self.grants
+    def actor(self) -> Actor:
+        return Actor(self.email, self.grants)
 
     def grants_within(self, scope: Scope) -> list[Grant]:
         return [grant for grant in self.grants if scope.covers(grant.scope)]

@@ -13,29 +13,54 @@ class Role(StrEnum):
     INBOX = "inbox"
 
 
-class Actor(Value):
-    name: str
+# What each role includes beside itself.
+_INCLUDED = {Role.ADMIN: {Role.EDITOR, Role.INBOX}}
+
+
+class Grant(Value):
+    """A role in a scope, and in every scope within that one."""
+
     scope: Scope
     role: Role
 
+    def includes(self, role: Role) -> bool:
+        return role is self.role or role in _INCLUDED.get(self.role, ())
+
+
+SYSTEM_ADMIN = Grant(SYSTEM, Role.ADMIN)
+
+
+class Actor(Value):
+    """A person with all their roles."""
+
+    name: str
+    grants: tuple[Grant, ...]
+
     @property
     def is_system_admin(self) -> bool:
-        return (self.scope, self.role) == (SYSTEM, Role.ADMIN)
+        return SYSTEM_ADMIN in self.grants
 
-    def require_system_admin(self, scope: Scope | None = None) -> None:
-        self.require(Role.ADMIN, scope)
+    def scopes_with(self, role: Role) -> list[Scope]:
+        """The scopes in which the actor was given this role, or one that includes it."""
+        return [grant.scope for grant in self.grants if grant.includes(role)]
+
+    def may(self, role: Role, scope: Scope) -> bool:
+        return any(own.covers(scope) for own in self.scopes_with(role))
+
+    def sees(self, scope: Scope) -> bool:
+        """Whether the actor has any role in the scope, and so may know that it exists."""
+        return any(grant.scope.covers(scope) for grant in self.grants)
+
+    def require(self, role: Role, scope: Scope) -> None:
+        if not self.sees(scope):
+            raise NotFound("It does not exist.")
+        if not self.may(role, scope):
+            raise Forbidden(f"This needs the role {role}.")
+
+    def require_system_admin(self) -> None:
         if not self.is_system_admin:
             raise Forbidden("Only the system's admin may do this.")
 
-    def has(self, role: Role) -> bool:
-        return self.role in (role, Role.ADMIN)
-
-    def require(self, role: Role, scope: Scope | None = None) -> None:
-        if not self.has(role):
-            raise Forbidden(f"This needs the role {role}.")
-        if scope and not self.scope.covers(scope):
-            raise NotFound(f"There is no scope {scope}.")
-
 
 # Whoever holds the AWS credentials.
-OPERATOR = Actor("command line", SYSTEM, Role.ADMIN)
+OPERATOR = Actor("command line", (SYSTEM_ADMIN,))

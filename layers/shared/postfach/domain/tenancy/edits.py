@@ -20,7 +20,7 @@ _CLIENTS_OWN = frozenset(
 
 
 def may_change(actor: Actor, scope: Scope, key: str) -> bool:
-    return actor.has(Role.ADMIN) and actor.scope.covers(scope) and (actor.is_system_admin or key in _CLIENTS_OWN)
+    return actor.is_system_admin or (actor.may(Role.ADMIN, scope) and key in _CLIENTS_OWN)
 
 
 def fingerprint(value: object) -> str:

@@ -14,7 +14,7 @@ from postfach.domain import ids
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event
 from postfach.domain.mail.message import Message
-from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.values import Value
@@ -40,7 +40,7 @@ def new_key() -> tuple[str, str]:
 def write(
     actor: Actor, bucket: Bucket, out: BinaryIO, recipients: list[str], advance: Callable[[], None] = lambda: None
 ) -> Written:
-    actor.require(Role.ADMIN, SYSTEM)
+    actor.require_system_admin()
     try:
         keys = [pyrage.x25519.Recipient.from_str(recipient) for recipient in recipients]
     except pyrage.RecipientError:

@@ -21,7 +21,7 @@ from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.templates import Overrides
 from postfach.domain.rules import Rules
 from postfach.domain.tenancy.access import ApiKey
-from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import ScopeConfig
@@ -98,7 +98,7 @@ def restore(
 
     It is asked because one of them may have been revoked since the backup.
     """
-    actor.require(Role.ADMIN, SYSTEM)
+    actor.require_system_admin()
     with tempfile.TemporaryFile() as plain:
         _decrypt(source, identity, plain)
         contents = _survey(plain)

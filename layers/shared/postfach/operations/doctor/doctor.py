@@ -7,7 +7,7 @@ from postfach import clock, topology
 from postfach.domain.address import Address
 from postfach.domain.jobs.job import Status
 from postfach.domain.mail.message import Message
-from postfach.domain.tenancy.actor import OPERATOR, Actor, Role
+from postfach.domain.tenancy.actor import OPERATOR, Actor
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations import attention
@@ -32,7 +32,7 @@ class Doctor:
     """Runs the checks. It gets the whole wiring, as it looks at every part of the deployment."""
 
     def __init__(self, actor: Actor, wiring: Wiring) -> None:
-        actor.require(Role.ADMIN, SYSTEM)
+        actor.require_system_admin()
         self._wiring, self._environment = wiring, wiring.environment
 
     def examine(self) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain import ids
-from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.errors import Forbidden, Invalid, NotFound
 from postfach.domain.forms.blocks import MAX_PER_TENANT, Block, BlockKind, first_match, spelling
 from postfach.domain.forms.submission import SpamReason
 from postfach.domain.rules import Rules
@@ -51,8 +51,11 @@ def holding_in(actor: Actor, scope: Scope) -> list[tuple[Block, int]]:
     """The blocks within a scope and those of its site and tenant, newest first, each with its number of hits."""
     scopes.enter(actor, Role.INBOX, scope)
     hits = blocks.hits(scope)
-    found = (one for one in blocks.within(scope.tenant) if scope.overlaps(one.scope))
-    return [(one, hits.get(one.id, 0)) for one in sorted(found, key=lambda one: one.id, reverse=True)]
+    return [(one, hits.get(one.id, 0)) for one in sorted(_overlapping(scope), key=lambda one: one.id, reverse=True)]
+
+
+def _overlapping(scope: Scope) -> list[Block]:
+    return [block for block in blocks.within(scope.tenant) if scope.overlaps(block.scope)]
 
 
 def catching(entry: Entry) -> Block | None:
@@ -62,17 +65,18 @@ def catching(entry: Entry) -> Block | None:
     return first_match((block for one in rules.holding_for(entry.event.scope) for block in one.blocks), entry.event)
 
 
-def count_of_system(actor: Actor) -> int:
+def count_of_system() -> int:
     """How many blocks hold for all tenants. What they name may stem from another tenant's posts, and is not shown."""
-    actor.require(Role.INBOX)
     return len(rules.get(SYSTEM).blocks)
 
 
 def remove(actor: Actor, block_id: str) -> None:
-    actor.require(Role.INBOX)
-    block = next((block for block in blocks.within(actor.scope) if block.id == block_id), None)
+    listed = (block for scope in actor.scopes_with(Role.INBOX) for block in _overlapping(scope))
+    block = next((block for block in listed if block.id == block_id), None)
     if not block:
         raise NotFound(f"There is no block {block_id[:40]}.")
+    if not actor.may(Role.INBOX, block.scope):
+        raise Forbidden(f"This needs the role {Role.INBOX}.")
     delete(block)
     audit.record(actor, Action.BLOCK_REMOVE, block.scope, block.id)
 

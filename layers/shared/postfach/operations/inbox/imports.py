@@ -13,7 +13,7 @@ from postfach.domain.errors import Invalid
 from postfach.domain.event import Event
 from postfach.domain.forms import visitor_address
 from postfach.domain.forms.submission import Submission
-from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
@@ -68,10 +68,10 @@ def save(actor: Actor, form: Scope, export: Export, dry_run: bool, advance: Call
 
 
 def _form(actor: Actor, form: Scope) -> ScopeConfig:
-    actor.require_system_admin(form)
+    actor.require_system_admin()
     if not form.form:
         raise Invalid(f"{form} is not a form. Write TENANT/SITE/FORM.")
-    return scopes.enter(actor, Role.ADMIN, form)
+    return scopes.existing(form)
 
 
 @store.retry_on_conflict

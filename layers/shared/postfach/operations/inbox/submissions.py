@@ -109,10 +109,10 @@ def log_export(actor: Actor, scope: Scope) -> None:
 
 
 def readable_event(actor: Actor, event_id: str) -> Event:
-    actor.require(Role.INBOX)
     event = events.get(event_id)
-    if not event or not actor.scope.covers(event.scope) or not event.is_readable(clock.now()):
+    if not event or not event.is_readable(clock.now()):
         raise _not_found(event_id)
+    actor.require(Role.INBOX, event.scope)
     return event
 
 

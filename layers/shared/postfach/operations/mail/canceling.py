@@ -39,7 +39,6 @@ def unsent(actor: Actor, scope: Scope, key: str | None = None) -> list[MailJob]:
 
 def cancel(actor: Actor, identifier: str, dry_run: bool = False) -> list[MailJob]:
     """Cancels one copy by its job's id, or all by the id that the API gave. Doing it again changes nothing."""
-    actor.require(Role.ADMIN)
     if ids.EVENT_ID.fullmatch(identifier):
         event = mail_log.event(actor, identifier)
         jobs = application_jobs.load(event)[1]
@@ -47,6 +46,7 @@ def cancel(actor: Actor, identifier: str, dry_run: bool = False) -> list[MailJob
         jobs = [mail_log.get(actor, identifier)]
     if not any(job.payload.from_application for job in jobs):
         raise Invalid(f"{identifier} is no mail of an application. Only such a mail can be canceled.")
+    actor.require(Role.ADMIN, jobs[0].scope)
     waiting = list(filter(is_unsent, jobs))
     canceled = (waiting if dry_run else cancel_all(actor, waiting)) or [
         job for job in jobs if job.status is Status.CANCELED

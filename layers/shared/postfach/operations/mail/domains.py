@@ -69,7 +69,7 @@ def check(actor: Actor, ses: SesAccount, typed: str, restart: bool = True) -> Do
 
 def in_use(actor: Actor, scope: Scope, shared_sender: Address) -> dict[str, list[Scope]]:
     """The domains that a scope's mail is sent from, each with the tenants that use it."""
-    actor.require_system_admin(scope)
+    actor.require_system_admin()
     found: dict[str, set[Scope]] = {shared_sender.domain: set()} if scope == SYSTEM else {}
     for config in scope_configs.within(scope):
         for domain in [(config.settings.sender or shared_sender).domain, *config.settings.sender_domains]:

@@ -60,11 +60,11 @@ def newest(
 
 
 def get(actor: Actor, mail_id: str) -> MailJob:
-    actor.require(Role.INBOX)
     job = mails.get(mail_id)
-    if not job or not actor.scope.covers(job.scope) or clock.now() >= job.expires_at:
+    if not job or clock.now() >= job.expires_at:
         hint = " A mail's id is longer, and `mails show` gives it." if ids.EVENT_ID.fullmatch(mail_id) else ""
         raise NotFound(f"There is no mail {mail_id[:60]}.{hint}")
+    actor.require(Role.INBOX, job.scope)
     return _with_present_secrecy(job, events.get(job.event))
 
 

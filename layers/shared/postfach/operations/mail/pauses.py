@@ -10,8 +10,8 @@ from postfach.store.mail import holds, reputations
 
 def resume(actor: Actor, site: Scope) -> bool:
     """Ends a site's pause, and says whether it was paused. A tenant's admin may not, as the SES account is shared."""
-    actor.require_system_admin(site)
-    scopes.enter(actor, Role.ADMIN, site)
+    actor.require_system_admin()
+    scopes.existing(site)
     was_paused, now = site in holds.get().paused_sites, clock.now()
     if was_paused:
         reputations.forget(site, now)

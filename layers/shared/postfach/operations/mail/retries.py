@@ -76,7 +76,7 @@ def _retry(actor: Actor, job: MailJob, to: Address | None, dry_run: bool, priori
     event = submissions.readable_event(actor, job.event)
     if to not in (None, job.payload.to) and not event.scope.form:
         # Only an admin may redirect an application's mail. The inbox role can read a form's submission anyway.
-        actor.require(Role.ADMIN)
+        actor.require(Role.ADMIN, job.scope)
     _check(job, event, to)
     revived = mail_jobs.send_again(replace(job, priority=priority), to or job.payload.to, clock.now())
     if not dry_run:

@@ -59,7 +59,7 @@ def remove(actor: Actor, ses: SesAccount | None, scope: Scope, address: Address)
         suppressions.lift(entry)
     if not (ours or theirs):
         raise NotFound(f"{address} is not suppressed in {scope.tenant}.")
-    for lifted_in in [scope if actor.scope.is_site else entry.tenant for entry in ours] or [SYSTEM]:
+    for lifted_in in [entry.tenant if actor.may(Role.ADMIN, entry.tenant) else scope for entry in ours] or [SYSTEM]:
         audit.record(actor, Action.SUPPRESSION_REMOVE, lifted_in)
     return [*(entry.tenant for entry in ours), *(one.list for one in theirs)]
 
@@ -72,14 +72,19 @@ def _visible(actor: Actor, entries: list[Suppression]) -> dict[Suppression, Addr
     now = clock.now()
     jobs = {job.id: job for job in mails.get_many(entry.mail for entry in entries) if now < job.expires_at}
     configs = (one for tenant in {entry.tenant for entry in entries} for one in scopes.visible(actor, tenant))
-    staff = {(one.scope.tenant, to.hash): to for one in configs for to in one.settings.staff}
+    staff = {
+        (one.scope.tenant, to.hash): to
+        for one in configs
+        if actor.may(Role.ADMIN, one.scope)
+        for to in one.settings.staff
+    }
 
     def address(entry: Suppression) -> Address | None:
         job = jobs.get(entry.mail)
-        own = recipients.find(job, entry.hash) if job and actor.scope.covers(job.scope) else None
+        own = recipients.find(job, entry.hash) if job and actor.may(Role.ADMIN, job.scope) else None
         return own or staff.get((entry.tenant, entry.hash))
 
-    return {one: address(one) for one in entries if address(one) or actor.scope.covers(one.tenant)}
+    return {one: address(one) for one in entries if address(one) or actor.may(Role.ADMIN, one.tenant)}
 
 
 def _on_ses_list(ses: SesAccount | None) -> list[Listed]:

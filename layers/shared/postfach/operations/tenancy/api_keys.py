@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from postfach import clock
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.tenancy.access import Ability, ApiKey, hash_of
-from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations import audit, scopes
@@ -21,10 +21,10 @@ from postfach.store.tenancy import access
 @retry_on_conflict
 def create(actor: Actor, site: Scope, can: Ability = Ability.SEND) -> tuple[ApiKey, str]:
     """Creates an API key, and returns its record and its token. Only the token's hash is stored."""
-    actor.require_system_admin(site)
+    actor.require_system_admin()
     if not site.is_site:
         raise Invalid(f"A key belongs to a site. Write TENANT/SITE, not {site}.")
-    scopes.enter(actor, Role.ADMIN, site)
+    scopes.existing(site)
     identifier = secrets.token_hex(6)
     token = f"pf_{identifier}_{secrets.token_hex(24)}"
     key = ApiKey(identifier, site, hash_of(token), clock.now(), can=can)
@@ -32,18 +32,17 @@ def create(actor: Actor, site: Scope, can: Ability = Ability.SEND) -> tuple[ApiK
 
 
 def within(actor: Actor, scope: Scope) -> list[ApiKey]:
-    actor.require_system_admin(scope)
-    scopes.enter(actor, Role.ADMIN, scope)
+    actor.require_system_admin()
+    scopes.existing(scope)
     return sorted(access.api_keys(scope), key=lambda key: key.created_at)
 
 
 @retry_on_conflict
 def revoke(actor: Actor, identifier: str) -> ApiKey:
-    actor.require(Role.ADMIN)
-    key = access.api_key(identifier[:100])
-    if not key or not actor.scope.covers(key.site):
-        raise NotFound("There is no API key with this id.")
     actor.require_system_admin()
+    key = access.api_key(identifier[:100])
+    if not key:
+        raise NotFound("There is no API key with this id.")
     if key.revoked_at:
         return key
     logged = audit.entry(actor, Action.API_KEY_REVOKE, key.site, key.id)

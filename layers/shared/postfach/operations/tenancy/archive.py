@@ -14,7 +14,7 @@ from postfach.domain.errors import Invalid
 from postfach.domain.forms.submission import File
 from postfach.domain.mail import conversation
 from postfach.domain.mail.mail import MailJob
-from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value, plain
@@ -46,10 +46,10 @@ class Written(Value):
 
 
 def write(actor: Actor, bucket: Bucket, tenant: Scope, out: IO[bytes], advance: Callable[[], None]) -> Written:
-    actor.require_system_admin(tenant)
+    actor.require_system_admin()
     if len(tenant.names) != 1:
         raise Invalid(f"{tenant} is not a tenant.")
-    scopes.enter(actor, Role.ADMIN, tenant)
+    scopes.existing(tenant)
     audit.record(actor, Action.TENANT_EXPORT, tenant)
     configs = scope_configs.within(tenant)
     with ZipFile(out, "w", ZIP_DEFLATED) as archive:

@@ -46,16 +46,15 @@ class Listing(NamedTuple):
 
 def listing(actor: Actor, search: str, start: int, size: int) -> Listing:
     """One page of the clients, those in trouble first. The search takes a name, id, website or notified address."""
-    actor.require(actor.role, SYSTEM)
-    configs = scope_configs.within()
+    configs, shows_figures = scopes.visible(actor), actor.may(Role.INBOX, SYSTEM)
     matching = {one.scope.tenant for one in configs if search.casefold() in _searchable(one)}
-    trouble = attention.tenants(actor) if actor.has(Role.INBOX) else {}
+    trouble = attention.tenants(actor) if shows_figures else {}
     tenants = sorted(
         (one for one in configs if one.scope in matching),
         key=lambda one: (one.scope not in trouble, _slug(one.name), one.scope),
     )
     shown = tenants[start : start + size]
-    figures = _figures(actor, [one.scope for one in shown], trouble) if actor.has(Role.INBOX) else {}
+    figures = _figures(actor, [one.scope for one in shown], trouble) if shows_figures else {}
     return Listing([(one, figures.get(one.scope)) for one in shown], len(tenants))
 
 
@@ -73,7 +72,7 @@ def create(actor: Actor, name: str, website: str, settings: dict[str, Any], form
 
 
 def add_site(actor: Actor, tenant: Scope, name: str, website: str) -> Scope:
-    actor.require_system_admin(tenant)
+    actor.require_system_admin()
     taken = {one.scope for one in _siblings(tenant, name)}
     site = tenant.child(_free(_slug(name) or "site", lambda one: tenant.child(one) in taken))
     configuration.create(actor, [Declaration(site, name, {"origins": origins(website)})])
@@ -81,7 +80,7 @@ def add_site(actor: Actor, tenant: Scope, name: str, website: str) -> Scope:
 
 
 def add_form(actor: Actor, site: Scope, name: str) -> Scope:
-    actor.require_system_admin(site)
+    actor.require_system_admin()
     _siblings(site, name)
     form = site.child(_form_id(f"{site.tenant[:20]}-{_slug(name)[:35] or 'form'}"))
     configuration.create(actor, [Declaration(form, name)])

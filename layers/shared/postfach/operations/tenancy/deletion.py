@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain.errors import Invalid
-from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig, inherit
@@ -157,9 +157,9 @@ def _forms(scope: Scope) -> list[ScopeConfig]:
 
 
 def _check(actor: Actor, scope: Scope) -> None:
-    actor.require(Role.ADMIN, SYSTEM)
+    actor.require_system_admin()
     if scope == SYSTEM:
         raise Invalid("The system cannot be deleted.")
     # Whatever a directory lacked would be left behind.
     directories.rebuild()
-    scopes.enter(actor, Role.ADMIN, scope)
+    scopes.existing(scope)

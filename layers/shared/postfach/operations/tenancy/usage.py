@@ -28,7 +28,7 @@ class Month(Value):
 
 def months(actor: Actor, scope: Scope, only: str | None = None) -> list[Month]:
     """A row for each month and tenant that has used anything. A deleted form or site counts towards its tenant."""
-    actor.require_system_admin(scope)
+    actor.require_system_admin()
     if only is not None and not re.fullmatch(r"2\d{3}-(0[1-9]|1[0-2])", only):
         raise Invalid(f"{only[:20]!r} is not a month. Write it like 2030-01.")
     deleted = tallies.usage_of_deleted(scope) if scope == scope.tenant else []

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound, Refused
-from postfach.domain.tenancy.access import Grant, User
-from postfach.domain.tenancy.actor import OPERATOR, Actor, Role
+from postfach.domain.tenancy.access import User
+from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations import audit, scopes
@@ -54,7 +54,7 @@ def invite(actor: Actor, pool: UserPool, email: Address, scope: Scope, role: Rol
     subject, password = pool.invite(email.lower())
 
     def granting(user: User) -> User:
-        kept = (one for one in user.grants if one.scope != scope and (add or not actor.scope.covers(one.scope)))
+        kept = (one for one in user.grants if one.scope != scope and (add or not actor.may(Role.ADMIN, one.scope)))
         return replace(user, subject=subject, grants=(*kept, Grant(scope, role)))
 
     before, after = _change(actor, pool, email, granting)
@@ -88,10 +88,9 @@ def remove(actor: Actor, pool: UserPool, email: Address, scope: Scope | None = N
 
     That holds at once, as every request reads the user's record.
     """
-    actor.require(Role.ADMIN, scope)
 
     def removing(user: User) -> User:
-        gone = [one for one in user.grants_within(actor.scope) if scope in (None, one.scope)]
+        gone = [one for one in user.grants if scope in (None, one.scope) and actor.may(Role.ADMIN, one.scope)]
         if not gone:
             raise _unknown(email)
         return replace(user, grants=tuple(one for one in user.grants if one not in gone))
@@ -105,7 +104,7 @@ def _change(actor: Actor, pool: UserPool, email: Address, decide: Callable[[User
     before = access.user(email.hash) or User(email, "", ())
     after = decide(before)
     # Whoever holds the AWS credentials can always invite a new admin, and needs this after a lost authenticator.
-    steps_down = before.is_system_admin and not after.is_system_admin and actor != OPERATOR
+    steps_down = before.actor.is_system_admin and not after.actor.is_system_admin and actor != OPERATOR
     successor = [_another_system_admin(pool, before)] if steps_down else []
     # The login goes first, so that a removal which is cut off can be repeated.
     if not after.grants:
@@ -125,7 +124,7 @@ def _another_system_admin(pool: UserPool, than: User) -> User:
     """An admin who can log in. That rules out a mistyped invitation, and a user whom a restore brought."""
     for user in access.users():
         if (
-            user.is_system_admin
+            user.actor.is_system_admin
             and user.email.hash != than.email.hash
             and pool.active(user.email.lower()) == user.subject
         ):
