@@ -10,7 +10,7 @@ from cdk_nag import AwsSolutionsChecks
 from infra import bundles
 from infra.stack import PostfachStack
 from postfach import config_file
-from postfach.domain.errors import Invalid, PostfachError
+from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy.config import DEFAULT_STAGE
 
 
@@ -20,7 +20,7 @@ def main() -> None:
     file = config_file.own_or_example()
     stages = config_file.read(file).stages
     if name not in stages:
-        raise Invalid(f"{file.name} has no [stages.{name}]. It has: {', '.join(stages) or 'no stage at all'}.")
+        raise PostfachError(f"{file.name} has no [stages.{name}]. It has: {', '.join(stages) or 'no stage at all'}.")
     emulated = urlsplit(os.environ.get("AWS_ENDPOINT_URL", "")).hostname in ("127.0.0.1", "localhost")
     PostfachStack(app, name, stages[name], bundles.build(for_this_machine=emulated), emulated)
     cdk.Validations.of(app).add_plugins(AwsSolutionsChecks(app))

@@ -1,14 +1,17 @@
 """A logged-in person's request, and the scope that they are looking at."""
 
+import contextlib
+from collections.abc import Iterator
 from enum import StrEnum
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
 from functions.admin import navigation
 from functions.admin.browser_request import BrowserRequest
 from functions.admin.routes import Need
-from postfach.domain.errors import Forbidden, Invalid, NotFound
+from postfach.domain.address import Address
+from postfach.domain.errors import Forbidden, Invalid, NotFound, Outdated, Refusal
 from postfach.domain.tenancy.actor import Actor, Grant, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
@@ -24,6 +27,8 @@ class AdminRequest(BrowserRequest):
         """Raises unless the actor has what the route needs, in the scope that the URL names or else in any."""
         super().__init__(request.http, request.environment, request.transports)
         self.actor, self._need = actor, need
+        # Why this request's action was not done. The page that answers shows them.
+        self.refusals: list[Refusal] = []
         _, _, self.section, *below = [*self.http.path.rstrip("/").split("/"), ""]
         self._is_about_one = any(below)
         self._look_at(Scope.parse(self.query("scope")) if self.query("scope") else self._own_scopes()[0])
@@ -49,9 +54,9 @@ class AdminRequest(BrowserRequest):
         # On most pages, a form stands for its site.
         self.scope = chosen if self.section in navigation.FOR_FORMS_TOO else chosen.site
         if not self.actor.sees(self.scope):
-            raise NotFound
+            raise NotFound("missing.page")
         if not self._need.is_met(self.actor, self.scope):
-            raise Forbidden
+            raise Forbidden("forbidden.role")
         self.config: ScopeConfig = scopes.existing(self.scope)
 
     @cached_property
@@ -145,7 +150,36 @@ class AdminRequest(BrowserRequest):
         try:
             return options(self.field(name))
         except ValueError:
-            raise Invalid(self.t("advice.invalid")) from None
+            raise Invalid("typed.other") from None
+
+    def address(self, name: str) -> Address:
+        with self.about(name):
+            return Address.parse(self.field(name))
+
+    @contextlib.contextmanager
+    def about(self, field: str) -> Iterator[None]:
+        """Has a refusal within the block shown beside this field of the form."""
+        try:
+            yield
+        except Invalid as refusal:
+            refusal.field = field
+            raise
+
+    @contextlib.contextmanager
+    def checking(self, field: str) -> Iterator[None]:
+        """Notes a refusal of this field and goes on, so that a form's mistakes are all shown at once."""
+        try:
+            with self.about(field):
+                yield
+        except Invalid as refusal:
+            self.refusals.append(refusal)
+
+    def show(self, view: str, /, **shown: Any) -> Response:
+        """A page of the admin. Its `errors` are the refusals by their fields, and `error` is one that has no field."""
+        errors = {refusal.field: self.explain(refusal) for refusal in self.refusals}
+        is_outdated = any(isinstance(refusal, Outdated) for refusal in self.refusals)
+        status = 409 if is_outdated else 422 if errors else 200
+        return self.page(view, status, **{"error": errors.pop("", ""), "errors": errors} | shown)
 
     def url(self, path: str = "", /, **query: object) -> str:
         """A page's URL. It always names the scope, as the person may have other roles by the time they use it."""

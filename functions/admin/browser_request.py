@@ -14,6 +14,7 @@ from python_multipart.multipart import parse_options_header
 from functions.admin import assets, cookies, sessions, texts, view_loader
 from postfach import clock
 from postfach.domain import language
+from postfach.domain.errors import Refusal
 from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import MailJob
 from postfach.runtime import multipart, web
@@ -95,6 +96,9 @@ class BrowserRequest:
 
     def t(self, key: str, /, **values: object) -> str:
         return texts.of(self.language)[key].format_map(values)
+
+    def explain(self, refusal: Refusal) -> str:
+        return self.t(f"refusal.{refusal.key}", **refusal.values)
 
     def has_text(self, key: str) -> bool:
         return key in texts.of(self.language)

@@ -33,7 +33,7 @@ def place(request: AdminRequest) -> dict[str, str]:
 def scope(request: AdminRequest) -> Scope:
     forms = {"": request.scope} | {config.scope.form: config.scope for config in request.forms}
     if request.query("form") not in forms:
-        raise NotFound
+        raise NotFound("missing.page")
     return forms[request.query("form")]
 
 
@@ -44,17 +44,17 @@ def search(request: AdminRequest) -> Search:
 def entries(request: AdminRequest, before: str, tab: str) -> Iterator[Entry]:
     """The submissions that pass the filters. The text search is left to the caller, which limits how many it reads."""
     if tab not in TABS:
-        raise NotFound
+        raise NotFound("missing.page")
     email = Address.parse(request.query("email")) if request.query("email") else None
     return submissions.newest(request.actor, scope(request), window(request, before), email, TABS[tab])
 
 
 def window(request: AdminRequest, before: str = "") -> Window:
     if before and not (ids.EVENT_ID.fullmatch(before) or ids.MAIL_ID.fullmatch(id_at(before))):
-        raise NotFound
+        raise NotFound("missing.page")
 
     try:
         first, last = (date.fromisoformat(day) if day else None for day in map(request.query, ("since", "until")))
     except ValueError:
-        raise Invalid(request.t("error.date")) from None
+        raise Invalid("typed.date") from None
     return Window(before=before or None, ip_hash=request.query("ip_hash")[:64] or None, first_day=first, last_day=last)

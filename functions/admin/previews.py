@@ -2,6 +2,7 @@
 
 from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import FRAMED_POLICY
+from postfach.domain.errors import Refusal
 from postfach.domain.mail.templates import Template
 from postfach.operations.templates import templates
 from postfach.rendering.problems import TemplateProblem
@@ -16,17 +17,16 @@ def show(request: AdminRequest, rendered: Rendered) -> Response:
     return request.page("preview", 200, FRAMED_POLICY, rendered=rendered, as_text=as_text, tested=tested)
 
 
-def refuse(request: AdminRequest, problem: dict[str, str]) -> Response:
-    return request.page("preview", 200, FRAMED_POLICY, problem=problem)
+def refuse(request: AdminRequest, refusal: Refusal, draft: Template) -> Response:
+    return request.page("preview", 200, FRAMED_POLICY, problem=explain(request, refusal, draft))
 
 
-def explain(request: AdminRequest, problem: TemplateProblem, draft: Template) -> dict[str, str]:
-    place = [request.t(f"editor.{problem.part}")] if problem.part else []
-    lines = getattr(draft, problem.part, "").split("\n")
-    if problem.line:
-        place.append(request.t("editor.line", line=problem.line))
-    return {
-        "place": ", ".join(place),
-        "cause": request.t(f"cause.{problem.cause.name.lower()}", detail=problem.detail),
-        "source": "".join(lines[problem.line - 1 : problem.line])[:300] if problem.line else "",
-    }
+def explain(request: AdminRequest, refusal: Refusal, draft: Template) -> dict[str, str]:
+    """A refusal's cause, and for a template's problem its place and the draft's line there."""
+    place, source = [], ""
+    if isinstance(refusal, TemplateProblem) and refusal.part:
+        place.append(request.t(f"editor.{refusal.part}"))
+        if refusal.line:
+            place.append(request.t("editor.line", line=refusal.line))
+            source = "".join(getattr(draft, refusal.part).split("\n")[refusal.line - 1 : refusal.line])[:300]
+    return {"place": ", ".join(place), "cause": request.explain(refusal), "source": source}

@@ -29,12 +29,23 @@ def _guarded(request: BrowserRequest, route: Route, need: Need, parts: dict[str,
     if not user or (writing and not request.is_own_post()):
         return request.notice(403, "stale", link=login)
     try:
-        return routes.load(route.page)(AdminRequest(request, user.actor, need), **parts)
+        return _run(AdminRequest(request, user.actor, need), route, parts)
     except NotFound:
         return request.notice(404, "not_found")
     except Forbidden:
         return request.notice(403, "forbidden")
     except (Conflict, Outdated):
         return request.notice(409, "conflict")
-    except Invalid as error:
-        return request.notice(422, "invalid", str(error))
+    except Invalid as refusal:
+        return request.notice(422, "invalid", request.explain(refusal))
+
+
+def _run(request: AdminRequest, route: Route, parts: dict[str, str]) -> Response:
+    """Runs the route's page. If that is refused, the form is shown again with the refusal and with what was typed."""
+    try:
+        return routes.load(route.page)(request, **parts)
+    except (Invalid, Outdated) as refusal:
+        if not route.form:
+            raise
+        request.refusals.append(refusal)
+    return routes.load(route.form)(request, **parts)

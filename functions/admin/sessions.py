@@ -15,7 +15,7 @@ LIFETIME = timedelta(hours=12)
 def begin(subject: str, email: str) -> str:
     user = access.user(Address(email).hash)
     if not user or user.subject != subject:
-        raise Forbidden
+        raise Forbidden("forbidden.role")
     # The token names its user, so that one round trip reads both records.
     token = f"{secrets.token_urlsafe(32)}.{user.email.hash}"
     access.save_session(token, Session(user.email.hash, subject, clock.now() + LIFETIME))

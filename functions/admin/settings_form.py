@@ -1,5 +1,6 @@
 """The fields of the settings page. Each is derived from its setting's type, so a new setting needs only its texts."""
 
+import contextlib
 import re
 from itertools import count, takewhile
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ import msgspec
 from msgspec import inspect
 
 from functions.admin.admin_request import AdminRequest
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import Invalid, Outdated
 from postfach.domain.tenancy import config, edits
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
@@ -47,8 +48,9 @@ class Field(NamedTuple):
     differs_in: list[Scope]
 
 
-def groups(request: AdminRequest, refused: list[str]) -> dict[str, list[Field]]:
+def groups(request: AdminRequest) -> dict[str, list[Field]]:
     """The page's fields by group. Those that this person may not change are in the last, `agency`."""
+    refused = [refusal.field for refusal in request.refusals if isinstance(refusal, Outdated)]
     named = {key: group for group, keys in _GROUPS.items() for key in keys.split()}
     found: dict[str, list[Field]] = {group: [] for group in (*_GROUPS, "agency")}
     for key in dict.fromkeys([*named, *config.KINDS]):
@@ -58,54 +60,53 @@ def groups(request: AdminRequest, refused: list[str]) -> dict[str, list[Field]]:
     return {group: fields for group, fields in found.items() if fields}
 
 
-def changes(request: AdminRequest) -> tuple[dict[str, Any], dict[str, str]]:
-    """The values that the person has changed, with None for one that is to be inherited, and each field's error."""
+def changes(request: AdminRequest) -> dict[str, Any]:
+    """The values that the person has changed, with None for one that is to be inherited. Mistakes are noted."""
     values: dict[str, Any] = {}
-    errors = {}
     for key in filter(config.KINDS.__contains__, request.field_names("seen:")):
-        # Reading a text tidies it, which must not count as a change.
-        if not request.field(f"inherit:{key}") and request.fields(key) == [_shown(request.config.values[key])]:
-            continue
-        try:
-            value = None if request.field(f"inherit:{key}") else read(request, key)
-        except Invalid as error:
-            errors[key] = str(error)
-            continue
         if request.field(f"inherit:{key}"):
             values[key] = None
-        elif edits.fingerprint(value) != request.field(f"seen:{key}"):
-            values[key] = value
-            # The file has no way to say "nothing" for a setting that a level above has.
-            if value is None and key != "name" and _above(request)[key] is not None:
-                errors[key] = request.t("wrong.emptied")
-    return values, errors
+        # Reading a text tidies it, which must not count as a change.
+        elif request.fields(key) != [_shown(request.config.values[key])]:
+            with request.checking(key):
+                values |= _change(request, key)
+    return values
+
+
+def _change(request: AdminRequest, key: str) -> dict[str, Any]:
+    value = read(request, key)
+    if edits.fingerprint(value) == request.field(f"seen:{key}"):
+        return {}
+    # The file has no way to say "nothing" for a setting that a level above has.
+    if value is None and key != "name" and _above(request)[key] is not None:
+        raise Invalid("setting.emptied")
+    return {key: value}
 
 
 def read(request: AdminRequest, key: str) -> Any:
-    """A field's value as it is stored, or None if it is empty. An error's text is in the person's language."""
+    """A field's value as it is stored, or None if it is empty."""
     kind, text = _kind(key), request.field(key).strip()
-    try:
-        if kind == "routes":
-            rows = _typed_routes(request)
-            return config.setting(key, [_route(**row) for row in rows if any(map(str.strip, row.values()))])
-        if kind == "lines":
-            # A field's name may hold blanks and commas.
-            pieces = text.split("\n") if key in ("required", "numeric") else _ADDRESSES.split(text)
-            value: Any = [piece.strip() for piece in pieces if piece.strip()]
-        elif not text:
-            return None
-        else:
-            value = {"true": True, "false": False}.get(text, text) if kind == "choice" else text
-        value = f"{text}:00" if kind == "time" and len(text) == len("2030-01-31T12:00") else value
-        is_numeric = kind == "number" or key == "retry_seconds"
-        return config.setting(key, msgspec.convert(value, config.KINDS[key], strict=False) if is_numeric else value)
-    except (Invalid, msgspec.ValidationError):
-        raise Invalid(_advice(request, key)) from None
+    if kind == "routes":
+        rows = _typed_routes(request)
+        return config.setting(key, [_route(**row) for row in rows if any(map(str.strip, row.values()))])
+    if kind == "lines":
+        # A field's name may hold blanks and commas.
+        pieces = text.split("\n") if key in ("required", "numeric") else _ADDRESSES.split(text)
+        value: Any = [piece.strip() for piece in pieces if piece.strip()]
+    elif not text:
+        return None
+    else:
+        value = {"true": True, "false": False}.get(text, text) if kind == "choice" else text
+    value = f"{text}:00" if kind == "time" and len(text) == len("2030-01-31T12:00") else value
+    if kind == "number" or key == "retry_seconds":
+        with contextlib.suppress(msgspec.ValidationError):
+            value = msgspec.convert(value, config.KINDS[key], strict=False)
+    return config.setting(key, value)
 
 
 def required(request: AdminRequest, key: str) -> Any:
     if not (value := read(request, key)):
-        raise Invalid(request.t("wrong.empty"))
+        raise Invalid("typed.empty", key)
     return value
 
 
@@ -148,13 +149,8 @@ def _above(request: AdminRequest) -> dict[str, Any]:
     return ((parent != SYSTEM and scopes.config_of(request.actor, parent)) or SYSTEM_CONFIG).values
 
 
-def _types(key: str) -> list[inspect.Type]:
-    described = inspect.type_info(config.KINDS[key])
-    return list(described.types) if isinstance(described, inspect.UnionType) else [described]
-
-
 def _kind(key: str) -> str:
-    match _types(key)[0]:
+    match config.types_of(key)[0]:
         case inspect.VarTupleType(item_type=item):
             return "routes" if isinstance(item, inspect.StructType) else "lines"
         case inspect.IntType():
@@ -172,15 +168,11 @@ def _options(request: AdminRequest, key: str, present: str) -> dict[str, str]:
     if key in ("locale", "notify_locale"):
         unset = {"": request.t("settings.same_language")} if key == "notify_locale" else {}
         return unset | dict(request.language_options(present))
-    values = ["true", "false"] * any(isinstance(one, inspect.BoolType) for one in _types(key))
-    values += [str(value) for one in _types(key) if isinstance(one, inspect.LiteralType) for value in one.values]
+    values = ["true", "false"] * any(isinstance(one, inspect.BoolType) for one in config.types_of(key))
+    values += [
+        str(value) for one in config.types_of(key) if isinstance(one, inspect.LiteralType) for value in one.values
+    ]
     return {value: request.t(f"option.{value}") for value in values}
-
-
-def _advice(request: AdminRequest, key: str) -> str:
-    if isinstance(number := _types(key)[0], inspect.IntType):
-        return request.t("wrong.range" if number.le else "wrong.at_least", least=number.ge, most=number.le)
-    return request.t(next(filter(request.has_text, (f"wrong.{key}", f"wrong.{key.rpartition('_')[2]}", "wrong.other"))))
 
 
 def _shown(value: object) -> str:

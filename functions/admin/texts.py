@@ -5,6 +5,8 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
+from postfach.domain import refusals
+
 LANGUAGES = ("en", "de")
 _HERE = Path(__file__).parent
 
@@ -28,4 +30,5 @@ def _built(package: Path, language: str) -> Path:
 def _from_source(language: str) -> dict[str, str]:
     files = (_HERE / "texts").glob(f"*.{language}.toml")
     groups = (group for file in files for group in tomllib.loads(file.read_text(encoding="utf-8")).items())
-    return {f"{group}.{key}": text for group, texts in groups for key, text in texts.items()}
+    own = {f"{group}.{key}": text for group, texts in groups for key, text in texts.items()}
+    return own | {f"refusal.{key}": texts[language] for key, texts in refusals.catalogue().items()}

@@ -5,10 +5,10 @@ import re
 from functions.admin import texts
 from functions.admin.admin_request import AdminRequest
 from postfach.domain import language
-from postfach.domain.errors import Invalid, Refused
+from postfach.domain.errors import Invalid
 from postfach.domain.mail.templates import RenderContext
 from postfach.rendering.translations.prose import PLACEHOLDER
-from postfach.rendering.translations.text_checks import BadText
+from postfach.rendering.translations.text_checks import MAX_LENGTH
 from postfach.rendering.translations.translator import LABEL
 
 _SHOWN_PLACEHOLDER = re.compile("⟦([^⟦⟧]*)⟧")
@@ -34,16 +34,10 @@ def added(request: AdminRequest, own: dict[str, str]) -> dict[str, str]:
     key = request.field("key").strip()
     text = _stored(key, request.field("text").strip())
     if key and not text:
-        raise BadText("length", key, "The text is missing.")
+        raise Invalid("text.length", most=MAX_LENGTH)
     if own.get(key, text) != text:
-        raise BadText("exists", key, "There is a text with this key already.")
+        raise Invalid("text.exists", key)
     return {key: text} if text else {}
-
-
-def explain(request: AdminRequest, error: Invalid) -> str:
-    if isinstance(error, BadText):
-        return request.t(f"error.text_{error.kind}", detail=error.detail)
-    return request.t(f"error.{error.cause}" if isinstance(error, Refused) else "error.leaks")
 
 
 def typed(request: AdminRequest) -> dict[str, str]:
@@ -65,7 +59,7 @@ def _stored(key: str, written: str) -> str:
         lambda found: f"{{{known.get(found[1], found[1]).removeprefix('placeholder.')}}}", written
     )
     if broken := re.search(r"⟦\w*|\w*⟧", text):
-        raise BadText("placeholder", key, "A placeholder is broken.", broken[0])
+        raise Invalid("text.broken_placeholder", key, written=broken[0])
     return text
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functions.contact_api.post import Post
 from postfach import clock
 from postfach.domain.address import Address, trim
+from postfach.domain.errors import Invalid
 from postfach.domain.forms import visitor_address
 from postfach.domain.forms.submission import MAX_FILES
 from postfach.domain.forms.symptoms import WRONG_KEY
@@ -60,7 +61,7 @@ def check_post(settings: Settings, posted: Post) -> Address | None:
         raise web.http_error(400, "EMPTY", "The form is empty.")
     try:
         email = visitor_address.find(settings, posted.kept)
-    except visitor_address.NoAddress as error:
+    except Invalid as error:
         raise HttpError(422, *problems, web.Problem("TYPE_EMAIL", str(error), error.field)) from None
     if problems:
         raise HttpError(422, *problems)

@@ -103,7 +103,7 @@ def largest_inputs(postfach):
     fields = [(f"{number}", '"\n' * 129) for number in range(500)]
     post = multipart(fields, [("file", "a.bin", noise.randbytes(4 * 2**20))]), MULTIPART
     event = {"type": "mail.requested", "email": "a@example.org", "template": "large", "data": {"text": '"' * 65_000}}
-    admin = Person.invited(postfach)
+    admin = Person.invited(postfach).also("designer")
     admin.post("/admin/templates/large", subject="Large", html="{{ text }}", based_on="0-inherited")
     results = dict(chain(postfach, built, post, event))
     mail = postfach.ses.accepted[-1].tags[topology.MAIL_TAG]

@@ -3,7 +3,7 @@
 import pytest
 
 from postfach import config_file
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from tests.harness.doors import Refused
 
 FORM = '[tenants.a]\nnotify = ["a@example.com"]\n[tenants.a.sites.s.forms.f]\n'
@@ -41,7 +41,7 @@ def file(tmp_path, monkeypatch):
 )
 def test_a_bad_file_is_refused_with_the_place_and_the_cause(file, text, cause):
     file.write_text(text)
-    with pytest.raises(Invalid, match=cause):
+    with pytest.raises(PostfachError, match=cause):
         config_file.read(file)
 
 

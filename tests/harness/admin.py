@@ -23,6 +23,10 @@ class Person:
         person.csrf = field(person.get("/admin").text, "csrf")
         return person
 
+    def also(self, role, scope="acme"):
+        self.postfach.cli("users", "invite", self.email, "--scope", scope, "--role", role, "--add")
+        return self
+
     def at_cognito(self, email, start="/admin/login", **tampered):
         """Gives the callback that Cognito sends the browser to."""
         password = demo.new_password()

@@ -21,7 +21,7 @@ def listing(request: AdminRequest) -> Response:
     has_webhook = any(entry.action.startswith("webhook.") for entry in page.rows)
     hooks = webhooks.within(request.actor, request.scope) if has_webhook else []
     names = {one.id: f"{request.t(f'kind.{one.format}')} · {one.host}" for one in hooks}
-    return request.page("audit", page=page, details=lambda entry: _details(request, entry, names))
+    return request.show("audit", page=page, details=lambda entry: _details(request, entry, names))
 
 
 def _details(request: AdminRequest, entry: AuditEntry, names: dict[str, str]) -> list[str]:

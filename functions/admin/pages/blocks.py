@@ -1,29 +1,22 @@
 """The page that lists, adds and removes blocks, and shows how many posts each has caught."""
 
 from functions.admin.admin_request import AdminRequest
-from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.errors import NotFound
 from postfach.domain.forms.blocks import BlockKind
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations.inbox import blocks
 from postfach.runtime.web import Response
 
 
-def page(request: AdminRequest, status: int = 200, error: str = "") -> Response:
+def page(request: AdminRequest) -> Response:
     found = blocks.holding_in(request.actor, request.scope)
     of_agency = 0 if request.scope == SYSTEM else blocks.count_of_system()
-    return request.page("blocks", status, blocks=found, of_agency=of_agency, kinds=BlockKind, error=error)
+    return request.show("blocks", blocks=found, of_agency=of_agency, kinds=BlockKind)
 
 
 def add(request: AdminRequest) -> Response:
     kind = next((kind for kind in BlockKind if kind == request.field("kind")), BlockKind.WORD)
-    try:
-        blocks.add(request.actor, request.scope, kind, request.field("value"))
-    except Invalid as error:
-        return page(
-            request,
-            422,
-            request.t("error.too_many_blocks" if isinstance(error, blocks.TooMany) else f"error.block_{kind}"),
-        )
+    blocks.add(request.actor, request.scope, kind, request.field("value"))
     return request.done("blocks", "block_added")
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
-from postfach.domain.errors import Invalid, Refused
 from postfach.domain.tenancy import config
 from postfach.operations.tenancy import clients
 from postfach.runtime.web import Response
@@ -18,37 +17,25 @@ def listing(request: AdminRequest) -> Response:
     found = clients.listing(request.actor, search, first, _ROWS)
     if not (found.total or search) and request.actor.is_system_admin:
         return new(request, is_first=True)
-    return request.page("clients", listing=found, first=first, rows=_ROWS, weeks=clients.RECENT_WEEKS)
+    return request.show("clients", listing=found, first=first, rows=_ROWS, weeks=clients.RECENT_WEEKS)
 
 
-def new(request: AdminRequest, errors: dict[str, str] | None = None, is_first: bool = False) -> Response:
-    return request.page("new_client", 422 if errors else 200, errors=errors or {}, is_first=is_first)
+def new(request: AdminRequest, is_first: bool = False) -> Response:
+    return request.show("new_client", is_first=is_first)
 
 
 def create(request: AdminRequest) -> Response:
-    errors = website_errors(request)
     values: dict[str, Any] = {}
     for key in ("name", "notify", "locale"):
-        try:
+        with request.checking(key):
             values[key] = settings_form.required(request, key)
-        except Invalid as error:
-            errors[key] = str(error)
-    if errors:
-        return new(request, errors)
+    with request.checking("website"):
+        origins = clients.origins(request.field("website"))
+    if request.refusals:
+        return new(request)
     # The page's script fills in the browser's time zone.
     if (zone := request.field("timezone")) in config.timezones() - {"UTC"}:
         values["timezone"] = zone
     form_name = "Kontakt" if values["locale"].startswith("de") else "Contact"
-    try:
-        form = clients.create(request.actor, values.pop("name"), request.field("website").strip(), values, form_name)
-    except Refused:
-        return new(request, {"name": request.t("clients.exists")})
+    form = clients.create(request.actor, values.pop("name"), origins, values, form_name)
     return request.done("forms", "client_created", scope=form.tenant)
-
-
-def website_errors(request: AdminRequest) -> dict[str, str]:
-    try:
-        config.setting("origins", clients.origins(request.field("website").strip()))
-    except Invalid:
-        return {"website": request.t("wrong.website")}
-    return {}

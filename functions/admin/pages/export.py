@@ -40,7 +40,7 @@ class Progress(msgspec.Struct):
 def whole(request: AdminRequest) -> Response:
     entries, more = _piece(request, "")
     if more:
-        raise Invalid(request.t("error.export"))
+        raise Invalid("export.without_script")
     submissions.log_export(request.actor, filters.scope(request))
     text = "".join(csv_file.lines(spreadsheet.table(entries), _delimiter(request)))
     return download(_file_name(request, "csv"), text.encode())
@@ -48,7 +48,7 @@ def whole(request: AdminRequest) -> Response:
 
 def as_workbook(request: AdminRequest) -> Response:
     search, out, ends = filters.search(request), io.BytesIO(), clock.now() + _MAX_WORKBOOK_TIME
-    too_large = Invalid(request.t("error.workbook"))
+    too_large = Invalid("export.workbook")
 
     def matching() -> Iterator[Entry]:
         for entry in filters.entries(request, "", _tab(request)):
@@ -67,7 +67,7 @@ def piece(request: AdminRequest) -> Response:
     try:
         progress = msgspec.json.decode(request.field("progress") or "{}", type=Progress)
     except msgspec.DecodeError:
-        raise Invalid(request.t("advice.invalid")) from None
+        raise Invalid("typed.other") from None
     entries, more = _piece(request, progress.before)
     if progress.counted:
         if not progress.before:

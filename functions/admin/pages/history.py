@@ -1,46 +1,32 @@
 """A mail's history: who changed its words and its HTML, and going back."""
 
-from typing import Any
-
-from functions.admin import previews, translation_form
+from functions.admin import translation_form
 from functions.admin.admin_request import AdminRequest
 from functions.admin.pages.templates import diff
-from postfach.domain.errors import Outdated
 from postfach.domain.mail.templates import Template
 from postfach.operations.templates import history, mail_texts, templates
 from postfach.operations.templates.history import Step
-from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.translations.text_checks import BadText
 from postfach.runtime.web import Response
 
 # Older steps show no difference in the HTML, which is slow to compute.
 _COMPARED_STEPS = 20
 
 
-def page(request: AdminRequest, name: str, status: int = 200, **shown: Any) -> Response:
+def page(request: AdminRequest, name: str) -> Response:
     found = history.of(request.actor, request.scope, name)
-    return request.page(
+    return request.show(
         "history",
-        status,
         name=name,
         history=found,
         html_changes=_html_changes(found.steps),
         beginning=history.BEGINNING,
         label=lambda key: translation_form.label(request, key),
         shown=lambda text: translation_form.shown(request, text),
-        **shown,
     )
 
 
 def restore(request: AdminRequest, name: str) -> Response:
-    try:
-        history.restore(request.actor, request.scope, name, request.field("step"), request.field("based_on"))
-    except Outdated:
-        return page(request, name, 409, error=request.t("history.outdated"))
-    except TemplateProblem as problem:
-        return page(request, name, 422, problem=previews.explain(request, problem, Template()))
-    except BadText as error:
-        return page(request, name, 422, error=translation_form.explain(request, error))
+    history.restore(request.actor, request.scope, name, request.field("step"), request.field("based_on"))
     is_partly = mail_texts.is_mail(name) and templates.hidden_in(request.actor, request.scope, name)
     return request.done(f"templates/{name}", "saved_partly" if is_partly else "restored")
 

@@ -22,12 +22,13 @@ def inbox(request: AdminRequest) -> Response:
     counts = {name: submissions.count(request.actor, scope, filters.TABS[name][0]) for name in ("", "spam")}
     try:
         search, found = filters.search(request), filters.entries(request, request.query("before"), tab)
-    except Invalid:
-        return request.page("inbox", 422, **shown, counts=counts, page=paging.Page([]), error=request.t("error.filter"))
+    except Invalid as refusal:
+        request.refusals.append(refusal)
+        return request.show("inbox", **shown, counts=counts, page=paging.Page([]))
     page = paging.page(found, lambda entry: entry.event.id, lambda entry: search.matches(entry.submission))
     if (request.query("q") or request.query("email")) and filters.SPAM not in filters.TABS[tab]:
         shown["in_spam"] = counts["spam"] = _matches_in_spam(request, search)
-    return request.page("inbox", 200, **shown, counts=counts, page=page, search=search, is_withheld=triage.is_withheld)
+    return request.show("inbox", **shown, counts=counts, page=page, search=search, is_withheld=triage.is_withheld)
 
 
 def _matches_in_spam(request: AdminRequest, search: Search) -> str:
@@ -54,7 +55,7 @@ def act(request: AdminRequest) -> Response:
     }
     chosen = dict.fromkeys(request.fields("id"))
     if name not in actions or len(chosen) > paging.ROWS:
-        raise Invalid(request.t("advice.invalid"))
+        raise Invalid("typed.other")
     count = 0
     for identifier in chosen:
         with contextlib.suppress(NotFound, Invalid):

@@ -6,12 +6,11 @@ from functions.admin import filters, paging
 from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import FRAMED_POLICY
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.errors import NotFound
 from postfach.domain.mail.mail import MailFilter, position
 from postfach.domain.tenancy.actor import Role
 from postfach.operations import attention, webhooks
 from postfach.operations.mail import canceling, mail_log, retries
-from postfach.operations.mail.retries import CannotRetry
 from postfach.runtime.web import Response
 
 _TABS = ("", "scheduled", "pending", "deferred", "sent", "failed", "bounced", "canceled")
@@ -29,12 +28,12 @@ def mails(request: AdminRequest) -> Response:
         lambda job: mail_log.matches(job, wanted) and (not is_narrowed or attention.matters(job, MailFilter(show))),
     )
     tabs = [tab for tab in _TABS if request.has_application or tab not in ("scheduled", "canceled")]
-    return request.page(
+    return request.show(
         "mails", page=page, entries=mail_log.entries(page.rows), tabs=tabs, show=show, is_narrowed=is_narrowed
     )
 
 
-def mail(request: AdminRequest, identifier: str, status: int = 200, error: str = "") -> Response:
+def mail(request: AdminRequest, identifier: str) -> Response:
     job, body = (
         mail_log.get(request.actor, identifier),
         mail_log.content(request.actor, request.bucket, identifier),
@@ -42,15 +41,13 @@ def mail(request: AdminRequest, identifier: str, status: int = 200, error: str =
     request.follow(job.scope)
     can_cancel = request.may(Role.ADMIN, job.scope) and canceling.is_unsent(job)
     (entry,), calls = mail_log.entries([job]), webhooks.calls_about(request.actor, job)
-    return request.page(
-        "mail", status, mail=job, entry=entry, body=body, calls=calls, can_cancel=can_cancel, error=error
-    )
+    return request.show("mail", mail=job, entry=entry, body=body, calls=calls, can_cancel=can_cancel)
 
 
 def content(request: AdminRequest, identifier: str) -> Response:
     body = mail_log.content(request.actor, request.bucket, identifier)
     if not body:
-        raise NotFound
+        raise NotFound("missing.page")
     headers = {
         "Content-Security-Policy": FRAMED_POLICY,
         "Referrer-Policy": "no-referrer",
@@ -60,15 +57,9 @@ def content(request: AdminRequest, identifier: str) -> Response:
 
 
 def retry(request: AdminRequest, identifier: str) -> Response:
-    try:
-        to = Address.parse(request.field("to")) if request.field("to") else None
-        seen = int(request.field("round")) if re.fullmatch("[0-9]{1,9}", request.field("round")) else None
-        job = retries.retry_once(request.actor, identifier, to, seen)
-    except CannotRetry as error:
-        key = f"error.{error.obstacle.name.lower()}"
-        return mail(request, identifier, 422, request.t(key if request.has_text(key) else "error.retry"))
-    except Invalid:
-        return mail(request, identifier, 422, request.t("error.address"))
+    to = Address.parse(request.field("to")) if request.field("to") else None
+    seen = int(request.field("round")) if re.fullmatch("[0-9]{1,9}", request.field("round")) else None
+    job = retries.retry_once(request.actor, identifier, to, seen)
     if request.query("from") == "inbox":
         return request.done(f"inbox/{job.event}", "retried", **filters.place(request))
     return request.done(f"mails/{identifier}", "rescheduled" if job.is_scheduled else "retried")
@@ -77,9 +68,6 @@ def retry(request: AdminRequest, identifier: str) -> Response:
 def cancel(request: AdminRequest, identifier: str) -> Response:
     """Cancels every copy of the mail."""
     job = mail_log.get(request.actor, identifier)
-    try:
-        canceled = canceling.cancel(request.actor, job.event)
-    except Invalid:
-        return mail(request, identifier, 422, request.t("error.has_left"))
+    canceled = canceling.cancel(request.actor, job.event)
     message = "canceled_unsure" if any(one.may_have_left for one in canceled) else "canceled"
     return request.done(f"mails/{identifier}", message, count=len(canceled))

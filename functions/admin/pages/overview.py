@@ -43,7 +43,7 @@ class Bar(NamedTuple):
 
 
 def overview(request: AdminRequest) -> Response:
-    return request.page("overview", activity=_activity(request), recipient_setting=partial(_recipient_setting, request))
+    return request.show("overview", activity=_activity(request), recipient_setting=partial(_recipient_setting, request))
 
 
 def resume(request: AdminRequest) -> Response:

@@ -18,19 +18,15 @@ _MAX_SEARCHED = 5000
 
 
 def ask(request: AdminRequest) -> Response:
-    return request.page("privacy")
+    return request.show("privacy")
 
 
 def look_up(request: AdminRequest, left: Left | None = None, **shown: str) -> Response:
-    try:
-        address = Address.parse(request.field("email"))
-    except Invalid:
-        return request.page("privacy", 422, error=request.t("error.address"))
+    address = Address.parse(request.field("email"))
     stored = personal_data.find(request.actor, request.scope, address)
     left = left or personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
-    return request.page(
+    return request.show(
         "privacy",
-        200,
         address=address,
         stored=stored,
         left=left,
@@ -46,7 +42,7 @@ def export(request: AdminRequest) -> Response:
     left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
     content = privacy.as_file(privacy.export(request.actor, request.bucket, request.scope, address, left, with_files))
     if len(content) > _MAX_BYTES:
-        raise Invalid(request.t("error.too_much"))
+        raise Invalid("export.personal_data")
     return download("personal-data.json" if with_files else "personal-data-without-files.json", content)
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
 from postfach import clock
-from postfach.domain.errors import Refused
+from postfach.domain.errors import Outdated
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
@@ -19,15 +19,13 @@ from postfach.topology import Environment
 _MAX_TIME = timedelta(seconds=15)
 
 
-def page(request: AdminRequest, errors: dict[str, str] | None = None, outdated: list[str] | None = None) -> Response:
+def page(request: AdminRequest) -> Response:
     if request.scope == SYSTEM:
         return web.redirect(request.url("clients"))
-    return request.page(
+    return request.show(
         "settings",
-        409 if outdated else 422 if errors else 200,
-        groups=settings_form.groups(request, outdated or []),
+        groups=settings_form.groups(request),
         levels=[config.scope for config in request.configs if request.may(Role.ADMIN, config.scope)],
-        errors=errors or {},
         in_words=lambda key: settings_form.in_words(request, key, request.config.values[key]),
         deletion=_deletion(request.environment, request.scope),
     )
@@ -36,22 +34,14 @@ def page(request: AdminRequest, errors: dict[str, str] | None = None, outdated: 
 def save(request: AdminRequest) -> Response:
     if request.scope == SYSTEM:
         return page(request)
-    values, errors = settings_form.changes(request)
-    if errors:
-        return page(request, errors)
-    try:
-        changes = configuration.edit(
-            request.actor, request.scope, values, {key: request.field(f"seen:{key}") for key in values}
-        )
-    except configuration.ChangedMeanwhile as error:
-        # A colleague's change in the last moment is not in this request's reading, and is found at the next try.
-        present = request.config.values
-        shown = [key for key in error.keys if edits.fingerprint(present[key]) != request.field(f"seen:{key}")]
-        theirs = {key: settings_form.in_words(request, key, present[key]) for key in error.keys}
-        return page(request, {key: request.t("wrong.outdated", value=theirs[key]) for key in error.keys}, shown)
-    except Refused as error:
-        key = "sender" if error.cause == "sender_domains" and "sender_domains" not in values else error.cause
-        return page(request, {key: request.t(f"misfit.{error.cause}")})
+    values = settings_form.changes(request)
+    seen = {key: request.field(f"seen:{key}") for key in values}
+    for key in edits.outdated(request.config, values, seen):
+        theirs = settings_form.in_words(request, key, request.config.values[key])
+        request.refusals.append(Outdated("setting.outdated", key, value=theirs))
+    if request.refusals:
+        return page(request)
+    changes = configuration.edit(request.actor, request.scope, values, seen)
     if any(change.older is not None for change in changes):
         older = sum(change.older or 0 for change in changes)
         return request.done("settings", "retention_lowered", count=older, show="retention_days")

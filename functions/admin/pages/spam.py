@@ -12,4 +12,4 @@ _MAX_POSTS = 5000
 def spam(request: AdminRequest) -> Response:
     found = insight.forensics(request.actor, filters.scope(request), filters.window(request), _MAX_POSTS)
     kept = {name: request.query(name) for name in ("form", "since", "until")}
-    return request.page("spam", kept=kept, found=found, cut=found.posts == _MAX_POSTS)
+    return request.show("spam", kept=kept, found=found, cut=found.posts == _MAX_POSTS)

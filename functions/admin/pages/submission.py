@@ -3,7 +3,7 @@
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid, NotFound, Refused
+from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.forms.blocks import BlockKind
 from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES, MAX_FILES
 from postfach.domain.mail import conversation
@@ -13,24 +13,18 @@ from postfach.operations.inbox import blocks, replies, submissions, triage
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
-_LIMITS = {
-    "longest": replies.MAX_LENGTH,
-    "files": MAX_FILES,
-    "megabytes": MAX_ENCLOSED_MEGABYTES,
-    "bytes": replies.MAX_FILE_BYTES,
-}
+_LIMITS = {"files": MAX_FILES, "megabytes": MAX_ENCLOSED_MEGABYTES, "bytes": replies.MAX_FILE_BYTES}
 # German providers that the list of free mail domains lacks, as most of them charge.
 _MORE_PROVIDERS = {"mailbox.org", "online.de", "tuta.com", "tuta.io", "tutamail.com", "tutanota.com", "tutanota.de"}
 
 
-def submission(request: AdminRequest, identifier: str, status: int = 200, error: str = "") -> Response:
+def submission(request: AdminRequest, identifier: str) -> Response:
     entry = submissions.get(request.actor, identifier)
     request.follow(entry.event.scope)
     mails = submissions.mails_of(entry)
     triage.mark_read(entry)
-    return request.page(
+    return request.show(
         "submission",
-        status,
         event=entry.event,
         submission=entry.submission,
         fields=submissions.labelled_fields(entry, request.language),
@@ -45,7 +39,6 @@ def submission(request: AdminRequest, identifier: str, status: int = 200, error:
         block=blocks.catching(entry),
         blockable=_blockable(entry),
         place=filters.place(request),
-        reply_error=error,
     )
 
 
@@ -60,11 +53,7 @@ def reply(request: AdminRequest, identifier: str) -> Response:
         draft = replies.Draft(request.field("message"), to, uploads, request.field("seen") or None)
         _, is_new = replies.send(request.actor, request.bucket, identifier, draft)
     except NotFound:
-        return request.page("submission_gone", 404)
-    except Invalid as error:
-        cause = error.cause if isinstance(error, Refused) else "address"
-        told = [request.t(f"reply.{cause}", **_LIMITS), *[request.t("reply.choose_again")] * bool(uploads)]
-        return submission(request, identifier, 409 if cause == "overtaken" else 422, " ".join(told))
+        return request.page("submission_gone", 404, error="", errors={})
     return request.done(f"inbox/{identifier}", "replied" if is_new else "replied_before", **filters.place(request))
 
 
@@ -76,13 +65,10 @@ def block(request: AdminRequest, identifier: str) -> Response:
     entry = submissions.get(request.actor, identifier)
     kind, owner = request.choice("kind", BlockKind), entry.event.scope
     if not (value := _blockable(entry).get(kind)):
-        raise Invalid(request.t("advice.invalid"))
+        raise Invalid("typed.other")
     request.follow(owner)
     scope = owner.tenant if request.scope == SYSTEM else request.scope
-    try:
-        blocks.add(request.actor, scope, kind, value)
-    except blocks.TooMany:
-        raise Invalid(request.t("error.too_many_blocks")) from None
+    blocks.add(request.actor, scope, kind, value)
     triage.mark_spam(request.actor, identifier)
     return request.done("inbox", "blocked", **filters.place(request))
 

@@ -1,8 +1,6 @@
 """The addresses that get no mail after a bounce or a complaint, and lifting that."""
 
 from functions.admin.admin_request import AdminRequest
-from postfach.domain.address import Address
-from postfach.domain.errors import Forbidden, Invalid, NotFound
 from postfach.operations.mail import suppressions
 from postfach.runtime.web import Response
 from postfach.transport.ses_account import SesAccount
@@ -10,21 +8,14 @@ from postfach.transport.ses_account import SesAccount
 _MAX_LISTED = 200
 
 
-def listing(request: AdminRequest, errors: dict[str, str] | None = None) -> Response:
+def listing(request: AdminRequest) -> Response:
     found = sorted(suppressions.within(request.actor, _ses(request), request.scope), key=lambda one: one.since)[::-1]
     shown = {"entries": found[:_MAX_LISTED], "total": len(found), "ses_list": suppressions.SES_LIST}
-    return request.page("suppressions", 422 if errors else 200, errors=errors or {}, **shown)
+    return request.show("suppressions", **shown)
 
 
 def lift(request: AdminRequest) -> Response:
-    try:
-        suppressions.remove(request.actor, _ses(request), request.scope, Address.parse(request.field("address")))
-    except Invalid:
-        return listing(request, {"address": request.t("error.address")})
-    except NotFound:
-        return listing(request, {"address": request.t("suppressions.unknown")})
-    except Forbidden:
-        return listing(request, {"address": request.t("suppressions.complaint")})
+    suppressions.remove(request.actor, _ses(request), request.scope, request.address("address"))
     return request.done("suppressions", "lifted" if _ses(request) or not request.transports.ses else "lifted_ours")
 
 

@@ -4,6 +4,7 @@ import difflib
 from typing import Any
 
 from functions.admin.admin_request import AdminRequest
+from postfach.domain.errors import Invalid
 from postfach.domain.mail.mail_types import is_used_by_forms
 from postfach.domain.mail.templates import Template
 from postfach.domain.tenancy.scope import NAME
@@ -24,9 +25,9 @@ def listing(request: AdminRequest) -> Response:
     shown["reworded"] = mail_texts.reworded(
         actor, scope, [mail_texts.PAGE, mail_texts.OTHER, *(one.name for one in useful)]
     )
-    return request.page(
-        "templates", 422 if new else 200, origins=useful, error=new and request.t("error.name"), **shown
-    )
+    if new:
+        request.refusals.append(Invalid("editing.name"))
+    return request.show("templates", origins=useful, **shown)
 
 
 def reset(request: AdminRequest, name: str) -> Response:

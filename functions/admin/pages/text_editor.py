@@ -4,30 +4,25 @@ from functions.admin import previews, translation_form, translation_rows
 from functions.admin.admin_request import AdminRequest
 from functions.admin.pages.templates import notices
 from postfach.domain import language
-from postfach.domain.errors import Outdated, Refused
+from postfach.domain.errors import Invalid
 from postfach.domain.mail.templates import Template
 from postfach.operations.templates import mail_texts, marks, templates, translations
-from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.translations.text_checks import BadText
 from postfach.rendering.validation import usage
 from postfach.runtime.web import Response
 
 
-def page(request: AdminRequest, name: str, status: int = 200, refused: str = "", error: str = "") -> Response:
+def page(request: AdminRequest, name: str) -> Response:
     context = mail_texts.context(request.actor, request.scope, name)
     tag, is_mail = translation_form.chosen_language(request, context), mail_texts.is_mail(name)
     languages = list(dict.fromkeys([*translations.languages(request.actor, request.scope), tag]))
-    return request.page(
+    return request.show(
         "text_editor",
-        status,
         name=name,
         tag=tag,
         languages=languages,
         rows=translation_rows.rows(request, context, tag, languages, mail_texts.keys(context, name)),
         based_on=marks.for_words(context, name),
         is_all_html=is_mail and not usage.keys(context, name),
-        refused=refused,
-        error=error,
         **(notices(request, name) if is_mail else {"current": None, "fallback": None, "hidden_in": []}),
     )
 
@@ -36,16 +31,9 @@ def save(request: AdminRequest, name: str) -> Response:
     actor, scope = request.actor, request.scope
     context = mail_texts.context(actor, scope, name)
     tag = translation_form.chosen_language(request, context)
-    try:
-        seen, texts = translation_form.seen(request), translation_form.changes(request)
-        texts |= translation_form.added(request, context.levels[0].translations.get(tag, {}))
-        mail_texts.save(actor, scope, name, tag, texts, seen, request.field("based_on"))
-    except mail_texts.Redesigned:
-        return page(request, name, 409, error=request.t("texts.redesigned"))
-    except Outdated as error:
-        return page(request, name, 409, str(error), request.t("error.outdated_text"))
-    except (BadText, TemplateProblem, Refused) as error:
-        return page(request, name, 422, getattr(error, "key", ""), translation_form.explain(request, error))
+    seen, texts = translation_form.seen(request), translation_form.changes(request)
+    texts |= translation_form.added(request, context.levels[0].translations.get(tag, {}))
+    mail_texts.save(actor, scope, name, tag, texts, seen, request.field("based_on"))
     written = [key for key, text in texts.items() if text]
     if translations.unused(context, written) or (
         mail_texts.is_mail(name) and set(written) - set(mail_texts.keys(context, name))
@@ -62,7 +50,5 @@ def preview(request: AdminRequest, name: str) -> Response:
         return previews.show(
             request, mail_texts.preview(request.actor, request.scope, name, tag, translation_form.changes(request))
         )
-    except BadText as error:
-        return previews.refuse(request, {"place": "", "cause": translation_form.explain(request, error), "source": ""})
-    except TemplateProblem as problem:
-        return previews.refuse(request, previews.explain(request, problem, Template()))
+    except Invalid as refusal:
+        return previews.refuse(request, refusal, Template())

@@ -16,10 +16,10 @@ def page(request: AdminRequest) -> Response:
     month = _month(request)
     shown = {"rows": usage.months(request.actor, request.scope, month), "month": month}
     if not month:
-        return request.page("usage", **shown)
+        return request.show("usage", **shown)
     first = date.fromisoformat(f"{month}-01")
     earlier, later = (month_of(first + timedelta(days=days)) for days in (-1, 31))
-    return request.page("usage", **shown, earlier=earlier, later=later if later <= month_of(clock.now()) else None)
+    return request.show("usage", **shown, earlier=earlier, later=later if later <= month_of(clock.now()) else None)
 
 
 def as_csv(request: AdminRequest) -> Response:

@@ -4,43 +4,35 @@ from itertools import islice
 
 from functions.admin import paging
 from functions.admin.admin_request import AdminRequest
-from postfach.domain.errors import Invalid, Refused
+from postfach.domain.errors import Invalid
 from postfach.domain.tenancy.scope import Scope
-from postfach.domain.webhooks.webhook import MAX_PER_TENANT, Format, Topic
+from postfach.domain.webhooks.webhook import Format, Topic
 from postfach.operations import webhooks
 from postfach.runtime.web import Response
 
 
-def listing(request: AdminRequest, errors: dict[str, str] | None = None) -> Response:
+def listing(request: AdminRequest) -> Response:
     found = webhooks.within(request.actor, request.scope)
-    return request.page(
-        "webhooks", 422 if errors else 200, webhooks=found, formats=Format, topics=Topic, errors=errors or {}
-    )
+    return request.show("webhooks", webhooks=found, formats=Format, topics=Topic)
 
 
 def add(request: AdminRequest) -> Response:
     scope = Scope.parse(request.field("within") or request.scope)
     topics, format_ = [one for one in Topic if one in request.fields("topic")], request.choice("format", Format)
     if not topics:
-        return listing(request, {"topic": request.t("webhooks.no_topic")})
-    try:
-        added = webhooks.add(request.actor, scope, request.field("url").strip(), topics, format_, request.is_local)
-    except Refused as error:
-        field = "topic" if error.cause == "topics" else "url"
-        return listing(request, {field: request.t(f"webhooks.{error.cause}", most=MAX_PER_TENANT)})
-    except Invalid:
-        return listing(request, {"url": request.t("webhooks.wrong_url")})
+        raise Invalid("webhook.no_topic", "topic")
+    added = webhooks.add(request.actor, scope, request.field("url").strip(), topics, format_, request.is_local)
     # A chat service checks no signature, so its webhook's secret is not shown.
     if added.is_chat:
         return request.done(f"webhooks/{added.id}", "webhook_added")
-    return request.page("secret", section=f"webhooks/{added.id}", secret=added.secret, identifier=added.id)
+    return request.show("secret", section=f"webhooks/{added.id}", secret=added.secret, identifier=added.id)
 
 
 def log(request: AdminRequest, identifier: str) -> Response:
     webhook = webhooks.get(request.actor, identifier)
     request.follow(webhook.scope)
     calls = list(islice(webhooks.log(request.actor, identifier), paging.ROWS))
-    response = request.page("webhook", webhook=webhook, calls=calls)
+    response = request.show("webhook", webhook=webhook, calls=calls)
     # The page reloads itself until a test has its answer.
     if any(job.payload.topic is None and not job.finished for job in calls) or request.query("done") == "tested":
         response.headers["Refresh"] = f"2; url={request.url(f'webhooks/{identifier}')}"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from functions.events_api.composed import draft
 from functions.events_api.composed.errors import invalid
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.mail.message import Headers
 from postfach.mime import raw
 from postfach.mime.fields import MAX_LINE_LENGTH
@@ -36,7 +36,7 @@ def read(headers: Headers, content: bytes) -> Body:
         entity = raw.parse(headers, content)
         _check(entity)
         file_count = len(raw.files(entity))
-    except Invalid as error:
+    except PostfachError as error:
         raise invalid(str(error)) from None
     except (TypeError, ValueError, LookupError):
         raise invalid("A part's Content-Type or Content-Disposition has a parameter that cannot be read.") from None
@@ -55,7 +55,7 @@ def _check(entity: Entity) -> None:
         part.get_content_charset()
         for defect in part.defects:
             if isinstance(defect, errors.NoBoundaryInMultipartDefect | errors.StartBoundaryNotFoundDefect):
-                raise Invalid("A multipart's Content-Type names no boundary, or one that its body does not hold.")
+                raise PostfachError("A multipart's Content-Type names no boundary, or one that its body does not hold.")
 
 
 def _needs_encoding(part: Entity) -> bool:

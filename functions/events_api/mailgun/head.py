@@ -10,7 +10,7 @@ from typing import cast
 from functions.events_api.composed import headers
 from functions.events_api.composed.errors import invalid
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.mail.composition import Mailbox
 from postfach.domain.mail.message import Headers
 from postfach.mime import raw
@@ -68,7 +68,7 @@ def mailboxes(field: str, value: str) -> list[Mailbox]:
     listed = cast(AddressHeader, _parsed(field, "To", re.sub(r"\?=\s+=\?", "?==?", value)))
     try:
         return [Mailbox(Address.parse(one.addr_spec), one.display_name.encode().decode()) for one in listed.addresses]
-    except (Invalid, UnicodeError) as error:
+    except (PostfachError, UnicodeError) as error:
         raise invalid(f"Invalid `{field.lower()}` field. {error}") from None
 
 

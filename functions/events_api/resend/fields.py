@@ -11,7 +11,7 @@ from functions.events_api.composed.draft import MAX_RECIPIENTS, check_file_name
 from functions.events_api.composed.errors import invalid
 from functions.events_api.resend.schema import Addresses, Buffer, NewAttachment
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.mail.composition import Mailbox
 from postfach.domain.mail.message import Attachment
 from postfach.mime.fields import file_name
@@ -35,13 +35,13 @@ def _mailbox(field: str, typed: str) -> Mailbox:
     try:
         name = _display_name(named[1].strip()) if named else ""
         return Mailbox(Address.parse(named[2] if named else typed), name)
-    except Invalid as error:
+    except PostfachError as error:
         raise invalid(f"Invalid `{field}` field. {error}") from None
 
 
 def _display_name(typed: str) -> str:
     if {",", ";"} & set(_QUOTED.sub("", typed).partition("@")[2]):
-        raise Invalid("Give several addresses as a list.")
+        raise PostfachError("Give several addresses as a list.")
     name = unquote(typed) if _QUOTED.fullmatch(typed) else typed
     if not name.isascii():
         return name
@@ -49,7 +49,9 @@ def _display_name(typed: str) -> str:
         # Some charsets, such as UTF-7, can spell half a surrogate pair, which has no UTF-8.
         return str(make_header(decode_header(name))).encode().decode()
     except (MessageError, LookupError, ValueError):
-        raise Invalid("Its name holds an encoded word that cannot be decoded. Give the name as it reads.") from None
+        raise PostfachError(
+            "Its name holds an encoded word that cannot be decoded. Give the name as it reads."
+        ) from None
 
 
 def attachment(number: int, given: NewAttachment) -> tuple[Attachment, bytes]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.config import Config
 
@@ -18,15 +18,15 @@ def read(path: Path) -> Config:
     try:
         text = text_of(path)
     except FileNotFoundError:
-        raise Invalid(f"There is no {path}. `postfach init` writes one.") from None
+        raise PostfachError(f"There is no {path}. `postfach init` writes one.") from None
     try:
         return config.parse(text)
-    except Invalid as error:
-        raise Invalid(f"{path}: {error}") from None
+    except PostfachError as error:
+        raise PostfachError(f"{path}: {error}") from None
 
 
 def text_of(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise Invalid(f"{path} is not UTF-8 text.") from None
+        raise PostfachError(f"{path} is not UTF-8 text.") from None

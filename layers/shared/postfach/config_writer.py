@@ -6,7 +6,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy import config, edits
 from postfach.domain.tenancy.settings import Declaration
 
@@ -30,7 +30,7 @@ def with_tenants(text: str, declarations: list[Declaration], stage: str, latest_
     written = tomlkit.dumps(document)
     after, wanted = config.parse(written), filed | {one.scope: one.values for one in declarations}
     if after.stages != before.stages or {one.scope: one.values for one in after.declarations} != wanted:
-        raise Invalid("Its tables are laid out in a way that cannot be changed safely. Pull into a new file.")
+        raise PostfachError("Its tables are laid out in a way that cannot be changed safely. Pull into a new file.")
     return written.replace("\n", "\r\n") if "\r\n" in text else written
 
 

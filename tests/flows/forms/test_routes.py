@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 import pytest
 
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from tests.harness import ses
 from tests.harness.example import OWNER, VISITOR
 
@@ -74,7 +74,7 @@ def test_a_form_closes_on_time_also_in_a_warm_function(postfach, end):
     ],
 )
 def test_a_bad_route_or_time_is_refused(postfach, setting, cause):
-    with pytest.raises(Invalid, match=cause):
+    with pytest.raises(PostfachError, match=cause):
         postfach.configure(**setting)
 
 

@@ -48,7 +48,7 @@ def test_they_reach_the_visitor_and_the_copy_and_can_be_downloaded_and_exported(
     ("files", "advice"),
     [
         ([("a.pdf", bytes(2**21)), ("b.pdf", bytes(2**21 + 1))], "4 MB together"),
-        ([(f"{number}.pdf", b"x") for number in range(11)], "up to 10 files"),
+        ([(f"{number}.pdf", b"x") for number in range(11)], "takes 10 files"),
         ([("setup.exe", b"x")], "into a ZIP file"),
     ],
 )

@@ -84,7 +84,7 @@ def test_all_failed_mails_of_a_scope_are_retried_but_not_the_wiped_ones(postfach
 def test_a_mail_under_way_cannot_be_retried(postfach):
     postfach.submit()
     postfach.prepare()
-    with pytest.raises(Refused, match="still pending"):
+    with pytest.raises(Refused, match="still under way"):
         postfach.cli("mails", "retry", postfach.mails()[0]["id"])
 
 

@@ -132,5 +132,5 @@ def test_a_bulk_retry_passes_over_the_failed_mail_of_a_revoked_key(postfach, lea
     postfach.wait(DAY)
     postfach.cli("api-keys", "revoke", leaked)
     postfach.configure(SHOP)
-    assert "Passed over: 2, as its API key is revoked" in postfach.printed("mails", "retry", "--all-failed", "acme")
+    assert "Passed over: 2. Its API key is revoked" in postfach.printed("mails", "retry", "--all-failed", "acme")
     assert len(postfach.wait()) == 1

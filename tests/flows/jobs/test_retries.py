@@ -34,7 +34,7 @@ def test_to_moves_one_recipients_notifications_and_nothing_else(postfach):
         retried(postfach, "acme/www", "--to", NEW)
     assert retried(postfach, "acme/www", "--was", OWNER.upper(), "--to", NEW) == (
         [NEW],
-        ["1, as --to moves only notifications.", "1, as its recipient is not the one in --was."],
+        ["1. --to moves only notifications.", "1. Its recipient is not the one in --was."],
     )
 
 
@@ -51,11 +51,11 @@ def test_by_default_old_notifications_go_again_and_old_account_mail_does_not(pos
     fail(postfach, postfach.submit)
     fail(postfach, lambda: postfach.send("password.changed"))
     postfach.clock.sleep(3 * DAY + 1)
-    too_old = "as it failed too long ago. --since reaches further back."
-    assert retried(postfach, "system", "--since", "1h") == ([], [f"2, {too_old}"])
+    too_old = "It failed too long ago. --since reaches further back."
+    assert retried(postfach, "system", "--since", "1h") == ([], [f"2. {too_old}"])
     assert len(postfach.cli("mails", "retry", "--all-failed", "system", "--dry-run")) == 1
     assert postfach.wait() == []
-    assert retried(postfach, "system") == ([OWNER], [f"1, {too_old}"])
+    assert retried(postfach, "system") == ([OWNER], [f"1. {too_old}"])
     assert retried(postfach, "system", "--since", "4d") == ([VISITOR], [])
 
 
@@ -72,7 +72,7 @@ def test_mail_never_goes_again_to_an_address_that_its_account_has_left(postfach,
     fail(postfach, lambda: postfach.send("password.changed"))
     postfach.send(kind, email=email)
     postfach.send("account.updated", account="the next holder")
-    assert retried(postfach, "system") == ([], ["1, as its account has left that address. Send the event again."])
+    assert retried(postfach, "system") == ([], ["1. Its account has left that address. Send the event again."])
     with pytest.raises(Refused, match="has left that address"):
         postfach.cli("mails", "retry", postfach.mails()[0]["id"])
 

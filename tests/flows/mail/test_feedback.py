@@ -6,7 +6,7 @@ import pytest
 
 from postfach import topology
 from postfach.domain.address import Address
-from postfach.domain.errors import NotFound
+from postfach.domain.errors import Invalid
 from postfach.domain.tenancy.actor import Actor, Grant, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.mail import suppressions
@@ -150,6 +150,6 @@ def test_a_tenants_admin_cannot_lift_ses_s_account_wide_suppression(postfach, se
     postfach.ses.suppressed = [OWNER, VISITOR]
     admin = Actor("anna@example.com", (Grant(Scope("acme"), Role.ADMIN),))
     assert suppressions.remove(admin, postfach.wiring.ses, Scope("acme"), Address(OWNER)) == ["acme"]
-    with pytest.raises(NotFound):
+    with pytest.raises(Invalid):
         suppressions.remove(admin, postfach.wiring.ses, Scope("acme"), Address(VISITOR))
     assert postfach.ses.suppressed == [OWNER, VISITOR]

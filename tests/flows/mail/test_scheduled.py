@@ -49,7 +49,7 @@ def test_a_canceled_mail_is_no_failure_and_cannot_be_sent_again(postfach, hook):
     postfach.emails(path=f"/{mail}/cancel")
     assert postfach.wait(DAY) == []
     assert receiver.calls == postfach.alerts == postfach.cli("stats", "acme") == []
-    with pytest.raises(Refused, match="it was canceled"):
+    with pytest.raises(Refused, match="It was canceled"):
         postfach.cli("mails", "retry", postfach.mails()[0]["id"])
 
 

@@ -63,7 +63,7 @@ def test_a_slip_is_blamed_on_its_own_line(set_template):
 
 
 def test_the_cause_is_in_the_editors_language(postfach):
-    page = Person.invited(postfach, language="de").post(
+    page = Person.invited(postfach, "designer", language="de").post(
         "/admin/templates/welcome/preview", subject="S", html='{{ t("a) }}\n{{ t("b") }}'
     )
     assert "Zeile 1" in page.text

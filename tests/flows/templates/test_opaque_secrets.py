@@ -204,7 +204,7 @@ def test_a_stored_question_is_listed_and_gives_way_to_the_inherited_template(pos
 
 
 def test_the_editor_reads_the_refusal_in_their_language(postfach):
-    editor = Person.invited(postfach, language="de")
+    editor = Person.invited(postfach, "designer", language="de")
     page = editor.post(
         "/admin/templates/two_factor_code", subject="S", html=CODE + QUESTIONS[0], based_on="0-inherited"
     )

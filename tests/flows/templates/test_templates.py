@@ -213,7 +213,7 @@ def test_a_version_that_was_missing_once_is_used_when_it_is_there(postfach, set_
 
 def test_an_editor_sees_that_their_template_fell_back_until_they_change_it(postfach, set_template):
     set_template("acme", "password_changed", "{% if name == 'Ada' %}{{ 1 / 0 }}{% endif %}<p>Ours</p>")
-    editor = Person.invited(postfach, "editor", "acme/www")
+    editor = Person.invited(postfach, "designer", "acme/www")
     for name, fails in (("Grace", False), ("Ada", True)):
         next_mail(postfach, "password.changed", {"name": name})
         assert ("Did not work" in editor.get("/admin/templates").text) == fails

@@ -333,7 +333,9 @@ def test_only_a_program_is_shown_a_secret(postfach, format_, shown):
 def test_a_custom_template_named_test_is_told_of_and_a_test_mail_is_not(postfach, hook, set_template):
     receiver = hook("acme")
     set_template("acme", "test", "<p>Hello</p>")
-    Person.invited(postfach, "editor", "acme").post("/admin/templates/test/preview", test="yes", subject="a", html="b")
+    Person.invited(postfach, "designer", "acme").post(
+        "/admin/templates/test/preview", test="yes", subject="a", html="b"
+    )
     event = postfach.send("mail.requested", {}, template="test")
     assert len(postfach.run()) == 2
     assert [call.json["data"]["email_id"] for call in receiver.calls] == [event]

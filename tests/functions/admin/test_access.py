@@ -11,7 +11,8 @@ from tests.harness.admin import Person, field
 from tests.harness.example import OWNER, SHOP, VISITOR
 from tests.harness.messages import MULTIPART, multipart
 
-ANYONE, EDITOR, INBOX, ADMIN = {"editor", "inbox", "admin"}, {"editor", "admin"}, {"inbox", "admin"}, {"admin"}
+ANYONE, EDITOR = {"editor", "designer", "inbox", "admin"}, {"editor", "designer", "admin"}
+DESIGNER, INBOX, ADMIN = {"designer"}, {"inbox", "admin"}, {"admin"}
 # Only the system's admin.
 AGENCY = {"agency"}
 DRAFT = {"subject": "S", "html": "H"}
@@ -46,7 +47,7 @@ DOORS = [
     ("GET", "/spam", INBOX, {}),
     ("GET", "/templates", EDITOR, {}),
     ("GET", "/templates/welcome", EDITOR, {}),
-    ("GET", "/templates/welcome/html", EDITOR, {}),
+    ("GET", "/templates/welcome/html", DESIGNER, {}),
     ("GET", "/templates/welcome/history", EDITOR, {}),
     ("GET", "/templates/_other", EDITOR, {}),
     ("GET", "/privacy", ADMIN, {}),
@@ -58,8 +59,8 @@ DOORS = [
     ("POST", "/settings/retention", AGENCY, {}),
     ("POST", "/overview/resume", AGENCY, {"site": "acme/www"}),
     ("POST", "/people", ADMIN, {"email": "new@example.com", "within": "acme/www", "role": "inbox"}),
-    ("POST", "/people/role", ADMIN, {"member": COLLEAGUE, "within": "acme/www", "role": "editor"}),
-    ("POST", "/people/remove", ADMIN, {"member": COLLEAGUE, "within": "acme/www"}),
+    ("POST", "/people/role", ADMIN, {"member": COLLEAGUE, "within": "acme/www", "was": "inbox", "role": "editor"}),
+    ("POST", "/people/remove", ADMIN, {"member": COLLEAGUE, "within": "acme/www", "was": "editor"}),
     ("POST", "/webhooks", ADMIN, {"within": "acme/www", "url": "https://crm.example/", **WEBHOOK}),
     ("POST", "/webhooks/{webhook}/test", ADMIN, {}),
     ("POST", "/webhooks/{webhook}/retry", ADMIN, {"call": "{call}"}),
@@ -81,13 +82,13 @@ DOORS = [
     ),
     ("POST", "/inbox/{submission}/block", INBOX, {"kind": "sender"}),
     ("POST", "/blocks/remove", INBOX, {"id": "{block}"}),
-    ("POST", "/templates/welcome/preview", EDITOR, DRAFT),
-    ("POST", "/templates/welcome/preview", EDITOR, DRAFT | {"test": "yes"}),
+    ("POST", "/templates/welcome/preview", DESIGNER, DRAFT),
+    ("POST", "/templates/welcome/preview", DESIGNER, DRAFT | {"test": "yes"}),
     ("POST", "/templates/welcome/words/preview", EDITOR, {}),
     ("POST", "/templates/welcome/words", EDITOR, {}),
-    ("POST", "/templates/welcome/reset", EDITOR, {}),
-    ("POST", "/templates/welcome/restore", EDITOR, {"step": "0"}),
-    ("POST", "/templates/welcome", EDITOR, DRAFT),
+    ("POST", "/templates/welcome/reset", DESIGNER, {}),
+    ("POST", "/templates/_page/restore", EDITOR, {"step": "0"}),
+    ("POST", "/templates/welcome", DESIGNER, DRAFT),
     ("POST", "/templates/_other/words", EDITOR, {"language": "en", "key": "a", "text": "b"}),
     ("POST", "/privacy", ADMIN, {"email": VISITOR}),
     ("POST", "/privacy/export", ADMIN, {"email": VISITOR}),
@@ -142,7 +143,7 @@ def unzipped(body):
 
 def test_the_table_of_doors_is_complete():
     def shape(path):
-        return re.sub(r"<\w+>|\{\w+\}|welcome|_other|example.org|\b0\b", "*", path)
+        return re.sub(r"<\w+>|\{\w+\}|welcome|_other|_page|example.org|\b0\b", "*", path)
 
     assert {route.path for route in ROUTES if not route.need} == OPEN
     guarded = {(route.method, shape(route.path)) for route in ROUTES if route.need}

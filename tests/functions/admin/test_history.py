@@ -12,12 +12,12 @@ TEXT = "text:contact_confirmation.text"
 
 @pytest.fixture
 def editor(postfach):
-    return Person.invited(postfach, "editor")
+    return Person.invited(postfach, "designer")
 
 
 @pytest.fixture
 def colleague(postfach):
-    return Person.invited(postfach, "admin")
+    return Person.invited(postfach, "admin").also("designer")
 
 
 def words_form(person):
@@ -43,7 +43,7 @@ def test_the_history_names_who_changed_which_words_and_restores_them_with_their_
     words_form(colleague).save(**{TEXT: "Second wording"})
     html_form(editor).save(html="<p>All HTML</p>")
     history = words(editor.get(f"{MAIL}/history"))
-    assert "HTML, version 1 In use editor-acme@example.com" in history
+    assert "HTML, version 1 In use designer-acme@example.com" in history
     assert "Words changed admin-acme@example.com" in history
     assert "Text · English − First wording + Second wording" in history
     assert "Restored" in editor.follow(restore_forms(editor)[1].save())

@@ -13,7 +13,6 @@ from postfach.domain.mail.mail import Delivery
 from postfach.domain.mail.mail_types import BUILT_IN
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.audit import Action
-from postfach.rendering.problems import Cause
 from tests.harness import ses
 from tests.harness.admin import Person, field
 from tests.harness.example import OWNER, VISITOR
@@ -25,7 +24,7 @@ WELCOME = "/admin/templates/welcome"
 
 @pytest.fixture
 def admin(postfach):
-    return Person.invited(postfach)
+    return Person.invited(postfach).also("designer")
 
 
 def listed(answer):
@@ -111,7 +110,7 @@ def test_codes_and_login_links_appear_nowhere(postfach, admin):
 
 
 def test_an_error_shows_its_line_in_the_editors_language_and_keeps_what_was_typed(postfach):
-    answer = Person.invited(postfach, language="de").post(
+    answer = Person.invited(postfach, "designer", language="de").post(
         WELCOME, subject="Mine", html="<p>\r\n{{ nmae }}", based_on="0-inherited"
     )
     page = html.unescape(answer.text)
@@ -123,7 +122,7 @@ def test_an_error_shows_its_line_in_the_editors_language_and_keeps_what_was_type
 
 
 def test_two_people_saving_at_once_do_not_overwrite_each_other_silently(postfach, admin):
-    editor = Person.invited(postfach, "editor")
+    editor = Person.invited(postfach, "designer")
     based_on = field(admin.get(f"{WELCOME}/html").text, "based_on")
     assert editor.post(WELCOME, subject="Theirs", html="x", based_on=based_on).status == 303
     refused = admin.post(WELCOME, subject="Mine", html="x", based_on=based_on)
@@ -138,7 +137,7 @@ def test_two_people_saving_at_once_do_not_overwrite_each_other_silently(postfach
 
 @pytest.mark.parametrize("scope", ["system", "acme", "acme/www"])
 def test_a_test_mail_goes_to_oneself_and_saves_nothing(postfach, scope):
-    person = Person.invited(postfach, "editor", scope)
+    person = Person.invited(postfach, "designer", scope)
     answer = person.post(
         "/admin/templates/offer/preview", test="yes", subject="Draft", html="<p>{{ item.name }}</p>", to=VISITOR
     )
@@ -177,7 +176,7 @@ def test_the_export_is_the_command_lines(postfach, admin):
 
 def test_both_languages_have_every_text():
     def placeholders(language):
-        return {key: set(re.findall(r"\{\w+\}", text)) for key, text in texts.of(language).items()}
+        return {key: set(re.findall(r"\{(\w+)", text)) for key, text in texts.of(language).items()}
 
     groups = {
         "status": [*Status, *Delivery],
@@ -190,7 +189,7 @@ def test_both_languages_have_every_text():
     }
     needed = {f"{group}.{name}" for group, names in groups.items() for name in names}
     assert placeholders("de") == placeholders("en")
-    assert needed | {f"cause.{cause.name.lower()}" for cause in Cause} <= texts.of("en").keys()
+    assert needed <= texts.of("en").keys()
 
 
 def test_the_inbox_role_cannot_have_an_applications_mail_sent_elsewhere(postfach):

@@ -34,9 +34,9 @@ def test_a_clients_admin_invites_changes_and_removes_a_colleague(postfach):
     admin = Person.invited(postfach)
     assert ANNA in admin.follow(invite(admin, within="acme/www"))
     assert ANNA in logins(postfach)
-    admin.post("/admin/people/role", member=ANNA, within="acme/www", role="editor")
+    admin.post("/admin/people/role", member=ANNA, within="acme/www", was="inbox", role="editor")
     assert roles(postfach) == {"acme/www": "editor"}
-    assert ANNA not in admin.follow(admin.post("/admin/people/remove", member=ANNA, within="acme/www"))
+    assert ANNA not in admin.follow(admin.post("/admin/people/remove", member=ANNA, within="acme/www", was="editor"))
     assert ANNA not in logins(postfach)
     logged = [entry["action"] for entry in postfach.cli("audit", "acme") if entry["who"] == admin.email]
     assert logged == ["user.remove", "user.change", "user.invite"]
@@ -51,12 +51,14 @@ def test_nobody_is_invited_beyond_ones_own_scope(postfach, within):
 def test_a_client_neither_sees_nor_touches_what_a_person_does_for_another(postfach):
     postfach.cli("users", "invite", ANNA, "--scope", "other", "--role", "admin")
     admin = Person.invited(postfach)
-    unknown, known = (admin.post("/admin/people/remove", member=one) for one in ("nobody@example.com", ANNA))
+    unknown, known = (
+        admin.post("/admin/people/remove", member=one, was="admin") for one in ("nobody@example.com", ANNA)
+    )
     assert words(known) == words(unknown)
     assert invite(admin).headers["Location"] == invite(admin, "new@example.com").headers["Location"]
     assert roles(postfach) == {"acme": "inbox", "other": "admin"}
     assert "other" not in words(admin.get("/admin/people")) + words(admin.get("/admin/audit"))
-    admin.post("/admin/people/remove", member=ANNA, within="acme")
+    admin.post("/admin/people/remove", member=ANNA, within="acme", was="inbox")
     assert roles(postfach) == {"other": "admin"}
     assert ANNA in logins(postfach)
 
@@ -82,7 +84,7 @@ def test_the_command_says_which_scope_an_invitation_takes_away(postfach):
 @pytest.mark.parametrize("path", ["/admin/people/role", "/admin/people/remove"])
 def test_the_last_admin_of_the_system_cannot_step_down(postfach, path):
     agency = Person.invited(postfach, scope="system")
-    fields = {"member": agency.email, "within": "system", "role": "inbox"}
+    fields = {"member": agency.email, "within": "system", "was": "admin", "role": "inbox"}
     assert "This is the last admin" in words(agency.post(path, **fields))
     assert roles(postfach, agency.email) == {"system": "admin"}
     invite(agency, within="system", role="admin")

@@ -16,7 +16,7 @@ CONFIRMATION, WELCOME = "/admin/templates/contact_confirmation", "/admin/templat
 
 @pytest.fixture
 def editor(postfach):
-    return Person.invited(postfach, "editor")
+    return Person.invited(postfach, "designer")
 
 
 def boxes(page):
@@ -101,7 +101,7 @@ def test_a_damaged_placeholder_is_refused_beside_its_box_and_nothing_typed_is_lo
 
 
 def test_a_change_to_what_a_site_inherits_is_a_conflict_for_its_editor(postfach, set_template):
-    editor = Person.invited(postfach, "editor", "acme/www")
+    editor = Person.invited(postfach, "designer", "acme/www")
     form, based_on = boxes(editor.get(WELCOME)), field(editor.get(f"{WELCOME}/html").text, "based_on")
     postfach.cli("translations", "set", "acme", "en", "welcome.title", "Theirs")
     set_template("acme", "welcome", '<p>{{ t("welcome.title") }}</p>')
@@ -122,7 +122,7 @@ def test_both_sides_are_told_when_a_sites_own_version_hides_a_change(postfach, e
     assert "next mail" not in page
     assert "do not get changes from here: Acme Shop" in page
     assert len(postfach.cli("templates", "history", "acme", "welcome")) == 1
-    assert "Acme GmbH has changed" in Person.invited(postfach, "editor", "acme/shop").get(WELCOME).text
+    assert "Acme GmbH has changed" in Person.invited(postfach, "designer", "acme/shop").get(WELCOME).text
 
 
 def test_deleting_a_custom_template_says_so_and_leaves_the_way_to_its_history(postfach, editor, set_template):

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy.scope import Scope
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -35,4 +35,4 @@ def moment(typed: str | None, now: datetime) -> datetime | None:
             return now - timedelta(**{_UNITS[span[2]]: int(span[1])})
         return datetime.fromisoformat(typed).astimezone()
     except (ValueError, OverflowError):
-        raise Invalid(f"{typed!r} is not a time. Write 2030-01-31, 2030-01-31T12:00+01:00, 12h or 7d.") from None
+        raise PostfachError(f"{typed!r} is not a time. Write 2030-01-31, 2030-01-31T12:00+01:00, 12h or 7d.") from None

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from postfach.cli.catalogue import Catalogue
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy.config import DEFAULT_STAGE
 
 _OBJECTS_PER_COLLECTION = 100_000
@@ -41,7 +41,7 @@ def options(
     from postfach.cli import output, target
 
     if local and stage:
-        raise Invalid("Give --local or --stage, not both.")
+        raise PostfachError("Give --local or --stage, not both.")
     target.choose(None if local else stage or DEFAULT_STAGE)
     output.choose(as_json)
     telemetry.logger.registered_handler.stream = sys.stderr  # type: ignore[attr-defined]
@@ -77,7 +77,7 @@ def options_first(words: list[str]) -> list[str]:
             others += [word, *remaining]
         elif word == "--stage":
             if (name := next(remaining, None)) is None:
-                raise Invalid("--stage needs the name of a stage.")
+                raise PostfachError("--stage needs the name of a stage.")
             own += [word, name]
         elif word in ("--json", "--local") or word.startswith("--stage="):
             own.append(word)

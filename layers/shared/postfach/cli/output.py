@@ -17,7 +17,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.values import Value, plain
 
 # These control characters are replaced, so that a visitor's text cannot steer the terminal.
@@ -110,7 +110,7 @@ def confirm(question: str, yes: bool) -> None:
     if yes:
         return
     if not sys.stdin.isatty():
-        raise Invalid(f"{question} Say so with --yes.")
+        raise PostfachError(f"{question} Say so with --yes.")
     typer.confirm(question, abort=True, err=True)
 
 

@@ -17,7 +17,7 @@ class Address(str):
     @classmethod
     def parse(cls, typed: str) -> Self:
         if len(typed) > _MAX_INPUT_LENGTH:
-            raise Invalid("The mail address is too long.")
+            raise Invalid("typed.long_address")
         text = trim(typed)
         # Importing `email_validator` is slow, and most functions only pass addresses on.
         from email_validator import EmailNotValidError, validate_email
@@ -25,10 +25,10 @@ class Address(str):
         try:
             checked = validate_email(text, check_deliverability=False, allow_smtputf8=False, strict=True)
         except EmailNotValidError as error:
-            raise Invalid(f"{text!r} is not a mail address. {error}") from None
+            raise Invalid("typed.address", typed=text, cause=error) from None
         # Mail programs would decode this as an encoded word, and answer someone else.
         if re.search(r"=\?.*\?[bq]\?", text, re.IGNORECASE):
-            raise Invalid(f"{text!r} is not a mail address. It holds an encoded word.")
+            raise Invalid("typed.address", typed=text, cause="It holds an encoded word.")
         return cls(f"{text.rpartition('@')[0]}@{checked.ascii_domain}")
 
     @property
@@ -56,7 +56,7 @@ def parse_domain(typed: str) -> str:
     try:
         return Address.parse(f"a@{typed.strip().removeprefix('@')}").domain
     except Invalid:
-        raise Invalid(f"{typed[:100]!r} is not a domain. Write it like example.com.") from None
+        raise Invalid("typed.domain", typed=typed[:100]) from None
 
 
 def trim(text: str) -> str:

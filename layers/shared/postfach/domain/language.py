@@ -19,7 +19,7 @@ def parse(text: str) -> str:
     """Normalises a language tag: `de_ch`, `DE-CH` and `de_CH.UTF-8` all give `de-CH`."""
     match = _TAG.fullmatch(text.strip())
     if not match:
-        raise Invalid(f"{text[:40]!r} is not a language. Write a tag such as en, de or de-CH.")
+        raise Invalid("typed.language", typed=text[:40])
     parts = match.groupdict("")
     return "-".join(filter(None, [parts["language"].lower(), parts["script"].title(), parts["region"].upper()]))
 

@@ -16,12 +16,12 @@ def origin_of(url: str) -> str:
         parts = urlsplit(url)
         host, port = parts.hostname or "", parts.port
         host = host if host.isascii() else idna.encode(host, uts46=True).decode()
-    except ValueError as error:
-        raise Invalid(f"{url[:200]!r} is not a web address: {error}.") from None
+    except ValueError:
+        raise Invalid("typed.web_address", typed=url[:200]) from None
     # Browsers read a backslash as a slash, and would go to another host than the one seen here.
     deceptive = "@" in parts.netloc or "\\" in parts.netloc or " " in parts.netloc or not url.isprintable()
     if parts.scheme not in _DEFAULT_PORTS or not host or deceptive:
-        raise Invalid(f"{url[:200]!r} is not a web address. Write it as https://www.example.com.")
+        raise Invalid("typed.web_address", typed=url[:200])
     host = f"[{host}]" if ":" in host else host
     return f"{parts.scheme}://{host}" + ("" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}")
 

@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 
 from dateutil import parser
 
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 
 _DAY_OR_MONTH_FIRST = re.compile(r"(?:\D*\s)?(\d{1,2})([./-]) ?(\d{1,2})\2 ?\d{2}")
 _ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 3600, "MEZ": 3600, "CEST": 7200, "MESZ": 7200}
@@ -45,11 +45,9 @@ class Dates:
     def read(self, text: str) -> datetime:
         try:
             moment = datetime.strptime(text, self._pattern) if self._pattern else self._guess(text)  # noqa: DTZ007
-        except Invalid:
-            raise
         except (ValueError, OverflowError, re.error):
             advice = f"It does not fit --date-format {self._pattern!r}." if self._pattern else _ADVICE
-            raise Invalid(f"{text[:60]!r} is no date. {advice}" if text else "Its date is missing.") from None
+            raise PostfachError(f"{text[:60]!r} is no date. {advice}" if text else "Its date is missing.") from None
         return moment.replace(tzinfo=moment.tzinfo or self._zone)
 
     def _guess(self, text: str) -> datetime:
@@ -75,7 +73,7 @@ class Dates:
         if found[2] == "." or int(found[1]) == int(found[3]):
             return True
         if len(self._orders) != 1:
-            raise Invalid(f"In {text[:60]!r}, the day or the month may come first. {_ADVICE}")
+            raise PostfachError(f"In {text[:60]!r}, the day or the month may come first. {_ADVICE}")
         return True in self._orders
 
 

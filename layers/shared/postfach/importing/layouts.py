@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.forms.submission import Fields, SpamReason, first_value
 from postfach.importing import dates
 from postfach.importing.tables import Row
@@ -50,7 +50,7 @@ class Reading:
         if given or at is None:
             if len(found := _date_columns(names, given)) != 1:
                 named = " or ".join(repr(names[at]) for at in found) or "No column"
-                raise Invalid(f"{named} may hold the date. Name the column with --date-column.")
+                raise PostfachError(f"{named} may hold the date. Name the column with --date-column.")
             at = found[0]
         # A form's own field may have the same heading.
         self.date_column, self._namesakes = names[at], names[:at].count(names[at])

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.forms.submission import MAX_FIELDS, MAX_TEXT, Fields, SpamReason, first_value
 from postfach.importing import layouts, tables
 from postfach.importing.dates import Dates
@@ -37,10 +37,10 @@ class Export:
     def __init__(
         self, file: Path, timezone: str, date_column: str | None, date_format: str | None, now: datetime
     ) -> None:
-        """Reads the whole file, and raises `Invalid` if any row is broken."""
+        """Reads the whole file, and raises `PostfachError` if any row is broken."""
         self._rows, self._now = partial(tables.rows, file, partial(layouts.is_header, given=date_column)), now
         if not (first := next(self._rows(), None)):
-            raise Invalid("The file has no rows.")
+            raise PostfachError("The file has no rows.")
         self._reading = layouts.Reading(first, date_column)
         self.service, self.date_column = self._reading.layout.service, self._reading.date_column
         self.timezone = "UTC" if self._reading.layout.is_utc else timezone
@@ -60,8 +60,8 @@ class Export:
                 continue
             try:
                 at, fields = self._moment(row), self._fields(row)
-            except Invalid as error:
-                raise Invalid(f"Line {row.line()}: {error}") from None
+            except PostfachError as error:
+                raise PostfachError(f"Line {row.line()}: {error}") from None
             if not fields:
                 self.empty += 1
                 continue
@@ -81,13 +81,13 @@ class Export:
         moment = self._dates.read(text := self._reading.date(row))
         # A day's leeway is for a file whose times are in another zone.
         if not datetime(1990, 1, 1, tzinfo=UTC) < moment < self._now + timedelta(days=1):
-            raise Invalid(f"{text[:60]!r} cannot be when it was posted. Check --date-column and --date-format.")
+            raise PostfachError(f"{text[:60]!r} cannot be when it was posted. Check --date-column and --date-format.")
         return moment.astimezone(UTC)
 
     def _fields(self, row: Row) -> Fields:
         fields = self._reading.fields(row)
         if len(fields) > MAX_FIELDS or sum(len(text.encode()) for field in fields for text in field) > MAX_TEXT:
-            raise Invalid(f"A submission may have {MAX_FIELDS} fields, with {MAX_TEXT // 1024} KB of text.")
+            raise PostfachError(f"A submission may have {MAX_FIELDS} fields, with {MAX_TEXT // 1024} KB of text.")
         addresses = [field for field in fields if _holds_only_ip_addresses(field[1])]
         self.ip_columns.update(name for name, _ in addresses)
         return tuple(field for field in fields if field not in addresses)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.forms.submission import MAX_TEXT, Fields
 
 MAX_MEGABYTES = 50
@@ -37,16 +37,16 @@ class _Wrapped(msgspec.Struct):
 
 def rows(file: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Row]:
     if file.stat().st_size > MAX_MEGABYTES * 2**20:
-        raise Invalid(f"The file has more than {MAX_MEGABYTES} MB. Export shorter periods, and import each.")
+        raise PostfachError(f"The file has more than {MAX_MEGABYTES} MB. Export shorter periods, and import each.")
     try:
         with file.open(encoding="utf-8-sig") as text:
             start = text.read(4096).strip()
         if not start:
-            raise Invalid("The file is empty.")
+            raise PostfachError("The file is empty.")
         is_json = re.match(r'\{\s*["}]|\[\s*[{\]]', start)
         yield from _of_json(file) if is_json else _of_csv(file, is_header)
     except UnicodeDecodeError:
-        raise Invalid("The file is not UTF-8 text. In Excel, save it as “CSV UTF-8”.") from None
+        raise PostfachError("The file is not UTF-8 text. In Excel, save it as “CSV UTF-8”.") from None
 
 
 def _of_csv(file: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Row]:
@@ -56,7 +56,7 @@ def _of_csv(file: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Row]
         if line > header_line and cells != header:
             if any(map(str.strip, cells[len(names) :])):
                 advice = f"Put a value that holds {delimiter!r} or a line break in quotes."
-                raise Invalid(f"Line {line} has {len(cells)} cells, and the header {len(names)}. {advice}")
+                raise PostfachError(f"Line {line} has {len(cells)} cells, and the header {len(names)}. {advice}")
             yield Row(partial(int, line), tuple(zip(names, [*cells, *[""] * len(names)], strict=False)))
 
 
@@ -69,7 +69,7 @@ def _header(file: Path, is_header: Callable[[list[str]], bool]) -> tuple[str, in
         if is_header(cells)
     ]
     if not found:
-        raise Invalid("No heading names a column of dates. Name it with --date-column, as the file spells it.")
+        raise PostfachError("No heading names a column of dates. Name it with --date-column, as the file spells it.")
     return max(found, key=lambda one: sum(map(bool, one[2])))
 
 
@@ -85,7 +85,9 @@ def _records(file: Path, delimiter: str, strict: bool = True) -> Iterator[tuple[
                     yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
-            raise Invalid(f"Line {line} is broken: {error}. A quotation mark may be missing or stray there.") from None
+            raise PostfachError(
+                f"Line {line} is broken: {error}. A quotation mark may be missing or stray there."
+            ) from None
 
 
 def _of_json(file: Path) -> Iterator[Row]:
@@ -100,13 +102,13 @@ def _of_json(file: Path) -> Iterator[Row]:
     try:
         document = msgspec.json.decode(content, type=list[msgspec.Raw] | _Wrapped)
     except (msgspec.ValidationError, RecursionError):
-        raise Invalid("The JSON is neither a list of submissions, nor has one under `submissions`.") from None
+        raise PostfachError("The JSON is neither a list of submissions, nor has one under `submissions`.") from None
     except msgspec.DecodeError as error:
         offset = re.search(r"byte (\d+)", str(error))
-        raise Invalid(f"Line {line_at(int(offset[1]) if offset else len(content))} is broken: {error}.") from None
+        raise PostfachError(f"Line {line_at(int(offset[1]) if offset else len(content))} is broken: {error}.") from None
     for raw in document.submissions if isinstance(document, _Wrapped) else document:
         if not isinstance(entry := _DECODER.decode(raw), dict):
-            raise Invalid(f"Line {line_of(raw)} holds no submission, which is an object in braces.")
+            raise PostfachError(f"Line {line_of(raw)} holds no submission, which is an object in braces.")
         apart = next((entry.pop(key) for key in _FIELD_KEYS if isinstance(entry.get(key), dict)), None)
         yield Row(partial(line_of, raw), tuple(_flat(entry)), None if apart is None else tuple(_flat(apart)))
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from postfach.domain.address import Address
 from postfach.domain.tenancy.access import hash_of
-from postfach.domain.tenancy.actor import OPERATOR, Role
-from postfach.domain.tenancy.scope import SYSTEM
+from postfach.domain.tenancy.actor import OPERATOR, SYSTEM_ADMIN
 from postfach.operations import scopes
 from postfach.operations.tenancy import api_keys, users
 from postfach.store.tenancy import access
@@ -22,7 +21,7 @@ def login(pool: UserPool, folder: Path) -> str:
     kept = folder / "demo-password"
     if not kept.exists():
         kept.write_text(new_password())
-    users.invite(OPERATOR, pool, USER, SYSTEM, Role.ADMIN, add=True)
+    users.invite(OPERATOR, pool, USER, SYSTEM_ADMIN, add=True)
     set_password(pool, USER, kept.read_text())
     return kept.read_text()
 

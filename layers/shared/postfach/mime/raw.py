@@ -7,7 +7,7 @@ from typing import cast
 
 import webencodings
 
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.mail.message import Headers, Texts
 from postfach.mime import fields
 
@@ -23,7 +23,7 @@ def is_about_body(header: str) -> bool:
 
 
 def parse(headers: Headers, body: bytes) -> Entity:
-    """Parses a body, given its mail's headers. Raises `Invalid` as soon as it has too many parts or levels."""
+    """Parses a body, given its mail's headers. Raises `PostfachError` as soon as it has too many parts or levels."""
     attached = 0
 
     class Bounded(Entity):
@@ -34,7 +34,7 @@ def parse(headers: Headers, body: bytes) -> Entity:
             attached += 1
             cast(Bounded, payload).depth = self.depth + 1
             if attached > MAX_PARTS or self.depth >= MAX_DEPTH:
-                raise Invalid(f"A mail may have {MAX_PARTS} MIME parts, nested {MAX_DEPTH} deep.")
+                raise PostfachError(f"A mail may have {MAX_PARTS} MIME parts, nested {MAX_DEPTH} deep.")
             super().attach(payload)
 
     head = fields.header_lines(header for header in headers if is_about_body(header[0]))

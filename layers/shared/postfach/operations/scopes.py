@@ -33,7 +33,7 @@ def enter(actor: Actor, role: Role, scope: Scope) -> ScopeConfig:
 def existing(scope: Scope) -> ScopeConfig:
     found = scope_configs.get(scope)
     if not found:
-        raise NotFound(f"There is no scope {scope}.")
+        raise NotFound("missing.scope", scope=scope)
     return found
 
 
@@ -64,5 +64,5 @@ def render_context(actor: Actor, scope: Scope, *templates: str) -> RenderContext
     actor.require(Role.EDITOR, scope)
     found = render_contexts.load(scope, *templates)
     if not found:
-        raise NotFound(f"There is no scope {scope}.")
+        raise NotFound("missing.scope", scope=scope)
     return found

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain import event_lifecycle, ids
-from postfach.domain.errors import Invalid, NotFound, Refused
+from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.event import TrialCall
 from postfach.domain.jobs import lifecycle
 from postfach.domain.mail.mail import MailJob
@@ -38,16 +38,16 @@ def add(
     _check(url, allow_loopback)
     possible = list(Topic) if format_ is Format.JSON and not scope.form else [Topic.SUBMISSION]
     if not set(topics) <= set(possible):
-        raise Refused("topics", f"A chat's or a form's webhook hears only of {Topic.SUBMISSION}.")
+        raise Invalid("webhook.topics", "topic")
     secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
     new = Webhook(ids.new(clock.now()), scope, url, secret, tuple(dict.fromkeys(topics or possible)), format_)
 
     def adding(known: Rules) -> Rules:
         for one in known.webhooks:
             if (one.scope, one.url) == (scope, url) and set(one.topics) & set(new.topics):
-                raise Refused("twice", f"The webhook {one.id} calls this URL already. To change it, remove it first.")
+                raise Invalid("webhook.twice", "url", id=one.id)
         if len(known.webhooks) >= MAX_PER_TENANT:
-            raise Refused("too_many", f"{scope.tenant} has {MAX_PER_TENANT} webhooks, and cannot have more.")
+            raise Invalid("webhook.too_many", tenant=scope.tenant, most=MAX_PER_TENANT)
         return replace(known, webhooks=(*known.webhooks, new))
 
     rules.change(scope, adding)
@@ -108,10 +108,10 @@ def calls_about(actor: Actor, mail: MailJob) -> list[CallJob]:
 def retry(actor: Actor, call_id: str) -> CallJob:
     job, now = calls.get(call_id), clock.now()
     if not job or now >= job.expires_at:
-        raise NotFound(f"There is no call {call_id[:50]}.")
+        raise NotFound("missing.call", id=call_id[:50])
     get(actor, job.payload.webhook)
     if job.claim:
-        raise Invalid(f"The call {call_id} is being made just now.")
+        raise Invalid("webhook.calling")
     return calls.save(lifecycle.start_anew(job, now))
 
 
@@ -120,7 +120,7 @@ def get(actor: Actor, identifier: str) -> Webhook:
         if webhook.id == identifier:
             return webhook
     # The error does not quote the id, as it may be a secret URL that was given by mistake.
-    raise NotFound("There is no webhook with this id.")
+    raise NotFound("missing.webhook")
 
 
 def _check(url: str, allow_loopback: bool) -> None:
@@ -130,11 +130,11 @@ def _check(url: str, allow_loopback: bool) -> None:
         host, _ = parts.hostname or "", parts.port
         address = ipaddress.ip_address(host) if ":" in host or host.replace(".", "").isdigit() else None
     except ValueError:
-        raise Invalid("The URL's host or port is not valid.") from None
+        raise Invalid("webhook.malformed", "url", most=_MAX_URL_LENGTH) from None
     is_loopback = address.is_loopback if address else host.rstrip(".").rpartition(".")[2] == "localhost"
-    if not (host and url.isprintable() and " " not in url and len(url) <= _MAX_URL_LENGTH):
-        raise Invalid(f"Give a whole URL, without blanks and of at most {_MAX_URL_LENGTH:,} characters.")
+    if not (url.isprintable() and " " not in url and len(url) <= _MAX_URL_LENGTH):
+        raise Invalid("webhook.malformed", "url", most=_MAX_URL_LENGTH)
     if is_loopback and allow_loopback and parts.scheme in ("http", "https"):
         return
-    if parts.scheme != "https" or is_loopback or (address and not address.is_global):
-        raise Invalid("A webhook's URL must begin with https:// and lead to a public address.")
+    if parts.scheme != "https" or not host or is_loopback or (address and not address.is_global):
+        raise Invalid("webhook.not_public", "url")

@@ -6,7 +6,7 @@ from typing import Any
 
 from botocore import exceptions
 
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.transport.aws import Clients
 
 
@@ -25,7 +25,7 @@ class Secrets:
 
     def read(self, name: str) -> str:
         if (text := self._client.get_secret_value(SecretId=name).get("SecretString")) is None:
-            raise Invalid("The secret is binary, and must be text.")
+            raise PostfachError("The secret is binary, and must be text.")
         return str(text)
 
     def sign(self, purpose: str, message: bytes) -> str:

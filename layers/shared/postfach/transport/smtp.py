@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from postfach import clock
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.jobs.outcome import Outcome, Verdict
 from postfach.domain.values import Value
 from postfach.topology import Environment
@@ -73,7 +73,7 @@ class Smtp:
     def send(self, envelope: Envelope) -> Outcome:
         try:
             server = self._server()
-        except (*aws.ERRORS, Invalid, msgspec.DecodeError) as error:
+        except (*aws.ERRORS, PostfachError, msgspec.DecodeError) as error:
             if isinstance(error, aws.ERRORS) and is_temporary(error):
                 return Outcome(Verdict.TEMPORARY, f"smtp_secret could not be read: {error}")
             return Outcome(Verdict.ACCOUNT_FAULT, f"smtp_secret cannot be used: {error}")

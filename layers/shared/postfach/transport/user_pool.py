@@ -5,7 +5,7 @@ import secrets
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, cast
 
-from postfach.domain.errors import Refused
+from postfach.domain.errors import Invalid
 from postfach.transport.aws import Clients
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class UserPool:
         try:
             self._mail_invitation(email, password)
         except client.exceptions.LimitExceededException:
-            raise Refused("invitations", "Cognito has sent its mails for today. Invite again tomorrow.") from None
+            raise Invalid("user.cognito_limit") from None
         subject, is_invited = self._user(email)
         return subject, password if is_invited else None
 

@@ -10,7 +10,7 @@ from postfach.cli.arguments import Id, ScopeText
 from postfach.cli.commands import mails
 from postfach.domain.address import Address
 from postfach.domain.tenancy.access import Ability, ApiKey
-from postfach.domain.tenancy.actor import Role
+from postfach.domain.tenancy.actor import Grant, Role
 from postfach.local import demo
 from postfach.operations.mail import canceling
 from postfach.operations.tenancy import api_keys, users
@@ -58,11 +58,15 @@ def invite(
     email: str,
     scope: Annotated[str, typer.Option()],
     role: Annotated[Role, typer.Option()],
-    add: Annotated[bool, typer.Option("--add", help="Keep their roles in other scopes.")] = False,
+    add: Annotated[
+        bool, typer.Option("--add", help="Keep their other roles. In one scope, only designer goes beside another.")
+    ] = False,
 ) -> None:
     """Mail someone an invitation, or change their scope and role."""
     actor, wired = target.connect(), target.wired()
-    member, lost, _ = users.invite(actor, wired.user_pool, Address.parse(email), arguments.scope(scope), role, add)
+    member, lost, _ = users.invite(
+        actor, wired.user_pool, Address.parse(email), Grant(arguments.scope(scope), role), add
+    )
     url, view = f"{wired.environment.url}/admin", member._asdict() | {"lost": lost}
     if target.is_local():
         demo.set_password(wired.user_pool, member.email, password := demo.new_password())
@@ -70,7 +74,7 @@ def invite(
     else:
         output.result(view, f"{member.email} is {role} of {scope}. A new user gets a mail with a password for {url}")
     for grant in lost:
-        output.remark(f"They are no longer {grant.role} of {grant.scope}. With --add, other scopes are kept.")
+        output.remark(f"They are no longer {grant.role} of {grant.scope}. With --add, other roles are kept.")
 
 
 @user_commands.command("list")
@@ -81,11 +85,15 @@ def list_users(scope: ScopeText = "system") -> None:
 
 
 @user_commands.command()
-def remove(email: str, scope: Annotated[str | None, typer.Option(help="Only their role there.")] = None) -> None:
+def remove(
+    email: str,
+    scope: Annotated[str | None, typer.Option(help="Only their roles there.")] = None,
+    role: Annotated[Role | None, typer.Option(help="Only this role.")] = None,
+) -> None:
     """Remove a user. Their access ends at once."""
     only = arguments.scope(scope) if scope else None
-    removed = users.remove(target.connect(), target.wired().user_pool, Address.parse(email), only)
-    output.result(removed[0]._asdict(), f"Removed from {', '.join(one.scope for one in removed)}.")
+    removed = users.remove(target.connect(), target.wired().user_pool, Address.parse(email), only, role)
+    output.result(removed[0]._asdict(), f"No longer {', '.join(f'{one.role} of {one.scope}' for one in removed)}.")
 
 
 def _key(key: ApiKey) -> View:

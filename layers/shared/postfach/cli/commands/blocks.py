@@ -6,7 +6,7 @@ import typer
 
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import Id, ScopeText
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.forms.blocks import BlockKind
 from postfach.domain.values import plain
 from postfach.operations.inbox import blocks
@@ -28,7 +28,7 @@ def add(
         *((BlockKind.NETWORK, one) for one in ip_hash or ()),
     ]
     if len(given) != 1:
-        raise Invalid("Give one of --word, --sender and --ip-hash, once.")
+        raise PostfachError("Give one of --word, --sender and --ip-hash, once.")
     block = blocks.add(target.connect(), arguments.scope(scope), *given[0])
     output.result(
         {"id": block.id}, f"The {block.kind} {block.value} is blocked in {block.scope}. Its id is {block.id}."

@@ -9,9 +9,9 @@ import typer
 from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Id, Limit, ScopeText, Since, Yes
-from postfach.domain import ids
+from postfach.domain import ids, refusals
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.mail import recipients
 from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.tenancy.actor import Actor
@@ -95,9 +95,9 @@ def retry(
 ) -> None:
     """Send a mail again. With --all-failed, --to moves one recipient's notifications."""
     if bool(identifier) == bool(all_failed):
-        raise Invalid("Give a mail's ID or --all-failed SCOPE.")
+        raise PostfachError("Give a mail's ID or --all-failed SCOPE.")
     if identifier and (was or since):
-        raise Invalid("--was and --since go with --all-failed.")
+        raise PostfachError("--was and --since go with --all-failed.")
     actor = target.connect()
     if identifier:
         mail = _retry(actor, identifier, arguments.address(to), dry_run)
@@ -108,8 +108,8 @@ def retry(
         retried = retries.retry_failed(actor, arguments.scope(str(all_failed)), selection, dry_run, advance)
     output.rows(map(views.mail, retried.mails), "id", "created_at", "scheduled_at", "scope", "template", "to", empty="")
     output.remark(f"{'Would be sent' if dry_run else 'Sent'} again: {len(retried.mails):,}.")
-    for obstacle in filter(retried.passed_over.get, retries.Obstacle):
-        output.remark(f"Passed over: {retried.passed_over[obstacle]:,}, as {obstacle.about()}.")
+    for key, amount in sorted(retried.passed_over.items()):
+        output.remark(f"Passed over: {amount:,}. {refusals.for_command_line(key)}")
     return None
 
 
@@ -123,9 +123,9 @@ def cancel(
 ) -> None:
     """Stop an application's mail that is scheduled, held or retrying. ID may be the one that the API gave."""
     if bool(identifier) == bool(all_in):
-        raise Invalid("Give a mail's ID or --all SCOPE.")
+        raise PostfachError("Give a mail's ID or --all SCOPE.")
     if identifier and key is not None:
-        raise Invalid("--key goes with --all.")
+        raise PostfachError("--key goes with --all.")
     actor = target.connect()
     if identifier:
         found = canceling.cancel(actor, identifier, dry_run)
@@ -153,11 +153,13 @@ def said_of_canceled(canceled: list[MailJob]) -> str:
 def _retry(actor: Actor, identifier: str, to: Address | None, dry_run: bool) -> MailJob:
     try:
         return retries.retry(actor, identifier, to, dry_run)
-    except retries.CannotRetry as error:
-        if error.obstacle is not retries.Obstacle.SUPPRESSED:
-            raise
-        lift = target.command(f"suppressions remove {error.job.scope.tenant} {shlex.quote(to or error.job.payload.to)}")
-        raise Invalid(f"{error} Send it elsewhere with --to, or first: {lift}") from None
+    except Invalid as refusal:
+        sentence = f"The mail {identifier} cannot be sent again. {refusal}"
+        if refusal.key == "retry.suppressed":
+            tenant, address = refusal.values["tenant"], shlex.quote(str(refusal.values["to"]))
+            lift = target.command(f"suppressions remove {tenant} {address}")
+            sentence += f" Send it elsewhere with --to, or first: {lift}"
+        raise PostfachError(sentence) from None
 
 
 def _in_full(mail: MailJob) -> views.View:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Yes
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.operations.inbox import unannounced
 from postfach.operations.mail import pauses
 from postfach.operations.tenancy import archive, deletion
@@ -53,7 +53,7 @@ def resume(site: Annotated[str, typer.Argument(metavar="TENANT/SITE")]) -> None:
     """Let a site send again that was paused for its bounces or complaints. The mail that waited goes out."""
     scope = arguments.scope(site)
     if not scope.is_site:
-        raise Invalid(f"{scope} is not a site. Write TENANT/SITE.")
+        raise PostfachError(f"{scope} is not a site. Write TENANT/SITE.")
     was_paused = pauses.resume(target.connect(), scope)
     told = "Its held mail starts to go out within a minute." if was_paused else f"{scope} is not paused."
     output.result({"site": scope, "was_paused": was_paused}, told)
@@ -73,7 +73,7 @@ def delete_form(
 def _delete(typed: str, kind: str, depth: int, dry_run: bool, yes: bool, force: bool) -> None:
     scope = arguments.scope(typed)
     if len(scope.names) != depth:
-        raise Invalid(f"{scope} is not a {kind}. Write {'/'.join(['TENANT', 'SITE', 'FORM'][:depth])}.")
+        raise PostfachError(f"{scope} is not a {kind}. Write {'/'.join(['TENANT', 'SITE', 'FORM'][:depth])}.")
     actor, wired = target.connect(), target.wired()
     holdings = asdict(deletion.holdings(actor, scope))
     amounts = {name: amount for name, amount in holdings.items() if name != "unannounced"}
@@ -93,5 +93,5 @@ def _delete(typed: str, kind: str, depth: int, dry_run: bool, yes: bool, force: 
     except deletion.Unannounced as error:
         shown = "".join(f"\n  {target.command(f'submissions show {one}')}" for one in error.enquiries[:_MAX_NAMED])
         advice = "Wait for their notification or digest, deal with them in the inbox, or add --force."
-        raise Invalid(f"{error}{shown}\n{advice}") from None
+        raise PostfachError(f"{error}{shown}\n{advice}") from None
     return output.result(holdings, f"Deleted {scope}. Take it out of postfach.toml too, or `apply` creates it again.")

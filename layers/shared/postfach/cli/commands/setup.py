@@ -11,7 +11,7 @@ import typer
 from postfach import config_file
 from postfach.cli import output, target
 from postfach.cli.arguments import DryRun
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import inherit
@@ -30,7 +30,7 @@ def dev(
     from postfach.local import runner
 
     if smtp and not re.fullmatch(r".+:\d{1,5}", smtp):
-        raise Invalid(f"Write --smtp as HOST:PORT, such as 127.0.0.1:1025, not {smtp!r}.")
+        raise PostfachError(f"Write --smtp as HOST:PORT, such as 127.0.0.1:1025, not {smtp!r}.")
     read = config_file.read(config or config_file.own_or_example())
     # This raises for a form without `notify`, before anything is started.
     inherit(read.declarations)
@@ -40,7 +40,7 @@ def dev(
 def init() -> None:
     file = config_file.DEFAULT
     if file.exists():
-        raise Invalid(f"{file} exists already, and is left as it is.")
+        raise PostfachError(f"{file} exists already, and is left as it is.")
     file.write_bytes(config_file.EXAMPLE.read_bytes())
     output.result({"file": str(file)}, f"Wrote {file}. Put your own addresses in it.")
 
@@ -56,7 +56,9 @@ def apply(
         changes = configuration.apply(actor, filed.declarations, pulled, dry_run, force)
     except configuration.WouldUndo as undone:
         advice = f"Take them into the file with `{target.command('pull')}`, or undo them with --force."
-        raise Invalid(f"Nothing was saved, as this would undo changes made in the admin:\n{undone}\n{advice}") from None
+        raise PostfachError(
+            f"Nothing was saved, as this would undo changes made in the admin:\n{undone}\n{advice}"
+        ) from None
     output.rows(changes, "scope", "action", "settings", empty=f"{file} names no tenants.")
     if not output.wants_json():
         _print_values({change.scope: change.values for change in changes if change.action == "update"})

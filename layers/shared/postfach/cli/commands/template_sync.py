@@ -5,11 +5,10 @@ from pathlib import Path
 
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, ScopeText
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import Invalid, PostfachError
 from postfach.operations import scopes
 from postfach.operations.templates import editing, template_folder
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.translations.text_checks import BadText
 
 
 def pull(scope: ScopeText, folder: Path) -> None:
@@ -35,7 +34,7 @@ def push(scope: ScopeText, folder: Path, dry_run: DryRun = False) -> None:
     actor, where = target.connect(), arguments.scope(scope)
     change = template_folder.read(folder, scopes.whole_context(actor, where))
     if not (change.templates or change.texts):
-        raise Invalid(f"{folder} holds no NAME.html, NAME.subject, NAME.txt or translations/LOCALE.toml.")
+        raise PostfachError(f"{folder} holds no NAME.html, NAME.subject, NAME.txt or translations/LOCALE.toml.")
     try:
         saved = editing.save(actor, where, change, dry_run=dry_run)
     except TemplateProblem as problem:
@@ -45,12 +44,10 @@ def push(scope: ScopeText, folder: Path, dry_run: DryRun = False) -> None:
             else "translations"
         )
         problem.part = file
-        raise Invalid(f"{problem} Nothing was saved.") from None
-    except BadText as error:
-        tags = [tag for tag, texts in change.texts.items() if error.key in texts]
-        raise Invalid(
-            f"{', '.join(f'translations/{tag}.toml' for tag in tags) or 'translations'}: {error} Nothing was saved."
-        ) from None
+        raise PostfachError(f"{problem} Nothing was saved.") from None
+    except Invalid as refusal:
+        files = [f"translations/{tag}.toml" for tag, texts in change.texts.items() if refusal.field in texts]
+        raise PostfachError(f"{', '.join(files) or folder}: {refusal} Nothing was saved.") from None
     old, new = template_folder.files(saved.before), template_folder.files(saved.after)
     changed = sorted(name for name in new if new[name] != old.get(name, ""))
     diff = "".join(line + "\n" for name in changed for line in _diff(name, old.get(name, ""), new[name]))

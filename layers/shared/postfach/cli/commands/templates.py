@@ -11,7 +11,7 @@ from postfach.cli import arguments, output, remarks, target
 from postfach.cli.arguments import ScopeText
 from postfach.cli.commands import template_sync
 from postfach.config_file import text_of
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.mail.templates import Template
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.templates import templates
@@ -31,7 +31,7 @@ def set_template(
 ) -> None:
     """Save a new version. A part that is left out stays, but new HTML alone gets a text part derived from it."""
     if subject is None and not (html or text):
-        raise Invalid("Give at least one of --subject, --html and --text.")
+        raise PostfachError("Give at least one of --subject, --html and --text.")
     actor, where = target.connect(), arguments.scope(scope)
     known = [origin.name for origin in templates.origins(actor, where)]
     draft = _draft(templates.current(actor, where, name).template, subject, html, text)
@@ -127,9 +127,9 @@ def _data(file: Path | None) -> dict[str, Any]:
     try:
         data = json.loads(text_of(file)) if file else {}
     except (json.JSONDecodeError, RecursionError) as error:
-        raise Invalid(f"{file} is not valid JSON: {error}.") from None
+        raise PostfachError(f"{file} is not valid JSON: {error}.") from None
     if not isinstance(data, dict):
-        raise Invalid(f"{file} must hold a JSON object.")
+        raise PostfachError(f"{file} must hold a JSON object.")
     return data
 
 

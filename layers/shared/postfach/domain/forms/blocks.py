@@ -38,9 +38,9 @@ def spelling(kind: BlockKind, typed: str) -> str:
         case BlockKind.DOMAIN:
             return "@" + parse_domain(typed)
         case BlockKind.NETWORK if not re.fullmatch("[0-9a-f]{32}", typed.strip()):
-            raise Invalid("A network is named by its ip_hash of 32 characters, as `submissions show` prints it.")
+            raise Invalid("block.network")
     if not 0 < len(_plain(typed)) <= _MAX_WORD:
-        raise Invalid(f"A blocked word or phrase has 1 to {_MAX_WORD} characters.")
+        raise Invalid("block.word", most=_MAX_WORD)
     return _plain(typed)
 
 

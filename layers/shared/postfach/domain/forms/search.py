@@ -28,7 +28,7 @@ class Match(NamedTuple):
 class Search:
     def __init__(self, typed: str) -> None:
         if len(typed) > MAX_LENGTH:
-            raise Invalid(f"A search has up to {MAX_LENGTH} characters.")
+            raise Invalid("typed.search", most=MAX_LENGTH)
         # A phone number with blanks may be one word or several.
         joined = _SPACED_PHONE.sub(lambda number: number[0].replace(" ", ""), _fold(typed))
         self._readings = [_patterns(text) for text in dict.fromkeys([joined, _fold(typed)])]

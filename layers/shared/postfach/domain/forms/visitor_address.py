@@ -12,14 +12,6 @@ from postfach.domain.tenancy.settings import Settings
 _USUAL_FIELDS = ("_replyto", "email", "e-mail")
 
 
-class NoAddress(Invalid):
-    """A field that is meant for the visitor's address holds something else."""
-
-    def __init__(self, field: str, cause: Invalid) -> None:
-        super().__init__(str(cause))
-        self.field = field
-
-
 def checked_fields(settings: Settings) -> tuple[str, ...]:
     """The fields that must hold an address if they are filled, in lower case."""
     return (*_named_field(settings), *_USUAL_FIELDS)
@@ -34,14 +26,14 @@ def _named_field(settings: Settings) -> tuple[str, ...]:
 
 
 def _checked(fields: Fields, names: Iterable[str]) -> Address | None:
-    """The address in the first named field that holds one. Raises `NoAddress` if some are filled and none does."""
-    errors: list[NoAddress] = []
+    """The address in the first named field that holds one. Raises `Invalid` if some are filled and none does."""
+    errors: list[Invalid] = []
     for wanted in names:
         if typed := [(name, value) for name, value in fields if name.lower() == wanted and trim(value)]:
             try:
                 return _only([value for _, value in typed])
             except Invalid as error:
-                errors.append(NoAddress(typed[0][0], error))
+                errors.append(Invalid(error.key, typed[0][0], **error.values))
     if errors:
         raise errors[0]
     return None
@@ -49,7 +41,7 @@ def _checked(fields: Fields, names: Iterable[str]) -> Address | None:
 
 def _only(values: list[str]) -> Address:
     if len({trim(value).lower() for value in values}) > 1:
-        raise Invalid("Give one mail address, not several.")
+        raise Invalid("typed.several_addresses")
     return Address.parse(values[0])
 
 

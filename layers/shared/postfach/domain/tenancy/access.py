@@ -1,8 +1,11 @@
 """What lets someone in: an application's key, a person's login, a browser's session."""
 
 import hashlib
+from collections.abc import Collection
 from datetime import datetime
 from enum import StrEnum
+
+from msgspec.structs import replace
 
 from postfach.domain.address import Address
 from postfach.domain.tenancy.actor import Actor, Grant
@@ -29,17 +32,22 @@ class ApiKey(Record, rename={"hash": "digest"}):
 
 
 class User(Record):
-    VERSION = 2
+    VERSION = 3
 
     email: Address
     # Cognito's id for the person. A new invitation after a removal gives a new one.
     subject: str
-    # At most one for each scope.
     grants: tuple[Grant, ...]
 
     @property
     def actor(self) -> Actor:
         return Actor(self.email, self.grants)
+
+    def granted(self, new: Grant) -> "User":
+        return replace(self, grants=(*(grant for grant in self.grants if not new.replaces(grant)), new))
+
+    def without(self, gone: Collection[Grant]) -> "User":
+        return replace(self, grants=tuple(grant for grant in self.grants if grant not in gone))
 
     def grants_within(self, scope: Scope) -> list[Grant]:
         return [grant for grant in self.grants if scope.covers(grant.scope)]

@@ -9,12 +9,14 @@ from postfach.domain.values import Value
 
 class Role(StrEnum):
     ADMIN = "admin"
+    # May write templates. HTML can send a mail's content anywhere, so only the system's admin gives this role.
+    DESIGNER = "designer"
     EDITOR = "editor"
     INBOX = "inbox"
 
 
-# What each role includes beside itself.
-_INCLUDED = {Role.ADMIN: {Role.EDITOR, Role.INBOX}}
+# What each role includes beside itself. The system's admin has all.
+_INCLUDED = {Role.ADMIN: {Role.EDITOR, Role.INBOX}, Role.DESIGNER: {Role.EDITOR}}
 
 
 class Grant(Value):
@@ -24,7 +26,11 @@ class Grant(Value):
     role: Role
 
     def includes(self, role: Role) -> bool:
-        return role is self.role or role in _INCLUDED.get(self.role, ())
+        return role is self.role or role in _INCLUDED.get(self.role, ()) or self == SYSTEM_ADMIN
+
+    def replaces(self, other: "Grant") -> bool:
+        """Whether a person cannot hold both. They have one role in a scope, and may be its designer beside that."""
+        return self.scope == other.scope and (self.role is Role.DESIGNER) == (other.role is Role.DESIGNER)
 
 
 SYSTEM_ADMIN = Grant(SYSTEM, Role.ADMIN)
@@ -51,15 +57,18 @@ class Actor(Value):
         """Whether the actor has any role in the scope, and so may know that it exists."""
         return any(grant.scope.covers(scope) for grant in self.grants)
 
+    def may_give(self, grant: Grant) -> bool:
+        return self.may(Role.ADMIN, SYSTEM if grant.role is Role.DESIGNER else grant.scope)
+
     def require(self, role: Role, scope: Scope) -> None:
         if not self.sees(scope):
-            raise NotFound("It does not exist.")
+            raise NotFound("missing.page")
         if not self.may(role, scope):
-            raise Forbidden(f"This needs the role {role}.")
+            raise Forbidden("forbidden.role")
 
     def require_system_admin(self) -> None:
         if not self.is_system_admin:
-            raise Forbidden("Only the system's admin may do this.")
+            raise Forbidden("forbidden.system_admin")
 
 
 # Whoever holds the AWS credentials.

@@ -10,10 +10,11 @@ from functools import cache
 from typing import Annotated, Any
 
 import msgspec
+from msgspec import inspect
 
-from postfach.domain import language
+from postfach.domain import language, refusals
 from postfach.domain.address import Address, parse_domain
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.origin import origin_of, web_link
 from postfach.domain.tenancy.scope import NAME, SYSTEM, Scope
 from postfach.domain.tenancy.settings import Declaration, Settings
@@ -53,26 +54,28 @@ def parse(text: str) -> Config:
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise Invalid(f"It is not valid TOML: {error}.") from None
+        raise PostfachError(f"It is not valid TOML: {error}.") from None
     _refuse_unknown(document, ["stages", "tenants", "pulled"], "the top level")
     stages = {name: _stage(name, table) for name, table in _children(document, "stages", "")}
     declarations = tuple(_declarations(document, SYSTEM, ""))
     for form, uses in Counter(declared.scope.form for declared in declarations).items():
         if form and uses > 1:
-            raise Invalid(f"The form id {form!r} is used {uses} times. It is part of a URL, so it must be unique.")
+            raise PostfachError(
+                f"The form id {form!r} is used {uses} times. It is part of a URL, so it must be unique."
+            )
     return Config(stages, declarations, _convert(document.get("pulled", {}), dict[str, str], "A stage", "pulled"))
 
 
 def _stage(name: str, table: Table) -> Stage:
     path = f"stages.{name}"
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,19}", name):
-        raise Invalid(f"[{path}]: a stage's name has up to 20 lower-case letters, digits and hyphens.")
+        raise PostfachError(f"[{path}]: a stage's name has up to 20 lower-case letters, digits and hyphens.")
     values = _checked(table, Stage, path)
     for key in ("region", "sender", "alert_email"):
         if key not in values:
-            raise Invalid(f"[{path}] needs {key}.")
+            raise PostfachError(f"[{path}] needs {key}.")
     if ("api_domain" in values) != ("certificate_arn" in values):
-        raise Invalid(f"[{path}]: api_domain and certificate_arn need each other.")
+        raise PostfachError(f"[{path}]: api_domain and certificate_arn need each other.")
     return msgspec.convert(values, Stage, dec_hook=text_type)
 
 
@@ -81,7 +84,7 @@ def _declarations(parent_table: Table, parent: Scope, parent_path: str) -> Itera
     for name, table in _children(parent_table, key, parent_path):
         scope, path = parent.child(name), f"{parent_path}{key}.{name}"
         if not NAME.fullmatch(name) or scope == SYSTEM:
-            raise Invalid(
+            raise PostfachError(
                 f"[{path}]: an id has up to 64 letters, digits, hyphens and underscores, and is not 'system'."
             )
         own = _checked(table, Settings, path, beside=("name", *below[:1]))
@@ -93,7 +96,7 @@ def _declarations(parent_table: Table, parent: Scope, parent_path: str) -> Itera
 def _children(table: Table, key: str, path: str) -> Iterator[tuple[str, Table]]:
     children = table.get(key, {})
     if not isinstance(children, dict) or not all(isinstance(child, dict) for child in children.values()):
-        raise Invalid(f"{path}{key} must hold one table per id, written as [{path}{key}.ID].")
+        raise PostfachError(f"{path}{key} must hold one table per id, written as [{path}{key}.ID].")
     return iter(children.items())
 
 
@@ -105,7 +108,23 @@ def _checked(table: Table, shape: type[Value], path: str, beside: tuple[str, ...
 
 def setting(key: str, value: object) -> Any:
     """Checks a value for the name or a setting as the file's would be, and gives it as it is stored."""
-    return _convert(value, KINDS[key], key, "settings")
+    try:
+        return _convert(value, KINDS[key], key, "settings")
+    except PostfachError:
+        raise _wrong_value(key) from None
+
+
+def types_of(key: str) -> list[inspect.Type]:
+    described = inspect.type_info(KINDS[key])
+    return list(described.types) if isinstance(described, inspect.UnionType) else [described]
+
+
+def _wrong_value(key: str) -> Invalid:
+    """The refusal that says which values a setting takes. Those that end in `_url` share one."""
+    if isinstance(number := types_of(key)[0], inspect.IntType):
+        return Invalid("value.range" if number.le else "value.at_least", key, least=number.ge, most=number.le)
+    worded = (name for name in (f"value.{key}", f"value.{key.rpartition('_')[2]}") if name in refusals.catalogue())
+    return Invalid(next(worded, "value.other"), key)
 
 
 def _convert(value: object, kind: Any, key: str, path: str) -> Any:
@@ -114,9 +133,9 @@ def _convert(value: object, kind: Any, key: str, path: str) -> Any:
         # The value goes through JSON, so that it equals what the table gives back: lists at every depth, and no tuples.
         typed = msgspec.json.decode(msgspec.json.encode(plain(msgspec.convert(value, kind, dec_hook=_address))))
         return [tidy(item) for item in typed] if isinstance(typed, list) else tidy(typed)
-    except (msgspec.ValidationError, Invalid) as error:
+    except (msgspec.ValidationError, PostfachError) as error:
         cause = str(error).partition(" - at `$")[0].replace(" | null", "").rstrip(".")
-        raise Invalid(f"{key} in [{path}]: {cause}.") from None
+        raise PostfachError(f"{key} in [{path}]: {cause}.") from None
 
 
 def _refuse_unknown(table: Table, known: list[str], place: str) -> None:
@@ -124,7 +143,7 @@ def _refuse_unknown(table: Table, known: list[str], place: str) -> None:
         if key not in known:
             hint = "".join(f" Did you mean {close!r}?" for close in difflib.get_close_matches(key, known, 1))
             hint = " A form belongs to a site: [tenants.ID.sites.ID.forms.ID]." if key == "forms" else hint
-            raise Invalid(f"Unknown key {key!r} in {place}.{hint}")
+            raise PostfachError(f"Unknown key {key!r} in {place}.{hint}")
 
 
 def _address(_kind: type, value: object) -> Address:
@@ -133,20 +152,20 @@ def _address(_kind: type, value: object) -> Address:
 
 def _timezone(name: str) -> str:
     if name not in timezones():
-        raise Invalid(f"{name!r} is not a time zone. Write one such as Europe/Berlin.")
+        raise PostfachError(f"{name!r} is not a time zone. Write one such as Europe/Berlin.")
     return name
 
 
 def _origin(url: str) -> str:
     if "*" in url:
-        raise Invalid("Wildcards are not understood. List each origin, or leave origins out to allow any.")
+        raise PostfachError("Wildcards are not understood. List each origin, or leave origins out to allow any.")
     return origin_of(url)
 
 
 def _like(pattern: str, example: str) -> Callable[[str], str]:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
-            raise Invalid(f"{text!r} should look like {example}.")
+            raise PostfachError(f"{text!r} should look like {example}.")
         return text
 
     return check

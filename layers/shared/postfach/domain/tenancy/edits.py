@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
-from postfach.domain.tenancy.settings import Declaration, Edit
+from postfach.domain.tenancy.settings import Declaration, Edit, ScopeConfig
 
 # What a tenant's or a site's admin may change. Any other setting spends the agency's money or reputation, or decides
 # who sees secrets.
@@ -25,6 +25,12 @@ def may_change(actor: Actor, scope: Scope, key: str) -> bool:
 
 def fingerprint(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def outdated(config: ScopeConfig, values: Mapping[str, Any], seen: Mapping[str, str]) -> list[str]:
+    """The settings that a save would change, although they no longer have the value whose fingerprint was `seen`."""
+    present, own = config.values, config.declared.values
+    return [key for key in values if own.get(key) != values[key] and seen.get(key) != fingerprint(present[key])]
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:

@@ -17,7 +17,7 @@ class Scope(str):
     def parse(cls, text: str) -> Self:
         names = text.split("/")
         if len(names) > 3 or not all(map(NAME.fullmatch, names)) or (names[0] == SYSTEM and len(names) > 1):
-            raise Invalid(f"{text!r} is not a scope. Write system, TENANT, TENANT/SITE or TENANT/SITE/FORM.")
+            raise Invalid("typed.scope", typed=text)
         return cls(text)
 
     @classmethod

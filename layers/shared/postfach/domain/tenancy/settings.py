@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from postfach.domain.address import Address
-from postfach.domain.errors import Refused
+from postfach.domain.errors import Invalid
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Record, Value, text_type
 
@@ -153,10 +153,7 @@ class ScopeConfig(Record):
 
 
 def inherit(declarations: Iterable[Declaration]) -> list[ScopeConfig]:
-    """Builds each declaration's config, parents before their children.
-
-    Refuses settings that do not fit together, with the setting's name as the cause.
-    """
+    """Builds each declaration's config, parents before their children. Refuses settings that do not fit together."""
     by_scope = {declared.scope: declared for declared in declarations}
     configs = [_config(by_scope[scope], by_scope) for scope in sorted(by_scope)]
     _refuse_shared_domains(configs)
@@ -167,11 +164,9 @@ def _config(declared: Declaration, by_scope: dict[Scope, Declaration]) -> ScopeC
     tenant, site = by_scope[declared.scope.tenant], by_scope[declared.scope.site]
     settings = msgspec.convert(tenant.own | site.own | declared.own, Settings, dec_hook=text_type)
     if declared.scope.form and not settings.notify:
-        raise Refused(
-            "notify", f"The form {declared.scope} has nobody to notify. Set notify on it, its site or its tenant."
-        )
+        raise Invalid("setting.nobody_notified", "notify", scope=declared.scope)
     if len(settings.staff) > _MAX_STAFF:
-        raise Refused("routes", f"notify and routes of {declared.scope} may name {_MAX_STAFF} addresses together.")
+        raise Invalid("setting.too_many_notified", "routes", scope=declared.scope, most=_MAX_STAFF)
     tenant_name = tenant.name or str(tenant.scope)
     return ScopeConfig(declared, tenant_name, site.name or tenant_name, settings)
 
@@ -183,11 +178,8 @@ def _refuse_shared_domains(configs: list[ScopeConfig]) -> None:
         sender = config.settings.sender
         for domain in [*config.settings.sender_domains, *([sender.domain] if sender else [])]:
             if (owner := claims.get(domain, config.scope.tenant)) != config.scope.tenant:
-                raise Refused(
-                    "sender_domains",
-                    f"{owner} has {domain} in sender_domains, and {config.scope.tenant} sends from it too. "
-                    "Give each tenant a domain or subdomain of its own.",
-                )
+                field = "sender_domains" if domain in config.settings.sender_domains else "sender"
+                raise Invalid("setting.shared_domain", field, owner=owner, domain=domain, tenant=config.scope.tenant)
 
 
 # The system has no settings of its own.

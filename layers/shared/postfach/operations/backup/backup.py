@@ -11,7 +11,7 @@ import pyrage
 
 from postfach import clock
 from postfach.domain import ids
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.event import Event
 from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.actor import Actor
@@ -44,7 +44,7 @@ def write(
     try:
         keys = [pyrage.x25519.Recipient.from_str(recipient) for recipient in recipients]
     except pyrage.RecipientError:
-        raise Invalid("A recipient is an age public key, which begins with age1.") from None
+        raise PostfachError("A recipient is an age public key, which begins with age1.") from None
     audit.record(actor, Action.BACKUP_CREATE, SYSTEM)
     counts = {"items": 0, "files": 0}
     plain = _Gzipped(_lines(bucket, counts, advance))

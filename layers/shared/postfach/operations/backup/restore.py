@@ -13,7 +13,7 @@ from typing import IO, BinaryIO
 import pyrage
 
 from postfach import clock
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.jobs.job import FailureReason, Job
 from postfach.domain.mail import mail_jobs
@@ -105,7 +105,7 @@ def restore(
         # `begun` lets a run that was cut off be repeated. `done` lets a later run add the keys, and nothing else.
         begun, done = (_marker(f"{name}#{contents.id}", contents.id) for name in ("restore", "restored"))
         if not (begun.revision or done.revision) and table_scan.holds_people():
-            raise Invalid("This stack holds events or accounts. A backup is restored only into an empty one.")
+            raise PostfachError("This stack holds events or accounts. A backup is restored only into an empty one.")
         missing = restore_merge.missing_configs(contents.configs)
         new_keys = [key for key in contents.keys if not access.api_key(key.id)]
         webhooks = restore_merge.missing_webhooks(contents.rules)
@@ -163,14 +163,14 @@ def _decrypt(source: BinaryIO, identity: str, plain: IO[bytes]) -> None:
     except pyrage.IdentityError:
         keys = []
     if not keys:
-        raise Invalid("The identity file holds no age key. Such a line begins with AGE-SECRET-KEY-.")
+        raise PostfachError("The identity file holds no age key. Such a line begins with AGE-SECRET-KEY-.")
     try:
         pyrage.decrypt_io(source, plain, keys)
     except (pyrage.DecryptError, OSError) as error:
         cause = (
             "it was made for another key" if "No matching keys" in str(error) else "it is cut off, damaged or no backup"
         )
-        raise Invalid(f"The backup cannot be decrypted: {cause}. Nothing was written.") from None
+        raise PostfachError(f"The backup cannot be decrypted: {cause}. Nothing was written.") from None
 
 
 def _survey(plain: IO[bytes]) -> _Contents:
@@ -179,7 +179,9 @@ def _survey(plain: IO[bytes]) -> _Contents:
         lines = _lines(plain)
         first = next(lines)
         if first["postfach_backup"] > FORMAT:
-            raise Invalid(f"The backup has format {first['postfach_backup']}, from a newer Postfach. Upgrade this one.")
+            raise PostfachError(
+                f"The backup has format {first['postfach_backup']}, from a newer Postfach. Upgrade this one."
+            )
         contents = _Contents(first["id"])
         for last in lines:
             contents.counts["files"] += "base64" in last
@@ -187,9 +189,9 @@ def _survey(plain: IO[bytes]) -> _Contents:
                 contents.counts["items"] += 1
                 contents.add(table_scan.read(last["item"]))
     except (OSError, EOFError, zlib.error, StopIteration, KeyError, TypeError, json.JSONDecodeError):
-        raise Invalid("The file is not a whole Postfach backup. Nothing was written.") from None
+        raise PostfachError("The file is not a whole Postfach backup. Nothing was written.") from None
     if last != {"end": contents.counts}:
-        raise Invalid("The backup is cut off. Nothing was written.")
+        raise PostfachError("The backup is cut off. Nothing was written.")
     return contents
 
 

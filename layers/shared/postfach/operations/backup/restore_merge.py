@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.mail.templates import Overrides
 from postfach.domain.rules import Rules
 from postfach.domain.tenancy import edits
@@ -22,9 +22,9 @@ def missing_configs(backed_up: list[ScopeConfig]) -> list[ScopeConfig]:
     missing = {one.scope: one.declared for one in backed_up if (one.scope.form or one.scope) not in taken}
     try:
         merged = inherit([*missing.values(), *(config.declared for config in present)])
-    except Invalid as error:
+    except PostfachError as error:
         advice = "What you `apply` first takes the place of the backup's tenant, site or form of that name."
-        raise Invalid(f"The backup does not fit this stack. {error} {advice} Nothing was written.") from None
+        raise PostfachError(f"The backup does not fit this stack. {error} {advice} Nothing was written.") from None
     return [config for config in merged if config.scope in missing]
 
 

@@ -10,7 +10,7 @@ FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 def lines(table: Iterable[list[str]], delimiter: str, start: str = BOM) -> Iterator[str]:
     if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise Invalid("The delimiter must be one character, such as ; or a tab.")
+        raise Invalid("typed.delimiter")
     yield start
     yield from (delimiter.join(map(_quoted, cells)) + "\r\n" for cells in table)
 

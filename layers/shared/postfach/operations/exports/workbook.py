@@ -26,7 +26,7 @@ def write(table: Iterator[list[str]], out: IO[bytes]) -> None:
             sheet.write_string(0, column, name, bold)
         for number, cells in enumerate(table, 1):
             if number > _MAX_ROWS:
-                raise Invalid(f"A workbook holds {_MAX_ROWS:,} rows. Export a shorter period, or as CSV.")
+                raise Invalid("export.rows", most=_MAX_ROWS)
             for column, cell in enumerate(_fitted(cells, header)):
                 if column == _TIME_COLUMN:
                     sheet.write_datetime(number, column, datetime.fromisoformat(cell), time)

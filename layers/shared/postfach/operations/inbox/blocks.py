@@ -17,10 +17,6 @@ from postfach.store.forms import blocks
 from postfach.store.tenancy import rules
 
 
-class TooMany(Invalid):
-    pass
-
-
 def add(actor: Actor, scope: Scope, kind: BlockKind, typed: str) -> Block:
     """Adds a block, which applies to posts from now on. If the same block exists already, that one is returned."""
     scopes.enter(actor, Role.INBOX, scope)
@@ -33,7 +29,7 @@ def add(actor: Actor, scope: Scope, kind: BlockKind, typed: str) -> Block:
         if same_in(known):
             return known
         if len(known.blocks) >= MAX_PER_TENANT:
-            raise TooMany(f"{scope.tenant} has {MAX_PER_TENANT:,} blocks. Remove some that have no hits.")
+            raise Invalid("block.too_many", tenant=scope.tenant, most=MAX_PER_TENANT)
         return replace(known, blocks=(*known.blocks, new))
 
     block = same_in(rules.change(scope, adding)) or new
@@ -74,9 +70,9 @@ def remove(actor: Actor, block_id: str) -> None:
     listed = (block for scope in actor.scopes_with(Role.INBOX) for block in _overlapping(scope))
     block = next((block for block in listed if block.id == block_id), None)
     if not block:
-        raise NotFound(f"There is no block {block_id[:40]}.")
+        raise NotFound("missing.block", id=block_id[:40])
     if not actor.may(Role.INBOX, block.scope):
-        raise Forbidden(f"This needs the role {Role.INBOX}.")
+        raise Forbidden("forbidden.role")
     delete(block)
     audit.record(actor, Action.BLOCK_REMOVE, block.scope, block.id)
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from postfach import clock, store
 from postfach.domain import event_lifecycle, ids
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.event import Event
 from postfach.domain.forms import visitor_address
 from postfach.domain.forms.submission import Submission
@@ -40,8 +40,8 @@ def read(actor: Actor, form: Scope, file: Path, date_column: str | None, date_fo
     settings = _form(actor, form).settings
     try:
         return Export(file, settings.timezone, date_column, date_format, clock.now())
-    except Invalid as error:
-        raise Invalid(f"{file}: {error} Nothing was stored.") from None
+    except PostfachError as error:
+        raise PostfachError(f"{file}: {error} Nothing was stored.") from None
 
 
 def save(actor: Actor, form: Scope, export: Export, dry_run: bool, advance: Callable[[], None]) -> Imported:
@@ -70,7 +70,7 @@ def save(actor: Actor, form: Scope, export: Export, dry_run: bool, advance: Call
 def _form(actor: Actor, form: Scope) -> ScopeConfig:
     actor.require_system_admin()
     if not form.form:
-        raise Invalid(f"{form} is not a form. Write TENANT/SITE/FORM.")
+        raise PostfachError(f"{form} is not a form. Write TENANT/SITE/FORM.")
     return scopes.existing(form)
 
 
@@ -87,7 +87,7 @@ def _store_new(form: Scope, candidates: list[tuple[Event, str]], dry_run: bool) 
 
 def _event(config: ScopeConfig, post: OldPost) -> Event:
     email = None
-    with contextlib.suppress(visitor_address.NoAddress):
+    with contextlib.suppress(Invalid):
         email = visitor_address.find(config.settings, post.fields)
     submission = Submission(
         post.fields,

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain.address import Address
-from postfach.domain.errors import NotFound, Refused
+from postfach.domain.errors import Invalid, Outdated, Refusal
 from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES, MAX_FILES, File, is_attachable
 from postfach.domain.mail import conversation, mail_jobs
 from postfach.domain.mail.mail import Mail, MailJob
@@ -75,19 +75,19 @@ def send(actor: Actor, bucket: Bucket, event_id: str, draft: Draft) -> tuple[Mai
         for upload in draft.uploads:
             bucket.put(event_id, upload.file.number, upload.content)
         return _send(actor, event_id, draft)
-    except (NotFound, Refused):
+    except Refusal:
         erasure.delete_unused_files(bucket, event_id, [upload.file for upload in draft.uploads])
         raise
 
 
 def _check(draft: Draft) -> None:
     if not 0 < len(draft.message) <= MAX_LENGTH:
-        raise Refused("length", f"A reply has 1 to {MAX_LENGTH:,} characters.")
+        raise Invalid("reply.length", longest=MAX_LENGTH)
     if len(draft.uploads) > MAX_FILES or sum(len(upload.content) for upload in draft.uploads) > MAX_FILE_BYTES:
-        raise Refused("size", f"A reply takes {MAX_FILES} files of {MAX_ENCLOSED_MEGABYTES} MB together.")
+        raise Invalid("reply.size", files=MAX_FILES, megabytes=MAX_ENCLOSED_MEGABYTES)
     for upload in draft.uploads:
         if not is_attachable(upload.name):
-            raise Refused("kind", f"Mail servers refuse a file like {upload.name[-80:]!r}. Put it into a ZIP file.")
+            raise Invalid("reply.kind", name=upload.name[-80:])
 
 
 @retry_on_conflict
@@ -106,7 +106,7 @@ def _send(actor: Actor, event_id: str, draft: Draft) -> tuple[MailJob, bool]:
     # A reply follows the one before it, even if this clock is behind that author's.
     now = max([clock.now(), *(conversation.written_at(job) + timedelta(microseconds=1) for job in earlier)])
     if not (to and submission.email):
-        raise Refused("address", "The visitor left no address to reply to.")
+        raise Invalid("reply.no_address")
     data = {
         "message": draft.message,
         "subject": submission.subject[:200] or None,
@@ -117,10 +117,9 @@ def _send(actor: Actor, event_id: str, draft: Draft) -> tuple[MailJob, bool]:
     if same := next((job for job in earlier if _repeats(job, reply, now)), None):
         return same, False
     if draft.seen not in (None, standing(entry, jobs)):
-        raise Refused("overtaken", "Someone has answered this enquiry meanwhile, or moved it to or from the spam.")
+        raise Outdated("reply.overtaken")
     if suppressions.stop(event.scope, to, REPLY.name):
-        advice = "so a reply would not leave. Give another address."
-        raise Refused("suppressed", f"{to} is suppressed after a bounce or complaint, {advice}")
+        raise Invalid("reply.suppressed", to=to)
     settings = scopes.enter(actor, Role.INBOX, event.scope).settings
     job, *copies = (
         mail_jobs.request(replace(event, bulk=False), mail, settings, now, nonce=event.revision)

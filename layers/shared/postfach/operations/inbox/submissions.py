@@ -93,7 +93,7 @@ def download_url(actor: Actor, bucket: Bucket, event_id: str, number: str) -> st
     attached = (file for job in jobs for file in job.payload.files if str(file.number) == number)
     file = submission.file(number) or next(attached, None)
     if not file:
-        raise NotFound("There is no such file.")
+        raise NotFound("missing.file")
     return bucket.download_url(event_id, file)
 
 
@@ -117,4 +117,4 @@ def readable_event(actor: Actor, event_id: str) -> Event:
 
 
 def _not_found(event_id: str) -> NotFound:
-    return NotFound(f"There is no submission {event_id[:40]}.")
+    return NotFound("missing.submission", id=event_id[:40])

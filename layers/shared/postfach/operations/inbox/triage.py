@@ -30,7 +30,7 @@ def mark_read(entry: Entry) -> None:
 def set_done(actor: Actor, event_id: str, done: bool) -> bool:
     def change(submission: Submission) -> Submission:
         if submission.spam_reason:
-            raise Invalid(f"The submission {event_id} is in the spam. Release it first.")
+            raise Invalid("submission.in_spam", id=event_id)
         return replace(submission, done=done, read=submission.read or done)
 
     return _change(actor, event_id, change)
@@ -51,9 +51,9 @@ def release(actor: Actor, event_id: str) -> bool:
     """Takes a submission out of the spam, and sends its withheld mails. Says whether there were any."""
     event = submissions.readable_event(actor, event_id)
     if not is_withheld(event):
-        raise Invalid(f"Nothing is withheld from {event_id}. To send a mail again, retry the mail.")
+        raise Invalid("submission.not_withheld", id=event_id)
     if event.account_event and event.account_event.secrets:
-        raise Invalid(f"The event {event_id} held a code, login link or device that is wiped. Send it again.")
+        raise Invalid("submission.wiped", id=event_id)
     kinds = (job.payload.type for job in mails.of_event(event.id))
     is_known = event.state is not EventState.FAILED and any(kind.for_staff or kind.answers_submission for kind in kinds)
     if is_known or (event.submission and event.submission.imported):

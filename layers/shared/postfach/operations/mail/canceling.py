@@ -28,7 +28,7 @@ def unsent(actor: Actor, scope: Scope, key: str | None = None) -> list[MailJob]:
     """
     scopes.enter(actor, Role.ADMIN, scope)
     if key is not None and not ((known := access.api_key(key[:100])) and scope.covers(known.site)):
-        raise Invalid(f"{scope} has no API key with this id.")
+        raise Invalid("cancel.unknown_key", scope=scope)
     # The events are read before the jobs, so that one which is handled meanwhile is found by its jobs.
     unhandled = (event for event in events.unhandled() if event.is_application_mail and scope.covers(event.scope))
     found = {job.id: job for event in unhandled for job in application_jobs.load(event)[1]}
@@ -45,14 +45,14 @@ def cancel(actor: Actor, identifier: str, dry_run: bool = False) -> list[MailJob
     else:
         jobs = [mail_log.get(actor, identifier)]
     if not any(job.payload.from_application for job in jobs):
-        raise Invalid(f"{identifier} is no mail of an application. Only such a mail can be canceled.")
+        raise Invalid("cancel.not_of_application", id=identifier)
     actor.require(Role.ADMIN, jobs[0].scope)
     waiting = list(filter(is_unsent, jobs))
     canceled = (waiting if dry_run else cancel_all(actor, waiting)) or [
         job for job in jobs if job.status is Status.CANCELED
     ]
     if not canceled:
-        raise Invalid(f"The mail {identifier} cannot be canceled: it has been sent, or has failed.")
+        raise Invalid("cancel.has_left")
     return canceled
 
 

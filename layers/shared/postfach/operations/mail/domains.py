@@ -1,7 +1,7 @@
 """A client's domain as an SES identity, and the DNS records that it needs."""
 
-from postfach.domain.address import Address
-from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.address import Address, parse_domain
+from postfach.domain.errors import NotFound
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
@@ -33,7 +33,7 @@ class Domain(Value):
 def add(actor: Actor, ses: SesAccount, typed: str) -> Domain:
     """Sets a domain up as an SES identity. One that exists already keeps its DKIM keys and its return path."""
     actor.require_system_admin()
-    name = _name(typed)
+    name = parse_domain(typed)
     ses.create_identity(name)
     audit.record(actor, Action.DOMAIN_ADD, SYSTEM, name)
     identity = _identity(ses, name)
@@ -48,7 +48,7 @@ def add(actor: Actor, ses: SesAccount, typed: str) -> Domain:
 def check(actor: Actor, ses: SesAccount, typed: str, restart: bool = True) -> Domain:
     """A domain's DNS records and their state. It restarts a failed verification, as SES gives up after 72 hours."""
     actor.require_system_admin()
-    name = _name(typed)
+    name = parse_domain(typed)
     identity = _identity(ses, name)
     if given_up := _failed(identity) if restart else []:
         _restart(ses, name, identity)
@@ -93,12 +93,5 @@ def _restart(ses: SesAccount, name: str, identity: Identity) -> None:
 def _identity(ses: SesAccount, name: str) -> Identity:
     identity = ses.identity(name)
     if not identity:
-        raise NotFound(f"SES does not know {name}. Use `domains add` in place of `domains check`.")
+        raise NotFound("missing.domain", name=name)
     return identity
-
-
-def _name(typed: str) -> str:
-    try:
-        return Address.parse(f"post@{typed.strip()}").domain
-    except Invalid:
-        raise Invalid(f"{typed[:100]!r} is not a domain. Write it as example.com.") from None

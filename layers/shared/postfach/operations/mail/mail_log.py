@@ -62,8 +62,7 @@ def newest(
 def get(actor: Actor, mail_id: str) -> MailJob:
     job = mails.get(mail_id)
     if not job or clock.now() >= job.expires_at:
-        hint = " A mail's id is longer, and `mails show` gives it." if ids.EVENT_ID.fullmatch(mail_id) else ""
-        raise NotFound(f"There is no mail {mail_id[:60]}.{hint}")
+        raise NotFound("missing.mail_of_event" if ids.EVENT_ID.fullmatch(mail_id) else "missing.mail", id=mail_id[:60])
     actor.require(Role.INBOX, job.scope)
     return _with_present_secrecy(job, events.get(job.event))
 
@@ -73,7 +72,7 @@ def event(actor: Actor, event_id: str) -> Event:
     try:
         return submissions.readable_event(actor, event_id)
     except NotFound:
-        raise NotFound(f"There is no mail {event_id}.") from None
+        raise NotFound("missing.mail", id=event_id) from None
 
 
 def of_event(actor: Actor, event_id: str) -> list[MailJob]:

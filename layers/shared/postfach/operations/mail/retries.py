@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from enum import Enum
 
 from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain.address import Address
-from postfach.domain.errors import Conflict, Invalid, NotFound
+from postfach.domain.errors import Conflict, Invalid, NotFound, PostfachError
 from postfach.domain.event import Event
 from postfach.domain.jobs.job import FailureReason, Priority, Status, Wipe
 from postfach.domain.mail import mail_jobs
@@ -29,31 +28,6 @@ from postfach.store.tenancy import access, scope_configs
 _RECENT = timedelta(hours=72)
 
 
-class Obstacle(Enum):
-    UNDER_WAY = "it is still {status}, and needs no retry"
-    CANCELED = "it was canceled. The application must send it anew"
-    WIPED = "it may have held a code or login link, so it is wiped. Send the event again"
-    CONFIDENTIAL = "it may hold a login link, so it goes to its own recipient only"
-    SUPPRESSED = "its recipient is suppressed after a bounce or complaint"
-    NOT_IN_NOTIFY = "its recipient is no longer in notify. Say with --to who is to get it"
-    ACCOUNT_MOVED = "its account has left that address. Send the event again"
-    UNCONFIRMED = "it may have arrived. Retry it by its id if it has not"
-    KEY_REVOKED = "its API key is revoked. Retry it by its id if it is the application's own"
-    TOO_OLD = "it failed too long ago. --since reaches further back"
-    NOT_A_NOTIFICATION = "--to moves only notifications"
-    OTHER_RECIPIENT = "its recipient is not the one in --was"
-    CHANGED = "it was changed or deleted meanwhile"
-
-    def about(self, status: str = Status.PENDING) -> str:
-        return self.value.format(status=status)
-
-
-class CannotRetry(Invalid):
-    def __init__(self, job: MailJob, obstacle: Obstacle) -> None:
-        super().__init__(f"The mail {job.id} cannot be sent again: {obstacle.about(job.shown_status)}.")
-        self.job, self.obstacle = job, obstacle
-
-
 class Selection(Value):
     since: datetime | None = None
     was: Address | None = None
@@ -62,7 +36,8 @@ class Selection(Value):
 
 class Retried(Value):
     mails: list[MailJob]
-    passed_over: Counter[Obstacle]
+    # How many were passed over, by the key of the refusal.
+    passed_over: Counter[str]
 
 
 def retry(
@@ -109,52 +84,55 @@ def retry_failed(
     for job in chosen:
         try:
             retried.mails.append(retry(actor, job.id, selection.to, dry_run, Priority.BULK))
-        except CannotRetry as error:
-            retried.passed_over[error.obstacle] += 1
+        except Invalid as refusal:
+            retried.passed_over[refusal.key] += 1
         except (NotFound, Conflict):
-            retried.passed_over[Obstacle.CHANGED] += 1
+            retried.passed_over["retry.changed"] += 1
         advance()
     return retried
 
 
-def _unselected(job: MailJob, selection: Selection, revoked_keys: set[str]) -> Obstacle | None:
+def _unselected(job: MailJob, selection: Selection, revoked_keys: set[str]) -> str | None:
+    """The key of the refusal that says why a bulk retry leaves a failed mail out, if it does."""
     for_staff = job.payload.type.for_staff
     since = selection.since or (None if for_staff else clock.now() - _RECENT)
     if selection.to and not for_staff:
-        return Obstacle.NOT_A_NOTIFICATION
+        return "retry.not_a_notification"
     if job.reason is FailureReason.UNCONFIRMED and not selection.to:
-        return Obstacle.UNCONFIRMED
+        return "retry.unconfirmed"
     if job.payload.key in revoked_keys:
-        return Obstacle.KEY_REVOKED
+        return "retry.key_revoked"
     if selection.was and selection.was.hash != job.payload.to.hash:
-        return Obstacle.OTHER_RECIPIENT
-    return Obstacle.TOO_OLD if since and job.missed_at and job.missed_at < since else None
+        return "retry.other_recipient"
+    return "retry.too_old" if since and job.missed_at and job.missed_at < since else None
 
 
 def _require_one_owner(moved: list[MailJob]) -> None:
     recipients, tenants = sorted({job.payload.to.lower() for job in moved}), sorted({job.scope.tenant for job in moved})
     if len(recipients) > 1:
-        raise Invalid(f"These notifications were for {', '.join(recipients)}. Say with --was whose are to be moved.")
+        raise PostfachError(
+            f"These notifications were for {', '.join(recipients)}. Say with --was whose are to be moved."
+        )
     if len(tenants) > 1:
-        raise Invalid(f"These notifications belong to the tenants {', '.join(tenants)}. Name one as the scope.")
+        raise PostfachError(f"These notifications belong to the tenants {', '.join(tenants)}. Name one as the scope.")
 
 
 def _check(job: MailJob, event: Event, to: Address | None) -> None:
     recipient = to or job.payload.to
     if not job.finished:
-        raise CannotRetry(job, Obstacle.UNDER_WAY)
+        raise Invalid("retry.under_way")
     if job.status is Status.CANCELED:
-        raise CannotRetry(job, Obstacle.CANCELED)
+        raise Invalid("retry.canceled")
     if mail_jobs.is_content_gone(job, clock.now()):
-        raise CannotRetry(job, Obstacle.WIPED)
+        raise Invalid("retry.wiped")
     if (job.wipe is Wipe.WHEN_SENT or job.payload.is_composed) and recipient.hash != job.payload.to.hash:
-        raise CannotRetry(job, Obstacle.CONFIDENTIAL)
+        raise Invalid("retry.secret")
     if not to and job.payload.type.for_staff and not _is_in_notify(job):
-        raise CannotRetry(job, Obstacle.NOT_IN_NOTIFY)
+        raise Invalid("retry.not_in_notify")
     if event.is_about(recipient) and _account_has_left(event, recipient):
-        raise CannotRetry(job, Obstacle.ACCOUNT_MOVED)
+        raise Invalid("retry.account_moved")
     if suppressions.stop(job.scope, recipient, job.payload.template):
-        raise CannotRetry(job, Obstacle.SUPPRESSED)
+        raise Invalid("retry.suppressed", tenant=job.scope.tenant, to=recipient)
 
 
 def _is_in_notify(job: MailJob) -> bool:

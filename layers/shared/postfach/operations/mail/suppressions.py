@@ -4,7 +4,7 @@ from datetime import datetime
 
 from postfach import clock
 from postfach.domain.address import Address
-from postfach.domain.errors import NotFound
+from postfach.domain.errors import Invalid
 from postfach.domain.mail import recipients
 from postfach.domain.people import Suppression
 from postfach.domain.tenancy.actor import Actor, Role
@@ -46,8 +46,8 @@ def remove(actor: Actor, ses: SesAccount | None, scope: Scope, address: Address)
     scopes.enter(actor, Role.ADMIN, scope)
     stored = suppressions.get_many([(tenant, address) for tenant in scopes.tenants(scope)])
     ours = _visible(actor, list(filter(None, stored)))
-    if any(entry.is_complaint for entry in ours):
-        actor.require_system_admin()
+    if any(entry.is_complaint for entry in ours) and not actor.is_system_admin:
+        raise Invalid("suppression.complaint", "address")
     # SES's entries are matched by hash, as SES tells letter cases apart. They are lifted before ours, as the other
     # order would only earn another bounce.
     on_ses_list = _on_ses_list(ses) if actor.is_system_admin else []
@@ -58,7 +58,7 @@ def remove(actor: Actor, ses: SesAccount | None, scope: Scope, address: Address)
     for entry in ours:
         suppressions.lift(entry)
     if not (ours or theirs):
-        raise NotFound(f"{address} is not suppressed in {scope.tenant}.")
+        raise Invalid("suppression.unknown", "address", address=address, tenant=scope.tenant)
     for lifted_in in [entry.tenant if actor.may(Role.ADMIN, entry.tenant) else scope for entry in ours] or [SYSTEM]:
         audit.record(actor, Action.SUPPRESSION_REMOVE, lifted_in)
     return [*(entry.tenant for entry in ours), *(one.list for one in theirs)]

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from postfach import topology
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.mail.mail import Delivery
 from postfach.domain.tenancy.actor import Actor
 from postfach.operations.selftest import own_tenant
@@ -37,7 +37,9 @@ class Selftest:
     ) -> None:
         actor.require_system_admin()
         if sender and sender.hash == environment.sender.hash:
-            raise Invalid(f"No application may send as the stage's own sender. Try --from selftest@{sender.domain}.")
+            raise PostfachError(
+                f"No application may send as the stage's own sender. Try --from selftest@{sender.domain}."
+            )
         self._actor, self._environment, self._sender = actor, environment, sender
         self._bucket, self._pool, self._is_dev = bucket, pool, environment.stage == topology.LOCAL_STAGE
         self._api, self._tenant = OwnApi(environment.url), OwnTenant(actor)

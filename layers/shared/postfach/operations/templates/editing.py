@@ -7,18 +7,17 @@ from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain import ids
-from postfach.domain.errors import Invalid, Refused
+from postfach.domain.errors import Invalid
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.mail.templates import Head, Overrides, RenderContext, Rewording, Template, TextChange, Version
-from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import NAME, Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes
 from postfach.operations.templates import leaks
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.translations import text_checks
-from postfach.rendering.translations.text_checks import BadText
 from postfach.rendering.validation import trial, usage
 from postfach.store import retry_on_conflict
 from postfach.store.tenancy import overrides, render_contexts
@@ -57,6 +56,8 @@ def save(
     change = _what_differs(before, wanted)
     if not (change.templates or change.texts):
         return Saved(before, before, change)
+    if change.templates and not actor.may(Role.DESIGNER, scope):
+        raise Invalid("editing.needs_designer")
     require(before)
     after, versions = applied(before, change, actor.name)
     _check(actor, before, after, change)
@@ -84,9 +85,9 @@ def applied(context: RenderContext, change: Change, author: str) -> tuple[Render
 
 def check_name(scope: Scope, name: str) -> None:
     if not NAME.fullmatch(name):
-        raise Invalid(f"{name[:80]!r} is not a template's name. Use up to 64 letters, digits, hyphens and underscores.")
+        raise Invalid("editing.name", name=name[:80])
     if scope.form and not mail_types.is_used_by_forms(name):
-        raise Invalid(f"A form never sends {name}. Write {scope.site}.")
+        raise Invalid("editing.not_of_form", name=name, site=scope.site)
 
 
 def lookalike(context: RenderContext, name: str) -> str | None:
@@ -124,7 +125,7 @@ def _what_differs(context: RenderContext, wanted: Change) -> Change:
 
 def _check(actor: Actor, before: RenderContext, after: RenderContext, change: Change) -> None:
     if len(change.templates) > _MAX_TEMPLATES:
-        raise Invalid(f"One change may hold {_MAX_TEMPLATES} templates. Save them in several steps.")
+        raise Invalid("editing.too_many", most=_MAX_TEMPLATES)
     for tag, texts in change.texts.items():
         for key, text in texts.items():
             if text is not None:
@@ -144,9 +145,7 @@ def _check_template(
     check_name(after.config.scope, name)
     is_new = all(version.name != name for version in surroundings.versions) and mail_types.is_custom(name)
     if is_new and (other := lookalike(after, name)):
-        raise Refused(
-            "lookalike", f"There is a template {other} already. {name} would differ from it only in letter case."
-        )
+        raise Invalid("editing.lookalike", other=other, name=name)
     try:
         trial.check(surroundings, name, template, clock.now(), was_sent)
         leaks.check_template(surroundings, name, template)
@@ -175,12 +174,4 @@ def _check_users(actor: Actor, before: RenderContext, after: RenderContext, chan
                 broken.setdefault(need, []).append(name if old is before else f"{name} of {old.levels[0].scope}")
     for (key, placeholder), templates in broken.items():
         listed = ", ".join(dict.fromkeys(templates))
-        if placeholder is None:
-            raise BadText("used", key, f"These templates use {key}, and would have no text for it: {listed}.", listed)
-        advice = f'If it is no typo, give it in the template first: t("{key}", {placeholder}={placeholder}).'
-        raise BadText(
-            "unfilled",
-            key,
-            f"These templates use {key}, and have no value for {{{placeholder}}}: {listed}. {advice}",
-            listed,
-        )
+        raise Invalid("text.unfilled" if placeholder else "text.used", key, name=placeholder, templates=listed)

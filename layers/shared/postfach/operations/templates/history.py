@@ -37,6 +37,15 @@ class History(Value):
     # Whether there is a mail without the scope's own HTML. A custom template may have none.
     inherits: bool
 
+    def template_at(self, step: str) -> Template | None:
+        """The scope's own template just after a step, if it had one."""
+        version = next((one.version for one in self.steps if one.version and one.id <= step), None)
+        return version.template if version and not version.is_reset else None
+
+    def changes_html(self, step: str) -> bool:
+        """Whether going back to a step would change the template, and not only the words."""
+        return self.template_at(step) != self.template_at(self.steps[0].id)
+
 
 def of(actor: Actor, scope: Scope, name: str) -> History:
     context, is_mail = scopes.whole_context(actor, scope), mail_texts.is_mail(name)
@@ -54,11 +63,11 @@ def of(actor: Actor, scope: Scope, name: str) -> History:
 
 def restore(actor: Actor, scope: Scope, name: str, step: str, based_on: str) -> None:
     """Saves the mail's HTML and words as they were just after a step. That is a new step, so nothing is lost."""
-    steps = of(actor, scope, name).steps
+    found = of(actor, scope, name)
+    steps = found.steps
     if step not in (BEGINNING, *(one.id for one in steps)):
-        raise NotFound(f"The history of {name} has no such step in {scope}.")
-    version = next((one.version for one in steps if one.version and one.id <= step), None)
-    template = version.template if version and not version.is_reset else None
+        raise NotFound("missing.version", name=name, number=step[:40], scope=scope)
+    template = found.template_at(step)
     keys = _keys_with(scopes.whole_context(actor, scope), name, template)
     texts: dict[str, dict[str, str | None]] = {}
     # The later steps are undone from the newest on, so each text ends as the oldest of them found it.
@@ -67,7 +76,7 @@ def restore(actor: Actor, scope: Scope, name: str, step: str, based_on: str) -> 
 
     def require(context: RenderContext) -> None:
         if based_on != _mark(context, name):
-            raise Outdated(f"Someone else has changed {name} since you opened its history.")
+            raise Outdated("editing.outdated_history")
 
     html = {name: template} if mail_texts.is_mail(name) else {}
     editing.save(actor, scope, Change(html, texts, is_restore=True), require)

@@ -24,10 +24,6 @@ _THANKS = ["page.thanks_title", "page.thanks_text", "page.back_to_site"]
 _USUAL_FIELDS = ("name", "email", "phone", "message")
 
 
-class Redesigned(Outdated):
-    """Someone else has changed a mail's HTML since the editor opened its words, so it may no longer show them."""
-
-
 def is_mail(name: str) -> bool:
     return name not in (PAGE, OTHER)
 
@@ -97,9 +93,9 @@ def save(
     def require(now: RenderContext) -> None:
         for key, text in seen.items():
             if translations.in_language(now, tag, key) not in (text, texts[key]):
-                raise Outdated(key)
+                raise Outdated("editing.outdated_text", key)
         if is_mail(name) and based_on not in ("", marks.for_words(now, name)):
-            raise Redesigned
+            raise Outdated("editing.redesigned")
 
     editing.save(actor, scope, Change(texts={tag: texts}), require)
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from postfach.config_file import text_of
 from postfach.domain import language
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.mail.templates import RenderContext, Template
 from postfach.operations.templates import editing
 from postfach.operations.templates.editing import Change
@@ -51,10 +51,10 @@ def read(folder: Path, context: RenderContext) -> Change:
         try:
             tag = language.parse(Path(name).stem)
             if tag in change.texts:
-                raise Invalid(f"Another file holds {tag} too.")
+                raise PostfachError(f"Another file holds {tag} too.")
             change.texts[tag] = _texts(tomllib.loads(text_of(folder / name)))
-        except (Invalid, tomllib.TOMLDecodeError, RecursionError) as error:
-            raise Invalid(f"{name}: {error}") from None
+        except (PostfachError, tomllib.TOMLDecodeError, RecursionError) as error:
+            raise PostfachError(f"{name}: {error}") from None
     return change
 
 
@@ -75,9 +75,9 @@ def _texts(table: dict[str, Any]) -> dict[str, str | None]:
     texts: dict[str, str | None] = {}
     for key, text in _flat(table, ""):
         if not isinstance(text, str):
-            raise Invalid(f"{key} must be a text in quotes.")
+            raise PostfachError(f"{key} must be a text in quotes.")
         if texts.setdefault(key, text) != text:
-            raise Invalid(f"{key} is given twice.")
+            raise PostfachError(f"{key} is given twice.")
     return texts
 
 

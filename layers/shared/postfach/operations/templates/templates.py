@@ -87,7 +87,7 @@ def hidden_in(actor: Actor, scope: Scope, name: str) -> list[Scope]:
 def existing(actor: Actor, scope: Scope, name: str) -> Current:
     found = current(actor, scope, name)
     if not found.origin:
-        raise NotFound(f"There is no template {name} in {scope} or above.")
+        raise NotFound("missing.template", name=name, scope=scope)
     return found
 
 
@@ -107,7 +107,7 @@ def save(
 
     def require(context: RenderContext) -> None:
         if based_on not in (None, marks.for_html(context, name)):
-            raise Outdated(f"Someone else has changed {name} since you opened it.")
+            raise Outdated("editing.outdated_html")
 
     saved = editing.save(actor, scope, Change({name: template}, is_restore=is_restore), require)
     return saved.after.levels[0].templates.get(name, Head()).number, bool(saved.change.templates)
@@ -130,12 +130,13 @@ def restore(actor: Actor, scope: Scope, name: str, number: int) -> tuple[int, bo
     for version in history(actor, scope, name):
         if version.number == number and not version.is_reset:
             return save(actor, scope, name, version.template, is_restore=True)
-    raise NotFound(f"The template {name} has no version {number} in {scope}.")
+    raise NotFound("missing.version", name=name, number=number, scope=scope)
 
 
 def preview(
     actor: Actor, scope: Scope, name: str, draft: Template, tag: str | None, data: Mapping[str, Any] | None = None
 ) -> Rendered:
+    actor.require(Role.DESIGNER, scope)
     context = _context(actor, scope, name)
     return trial.preview(
         context,

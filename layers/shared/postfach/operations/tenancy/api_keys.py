@@ -23,7 +23,7 @@ def create(actor: Actor, site: Scope, can: Ability = Ability.SEND) -> tuple[ApiK
     """Creates an API key, and returns its record and its token. Only the token's hash is stored."""
     actor.require_system_admin()
     if not site.is_site:
-        raise Invalid(f"A key belongs to a site. Write TENANT/SITE, not {site}.")
+        raise Invalid("api_key.not_a_site", scope=site)
     scopes.existing(site)
     identifier = secrets.token_hex(6)
     token = f"pf_{identifier}_{secrets.token_hex(24)}"
@@ -42,7 +42,7 @@ def revoke(actor: Actor, identifier: str) -> ApiKey:
     actor.require_system_admin()
     key = access.api_key(identifier[:100])
     if not key:
-        raise NotFound("There is no API key with this id.")
+        raise NotFound("missing.api_key")
     if key.revoked_at:
         return key
     logged = audit.entry(actor, Action.API_KEY_REVOKE, key.site, key.id)

@@ -10,7 +10,7 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from postfach import config_writer
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.forms.submission import File
 from postfach.domain.mail import conversation
 from postfach.domain.mail.mail import MailJob
@@ -48,7 +48,7 @@ class Written(Value):
 def write(actor: Actor, bucket: Bucket, tenant: Scope, out: IO[bytes], advance: Callable[[], None]) -> Written:
     actor.require_system_admin()
     if len(tenant.names) != 1:
-        raise Invalid(f"{tenant} is not a tenant.")
+        raise PostfachError(f"{tenant} is not a tenant.")
     scopes.existing(tenant)
     audit.record(actor, Action.TENANT_EXPORT, tenant)
     configs = scope_configs.within(tenant)

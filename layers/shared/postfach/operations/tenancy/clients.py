@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from postfach import clock
 from postfach.domain import event_lifecycle, statistics
 from postfach.domain.address import Address
-from postfach.domain.errors import Refused
+from postfach.domain.errors import Invalid
 from postfach.domain.forms.submission import Fields, Submission
 from postfach.domain.origin import origin_of
 from postfach.domain.statistics import Measure, Tally
@@ -58,24 +58,24 @@ def listing(actor: Actor, search: str, start: int, size: int) -> Listing:
     return Listing([(one, figures.get(one.scope)) for one in shown], len(tenants))
 
 
-def create(actor: Actor, name: str, website: str, settings: dict[str, Any], form_name: str) -> Scope:
+def create(actor: Actor, name: str, origins: list[str], settings: dict[str, Any], form_name: str) -> Scope:
     """Creates a client with one site and one form, and returns the form."""
     actor.require_system_admin()
     configs = scope_configs.within()
     if any(one.scope == one.scope.tenant and one.name.casefold() == name.casefold() for one in configs):
-        raise Refused("exists", f"There is a client named {name} already.")
+        raise Invalid("scope.client_name", "name")
     tenant = Scope(_free(_slug(name) or "client", {SYSTEM, *(one.scope for one in configs)}.__contains__))
-    site = Declaration(tenant.child("www"), None, {"origins": origins(website)})
+    site = Declaration(tenant.child("www"), None, {"origins": origins})
     form = Declaration(site.scope.child(_form_id(f"{tenant}-contact")), form_name)
     configuration.create(actor, [Declaration(tenant, name, settings), site, form])
     return form.scope
 
 
-def add_site(actor: Actor, tenant: Scope, name: str, website: str) -> Scope:
+def add_site(actor: Actor, tenant: Scope, name: str, origins: list[str]) -> Scope:
     actor.require_system_admin()
     taken = {one.scope for one in _siblings(tenant, name)}
     site = tenant.child(_free(_slug(name) or "site", lambda one: tenant.child(one) in taken))
-    configuration.create(actor, [Declaration(site, name, {"origins": origins(website)})])
+    configuration.create(actor, [Declaration(site, name, {"origins": origins})])
     return site
 
 
@@ -89,7 +89,10 @@ def add_form(actor: Actor, site: Scope, name: str) -> Scope:
 
 def origins(website: str) -> list[str]:
     """A website's origin with and without `www`, as visitors reach most sites under both."""
-    origin = origin_of(website if "://" in website else f"https://{website}")
+    typed = website.strip()
+    if "*" in typed:
+        raise Invalid("typed.web_address", typed=typed[:200])
+    origin = origin_of(typed if "://" in typed else f"https://{typed}")
     scheme, _, host = origin.partition("://")
     bare = host.removeprefix("www.")
     has_twin = "." in bare and bare.partition(":")[0][-1].isalpha() and (bare != host or bare.count(".") == 1)
@@ -100,7 +103,7 @@ def send_test_enquiry(actor: Actor, form: Scope, fields: Fields, language: str) 
     """Stores an enquiry from the actor as if they had posted it, so that its mails and calls go out as any other's."""
     config, email = scopes.enter(actor, Role.ADMIN, form), Address.parse(actor.name)
     if not config.scope.form or not config.settings.is_open(clock.now()):
-        raise Refused("closed", f"{form} is no open form.")
+        raise Invalid("scope.closed_form")
     submission = Submission((("email", email), *fields), "", email, (language,))
     return intake.store(event_lifecycle.receive(config, submission, clock.now())).id
 
@@ -134,7 +137,7 @@ def _siblings(parent: Scope, name: str) -> list[ScopeConfig]:
     """A scope's children. Refuses a name that one of them has, which is also what a double click would bring."""
     children = [one for one in scope_configs.within(parent) if one.scope.parent == parent]
     if any((one.declared.name or "").casefold() == name.casefold() for one in children):
-        raise Refused("exists", f"{name} exists already.")
+        raise Invalid("scope.name_taken", "name")
     return children
 
 

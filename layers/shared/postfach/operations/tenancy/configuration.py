@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from postfach import clock, store
 from postfach.domain import ids
-from postfach.domain.errors import Forbidden, Invalid, NotFound, Refused
+from postfach.domain.errors import Forbidden, Invalid, NotFound, Outdated, PostfachError
 from postfach.domain.jobs.holds import HoldKind
 from postfach.domain.tenancy import config, edits
 from postfach.domain.tenancy.actor import Actor, Role
@@ -36,14 +36,8 @@ class Change(Value):
     older: int | None = None
 
 
-class WouldUndo(Invalid):
+class WouldUndo(PostfachError):
     """The file would undo changes that were made in the admin. The text has a line for each."""
-
-
-class ChangedMeanwhile(Invalid):
-    def __init__(self, keys: list[str]) -> None:
-        super().__init__(f"Someone else has changed {', '.join(keys)} meanwhile. Nothing was saved.")
-        self.keys = keys
 
 
 def apply(
@@ -83,9 +77,9 @@ def create(actor: Actor, declarations: list[Declaration]) -> None:
         known = {SYSTEM, *stored, *(one.scope for one in checked)}
         for scope in (one.scope for one in checked):
             if scope.parent not in known:
-                raise NotFound(f"There is no scope {scope.parent}.")
+                raise NotFound("missing.scope", scope=scope.parent)
             if scope in stored:
-                raise Refused("exists", f"{scope} exists already.")
+                raise Invalid("scope.exists", scope=scope)
         return [edits.created(one, _edit_by(actor)) for one in checked]
 
     _change(actor, checked[0].scope.tenant, decide)
@@ -98,16 +92,14 @@ def edit(actor: Actor, scope: Scope, values: Mapping[str, Any], seen: Mapping[st
     """
     actor.require(Role.ADMIN, scope)
     if not all(edits.may_change(actor, scope, key) for key in values):
-        raise Forbidden("Only the system's admin may change this setting.")
+        raise Forbidden("forbidden.system_admin")
     checked = {key: None if value is None else config.setting(key, value) for key, value in values.items()}
 
     def decide(stored: Stored) -> list[Declaration]:
         if scope not in stored:
-            raise NotFound(f"There is no scope {scope}.")
-        present, own = stored[scope].values, stored[scope].declared.values
-        changing = [key for key, value in checked.items() if own.get(key) != value]
-        if stale := [key for key in changing if seen.get(key) != edits.fingerprint(present[key])]:
-            raise ChangedMeanwhile(stale)
+            raise NotFound("missing.scope", scope=scope)
+        if edits.outdated(stored[scope], checked, seen):
+            raise Outdated("conflict")
         return [edits.edited(stored[scope].declared, checked, _edit_by(actor))]
 
     # A sender is checked against every other tenant's domains.
@@ -179,8 +171,7 @@ def _refuse_moved_forms(named: Iterable[Scope], stored: Stored, reach: Scope) ->
     for scope in (scope for scope in named if scope.form and scope not in stored):
         elsewhere = None if reach == SYSTEM else scope_configs.form(scope.form)
         if owner := elsewhere.scope if elsewhere else owners.get(scope.form):
-            advice = f"Give the form in {scope.site} another id."
-            raise Refused("exists", f"The form id {scope.form!r} belongs to {owner.site}. {advice}")
+            raise Invalid("scope.form_id", id=scope.form, owner=owner.site, site=scope.site)
 
 
 def _described(wanted: ScopeConfig, before: ScopeConfig | None, named: bool) -> Change:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from postfach import clock
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
@@ -43,7 +43,7 @@ class Holdings(Value):
     unannounced: int
 
 
-class Unannounced(Invalid):
+class Unannounced(PostfachError):
     def __init__(self, enquiries: list[str]) -> None:
         super().__init__(f"Nothing was deleted. Enquiries that nobody was told of or has opened: {len(enquiries):,}.")
         self.enquiries = enquiries
@@ -145,7 +145,7 @@ def _close_forms(actor: Actor, scope: Scope, form_cache_seconds: int, force: boo
 
 def _remove_access(actor: Actor, scope: Scope, pool: UserPool) -> None:
     for member in users.within(actor, scope):
-        users.remove(actor, pool, member.email, member.scope)
+        users.remove(actor, pool, member.email, member.scope, member.role)
     if keys := access.api_keys(scope):
         for key in keys:
             access.delete_api_key(key)
@@ -159,7 +159,7 @@ def _forms(scope: Scope) -> list[ScopeConfig]:
 def _check(actor: Actor, scope: Scope) -> None:
     actor.require_system_admin()
     if scope == SYSTEM:
-        raise Invalid("The system cannot be deleted.")
+        raise PostfachError("The system cannot be deleted.")
     # Whatever a directory lacked would be left behind.
     directories.rebuild()
     scopes.existing(scope)

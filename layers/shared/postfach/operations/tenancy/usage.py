@@ -30,10 +30,10 @@ def months(actor: Actor, scope: Scope, only: str | None = None) -> list[Month]:
     """A row for each month and tenant that has used anything. A deleted form or site counts towards its tenant."""
     actor.require_system_admin()
     if only is not None and not re.fullmatch(r"2\d{3}-(0[1-9]|1[0-2])", only):
-        raise Invalid(f"{only[:20]!r} is not a month. Write it like 2030-01.")
+        raise Invalid("typed.month", typed=only[:20])
     deleted = tallies.usage_of_deleted(scope) if scope == scope.tenant else []
     if not (deleted or scope_configs.get(scope)):
-        raise NotFound(f"There is no scope {scope}.")
+        raise NotFound("missing.scope", scope=scope)
     # A month's first days are counted in a week that begins before it.
     since = date.fromisoformat(f"{only}-01") - timedelta(weeks=1) if only else date.min
     counted = defaultdict[Scope, list[Tally]](list)

@@ -23,21 +23,13 @@ _SENTENCES = {
 }
 
 
-class BadText(Invalid):
-    """A translation is refused. `kind` names the fault, so that the admin can say it in the editor's language."""
-
-    def __init__(self, kind: str, key: str, sentence: str, detail: str = "") -> None:
-        super().__init__(sentence)
-        self.kind, self.key, self.detail = kind, key, detail
-
-
 def check_language(tag: str) -> None:
     """Refuses a three-letter code that has a two-letter form. No browser asks for `fra`, so it would never be used."""
     code, dash, rest = tag.partition("-")
     usual = core.get_global("language_aliases").get(code, code).partition("_")[0]
     if len(code) == 3 and len(usual) == 2:
         name = Locale(language.ENGLISH).languages.get(usual, usual)
-        raise BadText("language", "", f"{name} is written {usual}{dash}{rest}, not {tag}.", usual)
+        raise Invalid("text.language", name=name, usual=f"{usual}{dash}{rest}", tag=tag)
 
 
 def placeholders(key: str) -> list[str] | None:
@@ -60,23 +52,17 @@ def is_sentence(key: str) -> bool:
 
 
 def check(key: str, text: str) -> None:
+    """Refuses a translation that could not be sent as it is meant. The refusal's field is the key."""
     if not _KEY.fullmatch(key):
-        sentence = f"{key[:100]!r} is not a key. Use up to 100 letters, digits, dots, hyphens and underscores."
-        raise BadText("key", key, sentence)
+        raise Invalid("text.key", key, typed=key[:100])
     if not (text or is_sentence(key)):
-        raise BadText("needed", key, f"{key} cannot be left out, as a mail or a page would not work without it.")
+        raise Invalid("text.needed", key)
     if text.isspace() or len(text) > MAX_LENGTH:
-        raise BadText("length", key, f"{key}: A translation has 1 to {MAX_LENGTH:,} characters.")
-    if habit := _JINJA_HABIT.search(text):
-        sentence = f"{key}: A placeholder has single braces, such as {{site}}; {habit[0]} would be sent as it is."
-        raise BadText("placeholder", key, sentence, habit[0])
-    if broken := _BROKEN_PLACEHOLDER.search(PLACEHOLDER.sub("", text)):
-        sentence = (
-            f"{key}: {broken[0][:60]} would be sent as it is. A placeholder is one word in braces, such as {{site}}."
-        )
-        raise BadText("placeholder", key, sentence, broken[0][:60])
+        raise Invalid("text.length", key, most=MAX_LENGTH)
+    if broken := _JINJA_HABIT.search(text) or _BROKEN_PLACEHOLDER.search(PLACEHOLDER.sub("", text)):
+        raise Invalid("text.broken_placeholder", key, written=broken[0][:60])
     allowed = placeholders(key)
     for name in PLACEHOLDER.findall(text):
         if allowed is not None and name not in allowed:
             known = ", ".join(f"{{{one}}}" for one in allowed) or "none"
-            raise BadText("placeholder", key, f"{key} has no placeholder {{{name}}}. It has: {known}.", f"{{{name}}}")
+            raise Invalid("text.unknown_placeholder", key, written=f"{{{name}}}", known=known)

@@ -23,10 +23,6 @@ _PLAIN_BYTES = 700
 _MAX_BYTES = 380_000
 
 
-class TooLarge(Invalid):
-    pass
-
-
 class DueIndex(GlobalSecondaryIndex["Item"]):
     class Meta:
         index_name = topology.DUE.name
@@ -100,7 +96,7 @@ class Item(Model):
             return cls(pk, sk, data=encoded.decode(), **attributes)
         packed = zlib.compress(encoded)
         if len(packed) > _MAX_BYTES:
-            raise TooLarge(f"It is too large to store: {len(packed):,} bytes compressed, of {_MAX_BYTES:,} allowed.")
+            raise Invalid("too_large_to_store", size=len(packed), most=_MAX_BYTES)
         return cls(pk, sk, packed=packed, **attributes)
 
     def record(self, kind: type[R]) -> R:

@@ -146,7 +146,7 @@ def commit(*writes: Write) -> None:
         except PynamoDBException as error:
             codes = _codes(error)
             if codes & _CONDITION_FAILED:
-                raise Conflict("Someone else changed this at the same moment. Try again.") from None
+                raise Conflict from None
             if not codes & _CONTENTION or tries == _TRIES:
                 raise
             time.sleep(random.uniform(0, 0.01 * tries**2))

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from postfach.domain.errors import NotFound, Refused
+from postfach.domain.errors import NotFound
 from postfach.domain.mail.templates import Fallback, Overrides, Rewording, Version
 from postfach.domain.tenancy.scope import Scope
 from postfach.store.dynamo import table
-from postfach.store.dynamo.item import TooLarge
 from postfach.store.dynamo.table import BatchGet, Key, Put, Write
 
 _FALLBACKS_KEPT = timedelta(days=30)
@@ -44,11 +43,8 @@ def save(overrides: Overrides, *added: Version, rewording: Rewording | None = No
     if rewording:
         writes.append(Put(Key(_partition(rewording.scope), f"rewording#{rewording.id}", Rewording), rewording))
     # The largest change fills a transaction. Its rewording, which no mail depends on, then follows in a second.
-    try:
-        for start in range(0, len(writes), _WRITES_PER_TRANSACTION):
-            table.commit(*writes[start : start + _WRITES_PER_TRANSACTION])
-    except TooLarge as error:
-        raise Refused("too_large_to_store", str(error)) from None
+    for start in range(0, len(writes), _WRITES_PER_TRANSACTION):
+        table.commit(*writes[start : start + _WRITES_PER_TRANSACTION])
 
 
 def in_force(overrides: Iterable[Overrides], names: Iterable[str]) -> tuple[Version, ...]:
@@ -95,7 +91,7 @@ def _version(scope: Scope, name: str, version: str) -> Version:
     """
     found = table.get(_version_key(scope, name, version))
     if not found:
-        raise NotFound
+        raise NotFound("missing.version", name=name, number=version, scope=scope)
     return found
 
 
