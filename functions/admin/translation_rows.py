@@ -10,7 +10,7 @@ from functions.admin.translation_form import shown
 from postfach.domain import language
 from postfach.domain.mail.templates import RenderContext
 from postfach.operations.templates import translations
-from postfach.rendering.translations import text_checks
+from postfach.rendering.translations import text_checks, web_addresses
 from postfach.rendering.translations.prose import PLACEHOLDER
 from postfach.rendering.translations.translator import Translation, Translator
 from postfach.rendering.validation import usage
@@ -29,6 +29,8 @@ class Row(NamedTuple):
     # What a reader gets without the scope's own text.
     otherwise: str
     is_own: bool
+    # The scope's own text, if readers do not get it because it could put a value into an address.
+    unsafe: str
     is_untranslated: bool
     is_unused: bool
     takes_links: bool
@@ -52,7 +54,8 @@ def rows(request: AdminRequest, context: RenderContext, tag: str, languages: lis
             translator.find(key),
             inherited.find(key),
         )
-        is_own = key in own.translations.get(tag, {})
+        stored = own.translations.get(tag, {}).get(key)
+        is_own = stored is not None
         others = {one: translations.in_language(context, one, key) for one in languages if is_own and one != tag}
         return Row(
             key=key,
@@ -62,6 +65,7 @@ def rows(request: AdminRequest, context: RenderContext, tag: str, languages: lis
             source=source,
             otherwise=shown(request, other.text) if other else "",
             is_own=is_own,
+            unsafe=shown(request, stored) if stored and web_addresses.unsafe_part(stored) else "",
             is_untranslated=bool(source and source.language not in language.with_parents([tag])),
             is_unused=key in unused,
             takes_links=text_checks.is_sentence(key) or key.startswith("error."),

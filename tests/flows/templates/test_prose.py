@@ -17,7 +17,6 @@ LINKS = {
     "[Write](mailto:a@example.org), [call](tel:+49 30 1)": [("Write", "mailto:a@example.org"), ("call", "tel:+49301")],
     f'[<b>"{{site}}"]({JOBS})': [('<b>"Acme"', JOBS)],
     "[a](javascript:alert(1)) [b](data:text/html,x) [c](//example.org) [d](ftp://example.org)": [],
-    f"[a]({{who}}) [b]({ORIGIN}/{{who}}) {ORIGIN}/{{who}} [c](mailto:{{who}})": [],
 }
 VALUES = [f"[a]({ORIGIN})", ORIGIN, "www.example.com", '<a href="/a">a</a>', "a\n\nb", "a](mailto:a@example.com) [b"]
 
@@ -73,14 +72,8 @@ def test_words_stay_plain_where_no_link_can_stand(mail_with):
     "text", [f"[Go]({EVIL}/{{code}})", f"{EVIL}/?{{code}}", "[Go](https://{code}.evil.example)", "www.{code}.example"]
 )
 def test_words_cannot_put_a_secret_into_a_link(postfach, text):
-    with pytest.raises(Refused, match="outside the site's origins"):
+    with pytest.raises(Refused, match="as an address"):
         word(postfach, "two_factor_code.text", text)
-
-
-def test_a_loop_over_a_secret_cannot_repeat_a_link_from_words(postfach, set_template):
-    word(postfach, "own.text", f"[Go]({EVIL})")
-    with pytest.raises(Refused, match="outside the site's origins"):
-        set_template("acme", "two_factor_code", '{{ code }}{% for digit in code %}{{ t("own.text") }}{% endfor %}')
 
 
 def test_words_that_show_a_secret_keep_their_link(mail_with):

@@ -7,6 +7,7 @@ from babel import Locale, core
 from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.domain.mail.mail_types import BUILT_IN
+from postfach.rendering.translations import web_addresses
 from postfach.rendering.translations.prose import PLACEHOLDER
 from postfach.rendering.translations.translator import LABEL, built_in
 
@@ -61,6 +62,8 @@ def check(key: str, text: str) -> None:
         raise Invalid("text.length", key, most=MAX_LENGTH)
     if broken := _JINJA_HABIT.search(text) or _BROKEN_PLACEHOLDER.search(PLACEHOLDER.sub("", text)):
         raise Invalid("text.broken_placeholder", key, written=broken[0][:60])
+    if address := web_addresses.unsafe_part(text):
+        raise Invalid("text.address", key, written=address[:80])
     allowed = placeholders(key)
     for name in PLACEHOLDER.findall(text):
         if allowed is not None and name not in allowed:

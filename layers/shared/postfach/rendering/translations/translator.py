@@ -11,7 +11,7 @@ from postfach.domain.forms.answers import Answer
 from postfach.domain.mail.templates import BUILT_IN_LEVEL, RenderContext
 from postfach.domain.values import Value
 from postfach.rendering.problems import Cause, TemplateProblem
-from postfach.rendering.translations import prose
+from postfach.rendering.translations import prose, web_addresses
 from postfach.rendering.translations.prose import Prose
 
 LABEL = "field."
@@ -73,8 +73,13 @@ class Translator:
     def _catalogues(self, languages: list[str]) -> Iterator[tuple[str, str, dict[str, str]]]:
         for tag in languages:
             for level in self._context.levels:
-                yield tag, level.scope, level.translations.get(tag, {})
+                yield tag, level.scope, _safe(level.translations.get(tag, {}))
             yield tag, BUILT_IN_LEVEL, built_in(tag, self._context.config.settings.formality)
+
+
+def _safe(texts: dict[str, str]) -> dict[str, str]:
+    """The stored texts that put no value into an address. Any other gives way to the inherited one."""
+    return {key: text for key, text in texts.items() if not web_addresses.unsafe_part(text)}
 
 
 def built_in(tag: str, formality: str = "formal") -> dict[str, str]:
