@@ -29,12 +29,12 @@ def render(
 ) -> "Rendered":
     from postfach.rendering import lookup
     from postfach.rendering.problems import Cause, TemplateProblem
-    from postfach.rendering.validation import secrecy
+    from postfach.rendering.renderer import Renderer
 
     if not context or not lookup.candidates(context, name):
         raise _unknown(name)
     try:
-        return secrecy.render(context, name, data, languages, at)
+        return Renderer(context, name, data, languages, at).render()
     except TemplateProblem as problem:
         message = f"The template {name} cannot be rendered with this data. {problem}"
         if problem.cause in (Cause.UNKNOWN_VARIABLE, Cause.PLACEHOLDER):

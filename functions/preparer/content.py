@@ -24,8 +24,7 @@ from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.settings import ScopeConfig, Settings
 from postfach.domain.values import plain
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.renderer import Rendered
-from postfach.rendering.validation import secrecy
+from postfach.rendering.renderer import Rendered, Renderer
 from postfach.services.file_links import FileLinks
 from postfach.store import Write
 from postfach.store.mail import messages
@@ -104,7 +103,7 @@ def _render(
     *fallbacks: str,
 ) -> tuple[MailJob, Write]:
     mail = job.payload
-    rendered = secrecy.render(context, mail.template, data, mail.languages, job.created_at)
+    rendered = Renderer(context, mail.template, data, mail.languages, job.created_at).render()
     body = _body(mail, rendered, event.submission, reply_to)
     prepared = mail_jobs.render(job, rendered.versions, fallbacks or rendered.fallbacks, bool(body.files), now)
     if event.is_custom_mail and context.config.settings.keep_content and job.wipe is not Wipe.WHEN_FINISHED:

@@ -112,14 +112,6 @@ def test_a_template_that_is_too_large_is_refused_as_that(editor):
     assert "too large to store" in words(html_form(editor).save(html=noise(1), text=noise(2)))
 
 
-def test_a_preview_drops_the_web_fonts_that_the_real_mail_drops(editor):
-    html = '<html><link rel="stylesheet" href="https://fonts.example/a.css">%s</html>'
-    with_secret = editor.post("/admin/templates/two_factor_code/preview", subject="S", html=html % "{{ code }}")
-    assert "fonts.example" not in with_secret.text
-    assert "srcdoc" in with_secret.text
-    assert "fonts.example" in editor.post(f"{MAIL}/preview", subject="S", html=html % "Thanks").text
-
-
 def test_the_other_texts_are_those_of_no_mail_or_page(editor):
     boxes = editor.open("/admin/templates/_other/words", on="/admin/templates/_other").values
     assert "text:chat.title" in boxes

@@ -1,5 +1,7 @@
 """The scopes that an actor can see."""
 
+from msgspec.structs import replace
+
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
 from postfach.domain.mail.templates import Overrides, RenderContext
@@ -61,8 +63,13 @@ def inner_overrides(actor: Actor, scope: Scope) -> list[Overrides]:
 
 
 def render_context(actor: Actor, scope: Scope, *templates: str) -> RenderContext:
+    """What a scope's mails are rendered with. A tenant or the system gets the origins of all its sites."""
     actor.require(Role.EDITOR, scope)
     found = render_contexts.load(scope, *templates)
     if not found:
         raise NotFound("missing.scope", scope=scope)
-    return found
+    if scope.site.is_site:
+        return found
+    sites = (config for config in scope_configs.within(scope) if config.scope.is_site)
+    origins = tuple(dict.fromkeys(origin for site in sites for origin in site.settings.origins))
+    return replace(found, config=replace(found.config, settings=replace(found.config.settings, origins=origins)))

@@ -24,7 +24,8 @@ class Cause(StrEnum):
     TOO_COSTLY = auto()
     FAILED = auto()
     LEAKS = auto()
-    ASKS_SECRET = auto()
+    CLIENTS_ADDRESS = auto()
+    WORDS_LOAD = auto()
 
 
 class TemplateProblem(Invalid):
@@ -37,10 +38,6 @@ class TemplateProblem(Invalid):
 
     def __str__(self) -> str:
         return self._placed(super().__str__())
-
-    @property
-    def is_leak(self) -> bool:
-        return self.cause in (Cause.LEAKS, Cause.ASKS_SECRET)
 
     @property
     def without_detail(self) -> str:

@@ -10,17 +10,17 @@ from datetime import datetime
 from typing import Any
 
 from markupsafe import Markup, escape
+from msgspec.structs import asdict
 
 from postfach.domain.forms.answers import Answer
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.mail.message import without_nul
-from postfach.domain.mail.templates import RenderContext, Template
+from postfach.domain.mail.templates import BUILT_IN_LEVEL, RenderContext, Template
 from postfach.domain.values import Value
-from postfach.rendering import branding, document, lookup, plain_text
+from postfach.rendering import branding, document, lookup, plain_text, slips
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.sandbox import sandbox
-from postfach.rendering.sandbox.opaque import Secrets
 from postfach.rendering.sandbox.run import Run
 from postfach.rendering.translations.formats import Formats
 from postfach.rendering.translations.translator import Translator
@@ -51,11 +51,7 @@ class Renderer:
         data: Mapping[str, Any],
         languages: tuple[str, ...],
         at: datetime,
-        secrets: Secrets | None = None,
     ) -> None:
-        """With `secrets`, the mail is rendered with placeholders for them, as a draft for the leak check."""
-        self._secrets = secrets
-        data = secrets.conceal(dict(data)) if secrets else data
         self._context, self._name = context, name
         self._translator = Translator(context, languages, _keys(context, name))
         self._data = _labelled(data, self._translator) if "fields" in mail_types.of(name).variables else data
@@ -67,8 +63,8 @@ class Renderer:
     def render(self) -> Rendered:
         """Renders the mail. A template that fails gives way to the next inherited one.
 
-        Raises `TemplateProblem` for a leak, or if no level's template works. The latter happens only with a custom
-        template, which has no built-in one to fall back on.
+        Raises `TemplateProblem` if no level's template works. That happens only with a custom template, which has no
+        built-in one to fall back on.
         """
         mail, language = self._first_that_works(self._name), self._translator.language
         if document.is_whole(mail.html):
@@ -123,9 +119,11 @@ class Renderer:
         candidates = lookup.candidates(self._context, name)
         for candidate in candidates:
             try:
+                if candidate.label != BUILT_IN_LEVEL:
+                    check_slips(self._context, self._translator, name, candidate.template)
                 filled = self.fill(name, candidate.template, content)
             except TemplateProblem as problem:
-                if candidate is candidates[-1] or problem.is_leak:
+                if candidate is candidates[-1]:
                     raise
                 self._fallbacks.append(f"{name} of {candidate.label}: {problem.without_detail}")
             else:
@@ -159,9 +157,18 @@ class Renderer:
 
     def _part(self, name: str, source: str, variables: dict[str, Any]) -> str:
         with part(name):
-            run = Run(variables, self._translator, self._formats, self._secrets)
-            # U+0000 is dropped here already, so that the check for leaks reads the HTML as it will go out.
+            run = Run(variables, self._translator, self._formats)
             return without_nul(sandbox.compiled(source, html=name == "html").render(run)) if source else ""
+
+
+def check_slips(context: RenderContext, translator: Translator, name: str, template: Template) -> None:
+    """Raises `TemplateProblem` if a template, with the translator's words, would send a value to another's host."""
+    has_secrets = mail_types.of(name).from_application
+    for label, source in asdict(template).items():
+        with part(label):
+            keys = {use.name for use in sandbox.compiled(source, html=label == "html").keys}
+            texts = tuple((found.key, found.text) for found in map(translator.find, sorted(keys)) if found)
+            slips.check(source, label == "html", has_secrets, texts, context.config.settings.origins)
 
 
 @contextlib.contextmanager

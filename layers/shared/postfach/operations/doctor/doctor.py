@@ -11,10 +11,9 @@ from postfach.domain.tenancy.actor import OPERATOR, Actor
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations import attention
-from postfach.operations.doctor import doctor_ses
+from postfach.operations.doctor import doctor_ses, doctor_templates
 from postfach.operations.doctor.findings import Finding, Level, aws_command, finding
 from postfach.operations.mail import trial_mails
-from postfach.operations.templates import leaks
 from postfach.services.alerts.alerter import Alerter
 from postfach.services.alerts.symptom_advice import describe
 from postfach.store.dynamo import due
@@ -41,7 +40,7 @@ class Doctor:
             "due work": _due_work,
             "sending": self._holds,
             "dead-letter queue": self._dead_letters,
-            "secrets": _secrets,
+            "templates": lambda: doctor_templates.examine(self._environment),
             "intake": _intake,
         }
         if self._environment.stage != topology.LOCAL_STAGE:
@@ -144,12 +143,3 @@ def _intake() -> Iterator[Finding]:
     yield from (Finding("intake", Level.WARNING, *describe(*one)) for one in found)
     if not found:
         yield Finding("intake", Level.OK, "No form or application shows signs of being broken.", "")
-
-
-def _secrets() -> Iterator[Finding]:
-    found = list(leaks.stored(OPERATOR, SYSTEM))
-    for site, name, problem in found:
-        fix = "Change that template, or the layout, signature or translation in it. Or add the host to origins."
-        yield Finding("secrets", Level.FAULT, f"{name} of {site} is not used as it is saved. {problem}", fix)
-    if not found:
-        yield Finding("secrets", Level.OK, "No template carries a code or login link to another host.", "")

@@ -15,8 +15,8 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import NAME, Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes
-from postfach.operations.templates import leaks
-from postfach.rendering.problems import TemplateProblem
+from postfach.rendering import lookup
+from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.translations import text_checks
 from postfach.rendering.validation import trial, usage
 from postfach.store import retry_on_conflict
@@ -136,7 +136,6 @@ def _check(actor: Actor, before: RenderContext, after: RenderContext, change: Ch
             _check_template(replace(after, versions=before.versions), after, name, template, change.is_restore)
     if change.texts:
         _check_users(actor, before, after, change)
-        leaks.check_translations(before, after, list(change.texts))
 
 
 def _check_template(
@@ -148,14 +147,13 @@ def _check_template(
         raise Invalid("editing.lookalike", other=other, name=name)
     try:
         trial.check(surroundings, name, template, clock.now(), was_sent)
-        leaks.check_template(surroundings, name, template)
     except TemplateProblem as problem:
         problem.template = name
         raise
 
 
 def _check_users(actor: Actor, before: RenderContext, after: RenderContext, change: Change) -> None:
-    """Refuses new translations that leave a template without a text, or make it need data it did not need before.
+    """Refuses new translations that leave a template without a text, make it need more data, or cause a slip in it.
 
     The templates of inner scopes count too.
     """
@@ -167,11 +165,21 @@ def _check_users(actor: Actor, before: RenderContext, after: RenderContext, chan
         old, new = (replace(one, levels=(*between, *one.levels)) for one in (before, after))
         versions = render_contexts.with_templates(old, *own.templates).versions
         views.append((replace(old, versions=versions), replace(new, versions=versions), set(own.templates)))
-    broken: dict[tuple[str, str | None], list[str]] = {}
+    broken: dict[tuple[str, str, str | None], list[str]] = {}
     for old, new, users in views:
         for name in sorted(users):
-            for need in usage.unmet(new, name) - usage.unmet(old, name):
-                broken.setdefault(need, []).append(name if old is before else f"{name} of {old.levels[0].scope}")
-    for (key, placeholder), templates in broken.items():
-        listed = ", ".join(dict.fromkeys(templates))
-        raise Invalid("text.unfilled" if placeholder else "text.used", key, name=placeholder, templates=listed)
+            for fault in _faults(new, name) - _faults(old, name):
+                broken.setdefault(fault, []).append(name if old is before else f"{name} of {old.levels[0].scope}")
+    for (refusal, key, placeholder), templates in broken.items():
+        raise Invalid(refusal, key, name=placeholder, templates=", ".join(dict.fromkeys(templates)))
+
+
+def _faults(context: RenderContext, name: str) -> set[tuple[str, str, str | None]]:
+    """What is wrong with a template's words: each fault's refusal, its translation key and its placeholder."""
+    found = {
+        ("text.unfilled" if unfilled else "text.used", key, unfilled) for key, unfilled in usage.unmet(context, name)
+    }
+    for candidate in lookup.candidates(context, name)[:1]:
+        if (slip := trial.slip(context, name, candidate.template)) and slip.cause is Cause.CLIENTS_ADDRESS:
+            found.add(("text.joins_address", slip.detail, None))
+    return found

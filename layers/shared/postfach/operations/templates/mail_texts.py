@@ -8,7 +8,7 @@ from postfach.domain.mail.templates import RenderContext, Template
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations import scopes
-from postfach.operations.templates import editing, leaks, marks, templates, translations
+from postfach.operations.templates import editing, marks, templates, translations
 from postfach.operations.templates.editing import Change
 from postfach.rendering import lookup, pages
 from postfach.rendering.renderer import Rendered
@@ -109,4 +109,4 @@ def preview(actor: Actor, scope: Scope, name: str, tag: str, texts: dict[str, st
         said = VisitorTexts(changed, [tag], _THANKS)
         return Rendered(said.text(_THANKS[0]), pages.render(said, fragment=False), said.text(_THANKS[1]), tag, {}, ())
     template = lookup.candidates(changed, name)[0].template
-    return trial.preview(changed, name, template, tag, clock.now(), {}, leaks.origins(changed))
+    return trial.preview(changed, name, template, tag, clock.now(), {})

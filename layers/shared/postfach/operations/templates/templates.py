@@ -17,7 +17,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes
 from postfach.operations.mail import trial_mails
-from postfach.operations.templates import editing, leaks, marks
+from postfach.operations.templates import editing, marks
 from postfach.operations.templates.editing import Change
 from postfach.rendering import lookup
 from postfach.rendering.renderer import Rendered
@@ -139,13 +139,7 @@ def preview(
     actor.require(Role.DESIGNER, scope)
     context = _context(actor, scope, name)
     return trial.preview(
-        context,
-        name,
-        draft,
-        language.parse(tag or context.config.settings.locale),
-        clock.now(),
-        data or {},
-        leaks.origins(context),
+        context, name, draft, language.parse(tag or context.config.settings.locale), clock.now(), data or {}
     )
 
 

@@ -1,1 +1,1 @@
-"""Runs untrusted templates within limits, with their secrets opaque."""
+"""Runs untrusted templates within limits."""

@@ -8,7 +8,6 @@ from urllib.parse import quote
 from jinja2 import Undefined
 
 from postfach.rendering.problems import Cause, TemplateProblem
-from postfach.rendering.sandbox.opaque import Secret, Secrets
 from postfach.rendering.sandbox.placement import Placement, Worded
 from postfach.rendering.translations.formats import Formats
 from postfach.rendering.translations.translator import Translator
@@ -21,13 +20,9 @@ _MAX_CPU_SECONDS = 1.0
 
 
 class Run:
-    def __init__(
-        self, variables: Mapping[str, Any], translator: Translator, formats: Formats, secrets: Secrets | None
-    ) -> None:
-        self.variables, self.formats, self._translator, self.secrets = variables, formats, translator, secrets
-        self.output: list[str] = []
+    def __init__(self, variables: Mapping[str, Any], translator: Translator, formats: Formats) -> None:
+        self.variables, self.formats, self._translator = variables, formats, translator
         self._placement: Placement | None = None
-        self._is_in_secret_loop = False
         self._steps = self._characters = 0
         self._ends = time.thread_time() + _MAX_CPU_SECONDS
 
@@ -38,27 +33,6 @@ class Run:
         if too_much or time.thread_time() > self._ends:
             raise TemplateProblem(Cause.TOO_COSTLY)
 
-    def apply(self, operation: Callable[..., object], *arguments: Any, **named: Any) -> object:
-        """Runs a Jinja filter or operator. On a secret it gives another opaque `Secret` and computes nothing yet."""
-        if operation is _join and not isinstance(arguments[0], Secret):
-            return self._opaque_if_secret(_join(self, *arguments, **named))
-        is_derived = isinstance(arguments[0], Secret) and arguments[0].derived
-        counts_items = operation is _length and not isinstance(arguments[0], Secret)
-        hands_on = operation is _unchanged or (operation is _default and not is_derived)
-        secrets = [] if hands_on or counts_items else list(filter(_holds_secret, (*arguments, *named.values())))
-        if not (self.secrets and secrets):
-            return operation(self, *arguments, **named)
-        self.secrets.is_transformed = True
-        self.secrets.is_rewritten |= operation is _replace or self.text(secrets).count(self.secrets.mark) > 1
-        return Secret(self.text(secrets[0]))
-
-    def loop(self, loop: object) -> object:
-        """The value of the variable `loop`.
-
-        In a loop over a secret it is opaque, as it would reveal the secret's length.
-        """
-        return Secret("1") if self._is_in_secret_loop else loop
-
     def text(self, value: object) -> str:
         """Formats a value as text, and charges it to the budget before it is joined to another and can outgrow that."""
         text = self.formats.text(value)
@@ -66,19 +40,11 @@ class Run:
         return text
 
     def each(self, items: Any) -> Iterator[Any]:
-        """Yields a loop's items. A loop over a secret runs once, and its output is kept for the leak check."""
-        if self.secrets and isinstance(items, Secret) and items:
-            start, outer = len(self.output), self._is_in_secret_loop
-            self._is_in_secret_loop = self.secrets.is_transformed = True
-            yield Secret(items.text)
-            self._is_in_secret_loop = outer
-            self.secrets.loop_bodies.append(self.text(self.written(start)))
-            return
         for item in () if items is None else items:
             self.spend()
             yield item
 
-    def translate(self, key: str, /, **given: object) -> str | Secret:
+    def translate(self, key: str, /, **given: object) -> str:
         def value_of(name: str) -> str:
             if name in given:
                 return self.text(given[name])
@@ -88,33 +54,22 @@ class Run:
 
         prose = self._translator.prose(key, value_of)
         text = self.text(prose.plain)
-        return self._opaque_if_secret(text if prose.is_simple else Worded.of(prose))
+        return text if prose.is_simple else Worded.of(prose)
 
     def marker(self, value: object) -> str | None:
         """What stands in the HTML for a translation with links or paragraphs, or None for any other value."""
-        text = value.text if isinstance(value, Secret) else value
-        if not isinstance(text, Worded):
+        if not isinstance(value, Worded):
             return None
-        self.spend(len(text))
+        self.spend(len(value))
         self._placement = self._placement or Placement(self.spend)
-        return self._placement.marker(text.prose)
+        return self._placement.marker(value.prose)
 
-    def written(self, start: int = 0) -> str:
-        """The output from this piece on, with each translation in its marker's place."""
-        output = "".join(self.output[start:])
+    def placed(self, output: str) -> str:
+        """The template's output with each translation in its marker's place."""
         output = self._placement.fill(output) if self._placement else output
         if len(output) > MAX_OUTPUT:
             raise TemplateProblem(Cause.TOO_COSTLY)
         return output
-
-    def _opaque_if_secret(self, text: str) -> str | Secret:
-        return Secret(text) if self.secrets and self.secrets.mark in text else text
-
-
-def _holds_secret(value: object) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(_holds_secret, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, Secret)
 
 
 def _replace(run: Run, value: object, old: object, new: object) -> str:
@@ -138,7 +93,7 @@ def _default(_run: Run, value: object, fallback: object = "", boolean: bool = Fa
     return fallback if isinstance(value, Undefined) or value is None or (boolean and not value) else value
 
 
-def _unchanged(_run: Run, value: object) -> object:
+def unchanged(_run: Run, value: object) -> object:
     return value
 
 
@@ -159,8 +114,8 @@ FILTERS: dict[str, Callable[..., object]] = {
     "trim": lambda run, value: run.text(value).strip(),
     "urlencode": lambda run, value: quote(run.text(value), safe=""),
     # These two do nothing, as everything is escaped anyway.
-    "escape": _unchanged,
-    "e": _unchanged,
+    "escape": unchanged,
+    "e": unchanged,
     "date": lambda run, value: run.formats.date(value),
     "time": lambda run, value: run.formats.time(value),
     "datetime": lambda run, value: run.formats.datetime(value),

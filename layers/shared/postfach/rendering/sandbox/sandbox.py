@@ -21,9 +21,7 @@ from postfach.domain.values import Value
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.samples import Blank
 from postfach.rendering.sandbox import grammar, syntax
-from postfach.rendering.sandbox.opaque import Secret
-from postfach.rendering.sandbox.placement import Worded
-from postfach.rendering.sandbox.run import FILTERS, MAX_OUTPUT, Run
+from postfach.rendering.sandbox.run import FILTERS, MAX_OUTPUT, Run, unchanged
 
 MAX_SOURCE = 150_000
 _STYLE = re.compile(r"""<style\b.*?(?:</style|\Z)""", re.IGNORECASE | re.DOTALL)
@@ -50,14 +48,14 @@ class Compiled(Value):
     shown: tuple[Use, ...]
 
     def render(self, run: Run) -> str:
-        length = 0
+        pieces, length = [], 0
         try:
             for piece in self.template.generate({**run.variables, "t": run.translate, "_run": run}):
                 if (length := length + len(piece)) > MAX_OUTPUT:
                     raise TemplateProblem(Cause.TOO_COSTLY)
-                run.output.append(piece)
+                pieces.append(piece)
             # Half of a surrogate pair, which a template can spell, must fail here and not in the mail.
-            return run.written().encode().decode()
+            return run.placed("".join(pieces)).encode().decode()
         except TemplateProblem as problem:
             problem.line = _line_of(problem)
             raise
@@ -88,6 +86,11 @@ def compiled(source: str, html: bool) -> Compiled:
         raise TemplateProblem(Cause.SYNTAX, error.args[0]) from None
 
 
+def parsed(source: str, html: bool) -> nodes.Template:
+    """The syntax tree of a template that compiles."""
+    return _HTML.parse(with_css_apart(source)) if html else _TEXT.parse(source)
+
+
 def with_css_apart(html: str) -> str:
     return _STYLE.sub(lambda style: _ID_SELECTOR.sub("{ ", style[0]), html)
 
@@ -115,16 +118,13 @@ class _Sandbox(SandboxedEnvironment):
         )
         self.globals.clear()
         self.filters = {name: _filter(function) for name, function in FILTERS.items()}
-        self.filters |= {"_each": _metered(Run.each), "_loop": _metered(Run.loop)}
-        self.filters |= {"_item": _metered(_item), "_asked": _metered(_asked)}
+        self.filters |= {"_each": _metered(Run.each), "_item": _metered(_item), "_compared": _metered(unchanged)}
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         for operand in (left, right):
             if isinstance(operand, Blank | _Missing):
                 return operand
-        if operator == "+" and {type(left), type(right)} in ({str, Secret}, {Worded, Secret}):
-            return context["_run"].apply(FILTERS["join"], [left, right])
-        return context["_run"].apply(_calculate, operator, left, right)
+        return _calculate(context["_run"], operator, left, right)
 
 
 def _calculate(run: Run, operator: str, left: Any, right: Any) -> object:
@@ -135,20 +135,11 @@ def _calculate(run: Run, operator: str, left: Any, right: Any) -> object:
     return SandboxedEnvironment.default_binop_table[operator](left, right)
 
 
-def _asked(_run: Run, value: object, of_presence: bool) -> object:
-    """Passes on the operand of a comparison or a test. Of a secret, a template may ask only whether it is there."""
-    return value.refuse() if isinstance(value, Secret) and (value.derived or not of_presence) else value
-
-
-def _item(run: Run, holder: Any, key: Any) -> Any:
+def _item(_run: Run, holder: Any, key: Any) -> Any:
     """Looks up `holder.key` or `holder[key]` for a template, in plain data only."""
-    _asked(run, key, of_presence=False)
-    if isinstance(holder, Secret) and (holder.derived or holder.is_blank):
-        return holder
     if isinstance(holder, Blank):
         # In a trial, a `Blank` makes up nested data as it is looked up.
-        inner = Blank(f"{holder.name}.{key}")
-        return run.secrets.conceal(inner, key) if run.secrets else inner
+        return Blank(f"{holder.name}.{key}")
     if isinstance(holder, LoopContext) and key in _LOOP_ATTRIBUTES:
         return getattr(holder, key)
     if isinstance(holder, dict) and key in holder:
@@ -164,20 +155,11 @@ class _Meter(NodeTransformer):
         node.iter = _through("_each", node.iter)
         return node
 
-    def visit_Name(self, node: nodes.Name) -> nodes.Node:  # noqa: N802
-        return _through("_loop", node) if (node.name, node.ctx) == ("loop", "load") else node
-
     def visit_Compare(self, node: nodes.Compare) -> nodes.Node:  # noqa: N802
         self.generic_visit(node)
-        of_presence = nodes.Const(all(operand.op in ("eq", "ne") for operand in node.ops))
-        node.expr = _through("_asked", node.expr, of_presence)
+        node.expr = _through("_compared", node.expr)
         for operand in node.ops:
-            operand.expr = _through("_asked", operand.expr, of_presence)
-        return node
-
-    def visit_Test(self, node: nodes.Test) -> nodes.Node:  # noqa: N802
-        self.generic_visit(node)
-        node.node = _through("_asked", node.node, nodes.Const(node.name in ("defined", "undefined", "none")))
+            operand.expr = _through("_compared", operand.expr)
         return node
 
     def visit_Getattr(self, node: nodes.Getattr) -> nodes.Node:  # noqa: N802
@@ -199,7 +181,7 @@ def _through(name: str, value: nodes.Node, *arguments: nodes.Node) -> nodes.Filt
 
 def _filter(function: Callable[..., object]) -> Callable[..., object]:
     def applied(run: Run, *arguments: object, **named: object) -> object:
-        return arguments[0] if isinstance(arguments[0], Blank) else run.apply(function, *arguments, **named)
+        return arguments[0] if isinstance(arguments[0], Blank) else function(run, *arguments, **named)
 
     return _metered(applied)
 

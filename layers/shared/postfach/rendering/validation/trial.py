@@ -1,8 +1,7 @@
 """Tries a template with made-up data: for a preview, and before it is saved."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
-from itertools import product
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,14 +11,12 @@ from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.mail.templates import RenderContext, Template, Version
 from postfach.rendering import lookup, samples
 from postfach.rendering.problems import Cause, TemplateProblem
-from postfach.rendering.renderer import Rendered, Renderer, part
+from postfach.rendering.renderer import Rendered, Renderer, check_slips, part
 from postfach.rendering.sandbox import sandbox
-from postfach.rendering.sandbox.opaque import Secrets
 from postfach.rendering.sandbox.sandbox import Compiled
 from postfach.rendering.translations.prose import PLACEHOLDER
 from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES, Translator
-from postfach.rendering.validation import mistakes, secrecy
-from postfach.rendering.validation.references import without_remote_styles
+from postfach.rendering.validation import mistakes
 
 # The mail in which a layout or a signature is previewed and tried.
 _SHOWN_WITH = "welcome"
@@ -41,6 +38,8 @@ def check(context: RenderContext, name: str, template: Template, now: datetime, 
             ):
                 mistakes.check(getattr(template, label), html=label == "html")
                 _check_groups(compiled, data)
+    if problem := slip(context, name, template):
+        raise problem
     content = Template(html="<p>…</p>", text="…") if name == LAYOUT else None
     for tag in {context.config.settings.locale, *BUILT_IN_LANGUAGES}:
         for sample in (data, _data(context, name, template, now, sparse=True)):
@@ -48,35 +47,22 @@ def check(context: RenderContext, name: str, template: Template, now: datetime, 
 
 
 def preview(
-    context: RenderContext,
-    name: str,
-    template: Template,
-    tag: str,
-    now: datetime,
-    data: Mapping[str, Any],
-    origins: Collection[str],
+    context: RenderContext, name: str, template: Template, tag: str, now: datetime, data: Mapping[str, Any]
 ) -> Rendered:
-    """The mail as it would be sent: one with secrets goes without the fonts and styles from outside `origins`."""
     check(context, name, template, now)
     sample = _data(context, name, template, now) | dict(data)
-    mail, secrets = _renderer(_with(context, name, template), name, sample, tag, now).render(), Secrets(origins)
-    if mail_types.of(_SHOWN_WITH if name in (LAYOUT, SIGNATURE) else name).from_application:
-        secrets.conceal(sample)
-    return replace(mail, html=without_remote_styles(mail.html, origins)) if secrets.values else mail
+    return _renderer(_with(context, name, template), name, sample, tag, now).render()
 
 
-def check_secrecy(context: RenderContext, name: str, tags: Iterable[str], now: datetime) -> None:
-    """Raises `TemplateProblem` if the mail, as this context renders it in one of the languages, could leak a secret."""
-    found = lookup.candidates(context, name)
-    if name in (LAYOUT, SIGNATURE) or not (found and mail_types.of(name).from_application):
-        return
-    for tag, sparse in product(tags, (False, True)):
-        draft = secrecy.Draft(context, name, _data(context, name, found[0].template, now, sparse), (tag,), now)
-        if mail_types.is_custom(name):
-            # A link may begin with data that only the application knows, which shows as `[name]`.
-            draft.check(unknown=("[",))
-        else:
-            draft.filled(strict=True)
+def slip(context: RenderContext, name: str, template: Template) -> TemplateProblem | None:
+    """The template's first slip, with the words of any language."""
+    added = (tag for level in context.levels for tag in level.translations)
+    try:
+        for tag in dict.fromkeys([*BUILT_IN_LANGUAGES, *added]):
+            check_slips(context, Translator(context, [tag]), name, template)
+    except TemplateProblem as problem:
+        return problem
+    return None
 
 
 def variables(context: RenderContext, name: str, now: datetime) -> list[str]:

@@ -1,0 +1,30 @@
+"""The doctor's check of the stored templates and words."""
+
+import shlex
+from collections.abc import Iterator
+
+from postfach.domain.tenancy.actor import OPERATOR
+from postfach.operations.doctor.findings import Finding, Level
+from postfach.operations.templates.review import Review
+from postfach.topology import Environment
+
+_CHECK = "secrets"
+
+
+def examine(environment: Environment) -> Iterator[Finding]:
+    review = Review(OPERATOR)
+    found = [*_words(review, environment), *_slips(review)]
+    yield from found or [Finding(_CHECK, Level.OK, "Every template and text is used as it was saved.", "")]
+
+
+def _words(review: Review, environment: Environment) -> Iterator[Finding]:
+    for scope, tag, key in review.unsafe_words():
+        text = f"The text {key} ({tag}) of {scope} is not used, as it could put a value into an address."
+        reword = environment.command(f"translations set {scope} {tag} {shlex.quote(key)} TEXT")
+        yield Finding(_CHECK, Level.FAULT, text, f"The admin's editor shows it. Reword it there, or: {reword}")
+
+
+def _slips(review: Review) -> Iterator[Finding]:
+    for scope, version, problem in review.slips():
+        text = f"{version.name} of {scope} is not used as it is saved in {version.scope}. {problem}"
+        yield Finding(_CHECK, Level.FAULT, text, "Change that template or its words, or add the host to origins.")

@@ -1,0 +1,41 @@
+"""Finds the stored templates and words that are not sent as they were saved, for the doctor."""
+
+from collections.abc import Iterator
+
+from postfach.domain.mail.templates import Overrides, RenderContext, Version
+from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.rendering.problems import TemplateProblem
+from postfach.rendering.translations import web_addresses
+from postfach.rendering.validation import trial
+from postfach.store.tenancy import overrides, scope_configs
+
+
+class Review:
+    """Reads every scope's overrides once."""
+
+    def __init__(self, actor: Actor) -> None:
+        actor.require_system_admin()
+        self._configs = scope_configs.within()
+        self._levels = {one.scope: one for one in overrides.get_many([SYSTEM, *(one.scope for one in self._configs)])}
+
+    def unsafe_words(self) -> Iterator[tuple[Scope, str, str]]:
+        """The scope, language and key of each text that could put a value into an address."""
+        for level in self._levels.values():
+            for tag, texts in level.translations.items():
+                yield from ((level.scope, tag, key) for key, text in texts.items() if web_addresses.unsafe_part(text))
+
+    def slips(self) -> Iterator[tuple[Scope, Version, TemplateProblem]]:
+        """Each template with a slip, for each site that would use it and each form with overrides of its own."""
+        for config in self._configs:
+            if config.scope.is_site or (config.scope.form and config.scope in self._levels):
+                levels = tuple(self._levels.get(scope) or Overrides(scope) for scope in config.scope.levels)
+                for version in _in_force(*levels):
+                    if problem := trial.slip(RenderContext(config, levels), version.name, version.template):
+                        yield config.scope, version, problem
+
+
+def _in_force(*levels: Overrides) -> list[Version]:
+    """The nearest version of each template."""
+    versions = overrides.in_force(levels, sorted({name for level in levels for name in level.templates}))
+    return list({version.name: version for version in reversed(versions)}.values())
