@@ -1,6 +1,8 @@
 """Loading what an earlier release stored, and comparing with what it showed."""
 
 import base64
+import json
+import zlib
 
 from tests.harness.faults import answering, calling
 
@@ -26,3 +28,14 @@ def stack_is(postfach, status):
 
 def stored_event(postfach, event):
     return [item for item in postfach.items() if item["pk"]["S"] == f"event#{event}"]
+
+
+def stored(postfach, sort_key):
+    (item,) = [item for item in postfach.items() if item["sk"]["S"].startswith(sort_key)]
+    return item, json.loads(item["data"]["S"] if "data" in item else zlib.decompress(item["packed"]["B"]))
+
+
+def store(postfach, item, record, **numbers):
+    changed = {name: value for name, value in item.items() if name != "packed"} | {"data": {"S": json.dumps(record)}}
+    changed |= {name: {"N": str(number)} for name, number in numbers.items()}
+    postfach.resources.dynamodb.put_item(TableName=postfach.name, Item=changed)

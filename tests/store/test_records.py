@@ -1,7 +1,6 @@
 """What is stored outlives the release that stored it, in both directions."""
 
 import json
-import zlib
 from datetime import UTC, datetime
 
 import pytest
@@ -12,6 +11,7 @@ from postfach.store.dynamo import codec, upgrades
 from tests.harness.doors import Refused
 from tests.harness.example import OWNER
 from tests.store import shapes
+from tests.store.old_tables import store, stored
 
 
 @pytest.mark.parametrize("name", shapes.kinds())
@@ -19,17 +19,6 @@ def test_a_records_shape_changes_only_with_a_new_version_and_its_upgrade(name):
     kind = shapes.kinds()[name]
     assert shapes.shape(kind) == shapes.recorded()[f"{name} {kind.VERSION}"].split(", ")
     assert len(upgrades._STEPS.get(name, [])) == kind.VERSION - 1
-
-
-def stored(postfach, sort_key):
-    (item,) = [item for item in postfach.items() if item["sk"]["S"].startswith(sort_key)]
-    return item, json.loads(item["data"]["S"] if "data" in item else zlib.decompress(item["packed"]["B"]))
-
-
-def store(postfach, item, record, **numbers):
-    changed = {name: value for name, value in item.items() if name != "packed"} | {"data": {"S": json.dumps(record)}}
-    changed |= {name: {"N": str(number)} for name, number in numbers.items()}
-    postfach.resources.dynamodb.put_item(TableName=postfach.name, Item=changed)
 
 
 def test_no_default_is_left_out(postfach):

@@ -24,9 +24,9 @@ def editor(request: AdminRequest, name: str) -> Response:
 
 
 def save(request: AdminRequest, name: str) -> Response:
-    draft = _draft(request)
-    # Only a changed draft is saved. An unchanged copy would stop this scope from inheriting later changes.
-    if diff(templates.current(request.actor, request.scope, name).template, draft):
+    draft, current = _draft(request), templates.current(request.actor, request.scope, name)
+    # An unchanged copy of an inherited template would stop this scope from inheriting later changes.
+    if diff(current.template, draft) or current.needs_review:
         templates.save(request.actor, request.scope, name, draft, request.field("based_on"))
     hidden = templates.hidden_in(request.actor, request.scope, name)
     return request.done(f"templates/{name}/html", "saved_partly" if hidden else "saved")

@@ -2,9 +2,11 @@
 
 import contextlib
 import re
+from collections.abc import Collection
 
 import css_inline
 
+from postfach.domain.origin import is_within
 from postfach.rendering.sandbox.run import MAX_OUTPUT
 
 # A `link` may name any URL or local file, so its stylesheet is never loaded.
@@ -20,6 +22,11 @@ _DECLARATION = re.compile(r"""(?:[^;("']|\([^)]*\)|"[^"]*"|'[^']*'|.(?<!;))+""",
 # Stand-ins for a semicolon and a colon, so that the inliner takes a property's several values for one.
 _SEMICOLON, _COLON = "\ue001", "\ue002"
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9]*)")
+# Remote style sheets and fonts, which can tell their host what a mail says by loading a file only for some content.
+_REMOTE_STYLE = re.compile(
+    r"<link\b[^<>]*+>|@import\b(?>(?:\([^()<>]*+\)|[^;<>(){}])*);?|@font-face\s*+\{[^{}<>]*+\}?", re.IGNORECASE
+)
+_URL = re.compile(r"""(?:[a-z]{1,10}:(?=[/\\])|https?:|[/\\]{2})[^\s"'()<>]*""", re.IGNORECASE)
 _HTML_TAG = re.compile(r"<html\b[^<>]*>", re.IGNORECASE)
 _DOCUMENT_START = re.compile(r"(?>(?>\s|<!--.*?-->|<\?xml[^>]*>)*)<(!doctype|html)\b", re.IGNORECASE | re.DOTALL)
 VOID = {"br", "hr", "img", "meta", "link", "input", "col", "wbr"}
@@ -37,6 +44,17 @@ def is_whole(html: str) -> bool:
 def with_end(html: str, addition: str) -> str:
     end = max((found.start() for found in re.finditer("</body", html, re.IGNORECASE)), default=len(html))
     return html[:end] + addition + html[end:]
+
+
+def without_remote_styles(html: str, origins: Collection[str]) -> str:
+    """The HTML without the fonts and style sheets from outside `origins`."""
+
+    def kept(rule: re.Match[str]) -> str:
+        is_own = "\\" not in rule[0] and all(is_within(url, origins) for url in _URL.findall(rule[0]))
+        # The blank keeps what stands before and after a rule from joining into another.
+        return rule[0] if is_own else " "
+
+    return _REMOTE_STYLE.sub(kept, html)
 
 
 def finish(html: str, language: str) -> str:

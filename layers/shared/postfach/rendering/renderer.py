@@ -74,6 +74,9 @@ class Renderer:
             content = _joined([mail, *self._left_out(mail), self._first_that_works(SIGNATURE), *self._quote()])
             framed = self._first_that_works(LAYOUT, content)
             html, text = document.finish(framed.html, language), framed.text
+        used = (one for one in self._context.versions if self._versions.get(one.name) == one.label)
+        if mail_types.of(self._name).from_application and not all(one.by_designer for one in used):
+            html = document.without_remote_styles(html, self._context.config.settings.origins)
         return Rendered(mail.subject, html, text + "\n", language, self._versions, tuple(self._fallbacks))
 
     def fill(self, name: str, template: Template, content: Template | None = None) -> Template:

@@ -22,7 +22,7 @@ class Template(Value):
 class Version(Record):
     """A template as it was saved once. A version never changes."""
 
-    VERSION = 2
+    VERSION = 3
 
     id: str
     scope: Scope
@@ -30,6 +30,9 @@ class Version(Record):
     number: int
     author: str
     template: Template
+    # Whether its author was trusted with HTML. Before the role `designer`, any editor could save a template. None
+    # stands for such a version, until the store has looked its author up.
+    by_designer: bool | None = True
 
     @property
     def saved_at(self) -> datetime:

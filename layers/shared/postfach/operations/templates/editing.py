@@ -108,6 +108,9 @@ def _rewording(own: Overrides, change: Change, step: str, author: str) -> Reword
 def _what_differs(context: RenderContext, wanted: Change) -> Change:
     own = context.levels[0]
     stored = {version.name: version.template for version in context.versions if version.scope == own.scope}
+    # Saving an editor's old template unchanged makes it a designer's. Going back in the history does not.
+    unreviewed = {one.name for one in context.versions if one.scope == own.scope and not one.by_designer}
+    resaved = set() if wanted.is_restore else unreviewed
     templates = {
         name: replace(template, subject="") if template and name in (LAYOUT, SIGNATURE) else template
         for name, template in wanted.templates.items()
@@ -117,7 +120,7 @@ def _what_differs(context: RenderContext, wanted: Change) -> Change:
         for tag, given in wanted.texts.items()
     }
     return Change(
-        {name: template for name, template in templates.items() if template != stored.get(name)},
+        {name: template for name, template in templates.items() if template != stored.get(name) or name in resaved},
         {tag: given for tag, given in texts.items() if given},
         wanted.is_restore,
     )

@@ -34,6 +34,10 @@ class Review:
                     if problem := trial.slip(RenderContext(config, levels), version.name, version.template):
                         yield config.scope, version, problem
 
+    def by_editors(self) -> Iterator[Version]:
+        """The templates in force that someone saved who was not trusted with HTML."""
+        return (one for level in self._levels.values() for one in _in_force(level) if not one.by_designer)
+
 
 def _in_force(*levels: Overrides) -> list[Version]:
     """The nearest version of each template."""

@@ -45,6 +45,8 @@ class Current(Value):
     inherits: bool
     # The nearest inherited version, if it was saved after this scope's own.
     newer_inherited: Version | None
+    # Whether the scope's own version is an editor's, from before the role `designer`.
+    needs_review: bool
 
 
 def origins(actor: Actor, scope: Scope) -> list[Origin]:
@@ -64,7 +66,8 @@ def current(actor: Actor, scope: Scope, name: str) -> Current:
     newer = next((one for one in versions[1:2] if head.version and one.id > head.version), None)
     inherits = len(lookup.candidates(context, name)) > bool(head.version)
     variables = trial.variables(context, name, clock.now())
-    return Current(_origin(context, name), template, variables, head, marks.for_html(context, name), inherits, newer)
+    mark, needs_review = marks.for_html(context, name), bool(head.version and versions and not versions[0].by_designer)
+    return Current(_origin(context, name), template, variables, head, mark, inherits, newer, needs_review)
 
 
 def fallbacks(actor: Actor, scope: Scope) -> dict[str, Fallback]:

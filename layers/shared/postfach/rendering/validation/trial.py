@@ -117,6 +117,9 @@ def _parts(template: Template) -> Iterator[tuple[str, Compiled]]:
 
 
 def _with(context: RenderContext, name: str, template: Template) -> RenderContext:
+    """The context with a draft in force. A draft that is in force already is sent as it is stored."""
+    if [candidate.template for candidate in lookup.candidates(context, name)[:1]] == [template]:
+        return context
     return replace(context, versions=(Version("", context.config.scope, name, 0, "", template), *context.versions))
 
 

@@ -85,6 +85,10 @@ def _version_2(old: Json) -> Json:
     return old | {"template": {"subject": "", "html": "", "text": ""} | old["template"]}
 
 
+def _version_3(old: Json) -> Json:
+    return {"by_designer": True if old["author"] == "command line" else None} | old
+
+
 def _message_2(old: Json) -> Json:
     return {"reply_to": None, "reply_name": "", "files": []} | _without(old, "sensitive")
 
@@ -235,5 +239,5 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "ScopeConfig": [_scope_config_2, _scope_config_3, _scope_config_4],
     "Suppression": [_adding(only_digests=False)],
     "User": [_user_2, _adding()],
-    "Version": [_version_2],
+    "Version": [_version_2, _version_3],
 }

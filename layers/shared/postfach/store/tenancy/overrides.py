@@ -5,11 +5,15 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+from msgspec.structs import replace
+
+from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
 from postfach.domain.mail.templates import Fallback, Overrides, Rewording, Version
 from postfach.domain.tenancy.scope import Scope
 from postfach.store.dynamo import table
 from postfach.store.dynamo.table import BatchGet, Key, Put, Write
+from postfach.store.tenancy import access
 
 _FALLBACKS_KEPT = timedelta(days=30)
 _WRITES_PER_TRANSACTION = 100
@@ -92,6 +96,9 @@ def _version(scope: Scope, name: str, version: str) -> Version:
     found = table.get(_version_key(scope, name, version))
     if not found:
         raise NotFound("missing.version", name=name, number=version, scope=scope)
+    if found.by_designer is None:
+        author = access.user(Address(found.author).hash)
+        return replace(found, by_designer=bool(author and author.actor.is_system_admin))
     return found
 
 
