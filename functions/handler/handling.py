@@ -17,11 +17,11 @@ from postfach.domain.forms.submission import SpamReason, Submission
 from postfach.domain.forms.symptoms import Symptoms
 from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import Priority
-from postfach.domain.mail import application_mail, mail_jobs
+from postfach.domain.mail import application_mail, mail_jobs, secrecy
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.people import Confirmations
 from postfach.domain.tenancy.scope import Scope
-from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime.sweep import isolated, save_together
 from postfach.services import counting
 from postfach.services.alerts.advice import Alert
@@ -118,8 +118,8 @@ class Handler:
     def _finalize(self, event: Event, now: datetime) -> None:
         alert = Alert(AlertKind.EVENT_FAILED, event.scope, event.id)
         again_at = self._alerter.announce(alert, event.failed_at) if event.failed_at else None
-        confidential = event.is_confidential((scope_configs.get(event.scope) or SYSTEM_CONFIG).settings)
-        events.save(event_lifecycle.finalize(event, again_at, confidential, now))
+        rule = secrecy.of(event, scope_configs.settings(event.scope))
+        events.save(event_lifecycle.finalize(event, again_at, rule, now))
 
 
 def _queued(handled: Handled, now: datetime) -> Handled:

@@ -15,7 +15,7 @@ from postfach.domain.address import Address
 from postfach.domain.event import Event
 from postfach.domain.forms.submission import File, Submission
 from postfach.domain.jobs.job import Wipe
-from postfach.domain.mail import mail_jobs, mail_types
+from postfach.domain.mail import mail_jobs, mail_types, secrecy
 from postfach.domain.mail.composition import Mailbox
 from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import ReplyTo
@@ -106,7 +106,8 @@ def _render(
     rendered = Renderer(context, mail.template, data, mail.languages, job.created_at).render()
     body = _body(mail, rendered, event.submission, reply_to)
     prepared = mail_jobs.render(job, rendered.versions, fallbacks or rendered.fallbacks, bool(body.files), now)
-    if event.is_custom_mail and context.config.settings.keep_content and job.wipe is not Wipe.WHEN_FINISHED:
+    # An account event's secrets have moved to its job, so only that knows of them.
+    if secrecy.of(event, context.config.settings).keeps_subject and job.wipe is not Wipe.WHEN_FINISHED:
         prepared = mail_jobs.with_mail(prepared, subject=body.subject)
     return prepared, messages.put(job, replace(body, references=earlier.references))
 

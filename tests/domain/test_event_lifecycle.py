@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from postfach.domain import event_lifecycle
 from postfach.domain.event import AccountEvent, EventState
+from postfach.domain.jobs.job import Wipe
 from postfach.domain.mail.mail_types import CUSTOM_MAIL
+from postfach.domain.mail.secrecy import Secrecy
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from tests.harness.tables import cells
 
@@ -54,7 +56,7 @@ def test_an_event_that_will_not_be_handled_keeps_no_secret(step, data, secrets):
 
 
 @pytest.mark.parametrize(
-    ("secrets", "confidential", "days", "is_kept", "due_at"),
+    ("secrets", "is_secret", "days", "is_kept", "due_at"),
     [
         ({}, False, 8, True, None),
         ({}, True, 6, True, NOW + timedelta(days=7)),
@@ -62,8 +64,10 @@ def test_an_event_that_will_not_be_handled_keeps_no_secret(step, data, secrets):
         ({"code": None}, True, 0, False, None),
     ],
 )
-def test_how_long_a_failed_event_keeps_its_data(secrets, confidential, days, is_kept, due_at):
+def test_how_long_a_failed_event_keeps_its_data(secrets, is_secret, days, is_kept, due_at):
     failed = replace(RECEIVED, payload=replace(SENT, secrets=secrets), state=EventState.FAILED)
-    event = event_lifecycle.finalize(failed, None, confidential, NOW + timedelta(days=days))
+    event = event_lifecycle.finalize(
+        failed, None, Secrecy(Wipe.NEVER, False, not is_secret), NOW + timedelta(days=days)
+    )
     assert event.account_event.data == ({"name": "Ada"} if is_kept else {})
     assert event.due_at == due_at

@@ -18,6 +18,7 @@ from functions.events_api.composed.draft import Draft
 from postfach import clock, store
 from postfach.domain import event_lifecycle, ids
 from postfach.domain.event import Event, IdempotencyRecord
+from postfach.domain.mail import secrecy
 from postfach.domain.mail.message import without_nul
 from postfach.services import migration
 from postfach.services.credentials import Caller
@@ -95,8 +96,6 @@ class Admission:
 
     def _event(self, mail_id: str, draft: Draft) -> Event:
         now, composed = clock.now(), draft.composition
-        if self._config.settings.keep_content and not composed.holds_secret:
-            composed = replace(composed, subject=without_nul(draft.message.subject))
         event = replace(
             event_lifecycle.receive(self._config, replace(composed, scheduled_at=None), ids.time_of(mail_id)),
             id=mail_id,
@@ -104,6 +103,9 @@ class Admission:
             address_hashes=tuple(address.hash for address in composed.people),
             bulk=self._allowance.burst.add(len(composed.recipients), now),
         )
+        if secrecy.of(event, self._config.settings).keeps_subject:
+            composed = replace(composed, subject=without_nul(draft.message.subject))
+            event = replace(event, payload=replace(composed, scheduled_at=None))
         if composed.scheduled_at and composed.scheduled_at > now:
             return event_lifecycle.schedule(event, composed, composed.scheduled_at)
         return event

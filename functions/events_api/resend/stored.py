@@ -8,6 +8,7 @@ from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.event import Event, EventState
 from postfach.domain.jobs.job import FailureReason, Status
+from postfach.domain.mail import secrecy
 from postfach.domain.mail.composition import Composition, Mailbox
 from postfach.domain.mail.mail import Delivery, MailJob
 from postfach.domain.mail.message import Message
@@ -31,10 +32,11 @@ _DELIVERIES: dict[Delivery | None, LastEvent] = {
 
 def show(config: ScopeConfig, mail_id: str, shared_sender: Address, bucket: Bucket) -> schema.Email:
     event, composed = find(config.scope, mail_id)
-    kept = None if event.is_confidential(config.settings) else messages.get_shared(event.id)
+    rule = secrecy.of(event, config.settings)
+    kept = messages.get_shared(event.id) if rule.keeps_data else None
     message = shared_messages.with_texts(event.id, kept, bucket) or kept or Message("")
     jobs = application_jobs.load(event)[1]
-    subject = next((job.payload.subject for job in jobs if config.settings.keep_content), None)
+    subject = next((job.payload.subject for job in jobs if rule.keeps_subject), None)
     return schema.Email(
         event.id,
         str(composed.sender or Mailbox(config.settings.sender or shared_sender)),

@@ -14,7 +14,6 @@ from postfach.domain.jobs.job import Priority
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.composition import Composition
 from postfach.domain.tenancy.scope import Scope
-from postfach.domain.tenancy.settings import Settings
 from postfach.domain.values import Record, Value
 
 
@@ -159,14 +158,12 @@ class Event(Record):
         """Whether an application chose what the mail says, by composing it or by naming a template."""
         return bool(self.composition or (self.account_event and self.account_event.type == mail_types.CUSTOM_MAIL))
 
-    def is_confidential(self, settings: Settings) -> bool:
-        """Whether the event's data and message must be wiped early, as any of a custom mail's data may be a login link.
-
-        A site's `keep_content = true` turns that off, except for a composed mail that contains a secret.
-        """
-        return self.is_custom_mail and (
-            settings.keep_content is not True or bool(self.composition and self.composition.holds_secret)
-        )
+    @property
+    def holds_secret(self) -> bool:
+        """Whether the event has data under a secret name, such as a code."""
+        if self.composition:
+            return self.composition.holds_secret
+        return bool(self.account_event and self.account_event.secrets)
 
     def is_about(self, address: Address) -> bool:
         people = self.composition.people if self.composition else [self.email]

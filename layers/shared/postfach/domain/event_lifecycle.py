@@ -12,6 +12,7 @@ from postfach.domain import ids
 from postfach.domain.event import AccountEvent, Event, EventState, Payload
 from postfach.domain.jobs.lifecycle import KEPT_UNSENT, MAX_TRIES, TRY_AGAIN
 from postfach.domain.mail.composition import Composition
+from postfach.domain.mail.secrecy import Secrecy
 from postfach.domain.tenancy.settings import ScopeConfig
 
 # For each state, those that an event may reach it from.
@@ -59,14 +60,14 @@ def stop(event: Event) -> Event:
     return _move(_secrets_named_only(event), EventState.FAILED, failed_at=None, due_at=due_at)
 
 
-def finalize(event: Event, alert_again_at: datetime | None, confidential: bool, now: datetime) -> Event:
-    """Keeps a failed event due until its alert is sent, and wipes its confidential data when the time has come."""
+def finalize(event: Event, alert_again_at: datetime | None, secrecy: Secrecy, now: datetime) -> Event:
+    """Keeps a failed event due until its alert is sent, and wipes its secret data when the time has come."""
     sent, wipe_at = event.account_event, None
-    if event.composition and confidential:
+    if event.composition and not secrecy.keeps_data:
         # A failed composed mail is worth nothing without its message, so the whole event expires early.
         kept = timedelta() if event.composition.holds_secret else KEPT_UNSENT
         event = replace(event, expires_at=min(event.expires_at, max(event.starts_at + kept, alert_again_at or now)))
-    if sent and sent.data and confidential:
+    if sent and sent.data and not secrecy.keeps_data:
         wipe_at = event.created_at + KEPT_UNSENT
         if sent.secrets or wipe_at <= now:
             wiped = replace(sent, data={}, secrets=dict.fromkeys(sent.data | sent.secrets))

@@ -4,11 +4,13 @@ from msgspec.structs import replace
 
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
+from postfach.domain.mail import secrecy
+from postfach.domain.mail.secrecy import Secrecy
 from postfach.domain.mail.templates import Overrides, RenderContext
 from postfach.domain.tenancy.access import Ability
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.store.tenancy import access, overrides, render_contexts, scope_configs
 
 
@@ -39,9 +41,8 @@ def existing(scope: Scope) -> ScopeConfig:
     return found
 
 
-def is_confidential(event: Event) -> bool:
-    """Whether an event is confidential by its site's present setting, which thus hides stored messages too."""
-    return event.is_confidential((scope_configs.get(event.scope) or SYSTEM_CONFIG).settings)
+def secrecy_of(event: Event) -> Secrecy:
+    return secrecy.of(event, scope_configs.settings(event.scope))
 
 
 def tenants(scope: Scope) -> list[Scope]:

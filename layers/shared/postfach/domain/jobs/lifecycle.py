@@ -34,7 +34,7 @@ MAX_TRIES = 5
 # The wait between a hold's probes. It is below a minute, so that each schedule run finds a probe due.
 PROBE = timedelta(seconds=50)
 THROTTLE_PAUSE = timedelta(seconds=5)
-# How long a failed mail's confidential message is stored for a retry. If shorter, a fault over the holidays loses mail.
+# How long a failed mail's secret message is stored for a retry. If shorter, a fault over the holidays loses mail.
 # If longer, unsent login links lie around.
 KEPT_UNSENT = timedelta(days=7)
 _USUAL_SEND = timedelta(seconds=10)

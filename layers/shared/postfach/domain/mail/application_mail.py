@@ -5,8 +5,8 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from postfach.domain.event import AccountEvent, Event, EventState, Payload
-from postfach.domain.jobs.job import Status, Wipe
-from postfach.domain.mail import mail_jobs
+from postfach.domain.jobs.job import Status
+from postfach.domain.mail import mail_jobs, secrecy
 from postfach.domain.mail.composition import Composition
 from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import COMPOSED
@@ -15,23 +15,22 @@ from postfach.domain.tenancy.settings import Settings
 
 def plan(event: Event, settings: Settings, now: datetime) -> tuple[Payload, list[MailJob]]:
     """Gives the payload that the event keeps from now on, and the jobs to create. Secrets and subject move there."""
-    confidential = event.is_confidential(settings)
+    rule = secrecy.of(event, settings)
     match payload := event.payload:
         case Composition():
             mails = [
                 Mail(COMPOSED.name, to, data={"tags": payload.tags}, subject=payload.subject)
                 for to in payload.recipients
             ]
-            payload, holds_secret = replace(payload, subject=None), payload.holds_secret
+            payload = replace(payload, subject=None)
         case AccountEvent(template=str() as template, email=to) if to:
-            secrets, kept = (payload.data | payload.secrets, {}) if confidential else (payload.secrets, payload.data)
-            mails, holds_secret = [Mail(template, to, payload.languages, secrets=secrets)], bool(payload.secrets)
+            secrets, kept = (payload.secrets, payload.data) if rule.keeps_data else (payload.data | payload.secrets, {})
+            mails = [Mail(template, to, payload.languages, secrets=secrets)]
             payload = replace(payload, data=kept, secrets={})
         case _:
             return payload, []
-    wipe = Wipe.WHEN_FINISHED if holds_secret else Wipe.WHEN_SENT if confidential else Wipe.NEVER
     requested = (mail_jobs.request(event, replace(mail, key=event.key), settings, now) for mail in mails)
-    return payload, [replace(job, wipe=wipe) for job in requested]
+    return payload, [replace(job, wipe=rule.wipe) for job in requested]
 
 
 def is_canceled(event: Event, jobs: list[MailJob]) -> bool:

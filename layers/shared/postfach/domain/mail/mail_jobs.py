@@ -15,6 +15,7 @@ from postfach.domain.jobs.outcome import Outcome
 from postfach.domain.mail.composition import Composition
 from postfach.domain.mail.delivery_report import DeliveryReport
 from postfach.domain.mail.mail import Delivery, Mail, MailJob
+from postfach.domain.mail.secrecy import Secrecy
 from postfach.domain.tenancy.settings import Settings
 
 
@@ -114,10 +115,10 @@ def wipe(job: MailJob) -> MailJob:
     return replace(with_mail(job, secrets={}), wiped=True, due_at=job.due_at if job.alerts else None)
 
 
-def with_present_secrecy(job: MailJob, event: Event, settings: Settings) -> MailJob:
+def with_secrecy(job: MailJob, secrecy: Secrecy) -> MailJob:
     """Marks a job for wiping, and drops its subject, if its site has lowered `keep_content` since the job was made."""
-    job = with_mail(job, subject=None) if job.payload.subject and not settings.keep_content else job
-    return replace(job, wipe=Wipe.WHEN_SENT) if job.wipe is Wipe.NEVER and event.is_confidential(settings) else job
+    job = job if secrecy.keeps_subject else with_mail(job, subject=None)
+    return replace(job, wipe=secrecy.wipe) if job.wipe is Wipe.NEVER else job
 
 
 def is_content_gone(job: MailJob, now: datetime) -> bool:

@@ -10,13 +10,13 @@ from postfach.domain import ids
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
 from postfach.domain.jobs.job import Wipe
-from postfach.domain.mail import mail_jobs, recipients
+from postfach.domain.mail import mail_jobs, recipients, secrecy
 from postfach.domain.mail.composition import Mailbox
 from postfach.domain.mail.mail import MailFilter, MailJob, position
 from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
-from postfach.domain.tenancy.settings import SYSTEM_CONFIG, Settings
+from postfach.domain.tenancy.settings import Settings
 from postfach.operations import scopes
 from postfach.operations.inbox import submissions
 from postfach.services import shared_messages
@@ -51,12 +51,10 @@ def newest(
         found = iter(sorted((job for job in listed if low <= position(job) < high), key=position, reverse=True))
     else:
         found = mails.newest(scope, window, wanted)
-    now, keeps_subjects = clock.now(), cache(lambda site: _settings(site).keep_content)
-    return (
-        mail_jobs.with_mail(job, subject=None) if job.payload.subject and not keeps_subjects(job.scope) else job
-        for job in found
-        if now < job.expires_at
-    )
+    # The events are not read, so a search finds only the subjects that the site still keeps.
+    now, secrecy_in = clock.now(), cache(lambda site: secrecy.of(None, scope_configs.settings(site)))
+    readable = (job for job in found if now < job.expires_at)
+    return (mail_jobs.with_secrecy(job, secrecy_in(job.scope)) if job.payload.subject else job for job in readable)
 
 
 def get(actor: Actor, mail_id: str) -> MailJob:
@@ -106,7 +104,7 @@ def has_tag(job: MailJob, wanted: str) -> bool:
 
 def entries(jobs: Iterable[MailJob]) -> Iterator[Entry]:
     """Adds to each job what the log shows of its event, with one round trip for fifty."""
-    remaining, settings_of = iter(jobs), cache(_settings)
+    remaining, settings_of = iter(jobs), cache(scope_configs.settings)
     while batch := list(islice(remaining, 50)):
         for job, (event, subject) in zip(batch, mails.events_and_subjects(batch), strict=True):
             if not (event and event.is_readable(clock.now())):
@@ -118,14 +116,10 @@ def entries(jobs: Iterable[MailJob]) -> Iterator[Entry]:
 
 
 def _of_application(job: MailJob, event: Event, subject: str, settings: Settings) -> Entry:
-    shown, composed = mail_jobs.with_present_secrecy(job, event, settings), event.composition
+    shown, composed = mail_jobs.with_secrecy(job, secrecy.of(event, settings)), event.composition
     subject = shown.payload.subject or (subject if shown.wipe is Wipe.NEVER else "")
     return Entry(job, subject, "", composed.sender, composed.file_count) if composed else Entry(job, subject)
 
 
 def _with_present_secrecy(job: MailJob, event: Event | None) -> MailJob:
-    return mail_jobs.with_present_secrecy(job, event, _settings(job.scope)) if event and event.is_custom_mail else job
-
-
-def _settings(scope: Scope) -> Settings:
-    return (scope_configs.get(scope) or SYSTEM_CONFIG).settings
+    return mail_jobs.with_secrecy(job, scopes.secrecy_of(event)) if event and event.is_application_mail else job

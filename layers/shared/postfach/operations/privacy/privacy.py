@@ -88,7 +88,7 @@ def erase(
 
 
 def _event(event: Event, address: Address, bucket: Bucket, with_files: bool) -> View:
-    hidden, own = scopes.is_confidential(event), personal_data.mails_to(address, event)
+    hidden, own = not scopes.secrecy_of(event).keeps_data, personal_data.mails_to(address, event)
     if event.submission:
         told = views.submission(event, event.submission)
         files = _stored_files(bucket, event.id, event.submission.files, with_files)
@@ -108,7 +108,7 @@ def _event(event: Event, address: Address, bucket: Bucket, with_files: bool) -> 
 def _shows_attachments(event: Event, address: Address) -> bool:
     """Whether an export holds a composed mail's attachments: it went to this person, and its message is not secret."""
     composed = event.composition
-    if not composed or composed.file_count == 0 or scopes.is_confidential(event):
+    if not composed or composed.file_count == 0 or not scopes.secrecy_of(event).keeps_data:
         return False
     return address.hash in {to.hash for to in composed.recipients}
 

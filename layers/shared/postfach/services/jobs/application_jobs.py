@@ -8,7 +8,6 @@ from postfach.domain.event import Event, EventState
 from postfach.domain.jobs import lifecycle
 from postfach.domain.mail import application_mail
 from postfach.domain.mail.mail import MailJob
-from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.services import counting
 from postfach.store import Write, events
 from postfach.store.mail import mails
@@ -19,8 +18,7 @@ def load(event: Event) -> tuple[Event, list[MailJob]]:
     """Returns the event as it is once handled, and its jobs. For an unhandled event, neither is saved yet."""
     if event.state is EventState.HANDLED:
         return event, mails.of_event(event.id)
-    settings = (scope_configs.get(event.scope) or SYSTEM_CONFIG).settings
-    payload, jobs = application_mail.plan(event, settings, clock.now())
+    payload, jobs = application_mail.plan(event, scope_configs.settings(event.scope), clock.now())
     return event_lifecycle.handle(event, payload), jobs
 
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from postfach.domain import ids
 from postfach.domain.jobs.holds import Holds
-from postfach.domain.mail import mail_jobs
+from postfach.domain.mail import mail_jobs, secrecy
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.outgoing import Outgoing
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
@@ -45,7 +45,7 @@ def _with_the_rest(job: MailJob) -> Outgoing | None:
     if not (event := found[event_key]):
         return None
     config = scope_configs.among(found, job.scope) or SYSTEM_CONFIG
-    job = mail_jobs.with_present_secrecy(job, event, config.settings)
+    job = mail_jobs.with_secrecy(job, secrecy.of(event, config.settings))
     message = found[messages.key(job)]
     message = message and replace(message, files=tuple(one for one in message.files if job.payload.carries(one.number)))
     return Outgoing(job, event, message, config, found[suppression_key], found[holds.KEY] or Holds())

@@ -3,7 +3,7 @@
 from postfach import topology
 from postfach.domain.tenancy.directory import Directory
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
+from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig, Settings
 from postfach.store.dynamo import memo, table
 from postfach.store.dynamo.table import BatchGet, Delete, Key, Put, Write
 from postfach.store.tenancy import directories
@@ -19,6 +19,11 @@ def get(scope: Scope) -> ScopeConfig | None:
     if scope == SYSTEM:
         return SYSTEM_CONFIG
     return _own(_around(scope).get(scope) if memo.is_active() else table.get(key(scope)), scope)
+
+
+def settings(scope: Scope) -> Settings:
+    """A scope's settings, or the defaults if it has been deleted."""
+    return (get(scope) or SYSTEM_CONFIG).settings
 
 
 def among(found: BatchGet, scope: Scope) -> ScopeConfig | None:
