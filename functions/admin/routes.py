@@ -111,6 +111,7 @@ ROUTES = (
     Route("POST", "/people", _ADMIN, "people:invite", "people:listing"),
     Route("POST", "/people/role", _ADMIN, "people:change_role", "people:listing"),
     Route("POST", "/people/remove", _ADMIN, "people:remove", "people:listing"),
+    Route("POST", "/people/reset", _SYSTEM_ADMIN, "people:reset", "people:listing"),
     Route("GET", "/webhooks", _ADMIN, "webhooks:listing"),
     Route("POST", "/webhooks", _ADMIN, "webhooks:add", "webhooks:listing"),
     Route("GET", "/webhooks/<identifier>", _ADMIN, "webhooks:log"),

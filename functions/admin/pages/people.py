@@ -3,6 +3,7 @@
 from typing import Any
 
 from functions.admin.admin_request import AdminRequest
+from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.tenancy.actor import Grant, Role
 from postfach.domain.tenancy.scope import Scope
@@ -23,10 +24,14 @@ def invite(request: AdminRequest) -> Response:
     if any(one != grant and grant.replaces(one) for one in held):
         raise Invalid("user.is_member", "email")
     invited = users.invite(request.actor, request.transports.user_pool, email, grant, add=True)
-    # The emulator mails no invitation.
-    if request.is_local and invited.password:
-        return listing(request, success=request.t("people.local", address=email), password=invited.password)
-    return request.done("people", "invited")
+    return _after_invitation(request, email, invited.password, "invited")
+
+
+def reset(request: AdminRequest) -> Response:
+    email = request.address("member")
+    return _after_invitation(
+        request, email, users.reset(request.actor, request.transports.user_pool, email), "login_reset"
+    )
 
 
 def change_role(request: AdminRequest) -> Response:
@@ -43,6 +48,13 @@ def remove(request: AdminRequest) -> Response:
 
 def _scope(request: AdminRequest) -> Scope:
     return Scope.parse(request.field("within") or request.scope).site
+
+
+def _after_invitation(request: AdminRequest, email: Address, password: str | None, message: str) -> Response:
+    # The emulator mails no invitation.
+    if request.is_local and password:
+        return listing(request, success=request.t("people.local", address=email), password=password)
+    return request.done("people", message)
 
 
 def _after_change(request: AdminRequest, message: str) -> Response:

@@ -59,6 +59,7 @@ DOORS = [
     ("POST", "/settings/retention", AGENCY, {}),
     ("POST", "/overview/resume", AGENCY, {"site": "acme/www"}),
     ("POST", "/people", ADMIN, {"email": "new@example.com", "within": "acme/www", "role": "inbox"}),
+    ("POST", "/people/reset", AGENCY, {"member": COLLEAGUE}),
     ("POST", "/people/role", ADMIN, {"member": COLLEAGUE, "within": "acme/www", "was": "inbox", "role": "editor"}),
     ("POST", "/people/remove", ADMIN, {"member": COLLEAGUE, "within": "acme/www", "was": "editor"}),
     ("POST", "/webhooks", ADMIN, {"within": "acme/www", "url": "https://crm.example/", **WEBHOOK}),

@@ -23,18 +23,17 @@ class UserPool:
     def _client(self) -> "CognitoIdentityProviderClient":
         return cast("CognitoIdentityProviderClient", self._clients.create("cognito-idp"))
 
-    def invite(self, email: str) -> tuple[str, str | None]:
-        """Invites a person, or renews an invitation that was not used.
+    def invite(self, email: str, renew: bool) -> tuple[str, str | None]:
+        """Invites a person who has no login. With `renew`, an invitation that was not used gets a new password.
 
         Returns Cognito's id for the person, and the first password if one was mailed.
         """
-        client, password = self._client, _first_password()
+        password = _first_password()
         try:
-            self._mail_invitation(email, password)
-        except client.exceptions.LimitExceededException:
+            is_mailed = self._mail_invitation(email, password, renew)
+        except self._client.exceptions.LimitExceededException:
             raise Invalid("user.cognito_limit") from None
-        subject, is_invited = self._user(email)
-        return subject, password if is_invited else None
+        return self._user(email)[0], password if is_mailed else None
 
     def active(self, email: str) -> str | None:
         """Cognito's id for a person who has used their invitation."""
@@ -50,7 +49,7 @@ class UserPool:
         with contextlib.suppress(self._client.exceptions.UserNotFoundException):
             self._client.admin_delete_user(UserPoolId=self._id, Username=email)
 
-    def _mail_invitation(self, email: str, password: str) -> None:
+    def _mail_invitation(self, email: str, password: str, renew: bool) -> bool:
         create = partial(
             self._client.admin_create_user,
             UserPoolId=self._id,
@@ -61,8 +60,10 @@ class UserPool:
         try:
             create(UserAttributes=[{"Name": "email", "Value": email}, {"Name": "email_verified", "Value": "true"}])
         except self._client.exceptions.UsernameExistsException:
-            if self._user(email)[1]:
-                create(MessageAction="RESEND")
+            if not (renew and self._user(email)[1]):
+                return False
+            create(MessageAction="RESEND")
+        return True
 
     def _user(self, email: str) -> tuple[str, bool]:
         """Cognito's id for a person, and whether they have yet to use their invitation."""

@@ -67,14 +67,29 @@ def invite(
     member, lost, _ = users.invite(
         actor, wired.user_pool, Address.parse(email), Grant(arguments.scope(scope), role), add
     )
-    url, view = f"{wired.environment.url}/admin", member._asdict() | {"lost": lost}
-    if target.is_local():
-        demo.set_password(wired.user_pool, member.email, password := demo.new_password())
-        output.result(view | {"password": password}, f"{member.email} can log in at {url} with {password}")
-    else:
-        output.result(view, f"{member.email} is {role} of {scope}. A new user gets a mail with a password for {url}")
+    sentence = f"{member.email} is {role} of {scope}. A new user gets a mail with a password for"
+    _show_login(member.email, member._asdict() | {"lost": lost}, sentence)
     for grant in lost:
         output.remark(f"They are no longer {grant.role} of {grant.scope}. With --add, other roles are kept.")
+
+
+@user_commands.command()
+def reset(email: str) -> None:
+    """Give someone a new login with the same roles, as after a lost authenticator. Their sessions end at once."""
+    actor, wired, address = target.connect(), target.wired(), Address.parse(email)
+    users.reset(actor, wired.user_pool, address)
+    _show_login(address, {"email": address}, f"The sessions of {address} have ended. A mail brings a new password for")
+
+
+def _show_login(email: Address, view: View, sentence: str) -> None:
+    """Ends the sentence with the admin's URL. The emulator mails no invitation, so there it shows a password."""
+    wired = target.wired()
+    url = f"{wired.environment.url}/admin"
+    if target.is_local():
+        demo.set_password(wired.user_pool, email, password := demo.new_password())
+        output.result(view | {"password": password}, f"{email} can log in at {url} with {password}")
+    else:
+        output.result(view, f"{sentence} {url}")
 
 
 @user_commands.command("list")

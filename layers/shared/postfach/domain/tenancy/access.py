@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from postfach.domain.address import Address
 from postfach.domain.tenancy.actor import Actor, Grant
-from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Record
 
 
@@ -35,9 +35,11 @@ class User(Record):
     VERSION = 3
 
     email: Address
-    # Cognito's id for the person. A new invitation after a removal gives a new one.
+    # Cognito's id for the login that the roles belong to. It is empty while a reset has yet to make the new login.
     subject: str
     grants: tuple[Grant, ...]
+    # The scope whose admin has mailed the latest first password.
+    invited_from: Scope = SYSTEM
 
     @property
     def actor(self) -> Actor:

@@ -22,6 +22,7 @@ class Action(StrEnum):
     USER_INVITE = "user.invite"
     USER_CHANGE = "user.change"
     USER_REMOVE = "user.remove"
+    USER_RESET = "user.reset"
     API_KEY_CREATE = "api_key.create"
     API_KEY_REVOKE = "api_key.revoke"
     WEBHOOK_ADD = "webhook.add"

@@ -15,7 +15,7 @@ from postfach.domain.errors import Forbidden, Invalid, NotFound, Outdated
 from postfach.domain.tenancy.access import User
 from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
 from postfach.domain.tenancy.audit import Action
-from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.operations import audit, scopes
 from postfach.store import Write, retry_on_conflict
 from postfach.store.dynamo import counters
@@ -42,21 +42,39 @@ class Invited(NamedTuple):
 
 
 def invite(actor: Actor, pool: UserPool, email: Address, grant: Grant, add: bool = False) -> Invited:
-    """Gives a person a role in a scope, and mails or renews their invitation unless they have used one.
+    """Gives a person a role in a scope, and mails them an invitation if they have no login.
 
     Without `add`, they lose the other roles that the actor administers.
     """
     _require_giving(actor, grant)
     if not actor.is_system_admin:
         _spend_invitation(grant.scope.tenant)
-    subject, password = pool.invite(email.lower())
+    subject, password = pool.invite(email.lower(), renew=_may_renew(actor, access.user(email.hash)))
 
     def granting(user: User) -> User:
-        return replace(user.without([] if add else _administered(actor, user)).granted(grant), subject=subject)
+        # The roles of a login that Cognito no longer has do not pass to a new one.
+        lapsed = user.grants if user.subject not in ("", subject) else ()
+        kept = user.without(lapsed).without([] if add else _administered(actor, user))
+        invited_from = SYSTEM if actor.is_system_admin else grant.scope
+        return replace(
+            kept.granted(grant), subject=subject, invited_from=invited_from if password else user.invited_from
+        )
 
     before, after = _change(actor, pool, email, granting)
     lost = [one for one in before.grants if one not in after.grants and not grant.replaces(one)]
     return Invited(Member(after.email, grant.scope, grant.role), lost, password)
+
+
+def reset(actor: Actor, pool: UserPool, email: Address) -> str | None:
+    """Ends a person's login and its sessions, and invites them anew with the same roles. Gives the first password."""
+    actor.require_system_admin()
+    _existing(email)
+    pool.remove(email.lower())
+    # The sessions end before the invitation, which Cognito may refuse for the rest of the day.
+    _set_login(email, "", audit.entry(actor, Action.USER_RESET, SYSTEM, email.lower()))
+    subject, password = pool.invite(email.lower(), renew=True)
+    _set_login(email, subject)
+    return password
 
 
 def change_role(actor: Actor, pool: UserPool, email: Address, seen: Grant, role: Role) -> None:
@@ -98,6 +116,23 @@ def _require_giving(actor: Actor, grant: Grant) -> None:
         raise Invalid("user.of_form", scope=grant.scope)
 
 
+def _may_renew(actor: Actor, user: User | None) -> bool:
+    """Whether the actor may replace a first password: it came from their scope, and opens nothing outside that."""
+    reach = [user.invited_from, *(grant.scope for grant in user.grants)] if user else []
+    return all(actor.may(Role.ADMIN, scope) for scope in reach)
+
+
+def _existing(email: Address) -> User:
+    if not (user := access.user(email.hash)):
+        raise NotFound("missing.user", email=email)
+    return user
+
+
+@retry_on_conflict
+def _set_login(email: Address, subject: str, *also: Write) -> None:
+    access.save_user(replace(_existing(email), subject=subject, invited_from=SYSTEM), [], *also)
+
+
 def _administered(actor: Actor, user: User) -> list[Grant]:
     return [grant for grant in user.grants if actor.may(Role.ADMIN, grant.scope)]
 
@@ -108,11 +143,14 @@ def _change(actor: Actor, pool: UserPool, email: Address, decide: Callable[[User
     after = decide(before)
     # Whoever holds the AWS credentials can always invite a new admin.
     steps_down = before.actor.is_system_admin and not after.actor.is_system_admin and actor != OPERATOR
-    successor = [_another_system_admin(pool, before)] if steps_down else []
+    is_same_login = before.subject in ("", after.subject)
+    successor = [_another_system_admin(pool, before)] if steps_down and is_same_login else []
     # The login goes first, so that a removal which is cut off can be repeated.
     if not after.grants:
         pool.remove(email.lower())
-    access.save_user(after, successor, *_log_entries(actor, before, after))
+    access.save_user(
+        after, successor, *_log_entries(actor, before if is_same_login else replace(before, grants=()), after)
+    )
     return before, after
 
 
@@ -138,7 +176,7 @@ def within(actor: Actor, scope: Scope) -> list[Member]:
 
 
 def _another_system_admin(pool: UserPool, than: User) -> User:
-    """An admin who can log in. That rules out a mistyped invitation, and a user whom a restore brought."""
+    """An admin who can log in. That rules out a mistyped invitation, and a login that Cognito no longer has."""
     for user in access.users():
         if (
             user.actor.is_system_admin

@@ -238,6 +238,6 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Overrides": [_overrides_2],
     "ScopeConfig": [_scope_config_2, _scope_config_3, _scope_config_4],
     "Suppression": [_adding(only_digests=False)],
-    "User": [_user_2, _adding()],
+    "User": [_user_2, _adding(invited_from="system")],
     "Version": [_version_2, _version_3],
 }
