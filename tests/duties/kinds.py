@@ -291,7 +291,9 @@ KINDS = {
         GRACE,
         (GRACE,),
         is_logged=True,
-        exempt=LASTING | dict.fromkeys(IMPERSONAL, "A request names it as `is_user`, and `users remove` removes it."),
+        exempt=LASTING
+        | dict.fromkeys(IMPERSONAL, "A request names it as `is_user`, and `users remove` removes it.")
+        | {"restored": "The person may have lost the role since, so a restore only lists it."},
     ),
     "session": Kind(
         Person.invited,

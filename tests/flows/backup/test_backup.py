@@ -32,7 +32,6 @@ def fill(postfach, set_template):
     set_template("acme", "password_changed", "<p>{{ t('own') }}</p>")
     postfach.send("password.changed", locale="en")
     postfach.send("password.changed", account="u-2", email="gone@example.org")
-    postfach.cli("users", "invite", "editor@example.com", "--scope", "acme", "--role", "editor")
     postfach.bounce(next(mail for mail in postfach.run() if mail.to == "gone@example.org"))
     # As TTL would. No backup holds them.
     for item in postfach.items():
@@ -181,7 +180,7 @@ def test_a_backup_of_format_1_opens_whole(postfach):
         ("sent", "bounced")
     ]
     assert postfach.cli("stats", "acme/www/contact")[0]["categories"] == {"bug": 1}
-    assert [len(postfach.cli(kind, "list")) for kind in ("users", "api-keys", "suppressions")] == [1, 1, 1]
+    assert [len(postfach.cli(kind, "list")) for kind in ("users", "api-keys", "suppressions")] == [0, 1, 1]
     postfach.cli("mails", "retry", postfach.mails("acme/www/contact")[0]["id"])
     postfach.send("password.changed", email=None)
     mails = {mail.to: mail for mail in postfach.wait()}

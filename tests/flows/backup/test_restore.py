@@ -106,3 +106,13 @@ def test_a_backup_cannot_give_a_second_tenant_a_sender_domain(postfach, back_up,
     restored.cli("apply", file)
     restored.cli("restore", *arguments)
     assert restored.post({"message": "Hello"}).status == 200
+
+
+def test_a_restore_gives_nobody_a_role_and_says_how_to_invite_them(postfach, back_up, empty):
+    postfach.cli("users", "invite", "former@example.com", "--scope", "system", "--role", "admin")
+    arguments, restored = back_up(), empty()
+    said = restored.printed("restore", *arguments)
+    assert "users invite former@example.com --scope system --role admin --add" in said
+    assert restored.cli("users", "list") == []
+    users = restored.cli("restore", *arguments)["users"]
+    assert users == [{"email": "former@example.com", "scope": "system", "role": "admin"}]

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -55,7 +56,7 @@ def read(
     wiped = set(restored.wiped_mails)
     retriable = [one for one in restored.stopped_mails if one not in wiped]
     lines = [
-        f"Restored. Items: {restored.items:,}, files: {restored.files:,}. Invite the admin's users again.",
+        f"Restored. Items: {restored.items:,}, files: {restored.files:,}.",
         *(f"Was under way, and may have gone out: {command(f'mails retry {one}')}" for one in retriable),
         *(
             f"Held a code or the like, so its application must send it anew: {command(f'mails show {one}')}"
@@ -64,6 +65,11 @@ def read(
         *(f"Was not yet handled: {command(f'submissions release {one}')}" for one in restored.stopped_events),
         *(f"Was changed in the admin, and this stack's own setting stays: {one}" for one in restored.edits_left_out),
     ]
+    if restored.users:
+        lines.append("Nobody has got a role back. These had one then, so invite those who should still have it:")
+    for user in restored.users:
+        invitation = command(f"users invite {shlex.quote(user.email)} --scope {user.scope} --role {user.role} --add")
+        lines.append(f"  {invitation}")
     if retriable:
         lines.append("A scheduled mail that you retry keeps its time. You are alerted if that time comes first.")
     if restored.files:

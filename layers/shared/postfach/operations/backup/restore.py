@@ -13,6 +13,7 @@ from typing import IO, BinaryIO
 import pyrage
 
 from postfach import clock
+from postfach.domain.address import Address
 from postfach.domain.errors import PostfachError
 from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.jobs.job import FailureReason, Job
@@ -20,10 +21,10 @@ from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.templates import Overrides
 from postfach.domain.rules import Rules
-from postfach.domain.tenancy.access import ApiKey
-from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.access import ApiKey, User
+from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
-from postfach.domain.tenancy.scope import SYSTEM
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
 from postfach.domain.webhooks.webhook import Webhook
@@ -38,6 +39,12 @@ from postfach.store.tenancy import access, directories, scope_configs
 from postfach.transport.bucket import Bucket
 
 
+class BackedUpRole(Value):
+    email: Address
+    scope: Scope
+    role: Role
+
+
 class Restored(Value):
     items: int
     files: int
@@ -50,6 +57,8 @@ class Restored(Value):
     keys_left_out: list[str]
     # A line for each change from the admin that the stack's own tenants, sites and forms lack.
     edits_left_out: list[str]
+    # Nobody gets a role back, as they may have lost it since the backup.
+    users: list[BackedUpRole]
 
 
 @dataclass
@@ -65,6 +74,7 @@ class _Contents:
     configs: list[ScopeConfig] = field(default_factory=list)
     overrides: list[Overrides] = field(default_factory=list)
     rules: list[Rules] = field(default_factory=list)
+    users: list[BackedUpRole] = field(default_factory=list)
     keys: dict[ApiKey, RawItem] = field(default_factory=dict)
 
     def add(self, row: Row) -> None:
@@ -82,6 +92,8 @@ class _Contents:
                 self.overrides.append(record)
             case Rules():
                 self.rules.append(record)
+            case User():
+                self.users += [BackedUpRole(record.email, one.scope, one.role) for one in record.grants]
             case ApiKey():
                 self.keys[record] = row.raw
 
@@ -111,6 +123,7 @@ def restore(
         webhooks = restore_merge.missing_webhooks(contents.rules)
         working: list[ApiKey | Webhook] = [*(key for key in new_keys if not key.revoked_at), *webhooks]
         left_out = [] if not working or wants_keys(working) else working
+        audit.record(actor, Action.BACKUP_RESTORE, SYSTEM)
         if not done.revision:
             begun = idempotency.save(begun)
             _write(bucket, plain, contents, missing, advance)
@@ -118,17 +131,16 @@ def restore(
         for webhook in () if left_out else webhooks:
             restore_merge.add_webhook(webhook)
         directories.rebuild()
-        audit.record(actor, Action.BACKUP_RESTORE, SYSTEM)
         if left_out:
             idempotency.save(done)
         idempotency.delete(begun)
     left_out_ids = [key.id for key in left_out]
     if done.revision:
-        return Restored(len(new_keys) + len(webhooks) - len(left_out), 0, [], [], [], left_out_ids, [])
+        return Restored(len(new_keys) + len(webhooks) - len(left_out), 0, [], [], [], left_out_ids, [], contents.users)
     items, files = contents.counts.values()
     wiped = [job.id for job in contents.stopped_mails if mail_jobs.is_content_gone(job, clock.now())]
     stopped, edits = [job.id for job in contents.stopped_mails], restore_merge.edits_left_out(contents.configs)
-    return Restored(items, files, stopped, contents.stopped_events, wiped, left_out_ids, edits)
+    return Restored(items, files, stopped, contents.stopped_events, wiped, left_out_ids, edits, contents.users)
 
 
 def _marker(name: str, backup: str) -> IdempotencyRecord:

@@ -11,7 +11,7 @@ from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import ScopeConfig, inherit
 from postfach.domain.values import Record
 from postfach.domain.webhooks.webhook import Webhook
-from postfach.store.tenancy import access, overrides, rules, scope_configs
+from postfach.store.tenancy import overrides, rules, scope_configs
 from postfach.store.webhooks import webhooks
 
 
@@ -37,11 +37,9 @@ def edits_left_out(backed_up: list[ScopeConfig]) -> list[str]:
 
 def may_be_copied(record: Record | None) -> bool:
     match record:
-        # A session is never restored, as it may have been ended since. The others are merged separately.
-        case ScopeConfig() | ApiKey() | Session() | Rules():
+        # A user or a session is never restored, as it may have been removed since. The others are merged separately.
+        case ScopeConfig() | ApiKey() | User() | Session() | Rules():
             return False
-        case User():
-            return not access.user(record.email.hash)
         case Overrides():
             return not overrides.get(record.scope).revision
     return True
