@@ -14,6 +14,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import Settings
 from postfach.services.allowance import DAY, Counts, Limit, OverLimit, spending
 from postfach.store.dynamo import counters
+from postfach.store.dynamo.counters import Counted
 
 WINDOW = timedelta(minutes=10)
 _NETWORKS = 10
@@ -42,7 +43,7 @@ class Allowance:
     """One form's limits for one day."""
 
     def __init__(self, form: Scope, ends_at: datetime, report_every: timedelta) -> None:
-        self._name, self._ends_at = ("posts", form.form), ends_at
+        self._name, self._ends_at = (Counted.POSTS, form.form), ends_at
         self._form, self._networks = _BatchedCounts(self._name, ends_at, report_every), dict[str, Counts]()
 
     def spending(self, settings: Settings, network: str, units: int, solved: bool) -> AbstractContextManager[None]:

@@ -36,7 +36,7 @@ class _Recipient(NamedTuple):
 
 def admit(caller: Caller, request: EventRequest, key: str | None, secrets: Secrets, allowance: Allowance) -> str:
     """Stores the event, once for each idempotency key, and returns its id."""
-    new = idempotency_key.record(secrets, caller.config.scope, key, "event", lambda: request.canonical)
+    new = idempotency_key.record(secrets, caller.config.identity, key, "event", lambda: request.canonical)
     return once(new, partial(_store, caller, request, allowance), lambda first: first.event)
 
 

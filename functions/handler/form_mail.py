@@ -21,6 +21,7 @@ from postfach.domain.tenancy.settings import ScopeConfig, Settings
 from postfach.services.alerts import form_alerts
 from postfach.store import addresses, events
 from postfach.store.dynamo import counters
+from postfach.store.dynamo.counters import Counted
 from postfach.store.forms import digests as digest_store
 from postfach.store.mail import suppressions
 
@@ -66,7 +67,7 @@ def _is_within_hourly_limit(event: Event, settings: Settings) -> bool:
 
     A post counts in the hour of its arrival, so that catching up after an outage is not taken for a flood.
     """
-    hour = counters.bump(("notifications", event.scope), digests.HOUR, event.created_at)
+    hour = counters.bump((Counted.NOTIFICATIONS, event.scope), digests.HOUR, event.created_at)
     return hour <= settings.notifications_per_hour
 
 
@@ -87,7 +88,10 @@ def _confirm(
 ) -> None:
     if not (submission.email and lately):
         return
-    if counters.bump(("confirmations", event.scope.site), timedelta(days=1), now) <= settings.confirmations_per_day:
+    if (
+        counters.bump((Counted.CONFIRMATIONS, event.scope.site), timedelta(days=1), now)
+        <= settings.confirmations_per_day
+    ):
         mail = Mail(CONFIRMATION.name, submission.email, submission.languages)
         planned.jobs.append(mail_jobs.request(event, mail, settings, now))
         planned.writes.append(addresses.put_confirmations(submission.email, lately))

@@ -2,12 +2,13 @@
 
 import json
 import re
+from functools import partial
 
 from functions.admin import filters, paging, settings_form
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.audit import AuditEntry
-from postfach.operations import audit, webhooks
+from postfach.operations import audit, scopes, webhooks
 from postfach.runtime.web import Response
 
 # A changed setting's line. Each value is JSON, or a dash if it is not set. An arrow within quotes belongs to a value.
@@ -21,7 +22,15 @@ def listing(request: AdminRequest) -> Response:
     has_webhook = any(entry.action.startswith("webhook.") for entry in page.rows)
     hooks = webhooks.within(request.actor, request.scope) if has_webhook else []
     names = {one.id: f"{request.t(f'kind.{one.format}')} · {one.host}" for one in hooks}
-    return request.show("audit", page=page, details=lambda entry: _details(request, entry, names))
+    return request.show(
+        "audit", page=page, details=lambda entry: _details(request, entry, names), place=partial(_place, request)
+    )
+
+
+def _place(request: AdminRequest, entry: AuditEntry) -> str:
+    """The names of an entry's scope, or its id if that scope is deleted, even if another has its id now."""
+    config = scopes.config_of(request.actor, entry.scope)
+    return request.path_label(entry.scope) if config and config.declared.created <= entry.id else entry.scope
 
 
 def _details(request: AdminRequest, entry: AuditEntry, names: dict[str, str]) -> list[str]:

@@ -42,7 +42,7 @@ class Admission:
 
     def admit(self, read: ReadDrafts, key: str | None, canonical: Callable[[], bytes]) -> list[str]:
         """Stores the request's mails, once for each idempotency key, and returns their ids."""
-        new = idempotency_key.record(self._secrets, f"emails {self._config.scope}", key, "emails", canonical)
+        new = idempotency_key.record(self._secrets, f"emails {self._config.identity}", key, "emails", canonical)
         record = once(new, lambda own: self._store(own, read(ids.time_of(own.event))), partial(self._resume, read))
         return [_mail_id(record.event, place) for place in sorted(record.stored)]
 

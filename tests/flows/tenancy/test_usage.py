@@ -12,7 +12,7 @@ from tests.harness.faults import UNREACHABLE
 
 
 def used(postfach, scope="system", *options):
-    return [tuple(row.values()) for row in postfach.cli("usage", scope, *options)]
+    return [tuple(row.values())[:4] for row in postfach.cli("usage", scope, *options)]
 
 
 def post_at(postfach, moment):

@@ -93,7 +93,12 @@ def category(typed: str) -> str:
 class Usage(Record):
     """What a tenant had used in a scope that is deleted. It is kept for billing, also after the tenant."""
 
+    VERSION = 2
+
     id: str
     tenant: Scope
     # By month, the amount of each measure.
     months: dict[str, dict[Measure, int]]
+    # The tenant's name, and its `Declaration.created`, which tells it from a later tenant with the same id.
+    name: str
+    created: str

@@ -1,6 +1,7 @@
 """Writes and reads the change log."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from postfach import clock, store
 from postfach.domain import ids
@@ -27,6 +28,6 @@ def record(actor: Actor, action: Action, scope: Scope, detail: str = "") -> None
 
 
 def newest(actor: Actor, scope: Scope, window: Window) -> Iterator[AuditEntry]:
-    scopes.enter(actor, Role.ADMIN, scope)
-    oldest = clock.now() - KEPT
-    return (one for one in audit_log.newest(scope, window) if one.at > oldest)
+    """A scope's entries, without those of a deleted scope that had its id."""
+    created, oldest = scopes.enter(actor, Role.ADMIN, scope).declared.created, clock.now() - KEPT
+    return takewhile(lambda one: one.id >= created and one.at > oldest, audit_log.newest(scope, window))

@@ -9,6 +9,7 @@ from pynamodb.exceptions import DeleteError
 from postfach.domain import ids, statistics
 from postfach.domain.statistics import Measure, Tally, Usage
 from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Record
 from postfach.store.dynamo import table
 from postfach.store.dynamo.item import FORMAT, Item
@@ -62,17 +63,20 @@ def _tally(item: Item) -> Tally:
     )
 
 
-def delete(scope: Scope, now: datetime, keep_usage: bool) -> None:
+def delete(scope: Scope, now: datetime, billed: ScopeConfig | None) -> None:
     """Deletes a scope's own counters, and not those of the scopes within it.
 
-    Their usage is kept in the same transaction, so a deletion that is repeated counts nothing twice.
+    Their usage is kept for the tenant `billed` in the same transaction, so a repeated deletion counts nothing twice.
     """
     own = iter([tally for tally in of_site(scope) if tally.scope == scope])
     while some := list(islice(own, 99)):
-        kept = Usage(ids.new(now), scope.tenant, {})
+        months: dict[str, dict[Measure, int]] = {}
         for (month, measure), amount in statistics.usage(some).items():
-            kept.months.setdefault(month, {})[measure] = amount
-        keeping = [Put(Key(_USAGE, f"{kept.tenant}#{kept.id}", Usage), kept)] if kept.months and keep_usage else []
+            months.setdefault(month, {})[measure] = amount
+        keeping = []
+        if billed and months:
+            kept = Usage(ids.new(now), billed.scope, months, billed.name, billed.declared.created)
+            keeping.append(Put(Key(_USAGE, f"{kept.tenant}#{kept.id}", Usage), kept))
         table.commit(*(Delete(Key(_partition(scope), _name(tally), Record)) for tally in some), *keeping)
 
 

@@ -32,7 +32,7 @@ def show_usage(
     if as_csv and not output.wants_json():
         sys.stdout.buffer.writelines(line.encode() for line in usage.as_csv(rows))
     else:
-        output.rows(rows, "month", "tenant", "submissions", "mails", empty="Nothing has been used.")
+        output.rows(rows, "month", "tenant", "name", "submissions", "mails", empty="Nothing has been used.")
 
 
 def spam(scope: ScopeText, since: Since = "7d", until: Since = None) -> None:

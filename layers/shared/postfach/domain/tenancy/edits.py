@@ -49,7 +49,7 @@ def edited(stored: Declaration, values: Mapping[str, Any], edit: Edit) -> Declar
     """The declaration after a change in the admin. The value None takes a setting out, so that it is inherited."""
     own = {key: value for key, value in (stored.values | dict(values)).items() if value is not None}
     edits = stored.edits | dict.fromkeys(differences(stored.values, own), edit)
-    return Declaration(stored.scope, own.pop("name", None), own, edits)
+    return replace(stored, name=own.pop("name", None), own=own, edits=edits)
 
 
 def created(declared: Declaration, edit: Edit) -> Declaration:
@@ -65,7 +65,8 @@ def undone(stored: Declaration, filed: Declaration, pulled: str = "") -> list[st
 def applied(stored: Declaration, filed: Declaration, pulled: str) -> Declaration:
     """The file's declaration. It keeps the marks of the edits that it does not undo, to stop an older copy."""
     forced = undone(stored, filed, pulled)
-    return replace(filed, edits={key: edit for key, edit in stored.edits.items() if key not in forced})
+    edits = {key: edit for key, edit in stored.edits.items() if key not in forced}
+    return replace(stored, name=filed.name, own=filed.own, edits=edits)
 
 
 def described_undoing(stored: Declaration, filed: Declaration, pulled: str = "") -> Iterator[str]:

@@ -119,6 +119,9 @@ class Declaration(Value):
     name: str | None = None
     own: dict[str, Any] = msgspec.field(default_factory=dict)
     edits: dict[str, Edit] = msgspec.field(default_factory=dict)
+    # An id with the time of the scope's creation, which tells it from a deleted one of the same name. Scopes from
+    # before 0.4.0 have none.
+    created: str = ""
 
     @property
     def values(self) -> dict[str, Any]:
@@ -129,7 +132,7 @@ class Declaration(Value):
 class ScopeConfig(Record):
     """A scope with everything that it inherits, so that one read answers any question about it."""
 
-    VERSION = 4
+    VERSION = 5
 
     declared: Declaration
     tenant_name: str
@@ -139,6 +142,11 @@ class ScopeConfig(Record):
     @property
     def scope(self) -> Scope:
         return self.declared.scope
+
+    @property
+    def identity(self) -> str:
+        """The scope's id in a form that no deleted scope has had."""
+        return self.scope + self.declared.created
 
     @property
     def name(self) -> str:

@@ -150,6 +150,7 @@ def _marker(name: str, backup: str) -> IdempotencyRecord:
 def _write(
     bucket: Bucket, plain: IO[bytes], contents: _Contents, missing: list[ScopeConfig], advance: Callable[[], None]
 ) -> None:
+    restore_merge.adopt_creation(contents.configs)
     for config in missing:
         scope_configs.save(config, over=None)
     rows = (table_scan.read(line["item"]) for line in _lines(plain, advance) if "item" in line)

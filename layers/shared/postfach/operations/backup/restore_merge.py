@@ -28,6 +28,14 @@ def missing_configs(backed_up: list[ScopeConfig]) -> list[ScopeConfig]:
     return [config for config in merged if config.scope in missing]
 
 
+def adopt_creation(backed_up: list[ScopeConfig]) -> None:
+    """Makes the scopes that the stack had already count as the backup's, so that they get its usage and change log."""
+    present = {config.scope: config for config in scope_configs.within()}
+    for one in backed_up:
+        if (own := present.get(one.scope)) and own.declared.created != one.declared.created:
+            scope_configs.save(replace(own, declared=replace(own.declared, created=one.declared.created)), over=own)
+
+
 def edits_left_out(backed_up: list[ScopeConfig]) -> list[str]:
     """The backup's changes from the admin that the stack's own settings lack, such as after `apply` of an old file."""
     present = {config.scope: config.declared for config in scope_configs.within()}

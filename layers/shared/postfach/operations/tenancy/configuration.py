@@ -116,7 +116,10 @@ def _change(
     if reach != SYSTEM:
         known[reach] = directories.get(reach)
     stored = scope_configs.read(known.get(reach))
-    named = {declared.scope: declared for declared in decide(stored)}
+    named = {
+        one.scope: one if one.scope in stored else replace(one, created=ids.ordered(clock.now()))
+        for one in decide(stored)
+    }
     _refuse_moved_forms(named, stored, reach)
     wanted = inherit([*(one.declared for one in stored.values()), *named.values()])
     changes = [_described(one, stored.get(one.scope), one.scope in named) for one in wanted]

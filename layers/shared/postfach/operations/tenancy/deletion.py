@@ -17,6 +17,7 @@ from postfach.operations.mail import pauses
 from postfach.operations.tenancy import users
 from postfach.services import erasure
 from postfach.store import accounts, events, tallies
+from postfach.store.dynamo import counters
 from postfach.store.forms import symptoms
 from postfach.store.mail import suppressions
 from postfach.store.tenancy import access, audit_log, directories, overrides, scope_configs
@@ -95,6 +96,7 @@ def discard(actor: Actor, tenant: Scope, bucket: Bucket, pool: UserPool) -> None
 def _remove(
     actor: Actor, scope: Scope, bucket: Bucket, pool: UserPool, advance: Callable[[], None], keep_usage: bool
 ) -> None:
+    billed = scopes.existing(scope.tenant) if keep_usage else None
     _remove_access(actor, scope, pool)
     # The events are listed until no new one appears, as the index may lag behind the last posts.
     erased: set[str] = set()
@@ -115,12 +117,13 @@ def _remove(
         pauses.resume(actor, inner)
         overrides.delete(inner)
         symptoms.delete(inner)
+        counters.delete_of(inner)
         if inner == inner.tenant:
             audit_log.delete_all(inner)
-        tallies.delete(inner, clock.now(), keep_usage)
+        tallies.delete(inner, clock.now(), billed)
         scope_configs.delete(inner)
         # Again, for a count that was written in between. A later one finds its scope gone, and removes itself.
-        tallies.delete(inner, clock.now(), keep_usage)
+        tallies.delete(inner, clock.now(), billed)
     directories.rebuild()
 
 

@@ -19,6 +19,7 @@ from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.operations import audit, scopes
 from postfach.store import Write, retry_on_conflict
 from postfach.store.dynamo import counters
+from postfach.store.dynamo.counters import Counted
 from postfach.store.tenancy import access
 from postfach.transport.user_pool import UserPool
 
@@ -190,5 +191,5 @@ def _another_system_admin(pool: UserPool, than: User) -> User:
 def _spend_invitation(tenant: Scope) -> None:
     """Counts an invitation whether or not it brings a mail, as the count must not tell who has a login already."""
     for name, limit in ((tenant, INVITATIONS_PER_TENANT), ("*", _INVITATIONS_OF_ALL_TENANTS)):
-        if counters.bump(("invitations", name), timedelta(days=1), clock.now()) > limit:
+        if counters.bump((Counted.INVITATIONS, name), timedelta(days=1), clock.now()) > limit:
             raise Invalid("user.invitations")

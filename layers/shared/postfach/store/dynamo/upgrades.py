@@ -76,6 +76,10 @@ def _scope_config_4(old: Json) -> Json:
     return old | {"declared": {"edits": {}} | old["declared"], "settings": {"max_links": None} | old["settings"]}
 
 
+def _scope_config_5(old: Json) -> Json:
+    return old | {"declared": {"created": ""} | old["declared"]}
+
+
 def _overrides_2(old: Json) -> Json:
     heads = {name: {"number": 0, "version": None} | head for name, head in old.get("templates", {}).items()}
     return {"translations": {}} | old | {"templates": heads}
@@ -236,8 +240,9 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Job": [_job_2, _adding(), _job_4, _job_5],
     "Message": [_message_2, _adding(references=[]), _message_4],
     "Overrides": [_overrides_2],
-    "ScopeConfig": [_scope_config_2, _scope_config_3, _scope_config_4],
+    "ScopeConfig": [_scope_config_2, _scope_config_3, _scope_config_4, _scope_config_5],
     "Suppression": [_adding(only_digests=False)],
+    "Usage": [_adding(name="", created="")],
     "User": [_user_2, _adding(invited_from="system")],
     "Version": [_version_2, _version_3],
 }

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from postfach.domain.tenancy.scope import Scope
 from postfach.store.dynamo import counters
+from postfach.store.dynamo.counters import Counted
 
 _DAY = timedelta(days=1)
 
@@ -33,7 +34,7 @@ def end_of_day(moment: datetime) -> datetime:
 
 
 def name(site: Scope) -> counters.Name:
-    return "mails", site
+    return Counted.MAILS, site
 
 
 def give_back(site: Scope, day: datetime, mails: int) -> None:

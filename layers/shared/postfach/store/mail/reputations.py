@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from postfach.domain.mail.reputation import BOUNCED, COMPLAINED, REPORTED
 from postfach.domain.tenancy.scope import Scope
 from postfach.store.dynamo import counters
+from postfach.store.dynamo.counters import Counted
 
 _DAY = timedelta(days=1)
 _NOTHING = dict.fromkeys([REPORTED, BOUNCED, COMPLAINED], 0)
@@ -14,7 +15,7 @@ _NOTHING = dict.fromkeys([REPORTED, BOUNCED, COMPLAINED], 0)
 
 def add(site: Scope, now: datetime, amounts: Mapping[str, int]) -> Counter[str]:
     """Adds to a site's counts of the day, and returns them. They are stored until the end of the next day."""
-    return counters.add(("reputation", site), counters.end_of(_DAY, now) + _DAY, {**_NOTHING, **amounts})
+    return counters.add((Counted.REPUTATION, site), counters.end_of(_DAY, now) + _DAY, {**_NOTHING, **amounts})
 
 
 def yesterday(site: Scope, now: datetime) -> Counter[str]:
