@@ -51,10 +51,11 @@ class Field(NamedTuple):
 def groups(request: AdminRequest) -> dict[str, list[Field]]:
     """The page's fields by group. Those that this person may not change are in the last, `agency`."""
     refused = [refusal.field for refusal in request.refusals if isinstance(refusal, Outdated)]
+    levels = scopes.declarations(request.scope)
     named = {key: group for group, keys in _GROUPS.items() for key in keys.split()}
     found: dict[str, list[Field]] = {group: [] for group in (*_GROUPS, "agency")}
     for key in dict.fromkeys([*named, *config.KINDS]):
-        may_change = edits.may_change(request.actor, request.scope, key)
+        may_change = edits.may_change(request.actor, levels, key)
         if key not in _OF_APPLICATIONS or (not request.scope.form and (may_change or request.has_application)):
             found[named.get(key, "form") if may_change else "agency"].append(_field(request, key, key in refused))
     return {group: fields for group, fields in found.items() if fields}

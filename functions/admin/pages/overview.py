@@ -12,7 +12,7 @@ from postfach.domain.forms.symptoms import Symptom
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import attention, webhooks
+from postfach.operations import attention, scopes, webhooks
 from postfach.operations.inbox import insight
 from postfach.operations.inbox.insight import Week
 from postfach.operations.mail import pauses
@@ -97,7 +97,9 @@ def _remedy(request: AdminRequest, scope: Scope, symptom: Symptom) -> str | None
     """The URL of the setting that a symptom is about, at the level that sets it, if this person may change it."""
     if symptom.cause == symptoms.WRONG_KEY and request.actor.is_system_admin:
         return request.url("api-keys", scope=scope.site)
-    if not (key := _SETTINGS.get(symptom.cause)) or not edits.may_change(request.actor, scope, key):
+    if not (key := _SETTINGS.get(symptom.cause)) or not edits.may_change(
+        request.actor, scopes.declarations(scope), key
+    ):
         return None
     return _setting_url(request, scope, key)
 

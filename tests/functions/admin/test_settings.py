@@ -166,10 +166,12 @@ def test_a_change_to_many_forms_that_is_cut_off_does_not_look_saved_and_can_be_r
 
 
 def test_the_change_log_names_settings_values_roles_and_webhooks_in_words(postfach, hook):
-    admin, receiver = Person.invited(postfach), hook("acme", "--format", "slack")
-    admin.open("/admin/settings").save(name='A "→" B', send_confirmation="true", notify="a@example.com b@example.com")
-    admin.open("/admin/settings").save(name="C", **{"inherit:send_confirmation": "on"})
-    log = words(admin.get("/admin/audit"))
+    admin, receiver = Person.invited(postfach, scope="system"), hook("acme", "--format", "slack")
+    admin.open("/admin/settings?scope=acme").save(
+        name='A "→" B', send_confirmation="true", notify="a@example.com b@example.com"
+    )
+    admin.open("/admin/settings?scope=acme").save(name="C", **{"inherit:send_confirmation": "on"})
+    log = words(admin.get("/admin/audit?scope=acme"))
     assert 'Name: A "→" B → C' in log
     assert "Who is notified: office@example.com → a@example.com; b@example.com" in log
     assert "Confirm to the visitor: Yes → the inherited value" in log

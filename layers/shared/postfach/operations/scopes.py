@@ -10,7 +10,7 @@ from postfach.domain.mail.templates import Overrides, RenderContext
 from postfach.domain.tenancy.access import Ability
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.domain.tenancy.settings import Declaration, ScopeConfig
 from postfach.store.tenancy import access, overrides, render_contexts, scope_configs
 
 
@@ -22,6 +22,11 @@ def visible(actor: Actor, around: Scope = SYSTEM) -> list[ScopeConfig]:
 def config_of(actor: Actor, scope: Scope) -> ScopeConfig | None:
     """The config of a scope that is the actor's or above it, whatever their role."""
     return scope_configs.get(scope) if any(grant.scope.overlaps(scope) for grant in actor.grants) else None
+
+
+def declarations(scope: Scope) -> list[Declaration]:
+    """What a scope and those above it set themselves, nearest first."""
+    return [config.declared for config in map(scope_configs.get, scope.levels) if config]
 
 
 def has_application(scope: Scope) -> bool:

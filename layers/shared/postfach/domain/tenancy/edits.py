@@ -2,25 +2,44 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from postfach.domain.tenancy.actor import Actor, Role
-from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import Declaration, Edit, ScopeConfig
 
 # What a tenant's or a site's admin may change. Any other setting spends the agency's money or reputation, or decides
 # who sees secrets.
 _CLIENTS_OWN = frozenset(
-    {"name", "notify", "routes", "reply_to", "logo_url", "color", "imprint_url", "privacy_url"}
+    {"notify", "routes", "reply_to", "logo_url", "color", "imprint_url", "privacy_url"}
     | {"locale", "notify_locale", "formality", "required", "active", "closes_at", "send_confirmation"}
 )
 
 
-def may_change(actor: Actor, scope: Scope, key: str) -> bool:
-    return actor.is_system_admin or (actor.may(Role.ADMIN, scope) and key in _CLIENTS_OWN)
+# The settings that switch something off, each with the test for that. A client cannot undo the agency's.
+_IS_OFF: dict[str, Callable[[Any], bool]] = {
+    "active": operator.not_,
+    "send_confirmation": operator.not_,
+    "closes_at": bool,
+}
+
+
+def may_change(actor: Actor, levels: Sequence[Declaration], key: str) -> bool:
+    """Whether the actor may change a setting of the first of these scopes, which inherits from the others."""
+    scope = levels[0].scope
+    # A client's or a site's name is the sender's in its mail, so it could pose as anyone.
+    is_clients = key in _CLIENTS_OWN or (key == "name" and bool(scope.form))
+    return actor.is_system_admin or (actor.may(Role.ADMIN, scope) and is_clients and not _is_switched_off(levels, key))
+
+
+def _is_switched_off(levels: Sequence[Declaration], key: str) -> bool:
+    """Whether a setting is off, and would be so by the agency's values alone."""
+    setting = [level for level in levels if key in level.own]
+    by_agency = [level for level in setting if key not in level.set_by_client]
+    return key in _IS_OFF and bool(by_agency) and all(_IS_OFF[key](one.own[key]) for one in (setting[0], by_agency[0]))
 
 
 def fingerprint(value: object) -> str:
@@ -45,11 +64,13 @@ def described(changed: Mapping[str, tuple[Any, Any]]) -> str:
     return "\n".join(f"{key}: {text(old)} → {text(new)}" for key, (old, new) in changed.items())
 
 
-def edited(stored: Declaration, values: Mapping[str, Any], edit: Edit) -> Declaration:
+def edited(stored: Declaration, values: Mapping[str, Any], edit: Edit, by_client: bool) -> Declaration:
     """The declaration after a change in the admin. The value None takes a setting out, so that it is inherited."""
     own = {key: value for key, value in (stored.values | dict(values)).items() if value is not None}
-    edits = stored.edits | dict.fromkeys(differences(stored.values, own), edit)
-    return replace(stored, name=own.pop("name", None), own=own, edits=edits)
+    changed = differences(stored.values, own).keys()
+    of_client = {*stored.set_by_client, *changed} if by_client else {*stored.set_by_client} - changed
+    edits = stored.edits | dict.fromkeys(changed, edit)
+    return replace(stored, name=own.pop("name", None), own=own, edits=edits, set_by_client=tuple(sorted(of_client)))
 
 
 def created(declared: Declaration, edit: Edit) -> Declaration:
@@ -66,7 +87,8 @@ def applied(stored: Declaration, filed: Declaration, pulled: str) -> Declaration
     """The file's declaration. It keeps the marks of the edits that it does not undo, to stop an older copy."""
     forced = undone(stored, filed, pulled)
     edits = {key: edit for key, edit in stored.edits.items() if key not in forced}
-    return replace(stored, name=filed.name, own=filed.own, edits=edits)
+    of_client = tuple(key for key in stored.set_by_client if key not in differences(stored.values, filed.values))
+    return replace(stored, name=filed.name, own=filed.own, edits=edits, set_by_client=of_client)
 
 
 def described_undoing(stored: Declaration, filed: Declaration, pulled: str = "") -> Iterator[str]:

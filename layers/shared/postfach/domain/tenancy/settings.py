@@ -122,6 +122,8 @@ class Declaration(Value):
     # An id with the time of the scope's creation, which tells it from a deleted one of the same name. Scopes from
     # before 0.4.0 have none.
     created: str = ""
+    # The settings whose present value a client's admin has set. All others are the agency's.
+    set_by_client: tuple[str, ...] = ()
 
     @property
     def values(self) -> dict[str, Any]:

@@ -62,8 +62,6 @@ def create(actor: Actor, name: str, origins: list[str], settings: dict[str, Any]
     """Creates a client with one site and one form, and returns the form."""
     actor.require_system_admin()
     configs = scope_configs.within()
-    if any(one.scope == one.scope.tenant and one.name.casefold() == name.casefold() for one in configs):
-        raise Invalid("scope.client_name", "name")
     tenant = Scope(_free(_slug(name) or "client", {SYSTEM, *(one.scope for one in configs)}.__contains__))
     site = Declaration(tenant.child("www"), None, {"origins": origins})
     form = Declaration(site.scope.child(_form_id(f"{tenant}-contact")), form_name)

@@ -1,5 +1,7 @@
 """Changes the settings of tenants, sites and forms. `apply` and the admin both save through `_change`."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
@@ -82,7 +84,8 @@ def create(actor: Actor, declarations: list[Declaration]) -> None:
                 raise Invalid("scope.exists", scope=scope)
         return [edits.created(one, _edit_by(actor)) for one in checked]
 
-    _change(actor, checked[0].scope.tenant, decide)
+    # A new tenant's name is checked against every other's.
+    _change(actor, checked[0].scope.parent.tenant, decide)
 
 
 def edit(actor: Actor, scope: Scope, values: Mapping[str, Any], seen: Mapping[str, str]) -> list[Change]:
@@ -91,19 +94,21 @@ def edit(actor: Actor, scope: Scope, values: Mapping[str, Any], seen: Mapping[st
     The value None goes back to the inherited one. `seen` has the fingerprint of the value that the person was shown.
     """
     actor.require(Role.ADMIN, scope)
-    if not all(edits.may_change(actor, scope, key) for key in values):
-        raise Forbidden("forbidden.system_admin")
     checked = {key: None if value is None else config.setting(key, value) for key, value in values.items()}
 
     def decide(stored: Stored) -> list[Declaration]:
         if scope not in stored:
             raise NotFound("missing.scope", scope=scope)
+        levels = [stored[level].declared for level in scope.levels if level in stored]
+        if not all(edits.may_change(actor, levels, key) for key in values):
+            raise Forbidden("forbidden.system_admin")
         if edits.outdated(stored[scope], checked, seen):
             raise Outdated("conflict")
-        return [edits.edited(stored[scope].declared, checked, _edit_by(actor))]
+        return [edits.edited(stored[scope].declared, checked, _edit_by(actor), by_client=not actor.is_system_admin)]
 
-    # A sender is checked against every other tenant's domains.
-    reach = SYSTEM if checked.keys() & {"sender", "sender_domains"} else scope.tenant
+    # A sender is checked against every other tenant's domains, and a tenant's name against their names.
+    is_renamed = scope == scope.tenant and "name" in checked
+    reach = SYSTEM if is_renamed or checked.keys() & {"sender", "sender_domains"} else scope.tenant
     return _change(actor, reach, decide)
 
 
@@ -122,6 +127,7 @@ def _change(
     }
     _refuse_moved_forms(named, stored, reach)
     wanted = inherit([*(one.declared for one in stored.values()), *named.values()])
+    _refuse_shared_names(wanted, stored)
     changes = [_described(one, stored.get(one.scope), one.scope in named) for one in wanted]
     if lowered := {one.scope: one for one in wanted if _lowers_retention(one, stored.get(one.scope))}:
         older = retention.older(list(lowered.values()))
@@ -175,6 +181,21 @@ def _refuse_moved_forms(named: Iterable[Scope], stored: Stored, reach: Scope) ->
         elsewhere = None if reach == SYSTEM else scope_configs.form(scope.form)
         if owner := elsewhere.scope if elsewhere else owners.get(scope.form):
             raise Invalid("scope.form_id", id=scope.form, owner=owner.site, site=scope.site)
+
+
+def _refuse_shared_names(wanted: list[ScopeConfig], stored: Stored) -> None:
+    """Refuses a tenant's new name if another has it. Names that an older release let two share stay as they are."""
+    tenants = [one for one in wanted if one.scope == one.scope.tenant]
+    uses = Counter(_as_read(one.name) for one in tenants)
+    for one in tenants:
+        is_new = one.scope not in stored or stored[one.scope].name != one.name
+        if is_new and uses[_as_read(one.name)] > 1:
+            raise Invalid("scope.client_name", "name", name=one.name)
+
+
+def _as_read(name: str) -> str:
+    """A name without the differences that a reader overlooks: letter case, spacing and Unicode's variants."""
+    return " ".join(unicodedata.normalize("NFKC", name.casefold()).split())
 
 
 def _described(wanted: ScopeConfig, before: ScopeConfig | None, named: bool) -> Change:

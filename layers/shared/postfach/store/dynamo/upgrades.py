@@ -77,7 +77,7 @@ def _scope_config_4(old: Json) -> Json:
 
 
 def _scope_config_5(old: Json) -> Json:
-    return old | {"declared": {"created": ""} | old["declared"]}
+    return old | {"declared": {"created": "", "set_by_client": []} | old["declared"]}
 
 
 def _overrides_2(old: Json) -> Json:
