@@ -57,5 +57,7 @@ def _suppression(job: MailJob, report: DeliveryReport) -> list[Write]:
     only_digests = report.delivery is Delivery.COMPLAINED and mail.type.is_digest
     if only_digests and suppressions.get(job.scope, recipient.hash):
         return []
-    entry = Suppression(job.scope.tenant, recipient.hash, report.delivery, clock.now(), job.id, only_digests)
+    entry = Suppression(
+        job.scope.tenant, job.scope.site, recipient.hash, report.delivery, clock.now(), job.id, only_digests
+    )
     return [suppressions.put(entry)]

@@ -204,7 +204,8 @@ KINDS = {
         "Confirmations",
         FORM,
         traces=("'confirmations#",),
-        exempt=OPERATORS | {"exported": "It holds only a hash and up to three times, for a day."},
+        exempt=OPERATORS
+        | dict.fromkeys(IMPERSONAL, "It holds only a hash and three times, and guards against all tenants."),
     ),
     "refusal": Kind(
         lambda postfach: postfach.post({"_gotcha": "x"}, origin="https://wrong.example", **BROWSER),

@@ -3,9 +3,13 @@
 import pytest
 
 from tests.harness import uploads
+from tests.harness.admin import Person, words
 from tests.harness.example import COMPOSED, SHOP, VISITOR
 
 CHANGED = {"type": "password.changed", "account": "u-1", "email": VISITOR}
+
+
+BOUNCED = "gone@example.org"
 
 
 @pytest.fixture
@@ -46,3 +50,52 @@ def test_an_upload_grant_works_on_its_own_form_alone(postfach, sibling):
     post = uploads.uploaded(postfach, ("cv", "cv.pdf", b"PDF"))
     assert postfach.post(post, sibling).errors == [("UPLOAD_EXPIRED", None)]
     assert postfach.post(post).status == 200
+
+
+@pytest.fixture
+def bounced_at_the_shop(postfach):
+    postfach.send("password.changed", email=BOUNCED, key=postfach.cli("api-keys", "create", "acme/shop")["key"])
+    postfach.bounce(postfach.run()[-1])
+    return Person.invited(postfach, scope="acme/www")
+
+
+def test_adding_an_address_to_notify_neither_shows_nor_lifts_a_siblings_suppression(postfach, bounced_at_the_shop):
+    admin = bounced_at_the_shop
+    assert admin.open("/admin/settings").save(notify=BOUNCED).status == 303
+    assert BOUNCED not in words(admin.get("/admin/suppressions")) + words(admin.get("/admin/overview"))
+    assert "not on the list" in words(admin.post("/admin/suppressions", address=BOUNCED))
+    assert len(postfach.cli("suppressions", "list", "acme")) == 1
+    assert BOUNCED in words(Person.invited(postfach, scope="acme/shop").get("/admin/suppressions"))
+
+
+def test_a_siblings_suppression_shows_in_no_request_and_no_refusal(postfach, bounced_at_the_shop):
+    admin, submission = bounced_at_the_shop, postfach.submit()
+    postfach.run()
+    known, unknown = (
+        words(admin.post("/admin/privacy", email=one)).replace(one, "") for one in (BOUNCED, "a@b.example")
+    )
+    assert known == unknown
+    assert admin.post(f"/admin/mails/{postfach.mails('acme/www')[0]['id']}/retry", to=BOUNCED).status == 303
+    assert admin.post(f"/admin/inbox/{submission}/reply", message="Hello", to=BOUNCED).status == 303
+    before = len(postfach.ses.accepted)
+    assert BOUNCED not in [mail.to for mail in postfach.wait()[before:]]
+
+
+def test_a_new_site_does_not_see_the_suppressions_of_a_deleted_one_with_its_id(postfach, bounced_at_the_shop):
+    postfach.cli("sites", "delete", "acme/shop", "--force")
+    postfach.configure()
+    assert "Every address can be reached" in words(
+        Person.invited(postfach, scope="acme/shop").get("/admin/suppressions")
+    )
+    assert len(postfach.cli("suppressions", "list", "acme")) == 1
+
+
+@pytest.mark.parametrize(("scope", "confirmations"), [("other", 3), ("acme", 3), ("system", 4)])
+def test_an_erasure_at_one_client_does_not_reset_the_cap_on_confirmations(postfach, scope, confirmations):
+    postfach.configure(send_confirmation=True)
+    for _ in range(3):
+        postfach.submit()
+        postfach.run()
+    postfach.cli("privacy", "erase", scope, VISITOR, "--yes")
+    postfach.submit()
+    assert [mail.to for mail in postfach.run()].count(VISITOR) == confirmations

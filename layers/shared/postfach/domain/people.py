@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from postfach.domain.address import Address
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail import Delivery
+from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Record
 
@@ -54,9 +55,11 @@ class Suppression(Record, rename={"hash": "digest"}):
     A suppression outlives the mail that caused it, and only that mail stores the address in readable form.
     """
 
-    VERSION = 2
+    VERSION = 3
 
     tenant: Scope
+    # The site whose mail caused it, or the tenant if that is not known. Only those with a role there learn of it.
+    site: Scope
     hash: str
     cause: Delivery
     since: datetime
@@ -68,6 +71,9 @@ class Suppression(Record, rename={"hash": "digest"}):
     def is_complaint(self) -> bool:
         """Mailing such an address again costs all tenants reputation, so only the system's admin lifts it."""
         return self.cause is Delivery.COMPLAINED
+
+    def is_shown_to(self, actor: Actor) -> bool:
+        return actor.may(Role.INBOX, self.site)
 
     def stops(self, template: str) -> bool:
         return not self.only_digests or mail_types.of(template).is_digest

@@ -64,7 +64,7 @@ def unreachable_staff(actor: Actor, *within: Scope) -> dict[Address, list[Scope]
     wanted = [(form.scope, to) for form in forms for to in form.settings.staff]
     found: dict[Address, list[Scope]] = {}
     for (form, to), entry in zip(wanted, suppressions.get_many(wanted), strict=True):
-        if entry and entry.stops(NOTIFICATION.name):
+        if entry and entry.is_shown_to(actor) and entry.stops(NOTIFICATION.name):
             found.setdefault(to, []).append(form)
     return found
 

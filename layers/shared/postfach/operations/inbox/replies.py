@@ -16,13 +16,13 @@ from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import NOTIFICATION, REPLY, REPLY_COPY
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.settings import Settings
-from postfach.operations import scopes
+from postfach.operations import addressing, scopes
 from postfach.operations.inbox import submissions, triage
 from postfach.operations.inbox.submissions import Entry
 from postfach.services import erasure, intake
 from postfach.services.jobs import submission_calls
 from postfach.store import retry_on_conflict
-from postfach.store.mail import mails, suppressions
+from postfach.store.mail import mails
 from postfach.store.webhooks import webhooks
 from postfach.transport.bucket import Bucket
 
@@ -118,7 +118,7 @@ def _send(actor: Actor, event_id: str, draft: Draft) -> tuple[MailJob, bool]:
         return same, False
     if draft.seen not in (None, standing(entry, jobs)):
         raise Outdated("reply.overtaken")
-    if suppressions.stop(event.scope, to, REPLY.name):
+    if addressing.is_known_as_suppressed(actor, event.scope, to, REPLY.name):
         raise Invalid("reply.suppressed", to=to)
     settings = scopes.enter(actor, Role.INBOX, event.scope).settings
     job, *copies = (

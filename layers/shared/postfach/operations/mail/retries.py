@@ -16,12 +16,13 @@ from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
+from postfach.operations import addressing
 from postfach.operations.inbox import submissions
 from postfach.operations.mail import mail_log
 from postfach.services import counting, intake, migration
 from postfach.store import accounts, retry_on_conflict
 from postfach.store.dynamo.listing import Window
-from postfach.store.mail import mails, suppressions
+from postfach.store.mail import mails
 from postfach.store.tenancy import access, scope_configs
 
 # How far back a bulk retry reaches, as mail is soon out of date. Mail to staff is worth sending at any age.
@@ -52,7 +53,7 @@ def _retry(actor: Actor, job: MailJob, to: Address | None, dry_run: bool, priori
     if to not in (None, job.payload.to) and not event.scope.form:
         # Only an admin may redirect an application's mail. The inbox role can read a form's submission anyway.
         actor.require(Role.ADMIN, job.scope)
-    _check(job, event, to)
+    _check(actor, job, event, to)
     revived = mail_jobs.send_again(replace(job, priority=priority), to or job.payload.to, clock.now())
     if not dry_run:
         intake.store_related(event, None if job.payload.type.for_staff else revived.payload.to, mails.put(revived))
@@ -117,7 +118,7 @@ def _require_one_owner(moved: list[MailJob]) -> None:
         raise PostfachError(f"These notifications belong to the tenants {', '.join(tenants)}. Name one as the scope.")
 
 
-def _check(job: MailJob, event: Event, to: Address | None) -> None:
+def _check(actor: Actor, job: MailJob, event: Event, to: Address | None) -> None:
     recipient = to or job.payload.to
     if not job.finished:
         raise Invalid("retry.under_way")
@@ -131,7 +132,7 @@ def _check(job: MailJob, event: Event, to: Address | None) -> None:
         raise Invalid("retry.not_in_notify")
     if event.is_about(recipient) and _account_has_left(event, recipient):
         raise Invalid("retry.account_moved")
-    if suppressions.stop(job.scope, recipient, job.payload.template):
+    if addressing.is_known_as_suppressed(actor, job.scope, recipient, job.payload.template):
         raise Invalid("retry.suppressed", tenant=job.scope.tenant, to=recipient)
 
 

@@ -76,11 +76,12 @@ def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None 
     forms = [config for config in scope_configs.within(scope) if config.scope.form]
     user = access.user(address.hash)
     mentions, searched_since = _mentions(actor, scope, address, max_searched)
+    suppressed = (entry for entry in _suppressions(scope, address) if entry.is_shown_to(actor))
     return Left(
         list({entry.event.id: entry for entry in [*mentions, *_answered_to(scope, address)]}.values()),
         searched_since,
         notified_by=[form.scope for form in forms if address.hash in {to.hash for to in form.settings.staff}],
-        suppressed_in=[entry.tenant for entry in _suppressions(scope, address) if not may_lift(actor, scope, entry)],
+        suppressed_in=[entry.tenant for entry in suppressed if not may_lift(actor, scope, entry)],
         blocked_in=[
             one.scope
             for one in _naming(address, rules.get(scope).blocks)

@@ -14,7 +14,7 @@ from postfach.domain.mail import recipients
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
-from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import plain
 from postfach.operations import audit, scopes, views
 from postfach.operations.inbox import blocks, submissions
@@ -83,7 +83,9 @@ def erase(
             suppressions.lift(entry)
     for tenant in addresses.known_to(scopes.tenants(scope), address.hash):
         addresses.release(tenant, address.hash)
-    addresses.forget_confirmations(address)
+    # The count of confirmations protects the address from every tenant's forms, and ends by itself within a day.
+    if scope == SYSTEM:
+        addresses.forget_confirmations(address)
     return stored
 
 

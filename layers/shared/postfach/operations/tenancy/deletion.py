@@ -111,6 +111,8 @@ def _remove(
         webhooks.change(webhook, lambda _: None)
     if scope == scope.tenant:
         suppressions.delete_all(scope)
+    elif scope.is_site:
+        suppressions.pass_to_tenant(scope)
     for inner in (config.scope for config in reversed(scope_configs.within(scope))):
         for account in accounts.of_site(inner):
             erasure.erase_account(account)

@@ -210,6 +210,10 @@ def _event_5(old: Json) -> Json:
     )
 
 
+def _suppression_3(old: Json) -> Json:
+    return {"site": old["tenant"]} | old
+
+
 def _user_2(old: Json) -> Json:
     return _without(_without(old, "scope"), "role") | {"grants": [_picked(old, scope=None, role=None)]}
 
@@ -241,7 +245,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Message": [_message_2, _adding(references=[]), _message_4],
     "Overrides": [_overrides_2],
     "ScopeConfig": [_scope_config_2, _scope_config_3, _scope_config_4, _scope_config_5],
-    "Suppression": [_adding(only_digests=False)],
+    "Suppression": [_adding(only_digests=False), _suppression_3],
     "Usage": [_adding(name="", created="")],
     "User": [_user_2, _adding(invited_from="system")],
     "Version": [_version_2, _version_3],

@@ -1,5 +1,7 @@
 """The addresses that a tenant's mail no longer goes to, by their hash."""
 
+from msgspec.structs import replace
+
 from postfach.domain.address import Address
 from postfach.domain.people import Suppression
 from postfach.domain.tenancy.scope import Scope
@@ -34,8 +36,15 @@ def put(entry: Suppression) -> Write:
     return Put(key(entry.tenant, entry.hash), entry, overwrite=not entry.only_digests)
 
 
-def lift(entry: Suppression) -> None:
-    table.commit(Delete(key(entry.tenant, entry.hash)))
+def lift(entry: Suppression, *also: Write) -> None:
+    table.commit(Delete(key(entry.tenant, entry.hash)), *also)
+
+
+def pass_to_tenant(site: Scope) -> None:
+    """Makes a deleted site's suppressions the tenant's, so that a later site with its id does not see them."""
+    for entry in of_tenants([site.tenant]):
+        if entry.site == site:
+            table.commit(put(replace(entry, site=entry.tenant)))
 
 
 def delete_all(tenant: Scope) -> None:
