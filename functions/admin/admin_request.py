@@ -12,7 +12,7 @@ from functions.admin.browser_request import BrowserRequest
 from functions.admin.routes import Need
 from postfach.domain.address import Address
 from postfach.domain.errors import Forbidden, Invalid, NotFound, Outdated, Refusal
-from postfach.domain.tenancy.actor import Actor, Grant, Role
+from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.operations import scopes
@@ -127,6 +127,9 @@ class AdminRequest(BrowserRequest):
         if config.scope.is_site and not config.declared.name:
             return next((origin.partition("://")[2] for origin in config.settings.origins), config.scope.names[1])
         return self.t("nav.everything") if scope == SYSTEM else config.name
+
+    def person(self, name: str) -> str:
+        return self.t("audit.operator") if name == OPERATOR.name else name
 
     def names(self, some: list[Scope]) -> str:
         return ", ".join(map(self.form_label, some[:10])) + " …" * (len(some) > 10)

@@ -22,7 +22,8 @@ _GROUPS = {
     "form": "",
     "spam": "captcha honeypot_field max_links spam_digest",
     "sender": "sender sender_name sender_domains",
-    "limits": "posts_per_10_minutes posts_per_day notifications_per_hour confirmations_per_day mails_per_day",
+    "limits": "posts_per_10_minutes posts_per_day notifications_per_hour confirmations_per_day replies_per_day "
+    "mails_per_day",
     "data": "retention_days keep_content retry_seconds",
 }
 # Only an application's mail heeds these, so they mean nothing on a form.

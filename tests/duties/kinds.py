@@ -207,6 +207,18 @@ KINDS = {
         exempt=OPERATORS
         | dict.fromkeys(IMPERSONAL, "It holds only a hash and three times, and guards against all tenants."),
     ),
+    "count of addressed mail": Kind(
+        reply,
+        "Addressed",
+        TENANT,
+        traces=("counter#addressed",),
+        by_ttl=True,
+        exempt={
+            "listed": OPERATORS["listed"],
+            "restored": "It is today's count, and says how this stack is being used.",
+            **dict.fromkeys(IMPERSONAL, "It holds only counts and hashes that end with the day."),
+        },
+    ),
     "refusal": Kind(
         lambda postfach: postfach.post({"_gotcha": "x"}, origin="https://wrong.example", **BROWSER),
         "Symptoms",
@@ -327,7 +339,13 @@ NOT_ARCHIVED = {
         "entry in the change log",
         "usage of a deleted form",
     ],
-    "It only steers this system.": ["count of confirmations", "refusal", "directory", "hold and its alert"],
+    "It only steers this system.": [
+        "count of confirmations",
+        "count of addressed mail",
+        "refusal",
+        "directory",
+        "hold and its alert",
+    ],
 }
 for reason, names in NOT_ARCHIVED.items():
     KINDS |= {name: replace(KINDS[name], exempt=KINDS[name].exempt | {"archived": reason}) for name in names}

@@ -122,4 +122,4 @@ def test_scheduled_mail_that_a_restore_of_0_2_0_has_stopped_is_listed_before_its
 def test_a_bounce_that_0_2_0_noted_within_an_answer_is_read_apart():
     attempt = {"answer": "250 OK Then bounced. Permanent (General) 550"}
     (read,) = upgrades.apply("Job", 4, {"payload": {"kind": "mail"}, "attempts": [attempt]})["attempts"]
-    assert read == {"answer": "250 OK", "delivery": "bounced", "detail": "Permanent (General) 550"}
+    assert read == {"addressed_by": "", "answer": "250 OK", "delivery": "bounced", "detail": "Permanent (General) 550"}

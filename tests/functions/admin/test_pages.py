@@ -192,13 +192,6 @@ def test_both_languages_have_every_text():
     assert needed <= texts.of("en").keys()
 
 
-def test_the_inbox_role_cannot_have_an_applications_mail_sent_elsewhere(postfach):
-    postfach.send("account.deactivated")
-    postfach.run()
-    person, retry = Person.invited(postfach, "inbox"), f"/admin/mails/{postfach.mails()[0]['id']}/retry"
-    assert [person.post(retry, to=to).status for to in (person.email, VISITOR)] == [403, 303]
-
-
 def test_the_snippet_loads_the_script_and_asks_for_a_required_file_as_a_file(postfach, admin):
     postfach.configure(required=["profile", "your_cv[]", "Zeugnisse"], uploads=True, captcha=True)
     page = html.unescape(admin.get("/admin/forms").text)

@@ -31,7 +31,10 @@ def test_a_changed_recipient_gets_the_next_enquiry_and_the_change_is_logged(post
     admin = Person.invited(postfach)
     assert "Saved." in admin.follow(admin.open(CLIENT).save(notify="a@example.com,\n b@example.com"))
     assert notified(postfach) == ["a@example.com", "b@example.com"]
-    assert changes(postfach) == [f'notify: ["{OWNER}"] → ["a@example.com", "b@example.com"]']
+    assert changes(postfach) == [
+        "a@example.com, b@example.com",
+        f'notify: ["{OWNER}"] → ["a@example.com", "b@example.com"]',
+    ]
 
 
 @pytest.mark.parametrize("path", [CLIENT, SITE, FORM])
@@ -166,7 +169,7 @@ def test_a_change_to_many_forms_that_is_cut_off_does_not_look_saved_and_can_be_r
 
 
 def test_the_change_log_names_settings_values_roles_and_webhooks_in_words(postfach, hook):
-    admin, receiver = Person.invited(postfach, scope="system"), hook("acme", "--format", "slack")
+    admin, receiver = Person.invited(postfach).also("admin", "system"), hook("acme", "--format", "slack")
     admin.open("/admin/settings?scope=acme").save(
         name='A "→" B', send_confirmation="true", notify="a@example.com b@example.com"
     )

@@ -64,7 +64,7 @@ def mail(job: MailJob) -> View:
 
 
 def mail_in_full(job: MailJob) -> View:
-    more = _picked(job, "provider_id", "not_before", "deadline") | _picked(
+    more = _picked(job, "provider_id", "not_before", "deadline", "addressed_by") | _picked(
         job.payload, "versions", "fallbacks", "data", "key"
     )
     attached = [_picked(file, "name", "size") for file in job.payload.files]
@@ -86,7 +86,9 @@ def mail_for(person: Address, job: MailJob) -> View:
     if job.payload.to.hash != person.hash:
         return {"id": job.id, "scope": job.scope, "template": job.payload.template} | own
     own |= {"subject": job.payload.subject} if job.payload.subject else {}
-    return {name: value for name, value in mail_in_full(job).items() if name not in ("data", "key")} | own
+    return {
+        name: value for name, value in mail_in_full(job).items() if name not in ("data", "key", "addressed_by")
+    } | own
 
 
 def _attempts(job: MailJob, attempts: Iterable[Attempt]) -> list[View]:

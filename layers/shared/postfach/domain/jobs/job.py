@@ -74,10 +74,12 @@ class Attempt(Value):
     # What the provider reported afterwards, and in which words. They are set once a new round has begun.
     delivery: str | None = None
     detail: str = ""
+    # The job's `addressed_by` at the time.
+    addressed_by: str = ""
 
 
 class Job(Record, Generic[P]):
-    VERSION = 5
+    VERSION = 6
 
     id: str
     scope: Scope
@@ -92,6 +94,8 @@ class Job(Record, Generic[P]):
 
     # The time for which an application has booked the job.
     scheduled_at: datetime | None = None
+    # Who has sent this round to someone other than the form's recipients, as with a reply or a redirect.
+    addressed_by: str = ""
 
     status: Status = Status.REQUESTED
     # When the job may next be claimed, and when the schedule next looks at it.

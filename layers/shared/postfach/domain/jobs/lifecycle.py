@@ -108,7 +108,7 @@ def claim(job: Job[P], provider: str, now: datetime) -> Job[P]:
     # latest.
     if earlier and (earlier[-1].verdict.holds or earlier[-1].verdict is Verdict.THROTTLED):
         earlier = earlier[:-1] if earlier[-2:-1] and earlier[-2].verdict is earlier[-1].verdict else earlier
-    attempts = (*earlier, Attempt(now, provider))[-_KEPT_ATTEMPTS:]
+    attempts = (*earlier, Attempt(now, provider, addressed_by=job.addressed_by))[-_KEPT_ATTEMPTS:]
     ends = now + CLAIM
     # Moving the due time costs two index writes, so the one that the job got when it was queued is left as it is.
     due_at = job.due_at if job.due_at and now + _USUAL_SEND < job.due_at <= now + IN_DEEP_QUEUE else ends

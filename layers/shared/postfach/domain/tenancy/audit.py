@@ -19,6 +19,8 @@ class Action(StrEnum):
     FORM_CREATE = "form.create"
     FORM_DELETE = "form.delete"
     SETTINGS_CHANGE = "settings.change"
+    RECIPIENTS_ADD = "recipients.add"
+    MAIL_REDIRECT = "mail.redirect"
     USER_INVITE = "user.invite"
     USER_CHANGE = "user.change"
     USER_REMOVE = "user.remove"

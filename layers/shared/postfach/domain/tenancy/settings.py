@@ -70,6 +70,7 @@ class Settings(Value):
     notifications_per_hour: Positive = 120
     spam_digest: bool = True
     confirmations_per_day: Positive = 500
+    replies_per_day: Positive = 200
     retry_seconds: Annotated[tuple[Wait, ...], Meta(max_length=10)] = (60, 300, 1800, 7200)
     keep_content: bool | Literal["subject"] = False
     mails_per_day: Positive = 10_000

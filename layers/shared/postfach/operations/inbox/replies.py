@@ -14,7 +14,7 @@ from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES, MAX_FILES, 
 from postfach.domain.mail import conversation, mail_jobs
 from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import NOTIFICATION, REPLY, REPLY_COPY
-from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.settings import Settings
 from postfach.operations import addressing, scopes
 from postfach.operations.inbox import submissions, triage
@@ -120,15 +120,20 @@ def _send(actor: Actor, event_id: str, draft: Draft) -> tuple[MailJob, bool]:
         raise Outdated("reply.overtaken")
     if addressing.is_known_as_suppressed(actor, event.scope, to, REPLY.name):
         raise Invalid("reply.suppressed", to=to)
-    settings = scopes.enter(actor, Role.INBOX, event.scope).settings
+    config = scopes.existing(event.scope)
+    settings, spent = config.settings, []
     job, *copies = (
         mail_jobs.request(replace(event, bulk=False), mail, settings, now, nonce=event.revision)
         for mail in (reply, *_copies(reply, jobs, settings))
     )
+    if not addressing.is_staff(config, to):
+        known = {submission.email.hash, *(one.payload.to.hash for one in earlier)}
+        spent.append(addressing.spend_mail(actor, config, to, is_new=to.hash not in known))
+        job = replace(job, addressed_by=actor.name)
     # Whoever answers a post has read it, and does not take it for spam.
     answered = replace(submission, done=True, read=True, spam_reason=None, summarised=False, answered_by=actor.name)
     # Writing the event too keeps an erasure from missing this mail.
-    writes = [*map(mails.put, (job, *copies)), *triage.no_longer_withheld(event)]
+    writes = [*map(mails.put, (job, *copies)), *triage.no_longer_withheld(event), *spent]
     changed, is_news = triage.recounted(entry, answered), submission.spam_reason and not submission.imported
     writes += submission_calls.plan(changed, webhooks.near(event.scope), now) if is_news else []
     triage.count(event, intake.store_related(changed, to, *writes))

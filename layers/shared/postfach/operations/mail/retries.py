@@ -11,19 +11,21 @@ from postfach.domain.address import Address
 from postfach.domain.errors import Conflict, Invalid, NotFound, PostfachError
 from postfach.domain.event import Event
 from postfach.domain.jobs.job import FailureReason, Priority, Status, Wipe
-from postfach.domain.mail import mail_jobs
+from postfach.domain.mail import mail_jobs, recipients
 from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
-from postfach.operations import addressing
+from postfach.operations import addressing, audit, scopes
 from postfach.operations.inbox import submissions
 from postfach.operations.mail import mail_log
 from postfach.services import counting, intake, migration
-from postfach.store import accounts, retry_on_conflict
+from postfach.store import Write, accounts, retry_on_conflict
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails
-from postfach.store.tenancy import access, scope_configs
+from postfach.store.tenancy import access
 
 # How far back a bulk retry reaches, as mail is soon out of date. Mail to staff is worth sending at any age.
 _RECENT = timedelta(hours=72)
@@ -41,6 +43,7 @@ class Retried(Value):
     passed_over: Counter[str]
 
 
+@retry_on_conflict
 def retry(
     actor: Actor, mail_id: str, to: Address | None = None, dry_run: bool = False, priority: Priority = Priority.NORMAL
 ) -> MailJob:
@@ -49,16 +52,30 @@ def retry(
 
 
 def _retry(actor: Actor, job: MailJob, to: Address | None, dry_run: bool, priority: Priority) -> MailJob:
-    event = submissions.readable_event(actor, job.event)
-    if to not in (None, job.payload.to) and not event.scope.form:
-        # Only an admin may redirect an application's mail. The inbox role can read a form's submission anyway.
+    event, config = submissions.readable_event(actor, job.event), scopes.existing(job.scope)
+    if job.payload.from_application:
         actor.require(Role.ADMIN, job.scope)
-    _check(actor, job, event, to)
+    _check(actor, job, event, config, to)
     revived = mail_jobs.send_again(replace(job, priority=priority), to or job.payload.to, clock.now())
+    writes = _spent(actor, job, config, revived.payload.to)
+    revived = replace(revived, addressed_by=actor.name if writes else "")
     if not dry_run:
-        intake.store_related(event, None if job.payload.type.for_staff else revived.payload.to, mails.put(revived))
+        person = None if job.payload.type.for_staff else revived.payload.to
+        intake.store_related(event, person, mails.put(revived), *writes)
         counting.count_mail(job, revived)
     return revived
+
+
+def _spent(actor: Actor, job: MailJob, config: ScopeConfig, to: Address) -> list[Write]:
+    """The writes that count and log a mail's new round, if a person thereby addresses it."""
+    is_redirect = to.hash != job.payload.to.hash
+    # The agency may repeat any number of the mails that Postfach or an application has addressed, as after an outage.
+    if addressing.is_staff(config, to) or (actor.is_system_admin and not (is_redirect or job.addressed_by)):
+        return []
+    spent = addressing.spend_mail(actor, config, to, is_new=not recipients.find(job, to.hash))
+    # The change log names no visitor, so for other mail only the mail log has the address.
+    detail = to if job.payload.type.for_staff else job.id
+    return [spent, audit.entry(actor, Action.MAIL_REDIRECT, job.scope, detail)] if is_redirect else [spent]
 
 
 @retry_on_conflict
@@ -118,7 +135,7 @@ def _require_one_owner(moved: list[MailJob]) -> None:
         raise PostfachError(f"These notifications belong to the tenants {', '.join(tenants)}. Name one as the scope.")
 
 
-def _check(actor: Actor, job: MailJob, event: Event, to: Address | None) -> None:
+def _check(actor: Actor, job: MailJob, event: Event, config: ScopeConfig, to: Address | None) -> None:
     recipient = to or job.payload.to
     if not job.finished:
         raise Invalid("retry.under_way")
@@ -128,17 +145,12 @@ def _check(actor: Actor, job: MailJob, event: Event, to: Address | None) -> None
         raise Invalid("retry.wiped")
     if (job.wipe is Wipe.WHEN_SENT or job.payload.is_composed) and recipient.hash != job.payload.to.hash:
         raise Invalid("retry.secret")
-    if not to and job.payload.type.for_staff and not _is_in_notify(job):
+    if not to and job.payload.type.for_staff and not addressing.is_staff(config, recipient):
         raise Invalid("retry.not_in_notify")
     if event.is_about(recipient) and _account_has_left(event, recipient):
         raise Invalid("retry.account_moved")
     if addressing.is_known_as_suppressed(actor, job.scope, recipient, job.payload.template):
         raise Invalid("retry.suppressed", tenant=job.scope.tenant, to=recipient)
-
-
-def _is_in_notify(job: MailJob) -> bool:
-    form = scope_configs.get(job.scope)
-    return form is not None and job.payload.to.hash in {address.hash for address in form.settings.staff}
 
 
 def _account_has_left(event: Event, address: Address) -> bool:

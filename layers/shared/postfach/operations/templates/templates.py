@@ -15,13 +15,14 @@ from postfach.domain.mail.templates import BUILT_IN_LEVEL, Fallback, Head, Rende
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
-from postfach.operations import scopes
+from postfach.operations import addressing, scopes
 from postfach.operations.mail import trial_mails
 from postfach.operations.templates import editing, marks
 from postfach.operations.templates.editing import Change
 from postfach.rendering import lookup
 from postfach.rendering.renderer import Rendered
 from postfach.rendering.validation import trial
+from postfach.store import retry_on_conflict
 from postfach.store.tenancy import overrides
 
 
@@ -146,10 +147,12 @@ def preview(
     )
 
 
+@retry_on_conflict
 def send_test(actor: Actor, scope: Scope, rendered: Rendered) -> MailJob:
     """Sends a preview as a test mail, only ever to the actor's own address."""
+    config, to = scopes.enter(actor, Role.EDITOR, scope), Address.parse(actor.name)
     body = Message(f"[Test] {rendered.subject}", rendered.html, rendered.text)
-    return trial_mails.send(scopes.enter(actor, Role.EDITOR, scope), Address.parse(actor.name), body)
+    return trial_mails.send(config, to, body, addressing.spend_mail(actor, config, to, is_new=False))
 
 
 def _context(actor: Actor, scope: Scope, name: str) -> RenderContext:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from postfach import clock, store
 from postfach.domain import ids
+from postfach.domain.address import Address
 from postfach.domain.errors import Forbidden, Invalid, NotFound, Outdated, PostfachError
 from postfach.domain.jobs.holds import HoldKind
 from postfach.domain.tenancy import config, edits
@@ -18,7 +19,7 @@ from postfach.domain.tenancy.directory import Directory
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import Declaration, Edit, ScopeConfig, inherit
 from postfach.domain.values import Value
-from postfach.operations import audit, retention
+from postfach.operations import addressing, audit, retention
 from postfach.store import Write
 from postfach.store.mail import holds
 from postfach.store.tenancy import directories, scope_configs
@@ -167,12 +168,22 @@ def _save(
         if change.action == "create" or change.values:
             action = _CREATIONS[len(one.scope.names) - 1] if change.action == "create" else Action.SETTINGS_CHANGE
             writes.append(audit.entry(actor, action, one.scope, edits.described(change.values)))
+    if new := _new_recipients(actor, [one for one, _ in changed], stored):
+        # They are counted in the first transaction, so that none is added past the limit. The widest scope comes last.
+        first, widest = changed[0][0].scope, changed[-1][0].scope
+        groups[first] += addressing.spend_recipients(actor, widest, new)
     for _, together in store.transactions(groups):
         store.commit(*together)
     if any("sender" in change.settings for _, change in changed):
         # A new sender lifts all sender holds, as a probe might not reach this scope's mail for days. Mail whose sender
         # is still at fault is held again.
         holds.change(lambda latest: latest.lifting(latest.in_force(HoldKind.SENDER), clock.now()))
+
+
+def _new_recipients(actor: Actor, changed: list[ScopeConfig], stored: Stored) -> list[Address]:
+    """The recipients in these configs that no scope of the actor's had before."""
+    known = {to.hash for one in stored.values() if actor.may(Role.ADMIN, one.scope) for to in one.settings.staff}
+    return list({to.hash: to for one in changed for to in one.settings.staff if to.hash not in known}.values())
 
 
 def _refuse_moved_forms(named: Iterable[Scope], stored: Stored, reach: Scope) -> None:

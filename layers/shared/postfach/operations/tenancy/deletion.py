@@ -19,7 +19,7 @@ from postfach.services import erasure
 from postfach.store import accounts, events, tallies
 from postfach.store.dynamo import counters
 from postfach.store.forms import symptoms
-from postfach.store.mail import suppressions
+from postfach.store.mail import addressed, suppressions
 from postfach.store.tenancy import access, audit_log, directories, overrides, scope_configs
 from postfach.store.webhooks import webhooks
 from postfach.transport.bucket import Bucket
@@ -113,6 +113,7 @@ def _remove(
         suppressions.delete_all(scope)
     elif scope.is_site:
         suppressions.pass_to_tenant(scope)
+        addressed.forget(scope, clock.now())
     for inner in (config.scope for config in reversed(scope_configs.within(scope))):
         for account in accounts.of_site(inner):
             erasure.erase_account(account)

@@ -19,6 +19,7 @@ class Counted(StrEnum):
     MAILS = "mails"
     REPUTATION = "reputation"
     INVITATIONS = "invitations"
+    ADDRESSED = "addressed"
 
 
 # A counter item's name: what is counted, and then for whom.

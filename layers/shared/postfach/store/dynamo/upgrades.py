@@ -77,7 +77,10 @@ def _scope_config_4(old: Json) -> Json:
 
 
 def _scope_config_5(old: Json) -> Json:
-    return old | {"declared": {"created": "", "set_by_client": []} | old["declared"]}
+    return old | {
+        "declared": {"created": "", "set_by_client": []} | old["declared"],
+        "settings": {"replies_per_day": 200} | old["settings"],
+    }
 
 
 def _overrides_2(old: Json) -> Json:
@@ -199,6 +202,10 @@ def _job_5(old: Json) -> Json:
     return _adding_to_payload("mail", key=None, subject=None, listed_at=None, files=[])(job)
 
 
+def _job_6(old: Json) -> Json:
+    return {"addressed_by": ""} | old | {"attempts": [{"addressed_by": ""} | one for one in old["attempts"]]}
+
+
 def _event_5(old: Json) -> Json:
     """Adds fields, and drops the mark `canceled`. That such a mail has no jobs says the same."""
     unmarked = old | {"payload": _without(old["payload"], "canceled")}
@@ -241,7 +248,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     ],
     "Holds": [_holds_2, _holds_3],
     "IdempotencyRecord": [_adding(fingerprint=""), _adding(stored=[], is_complete=False)],
-    "Job": [_job_2, _adding(), _job_4, _job_5],
+    "Job": [_job_2, _adding(), _job_4, _job_5, _job_6],
     "Message": [_message_2, _adding(references=[]), _message_4],
     "Overrides": [_overrides_2],
     "ScopeConfig": [_scope_config_2, _scope_config_3, _scope_config_4, _scope_config_5],
