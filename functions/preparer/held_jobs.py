@@ -19,7 +19,7 @@ _DROPPED_AFTER = timedelta(minutes=10)
 
 def probe_and_release(sweep: Sweep, preparer: Preparer, capacity: QueueCapacity) -> None:
     known = holds.get()
-    for pause in known.pauses:
+    for pause in known.paused:
         with isolated(None):
             sweep.through(mails.parked(pause.key, until=clock.now()), preparer.prepare_due)
     for key, hold in known.by_key.items():

@@ -70,7 +70,7 @@ def test_the_holds_and_pauses_of_version_2_keep_their_meaning():
         "single mails of acme",
         "the application mail of acme/www, until `sites resume`",
     ]
-    assert [one.reach.key for one in holds.by_key.values()] + [pause.key for pause in holds.pauses] == [
+    assert [one.reach.key for one in holds.by_key.values()] + [pause.key for pause in holds.paused] == [
         *(key for key in by_key if key != "paused#acme/www"),
         "paused#acme/www",
     ]

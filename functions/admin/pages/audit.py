@@ -7,7 +7,7 @@ from functools import partial
 from functions.admin import filters, paging, settings_form
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.tenancy import config
-from postfach.domain.tenancy.audit import AuditEntry
+from postfach.domain.tenancy.audit import Action, AuditEntry
 from postfach.operations import audit, scopes, webhooks
 from postfach.runtime.web import Response
 
@@ -36,6 +36,8 @@ def _place(request: AdminRequest, entry: AuditEntry) -> str:
 def _details(request: AdminRequest, entry: AuditEntry, names: dict[str, str]) -> list[str]:
     if entry.action.startswith("api_key."):
         return [f"pf_{entry.detail}_…"]
+    if entry.action == Action.SITE_RESUME and entry.detail:
+        return [request.t(f"stream.{stream}") for stream in entry.detail.split(", ")]
     person = _PERSON.fullmatch(entry.detail) if entry.action.startswith("user.") else None
     if person and request.has_text(f"role.{person[2]}"):
         return [f"{person[1]} ({request.t(f'role.{person[2]}')})"]

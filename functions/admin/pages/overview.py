@@ -9,6 +9,7 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.settings_form import source
 from postfach.domain.forms import symptoms
 from postfach.domain.forms.symptoms import Symptom
+from postfach.domain.jobs.holds import Stream
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.scope import Scope
@@ -47,8 +48,9 @@ def overview(request: AdminRequest) -> Response:
 
 
 def resume(request: AdminRequest) -> Response:
-    pauses.resume(request.actor, Scope.parse(request.field("site")))
-    return request.done("overview", "resumed")
+    stream = request.choice("stream", Stream)
+    ended = pauses.resume(request.actor, Scope.parse(request.field("site")), stream)
+    return request.done("overview", f"resumed_{stream}" if ended else "nothing_changed")
 
 
 def _activity(request: AdminRequest) -> dict[str, Any]:
@@ -74,7 +76,10 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
         "symptoms": [
             (*one, _remedy(request, *one)) for one in attention.symptoms(request.actor, request.scope)[:_MAX_LISTED]
         ],
-        "paused": pauses.paused(request.actor, request.scope),
+        "paused": [
+            (pause, sum(week.confirmations_left_out for week in weeks if week.scope.site == pause.site))
+            for pause in pauses.paused(request.actor, request.scope)
+        ],
         "refused": refused.most_common(_MAX_LISTED),
         "bars": bars,
         "tallest": max(bar.submissions + bar.spam for bar in bars),

@@ -57,7 +57,7 @@ DOORS = [
     ("POST", "/forms/test", ADMIN, {"form": "contact"}),
     ("POST", "/settings", ADMIN, {}),
     ("POST", "/settings/retention", AGENCY, {}),
-    ("POST", "/overview/resume", AGENCY, {"site": "acme/www"}),
+    ("POST", "/overview/resume", AGENCY, {"site": "acme/www", "stream": "replies"}),
     ("POST", "/people", ADMIN, {"email": "new@example.com", "within": "acme/www", "role": "inbox"}),
     ("POST", "/people/reset", AGENCY, {"member": COLLEAGUE}),
     ("POST", "/people/role", ADMIN, {"member": COLLEAGUE, "within": "acme/www", "was": "inbox", "role": "editor"}),

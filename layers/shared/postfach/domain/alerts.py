@@ -28,6 +28,8 @@ class AlertKind(StrEnum):
     NETWORK_LIMIT = "network_limit"
     MAIL_LIMIT = "mail_limit"
     PAUSED = "paused"
+    CONFIRMATIONS_PAUSED = "confirmations_paused"
+    REPLIES_PAUSED = "replies_paused"
     WEBHOOK_FAILING = "webhook_failing"
     WEBHOOK_GONE = "webhook_gone"
 
@@ -35,7 +37,7 @@ class AlertKind(StrEnum):
 class AlertLog(Record):
     """When a kind of alert was last sent, and when it may be again."""
 
-    VERSION = 4
+    VERSION = 5
 
     kind: AlertKind
     quiet_until: datetime

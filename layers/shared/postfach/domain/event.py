@@ -76,7 +76,7 @@ Payload = Submission | AccountEvent | Composition | Digest | FormAlert | TrialMa
 
 
 class Event(Record):
-    VERSION = 5
+    VERSION = 6
 
     id: str
     scope: Scope

@@ -29,6 +29,8 @@ class Measure(StrEnum):
     FAILED = "failed"
     # Composed mails, by their tag `category`.
     TAGGED = "tagged"
+    # Confirmations that a pause has canceled.
+    LEFT_OUT = "left_out"
 
 
 class Tally(Value):

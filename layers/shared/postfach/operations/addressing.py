@@ -2,13 +2,15 @@
 
 from postfach import clock
 from postfach.domain.address import Address
+from postfach.domain.errors import Invalid
+from postfach.domain.jobs.holds import Pause, Stream
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.operations import audit
 from postfach.store import Write
-from postfach.store.mail import addressed, suppressions
+from postfach.store.mail import addressed, holds, suppressions
 from postfach.store.tenancy import scope_configs
 
 
@@ -29,6 +31,8 @@ def is_staff(config: ScopeConfig, to: Address) -> bool:
 def spend_mail(actor: Actor, config: ScopeConfig, to: Address, is_new: bool) -> Write:
     """The write that counts a mail to someone other than staff. `is_new` says that the actor gave the address."""
     site = config.scope.site
+    if Pause(site, Stream.REPLIES) in holds.get().pauses:
+        raise Invalid("addressed.paused")
     counted = addressed.today(site, clock.now()).with_mail(site, scope_configs.settings(site).replies_per_day)
     return addressed.put(counted.with_recipients([to]) if is_new and not actor.is_system_admin else counted)
 

@@ -41,7 +41,7 @@ def tenants(actor: Actor) -> dict[Scope, Counter[str]]:
     found = [(job.scope, str(wanted)) for wanted, jobs, _ in _troubled(actor, SYSTEM) for job in jobs]
     found += [(scope, "symptom") for scope, _ in symptoms(actor, SYSTEM)]
     found += [(one.scope, "webhook") for one in webhooks.within(SYSTEM) if one.failing_since]
-    found += [(site, "paused") for site in pauses.paused(actor, SYSTEM)]
+    found += [(pause.site, "paused") for pause in pauses.paused(actor, SYSTEM)]
     by_tenant = defaultdict[Scope, Counter[str]](Counter)
     for scope, kind in found:
         by_tenant[scope.tenant][kind] += 1

@@ -77,6 +77,8 @@ def _labelled(event: Event) -> Tally | None:
 
 
 def count_mail(before: MailJob, after: MailJob) -> None:
+    if after.reason is FailureReason.CANCELED_BY_PAUSE and before.status is not after.status:
+        count(after.scope, after.created_at, after.timezone, Measure.LEFT_OUT)
     for job, amount in ((before, -1), (after, 1)):
         # A backup stops a job without counting it.
         if job.status in _MEASURES and job.reason is not FailureReason.RESTORED and before.status is not after.status:

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Yes
 from postfach.domain.errors import PostfachError
+from postfach.domain.jobs.holds import Stream
 from postfach.operations.inbox import unannounced
 from postfach.operations.mail import pauses
 from postfach.operations.tenancy import archive, deletion
@@ -49,14 +50,19 @@ def delete_site(
 
 
 @sites.command()
-def resume(site: Annotated[str, typer.Argument(metavar="TENANT/SITE")]) -> None:
-    """Let a site send again that was paused for its bounces or complaints. The mail that waited goes out."""
+def resume(
+    site: Annotated[str, typer.Argument(metavar="TENANT/SITE")],
+    only: Annotated[Stream | None, typer.Option(help="Leave its other pauses in place.")] = None,
+) -> None:
+    """Let a site send again that was paused for its bounces or complaints. Its application's held mail goes out."""
     scope = arguments.scope(site)
     if not scope.is_site:
         raise PostfachError(f"{scope} is not a site. Write TENANT/SITE.")
-    was_paused = pauses.resume(target.connect(), scope)
-    told = "Its held mail starts to go out within a minute." if was_paused else f"{scope} is not paused."
-    output.result({"site": scope, "was_paused": was_paused}, told)
+    resumed = [pause.stream for pause in pauses.resume(target.connect(), scope, only)]
+    told = f"Resumed: {', '.join(resumed)}." if resumed else f"{scope} has no such pause."
+    if Stream.APPLICATION in resumed:
+        told += " Its held mail starts to go out within a minute."
+    output.result({"site": scope, "was_paused": bool(resumed), "resumed": resumed}, told)
 
 
 @forms.command("delete")

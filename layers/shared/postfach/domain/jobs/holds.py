@@ -8,6 +8,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from postfach.domain.jobs.lifecycle import PROBE
+from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Record, Value
 
 
@@ -62,18 +63,39 @@ class Hold(Value):
     last_probed: Probed | None = None
 
 
+class Stream(StrEnum):
+    """A kind of a site's mail that is judged and paused apart from the others. Notifications and codes are in none."""
+
+    # Its mail is held during a pause. Nothing waits for the other two.
+    APPLICATION = "application"
+    CONFIRMATIONS = "confirmations"
+    # Replies, and whatever else a person sends to someone other than the form's recipients.
+    REPLIES = "replies"
+
+
+class Pause(Value, order=True):
+    site: Scope
+    stream: Stream
+
+    @property
+    def reach(self) -> Reach | None:
+        """The hold under which its mail is parked, if that waits."""
+        return Reach(HoldKind.SITE, str(self.site)) if self.stream is Stream.APPLICATION else None
+
+
 class Holds(Record):
     """All holds and pauses. They share one item, because the dispatcher reads them with each mail."""
 
-    VERSION = 3
+    VERSION = 4
 
     by_key: dict[str, Hold] = field(default_factory=dict)
-    # The sites whose application mail is stopped. A pause is never probed, and only a person ends it.
-    paused_sites: tuple[str, ...] = ()
+    # A pause is never probed, and only a person ends it.
+    pauses: tuple[Pause, ...] = ()
 
     @property
-    def pauses(self) -> list[Reach]:
-        return [Reach(HoldKind.SITE, site) for site in self.paused_sites]
+    def paused(self) -> list[Reach]:
+        """The holds of the pauses whose mail waits."""
+        return [pause.reach for pause in self.pauses if pause.reach]
 
     def in_force(self, *kinds: HoldKind) -> dict[str, Hold]:
         """The holds that are not lifted, by their keys. The one that has waited longest for its probe is first."""
@@ -83,14 +105,14 @@ class Holds(Record):
     def blocking(self, sender: Reach) -> dict[str, Hold]:
         return {key: hold for key, hold in self.by_key.items() if hold.reach in (ACCOUNT, sender) and not hold.lifted}
 
-    def pausing(self, site: str) -> "Holds":
-        paused_sites = tuple(sorted({*self.paused_sites, str(site)}))
-        return replace(self.without(Reach(HoldKind.SITE, site).key), paused_sites=paused_sites)
+    def pausing(self, pause: Pause) -> "Holds":
+        rest = self.without(pause.reach.key) if pause.reach else self
+        return replace(rest, pauses=tuple(sorted({*self.pauses, pause})))
 
-    def resuming(self, sites: Collection[str], now: datetime) -> "Holds":
-        lifted = {pause.key: Hold(pause, now, lifted=True) for pause in self.pauses if pause.name in sites}
-        rest = tuple(site for site in self.paused_sites if site not in sites)
-        return replace(self, by_key=self.by_key | lifted, paused_sites=rest)
+    def resuming(self, ended: Collection[Pause], now: datetime) -> "Holds":
+        reaches = (pause.reach for pause in self.pauses if pause in ended and pause.reach)
+        lifted = {reach.key: Hold(reach, now, lifted=True) for reach in reaches}
+        return replace(self, by_key=self.by_key | lifted, pauses=tuple(one for one in self.pauses if one not in ended))
 
     def holding(self, reach: Reach, now: datetime) -> "Holds":
         hold = replace(self.by_key.get(reach.key, Hold(reach, now)), next_probe=now + PROBE, lifted=False)
@@ -114,4 +136,4 @@ class Holds(Record):
         """The pauses, and the holds that have mail waiting. A hold that nothing has probed lately has no mail."""
         return [
             hold.reach for hold in self.in_force(*HoldKind).values() if hold.next_probe > probed_since
-        ] + self.pauses
+        ] + self.paused

@@ -33,13 +33,15 @@ class FailureReason(StrEnum):
     CRASHED = "crashed"
     UNCONFIRMED = "unconfirmed"
     SENDER_WITHDRAWN = "sender_withdrawn"
-    # A person caused the next three failures, or has been told of them, so they alert nobody.
+    # A person caused the next four failures, or has been told of them, so they alert nobody.
+    SENDING_PAUSED = "sending_paused"
     WEBHOOK_OFF = "webhook_off"
     RESTORED = "restored"
     RECIPIENT_ERASED = "recipient_erased"
     # Why a job was canceled.
     CANCELED_BY_APPLICATION = "canceled_by_application"
     CANCELED_BY_ADMIN = "canceled_by_admin"
+    CANCELED_BY_PAUSE = "canceled_by_pause"
     ADDRESSEE_ERASED = "addressee_erased"
 
     @property

@@ -5,10 +5,10 @@ from datetime import datetime
 from postfach.domain.address import Address
 from postfach.domain.event import Event
 from postfach.domain.jobs import lifecycle
-from postfach.domain.jobs.holds import ACCOUNT, Hold, HoldKind, Holds, Reach
+from postfach.domain.jobs.holds import ACCOUNT, Hold, HoldKind, Holds, Pause, Reach, Stream
 from postfach.domain.jobs.job import FailureReason
 from postfach.domain.jobs.outcome import Verdict
-from postfach.domain.mail import mail_jobs
+from postfach.domain.mail import mail_jobs, reputation
 from postfach.domain.mail.composition import Composition, Mailbox
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.message import Message
@@ -88,11 +88,24 @@ class Outgoing(Value):
             return mail_jobs.fail(job, FailureReason.SUPPRESSED, now)
         if now >= job.deadline:
             return mail_jobs.fail(job, FailureReason.DEADLINE_PASSED, now)
-        if job.payload.can_be_paused and job.scope in self.holds.paused_sites:
-            return lifecycle.hold(job, Reach(HoldKind.SITE, job.scope).key, job.deadline)
+        if paused := self._paused(now):
+            return paused
         for key, hold in self.blocking(sender).items():
             if hold.next_probe > now:
                 return lifecycle.hold(job, key, hold.next_probe)
         if missing_files or not self.message:
             return mail_jobs.render_again(job, now, missing_files=job.payload.missing_files + missing_files)
+        return None
+
+    def _paused(self, now: datetime) -> MailJob | None:
+        """What becomes of the job if its mail is paused. Only an application's waits."""
+        job, pause = self.job, reputation.pause_for(self.job)
+        stream = pause.stream if pause and pause in self.holds.pauses else None
+        if stream is Stream.CONFIRMATIONS:
+            return lifecycle.cancel(job, FailureReason.CANCELED_BY_PAUSE, now)
+        if stream is Stream.REPLIES:
+            return mail_jobs.fail(job, FailureReason.SENDING_PAUSED, now)
+        # An application's mail that a person sends again is held too.
+        if job.payload.can_be_paused and Pause(job.scope, Stream.APPLICATION) in self.holds.pauses:
+            return lifecycle.hold(job, Reach(HoldKind.SITE, job.scope).key, job.deadline)
         return None

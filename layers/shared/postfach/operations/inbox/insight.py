@@ -35,6 +35,7 @@ class Week(Value):
     categories: dict[str, int] = field(default_factory=dict)
     refused: dict[str, int] = field(default_factory=dict)
     tags: dict[str, int] = field(default_factory=dict)
+    confirmations_left_out: int = 0
 
 
 class Rank(Value):
@@ -87,7 +88,8 @@ def _week(week: date, scope: Scope, counts: dict[Measure, Counter[str]]) -> Week
         {label: amount for label, amount in counts[measure].most_common() if label}
         for measure in (Measure.SUBMISSIONS, Measure.TAGGED)
     )
-    return Week(week, scope, scope.form, posts, spam, sent, failed, categories, dict(counts[Measure.REFUSED]), tags)
+    refused, left_out = dict(counts[Measure.REFUSED]), counts[Measure.LEFT_OUT].total()
+    return Week(week, scope, scope.form, posts, spam, sent, failed, categories, refused, tags, left_out)
 
 
 def _ranked(seen: list[tuple[str, bool]]) -> list[Rank]:

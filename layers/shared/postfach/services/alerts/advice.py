@@ -101,7 +101,20 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
         [
             _Step("See which", "mails list {scope} --bounced --since 2d"),
             _Step("See what is held, and could be canceled", "mails cancel --all {scope} --dry-run"),
-            _Step("Once the cause is fixed", "sites resume {scope}"),
+            _Step("Once the cause is fixed", "sites resume {scope} --only application"),
+        ],
+    ),
+    AlertKind.CONFIRMATIONS_PAUSED: (
+        "A site's confirmations are paused, as too many bounce or draw complaints; they are left out, and enquiries "
+        "still arrive",
+        [_WHO_POSTS, _Step("Once the bot is stopped", "sites resume {scope} --only confirmations")],
+    ),
+    AlertKind.REPLIES_PAUSED: (
+        "A site's replies and redirects are paused, as too many bounce or draw complaints; its people cannot send any",
+        [
+            _Step("See which", "mails list {scope} --bounced"),
+            _Step("See who has a login", "users list {tenant}"),
+            _Step("Once the cause is fixed", "sites resume {scope} --only replies"),
         ],
     ),
     AlertKind.WEBHOOK_FAILING: ("A webhook's calls fail", _WEBHOOKS),

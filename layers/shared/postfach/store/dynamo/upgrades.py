@@ -138,6 +138,13 @@ def _holds_3(old: Json) -> Json:
     return old | {"by_key": holds, "paused_sites": sites}
 
 
+def _holds_4(old: Json) -> Json:
+    """Gives each pause its stream. Version 3 paused only an application's mail."""
+    kept = old.get("pauses", [])
+    listed = ({"site": site, "stream": "application"} for site in old["paused_sites"])
+    return _without(old, "paused_sites") | {"pauses": [*kept, *(pause for pause in listed if pause not in kept)]}
+
+
 def _event_2(old: Json) -> Json:
     person = {"email": old.get("email"), "languages": old.get("languages", [])}
     if "submission" in old:
@@ -236,7 +243,7 @@ def _without(record: Json, name: str) -> Json:
 # For each kind of record, the step to version 2, then that to version 3, and so on.
 _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Account": [_adding(locale=None, capitals=[])],
-    "AlertLog": [_alert_log_2, _adding(), _adding()],
+    "AlertLog": [_alert_log_2, _adding(), _adding(), _adding()],
     "ApiKey": [_adding(revoked_at=None), _adding(can="send")],
     "Confirmations": [_adding(times=[])],
     "DigestEntry": [_adding(routed_to=[])],
@@ -245,8 +252,9 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
         _adding_to_payload("submission", read=True, answered_by=""),
         _adding_to_payload("form_alert", about=""),
         _event_5,
+        _adding(),
     ],
-    "Holds": [_holds_2, _holds_3],
+    "Holds": [_holds_2, _holds_3, _holds_4],
     "IdempotencyRecord": [_adding(fingerprint=""), _adding(stored=[], is_complete=False)],
     "Job": [_job_2, _adding(), _job_4, _job_5, _job_6],
     "Message": [_message_2, _adding(references=[]), _message_4],

@@ -1,11 +1,11 @@
-"""What SES has reported on a site's application mail, today and yesterday."""
+"""What SES has reported on each stream of a site's mail, today and yesterday."""
 
 from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
+from postfach.domain.jobs.holds import Pause, Stream
 from postfach.domain.mail.reputation import BOUNCED, COMPLAINED, REPORTED
-from postfach.domain.tenancy.scope import Scope
 from postfach.store.dynamo import counters
 from postfach.store.dynamo.counters import Counted
 
@@ -13,15 +13,19 @@ _DAY = timedelta(days=1)
 _NOTHING = dict.fromkeys([REPORTED, BOUNCED, COMPLAINED], 0)
 
 
-def add(site: Scope, now: datetime, amounts: Mapping[str, int]) -> Counter[str]:
-    """Adds to a site's counts of the day, and returns them. They are stored until the end of the next day."""
-    return counters.add((Counted.REPUTATION, site), counters.end_of(_DAY, now) + _DAY, {**_NOTHING, **amounts})
+def add(judged: Pause, now: datetime, amounts: Mapping[str, int]) -> Counter[str]:
+    """Adds to the day's counts towards a pause, and returns them. They are stored until the end of the next day."""
+    # The streams share one item, in which the application's counters have no prefix.
+    prefix = "" if judged.stream is Stream.APPLICATION else f"{judged.stream}_"
+    named = {prefix + kind: amount for kind, amount in {**_NOTHING, **amounts}.items()}
+    counts = counters.add((Counted.REPUTATION, judged.site), counters.end_of(_DAY, now) + _DAY, named)
+    return Counter({kind: counts[prefix + kind] for kind in _NOTHING})
 
 
-def yesterday(site: Scope, now: datetime) -> Counter[str]:
-    return add(site, now - _DAY, {})
+def yesterday(judged: Pause, now: datetime) -> Counter[str]:
+    return add(judged, now - _DAY, {})
 
 
-def forget(site: Scope, now: datetime) -> None:
+def forget(judged: Pause, now: datetime) -> None:
     for day in (now, now - _DAY):
-        add(site, day, {kind: -amount for kind, amount in add(site, day, {}).items()})
+        add(judged, day, {kind: -amount for kind, amount in add(judged, day, {}).items()})
