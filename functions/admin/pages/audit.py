@@ -8,23 +8,19 @@ from functions.admin import filters, paging, settings_form
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.audit import Action, AuditEntry
-from postfach.operations import audit, scopes, webhooks
+from postfach.operations import audit, scopes
 from postfach.runtime.web import Response
 
 # A changed setting's line. Each value is JSON, or a dash if it is not set. An arrow within quotes belongs to a value.
 _CHANGE = re.compile(r'(\w+): ((?:[^"→]|"(?:[^"\\]|\\.)*")+) → (.+)')
+_WEBHOOK = re.compile(r"\w+ (\w+) (.+)")
 _PERSON = re.compile(r"(.+) \((\w+)\)")
 
 
 def listing(request: AdminRequest) -> Response:
     found = audit.newest(request.actor, request.scope, filters.window(request, request.query("before")))
     page = paging.page(found, lambda entry: entry.id, lambda _: True)
-    has_webhook = any(entry.action.startswith("webhook.") for entry in page.rows)
-    hooks = webhooks.within(request.actor, request.scope) if has_webhook else []
-    names = {one.id: f"{request.t(f'kind.{one.format}')} · {one.host}" for one in hooks}
-    return request.show(
-        "audit", page=page, details=lambda entry: _details(request, entry, names), place=partial(_place, request)
-    )
+    return request.show("audit", page=page, details=partial(_details, request), place=partial(_place, request))
 
 
 def _place(request: AdminRequest, entry: AuditEntry) -> str:
@@ -33,15 +29,19 @@ def _place(request: AdminRequest, entry: AuditEntry) -> str:
     return request.path_label(entry.scope) if config and config.declared.created <= entry.id else entry.scope
 
 
-def _details(request: AdminRequest, entry: AuditEntry, names: dict[str, str]) -> list[str]:
+def _details(request: AdminRequest, entry: AuditEntry) -> list[str]:
     if entry.action.startswith("api_key."):
         return [f"pf_{entry.detail}_…"]
     if entry.action == Action.SITE_RESUME and entry.detail:
         return [request.t(f"stream.{stream}") for stream in entry.detail.split(", ")]
+    if entry.action.startswith("webhook.") and (webhook := _WEBHOOK.fullmatch(entry.detail)):
+        return [f"{request.t(f'kind.{webhook[1]}')} · {webhook[2]}"]
+    if entry.action == Action.MAIL_CANCEL:
+        return [request.t("done.canceled", count=entry.detail)]
     person = _PERSON.fullmatch(entry.detail) if entry.action.startswith("user.") else None
     if person and request.has_text(f"role.{person[2]}"):
         return [f"{person[1]} ({request.t(f'role.{person[2]}')})"]
-    return [names.get(line) or _change(request, line) for line in entry.detail.split("\n") if line]
+    return [_change(request, line) for line in entry.detail.split("\n") if line]
 
 
 def _change(request: AdminRequest, line: str) -> str:

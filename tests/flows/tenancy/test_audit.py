@@ -2,8 +2,15 @@
 
 import json
 
+import pytest
+
+from postfach.domain.jobs.holds import Pause, Stream
+from postfach.domain.tenancy.scope import Scope
+from postfach.store.mail import holds
 from tests.harness.admin import Person, words
-from tests.harness.example import VISITOR
+from tests.harness.doors import Refused
+from tests.harness.example import OWNER, SHOP, VISITOR
+from tests.harness.faults import UNREACHABLE
 
 
 def test_each_change_export_and_erasure_is_logged_with_its_author_and_nothing_about_a_visitor(postfach):
@@ -59,3 +66,60 @@ def test_that_a_tenant_was_deleted_is_known_to_the_system_but_not_to_a_new_tenan
         "form.create",
     }
     assert "tenant.delete" in [entry["action"] for entry in postfach.cli("audit", "system")]
+
+
+def block(postfach):
+    return postfach.cli("blocks", "add", "acme", "--word", "casino")["id"]
+
+
+def webhook(postfach):
+    return postfach.cli("webhooks", "add", "acme", "https://crm.example/secret-path")["id"]
+
+
+def paused(postfach):
+    holds.change(lambda known: known.pausing(Pause(Scope("acme/www"), Stream.REPLIES)))
+    return "acme/www"
+
+
+def suppressed(postfach):
+    postfach.submit()
+    postfach.bounce(postfach.run()[0])
+    return OWNER
+
+
+def scheduled(postfach):
+    postfach.configure(SHOP)
+    return postfach.compose(scheduled_at="in 1 day")
+
+
+@pytest.mark.parametrize(
+    ("action", "prepare", "command"),
+    [
+        ("block.add", lambda _: "casino", "blocks add acme --word"),
+        ("block.remove", block, "blocks remove"),
+        ("webhook.add", lambda _: "https://crm.example/", "webhooks add acme"),
+        ("webhook.remove", webhook, "webhooks remove"),
+        ("site.resume", paused, "sites resume"),
+        ("suppression.remove", suppressed, "suppressions remove acme"),
+        ("submission.delete", lambda postfach: postfach.submit(), "submissions delete --yes"),
+        ("mail.cancel", scheduled, "mails cancel"),
+    ],
+)
+def test_a_change_whose_entry_cannot_be_written_is_not_made(postfach, action, prepare, command):
+    def lasting():
+        return [item for item in postfach.items() if not item["pk"]["S"].startswith("counter#")]
+
+    words, before = [*command.split(), prepare(postfach)], lasting()
+    postfach.fail(lambda call: "audit#" in str(call.parameters), UNREACHABLE)
+    with pytest.raises(Refused):
+        postfach.cli(*words)
+    assert lasting() == before
+    postfach.cli(*words)
+    assert [entry["action"] for entry in postfach.cli("audit", "system")].count(action) == 1
+
+
+def test_a_webhooks_entries_name_its_host_and_not_its_path(postfach):
+    postfach.cli("webhooks", "remove", webhook(postfach))
+    log = Person.invited(postfach).get("/admin/audit").text
+    assert log.count("crm.example") == 2
+    assert "secret-path" not in log

@@ -23,7 +23,7 @@ def entry(actor: Actor, action: Action, scope: Scope, detail: str = "") -> Write
 
 
 def record(actor: Actor, action: Action, scope: Scope, detail: str = "") -> None:
-    """Logs an action by itself. An export or erasure is logged first, so that one which is cut off is known too."""
+    """Logs an action that is no single transaction. The entry comes first, so that one which is cut off is known."""
     store.commit(entry(actor, action, scope, detail))
 
 

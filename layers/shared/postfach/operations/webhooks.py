@@ -23,7 +23,7 @@ from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
 from postfach.domain.webhooks.webhook import MAX_PER_TENANT, Format, Topic, Webhook
 from postfach.operations import audit, scopes
-from postfach.store import events
+from postfach.store import Write, events
 from postfach.store.tenancy import rules, scope_configs
 from postfach.store.webhooks import calls, webhooks
 
@@ -50,8 +50,7 @@ def add(
             raise Invalid("webhook.too_many", tenant=scope.tenant, most=MAX_PER_TENANT)
         return replace(known, webhooks=(*known.webhooks, new))
 
-    rules.change(scope, adding)
-    audit.record(actor, Action.WEBHOOK_ADD, scope, new.id)
+    rules.change(scope, adding, _log_entry(actor, Action.WEBHOOK_ADD, new))
     return new
 
 
@@ -68,8 +67,7 @@ def touching(actor: Actor, scope: Scope) -> list[Webhook]:
 
 def remove(actor: Actor, identifier: str) -> None:
     webhook = get(actor, identifier)
-    webhooks.change(webhook, lambda _: None)
-    audit.record(actor, Action.WEBHOOK_REMOVE, webhook.scope, webhook.id)
+    webhooks.change(webhook, lambda _: None, _log_entry(actor, Action.WEBHOOK_REMOVE, webhook))
 
 
 def test(actor: Actor, identifier: str) -> CallJob:
@@ -121,6 +119,11 @@ def get(actor: Actor, identifier: str) -> Webhook:
             return webhook
     # The error does not quote the id, as it may be a secret URL that was given by mistake.
     raise NotFound("missing.webhook")
+
+
+def _log_entry(actor: Actor, action: Action, webhook: Webhook) -> Write:
+    """The entry names the host and not the URL, which may be a secret."""
+    return audit.entry(actor, action, webhook.scope, f"{webhook.id} {webhook.format} {webhook.host}")
 
 
 def _check(url: str, allow_loopback: bool) -> None:

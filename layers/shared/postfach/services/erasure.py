@@ -17,19 +17,20 @@ from postfach.domain.mail.mail import MailJob
 from postfach.domain.people import Account
 from postfach.services import counting, shared_messages
 from postfach.services.jobs import application_jobs, transitions
-from postfach.store import accounts, addresses, events, idempotency
+from postfach.store import Write, accounts, addresses, events, idempotency
 from postfach.store.forms import digests
 from postfach.store.mail import mails, messages
 from postfach.store.webhooks import calls
 from postfach.transport.bucket import Bucket
 
 
-def mark(event: Event) -> Event:
-    return events.save(event_lifecycle.erase(event, clock.now()))
+def mark(event: Event, *also: Write) -> Event:
+    return events.save(event_lifecycle.erase(event, clock.now()), *also)
 
 
-def erase(bucket: Bucket, event_id: str) -> None:
-    event = _marked(event_id)
+def erase(bucket: Bucket, event_id: str, *also: Write) -> None:
+    """Erases an event. The other writes share the transaction that makes it unreadable."""
+    event = _marked(event_id, *also)
     if not event or event.has_files:
         bucket.delete(event_id)
     events.delete_dependants(event_id)
@@ -142,9 +143,9 @@ def erase_account(account: Account) -> None:
 
 
 @store.retry_on_conflict
-def _marked(event_id: str) -> Event | None:
+def _marked(event_id: str, *also: Write) -> Event | None:
     event = events.get(event_id)
-    return mark(event) if event and event.state is not EventState.ERASING else event
+    return mark(event, *also) if event and event.state is not EventState.ERASING else event
 
 
 def _forget_people(event: Event) -> None:

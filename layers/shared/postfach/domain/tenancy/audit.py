@@ -21,6 +21,7 @@ class Action(StrEnum):
     SETTINGS_CHANGE = "settings.change"
     RECIPIENTS_ADD = "recipients.add"
     MAIL_REDIRECT = "mail.redirect"
+    MAIL_CANCEL = "mail.cancel"
     USER_INVITE = "user.invite"
     USER_CHANGE = "user.change"
     USER_REMOVE = "user.remove"

@@ -13,6 +13,7 @@ from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.operations import audit, scopes
 from postfach.operations.inbox.submissions import Entry
+from postfach.store import Write
 from postfach.store.forms import blocks
 from postfach.store.tenancy import rules
 
@@ -32,10 +33,7 @@ def add(actor: Actor, scope: Scope, kind: BlockKind, typed: str) -> Block:
             raise Invalid("block.too_many", tenant=scope.tenant, most=MAX_PER_TENANT)
         return replace(known, blocks=(*known.blocks, new))
 
-    block = same_in(rules.change(scope, adding)) or new
-    if block.id == new.id:
-        audit.record(actor, Action.BLOCK_ADD, scope, block.id)
-    return block
+    return same_in(rules.change(scope, adding, audit.entry(actor, Action.BLOCK_ADD, scope, new.id))) or new
 
 
 def within(actor: Actor, scope: Scope) -> list[Block]:
@@ -73,12 +71,12 @@ def remove(actor: Actor, block_id: str) -> None:
         raise NotFound("missing.block", id=block_id[:40])
     if not actor.may(Role.INBOX, block.scope):
         raise Forbidden("forbidden.role")
-    delete(block)
-    audit.record(actor, Action.BLOCK_REMOVE, block.scope, block.id)
+    delete(block, audit.entry(actor, Action.BLOCK_REMOVE, block.scope, block.id))
 
 
-def delete(block: Block) -> None:
-    rules.change(
-        block.scope, lambda known: replace(known, blocks=tuple(one for one in known.blocks if one.id != block.id))
-    )
+def delete(block: Block, *also: Write) -> None:
+    def removing(known: Rules) -> Rules:
+        return replace(known, blocks=tuple(one for one in known.blocks if one.id != block.id))
+
+    rules.change(block.scope, removing, *also)
     blocks.forget_hits(block)

@@ -99,8 +99,7 @@ def download_url(actor: Actor, bucket: Bucket, event_id: str, number: str) -> st
 
 def delete(actor: Actor, bucket: Bucket, event_id: str) -> None:
     event = get(actor, event_id).event
-    audit.record(actor, Action.SUBMISSION_DELETE, event.scope)
-    erasure.erase(bucket, event.id)
+    erasure.erase(bucket, event.id, audit.entry(actor, Action.SUBMISSION_DELETE, event.scope))
 
 
 def log_export(actor: Actor, scope: Scope) -> None:

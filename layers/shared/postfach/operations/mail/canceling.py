@@ -12,11 +12,12 @@ from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import FailureReason, Status
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import scopes
+from postfach.operations import audit, scopes
 from postfach.operations.mail import mail_log
 from postfach.services.jobs import application_jobs
-from postfach.store import events
+from postfach.store import Write, events
 from postfach.store.mail import allowances, mails
 from postfach.store.tenancy import access
 
@@ -61,15 +62,21 @@ def cancel_all(actor: Actor, jobs: list[MailJob], advance: Callable[[], None] = 
 
     Their sites get the allowance back, as a leaked key may have used it up.
     """
-    by_event: dict[str, set[str]] = {}
+    by_site: dict[Scope, list[MailJob]] = {}
     for job in jobs:
         actor.require(Role.ADMIN, job.scope)
-        by_event.setdefault(job.event, set()).add(job.id)
+        by_site.setdefault(job.scope, []).append(job)
+
+    def log(changed: list[MailJob]) -> list[Write]:
+        return [audit.entry(actor, Action.MAIL_CANCEL, changed[0].scope, str(len(changed)))]
+
     canceled: list[MailJob] = []
     try:
-        for event, chosen in by_event.items():
-            canceled += application_jobs.change(event, partial(_cancel_if_chosen, chosen))
-            advance()
+        for own in by_site.values():
+            step = partial(_cancel_if_chosen, {job.id for job in own})
+            for job in application_jobs.change_many(dict.fromkeys(job.event for job in own), step, log):
+                canceled.append(job)
+                advance()
     finally:
         charged = Counter((job.scope, allowances.start_of_day(_leaves_at(job))) for job in canceled if not job.express)
         for (site, day), amount in charged.items():

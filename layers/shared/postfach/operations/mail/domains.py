@@ -34,8 +34,8 @@ def add(actor: Actor, ses: SesAccount, typed: str) -> Domain:
     """Sets a domain up as an SES identity. One that exists already keeps its DKIM keys and its return path."""
     actor.require_system_admin()
     name = parse_domain(typed)
-    ses.create_identity(name)
     audit.record(actor, Action.DOMAIN_ADD, SYSTEM, name)
+    ses.create_identity(name)
     identity = _identity(ses, name)
     if not identity.return_path:
         ses.set_return_path(name, f"bounce.{name}")

@@ -1,9 +1,13 @@
 """Changes all jobs of an application's mail in one write, whether or not the handler has made them yet."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
 from postfach import clock, store
 from postfach.domain import event_lifecycle
+from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.jobs import lifecycle
 from postfach.domain.mail import application_mail
@@ -13,11 +17,24 @@ from postfach.store import Write, events
 from postfach.store.mail import mails
 from postfach.store.tenancy import scope_configs
 
+# The events whose jobs one round trip reads.
+_BATCH = 50
+Step = Callable[[MailJob], MailJob]
+# Gives the writes that share a transaction with the change of these jobs.
+Also = Callable[[list[MailJob]], list[Write]]
 
-def load(event: Event) -> tuple[Event, list[MailJob]]:
+
+class _Change(NamedTuple):
+    as_read: Event
+    handled: Event
+    changed: list[MailJob]
+    writes: list[Write]
+
+
+def load(event: Event, stored: Callable[[str], list[MailJob]] = mails.of_event) -> tuple[Event, list[MailJob]]:
     """Returns the event as it is once handled, and its jobs. For an unhandled event, neither is saved yet."""
     if event.state is EventState.HANDLED:
-        return event, mails.of_event(event.id)
+        return event, stored(event.id)
     payload, jobs = application_mail.plan(event, scope_configs.settings(event.scope), clock.now())
     return event_lifecycle.handle(event, payload), jobs
 
@@ -30,16 +47,42 @@ def save(as_read: Event, handled: Event, jobs: list[MailJob], *also: Write) -> E
 
 
 @store.retry_on_conflict
-def change(event_id: str, step: Callable[[MailJob], MailJob]) -> list[MailJob]:
+def change(event_id: str, step: Step, also: Also = lambda _: []) -> list[MailJob]:
     """Applies `step` to each of an event's jobs and saves them. Returns the jobs that it changed."""
-    event = events.get(event_id)
+    found = _change_of(events.get(event_id), step, mails.of_event)
+    return _commit([found], also) if found else []
+
+
+def change_many(event_ids: Iterable[str], step: Step, also: Also) -> Iterator[MailJob]:
+    """Like `change` for many events, which share their round trips unless one of them is written meanwhile."""
+    remaining = iter(event_ids)
+    while batch := list(islice(remaining, _BATCH)):
+        found, stored = events.get_together(batch), defaultdict[str, list[MailJob]](list)
+        for job in mails.of_events(batch):
+            stored[job.event].append(job)
+        changes = {one: made for one in batch if (made := _change_of(found(one), step, stored.__getitem__))}
+        for together, _ in store.transactions({one: made.writes for one, made in changes.items()}, reserved=1):
+            try:
+                changed = _commit([changes[one] for one in together], also)
+            except Conflict:
+                changed = [job for one in together for job in change(one, step, also)]
+            yield from changed
+
+
+def _change_of(event: Event | None, step: Step, stored: Callable[[str], list[MailJob]]) -> _Change | None:
     if not event or not event.is_readable(clock.now()):
-        return []
-    handled, jobs = load(event)
+        return None
+    handled, jobs = load(event, stored)
     stepped = [step(job) for job in jobs]
     changed = [after for before, after in zip(jobs, stepped, strict=True) if after != before]
-    if changed:
-        save(event, handled, changed if handled is event else stepped)
+    writes: list[Write] = [events.put(handled), *map(mails.put, changed if handled is event else stepped)]
+    return _Change(event, handled, changed, writes) if changed else None
+
+
+def _commit(changes: list[_Change], also: Also) -> list[MailJob]:
+    changed = [job for one in changes for job in one.changed]
+    store.commit(*(write for one in changes for write in one.writes), *also(changed))
+    counting.count_events([(one.as_read, one.handled) for one in changes])
     return changed
 
 

@@ -6,7 +6,7 @@ from postfach.domain.rules import Rules
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.store.dynamo import table
 from postfach.store.dynamo.conflicts import retry_on_conflict
-from postfach.store.dynamo.table import BatchGet, Delete, Key, Put
+from postfach.store.dynamo.table import BatchGet, Delete, Key, Put, Write
 
 PARTITION = "rules"
 
@@ -29,10 +29,11 @@ def within(scope: Scope) -> list[Rules]:
 
 
 @retry_on_conflict
-def change(scope: Scope, decide: Callable[[Rules], Rules]) -> Rules:
+def change(scope: Scope, decide: Callable[[Rules], Rules], *also: Write) -> Rules:
+    """Saves the change, if it is one, in one transaction with the other writes."""
     if (changed := decide(known := get(scope))) != known:
         is_empty = changed == Rules(scope.tenant).replacing(known) and not known.as_stored
-        table.commit(Delete(_key(scope), known) if is_empty else Put(_key(scope), changed))
+        table.commit(Delete(_key(scope), known) if is_empty else Put(_key(scope), changed), *also)
     return changed
 
 

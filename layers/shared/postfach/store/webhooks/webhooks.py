@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from postfach.domain.rules import Rules
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks.webhook import Webhook
+from postfach.store.dynamo.table import Write
 from postfach.store.tenancy import rules
 
 
@@ -28,11 +29,11 @@ def near(scope: Scope) -> list[Webhook]:
     return [webhook for one in rules.holding_for(scope) for webhook in one.webhooks]
 
 
-def change(webhook: Webhook, decide: Callable[[Webhook], Webhook | None]) -> None:
+def change(webhook: Webhook, decide: Callable[[Webhook], Webhook | None], *also: Write) -> None:
     """Replaces a webhook with what `decide` returns, or removes it for None. A removed webhook stays removed."""
 
     def changing(known: Rules) -> Rules:
         changed = (decide(one) if one.id == webhook.id else one for one in known.webhooks)
         return replace(known, webhooks=tuple(filter(None, changed)))
 
-    rules.change(webhook.scope, changing)
+    rules.change(webhook.scope, changing, *also)
