@@ -291,6 +291,7 @@ KINDS = {
         "webhooks list",
         "crm.example",
         ("crm.example",),
+        is_logged=True,
         exempt=IMPERSONAL | LASTING,
     ),
     "API key": Kind(

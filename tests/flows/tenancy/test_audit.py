@@ -101,7 +101,7 @@ def scheduled(postfach):
         ("webhook.remove", webhook, "webhooks remove"),
         ("site.resume", paused, "sites resume"),
         ("suppression.remove", suppressed, "suppressions remove acme"),
-        ("submission.delete", lambda postfach: postfach.submit(), "submissions delete --yes"),
+        ("submission.delete", lambda postfach: postfach.submit(), "submissions delete"),
         ("mail.cancel", scheduled, "mails cancel"),
     ],
 )
