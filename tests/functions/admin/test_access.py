@@ -7,6 +7,8 @@ import zipfile
 import pytest
 
 from functions.admin.routes import ROUTES
+from postfach.domain.tenancy.actor import Actor, Grant, Role
+from postfach.domain.tenancy.scope import Scope
 from tests.harness.admin import Person, field
 from tests.harness.example import OWNER, SHOP, VISITOR
 from tests.harness.messages import MULTIPART, multipart
@@ -142,13 +144,25 @@ def unzipped(body):
         return b"".join(map(archive.read, archive.namelist()))
 
 
-def test_the_table_of_doors_is_complete():
-    def shape(path):
-        return re.sub(r"<\w+>|\{\w+\}|welcome|_other|_page|example.org|\b0\b", "*", path)
+def shape(path):
+    return re.sub(r"<\w+>|\{\w+\}|welcome|_other|_page|example.org|\b0\b", "*", path)
 
+
+def test_the_table_of_doors_is_complete():
     assert {route.path for route in ROUTES if not route.need} == OPEN
     guarded = {(route.method, shape(route.path)) for route in ROUTES if route.need}
     assert guarded == {(method, shape(path)) for method, path, _, _ in DOORS}
+
+
+@pytest.mark.parametrize("scope", ["acme", "system"])
+@pytest.mark.parametrize("role", Role)
+def test_a_route_turns_a_role_away_before_its_operation_has_to(role, scope):
+    actor = Actor(COLLEAGUE, (Grant(Scope(scope), role),))
+    wanted = {(method, shape(path)) for method, path, roles, _ in DOORS if role in roles or actor.is_system_admin}
+    if scope == "system":
+        wanted.add(("GET", "/clients"))
+    met = [route for route in ROUTES if route.need and route.need.is_met(actor, Scope("acme/www"))]
+    assert {(route.method, shape(route.path)) for route in met} == wanted
 
 
 @pytest.mark.parametrize("language", ["en", "de"])
