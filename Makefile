@@ -9,7 +9,7 @@ export VIRTUAL_ENV := $(CURDIR)/.venv
 # Without bytecode, each of pytest's workers would compile every module and test anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: dev install check test test-3.13 test-install test-clients lint lint-clients soak bench openapi lock
+.PHONY: dev install check test test-3.13 test-install test-clients lint lint-clients soak bench mutants openapi lock
 
 dev: .venv/.runtime  ## Run everything on this machine; pass options as ARGS="--port 8001"
 	@exec $(BIN)/postfach dev $(ARGS)
@@ -56,6 +56,10 @@ bench: .venv/.tools  ## The figures of docs/performance.md
 	@# The layer has no awscrt, with which botocore would sign differently. Subprocesses inherit the variable.
 	BOTO_DISABLE_CRT=true $(BIN)/python -m tests.bench
 
+mutants: .venv/.tools  ## Plant faults and see whether the tests notice; ARGS=--help lists the options
+	$(UV) pip install --quiet --compile-bytecode --require-hashes -r requirements/mutants.txt
+	$(BIN)/python -m tests.mutants $(ARGS)
+
 openapi: .venv/.runtime  ## Write docs/openapi.json from the API's structs
 	$(BIN)/python -m functions.events_api.openapi > docs/openapi.json
 
@@ -64,6 +68,7 @@ lock: $(UV)  ## Pin the dependencies anew after a change to pyproject.toml
 	$(COMPILE) pyproject.toml --no-annotate -c requirements/dev.txt -o requirements/runtime.txt
 	$(COMPILE) --group layer --no-annotate -c requirements/dev.txt -o requirements/layer.txt
 	$(COMPILE) --group bench --no-annotate -c requirements/dev.txt -o requirements/bench.txt
+	$(COMPILE) --group mutants --no-annotate -c requirements/dev.txt -o requirements/mutants.txt
 
 $(UV):
 	@$(PYTHON) -c 'import sys; sys.exit("Postfach needs Python 3.11 or newer." if sys.version_info < (3, 11) else 0)'
