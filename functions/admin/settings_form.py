@@ -1,13 +1,12 @@
 """The fields of the settings page. Each is derived from its setting's type, so a new setting needs only its texts."""
 
-import contextlib
-import re
+from collections.abc import Callable
 from itertools import count, takewhile
 from typing import Any, NamedTuple
 
-import msgspec
 from msgspec import inspect
 
+from functions.admin import typed_text
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.errors import Invalid, Outdated
 from postfach.domain.tenancy import config, edits
@@ -28,8 +27,18 @@ _GROUPS = {
 }
 # Only an application's mail heeds these, so they mean nothing on a form.
 _OF_APPLICATIONS = ("sender_domains", "mails_per_day", "keep_content")
-_ADDRESSES = re.compile(r"[\s,;]+")
 _ROUTE_PARTS = ("field", "equals", "notify")
+_FIELD_LISTS, _FIELD_NAMES = ("required", "numeric"), ("email_field", "name_field", "honeypot_field", "category_field")
+# What turns the typed text into a value, by the setting or else by its kind.
+_READERS: dict[str, Callable[[str], object]] = {
+    **dict.fromkeys(_FIELD_LISTS, typed_text.field_list),
+    **dict.fromkeys(_FIELD_NAMES, typed_text.field_name),
+    "retry_seconds": typed_text.whole_numbers,
+    "lines": typed_text.words,
+    "number": typed_text.whole_number,
+    "choice": lambda text: {"true": True, "false": False}.get(text, text),
+    "time": lambda text: f"{text}:00" if len(text) == len("2030-01-31T12:00") else text,
+}
 
 
 class Field(NamedTuple):
@@ -69,7 +78,7 @@ def changes(request: AdminRequest) -> dict[str, Any]:
         if request.field(f"inherit:{key}"):
             values[key] = None
         # Reading a text tidies it, which must not count as a change.
-        elif request.fields(key) != [_shown(request.config.values[key])]:
+        elif request.fields(key) != [_shown(key, request.config.values[key])]:
             with request.checking(key):
                 values |= _change(request, key)
     return values
@@ -89,21 +98,10 @@ def read(request: AdminRequest, key: str) -> Any:
     """A field's value as it is stored, or None if it is empty."""
     kind, text = _kind(key), request.field(key).strip()
     if kind == "routes":
-        rows = _typed_routes(request)
-        return config.setting(key, [_route(**row) for row in rows if any(map(str.strip, row.values()))])
-    if kind == "lines":
-        # A field's name may hold blanks and commas.
-        pieces = text.split("\n") if key in ("required", "numeric") else _ADDRESSES.split(text)
-        value: Any = [piece.strip() for piece in pieces if piece.strip()]
-    elif not text:
+        return config.setting(key, [_route(**row) for row in _typed_routes(request) if "".join(row.values()).strip()])
+    if not text and kind != "lines":
         return None
-    else:
-        value = {"true": True, "false": False}.get(text, text) if kind == "choice" else text
-    value = f"{text}:00" if kind == "time" and len(text) == len("2030-01-31T12:00") else value
-    if kind == "number" or key == "retry_seconds":
-        with contextlib.suppress(msgspec.ValidationError):
-            value = msgspec.convert(value, config.KINDS[key], strict=False)
-    return config.setting(key, value)
+    return config.setting(key, (_READERS.get(key) or _READERS.get(kind, str))(text))
 
 
 def required(request: AdminRequest, key: str) -> Any:
@@ -127,10 +125,12 @@ def in_words(request: AdminRequest, key: str, value: Any) -> str:
 def _field(request: AdminRequest, key: str, is_refused: bool) -> Field:
     value, seen = request.config.values[key], request.field(f"seen:{key}")
     if key == "routes":
-        stored = [one | {"notify": ", ".join(one["notify"])} for one in value]
+        stored = [
+            one | {"field": typed_text.as_field(one["field"]), "notify": ", ".join(one["notify"])} for one in value
+        ]
         shown: Any = _typed_routes(request) if seen else stored
     else:
-        shown = request.field(key) if seen else _shown(value)
+        shown = request.field(key) if seen else _shown(key, value)
     inner = (one for one in request.configs if one.scope != request.scope and request.scope.covers(one.scope))
     return Field(
         key,
@@ -177,8 +177,9 @@ def _options(request: AdminRequest, key: str, present: str) -> dict[str, str]:
     return {value: request.t(f"option.{value}") for value in values}
 
 
-def _shown(value: object) -> str:
-    return "\n".join(map(str, value)) if isinstance(value, list) else _text(value)
+def _shown(key: str, value: object) -> str:
+    lines = map(_text, value if isinstance(value, list) else [value])
+    return "\n".join(map(typed_text.as_field, lines) if key in _FIELD_LISTS + _FIELD_NAMES else lines)
 
 
 def _text(value: object) -> str:
@@ -192,4 +193,4 @@ def _typed_routes(request: AdminRequest) -> list[dict[str, str]]:
 
 
 def _route(field: str, equals: str, notify: str) -> dict[str, object]:
-    return {"field": field, "equals": equals, "notify": list(filter(None, _ADDRESSES.split(notify)))}
+    return {"field": typed_text.field_name(field), "equals": equals, "notify": typed_text.words(notify)}

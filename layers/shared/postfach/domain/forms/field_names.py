@@ -69,6 +69,10 @@ def usual(name: str) -> str:
     return _SYNONYMS.get(joined, joined)
 
 
+def is_usual(name: str) -> bool:
+    return usual(name) in {"name", *_OTHER_NAMES}
+
+
 def is_typed_by_visitor(name: str) -> bool:
     return not name.startswith("_") and name.lower() not in _ORDERS | HONEYPOTS
 

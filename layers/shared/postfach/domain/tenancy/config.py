@@ -21,6 +21,9 @@ from postfach.domain.tenancy.settings import Declaration, Settings
 from postfach.domain.values import Value, plain, text_type
 
 DEFAULT_STAGE = "prod"
+# The limits on each list and each text in a setting, as every post reads its form's settings. They are not part of the
+# settings' types, which must also read what an earlier release has stored.
+_MAX_ENTRIES, _MAX_CHARACTERS = 200, 2000
 # Cached, because listing the time zones walks a folder of 600 files.
 timezones = cache(zoneinfo.available_timezones)
 
@@ -108,6 +111,8 @@ def _checked(table: Table, shape: type[Value], path: str, beside: tuple[str, ...
 
 def setting(key: str, value: object) -> Any:
     """Checks a value for the name or a setting as the file's would be, and gives it as it is stored."""
+    if _is_too_large(value):
+        raise Invalid("value.too_large", key, entries=_MAX_ENTRIES, characters=_MAX_CHARACTERS)
     try:
         return _convert(value, KINDS[key], key, "settings")
     except PostfachError:
@@ -130,12 +135,21 @@ def _wrong_value(key: str) -> Invalid:
 def _convert(value: object, kind: Any, key: str, path: str) -> Any:
     tidy = _TIDY.get(key, lambda item: item)
     try:
+        if _is_too_large(value):
+            raise Invalid("value.too_large", entries=_MAX_ENTRIES, characters=_MAX_CHARACTERS)
         # The value goes through JSON, so that it equals what the table gives back: lists at every depth, and no tuples.
         typed = msgspec.json.decode(msgspec.json.encode(plain(msgspec.convert(value, kind, dec_hook=_address))))
         return [tidy(item) for item in typed] if isinstance(typed, list) else tidy(typed)
     except (msgspec.ValidationError, PostfachError) as error:
         cause = str(error).partition(" - at `$")[0].replace(" | null", "").rstrip(".")
         raise PostfachError(f"{key} in [{path}]: {cause}.") from None
+
+
+def _is_too_large(value: object) -> bool:
+    if isinstance(value, list | dict):
+        entries = value.values() if isinstance(value, dict) else value
+        return len(entries) > _MAX_ENTRIES or any(map(_is_too_large, entries))
+    return isinstance(value, str) and len(value) > _MAX_CHARACTERS
 
 
 def _refuse_unknown(table: Table, known: list[str], place: str) -> None:
