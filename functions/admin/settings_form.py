@@ -34,6 +34,7 @@ _READERS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(_FIELD_LISTS, typed_text.field_list),
     **dict.fromkeys(_FIELD_NAMES, typed_text.field_name),
     "retry_seconds": typed_text.whole_numbers,
+    "origins": typed_text.websites,
     "lines": typed_text.words,
     "number": typed_text.whole_number,
     "choice": lambda text: {"true": True, "false": False}.get(text, text),

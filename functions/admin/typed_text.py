@@ -4,6 +4,7 @@ import re
 
 from postfach.domain.errors import Invalid
 from postfach.domain.forms import field_names
+from postfach.domain.origin import origins_of_website
 
 _GROUPED_NUMBER = re.compile(r"[1-9]\d{0,2}([.,'’\s])\d{3}(?:\1\d{3}){0,3}|\d{1,12}", re.ASCII)
 _QUOTES = "\"'„“”«»‚‘’"
@@ -26,6 +27,12 @@ def whole_numbers(text: str) -> list[int | str]:
 def words(text: str) -> list[str]:
     """The entries of a list that cannot hold blanks, such as addresses."""
     return list(filter(None, _SEPARATORS.split(text)))
+
+
+def websites(text: str) -> list[str]:
+    """A list of origins. A website without its scheme stands for both with and without `www`."""
+    each = ([one] if "://" in one else origins_of_website(one) for one in words(text))
+    return list(dict.fromkeys(origin for origins in each for origin in origins))
 
 
 def phrases(text: str) -> list[str]:

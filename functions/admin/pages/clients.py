@@ -4,6 +4,7 @@ from typing import Any
 
 from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
+from postfach.domain.origin import origins_of_website
 from postfach.domain.tenancy import config
 from postfach.operations.tenancy import clients
 from postfach.runtime.web import Response
@@ -30,7 +31,7 @@ def create(request: AdminRequest) -> Response:
         with request.checking(key):
             values[key] = settings_form.required(request, key)
     with request.checking("website"):
-        origins = clients.origins(request.field("website"))
+        origins = origins_of_website(request.field("website"))
     if request.refusals:
         return new(request)
     # The page's script fills in the browser's time zone.

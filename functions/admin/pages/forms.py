@@ -7,6 +7,7 @@ from postfach.domain.errors import NotFound
 from postfach.domain.forms import starter_form
 from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES
 from postfach.domain.mail.templates import RenderContext
+from postfach.domain.origin import origins_of_website
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.operations.tenancy import clients
@@ -49,7 +50,7 @@ def add_site(request: AdminRequest) -> Response:
     if request.scope == SYSTEM:
         raise NotFound("missing.page")
     with request.about("website"):
-        origins = clients.origins(request.field("website"))
+        origins = origins_of_website(request.field("website"))
     site = clients.add_site(request.actor, request.scope.tenant, settings_form.required(request, "name"), origins)
     return request.done("forms", "site_created", scope=site)
 

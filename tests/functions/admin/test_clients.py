@@ -6,6 +6,7 @@ import pytest
 
 from tests.harness import ses
 from tests.harness.admin import Person, words
+from tests.harness.example import OWNER
 
 NEW = {"name": "Bäckerei Müller & Söhne", "website": "baeckerei.example/kontakt", "notify": "chef@example.org"}
 CLIENT = "baeckerei-mueller-soehne"
@@ -98,3 +99,11 @@ def test_login_mails_are_offered_only_to_a_client_with_a_key(postfach):
     assert "two_factor_code" not in editor.get("/admin/templates").text
     postfach.cli("api-keys", "create", "acme/www")
     assert "two_factor_code" in editor.get("/admin/templates").text
+
+
+@pytest.mark.parametrize("typed", ["teeshop.co.uk", "www.teeshop.co.uk", "https://teeshop.co.uk/kontakt"])
+def test_a_new_clients_website_posts_with_and_without_www(postfach, agency, typed):
+    agency.open("/admin/clients/new").save(name="Tee", website=typed, notify=OWNER)
+    hosts = ["teeshop.co.uk", "www.teeshop.co.uk", "co.uk"]
+    answers = [postfach.post({"message": host}, "tee-contact", origin=f"https://{host}") for host in hosts]
+    assert [answer.status for answer in answers] == [200, 200, 403]

@@ -29,6 +29,8 @@ def stored(key):
         ("required", "name, email,message;", ["name", "email", "message"]),
         ("required", 'Ihr Name\n „Ort, Land“ , "name email"', ["Ihr Name", "Ort, Land", "name email"]),
         ("numeric", "'zip', guests", ["zip", "guests"]),
+        ("origins", "www.example.org/contact", ["https://www.example.org", "https://example.org"]),
+        ("origins", "https://example.org\nhttp://localhost:3000", ["https://example.org", "http://localhost:3000"]),
         ("category_field", '"topic"', "topic"),
     ],
 )

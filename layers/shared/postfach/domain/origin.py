@@ -26,6 +26,18 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{host}" + ("" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}")
 
 
+def origins_of_website(website: str) -> list[str]:
+    """A website's origin as it was typed, and then with or without `www`, as visitors reach most sites under both."""
+    typed = website.strip()
+    if "*" in typed:
+        raise Invalid("value.origins")
+    origin = origin_of(typed if "://" in typed else f"https://{typed}")
+    scheme, _, host = origin.partition("://")
+    twin = host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
+    is_domain = "." in host.removeprefix("www.") and host.partition(":")[0][-1].isalpha()
+    return [origin, f"{scheme}://{twin}"] if is_domain else [origin]
+
+
 def is_within(url: str, origins: Collection[str]) -> bool:
     try:
         return origin_of(url) in origins

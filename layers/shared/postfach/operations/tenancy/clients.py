@@ -13,7 +13,6 @@ from postfach.domain import event_lifecycle, statistics
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.forms.submission import Fields, Submission
-from postfach.domain.origin import origin_of
 from postfach.domain.statistics import Measure, Tally
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
@@ -83,18 +82,6 @@ def add_form(actor: Actor, site: Scope, name: str) -> Scope:
     form = site.child(_form_id(f"{site.tenant[:20]}-{_slug(name)[:35] or 'form'}"))
     configuration.create(actor, [Declaration(form, name)])
     return form
-
-
-def origins(website: str) -> list[str]:
-    """A website's origin with and without `www`, as visitors reach most sites under both."""
-    typed = website.strip()
-    if "*" in typed:
-        raise Invalid("typed.web_address", typed=typed[:200])
-    origin = origin_of(typed if "://" in typed else f"https://{typed}")
-    scheme, _, host = origin.partition("://")
-    bare = host.removeprefix("www.")
-    has_twin = "." in bare and bare.partition(":")[0][-1].isalpha() and (bare != host or bare.count(".") == 1)
-    return [f"{scheme}://{one}" for one in (f"www.{bare}", bare)] if has_twin else [origin]
 
 
 def send_test_enquiry(actor: Actor, form: Scope, fields: Fields, language: str) -> str:
