@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 from functions.admin import navigation
 from functions.admin.browser_request import BrowserRequest
 from functions.admin.routes import Need
-from postfach.domain.address import Address
+from postfach.domain.address import Address, readable
 from postfach.domain.errors import Forbidden, Invalid, NotFound, Outdated, Refusal
 from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
@@ -125,11 +125,12 @@ class AdminRequest(BrowserRequest):
         if not (config := self._config_of(Scope(scope))):
             return scope.rpartition("/")[2]
         if config.scope.is_site and not config.declared.name:
-            return next((origin.partition("://")[2] for origin in config.settings.origins), config.scope.names[1])
+            hosts = (readable(origin.partition("://")[2]) for origin in config.settings.origins)
+            return next(hosts, config.scope.names[1])
         return self.t("nav.everything") if scope == SYSTEM else config.name
 
     def person(self, name: str) -> str:
-        return self.t("audit.operator") if name == OPERATOR.name else name
+        return self.t("audit.operator") if name == OPERATOR.name else readable(name)
 
     def names(self, some: list[Scope]) -> str:
         return ", ".join(map(self.form_label, some[:10])) + " …" * (len(some) > 10)

@@ -12,6 +12,7 @@ from babel import Locale, dates
 from python_multipart.multipart import parse_options_header
 
 from functions.admin import assets, cookies, sessions, texts, view_loader
+from functions.admin.view_loader import as_shown
 from postfach import clock
 from postfach.domain import language
 from postfach.domain.errors import Refusal
@@ -95,7 +96,7 @@ class BrowserRequest:
         return bool(self.session) and hmac.compare_digest(self.field("csrf").encode(), self.csrf.encode())
 
     def t(self, key: str, /, **values: object) -> str:
-        return texts.of(self.language)[key].format_map(values)
+        return texts.of(self.language)[key].format_map({name: as_shown(one) for name, one in values.items()})
 
     def explain(self, refusal: Refusal) -> str:
         return self.t(f"refusal.{refusal.key}", **refusal.values)

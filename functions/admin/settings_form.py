@@ -8,6 +8,7 @@ from msgspec import inspect
 
 from functions.admin import typed_text
 from functions.admin.admin_request import AdminRequest
+from postfach.domain.address import readable
 from postfach.domain.errors import Invalid, Outdated
 from postfach.domain.tenancy import config, edits
 from postfach.domain.tenancy.scope import SYSTEM, Scope
@@ -120,14 +121,15 @@ def in_words(request: AdminRequest, key: str, value: Any) -> str:
     if key == "routes":
         value = [f"{one['field']} = {one['equals']} → {', '.join(one['notify'])}" for one in value]
     text = "; ".join(map(str, value)) if isinstance(value, list) else _text(value)
-    return _options(request, key, text).get(text, text) or request.t("settings.none")
+    return _options(request, key, text).get(text, readable(text)) or request.t("settings.none")
 
 
 def _field(request: AdminRequest, key: str, is_refused: bool) -> Field:
     value, seen = request.config.values[key], request.field(f"seen:{key}")
     if key == "routes":
         stored = [
-            one | {"field": typed_text.as_field(one["field"]), "notify": ", ".join(one["notify"])} for one in value
+            one | {"field": typed_text.as_field(one["field"]), "notify": readable(", ".join(one["notify"]))}
+            for one in value
         ]
         shown: Any = _typed_routes(request) if seen else stored
     else:
@@ -180,7 +182,7 @@ def _options(request: AdminRequest, key: str, present: str) -> dict[str, str]:
 
 def _shown(key: str, value: object) -> str:
     lines = map(_text, value if isinstance(value, list) else [value])
-    return "\n".join(map(typed_text.as_field, lines) if key in _FIELD_LISTS + _FIELD_NAMES else lines)
+    return "\n".join(map(typed_text.as_field, lines) if key in _FIELD_LISTS + _FIELD_NAMES else map(readable, lines))
 
 
 def _text(value: object) -> str:

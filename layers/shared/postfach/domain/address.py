@@ -9,6 +9,7 @@ from typing import Self
 from postfach.domain.errors import Invalid
 
 _MAX_INPUT_LENGTH = 1000
+_PUNYCODE = re.compile(r"(?<![\w-])xn--[a-z0-9-]{1,59}(?![\w@-])")
 
 
 class Address(str):
@@ -57,6 +58,23 @@ def parse_domain(typed: str) -> str:
         return Address.parse(f"a@{typed.strip().removeprefix('@')}").domain
     except Invalid:
         raise Invalid("typed.domain", typed=typed[:100]) from None
+
+
+def readable(text: str) -> str:
+    """The text with its domains as people write them, such as `müller.example` for `xn--mller-kva.example`."""
+    return _PUNYCODE.sub(lambda label: _decoded(label[0]), text)
+
+
+def _decoded(label: str) -> str:
+    import idna
+
+    try:
+        decoded = idna.decode(label)
+    except idna.IDNAError:
+        return label
+    # A Cyrillic or Greek letter among Latin ones is most likely meant to deceive, so such a label stays Punycode.
+    scripts = {unicodedata.name(letter, "").partition(" ")[0] for letter in decoded}
+    return label if "LATIN" in scripts and scripts & {"CYRILLIC", "GREEK"} else decoded
 
 
 def trim(text: str) -> str:

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterable
 
+from postfach.domain.address import readable
 from postfach.domain.forms import field_names
 from postfach.domain.values import Value
 
 # Without `enctype`, a browser sends a chosen file's name in place of the file.
 _FILE_NAME = re.compile(r"(?i)[^\n/]{1,255}\.(pdf|docx?|od[ts]|xlsx?|pptx?|rtf|txt|jpe?g|png|gif|heic|webp|zip)")
+
+
+_ADDRESS = re.compile(r"[^\s@]+@[\w.-]+")
 
 
 class Label(Value):
@@ -32,9 +36,14 @@ def of(fields: Iterable[tuple[str, str]], labels: Iterable[Label]) -> list[Answe
     """The answers in the order of the fields. The values of a repeated name become one list."""
     by_name: dict[str, list[str]] = {}
     for name, value in fields:
-        by_name.setdefault(name, []).extend([value] if value else [])
+        by_name.setdefault(name, []).extend([as_typed(value)] if value else [])
     seen = {label.field: label for label in labels}
     return [_answer(name, values, seen.get(name)) for name, values in by_name.items()]
+
+
+def as_typed(value: str) -> str:
+    """A field's value as the visitor typed it. Chrome posts the domain in an address field as Punycode."""
+    return readable(value) if "xn--" in value and _ADDRESS.fullmatch(value) else value
 
 
 def _answer(name: str, values: list[str], seen: Label | None) -> Answer:

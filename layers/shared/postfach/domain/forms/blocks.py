@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from enum import StrEnum
 
-from postfach.domain.address import Address, parse_domain
+from postfach.domain.address import Address, parse_domain, readable
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event
 from postfach.domain.tenancy.scope import Scope
@@ -60,10 +60,11 @@ def first_match(blocks: Iterable[Block], event: Event) -> Block | None:
     def matches(block: Block) -> bool:
         if block.kind is not BlockKind.WORD:
             return block.value == own[block.kind]
-        return block.value in text and bool(re.search(rf"(?<!\w){re.escape(block.value)}(?!\w)", text))
+        word = _plain(block.value)
+        return word in text and bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text))
 
     return next(filter(matches, applying), None)
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text.casefold()).split())
+    return " ".join(unicodedata.normalize("NFC", readable(text).casefold()).split())

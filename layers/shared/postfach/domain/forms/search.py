@@ -5,6 +5,7 @@ import unicodedata
 from itertools import product
 from typing import NamedTuple
 
+from postfach.domain.address import readable
 from postfach.domain.errors import Invalid
 from postfach.domain.forms.submission import Submission
 
@@ -29,6 +30,7 @@ class Search:
     def __init__(self, typed: str) -> None:
         if len(typed) > MAX_LENGTH:
             raise Invalid("typed.search", most=MAX_LENGTH)
+        typed = readable(typed)
         # A phone number with blanks may be one word or several.
         joined = _SPACED_PHONE.sub(lambda number: number[0].replace(" ", ""), _fold(typed))
         self._readings = [_patterns(text) for text in dict.fromkeys([joined, _fold(typed)])]

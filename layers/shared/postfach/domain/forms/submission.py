@@ -145,7 +145,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
     @property
     def typed(self) -> list[str]:
         """The field values and file names, which are what a search and a block look at."""
-        return [*(value for _, value in self.fields), *(file.name for file in self.files)]
+        return [*(answers.as_typed(value) for _, value in self.fields), *(file.name for file in self.files)]
 
     @property
     def text(self) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from postfach import clock
 from postfach.domain import ids
+from postfach.domain.address import readable
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
 from postfach.domain.jobs.job import Wipe
@@ -91,7 +92,8 @@ def kept_message(job: MailJob, bucket: Bucket) -> Message | None:
 
 def matches(job: MailJob, search: str) -> bool:
     """Whether the search is part of a recipient's address or a kept subject, a tag, or the id that the API gave."""
-    texts = [*recipients.everyone(job), job.payload.subject or ""]
+    addresses = recipients.everyone(job)
+    texts = [*addresses, *map(readable, addresses), job.payload.subject or ""]
     is_part = any(search.casefold() in text.casefold() for text in texts)
     return is_part or has_tag(job, search) or search.upper() == job.event
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from postfach import clock
 from postfach.domain import event_lifecycle, statistics
-from postfach.domain.address import Address
+from postfach.domain.address import Address, readable
 from postfach.domain.errors import Invalid
 from postfach.domain.forms.submission import Fields, Submission
 from postfach.domain.statistics import Measure, Tally
@@ -115,7 +115,8 @@ def _figures(actor: Actor, tenants: list[Scope], trouble: dict[Scope, Counter[st
 
 
 def _searchable(config: ScopeConfig) -> str:
-    return "\n".join([config.scope, config.name, *config.settings.origins, *config.settings.staff]).casefold()
+    text = "\n".join([config.scope, config.name, *config.settings.origins, *config.settings.staff])
+    return f"{text}\n{readable(text)}".casefold()
 
 
 def _siblings(parent: Scope, name: str) -> list[ScopeConfig]:

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from babel import Locale, UnknownLocaleError, dates, numbers
 
 from postfach.domain import language
+from postfach.domain.address import Address, readable
 from postfach.rendering.problems import Cause, TemplateProblem
 
 
@@ -21,6 +22,8 @@ class Formats:
                 return ""
             case bool():
                 return str(value).lower()
+            case Address():
+                return readable(value)
             case dt.datetime():
                 return self.datetime(value)
             case list() | tuple():
