@@ -2,10 +2,14 @@
 
 import contextlib
 from collections.abc import Iterator
+from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
+from zoneinfo import ZoneInfo
+
+from babel import dates
 
 from functions.admin import navigation
 from functions.admin.browser_request import BrowserRequest
@@ -108,6 +112,13 @@ class AdminRequest(BrowserRequest):
     @property
     def timezone(self) -> str:
         return self.config.settings.timezone
+
+    def time(self, moment: datetime, timezone: str = "") -> str:
+        """A time in that zone, or else in the client's. It names the zone unless that is the client's own."""
+        zone = ZoneInfo(timezone or self.timezone)
+        shown = dates.format_datetime(moment, self.t("format.time"), zone, self.language)
+        # UTC is the zone of all clients together, and of a client for whom nobody has chosen one.
+        return shown if zone.key == self.timezone != "UTC" else f"{shown} {moment.astimezone(zone).tzname()}"
 
     def t(self, key: str, /, **values: object) -> str:
         """A text. The agency's own admin gets its variant `…_agency`, which does not send them to their agency."""

@@ -2,11 +2,10 @@
 
 import hmac
 import re
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs
-from zoneinfo import ZoneInfo
 
 from babel import Locale, dates
 from python_multipart.multipart import parse_options_header
@@ -103,10 +102,6 @@ class BrowserRequest:
 
     def has_text(self, key: str) -> bool:
         return key in texts.of(self.language)
-
-    def time(self, moment: datetime, timezone: str = "UTC") -> str:
-        pattern = self.t("format.time")
-        return dates.format_datetime(moment, pattern, ZoneInfo(timezone), self.language)
 
     def is_content_gone(self, job: MailJob) -> bool:
         return mail_jobs.is_content_gone(job, clock.now())

@@ -140,3 +140,11 @@ def test_a_colleague_s_change_of_the_same_setting_is_shown_before_it_is_replaced
     expect(settings.get_by_role("status")).to_contain_text("Saved")
     expect(settings.get_by_label("Who is notified")).to_have_value("mine@example.com")
     expect(settings.get_by_label("Required fields")).to_have_value("phone")
+
+
+@pytest.mark.parametrize(("zone", "chosen"), [("America/Chicago", "America/Chicago"), ("UTC", "")])
+def test_a_new_client_is_offered_the_browsers_time_zone(postfach, browser, zone, chosen):
+    with admin_of(Person.invited(postfach, scope="system")) as url, browser.new_context(timezone_id=zone) as context:
+        page = context.new_page()
+        page.goto(f"{url}/clients/new")
+        expect(page.get_by_label("Time zone")).to_have_value(chosen)

@@ -4,6 +4,7 @@ from typing import Any
 
 from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
+from postfach.domain import language
 from postfach.domain.origin import origins_of_website
 from postfach.domain.tenancy import config
 from postfach.operations.tenancy import clients
@@ -22,7 +23,8 @@ def listing(request: AdminRequest) -> Response:
 
 
 def new(request: AdminRequest, is_first: bool = False) -> Response:
-    return request.show("new_client", is_first=is_first)
+    zones = [("", request.t("clients.zone_by_language")), *((zone, zone) for zone in sorted(config.timezones()))]
+    return request.show("new_client", is_first=is_first, zones=zones)
 
 
 def create(request: AdminRequest) -> Response:
@@ -30,13 +32,12 @@ def create(request: AdminRequest) -> Response:
     for key in ("name", "notify", "locale"):
         with request.checking(key):
             values[key] = settings_form.required(request, key)
+    with request.checking("timezone"):
+        values["timezone"] = settings_form.read(request, "timezone") or language.timezone(values.get("locale", ""))
     with request.checking("website"):
         origins = origins_of_website(request.field("website"))
     if request.refusals:
         return new(request)
-    # The page's script fills in the browser's time zone.
-    if (zone := request.field("timezone")) in config.timezones() - {"UTC"}:
-        values["timezone"] = zone
     form_name = "Kontakt" if values["locale"].startswith("de") else "Contact"
     form = clients.create(request.actor, values.pop("name"), origins, values, form_name)
     return request.done("forms", "client_created", scope=form.tenant)

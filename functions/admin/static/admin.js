@@ -45,8 +45,11 @@ for (const input of document.querySelectorAll("input")) {
   })
 }
 
-for (const input of document.querySelectorAll("input")) {
-  if ("timezone" in input.dataset) input.value = Intl.DateTimeFormat().resolvedOptions().timeZone
+// A new client gets the browser's time zone. A browser that hides its own says UTC or Iceland's.
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone
+for (const option of document.querySelectorAll("option")) {
+  const isUnchosen = option.closest("select#timezone")?.querySelector("option[value='']:checked")
+  if (isUnchosen && option.value === zone && !/UTC|Reykjavik/.test(zone)) option.selected = true
 }
 
 const phone = matchMedia("(max-width: 52rem)")

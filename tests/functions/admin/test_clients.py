@@ -107,3 +107,32 @@ def test_a_new_clients_website_posts_with_and_without_www(postfach, agency, type
     hosts = ["teeshop.co.uk", "www.teeshop.co.uk", "co.uk"]
     answers = [postfach.post({"message": host}, "tee-contact", origin=f"https://{host}") for host in hosts]
     assert [answer.status for answer in answers] == [200, 200, 403]
+
+
+@pytest.mark.parametrize(
+    ("locale", "chosen", "zone"),
+    [
+        ("de", "", "Europe/Berlin"),
+        ("fr", "", "Europe/Paris"),
+        ("en", "", "UTC"),
+        ("de", "Europe/Vienna", "Europe/Vienna"),
+    ],
+)
+def test_a_new_client_has_the_chosen_time_zone_or_that_of_its_language(agency, locale, chosen, zone):
+    agency.open("/admin/clients/new").save(**NEW, locale=locale, timezone=chosen)
+    assert agency.open(f"/admin/settings?scope={CLIENT}").values["timezone"] == zone
+
+
+def test_a_time_names_its_zone_unless_that_is_the_clients(postfach, agency):
+    def times(path):
+        return re.findall(r"\d\d:\d\d(?: [A-Z]{3}\b)?", words(agency.get(f"/admin/{path}")))
+
+    postfach.submit()
+    postfach.submit(form="other")
+    assert times("inbox?scope=acme") == ["10:00"]
+    assert times("inbox?scope=other") == ["09:00 UTC"]
+    assert sorted(times("inbox?scope=system")) == ["09:00 UTC", "10:00 CET"]
+    assert set(times("audit?scope=system")) == {"09:00 UTC"}
+    postfach.configure(timezone="Asia/Tokyo")
+    postfach.submit()
+    assert "18:00 JST" in times("inbox?scope=acme")

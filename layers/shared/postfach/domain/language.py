@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from postfach.domain.errors import Invalid
 
@@ -36,3 +38,13 @@ def with_parents(languages: Iterable[str]) -> list[str]:
     """The languages, each followed by its more general tags: `de-CH` is followed by `de`."""
     split = [tag.split("-") for tag in languages]
     return list(dict.fromkeys("-".join(parts[:n]) for parts in split for n in range(len(parts), 0, -1)))
+
+
+def timezone(tag: str) -> str:
+    """The time zone of the country where most speak a language, or UTC if that country has several."""
+    from babel.core import get_global
+
+    likely = get_global("likely_subtags").get(tag.partition("-")[0], "")
+    zones = get_global("territory_zones").get(tag.partition("-")[2] or likely.rpartition("_")[2], [])
+    offsets = {datetime(2030, 1, 1, tzinfo=ZoneInfo(zone)).utcoffset() for zone in zones}
+    return min(zones) if len(offsets) == 1 else "UTC"
