@@ -1,23 +1,42 @@
 """The page that lists, adds and removes blocks, and shows how many posts each has caught."""
 
+from functions.admin import typed_text
 from functions.admin.admin_request import AdminRequest
-from postfach.domain.errors import NotFound
-from postfach.domain.forms.blocks import BlockKind
+from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.forms.blocks import BlockKind, catches_a_provider, spelling
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations.inbox import blocks
 from postfach.runtime.web import Response
+
+_MAX_AT_ONCE = 30
 
 
 def page(request: AdminRequest) -> Response:
     found = blocks.holding_in(request.actor, request.scope)
     of_agency = 0 if request.scope == SYSTEM else blocks.count_of_system()
-    return request.show("blocks", blocks=found, of_agency=of_agency, kinds=BlockKind)
+    is_warned = any(refusal.key in ("block.provider", "block.several") for refusal in request.refusals)
+    return request.show("blocks", blocks=found, of_agency=of_agency, kinds=BlockKind, is_warned=is_warned)
 
 
 def add(request: AdminRequest) -> Response:
     kind = next((kind for kind in BlockKind if kind == request.field("kind")), BlockKind.WORD)
-    blocks.add(request.actor, request.scope, kind, request.field("value"))
-    return request.done("blocks", "block_added")
+    typed = typed_text.phrases(request.field("value")) or [""]
+    if len(typed) > _MAX_AT_ONCE:
+        raise Invalid("block.at_once", most=_MAX_AT_ONCE)
+    values = [spelling(kind, one) for one in typed]
+    if request.field("despite") != request.field("value"):
+        _warn(values)
+    for value in values:
+        blocks.add(request.actor, request.scope, kind, value)
+    return request.done("blocks", "block_added", count=len(values))
+
+
+def _warn(values: list[str]) -> None:
+    """Refuses once what may catch many real enquiries. The page then offers to block it all the same."""
+    if provider := next(filter(catches_a_provider, values), None):
+        raise Invalid("block.provider", value=provider)
+    if len(values) > 1 and any(" " in value for value in values):
+        raise Invalid("block.several", values=" · ".join(values))
 
 
 def remove(request: AdminRequest) -> Response:

@@ -7,7 +7,7 @@ import typer
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import Id, ScopeText
 from postfach.domain.errors import PostfachError
-from postfach.domain.forms.blocks import BlockKind
+from postfach.domain.forms.blocks import BlockKind, catches_a_provider
 from postfach.domain.values import plain
 from postfach.operations.inbox import blocks
 
@@ -33,6 +33,10 @@ def add(
     output.result(
         {"id": block.id}, f"The {block.kind} {block.value} is blocked in {block.scope}. Its id is {block.id}."
     )
+    if catches_a_provider(block.value):
+        output.remark("That is a public mail provider, so real visitors' enquiries will go to the spam too.")
+    if "," in block.value:
+        output.remark("It is one phrase, with its commas. For several words, add a block for each.")
 
 
 @commands.command("list")

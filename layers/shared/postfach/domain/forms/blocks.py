@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from enum import StrEnum
 
+from postfach.domain import mail_providers
 from postfach.domain.address import Address, parse_domain, readable
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event
@@ -39,9 +40,17 @@ def spelling(kind: BlockKind, typed: str) -> str:
             return "@" + parse_domain(typed)
         case BlockKind.NETWORK if not re.fullmatch("[0-9a-f]{32}", typed.strip()):
             raise Invalid("block.network")
+    # A word is compared as it stands, so one with a wildcard would never match.
+    if "*" in (typed.strip()[:1], typed.strip()[-1:]):
+        raise Invalid("block.wildcard")
     if not 0 < len(_plain(typed)) <= _MAX_WORD:
         raise Invalid("block.word", most=_MAX_WORD)
     return _plain(typed)
+
+
+def catches_a_provider(value: str) -> bool:
+    """Whether a block with this value, as a domain or as a word, catches everyone at a public mail provider."""
+    return mail_providers.is_public(value.removeprefix("@"))
 
 
 def first_match(blocks: Iterable[Block], event: Event) -> Block | None:
