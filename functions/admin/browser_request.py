@@ -83,6 +83,9 @@ class BrowserRequest:
     def fields(self, name: str) -> list[str]:
         return [value.replace("\r\n", "\n") for value in self._form.get(name, [])]
 
+    def number(self, name: str) -> int | None:
+        return int(self.field(name)) if re.fullmatch("[0-9]{1,9}", self.field(name)) else None
+
     def field_names(self, prefix: str) -> list[str]:
         return [name.removeprefix(prefix) for name in self._form if name.startswith(prefix)]
 

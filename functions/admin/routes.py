@@ -77,6 +77,7 @@ ROUTES = (
     Route("GET", "/inbox/<identifier>", _INBOX, "submission:submission"),
     Route("GET", "/inbox/<identifier>/files/<number>", _INBOX, "submission:file"),
     Route("POST", "/inbox/<identifier>/reply", _INBOX, "submission:reply", "submission:submission"),
+    Route("POST", "/inbox/<identifier>/retry", _INBOX, "submission:retry", "submission:submission"),
     Route("POST", "/inbox/<identifier>/block", _INBOX, "submission:block", "submission:submission"),
     Route("POST", "/export", _INBOX, "export:whole"),
     Route("POST", "/export/workbook", _INBOX, "export:as_workbook"),

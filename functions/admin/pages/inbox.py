@@ -1,13 +1,12 @@
 """The inbox page: the list of submissions, and the actions on those that are selected."""
 
-import contextlib
 from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
 from functions.admin import filters, paging
 from functions.admin.admin_request import AdminRequest
-from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.errors import Invalid, NotFound, Outdated
 from postfach.domain.forms.search import Search
 from postfach.operations.inbox import submissions, triage
 from postfach.runtime.web import Response
@@ -42,23 +41,28 @@ def _matches_in_spam(request: AdminRequest, search: Search) -> str:
 def act(request: AdminRequest) -> Response:
     """Applies an action to the selected submissions, and tells the person how many it has changed.
 
-    It skips those that a colleague or an earlier click has dealt with.
+    It skips those that an earlier click has dealt with, and leaves alone those that have changed since the page.
     """
     actor, name = request.actor, request.field("action")
     # An action says False, or raises, if it had nothing to do.
-    actions: dict[str, Callable[[str], bool | None]] = {
-        "done": lambda one: triage.set_done(actor, one, True),
-        "reopen": lambda one: triage.set_done(actor, one, False),
-        "spam": lambda one: triage.mark_spam(actor, one),
-        "release": lambda one: triage.release(actor, one) or None,
-        "delete": lambda one: submissions.delete(actor, request.bucket, one),
+    actions: dict[str, Callable[[str, str | None], bool | None]] = {
+        "done": lambda one, seen: triage.set_done(actor, one, True, seen),
+        "reopen": lambda one, seen: triage.set_done(actor, one, False, seen),
+        "spam": lambda one, seen: triage.mark_spam(actor, one, seen),
+        "release": lambda one, seen: triage.release(actor, one, seen) or None,
+        "delete": lambda one, seen: submissions.delete(actor, request.bucket, one, seen),
     }
     chosen = dict.fromkeys(request.fields("id"))
     if name not in actions or len(chosen) > paging.ROWS:
         raise Invalid("typed.other")
-    count = 0
+    count, changed = 0, []
     for identifier in chosen:
-        with contextlib.suppress(NotFound, Invalid):
-            count += actions[name](identifier) is not False
-    message = f"all_{name}" if count else "nothing_changed" if chosen else "nothing_chosen"
-    return request.done("inbox", message, count=count, **filters.place(request))
+        try:
+            count += actions[name](identifier, request.field(f"seen:{identifier}") or None) is not False
+        except Outdated:
+            changed.append(identifier)
+        except (NotFound, Invalid):
+            continue
+    message = f"all_{name}" if count or changed else "nothing_changed" if chosen else "nothing_chosen"
+    page = f"inbox/{changed[0]}" if changed and len(chosen) == 1 else "inbox"
+    return request.done(page, message, count=count, left=len(changed), **filters.place(request))

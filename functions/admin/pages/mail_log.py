@@ -1,13 +1,11 @@
 """The mail log's pages: the list by status, and one mail with its retry and cancel actions."""
 
-import re
-
 from functions.admin import filters, paging
 from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import FRAMED_POLICY
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
-from postfach.domain.mail.mail import MailFilter, position
+from postfach.domain.mail.mail import MailFilter, MailJob, position
 from postfach.domain.tenancy.actor import Role
 from postfach.operations import attention, webhooks
 from postfach.operations.mail import canceling, mail_log, retries
@@ -57,12 +55,15 @@ def content(request: AdminRequest, identifier: str) -> Response:
 
 
 def retry(request: AdminRequest, identifier: str) -> Response:
-    to = Address.parse(request.field("to")) if request.field("to") else None
-    seen = int(request.field("round")) if re.fullmatch("[0-9]{1,9}", request.field("round")) else None
-    job = retries.retry_once(request.actor, identifier, to, seen)
-    if request.query("from") == "inbox":
-        return request.done(f"inbox/{job.event}", "retried", **filters.place(request))
+    job = send_again(request, identifier)
     return request.done(f"mails/{identifier}", "rescheduled" if job.is_scheduled else "retried")
+
+
+def send_again(request: AdminRequest, mail_id: str) -> MailJob:
+    """Does what the form "Send again" asks for, on a mail's page or on an enquiry's."""
+    to = Address.parse(request.field("to")) if request.field("to") else None
+    seen = retries.Seen(request.number("round"), request.field("seen") or None)
+    return retries.retry(request.actor, mail_id, to, seen=seen)
 
 
 def cancel(request: AdminRequest, identifier: str) -> Response:

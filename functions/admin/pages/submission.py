@@ -2,6 +2,7 @@
 
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
+from functions.admin.pages.mail_log import send_again
 from postfach.domain import mail_providers
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
@@ -32,7 +33,6 @@ def submission(request: AdminRequest, identifier: str) -> Response:
         mails=[job for job in mails if not job.payload.type.answers_submission],
         calls=webhooks.calls_of(request.actor, identifier),
         reply_to=replies.recipient(entry, mails),
-        standing=replies.standing(entry, mails),
         limits=_LIMITS,
         withheld=triage.is_withheld(entry.event),
         block=blocks.catching(entry),
@@ -56,6 +56,11 @@ def reply(request: AdminRequest, identifier: str) -> Response:
     return request.done(f"inbox/{identifier}", "replied" if is_new else "replied_before", **filters.place(request))
 
 
+def retry(request: AdminRequest, identifier: str) -> Response:
+    job = send_again(request, request.field("mail"))
+    return request.done(f"inbox/{job.event}", "retried", **filters.place(request))
+
+
 def block(request: AdminRequest, identifier: str) -> Response:
     """Blocks a submission's sender, domain or network, and marks the submission as spam.
 
@@ -67,8 +72,8 @@ def block(request: AdminRequest, identifier: str) -> Response:
         raise Invalid("typed.other")
     request.follow(owner)
     scope = owner.tenant if request.scope == SYSTEM else request.scope
+    triage.mark_spam(request.actor, identifier, request.field(f"seen:{identifier}") or None)
     blocks.add(request.actor, scope, kind, value)
-    triage.mark_spam(request.actor, identifier)
     return request.done("inbox", "blocked", **filters.place(request))
 
 

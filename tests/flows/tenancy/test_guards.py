@@ -24,7 +24,7 @@ NEEDS = {
         inbox.submissions:download_url inbox.submissions:delete inbox.submissions:log_export
         inbox.submissions:readable_event inbox.triage:set_done inbox.triage:mark_spam inbox.triage:release
         inbox.unannounced:within mail.mail_log:newest mail.mail_log:get mail.mail_log:event mail.mail_log:of_event
-        mail.mail_log:content mail.pauses:paused mail.retries:retry mail.retries:retry_once mail.retries:retry_failed
+        mail.mail_log:content mail.pauses:paused mail.retries:retry mail.retries:retry_failed
         webhooks:touching
     """,
     Role.EDITOR: """

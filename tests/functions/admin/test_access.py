@@ -77,6 +77,7 @@ DOORS = [
     ("POST", "/export/piece", INBOX, {}),
     ("POST", "/export/workbook", INBOX, {}),
     ("POST", "/mails/{mail}/retry", INBOX, {}),
+    ("POST", "/inbox/{submission}/retry", INBOX, {"mail": "{mail}", "round": 0}),
     ("POST", "/mails/{scheduled}/cancel", ADMIN, {}),
     ("POST", "/inbox/{submission}/reply", INBOX, {"message": "Hello"}),
     *(

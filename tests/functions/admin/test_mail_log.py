@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.harness import ses
-from tests.harness.admin import Person, field
+from tests.harness.admin import Person
 from tests.harness.example import OWNER, VISITOR
 
 
@@ -58,15 +58,11 @@ def test_a_second_click_on_send_again_is_no_error_and_no_second_copy(postfach, a
     postfach.ses.script = [ses.REJECT]
     submission = postfach.submit()
     postfach.run()
-    retry, seen = (
-        f"/admin/mails/{postfach.mails()[0]['id']}/retry",
-        field(admin.get(f"/admin/inbox/{submission}").text, "round"),
-    )
-    typo = admin.post(retry, to="office@example,com", round=seen)
-    assert typo.status == 422
-    assert field(typo.text, "to") == "office@example,com"
+    page = admin.open(f"/admin/inbox/{submission}/retry?show=all", on=f"/admin/inbox/{submission}")
+    assert page.save(to="office@example,com").status == 422
+    assert page.values["to"] == "office@example,com"
     for _ in range(2):
-        answer = admin.post(f"{retry}?from=inbox&show=all", to=OWNER, round=seen)
+        answer = page.save(to=OWNER)
         assert answer.headers["Location"] == f"/admin/inbox/{submission}?scope=acme&show=all&done=retried"
         if sent_between:
             postfach.wait()

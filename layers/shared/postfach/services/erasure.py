@@ -28,9 +28,8 @@ def mark(event: Event, *also: Write) -> Event:
     return events.save(event_lifecycle.erase(event, clock.now()), *also)
 
 
-def erase(bucket: Bucket, event_id: str, *also: Write) -> None:
-    """Erases an event. The other writes share the transaction that makes it unreadable."""
-    event = _marked(event_id, *also)
+def erase(bucket: Bucket, event_id: str) -> None:
+    event = _marked(event_id)
     if not event or event.has_files:
         bucket.delete(event_id)
     events.delete_dependants(event_id)
@@ -143,9 +142,9 @@ def erase_account(account: Account) -> None:
 
 
 @store.retry_on_conflict
-def _marked(event_id: str, *also: Write) -> Event | None:
+def _marked(event_id: str) -> Event | None:
     event = events.get(event_id)
-    return mark(event, *also) if event and event.state is not EventState.ERASING else event
+    return mark(event) if event and event.state is not EventState.ERASING else event
 
 
 def _forget_people(event: Event) -> None:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from enum import StrEnum
 
 from postfach.domain.address import Address
+from postfach.domain.errors import Outdated
 from postfach.domain.forms import answers, field_names
 from postfach.domain.forms.answers import Answer, Label
 from postfach.domain.forms.field_names import HONEYPOTS, NamePart
@@ -82,6 +83,13 @@ class InboxState(StrEnum):
     SPAM = "spam"
 
 
+_NOW = {
+    InboxState.OPEN: "submission.now_open",
+    InboxState.DONE: "submission.now_done",
+    InboxState.SPAM: "submission.now_spam",
+}
+
+
 class Submission(Value, tag="submission", tag_field="kind"):
     fields: Fields
     # Empty if the visitor's network is not known, as for a post that the site's own server has relayed.
@@ -115,10 +123,24 @@ class Submission(Value, tag="submission", tag_field="kind"):
     labels: tuple[Label, ...] = ()
     # Whether it came from another service's export. Then it never causes a notification, a confirmation or a call.
     imported: bool = False
+    # How often the conversation has moved on, as by a reply that was written or sent again.
+    turns: int = 0
 
     @property
     def inbox_state(self) -> InboxState:
         return InboxState.SPAM if self.spam_reason else InboxState.DONE if self.done else InboxState.OPEN
+
+    @property
+    def standing(self) -> str:
+        """What a page shows of the enquiry's progress. An action carries it, and is refused if it has changed."""
+        return f"{self.turns}:{self.inbox_state}"
+
+    def require_standing(self, seen: str | None) -> None:
+        if seen in (None, self.standing):
+            return
+        if not str(seen).startswith(f"{self.turns}:"):
+            raise Outdated("submission.answered")
+        raise Outdated(_NOW[self.inbox_state])
 
     @property
     def is_known_spam(self) -> bool:

@@ -30,6 +30,11 @@ def lost_reply(jobs: Iterable[MailJob]) -> MailJob | None:
     return last if last and not has_arrived(last) else None
 
 
+def is_superseded(reply: MailJob, jobs: Iterable[MailJob]) -> bool:
+    """Whether a later reply has arrived or is under way."""
+    return any(written_at(job) > written_at(reply) and has_arrived(job) is not False for job in replies(jobs))
+
+
 def after_outcome(submission: Submission, reply: MailJob, others: Iterable[MailJob]) -> Submission:
     """Opens an enquiry again when its last reply is lost, and marks it as done once one gets through after all."""
     lost = lost_reply([reply, *others])

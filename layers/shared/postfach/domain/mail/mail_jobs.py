@@ -85,9 +85,13 @@ def apply_report(job: MailJob, report: DeliveryReport, now: datetime) -> MailJob
 
 
 def send_again(job: MailJob, to: Address, now: datetime) -> MailJob:
-    """Starts the new round of a person's retry. The message is used again, unless it is wiped or lacks some files."""
+    """Starts the new round of a person's retry.
+
+    The message is used again, unless it is wiped, lacks some files, or must join its recipient's present thread.
+    """
     mail, fresh = job.payload, replace(next_round(job, to, now), wiped=False)
-    if fresh.is_scheduled or (mail.versions and not (job.wiped or mail.files_refused or mail.missing_files)):
+    is_stale = job.wiped or mail.files_refused or mail.missing_files or mail.type.continues_thread
+    if fresh.is_scheduled or (mail.versions and not is_stale):
         return fresh
     return render_again(fresh, now, files_refused=False, missing_files=())
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid, Outdated, Refusal
+from postfach.domain.errors import Invalid, Refusal
 from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES, MAX_FILES, File, is_attachable
 from postfach.domain.mail import conversation, mail_jobs
 from postfach.domain.mail.mail import Mail, MailJob
@@ -56,12 +56,6 @@ class Draft(NamedTuple):
 def recipient(entry: Entry, jobs: list[MailJob]) -> Address | None:
     """The address that a reply goes to: the last reply's, which may be a correction, or else the visitor's."""
     return next((job.payload.to for job in reversed(conversation.replies(jobs))), entry.event.email)
-
-
-def standing(entry: Entry, jobs: list[MailJob]) -> str:
-    """Names an enquiry's last reply and whether it is spam, as an author must know of a change to either."""
-    last = "".join(job.id for job in conversation.replies(jobs)[-1:])
-    return f"{last}:{'spam' if entry.submission.spam_reason else ''}"
 
 
 def send(actor: Actor, bucket: Bucket, event_id: str, draft: Draft) -> tuple[MailJob, bool]:
@@ -116,8 +110,7 @@ def _send(actor: Actor, event_id: str, draft: Draft) -> tuple[MailJob, bool]:
     reply = Mail(REPLY.name, to, submission.languages, data, listed_at=now, files=files)
     if same := next((job for job in earlier if _repeats(job, reply, now)), None):
         return same, False
-    if draft.seen not in (None, standing(entry, jobs)):
-        raise Outdated("reply.overtaken")
+    submission.require_standing(draft.seen)
     if addressing.is_known_as_suppressed(actor, event.scope, to, REPLY.name):
         raise Invalid("reply.suppressed", to=to)
     config = scopes.existing(event.scope)
@@ -132,6 +125,7 @@ def _send(actor: Actor, event_id: str, draft: Draft) -> tuple[MailJob, bool]:
         job = replace(job, addressed_by=actor.name)
     # Whoever answers a post has read it, and does not take it for spam.
     answered = replace(submission, done=True, read=True, spam_reason=None, summarised=False, answered_by=actor.name)
+    answered = replace(answered, turns=submission.turns + 1)
     # Writing the event too keeps an erasure from missing this mail.
     writes = [*map(mails.put, (job, *copies)), *triage.no_longer_withheld(event), *spent]
     changed, is_news = triage.recounted(entry, answered), submission.spam_reason and not submission.imported

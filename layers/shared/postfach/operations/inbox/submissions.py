@@ -19,7 +19,7 @@ from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations import audit, scopes
 from postfach.rendering.translations.translator import Translator
 from postfach.services import erasure
-from postfach.store import addresses, events
+from postfach.store import addresses, events, retry_on_conflict
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails
 from postfach.store.tenancy import render_contexts
@@ -97,9 +97,16 @@ def download_url(actor: Actor, bucket: Bucket, event_id: str, number: str) -> st
     return bucket.download_url(event_id, file)
 
 
-def delete(actor: Actor, bucket: Bucket, event_id: str) -> None:
-    event = get(actor, event_id).event
-    erasure.erase(bucket, event.id, audit.entry(actor, Action.SUBMISSION_DELETE, event.scope))
+def delete(actor: Actor, bucket: Bucket, event_id: str, seen: str | None = None) -> None:
+    _mark_deleted(actor, event_id, seen)
+    erasure.erase(bucket, event_id)
+
+
+@retry_on_conflict
+def _mark_deleted(actor: Actor, event_id: str, seen: str | None) -> None:
+    event, submission = get(actor, event_id)
+    submission.require_standing(seen)
+    erasure.mark(event, audit.entry(actor, Action.SUBMISSION_DELETE, event.scope))
 
 
 def log_export(actor: Actor, scope: Scope) -> None:

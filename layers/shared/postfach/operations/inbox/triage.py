@@ -27,18 +27,18 @@ def mark_read(entry: Entry) -> None:
             save(entry, replace(entry.submission, read=True))
 
 
-def set_done(actor: Actor, event_id: str, done: bool) -> bool:
+def set_done(actor: Actor, event_id: str, done: bool, seen: str | None = None) -> bool:
     def change(submission: Submission) -> Submission:
         if submission.spam_reason:
             raise Invalid("submission.in_spam", id=event_id)
         return replace(submission, done=done, read=submission.read or done)
 
-    return _change(actor, event_id, change)
+    return _change(actor, event_id, seen, change)
 
 
-def mark_spam(actor: Actor, event_id: str) -> bool:
+def mark_spam(actor: Actor, event_id: str, seen: str | None = None) -> bool:
     return _change(
-        actor, event_id, lambda one: replace(one, spam_reason=one.spam_reason or SpamReason.MARKED, read=True)
+        actor, event_id, seen, lambda one: replace(one, spam_reason=one.spam_reason or SpamReason.MARKED, read=True)
     )
 
 
@@ -47,17 +47,19 @@ def is_withheld(event: Event) -> bool:
     return event.state is EventState.FAILED or bool(submission and (submission.spam_reason or submission.summarised))
 
 
-def release(actor: Actor, event_id: str) -> bool:
+def release(actor: Actor, event_id: str, seen: str | None = None) -> bool:
     """Takes a submission out of the spam, and sends its withheld mails. Says whether there were any."""
     event = submissions.readable_event(actor, event_id)
     if not is_withheld(event):
         raise Invalid("submission.not_withheld", id=event_id)
+    if event.submission:
+        event.submission.require_standing(seen)
     if event.account_event and event.account_event.secrets:
         raise Invalid("submission.wiped", id=event_id)
     kinds = (job.payload.type for job in mails.of_event(event.id))
     is_known = event.state is not EventState.FAILED and any(kind.for_staff or kind.answers_submission for kind in kinds)
     if is_known or (event.submission and event.submission.imported):
-        _change(actor, event_id, lambda one: replace(one, spam_reason=None), *no_longer_withheld(event))
+        _change(actor, event_id, seen, lambda one: replace(one, spam_reason=None), *no_longer_withheld(event))
         return False
     events.save(event_lifecycle.release(event, clock.now()), *no_longer_withheld(event))
     return True
@@ -88,9 +90,14 @@ def count(before: Event, after: Event) -> None:
 
 
 @retry_on_conflict
-def _change(actor: Actor, event_id: str, change: Callable[[Submission], Submission], *also: Write) -> bool:
+def _change(
+    actor: Actor, event_id: str, seen: str | None, change: Callable[[Submission], Submission], *also: Write
+) -> bool:
     """Changes a submission, and says whether that has moved it to another state."""
     entry = submissions.get(actor, event_id)
-    if (changed := change(entry.submission)) != entry.submission:
+    changed = change(entry.submission)
+    if is_moved := changed.inbox_state is not entry.submission.inbox_state:
+        entry.submission.require_standing(seen)
+    if changed != entry.submission:
         save(entry, changed, *also)
-    return changed.inbox_state is not entry.submission.inbox_state
+    return is_moved

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from postfach import clock
 from postfach.domain.address import Address
-from postfach.domain.errors import Conflict, Invalid, NotFound, PostfachError
+from postfach.domain.errors import Conflict, Invalid, NotFound, Outdated, PostfachError
 from postfach.domain.event import Event
+from postfach.domain.forms.submission import Submission
 from postfach.domain.jobs.job import FailureReason, Priority, Status, Wipe
-from postfach.domain.mail import mail_jobs, recipients
+from postfach.domain.mail import conversation, mail_jobs, recipients
 from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
@@ -43,19 +44,34 @@ class Retried(Value):
     passed_over: Counter[str]
 
 
+class Seen(Value):
+    """What a person had before them: the mail's round, and for a reply its enquiry's `standing`."""
+
+    round: int | None = None
+    standing: str | None = None
+
+
 @retry_on_conflict
 def retry(
-    actor: Actor, mail_id: str, to: Address | None = None, dry_run: bool = False, priority: Priority = Priority.NORMAL
+    actor: Actor,
+    mail_id: str,
+    to: Address | None = None,
+    dry_run: bool = False,
+    priority: Priority = Priority.NORMAL,
+    seen: Seen | None = None,
 ) -> MailJob:
-    """Starts a new round for a finished mail. The schedule picks it up within a minute."""
-    return _retry(actor, mail_log.get(actor, mail_id), to, dry_run, priority)
-
-
-def _retry(actor: Actor, job: MailJob, to: Address | None, dry_run: bool, priority: Priority) -> MailJob:
+    """Starts a new round for a finished mail, which the schedule picks up within a minute. Asking twice starts one."""
+    job, seen = mail_log.get(actor, mail_id), seen or Seen()
     event, config = submissions.readable_event(actor, job.event), scopes.existing(job.scope)
     if job.payload.from_application:
         actor.require(Role.ADMIN, job.scope)
+    if seen.round not in (None, job.round):
+        if to not in (None, job.payload.to):
+            raise Outdated("retry.changed")
+        return job
     _check(actor, job, event, config, to)
+    if event.submission and job.payload.type.answers_submission:
+        event = replace(event, payload=_answered_again(event.submission, job, seen.standing))
     revived = mail_jobs.send_again(replace(job, priority=priority), to or job.payload.to, clock.now())
     writes = _spent(actor, job, config, revived.payload.to)
     revived = replace(revived, addressed_by=actor.name if writes else "")
@@ -64,6 +80,14 @@ def _retry(actor: Actor, job: MailJob, to: Address | None, dry_run: bool, priori
         intake.store_related(event, person, mails.put(revived), *writes)
         counting.count_mail(job, revived)
     return revived
+
+
+def _answered_again(submission: Submission, reply: MailJob, seen: str | None) -> Submission:
+    """The enquiry once a reply goes again. Only someone who has seen a later reply may send an earlier one after it."""
+    submission.require_standing(seen)
+    if not seen and conversation.is_superseded(reply, mails.of_event(reply.event)):
+        raise Invalid("retry.superseded")
+    return replace(submission, turns=submission.turns + 1)
 
 
 def _spent(actor: Actor, job: MailJob, config: ScopeConfig, to: Address) -> list[Write]:
@@ -76,15 +100,6 @@ def _spent(actor: Actor, job: MailJob, config: ScopeConfig, to: Address) -> list
     # The change log names no visitor, so for other mail only the mail log has the address.
     detail = to if job.payload.type.for_staff else job.id
     return [spent, audit.entry(actor, Action.MAIL_REDIRECT, job.scope, detail)] if is_redirect else [spent]
-
-
-@retry_on_conflict
-def retry_once(actor: Actor, mail_id: str, to: Address | None, seen_round: int | None) -> MailJob:
-    """Retries a mail, unless it has started a new round to that address since the person saw `seen_round`."""
-    job = mail_log.get(actor, mail_id)
-    if seen_round is not None and job.round > seen_round and to in (None, job.payload.to):
-        return job
-    return _retry(actor, job, to, False, Priority.NORMAL)
 
 
 def retry_failed(
