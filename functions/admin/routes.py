@@ -120,7 +120,7 @@ ROUTES = (
     Route("POST", "/webhooks/<identifier>/retry", _ADMIN, "webhooks:retry", "webhooks:log"),
     Route("POST", "/webhooks/<identifier>/remove", _ADMIN, "webhooks:remove"),
     Route("GET", "/api-keys", _SYSTEM_ADMIN, "api_keys:listing"),
-    Route("POST", "/api-keys", _SYSTEM_ADMIN, "api_keys:create"),
+    Route("POST", "/api-keys", _SYSTEM_ADMIN, "api_keys:create", "api_keys:listing"),
     Route("POST", "/api-keys/revoke", _SYSTEM_ADMIN, "api_keys:revoke"),
     Route("POST", "/api-keys/cancel", _SYSTEM_ADMIN, "api_keys:cancel"),
     Route("GET", "/domains", _SYSTEM_ADMIN, "domains:listing"),

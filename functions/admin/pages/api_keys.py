@@ -15,11 +15,12 @@ def listing(request: AdminRequest) -> Response:
     keys = api_keys.within(request.actor, request.scope)
     revoked = next((key for key in keys if key.revoked_at and key.id == request.query("revoked")), None)
     unsent = len(canceling.unsent(request.actor, revoked.site, revoked.id)) if revoked else 0
-    return request.show("api_keys", keys=keys, unsent=unsent)
+    return request.show("api_keys", keys=keys, new_id=api_keys.new_id(), unsent=unsent)
 
 
 def create(request: AdminRequest) -> Response:
-    key, token = api_keys.create(request.actor, Scope.parse(request.field("site")), request.choice("can", Ability))
+    site, can = Scope.parse(request.field("site")), request.choice("can", Ability)
+    key, token = api_keys.create(request.actor, site, can, request.field("label"), request.field("new_id"))
     # The token must not be in a URL, so this page is the post's own answer.
     return request.show("secret", section="api-keys", secret=token, identifier=key.id)
 

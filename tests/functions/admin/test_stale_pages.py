@@ -118,3 +118,18 @@ def test_a_mail_that_a_colleague_has_redirected_does_not_go_to_its_old_address_t
     postfach.wait()
     assert page.save().status == 409
     assert len(received(postfach, OWNER)) == 1
+
+
+@pytest.fixture
+def agency(postfach):
+    return Person.invited(postfach, scope="system")
+
+
+def test_reloading_a_new_keys_page_makes_no_second_key(postfach, agency):
+    page = agency.open("/admin/api-keys?scope=acme")
+    sent = page.values | {"label": "Web shop"}
+    assert "pf_" in words(agency.post(page.path, **sent))
+    again = words(agency.post(page.path, **sent))
+    assert "shown only once" in again
+    assert "Web shop" in again
+    assert [key["label"] for key in postfach.cli("api-keys", "list")] == ["Web shop"]

@@ -24,9 +24,10 @@ user_commands = typer.Typer()
 def create(
     site: Annotated[str, typer.Argument(metavar="TENANT/SITE")],
     can: Annotated[Ability, typer.Option(help="Send mail, or read submissions.")] = Ability.SEND,
+    label: Annotated[str, typer.Option(help="What the key is for.")] = "",
 ) -> None:
     """Create a key for a site. It is shown only this once."""
-    key, token = api_keys.create(target.connect(), arguments.scope(site), can)
+    key, token = api_keys.create(target.connect(), arguments.scope(site), can, label)
     output.result(_key(key) | {"key": token}, f"Id:  {key.id}\nKey: {token}\n\nThe key is shown only this once.")
 
 
@@ -34,7 +35,7 @@ def create(
 def list_keys(scope: ScopeText = "system") -> None:
     """List the API keys' ids and sites."""
     found = map(_key, api_keys.within(target.connect(), arguments.scope(scope)))
-    output.rows(found, "id", "site", "can", "created_at", "revoked_at", empty="There are no API keys.")
+    output.rows(found, "id", "label", "site", "can", "created_at", "revoked_at", empty="There are no API keys.")
 
 
 @key_commands.command()
@@ -112,4 +113,4 @@ def remove(
 
 
 def _key(key: ApiKey) -> View:
-    return {"id": key.id, "site": key.site, "can": key.can, "created_at": key.created_at, "revoked_at": key.revoked_at}
+    return {name: getattr(key, name) for name in ("id", "label", "site", "can", "created_at", "revoked_at")}

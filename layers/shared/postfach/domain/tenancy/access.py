@@ -21,7 +21,7 @@ class Ability(StrEnum):
 
 
 class ApiKey(Record, rename={"hash": "digest"}):
-    VERSION = 3
+    VERSION = 4
 
     id: str
     site: Scope
@@ -29,6 +29,8 @@ class ApiKey(Record, rename={"hash": "digest"}):
     created_at: datetime
     revoked_at: datetime | None = None
     can: Ability = Ability.SEND
+    # What the key is for, such as the application that holds it.
+    label: str = ""
 
 
 class User(Record):

@@ -244,7 +244,7 @@ def _without(record: Json, name: str) -> Json:
 _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Account": [_adding(locale=None, capitals=[])],
     "AlertLog": [_alert_log_2, _adding(), _adding(), _adding()],
-    "ApiKey": [_adding(revoked_at=None), _adding(can="send")],
+    "ApiKey": [_adding(revoked_at=None), _adding(can="send"), _adding(label="")],
     "Confirmations": [_adding(times=[])],
     "DigestEntry": [_adding(routed_to=[])],
     "Event": [
