@@ -107,7 +107,7 @@ ROUTES = (
     Route("POST", "/forms/site", _SYSTEM_ADMIN, "forms:add_site", "forms:listing"),
     Route("GET", "/settings", _ADMIN, "settings:page"),
     Route("POST", "/settings", _ADMIN, "settings:save", "settings:page"),
-    Route("POST", "/settings/retention", _SYSTEM_ADMIN, "settings:apply_retention"),
+    Route("POST", "/settings/retention", _SYSTEM_ADMIN, "settings:apply_retention", "settings:page"),
     Route("GET", "/people", _ADMIN, "people:listing"),
     Route("POST", "/people", _ADMIN, "people:invite", "people:listing"),
     Route("POST", "/people/role", _ADMIN, "people:change_role", "people:listing"),

@@ -4,7 +4,7 @@ from typing import Any
 
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import Invalid, Outdated
 from postfach.domain.tenancy.actor import Grant, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.tenancy import users
@@ -42,6 +42,10 @@ def change_role(request: AdminRequest) -> Response:
 
 def remove(request: AdminRequest) -> Response:
     member, role = request.address("member"), request.choice("was", Role)
+    if not any(
+        (one.email.hash, one.role) == (member.hash, role) for one in users.within(request.actor, _scope(request))
+    ):
+        raise Outdated("user.outdated")
     users.remove(request.actor, request.transports.user_pool, member, _scope(request), role)
     return _after_change(request, "person_removed")
 

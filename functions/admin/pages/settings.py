@@ -27,6 +27,7 @@ def page(request: AdminRequest) -> Response:
         groups=settings_form.groups(request),
         levels=[config.scope for config in request.configs if request.may(Role.ADMIN, config.scope)],
         in_words=lambda key: settings_form.in_words(request, key, request.config.values[key]),
+        retentions=_retentions(request),
         deletion=_deletion(request.environment, request.scope),
     )
 
@@ -49,6 +50,8 @@ def save(request: AdminRequest) -> Response:
 
 
 def apply_retention(request: AdminRequest) -> Response:
+    if request.field("seen") not in ("", _retentions(request)):
+        raise Outdated("setting.retention_outdated")
     ends = clock.now() + _MAX_TIME
 
     def check_time() -> None:
@@ -60,6 +63,12 @@ def apply_retention(request: AdminRequest) -> Response:
     except TimeoutError:
         return request.done("settings", "retention_partly", show="retention_days")
     return request.done("settings", "retention_applied", count=done.deleted)
+
+
+def _retentions(request: AdminRequest) -> str:
+    """The fingerprint of the retentions that the button would apply."""
+    within = (config for config in request.configs if request.scope.covers(config.scope))
+    return edits.fingerprint({str(config.scope): config.settings.retention_days for config in within})
 
 
 def _deletion(environment: Environment, scope: Scope) -> str:

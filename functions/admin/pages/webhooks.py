@@ -46,7 +46,7 @@ def test(request: AdminRequest, identifier: str) -> Response:
 
 def retry(request: AdminRequest, identifier: str) -> Response:
     webhooks.get(request.actor, identifier)
-    webhooks.retry(request.actor, request.field("call"))
+    webhooks.retry(request.actor, request.field("call"), request.number("round"))
     return request.done(f"webhooks/{identifier}", "call_retried")
 
 

@@ -54,5 +54,5 @@ def test_being_admin_elsewhere_allows_nothing_more_in_a_scope(postfach):
     there = {"within": "acme/www", "was": "inbox", "role": "admin"}
     assert person.post("/admin/people?scope=acme/shop", email="bob@example.com", **there).status == 403
     assert person.post("/admin/people/role?scope=acme/shop", member="anna@example.com", **there).status == 403
-    assert person.post("/admin/people/remove?scope=acme/shop", member="anna@example.com", **there).status == 404
+    assert person.post("/admin/people/remove?scope=acme/shop", member="anna@example.com", **there).status == 403
     assert [one["role"] for one in postfach.cli("users", "list", "acme/www")] == ["inbox"]

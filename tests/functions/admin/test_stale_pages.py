@@ -133,3 +133,38 @@ def test_reloading_a_new_keys_page_makes_no_second_key(postfach, agency):
     assert "shown only once" in again
     assert "Web shop" in again
     assert [key["label"] for key in postfach.cli("api-keys", "list")] == ["Web shop"]
+
+
+def test_the_retention_that_a_colleague_has_lowered_meanwhile_is_not_applied(postfach):
+    postfach.submit()
+    postfach.run()
+    postfach.clock.sleep(2 * 86400)
+    agency = Person.invited(postfach, scope="system")
+    page = agency.open("/admin/settings/retention?scope=acme", on="/admin/settings?scope=acme")
+    postfach.configure(retention_days=1)
+    assert "Nothing was deleted" in words(page.save())
+    assert len(postfach.cli("submissions", "list", "acme")) == 1
+    assert page.save().status == 303
+    assert postfach.cli("submissions", "list", "acme") == []
+
+
+def test_a_call_that_a_colleague_has_repeated_is_not_made_a_third_time(postfach, agency, hook):
+    receiver = hook("acme")
+    receiver.answers = [410]
+    postfach.submit()
+    postfach.run()
+    path = f"/admin/webhooks/{receiver.id}"
+    page = agency.open(f"{path}/retry", on=path)
+    agency.post(f"{path}/test")
+    postfach.wait()
+    for _ in range(2):
+        assert page.save().status == 303
+        postfach.wait()
+    assert [call.json["type"] for call in receiver.calls].count("submission.created") == 2
+
+
+def test_removing_a_role_that_has_changed_says_so(postfach, agency, anna):
+    page = agency.open("/admin/people/remove?scope=acme", on="/admin/people?scope=acme")
+    postfach.cli("users", "invite", anna.email, "--scope", "acme", "--role", "admin")
+    assert page.save().status == 409
+    assert [user["role"] for user in postfach.cli("users", "list", "acme")] == ["admin"]

@@ -103,11 +103,14 @@ def calls_about(actor: Actor, mail: MailJob) -> list[CallJob]:
     return sorted(own, key=lambda job: job.payload.at)
 
 
-def retry(actor: Actor, call_id: str) -> CallJob:
+def retry(actor: Actor, call_id: str, seen_round: int | None = None) -> CallJob:
+    """Makes a call again, unless that has been asked for since the person saw it in `seen_round`."""
     job, now = calls.get(call_id), clock.now()
     if not job or now >= job.expires_at:
         raise NotFound("missing.call", id=call_id[:50])
     get(actor, job.payload.webhook)
+    if seen_round not in (None, job.round):
+        return job
     if job.claim:
         raise Invalid("webhook.calling")
     return calls.save(lifecycle.start_anew(job, now))
