@@ -35,7 +35,7 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
         response = _route(wiring, request, responder)
     except HttpError as error:
         if responder.form and request.method == "POST":
-            responder.form.note(error)
+            responder.form.note(error, is_visitors=refusals.is_from_browser(request) and error.status != 429)
         refusals.record(wiring.once(_refusal_log), request, responder.form, error)
         response = responder.refused(error)
     except Exception as error:
@@ -119,6 +119,7 @@ def _post(wiring: Wiring, form: Form, request: Request, responder: Responder) ->
     # A person can try a captcha again. Other suspected spam is thanked, so that a bot learns nothing.
     if admitted.spam_reason not in (None, SpamReason.HONEYPOT, SpamReason.LINKS):
         raise captcha.failed()
+    form.count_earlier_refusals()
     wiring.once(_refusal_log).note_success(form.config.scope)
     return responder.accepted(admitted.id)
 

@@ -20,7 +20,8 @@ from postfach.store import idempotency
 from postfach.store.dynamo import counters
 from postfach.store.tenancy import render_contexts, scope_configs
 
-_COUNT_REFUSALS_EVERY = timedelta(minutes=1)
+# How many refusals of browsers an instance counts one by one in a minute, for each form and cause.
+_VISITORS_REFUSALS = 30
 
 
 class Today:
@@ -35,7 +36,8 @@ class Today:
         self.used: set[str] = set()
         self.alerts = LimitAlerts()
         self.uncounted_refusals: Counter[str] = Counter()
-        self.count_refusals_at: dict[str, datetime] = {}
+        self.refusal_writes: Counter[str] = Counter()
+        self.minute_ends_at = now
 
     def use(self, name: str, claim: IdempotencyRecord) -> bool:
         """Marks a captcha's nonce or a grant's id as used, and says whether this is its first use."""
@@ -54,21 +56,32 @@ class Form:
     def render_context(self) -> RenderContext:
         return render_contexts.load(self.config.scope) or RenderContext(self.config)
 
-    def note(self, error: HttpError) -> None:
-        """Counts a refusal for the statistics. Refusals with the same code are added up, and written once a minute."""
+    def note(self, error: HttpError, is_visitors: bool) -> None:
+        """Counts a refusal for the statistics. Those of bots or of a flood are added up, and written once a minute."""
         today, code, now = self.today, error.problems[0].code, clock.now()
         # A post with a failed captcha is kept, and counted as spam.
         if code == "CAPTCHA":
             return
         if isinstance(error, OverLimit):
             today.alerts.tell(self.config.scope, error)
+        if now >= today.minute_ends_at:
+            today.minute_ends_at, today.refusal_writes = now + timedelta(minutes=1), Counter()
         today.uncounted_refusals[code] += 1
-        if now >= today.count_refusals_at.get(code, now):
-            today.count_refusals_at[code] = now + _COUNT_REFUSALS_EVERY
-            amount = today.uncounted_refusals.pop(code)
-            counting.count(self.config.scope, now, self.config.settings.timezone, Measure.REFUSED, code, amount)
+        if today.refusal_writes[code] < (_VISITORS_REFUSALS if is_visitors else 1):
+            today.refusal_writes[code] += 1
+            self._count_refusals(code)
             # The cached settings are dropped, as someone who fixes a setting tries again at once.
             self.fresh_until = now
+
+    def count_earlier_refusals(self) -> None:
+        """Writes what a minute that has ended left uncounted."""
+        if clock.now() >= self.today.minute_ends_at:
+            self._count_refusals(*self.today.uncounted_refusals)
+
+    def _count_refusals(self, *codes: str) -> None:
+        for code in codes:
+            amount = self.today.uncounted_refusals.pop(code)
+            counting.count(self.config.scope, clock.now(), self.config.settings.timezone, Measure.REFUSED, code, amount)
 
 
 class Forms:

@@ -14,7 +14,7 @@ def record(log: RefusalLog, request: Request, form: Form | None, error: HttpErro
     A refusal by a limit is left out, as it has its own alert. So is one by a closed form, which refuses on purpose.
     """
     now, origin = clock.now(), request.headers.get("origin", "")
-    if not (_is_from_browser(request) or Credentials(request).key) or error.status == 429:
+    if not (is_from_browser(request) or Credentials(request).key) or error.status == 429:
         return
     if not form:
         # A GET with an origin counts too: form.js asks for the settings first, and posts nothing if that fails.
@@ -27,6 +27,6 @@ def record(log: RefusalLog, request: Request, form: Form | None, error: HttpErro
             log.record(form.config.scope, symptoms.refusal(problem.code, detail, now))
 
 
-def _is_from_browser(request: Request) -> bool:
+def is_from_browser(request: Request) -> bool:
     """Whether a real browser sent the request. Most bots name a browser, but few send `Sec-Fetch-Site`."""
     return "sec-fetch-site" in request.headers and symptoms.names_a_browser(request.headers.get("user-agent", ""))

@@ -72,6 +72,31 @@ def test_it_is_dropped_once_the_form_takes_a_post_again(postfach, settings, how,
     assert CALM in overview(postfach)
 
 
+@pytest.mark.parametrize(("settings", "how", "cause"), BROKEN.values(), ids=BROKEN)
+def test_one_post_from_the_old_page_does_not_clear_many_refusals(postfach, settings, how, cause):
+    postfach.configure(**settings)
+    visit(postfach, **how, times=12)
+    visit(postfach, {"Ihr Anliegen": "From the old page"})
+    assert cause in overview(postfach)
+    postfach.clock.sleep(2 * DAY)
+    visit(postfach, {"Ihr Anliegen": "Hello"})
+    assert findings(postfach) == []
+
+
+def test_each_refused_visitor_is_counted_at_once_and_a_bot_with_the_next_post(postfach):
+    def counted():
+        return postfach.cli("stats", "acme")[0]["refused"]["REQUIRED_FIELD_MISSING"]
+
+    postfach.configure(required=["anliegen"])
+    visit(postfach, times=12)
+    assert counted() == 12
+    for number in range(5):
+        postfach.post({"n": number})
+    postfach.clock.sleep(60)
+    visit(postfach, {"anliegen": "Hello"})
+    assert counted() == 17
+
+
 def test_it_is_dropped_without_an_alert_once_the_settings_fit(postfach):
     postfach.configure(required=["anliegen"])
     visit(postfach, times=3)

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import timedelta
 
 from postfach import clock
-from postfach.domain.forms.symptoms import Symptom, alert_threshold, owner_of_unknown_form
+from postfach.domain.forms.symptoms import REPEATED, Symptom, alert_threshold, owner_of_unknown_form
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.runtime.sweep import isolated
@@ -29,7 +29,8 @@ class RefusalLog:
     def record(self, scope: Scope, refusal: Symptom) -> None:
         self._begin_minute_if_due()
         written = self._written.setdefault(scope, Counter())
-        if written.total() < _MAX_WRITES and written[refusal.name] < alert_threshold(scope, refusal.cause):
+        enough = max(REPEATED if scope.form else 1, alert_threshold(scope, refusal.cause))
+        if written.total() < _MAX_WRITES and written[refusal.name] < enough:
             written[refusal.name] += 1
             with isolated(None):
                 symptoms.change(scope, lambda known: known.adding(refusal))

@@ -31,9 +31,10 @@ _MAX_DETAIL = 100
 _SET_UP_FAULTS = (WRONG_ORIGIN, UNKNOWN_FORM, WRONG_SENDER, WRONG_KEY)
 # These mostly mean a broken form, but a box that a visitor did not tick is a missing field too.
 _LIKELY_FAULTS = (MISSING_FIELD, NO_UPLOADS, "UNREADABLE", "METHOD_NOT_ALLOWED")
-# How many refusals without a success between them are alerted: `_REPEATED` for a likely fault or an application's
+_FAULTS_OF_PAGES = (WRONG_ORIGIN, UNKNOWN_FORM, *_LIKELY_FAULTS)
+# How many refusals without a success between them are alerted: `REPEATED` for a likely fault or an application's
 # request, and `_PERSISTENT` even for a visitor's usual mistake, like a typo.
-_REPEATED, _PERSISTENT = 3, 10
+REPEATED, _PERSISTENT = 3, 10
 _STILL_RECURRING = timedelta(days=2)
 
 
@@ -94,7 +95,9 @@ class Symptoms(Record):
         def remaining(one: Symptom) -> Symptom | None:
             # A bot sends no origin, so its post says nothing of the form's website.
             proves_nothing = at <= one.last_at or (one.cause == WRONG_ORIGIN and not names_a_browser(user_agent))
-            if proves_nothing or (one.recurring and at < one.last_at + _STILL_RECURRING):
+            # One good post may come from an old page in a cache, while the new one is refused again and again.
+            is_established = one.count >= REPEATED and one.cause in _FAULTS_OF_PAGES and not self.scope.is_site
+            if proves_nothing or ((one.recurring or is_established) and at < one.last_at + _STILL_RECURRING):
                 return one
             # An application sends several kinds of mail, of which one may be broken.
             return replace(one, resolved=True) if one.cause in _SET_UP_FAULTS or self.scope.is_site else None
@@ -138,7 +141,7 @@ def _quoted(text: str) -> str:
 def alert_threshold(scope: Scope, cause: str) -> int:
     if cause in (*_SET_UP_FAULTS, SILENCE, "RATE_LIMITED"):
         return 1
-    return _REPEATED if cause in _LIKELY_FAULTS or scope.is_site else _PERSISTENT
+    return REPEATED if cause in _LIKELY_FAULTS or scope.is_site else _PERSISTENT
 
 
 def current(stored: Iterable[Symptoms], configs: list[ScopeConfig], now: datetime) -> Iterator[tuple[Scope, Symptom]]:
