@@ -8,13 +8,12 @@ from postfach.operations.tenancy import api_keys
 from postfach.runtime.web import Response
 
 # The most mails that one click cancels, well within the gateway's time limit.
-_MAX_CANCELED = 200
+_MAX_CANCELED = 1000
 
 
 def listing(request: AdminRequest) -> Response:
     keys = api_keys.within(request.actor, request.scope)
-    revoked = next((key for key in keys if key.revoked_at and key.id == request.query("revoked")), None)
-    unsent = len(canceling.unsent(request.actor, revoked.site, revoked.id)) if revoked else 0
+    unsent = canceling.unsent_of_revoked_keys(request.actor, request.scope)
     return request.show("api_keys", keys=keys, new_id=api_keys.new_id(), unsent=unsent)
 
 
@@ -26,11 +25,12 @@ def create(request: AdminRequest) -> Response:
 
 
 def revoke(request: AdminRequest) -> Response:
-    return request.done("api-keys", "revoked", revoked=api_keys.revoke(request.actor, request.field("id")).id)
+    api_keys.revoke(request.actor, request.field("id"))
+    return request.done("api-keys", "revoked")
 
 
 def cancel(request: AdminRequest) -> Response:
     key = api_keys.revoke(request.actor, request.field("id"))
     canceled = canceling.cancel_all(request.actor, canceling.unsent(request.actor, key.site, key.id)[:_MAX_CANCELED])
     message = "canceled_unsure" if any(job.may_have_left for job in canceled) else "canceled"
-    return request.done("api-keys", message, count=len(canceled), revoked=key.id)
+    return request.done("api-keys", message, count=len(canceled))

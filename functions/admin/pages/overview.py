@@ -16,7 +16,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.operations import attention, scopes, webhooks
 from postfach.operations.inbox import insight
 from postfach.operations.inbox.insight import Week
-from postfach.operations.mail import pauses
+from postfach.operations.mail import canceling, pauses
 from postfach.runtime.web import Response
 
 _WEEKS = 12
@@ -54,7 +54,7 @@ def resume(request: AdminRequest) -> Response:
 
 
 def _activity(request: AdminRequest) -> dict[str, Any]:
-    counts = attention.mails(request.actor, request.scope)
+    counts, is_agency = attention.mails(request.actor, request.scope), request.actor.is_system_admin
     mondays = insight.mondays(request.actor, request.scope, _WEEKS)
     weeks = insight.weeks(request.actor, request.scope, mondays[0])
     refused: Counter[tuple[str, str]] = Counter()
@@ -80,6 +80,7 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
             (pause, sum(week.confirmations_left_out for week in weeks if week.scope.site == pause.site))
             for pause in pauses.paused(request.actor, request.scope)
         ],
+        "unsent": canceling.unsent_of_revoked_keys(request.actor, request.scope) if is_agency else [],
         "refused": refused.most_common(_MAX_LISTED),
         "bars": bars,
         "tallest": max(bar.submissions + bar.spam for bar in bars),

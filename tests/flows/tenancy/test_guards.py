@@ -45,7 +45,7 @@ NEEDS = {
         mail.suppressions:remove privacy.personal_data:find privacy.personal_data:left privacy.privacy:export
         privacy.privacy:erase tenancy.clients:send_test_enquiry tenancy.configuration:edit tenancy.users:invite
         tenancy.users:change_role tenancy.users:remove tenancy.users:within webhooks:add webhooks:within webhooks:remove
-        webhooks:test webhooks:log webhooks:retry webhooks:get
+        mail.canceling:unsent_of_revoked_keys webhooks:test webhooks:log webhooks:retry webhooks:get
     """,
     AGENCY: """
         attention:tenants backup.backup:write backup.restore:restore doctor.doctor:Doctor inbox.imports:read

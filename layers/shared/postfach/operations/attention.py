@@ -15,7 +15,7 @@ from postfach.domain.mail.mail_types import NOTIFICATION
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.operations import scopes
-from postfach.operations.mail import mail_log, pauses
+from postfach.operations.mail import canceling, mail_log, pauses
 from postfach.store.dynamo.listing import Window
 from postfach.store.forms import symptoms as symptom_store
 from postfach.store.mail import suppressions
@@ -42,6 +42,8 @@ def tenants(actor: Actor) -> dict[Scope, Counter[str]]:
     found += [(scope, "symptom") for scope, _ in symptoms(actor, SYSTEM)]
     found += [(one.scope, "webhook") for one in webhooks.within(SYSTEM) if one.failing_since]
     found += [(pause.site, "paused") for pause in pauses.paused(actor, SYSTEM)]
+    if actor.is_system_admin:
+        found += [(key.site, "unsent") for key, _ in canceling.unsent_of_revoked_keys(actor, SYSTEM)]
     by_tenant = defaultdict[Scope, Counter[str]](Counter)
     for scope, kind in found:
         by_tenant[scope.tenant][kind] += 1

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 from postfach import clock
@@ -11,6 +11,7 @@ from postfach.domain.errors import Invalid
 from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import FailureReason, Status
 from postfach.domain.mail.mail import MailJob
+from postfach.domain.tenancy.access import ApiKey
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
@@ -20,6 +21,9 @@ from postfach.services.jobs import application_jobs
 from postfach.store import Write, events
 from postfach.store.mail import allowances, mails
 from postfach.store.tenancy import access
+
+# Longer than a mail can be scheduled ahead, and then be held.
+_LONGEST_WAIT = timedelta(days=40)
 
 
 def unsent(actor: Actor, scope: Scope, key: str | None = None) -> list[MailJob]:
@@ -36,6 +40,14 @@ def unsent(actor: Actor, scope: Scope, key: str | None = None) -> list[MailJob]:
     found |= {job.id: job for job in mails.unsent(scope)}
     wanted = (job for job in found.values() if is_unsent(job) and key in (None, job.payload.key))
     return sorted(wanted, key=_leaves_at)
+
+
+def unsent_of_revoked_keys(actor: Actor, scope: Scope) -> list[tuple[ApiKey, int]]:
+    """The revoked keys whose mail still goes out, each with its number of copies."""
+    scopes.enter(actor, Role.ADMIN, scope)
+    keys = [key for key in access.api_keys(scope) if key.revoked_at and clock.now() < key.revoked_at + _LONGEST_WAIT]
+    amounts = Counter(job.payload.key for site in {key.site for key in keys} for job in unsent(actor, site))
+    return [(key, amounts[key.id]) for key in keys if amounts[key.id]]
 
 
 def cancel(actor: Actor, identifier: str, dry_run: bool = False) -> list[MailJob]:

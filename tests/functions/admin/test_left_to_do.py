@@ -1,0 +1,29 @@
+"""What is left to do stays in sight until it is done, and takes one click."""
+
+from tests.harness.admin import Person, words
+from tests.harness.example import OWNER, SHOP, VISITOR
+
+OVERVIEW, CALM, DAY = "/admin/overview?scope=acme", "Nothing needs your attention", 86400
+
+
+def overview(postfach, role="inbox", scope="acme"):
+    return words(Person.invited(postfach, role, scope).get(f"/admin/overview?scope={scope}"))
+
+
+def click(postfach, action, role="inbox", scope="acme"):
+    person = Person.invited(postfach, role, scope)
+    return person.follow(person.open(f"/admin/{action}", on=OVERVIEW).save())
+
+
+def test_a_revoked_keys_mail_stays_in_sight_until_it_is_canceled(postfach):
+    postfach.configure(SHOP)
+    postfach.compose(scheduled_at="in 29 days", to=[VISITOR, OWNER])
+    postfach.cli("api-keys", "revoke", postfach.cli("api-keys", "list")[0]["id"])
+    postfach.wait(28 * DAY)
+    agency = Person.invited(postfach, scope="system")
+    assert "A revoked key’s mail is waiting" in words(agency.get("/admin/clients"))
+    for page in (OVERVIEW, "/admin/api-keys"):
+        assert "have not left yet: 2" in words(agency.get(page))
+    assert "Copies canceled: 2" in click(postfach, "api-keys/cancel", "admin", "system")
+    assert CALM in words(agency.get(OVERVIEW))
+    assert postfach.wait(2 * DAY) == []
