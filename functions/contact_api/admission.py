@@ -68,7 +68,8 @@ class Admission:
 
         No captcha is checked, as its page cannot fetch one.
         """
-        self._admit(self._submission(request, email, languages, SpamReason.ORIGIN), None)
+        refused = self._submission(request, email, languages, SpamReason.ORIGIN)
+        self._admit(replace(refused, refused_origin=request.headers.get("origin", "")[:300]), None)
 
     def _admit(self, submission: Submission, nonce: str | None) -> Admitted:
         """Stores the submission, unless it repeats an earlier post.

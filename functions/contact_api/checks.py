@@ -26,7 +26,7 @@ def allows(settings: Settings, origin: str | None, own_url: str) -> bool:
     A missing origin is allowed, as privacy tools and some redirects remove it for real visitors. Postfach's own origin
     is allowed for the demo form.
     """
-    return origin in (None, "null", own_url) or not settings.origins or origin in settings.origins
+    return origin is None or origin in ("null", own_url) or settings.allows_origin(origin)
 
 
 def wrong_origin(origin: str | None) -> HttpError:

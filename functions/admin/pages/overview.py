@@ -9,12 +9,11 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.settings_form import source
 from postfach.domain.forms import symptoms
 from postfach.domain.forms.symptoms import Symptom
-from postfach.domain.jobs.holds import Stream
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations import attention, scopes, webhooks
-from postfach.operations.inbox import insight
+from postfach.operations.inbox import insight, refused_posts
 from postfach.operations.inbox.insight import Week
 from postfach.operations.mail import canceling, pauses
 from postfach.runtime.web import Response
@@ -47,12 +46,6 @@ def overview(request: AdminRequest) -> Response:
     return request.show("overview", activity=_activity(request), recipient_setting=partial(_recipient_setting, request))
 
 
-def resume(request: AdminRequest) -> Response:
-    stream = request.choice("stream", Stream)
-    ended = pauses.resume(request.actor, Scope.parse(request.field("site")), stream)
-    return request.done("overview", f"resumed_{stream}" if ended else "nothing_changed")
-
-
 def _activity(request: AdminRequest) -> dict[str, Any]:
     counts, is_agency = attention.mails(request.actor, request.scope), request.actor.is_system_admin
     mondays = insight.mondays(request.actor, request.scope, _WEEKS)
@@ -81,6 +74,7 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
             for pause in pauses.paused(request.actor, request.scope)
         ],
         "unsent": canceling.unsent_of_revoked_keys(request.actor, request.scope) if is_agency else [],
+        "deliverable": Counter(event.scope for event, _ in refused_posts.now_allowed(request.actor, request.scope)),
         "refused": refused.most_common(_MAX_LISTED),
         "bars": bars,
         "tallest": max(bar.submissions + bar.spam for bar in bars),

@@ -25,7 +25,7 @@ NEEDS = {
         inbox.submissions:readable_event inbox.triage:set_done inbox.triage:mark_spam inbox.triage:release
         inbox.unannounced:within mail.mail_log:newest mail.mail_log:get mail.mail_log:event mail.mail_log:of_event
         mail.mail_log:content mail.pauses:paused mail.retries:retry mail.retries:retry_failed
-        webhooks:touching
+        webhooks:touching inbox.refused_posts:now_allowed
     """,
     Role.EDITOR: """
         scopes:whole_context scopes:inner_overrides scopes:render_context templates.editing:save templates.history:of

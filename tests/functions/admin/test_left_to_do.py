@@ -1,7 +1,7 @@
 """What is left to do stays in sight until it is done, and takes one click."""
 
 from tests.harness.admin import Person, words
-from tests.harness.example import OWNER, SHOP, VISITOR
+from tests.harness.example import BROWSER, ORIGIN, OWNER, SHOP, VISITOR
 
 OVERVIEW, CALM, DAY = "/admin/overview?scope=acme", "Nothing needs your attention", 86400
 
@@ -27,3 +27,21 @@ def test_a_revoked_keys_mail_stays_in_sight_until_it_is_canceled(postfach):
     assert "Copies canceled: 2" in click(postfach, "api-keys/cancel", "admin", "system")
     assert CALM in words(agency.get(OVERVIEW))
     assert postfach.wait(2 * DAY) == []
+
+
+def test_the_enquiries_from_a_website_that_is_allowed_now_are_delivered_with_one_click(postfach):
+    new = "https://neu.example.com"
+    for number, origin in enumerate([new, "https://bot.example", new, new]):
+        assert postfach.post({"email": VISITOR, "n": number}, origin=origin, **BROWSER).status == 403
+    postfach.submit({"_gotcha": "x", "n": "trapped"})
+    postfach.run()
+    postfach.cli("submissions", "spam", postfach.cli("submissions", "list", "acme")[1]["id"])
+    assert "Deliver them" not in overview(postfach)
+    postfach.configure(origins=[ORIGIN, new])
+    postfach.clock.sleep(30 * DAY)
+    assert "lie in the spam: 2" in overview(postfach)
+    assert CALM in overview(postfach, scope="acme/shop")
+    assert "Enquiries to deliver: 2" in words(Person.invited(postfach, scope="system").get("/admin/clients"))
+    assert "Released: 2" in click(postfach, "overview/deliver")
+    assert len([mail for mail in postfach.wait() if mail.message["Reply-To"] == VISITOR]) == 2
+    assert CALM in overview(postfach)

@@ -15,6 +15,7 @@ from postfach.domain.mail.mail_types import NOTIFICATION
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.operations import scopes
+from postfach.operations.inbox import refused_posts
 from postfach.operations.mail import canceling, mail_log, pauses
 from postfach.store.dynamo.listing import Window
 from postfach.store.forms import symptoms as symptom_store
@@ -42,6 +43,7 @@ def tenants(actor: Actor) -> dict[Scope, Counter[str]]:
     found += [(scope, "symptom") for scope, _ in symptoms(actor, SYSTEM)]
     found += [(one.scope, "webhook") for one in webhooks.within(SYSTEM) if one.failing_since]
     found += [(pause.site, "paused") for pause in pauses.paused(actor, SYSTEM)]
+    found += [(event.scope, "deliverable") for event, _ in refused_posts.now_allowed(actor, SYSTEM)]
     if actor.is_system_admin:
         found += [(key.site, "unsent") for key, _ in canceling.unsent_of_revoked_keys(actor, SYSTEM)]
     by_tenant = defaultdict[Scope, Counter[str]](Counter)

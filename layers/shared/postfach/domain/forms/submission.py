@@ -125,6 +125,8 @@ class Submission(Value, tag="submission", tag_field="kind"):
     imported: bool = False
     # How often the conversation has moved on, as by a reply that was written or sent again.
     turns: int = 0
+    # The website that posted it, if it was refused for that.
+    refused_origin: str = ""
 
     @property
     def inbox_state(self) -> InboxState:

@@ -23,6 +23,8 @@ SILENCE = "SILENCE"
 
 # How long a symptom is kept after it was last seen.
 KEPT = timedelta(days=14)
+# A wrong origin is remembered for longer, as it leads to the posts that were kept from that website.
+_ORIGIN_KEPT = timedelta(days=90)
 # These limits apply to each scope. A stranger chooses origins and ids, and can make up any number.
 _MAX_SYMPTOMS, _MAX_DISPLACED = 5, 50
 _MAX_DETAIL = 100
@@ -58,6 +60,10 @@ class Symptom(Value):
     def name(self) -> str:
         return hashlib.sha256(f"{self.cause} {self.detail}".encode()).hexdigest()[:8]
 
+    @property
+    def kept_until(self) -> datetime:
+        return self.last_at + (_ORIGIN_KEPT if self.cause == WRONG_ORIGIN else KEPT)
+
 
 class Symptoms(Record):
     """The symptoms of one form or of one site's applications. A tenant and the system have only unknown form ids."""
@@ -75,14 +81,16 @@ class Symptoms(Record):
 
     def adding(self, new: Symptom) -> "Symptoms":
         """These symptoms with a new one counted in. When there are too many, the one with the least evidence goes."""
-        others = {one.name: one for one in self.seen if new.last_at < one.last_at + KEPT}
+        others = {one.name: one for one in self.seen if new.last_at < one.kept_until}
         new = replace(new, alerted=new.name in self.displaced)
-        if old := others.pop(new.name, None):
+        if (old := others.pop(new.name, None)) and old.last_at + KEPT <= new.last_at:
+            new = replace(new, first_at=old.first_at)
+        elif old:
             count = new.count if new.cause == SILENCE else old.count + new.count
             new = replace(
                 old, last_at=new.last_at, count=count, resolved=False, recurring=old.recurring or old.resolved
             )
-        ranked = sorted(others.values(), key=lambda one: (not one.resolved, one.count, one.last_at), reverse=True)
+        ranked = sorted(others.values(), key=lambda one: _evidence(one, new.last_at), reverse=True)
         displaced = (*self.displaced, *(one.name for one in ranked[_MAX_SYMPTOMS - 1 :] if one.alerted))
         return replace(self, seen=(*ranked[: _MAX_SYMPTOMS - 1], new), displaced=displaced[-_MAX_DISPLACED:])
 
@@ -106,6 +114,10 @@ class Symptoms(Record):
 
     def marking_alerted(self, names: set[str]) -> "Symptoms":
         return replace(self, seen=tuple(replace(one, alerted=one.alerted or one.name in names) for one in self.seen))
+
+
+def _evidence(symptom: Symptom, now: datetime) -> tuple[bool, int, datetime]:
+    return not symptom.resolved and now < symptom.last_at + KEPT, symptom.count, symptom.last_at
 
 
 def names_a_browser(user_agent: str) -> bool:
@@ -167,7 +179,7 @@ def _is_fixed_by(config: ScopeConfig, symptom: Symptom, now: datetime) -> bool:
     if not config.scope.form:
         return symptom.cause == WRONG_SENDER and symptom.detail in settings.sender_domains
     fixed = {
-        WRONG_ORIGIN: not settings.origins or symptom.detail in settings.origins,
+        WRONG_ORIGIN: settings.allows_origin(symptom.detail),
         MISSING_FIELD: symptom.detail not in settings.required,
         NO_UPLOADS: settings.uploads,
     }

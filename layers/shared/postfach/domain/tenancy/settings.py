@@ -81,6 +81,9 @@ class Settings(Value):
         end = self.closes_at
         return self.active and (not end or now < end.replace(tzinfo=end.tzinfo or ZoneInfo(self.timezone)))
 
+    def allows_origin(self, origin: str) -> bool:
+        return not self.origins or origin in self.origins
+
     def allows_sender(self, address: Address) -> bool:
         """Whether the site's applications may compose mail from this address."""
         return address.domain in self.sender_domains or bool(self.sender and self.sender.hash == address.hash)

@@ -37,9 +37,13 @@ def set_done(actor: Actor, event_id: str, done: bool, seen: str | None = None) -
 
 
 def mark_spam(actor: Actor, event_id: str, seen: str | None = None) -> bool:
-    return _change(
-        actor, event_id, seen, lambda one: replace(one, spam_reason=one.spam_reason or SpamReason.MARKED, read=True)
-    )
+    """Moves a submission to the spam. One that was only suspected is then known to be spam."""
+
+    def change(submission: Submission) -> Submission:
+        reason = submission.spam_reason if submission.is_known_spam else SpamReason.MARKED
+        return replace(submission, spam_reason=reason, read=True)
+
+    return _change(actor, event_id, seen, change)
 
 
 def is_withheld(event: Event) -> bool:
@@ -96,7 +100,11 @@ def _change(
     """Changes a submission, and says whether that has moved it to another state."""
     entry = submissions.get(actor, event_id)
     changed = change(entry.submission)
-    if is_moved := changed.inbox_state is not entry.submission.inbox_state:
+    is_moved = (changed.inbox_state, changed.spam_reason) != (
+        entry.submission.inbox_state,
+        entry.submission.spam_reason,
+    )
+    if is_moved:
         entry.submission.require_standing(seen)
     if changed != entry.submission:
         save(entry, changed, *also)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from postfach.domain.forms.symptoms import KEPT, Symptoms
+from postfach.domain.forms.symptoms import Symptoms
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.store.dynamo import due, table
+from postfach.store.dynamo import due, memo, table
 from postfach.store.dynamo.conflicts import retry_on_conflict
 from postfach.store.dynamo.table import Delete, Key, Put
 
@@ -18,7 +18,7 @@ def key(scope: Scope) -> Key[Symptoms]:
 
 
 def within(scope: Scope) -> list[Symptoms]:
-    found = table.records(PARTITION, "" if scope == SYSTEM else scope, Symptoms)
+    found = memo.once((PARTITION, scope), lambda: table.records(PARTITION, "" if scope == SYSTEM else scope, Symptoms))
     return [one for one in found if scope.covers(one.scope)]
 
 
@@ -39,5 +39,5 @@ def delete(scope: Scope) -> None:
 
 def _put(symptoms: Symptoms) -> Put[Symptoms]:
     unalerted_since = min((one.first_at for one in symptoms.unalerted), default=None)
-    expires_at = max(one.last_at for one in symptoms.seen) + KEPT
+    expires_at = max(one.kept_until for one in symptoms.seen)
     return Put(key(symptoms.scope), symptoms, expires_at, **due.entry(_UNALERTED, unalerted_since))
