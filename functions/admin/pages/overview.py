@@ -85,7 +85,7 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
 
 def _total(weeks: list[Week]) -> dict[str, Any]:
     categories = sum((Counter(week.categories | week.tags) for week in weeks), Counter())
-    amounts = _sums(weeks, "submissions", "spam", "sent", "failed")
+    amounts = _sums(weeks, "submissions", "spam", "arrived", "lost")
     return {"scope": weeks[0].scope, "amounts": amounts, "categories": categories.most_common(8)}
 
 

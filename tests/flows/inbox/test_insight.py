@@ -36,6 +36,7 @@ def test_submissions_are_counted_by_week_form_and_category(postfach):
         "categories": {"bug": 2, "feedback": 1},
         "refused": {"BLOCKED": 1},
         "confirmations_left_out": 0,
+        "bounced": 0,
     }
     assert second["week"] == "2041-03-11"
     assert second["submissions"] == 1

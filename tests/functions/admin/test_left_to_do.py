@@ -45,3 +45,12 @@ def test_the_enquiries_from_a_website_that_is_allowed_now_are_delivered_with_one
     assert "Released: 2" in click(postfach, "overview/deliver")
     assert len([mail for mail in postfach.wait() if mail.message["Reply-To"] == VISITOR]) == 2
     assert CALM in overview(postfach)
+
+
+def test_a_bounced_notification_does_not_count_as_sent_but_is_billed(postfach):
+    postfach.submit()
+    postfach.submit()
+    postfach.bounce(postfach.run()[0])
+    assert "Sent Not delivered contact 2 0 1 1" in overview(postfach)
+    assert [postfach.cli("stats", "acme")[0][name] for name in ("sent", "bounced")] == [2, 1]
+    assert postfach.cli("usage", "acme")[0]["mails"] == 2

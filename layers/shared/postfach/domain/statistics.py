@@ -17,6 +17,8 @@ COMMON_CATEGORY = 3
 # How many weeks before and after a submission's own are added up to decide whether its category is common.
 NEAR_WEEKS = 26
 CATEGORY_TAG = "category="
+# The label of the sent mails that have bounced.
+BOUNCED = "bounced"
 _ID = re.compile(r"^\d+$|\d.*\d.*\d")
 _PERSONAL = re.compile(r"@|://|\d\D?\d\D?\d\D?\d\D?\d")
 

@@ -13,7 +13,7 @@ from postfach.domain import statistics
 from postfach.domain.event import Event, EventState
 from postfach.domain.forms.submission import Submission
 from postfach.domain.jobs.job import FailureReason, Status
-from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.mail import Delivery, MailJob
 from postfach.domain.statistics import Measure, Tally
 from postfach.domain.tenancy.scope import Scope
 from postfach.store import events, tallies
@@ -79,13 +79,24 @@ def _labelled(event: Event) -> Tally | None:
 def count_mail(before: MailJob, after: MailJob) -> None:
     if after.reason is FailureReason.CANCELED_BY_PAUSE and before.status is not after.status:
         count(after.scope, after.created_at, after.timezone, Measure.LEFT_OUT)
-    for job, amount in ((before, -1), (after, 1)):
-        # A backup stops a job without counting it.
-        if job.status in _MEASURES and job.reason is not FailureReason.RESTORED and before.status is not after.status:
-            at = (job.sent_at if job.status is Status.SENT else None) or job.created_at
-            tally = Tally(statistics.week_of(at, job.timezone), job.scope, _MEASURES[job.status], amount=amount)
-            # Usage is what the provider accepted, so sending a mail again takes none back.
-            _count(tally.used_at(at) if job.status is Status.SENT and amount > 0 else tally)
+    old, new = _of_mail(before), _of_mail(after)
+    if old == new:
+        return
+    if old:
+        _count(replace(old, amount=-1))
+    if new:
+        # Usage is what the provider accepted, so neither a bounce nor sending a mail again takes any back.
+        is_accepted = after.status is Status.SENT and before.status is not Status.SENT
+        _count(new.used_at(after.sent_at or after.created_at) if is_accepted else new)
+
+
+def _of_mail(job: MailJob) -> Tally | None:
+    # A backup stops a job without counting it.
+    if job.status not in _MEASURES or job.reason is FailureReason.RESTORED:
+        return None
+    at = (job.sent_at if job.status is Status.SENT else None) or job.created_at
+    label = statistics.BOUNCED if job.payload.delivery is Delivery.BOUNCED else ""
+    return Tally(statistics.week_of(at, job.timezone), job.scope, _MEASURES[job.status], label)
 
 
 def count(scope: Scope, at: datetime, timezone: str, measure: Measure, label: str = "", amount: int = 1) -> None:

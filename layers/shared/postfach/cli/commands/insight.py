@@ -19,7 +19,7 @@ def stats(
 ) -> None:
     actor, where = target.connect(), arguments.scope(scope)
     found = insight.weeks(actor, where, insight.mondays(actor, where, weeks)[0] if weeks else date.min)
-    columns = ("week", "scope", "submissions", "spam", "sent", "failed", "categories", "tags", "refused")
+    columns = ("week", "scope", "submissions", "spam", "sent", "bounced", "failed", "categories", "tags", "refused")
     output.rows(found, *columns, empty="Nothing has been counted yet.")
 
 

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from msgspec import field
 
 from postfach import clock
-from postfach.domain.statistics import Measure, week_of
+from postfach.domain.statistics import BOUNCED, Measure, week_of
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
@@ -36,6 +36,16 @@ class Week(Value):
     refused: dict[str, int] = field(default_factory=dict)
     tags: dict[str, int] = field(default_factory=dict)
     confirmations_left_out: int = 0
+    # Those of the sent mails that have bounced.
+    bounced: int = 0
+
+    @property
+    def arrived(self) -> int:
+        return self.sent - self.bounced
+
+    @property
+    def lost(self) -> int:
+        return self.failed + self.bounced
 
 
 class Rank(Value):
@@ -89,7 +99,8 @@ def _week(week: date, scope: Scope, counts: dict[Measure, Counter[str]]) -> Week
         for measure in (Measure.SUBMISSIONS, Measure.TAGGED)
     )
     refused, left_out = dict(counts[Measure.REFUSED]), counts[Measure.LEFT_OUT].total()
-    return Week(week, scope, scope.form, posts, spam, sent, failed, categories, refused, tags, left_out)
+    bounced = counts[Measure.SENT][BOUNCED]
+    return Week(week, scope, scope.form, posts, spam, sent, failed, categories, refused, tags, left_out, bounced)
 
 
 def _ranked(seen: list[tuple[str, bool]]) -> list[Rank]:
