@@ -73,6 +73,7 @@ ROUTES = (
     Route("GET", "/overview", _INBOX, "overview:overview"),
     Route("POST", "/overview/resume", _SYSTEM_ADMIN, "remedies:resume"),
     Route("POST", "/overview/deliver", _INBOX, "remedies:deliver_refused"),
+    Route("POST", "/overview/notify", _INBOX, "remedies:notify_anew"),
     Route("GET", "/inbox", _INBOX, "inbox:inbox"),
     Route("POST", "/inbox", _INBOX, "inbox:act"),
     Route("GET", "/inbox/<identifier>", _INBOX, "submission:submission"),

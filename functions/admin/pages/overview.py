@@ -9,13 +9,15 @@ from functions.admin.admin_request import AdminRequest
 from functions.admin.settings_form import source
 from postfach.domain.forms import symptoms
 from postfach.domain.forms.symptoms import Symptom
+from postfach.domain.mail import conversation
+from postfach.domain.mail.mail import MailFilter
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations import attention, scopes, webhooks
 from postfach.operations.inbox import insight, refused_posts
 from postfach.operations.inbox.insight import Week
-from postfach.operations.mail import canceling, pauses
+from postfach.operations.mail import canceling, lost_notifications, pauses
 from postfach.runtime.web import Response
 
 _WEEKS = 12
@@ -48,6 +50,7 @@ def overview(request: AdminRequest) -> Response:
 
 def _activity(request: AdminRequest) -> dict[str, Any]:
     counts, is_agency = attention.mails(request.actor, request.scope), request.actor.is_system_admin
+    has_lost_mail = conversation.notifications(counts[MailFilter.FAILED].read + counts[MailFilter.BOUNCED].read)
     mondays = insight.mondays(request.actor, request.scope, _WEEKS)
     weeks = insight.weeks(request.actor, request.scope, mondays[0])
     refused: Counter[tuple[str, str]] = Counter()
@@ -63,7 +66,7 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
     ranked = sorted(by_scope, key=lambda scope: -sum(_sums(by_scope[scope], "submissions", "spam", "sent", "failed")))
     busiest = ranked if request.scope.is_site else ranked[:_MAX_LISTED]
     return {
-        "attention": {show: count for show, count in counts.items() if count.amount},
+        "attention": {show: count for show, count in counts.items() if count.troubled},
         "unreachable": attention.unreachable_staff(request.actor, request.scope),
         "failing": [one for one in webhooks.touching(request.actor, request.scope) if one.failing_since],
         "symptoms": [
@@ -75,6 +78,7 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
         ],
         "unsent": canceling.unsent_of_revoked_keys(request.actor, request.scope) if is_agency else [],
         "deliverable": Counter(event.scope for event, _ in refused_posts.now_allowed(request.actor, request.scope)),
+        "missed": lost_notifications.within(request.actor, request.scope) if has_lost_mail else [],
         "refused": refused.most_common(_MAX_LISTED),
         "bars": bars,
         "tallest": max(bar.submissions + bar.spam for bar in bars),

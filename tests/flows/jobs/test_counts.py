@@ -120,7 +120,7 @@ def test_the_inbox_a_search_and_the_overview_take_few_round_trips(postfach):
     assert inbox.visit(person, "/admin/inbox?show=all&q=nowhere")[0] == 13
     inbox.add_sites(postfach, 10, 60)
     trips, page = inbox.visit(Person.invited(postfach, scope="system"), "/admin/overview")
-    assert trips == 12
+    assert trips == 13
     assert "<strong>60</strong>" in page.text
     assert "Not listed: 3" in page.text
 

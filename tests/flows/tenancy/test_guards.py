@@ -11,8 +11,10 @@ from postfach.domain.errors import Forbidden, NotFound, Refusal
 from postfach.domain.mail.templates import Template
 from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.operations.inbox import submissions
 from postfach.operations.inbox.replies import Draft
 from postfach.operations.mail import mail_log
+from postfach.operations.mail.lost_notifications import Missed
 from tests.harness.example import SHOP, VISITOR
 
 SITE, AGENCY = Scope("acme/www"), "the system's admin"
@@ -25,7 +27,7 @@ NEEDS = {
         inbox.submissions:readable_event inbox.triage:set_done inbox.triage:mark_spam inbox.triage:release
         inbox.unannounced:within mail.mail_log:newest mail.mail_log:get mail.mail_log:event mail.mail_log:of_event
         mail.mail_log:content mail.pauses:paused mail.retries:retry mail.retries:retry_failed
-        webhooks:touching inbox.refused_posts:now_allowed
+        webhooks:touching inbox.refused_posts:now_allowed mail.lost_notifications:within mail.lost_notifications:send
     """,
     Role.EDITOR: """
         scopes:whole_context scopes:inner_overrides scopes:render_context templates.editing:save templates.history:of
@@ -108,6 +110,7 @@ def arguments(postfach, set_template, hook):
         "role": Role.INBOX,
         "event_id": submission,
         "mail_id": mail,
+        "missed": Missed(*submissions.get(OPERATOR, submission), [], []),
         "mail": mail_log.get(OPERATOR, mail),
         "jobs": mail_log.of_event(OPERATOR, scheduled),
         "block_id": postfach.cli("blocks", "add", SITE, "--word", "casino")["id"],

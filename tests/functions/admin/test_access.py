@@ -61,6 +61,7 @@ DOORS = [
     ("POST", "/settings/retention", AGENCY, {}),
     ("POST", "/overview/resume", AGENCY, {"site": "acme/www", "stream": "replies"}),
     ("POST", "/overview/deliver", INBOX, {}),
+    ("POST", "/overview/notify", INBOX, {}),
     ("POST", "/people", ADMIN, {"email": "new@example.com", "within": "acme/www", "role": "inbox"}),
     ("POST", "/people/reset", AGENCY, {"member": COLLEAGUE}),
     ("POST", "/people/role", ADMIN, {"member": COLLEAGUE, "within": "acme/www", "was": "inbox", "role": "editor"}),

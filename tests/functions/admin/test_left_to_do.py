@@ -1,5 +1,6 @@
 """What is left to do stays in sight until it is done, and takes one click."""
 
+from tests.harness import ses
 from tests.harness.admin import Person, words
 from tests.harness.example import BROWSER, ORIGIN, OWNER, SHOP, VISITOR
 
@@ -33,6 +34,7 @@ def test_the_enquiries_from_a_website_that_is_allowed_now_are_delivered_with_one
     new = "https://neu.example.com"
     for number, origin in enumerate([new, "https://bot.example", new, new]):
         assert postfach.post({"email": VISITOR, "n": number}, origin=origin, **BROWSER).status == 403
+        postfach.clock.sleep(1)
     postfach.submit({"_gotcha": "x", "n": "trapped"})
     postfach.run()
     postfach.cli("submissions", "spam", postfach.cli("submissions", "list", "acme")[1]["id"])
@@ -54,3 +56,59 @@ def test_a_bounced_notification_does_not_count_as_sent_but_is_billed(postfach):
     assert "Sent Not delivered contact 2 0 1 1" in overview(postfach)
     assert [postfach.cli("stats", "acme")[0][name] for name in ("sent", "bounced")] == [2, 1]
     assert postfach.cli("usage", "acme")[0]["mails"] == 2
+
+
+def inbox(postfach):
+    return words(Person.invited(postfach, "inbox").get("/admin/inbox"))
+
+
+def notify(postfach, addresses):
+    assert Person.invited(postfach).open("/admin/settings").save(notify=addresses).status == 303
+
+
+def lose_two(postfach):
+    """The office's mailbox is gone: one notification bounces, and the next is not even sent."""
+    postfach.submit()
+    postfach.bounce(next(mail for mail in postfach.run() if mail.to == OWNER))
+    postfach.submit()
+    return len(postfach.run())
+
+
+def test_once_a_bouncing_recipient_is_replaced_one_click_notifies_the_new_ones(postfach):
+    before = lose_two(postfach)
+    assert inbox(postfach).count("Notification not delivered") == 2
+    assert "Notify them" not in overview(postfach)
+    notify(postfach, "anna@example.com, ben@example.com")
+    postfach.clock.sleep(20 * DAY)
+    assert "have not reached anna@example.com, ben@example.com: 2" in overview(postfach)
+    assert CALM in overview(postfach, scope="acme/shop")
+    assert "within minutes: 2" in click(postfach, "overview/notify")
+    assert sorted(mail.to for mail in postfach.wait(300)[before:]) == ["anna@example.com"] * 2 + ["ben@example.com"] * 2
+    assert CALM in overview(postfach)
+    assert "Sent Not delivered contact 2 0 4 0" in overview(postfach)
+    assert "not delivered" not in inbox(postfach)
+
+
+def test_once_the_address_is_released_the_same_click_notifies_it(postfach):
+    before = lose_two(postfach)
+    postfach.cli("suppressions", "remove", "acme", OWNER)
+    click(postfach, "overview/notify")
+    assert [mail.to for mail in postfach.wait(300)[before:]] == [OWNER] * 2
+
+
+def test_nothing_is_left_to_do_if_the_remaining_recipients_were_told(postfach):
+    notify(postfach, f"{OWNER}, anna@example.com")
+    lose_two(postfach)
+    notify(postfach, "anna@example.com")
+    assert "Notify them" not in overview(postfach)
+    postfach.clock.sleep(8 * DAY)
+    assert CALM in overview(postfach)
+
+
+def test_sending_one_lost_notification_again_takes_the_badge_away(postfach):
+    postfach.ses.script = [ses.REJECT]
+    postfach.submit()
+    postfach.run()
+    assert "Notification not delivered" in inbox(postfach)
+    postfach.cli("mails", "retry", postfach.mails()[0]["id"])
+    assert "not delivered" not in inbox(postfach)

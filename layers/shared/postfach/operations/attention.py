@@ -1,7 +1,6 @@
 """Finds what needs a person's attention: mails in trouble, staff who cannot be reached, and symptoms."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from datetime import timedelta
 from itertools import islice
 from typing import NamedTuple
@@ -29,17 +28,26 @@ _RECENT = timedelta(days=7)
 
 
 class Count(NamedTuple):
-    amount: int
-    may_be_more: bool
+    troubled: list[MailJob]
+    # The mails with that status that were read, whether they need attention or not.
+    read: list[MailJob]
+
+    @property
+    def may_be_more(self) -> bool:
+        return len(self.read) == _MAX_READ
 
 
 def mails(actor: Actor, scope: Scope) -> dict[MailFilter, Count]:
-    return {wanted: Count(len(jobs), may_be_more) for wanted, jobs, may_be_more in _troubled(actor, scope)}
+    found = {}
+    for wanted in (MailFilter.FAILED, MailFilter.PENDING, MailFilter.DEFERRED, MailFilter.BOUNCED):
+        read = list(islice(mail_log.newest(actor, scope, Window(), wanted), _MAX_READ))
+        found[wanted] = Count([job for job in read if matters(job, wanted)], read)
+    return found
 
 
 def tenants(actor: Actor) -> dict[Scope, Counter[str]]:
     """For each tenant in trouble, how many of each kind it has. Staff who cannot be reached are left out."""
-    found = [(job.scope, str(wanted)) for wanted, jobs, _ in _troubled(actor, SYSTEM) for job in jobs]
+    found = [(job.scope, str(wanted)) for wanted, count in mails(actor, SYSTEM).items() for job in count.troubled]
     found += [(scope, "symptom") for scope, _ in symptoms(actor, SYSTEM)]
     found += [(one.scope, "webhook") for one in webhooks.within(SYSTEM) if one.failing_since]
     found += [(pause.site, "paused") for pause in pauses.paused(actor, SYSTEM)]
@@ -50,13 +58,6 @@ def tenants(actor: Actor) -> dict[Scope, Counter[str]]:
     for scope, kind in found:
         by_tenant[scope.tenant][kind] += 1
     return dict(by_tenant)
-
-
-def _troubled(actor: Actor, scope: Scope) -> Iterator[tuple[MailFilter, list[MailJob], bool]]:
-    """The mails of each status that need attention, and whether there may be more."""
-    for wanted in (MailFilter.FAILED, MailFilter.PENDING, MailFilter.DEFERRED, MailFilter.BOUNCED):
-        read = list(islice(mail_log.newest(actor, scope, Window(), wanted), _MAX_READ))
-        yield wanted, [job for job in read if matters(job, wanted)], len(read) == _MAX_READ
 
 
 def unreachable_staff(actor: Actor, *within: Scope) -> dict[Address, list[Scope]]:
@@ -83,8 +84,8 @@ def symptoms(actor: Actor, scope: Scope) -> list[tuple[Scope, Symptom]]:
 def matters(job: MailJob, listed_as: MailFilter) -> bool:
     """Whether a listed mail needs attention.
 
-    A missed mail to staff needs it until they get the mail, and other missed mail for a week. A failure that its mail
-    type keeps quiet needs none, as anyone can mistype their own address.
+    A missed mail to staff needs it until they get it or leave, and other missed mail for a week. A failure that its
+    mail type keeps quiet needs none, as anyone can mistype their own address.
     """
     if listed_as is MailFilter.PENDING:
         return job.held
@@ -95,4 +96,5 @@ def matters(job: MailJob, listed_as: MailFilter) -> bool:
     # A bounce is judged like a refusal, as it is one that came late.
     if (FailureReason.REFUSED if job.payload.undelivered else job.reason) in quiet:
         return False
-    return job.payload.type.for_staff or now < (job.missed_at or job.sent_at or now) + _RECENT
+    staff = scope_configs.settings(job.scope).staff if job.payload.type.for_staff else []
+    return job.payload.to.hash in {to.hash for to in staff} or now < (job.missed_at or job.sent_at or now) + _RECENT

@@ -118,6 +118,8 @@ class Submission(Value, tag="submission", tag_field="kind"):
     answered_by: str = ""
     # Whether that reply has failed or bounced.
     is_reply_lost: bool = False
+    # Whether one of its notifications has failed or bounced.
+    is_notification_lost: bool = False
     # Whether a reply's files may lie in the bucket, beside the submission's own.
     has_reply_files: bool = False
     labels: tuple[Label, ...] = ()

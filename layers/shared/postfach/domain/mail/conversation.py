@@ -1,4 +1,4 @@
-"""The replies to an enquiry, and what their outcomes mean for it."""
+"""The replies to an enquiry and its notifications, and what their outcomes mean for it."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from postfach.domain.forms.submission import Submission
 from postfach.domain.jobs.job import Status
 from postfach.domain.mail.mail import Delivery, MailJob
+from postfach.domain.mail.mail_types import NOTIFICATION
 
 
 def replies(jobs: Iterable[MailJob]) -> list[MailJob]:
@@ -19,9 +20,17 @@ def written_at(reply: MailJob) -> datetime:
     return datetime.fromisoformat(reply.payload.data["at"])
 
 
-def has_arrived(reply: MailJob) -> bool | None:
-    """Whether a reply has reached the visitor as far as is known, or None while it is under way."""
-    return reply.status is Status.SENT and reply.payload.delivery is not Delivery.BOUNCED if reply.finished else None
+def notifications(jobs: Iterable[MailJob]) -> list[MailJob]:
+    return [job for job in jobs if job.payload.type is NOTIFICATION]
+
+
+def has_arrived(job: MailJob) -> bool | None:
+    """Whether a mail has reached its recipient as far as is known, or None while it is under way."""
+    return job.status is Status.SENT and job.payload.delivery is not Delivery.BOUNCED if job.finished else None
+
+
+def is_lost(job: MailJob) -> bool:
+    return has_arrived(job) is False
 
 
 def lost_reply(jobs: Iterable[MailJob]) -> MailJob | None:
@@ -32,12 +41,24 @@ def lost_reply(jobs: Iterable[MailJob]) -> MailJob | None:
 
 def is_superseded(reply: MailJob, jobs: Iterable[MailJob]) -> bool:
     """Whether a later reply has arrived or is under way."""
-    return any(written_at(job) > written_at(reply) and has_arrived(job) is not False for job in replies(jobs))
+    return any(written_at(job) > written_at(reply) and not is_lost(job) for job in replies(jobs))
 
 
-def after_outcome(submission: Submission, reply: MailJob, others: Iterable[MailJob]) -> Submission:
-    """Opens an enquiry again when its last reply is lost, and marks it as done once one gets through after all."""
-    lost = lost_reply([reply, *others])
-    if lost is reply or (submission.is_reply_lost and not lost):
+def concerns_enquiry(before: MailJob, after: MailJob) -> bool:
+    """Whether a job's step may change its enquiry. A notification that arrives at once, as most do, does not."""
+    if after.payload.type is NOTIFICATION:
+        return is_lost(before) != is_lost(after)
+    return after.payload.type.answers_submission and has_arrived(after) not in (None, has_arrived(before))
+
+
+def after_outcome(submission: Submission, job: MailJob, others: Iterable[MailJob]) -> Submission:
+    """Marks an enquiry whose notification is lost.
+
+    Opens it again when its last reply is lost, and marks it as done once one gets through after all.
+    """
+    if job.payload.type is NOTIFICATION:
+        return replace(submission, is_notification_lost=any(map(is_lost, notifications([job, *others]))))
+    lost = lost_reply([job, *others])
+    if lost is job or (submission.is_reply_lost and not lost):
         return replace(submission, is_reply_lost=bool(lost), done=not lost)
     return submission

@@ -13,7 +13,7 @@ from postfach.domain.errors import Invalid, Refusal
 from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES, MAX_FILES, File, is_attachable
 from postfach.domain.mail import conversation, mail_jobs
 from postfach.domain.mail.mail import Mail, MailJob
-from postfach.domain.mail.mail_types import NOTIFICATION, REPLY, REPLY_COPY
+from postfach.domain.mail.mail_types import REPLY, REPLY_COPY
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.settings import Settings
 from postfach.operations import addressing, scopes
@@ -136,8 +136,7 @@ def _send(actor: Actor, event_id: str, draft: Draft) -> tuple[MailJob, bool]:
 
 def _copies(reply: Mail, jobs: list[MailJob], settings: Settings) -> list[Mail]:
     """A reply's copies for those who got the notification, and are still among the form's recipients."""
-    notifications = (job for job in jobs if job.payload.template == NOTIFICATION.name)
-    notified = {job.payload.to.hash for job in notifications if conversation.has_arrived(job) is not False}
+    notified = {job.payload.to.hash for job in conversation.notifications(jobs) if not conversation.is_lost(job)}
     copy = replace(
         reply,
         template=REPLY_COPY.name,
@@ -150,4 +149,4 @@ def _copies(reply: Mail, jobs: list[MailJob], settings: Settings) -> list[Mail]:
 def _repeats(job: MailJob, reply: Mail, now: datetime) -> bool:
     said, says = ((mail.data["message"], mail.to.hash, mail.files) for mail in (job.payload, reply))
     is_recent = now < conversation.written_at(job) + _REPETITION
-    return said == says and is_recent and conversation.has_arrived(job) is not False
+    return said == says and is_recent and not conversation.is_lost(job)

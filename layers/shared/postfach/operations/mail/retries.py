@@ -70,9 +70,12 @@ def retry(
             raise Outdated("retry.changed")
         return job
     _check(actor, job, event, config, to)
+    revived = mail_jobs.send_again(replace(job, priority=priority), to or job.payload.to, clock.now())
     if event.submission and job.payload.type.answers_submission:
         event = replace(event, payload=_answered_again(event.submission, job, seen.standing))
-    revived = mail_jobs.send_again(replace(job, priority=priority), to or job.payload.to, clock.now())
+    elif event.submission and conversation.concerns_enquiry(job, revived):
+        others = (one for one in mails.of_event(event.id) if one.id != job.id)
+        event = replace(event, payload=conversation.after_outcome(event.submission, revived, others))
     writes = _spent(actor, job, config, revived.payload.to)
     revived = replace(revived, addressed_by=actor.name if writes else "")
     if not dry_run:

@@ -53,11 +53,8 @@ def update(
 
 
 def _enquiry(before: MailJob, after: MailJob) -> list[Write]:
-    """The write that tells an enquiry of its reply's outcome. It also keeps two outcomes from passing each other."""
-    if not after.payload.type.answers_submission or conversation.has_arrived(after) in (
-        None,
-        conversation.has_arrived(before),
-    ):
+    """The write that tells an enquiry of its mail's outcome. It also keeps two outcomes from passing each other."""
+    if not conversation.concerns_enquiry(before, after):
         return []
     event = events.get(after.event)
     if not (event and event.submission and event.is_readable(clock.now())):

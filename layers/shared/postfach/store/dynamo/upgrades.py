@@ -252,7 +252,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
         _adding_to_payload("submission", read=True, answered_by=""),
         _adding_to_payload("form_alert", about=""),
         _event_5,
-        _adding_to_payload("submission", turns=0, refused_origin=""),
+        _adding_to_payload("submission", turns=0, refused_origin="", is_notification_lost=False),
     ],
     "Holds": [_holds_2, _holds_3, _holds_4],
     "IdempotencyRecord": [_adding(fingerprint=""), _adding(stored=[], is_complete=False)],
