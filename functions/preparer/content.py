@@ -25,6 +25,7 @@ from postfach.domain.tenancy.settings import ScopeConfig, Settings
 from postfach.domain.values import plain
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered, Renderer
+from postfach.services import reply_to
 from postfach.services.file_links import FileLinks
 from postfach.store import Write
 from postfach.store.mail import messages
@@ -64,8 +65,8 @@ class Content:
         earlier = thread.of(job, sender, self._region) if mail.type.continues_thread else Thread()
         data = self._data(job, event, site.config) | ({"subject": earlier.subject} if earlier.subject else {})
         context = render_contexts.with_templates(site, mail.template)
-        reply_to = _reply_to(mail, event.submission, site.config.settings, self._environment.sender)
-        render = partial(_render, job, event, data, earlier, reply_to, now)
+        answered_to = _reply_to(job, event.submission, site.config.settings, self._environment.sender)
+        render = partial(_render, job, event, data, earlier, answered_to, now)
         custom, problem = mail_types.is_custom(mail.template), "they crashed the preparer"
         try:
             if custom or job.tries <= _TRUSTING_TRIES or not context.is_overridden:
@@ -129,20 +130,21 @@ def _body(mail: Mail, rendered: Rendered, submission: Submission | None, reply_t
     return replace(body, reply_to=reply_to.address, reply_name=reply_to.name[:_MAX_HEADER_LENGTH]) if reply_to else body
 
 
-def _reply_to(mail: Mail, submission: Submission | None, settings: Settings, shared_sender: Address) -> Mailbox | None:
-    has_own_sender = (settings.sender or shared_sender).hash != shared_sender.hash
-    staff = settings.recipients(submission.fields) if submission else []
+def _reply_to(job: MailJob, submission: Submission | None, settings: Settings, shared: Address) -> Mailbox | None:
+    mail, has_own_sender = job.payload, (settings.sender or shared).hash != shared.hash
     match mail.type.reply_to:
         case ReplyTo.VISITOR if submission and submission.email:
             # A reply may have gone to a corrected address.
             return Mailbox(Address(mail.data.get("email", submission.email)), submission.name)
-        case ReplyTo.VISITOR | ReplyTo.NOBODY:
-            return None
-        case ReplyTo.SETTING:
-            staff = []
         case ReplyTo.STAFF_IF_SHARED_SENDER if has_own_sender:
-            staff = []
-    return next((Mailbox(address) for address in (settings.reply_to, *staff) if address), None)
+            address = reply_to.first_reachable(job.scope, [settings.reply_to]) if settings.reply_to else None
+        case ReplyTo.STAFF | ReplyTo.STAFF_IF_SHARED_SENDER if submission:
+            address = reply_to.of_office(job.scope, settings, submission, mail.data.get("by", ""))
+        case ReplyTo.SETTING:
+            address = settings.reply_to
+        case _:
+            address = None
+    return Mailbox(address) if address else None
 
 
 def _attached(mail: Mail, submission: Submission) -> tuple[File, ...]:

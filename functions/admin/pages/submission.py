@@ -33,6 +33,7 @@ def submission(request: AdminRequest, identifier: str) -> Response:
         mails=[job for job in mails if not job.payload.type.answers_submission],
         calls=webhooks.calls_of(request.actor, identifier),
         reply_to=replies.recipient(entry, mails),
+        answer_address=replies.answer_address(request.actor, entry) if entry.event.email else None,
         limits=_LIMITS,
         withheld=triage.is_withheld(entry.event),
         block=blocks.catching(entry),

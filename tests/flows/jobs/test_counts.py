@@ -41,7 +41,7 @@ def test_the_mails_of_one_submission_share_reads_a_transaction_a_queue_call_and_
         postfach.run(batch=5)
     assert {name: count for name, count in round_trips(postfach).items() if name != "contact_api"} == {
         "handler": 6,
-        "preparer": 4,
+        "preparer": 5,
         "dispatcher": 10,
     }
     assert postfach.cli("stats", "acme")[0]["sent"] == 4

@@ -25,6 +25,7 @@ NEEDS = {
         inbox.replies:send inbox.submissions:newest inbox.submissions:count inbox.submissions:get
         inbox.submissions:download_url inbox.submissions:delete inbox.submissions:log_export
         inbox.submissions:readable_event inbox.triage:set_done inbox.triage:mark_spam inbox.triage:release
+        inbox.replies:answer_address
         inbox.unannounced:within mail.mail_log:newest mail.mail_log:get mail.mail_log:event mail.mail_log:of_event
         mail.mail_log:content mail.pauses:paused mail.retries:retry mail.retries:retry_failed
         webhooks:touching inbox.refused_posts:now_allowed mail.lost_notifications:within mail.lost_notifications:send
@@ -110,6 +111,7 @@ def arguments(postfach, set_template, hook):
         "role": Role.INBOX,
         "event_id": submission,
         "mail_id": mail,
+        "entry": submissions.get(OPERATOR, submission),
         "missed": Missed(*submissions.get(OPERATOR, submission), [], []),
         "mail": mail_log.get(OPERATOR, mail),
         "jobs": mail_log.of_event(OPERATOR, scheduled),

@@ -1,5 +1,7 @@
 """What is left to do stays in sight until it is done, and takes one click."""
 
+import pytest
+
 from tests.harness import ses
 from tests.harness.admin import Person, words
 from tests.harness.example import BROWSER, ORIGIN, OWNER, SHOP, VISITOR
@@ -112,3 +114,20 @@ def test_sending_one_lost_notification_again_takes_the_badge_away(postfach):
     assert "Notification not delivered" in inbox(postfach)
     postfach.cli("mails", "retry", postfach.mails()[0]["id"])
     assert "not delivered" not in inbox(postfach)
+
+
+@pytest.mark.parametrize(
+    ("notified", "answers_to"), [([OWNER, "anna@example.com"], "anna@example.com"), ([OWNER], "inbox-acme@example.com")]
+)
+def test_a_visitors_answer_goes_to_no_address_that_has_bounced(postfach, notified, answers_to):
+    postfach.configure(notify=notified, reply_to=OWNER)
+    lose_two(postfach)
+    postfach.configure(notify=notified, reply_to=OWNER, send_confirmation=True)
+    path = f"/admin/inbox/{postfach.submit()}"
+    author = Person.invited(postfach, "inbox")
+    assert f"Their answer goes to {answers_to}." in words(author.get(path))
+    postfach.run()
+    author.open(f"{path}/reply", on=path).save(message="Gladly")
+    confirmation, reply = (mail for mail in postfach.wait() if mail.to == VISITOR)
+    assert reply.message["Reply-To"] == answers_to
+    assert confirmation.message["Reply-To"] != OWNER

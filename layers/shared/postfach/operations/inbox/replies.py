@@ -14,12 +14,12 @@ from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES, MAX_FILES, 
 from postfach.domain.mail import conversation, mail_jobs
 from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import REPLY, REPLY_COPY
-from postfach.domain.tenancy.actor import Actor
+from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.settings import Settings
 from postfach.operations import addressing, scopes
 from postfach.operations.inbox import submissions, triage
 from postfach.operations.inbox.submissions import Entry
-from postfach.services import erasure, intake
+from postfach.services import erasure, intake, reply_to
 from postfach.services.jobs import submission_calls
 from postfach.store import retry_on_conflict
 from postfach.store.mail import mails
@@ -56,6 +56,12 @@ class Draft(NamedTuple):
 def recipient(entry: Entry, jobs: list[MailJob]) -> Address | None:
     """The address that a reply goes to: the last reply's, which may be a correction, or else the visitor's."""
     return next((job.payload.to for job in reversed(conversation.replies(jobs))), entry.event.email)
+
+
+def answer_address(actor: Actor, entry: Entry) -> Address | None:
+    """Where the visitor's answer to a reply by the actor would go."""
+    settings = scopes.enter(actor, Role.INBOX, entry.event.scope).settings
+    return reply_to.of_office(entry.event.scope, settings, entry.submission, actor.name)
 
 
 def send(actor: Actor, bucket: Bucket, event_id: str, draft: Draft) -> tuple[MailJob, bool]:
