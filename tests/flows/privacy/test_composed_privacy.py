@@ -192,3 +192,14 @@ def test_repeating_an_event_after_an_erasure_brings_neither_its_mail_nor_its_acc
     assert postfach.api("POST", "events", event, idempotency_key="k").json == first
     assert postfach.run() == []
     assert VISITOR not in postfach.dump()
+
+
+@pytest.mark.parametrize("is_sent", [True, False])
+def test_no_tag_outlives_the_last_addressee_on_a_copys_row(postfach, is_sent):
+    postfach.compose(bcc=[GRACE], tags=[{"name": "category", "value": "paul-privat"}])
+    if is_sent:
+        postfach.run()
+    postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")
+    postfach.run()
+    assert [mail["to"] for mail in postfach.mails()] == [GRACE]
+    assert "paul-privat" not in postfach.dump()

@@ -55,7 +55,7 @@ def count_events(changes: Sequence[tuple[Event, Event]]) -> None:
     labelled = [after for _, after in changes if _labelled(after)]
     found = events.get_together(event.id for event in labelled)
     for event in labelled:
-        if not (latest := found(event.id)) or latest.state is EventState.ERASING:
+        if not (latest := found(event.id)) or latest.state is EventState.ERASING or not _labelled(latest):
             forget_rare_label(event)
 
 

@@ -12,7 +12,6 @@ from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.forms.submission import File
 from postfach.domain.mail import mail_jobs, recipients
-from postfach.domain.mail.composition import Composition
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.people import Account
 from postfach.services import counting, shared_messages
@@ -65,32 +64,33 @@ def _leave_composition(bucket: Bucket, event_id: str, address: Address) -> None:
     if not rest.recipients or event.state is EventState.ERASING:
         erase(bucket, event_id)
         return
+    # The mail loses its category with its last addressee. The statistics forget it before that, in case this is cut
+    # off, and again afterwards, in case the handler has counted it meanwhile.
+    if not rest.to:
+        counting.forget_rare_label(event)
     # Once the event is written, no job can be made for this person.
-    event = events.save(replace(event, payload=rest))
+    tagged, event = event, events.save(replace(event, payload=rest))
     for job in mails.of_event(event_id):
         if job.payload.to.hash == address.hash:
             mails.delete(job)
     if not rest.to:
-        event = _stop_copies(bucket, event, rest)
+        event = _stop_copies(bucket, event)
+        counting.forget_rare_label(tagged)
     elif event.state is EventState.HANDLED:
         shared_messages.wipe_if_unneeded(event_id, bucket)
     shared_messages.forget(event, address)
     _unrelate(event, address)
 
 
-def _stop_copies(bucket: Bucket, event: Event, rest: Composition) -> Event:
+def _stop_copies(bucket: Bucket, event: Event) -> Event:
     """Cancels and wipes the Cc and Bcc copies of a mail whose last addressee is erased.
 
     The mail was about that person, so only the copies' log entries stay.
     """
     handled, jobs = application_jobs.load(event)
-    stopped = (
-        mail_jobs.with_mail(mail_jobs.stop_copy(job, clock.now()), data={"tags": rest.tags}, subject=None)
-        for job in jobs
-    )
+    stopped = (mail_jobs.with_mail(mail_jobs.stop_copy(job, clock.now()), data={}, subject=None) for job in jobs)
     saved = application_jobs.save(event, handled, list(map(mail_jobs.wipe, stopped)))
     shared_messages.wipe(event.id, bucket)
-    counting.forget_rare_label(saved)
     return saved
 
 

@@ -78,8 +78,7 @@ class Composition(Value, tag="composition", tag_field="kind"):
         if rest.to:
             return replace(rest, own_headers=headers)
         # The mail's subject, tags and headers were about its last addressee, whatever they call that person.
-        category = {name: value for name, value in self.tags.items() if name == "category"}
-        return replace(rest, own_headers={}, tags=category, subject=None)
+        return replace(rest, own_headers={}, tags={}, subject=None)
 
 
 def _each_once(mailboxes: tuple[Mailbox, ...]) -> list[Address]:
