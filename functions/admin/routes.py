@@ -133,7 +133,7 @@ ROUTES = (
     Route("GET", "/privacy", _ADMIN, "privacy:ask"),
     Route("POST", "/privacy", _ADMIN, "privacy:look_up", "privacy:ask"),
     Route("POST", "/privacy/export", _ADMIN, "privacy:export", "privacy:look_up"),
-    Route("POST", "/privacy/erase", _ADMIN, "privacy:erase"),
+    Route("POST", "/privacy/erase", _ADMIN, "privacy:erase", "privacy:look_up"),
     Route("GET", "/usage", _SYSTEM_ADMIN, "usage:page"),
     Route("POST", "/usage", _SYSTEM_ADMIN, "usage:as_csv"),
     Route("GET", "/audit", _ADMIN, "audit:listing"),

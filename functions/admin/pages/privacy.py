@@ -1,12 +1,16 @@
 """Access and erasure requests. The address is posted, which keeps it out of the browser's history."""
 
+from typing import NamedTuple
+
 from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
 from postfach import clock
 from postfach.domain.address import Address
-from postfach.domain.errors import Invalid
+from postfach.domain.errors import Invalid, Outdated
+from postfach.domain.tenancy import edits
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.operations.privacy import personal_data, privacy
-from postfach.operations.privacy.personal_data import Left
+from postfach.operations.privacy.personal_data import Left, PersonalData
 from postfach.runtime.web import Response
 
 # The largest export that fits into Lambda's response as base64, and the most file bytes that fit into such an export,
@@ -21,38 +25,59 @@ def ask(request: AdminRequest) -> Response:
     return request.show("privacy")
 
 
+class Holding(NamedTuple):
+    """What one client holds about the person, and the scope in which it is exported and erased."""
+
+    scope: Scope
+    stored: PersonalData
+    files_fit: bool
+    seen: str
+
+
 def look_up(request: AdminRequest, left: Left | None = None, **shown: str) -> Response:
     address = Address.parse(request.field("email"))
     stored = personal_data.find(request.actor, request.scope, address)
+    by_scope = {tenant if request.scope == SYSTEM else request.scope: stored.of(tenant) for tenant in stored.tenants}
+    holdings = [
+        Holding(scope, own, _files_fit(request, own, address), _fingerprint(own)) for scope, own in by_scope.items()
+    ]
     left = left or personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
-    return request.show(
-        "privacy",
-        address=address,
-        stored=stored,
-        left=left,
-        files_fit=_files_fit(request, stored, address),
-        now=clock.now(),
-        **shown,
-    )
+    return request.show("privacy", address=address, holdings=holdings, left=left, now=clock.now(), **shown)
 
 
 def export(request: AdminRequest) -> Response:
-    address = Address.parse(request.field("email"))
-    with_files = _files_fit(request, personal_data.find(request.actor, request.scope, address), address)
+    address, stored = _of_one_client(request)
+    with_files = _files_fit(request, stored, address)
     left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
-    content = privacy.as_file(privacy.export(request.actor, request.bucket, request.scope, address, left, with_files))
+    told = privacy.export(request.actor, request.bucket, request.scope, address, left, with_files)
+    is_page = request.field("format") == "html"
+    content = privacy.as_page(told, stored) if is_page else privacy.as_file(told)
     if len(content) > _MAX_BYTES:
         raise Invalid("export.personal_data")
-    return download("personal-data.json" if with_files else "personal-data-without-files.json", content)
+    name = "personal-data" if with_files else "personal-data-without-files"
+    return download(f"{name}.html" if is_page else f"{name}.json", content)
 
 
 def erase(request: AdminRequest) -> Response:
-    address = Address.parse(request.field("email"))
+    address, stored = _of_one_client(request)
+    if stored.listed and request.field("seen") not in ("", _fingerprint(stored)):
+        raise Outdated("privacy.outdated")
     # This is read before the erasure, after which nothing leads from the address to the mails it shared with others.
     left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
     privacy.erase(request.actor, request.bucket, request.scope, address)
     return look_up(request, left, success=request.t("done.erased"))
 
 
-def _files_fit(request: AdminRequest, stored: personal_data.PersonalData, address: Address) -> bool:
+def _of_one_client(request: AdminRequest) -> tuple[Address, PersonalData]:
+    address = Address.parse(request.field("email"))
+    stored = personal_data.find(request.actor, request.scope, address)
+    stored.require_one_tenant()
+    return address, stored
+
+
+def _fingerprint(stored: PersonalData) -> str:
+    return edits.fingerprint(sorted(stored.listed))
+
+
+def _files_fit(request: AdminRequest, stored: PersonalData, address: Address) -> bool:
     return privacy.file_bytes(request.bucket, stored, address) <= _MAX_FILE_BYTES

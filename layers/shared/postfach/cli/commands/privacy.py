@@ -1,6 +1,8 @@
 """Access and erasure requests."""
 
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 from msgspec.structs import asdict
@@ -16,14 +18,20 @@ privacy_commands = typer.Typer()
 
 
 @privacy_commands.command()
-def export(scope: ScopeText, address: str) -> None:
+def export(
+    scope: ScopeText,
+    address: str,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a page that the person can read and print.")
+    ] = None,
+) -> None:
     """Print everything that is stored about an address, as JSON."""
     actor, where, whom = target.connect(), arguments.scope(scope), Address.parse(address)
-    sys.stdout.buffer.write(
-        privacy.as_file(
-            privacy.export(actor, target.wired().bucket, where, whom, personal_data.left(actor, where, whom))
-        )
-    )
+    told = privacy.export(actor, target.wired().bucket, where, whom, personal_data.left(actor, where, whom))
+    if html:
+        with output.whole_file(html) as out:
+            out.write(privacy.as_page(told, personal_data.find(actor, where, whom)))
+    sys.stdout.buffer.write(privacy.as_file(told))
 
 
 @privacy_commands.command()

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from postfach import clock
 from postfach.domain.address import Address
+from postfach.domain.errors import Invalid
 from postfach.domain.event import Event, EventState
 from postfach.domain.forms.blocks import Block
 from postfach.domain.mail import mail_jobs, recipients
@@ -35,6 +36,35 @@ class PersonalData(Value):
     accounts: list[Account]
     suppressions: list[Suppression]
     blocks: list[Block]
+
+    @property
+    def listed(self) -> list[tuple[Scope, str]]:
+        """The scope and the id of each thing."""
+        events = [*(entry.event for entry in self.submissions), *self.events]
+        return [
+            *((one.scope, one.id) for group in (events, self.mails, self.blocks) for one in group),
+            *((one.site, one.id) for one in self.accounts),
+            *((one.tenant, one.mail) for one in self.suppressions),
+        ]
+
+    @property
+    def tenants(self) -> list[Scope]:
+        """Who holds it. Each tenant is a controller of its own, and the system stands for the agency."""
+        return sorted({scope.tenant for scope, _ in self.listed})
+
+    def of(self, tenant: Scope) -> "PersonalData":
+        return PersonalData(
+            [one for one in self.submissions if one.event.scope.tenant == tenant],
+            [one for one in self.events if one.scope.tenant == tenant],
+            [one for one in self.mails if one.scope.tenant == tenant],
+            [one for one in self.accounts if one.site.tenant == tenant],
+            [one for one in self.suppressions if one.tenant == tenant],
+            [one for one in self.blocks if one.scope.tenant == tenant],
+        )
+
+    def require_one_tenant(self) -> None:
+        if len(self.tenants) > 1:
+            raise Invalid("privacy.several_clients", tenants=", ".join(self.tenants))
 
 
 class Left(Value):

@@ -19,7 +19,7 @@ from postfach.domain.values import plain
 from postfach.operations import audit, scopes, views
 from postfach.operations.inbox import blocks, submissions
 from postfach.operations.mail import mail_log
-from postfach.operations.privacy import personal_data
+from postfach.operations.privacy import personal_data, readable
 from postfach.operations.privacy.personal_data import Left, PersonalData
 from postfach.operations.views import View
 from postfach.services import erasure, shared_messages
@@ -59,8 +59,14 @@ def file_bytes(bucket: Bucket, stored: PersonalData, address: Address) -> int:
 
 
 def as_file(told: View) -> bytes:
-    """An export as indented JSON in UTF-8, so that the person who asked can read it."""
+    """An export as indented JSON in UTF-8."""
     return json.dumps(plain(told), indent=2, ensure_ascii=False).encode() + b"\n"
+
+
+def as_page(told: View, stored: PersonalData) -> bytes:
+    """An export as a page for the person who asked. It comes from one controller, and names that."""
+    stored.require_one_tenant()
+    return readable.page(told, scopes.existing(next(iter(stored.tenants), told["scope"].tenant)))
 
 
 def erase(
