@@ -105,7 +105,7 @@ def test_a_large_export_is_put_together_from_pieces(dev, admin):
     exported = download.value.path().read_text(encoding="utf-8")
     assert rows(exported) == rows(dev.run("--local", "submissions", "export", "system").stdout)
     assert sum("piece" in url for url in pieces) == 4
-    assert download.value.suggested_filename.startswith("messages_with-spam_20")
+    assert download.value.suggested_filename.startswith("enquiries_with-spam_20")
 
 
 def test_the_language_is_switched_and_outlasts_the_session(admin, violations):

@@ -79,7 +79,7 @@ def test_an_empty_deployment_leads_to_a_new_client_s_first_answered_enquiry(dev,
     page.get_by_label("Email").fill("grace@example.org")
     page.get_by_label("Message").fill("Do you take new patients?")
     page.get_by_role("button", name="Send").click()
-    expect(page.get_by_role("status")).to_contain_text("Your message has arrived")
+    expect(page.get_by_role("status")).to_contain_text("Your enquiry has arrived")
     assert dev.mail_with("Do you take new patients?").message["To"] == RECEPTION
 
     page.goto(f"{dev.url}/admin")

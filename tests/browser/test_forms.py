@@ -27,12 +27,12 @@ def test_the_demo_form_brings_both_mails_into_the_mailbox(dev, page, violations)
     page.goto(dev.url)
     page.get_by_label("Message").fill("Grüße aus dem Browser")
     page.get_by_role("button", name="Send").click()
-    expect(page.get_by_role("status")).to_contain_text("Your message has arrived")
+    expect(page.get_by_role("status")).to_contain_text("Your enquiry has arrived")
     assert violations() == []
-    dev.mail_with("Grüße aus dem Browser"), dev.mail_with("We have received your message")
+    dev.mail_with("Grüße aus dem Browser"), dev.mail_with("We have received your enquiry")
     page.goto(f"{dev.url}/mailbox")
-    expect(page.get_by_role("link", name="We have received your message")).to_contain_text("ada@example.org")
-    page.get_by_role("link", name="Neue Nachricht von Ada Example").click()
+    expect(page.get_by_role("link", name="We have received your enquiry")).to_contain_text("ada@example.org")
+    page.get_by_role("link", name="Neue Anfrage von Ada Example").click()
     expect(page.frame_locator("iframe").get_by_text("Grüße aus dem Browser")).to_be_visible()
 
 
@@ -42,14 +42,14 @@ def test_the_demo_form_speaks_the_browsers_language(dev, browser):
         page.goto(f"{dev.url}/?form=moved")
         page.get_by_label("Nachricht").fill("Vom Handy")
         page.get_by_role("button", name="Senden").click()
-        expect(page.get_by_role("status")).to_contain_text("Ihre Nachricht ist angekommen")
+        expect(page.get_by_role("status")).to_contain_text("Ihre Anfrage ist angekommen")
 
 
 def test_the_demo_form_passes_its_captcha(dev, page):
     page.goto(f"{dev.url}/?form=guarded")
     page.get_by_label("Message").fill("From the demo")
     page.get_by_role("button", name="Send").click()
-    expect(page.get_by_role("status")).to_contain_text("Your message has arrived")
+    expect(page.get_by_role("status")).to_contain_text("Your enquiry has arrived")
     assert dev.mail_with("From the demo").message["To"] == "web@example.com"
 
 

@@ -15,7 +15,7 @@ FIELDS = """<label>Ihr Name * <input name="name"></label>
     <label for="e">E-Mail:</label> <input id="e" name="email" aria-describedby="hint"> <small id="hint">Privat</small>
     <label>Anliegen <textarea name="message"></textarea></label>
     <label>Anhang <input type="file" name="files[]" multiple></label>"""
-THANKS = "Ihre Nachricht ist angekommen"
+THANKS = "Ihre Anfrage ist angekommen"
 _pages = itertools.count()
 
 

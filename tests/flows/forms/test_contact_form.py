@@ -15,7 +15,7 @@ def test_the_owner_gets_every_field_in_order_and_can_reply(postfach):
     assert mail.mailbox("From") == ("Acme", "postfach@example.com")
     assert mail.mailbox("Reply-To") == ("Jörg Beispiel", VISITOR)
     assert mail.message["References"] == f"<{submission}@example.com>"
-    assert mail.subject == "New message from Jörg Beispiel via Acme"
+    assert mail.subject == "New enquiry from Jörg Beispiel via Acme"
 
 
 def test_the_confirmation_shares_the_thread_and_holds_nothing_that_was_typed(postfach):
@@ -101,7 +101,7 @@ def test_a_browser_gets_a_page_while_the_table_is_down(postfach):
     postfach.fail_always(lambda call: call.service == "dynamodb", UNREACHABLE)
     answer = postfach.post({"message": "Hello"}, accept="text/html")
     assert answer.status == 503
-    assert "We could not save your message" in answer.text
+    assert "We could not save your enquiry" in answer.text
 
 
 def test_a_transaction_conflict_is_retried(postfach):

@@ -35,9 +35,9 @@ def test_when_the_hour_ends_one_mail_lists_what_was_withheld_and_a_bot_crowds_no
     real = withheld(postfach, name="Ada", message="Could you send a quote?")
     assert postfach.wait(HOUR - 1) == []
     (digest,) = postfach.wait(91)
-    assert "Messages without an email: 106\n\nAda · ada@example.org · 10:00" in digest.text
-    assert f"Could you send a quote?\nRead the message: {URL}/admin/inbox/{real}" in digest.text
-    assert digest.text.count("Read the message") == 100
+    assert "Enquiries without an email: 106\n\nAda · ada@example.org · 10:00" in digest.text
+    assert f"Could you send a quote?\nRead the enquiry: {URL}/admin/inbox/{real}" in digest.text
+    assert digest.text.count("Read the enquiry") == 100
     assert "Not listed here: 6" in digest.text
     assert len(postfach.wait(2 * HOUR)) == 1
     assert postfach.alerts == []
@@ -70,7 +70,7 @@ def test_only_posts_that_arrive_in_an_hour_count_towards_it(postfach):
     for _ in range(3):
         postfach.submit()
         postfach.clock.sleep(HOUR)
-    assert [mail.subject for mail in postfach.wait()] == ["New message via Acme"] * 4
+    assert [mail.subject for mail in postfach.wait()] == ["New enquiry via Acme"] * 4
 
 
 def test_a_post_that_is_handled_after_its_hours_digest_is_in_the_next(postfach, flooded):
@@ -153,7 +153,7 @@ def test_a_complaint_about_a_digest_stops_only_digests(postfach):
     withheld(postfach, _gotcha="y")
     withheld(postfach)
     _, notification = postfach.wait(24 * HOUR)
-    assert notification.subject == "New message via Acme"
+    assert notification.subject == "New enquiry via Acme"
     assert len(postfach.alerts) == 1
     postfach.bounce(notification)
     postfach.report(digest, "Complaint", complaint={})

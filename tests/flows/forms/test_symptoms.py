@@ -246,7 +246,7 @@ def test_a_form_is_silent_after_two_weeks_in_which_it_would_have_had_eight_posts
     post_for_weeks(postfach, 4, each_week)
     assert after_nights(postfach, still_quiet) == []
     assert "acme/www/contact has had no post since 2041-04-03" in after_nights(postfach, then)[0]
-    assert "has had no message since" in overview(postfach)
+    assert "has had no enquiry since" in overview(postfach)
     for _ in range(12):
         assert len(after_nights(postfach, 10)) == 1
     assert len(postfach.alerts) == 1

@@ -43,8 +43,8 @@ def test_an_export_is_named_after_what_it_holds(postfach):
         for query in ("", "?form=contact&since=2041-01-01&until=2041-01-31")
     ]
     assert [name.partition("''")[2] for name in names] == [
-        "Nachrichten_acme_ohne-Spam_2041-03-06.csv",
-        "Nachrichten_acme_www_contact_ohne-Spam_2041-01-01_2041-01-31.csv",
+        "Anfragen_acme_ohne-Spam_2041-03-06.csv",
+        "Anfragen_acme_www_contact_ohne-Spam_2041-01-01_2041-01-31.csv",
     ]
 
 

@@ -138,7 +138,7 @@ def test_after_a_mailbox_has_died_its_notifications_go_to_a_new_one_and_the_boun
     postfach.cli("mails", "retry", bounced, "--to", "new@example.com")
     postfach.cli("mails", "retry", "--all-failed", "acme", "--to", "new@example.com")
     assert [(mail.to, mail.subject) for mail in postfach.wait()[1:]] == [
-        ("new@example.com", "New message via Acme")
+        ("new@example.com", "New enquiry via Acme")
     ] * 2
     first = postfach.cli("mails", "show", bounced)["attempts"][0]
     assert first["delivery"] == "bounced"

@@ -50,7 +50,7 @@ def test_the_page_says_how_far_back_it_searched(postfach, monkeypatch):
     monkeypatch.setattr(privacy_page, "_MAX_SEARCHED", 1)
     for _ in range(2):
         postfach.submit()
-    assert "Only messages since 6 Mar 2041" in Person.invited(postfach).post("/admin/privacy", email=OWNER).text
+    assert "Only enquiries since 6 Mar 2041" in Person.invited(postfach).post("/admin/privacy", email=OWNER).text
 
 
 def test_files_that_a_download_leaves_out_are_named(postfach):

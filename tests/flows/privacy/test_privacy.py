@@ -112,7 +112,7 @@ def test_an_export_holds_everything_within_its_scope(postfach):
     export = postfach.cli("privacy", "export", "acme", VISITOR.upper())
     (submission,) = export["submissions"]
     assert base64.b64decode(submission["files"][0]["base64"]) == b"PRIVATE file"
-    assert [mail["subject"] for mail in submission["mails"]] == ["We have received your message"]
+    assert [mail["subject"] for mail in submission["mails"]] == ["We have received your enquiry"]
     assert [event["data"] for event in export["events"]] == [{"reason": "Unpaid"}]
     assert export["accounts"] == [{"site": "acme/www", "id": "u-1", "locale": "de"}]
     assert len(postfach.cli("privacy", "export", "system", VISITOR)["submissions"]) == 2
@@ -179,7 +179,7 @@ def test_an_erasure_that_is_cut_off_hides_the_event_sends_nothing_and_is_finishe
     assert left(postfach) == []
 
 
-def test_erasure_spares_other_tenants_and_the_messages_that_staff_were_notified_of(postfach):
+def test_erasure_spares_other_tenants_and_the_enquiries_that_staff_were_notified_of(postfach):
     ours, theirs = postfach.submit(), postfach.submit(form="other")
     postfach.run()
     postfach.cli("privacy", "erase", "acme", OWNER, "--yes")

@@ -239,7 +239,7 @@ def test_a_visitors_text_stays_text_in_a_chat_and_within_its_limits(postfach, ho
     postfach.run()
     for receiver in receivers:
         assert all(
-            words in receiver.calls[0].body.decode() for words in ("Neue Nachricht", "030 1234", f"/admin/inbox/{post}")
+            words in receiver.calls[0].body.decode() for words in ("Neue Anfrage", "030 1234", f"/admin/inbox/{post}")
         )
     for slack, teams, discord in zip(*(receiver.calls for receiver in receivers), strict=True):
         *typed, _ = [block["text"] for block in slack.json["blocks"]]

@@ -49,7 +49,7 @@ def test_the_history_names_who_changed_which_words_and_restores_them_with_their_
     assert "Restored" in editor.follow(restore_forms(editor)[1].save())
     assert "First wording" in mail_text(postfach)
     restore_forms(editor)[-1].save()
-    assert "Your message to Acme" in mail_text(postfach)
+    assert "Your enquiry to Acme" in mail_text(postfach)
 
 
 def test_a_restore_leaves_other_mails_words_alone(postfach, editor):
@@ -102,7 +102,7 @@ def test_an_emptied_sentence_stays_out_until_its_button_brings_it_back(postfach,
 
 
 def test_a_reworded_text_says_what_readers_of_other_languages_get(editor):
-    assert "Readers of German get: “Ihre Nachricht" in editor.follow(words_form(editor).save(**{TEXT: "Mine"}))
+    assert "Readers of German get: “Ihre Anfrage" in editor.follow(words_form(editor).save(**{TEXT: "Mine"}))
 
 
 def test_a_template_that_is_too_large_is_refused_as_that(editor):

@@ -139,7 +139,7 @@ def test_a_blocked_post_names_its_block_and_a_client_hears_of_the_agencys(postfa
     assert "“casino”, blocked for the agency" in words(admin.get(f"/admin/inbox/{submission}"))
     assert postfach.stored(submission)["block"]["id"] == block
     page = words(admin.get("/admin/blocks"))
-    assert page.endswith("hold here too: 2. A message that one of them catches names it.")
+    assert page.endswith("hold here too: 2. An enquiry that one of them catches names it.")
     assert [text for text in ("Nothing is blocked", "someone@") if text in page] == []
     postfach.cli("blocks", "remove", block)
     assert "has been removed since" in words(admin.get(f"/admin/inbox/{submission}"))

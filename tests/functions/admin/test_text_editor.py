@@ -47,7 +47,7 @@ def test_a_mail_opens_on_its_words_in_reading_order_without_keys_or_braces(edito
         "Link to the legal notice",
         "Link to the privacy policy",
     ]
-    assert boxes(page)["text:contact_confirmation.text"].startswith("Your message to ⟦Website⟧ has")
+    assert boxes(page)["text:contact_confirmation.text"].startswith("Your enquiry to ⟦Website⟧ has")
     assert not re.search(r"[{}]|contact_confirmation\.|common\.", re.sub(r"<[^>]*>", "", page.text))
 
 

@@ -32,7 +32,7 @@ def test_past_its_allowance_a_form_refuses_posts_until_midnight_and_alerts_once(
     refused = post(postfach)
     assert refused.errors == [("RATE_LIMITED", None)]
     assert refused.headers["Retry-After"] == str(15 * 3600)
-    assert "too many messages today" in postfach.post({"a": "b"}, accept="text/html").text
+    assert "too many enquiries today" in postfach.post({"a": "b"}, accept="text/html").text
     postfach.submit(form="other")
     postfach.run()
     postfach.wait(15 * 3600 - 1)

@@ -6,7 +6,7 @@ from tests.harness.example import JSON, ORIGIN, OWNER, URL
 from tests.harness.messages import MULTIPART, multipart
 
 THANKS = f"{URL}/f/contact/thanks"
-ARRIVED = "Your message has arrived. We will get back to you as soon as we can."
+ARRIVED = "Your enquiry has arrived. We will get back to you as soon as we can."
 
 
 def test_success_has_the_shape_that_formspree_s_clients_expect(postfach):
@@ -170,7 +170,7 @@ def test_next_is_offered_as_a_link_where_nothing_says_which_site_posted(postfach
     assert post("https://shop.example.net/", "contact").headers["Location"] == THANKS
 
 
-def test_a_script_gets_messages_in_the_visitors_language_and_the_cause_in_english(postfach):
+def test_a_script_gets_enquiries_in_the_visitors_language_and_the_cause_in_english(postfach):
     postfach.configure(required=["message"], formality="informal")
     postfach.cli("translations", "set", "acme", "fr", "error.required_field_missing", "Il manque « {field} ».")
     postfach.cli("translations", "set", "acme", "fr", "page.thanks_text", "Merci, dit {site}.")

@@ -118,7 +118,7 @@ def test_past_the_hourly_limit_posts_are_stored_and_the_owner_gets_one_summary_a
         postfach.run()
         postfach.wait(3600 + 90)
     subjects = [mail.subject for mail in postfach.ses.accepted]
-    assert subjects == ["New message via Acme", "New message via Acme", "Many new messages via Acme"] * 2
+    assert subjects == ["New enquiry via Acme", "New enquiry via Acme", "Many new enquiries via Acme"] * 2
     assert len(postfach.cli("submissions", "list", "acme")) == 10
     postfach.cli("submissions", "release", submissions[-1])
     assert postfach.wait()[-1].message["References"] == f"<{submissions[-1]}@example.com>"
