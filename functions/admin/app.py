@@ -7,12 +7,15 @@ from functions.admin.browser_request import BrowserRequest, Transports
 from postfach import store, telemetry
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import Request
+from postfach.topology import LOCAL_STAGE
 from postfach.wiring import Wiring
 
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> Payload:
-    transports = Transports(wiring.bucket, wiring.user_pool, wiring.ses if wiring.environment.uses_ses else None)
+    # `postfach dev` sends through SMTP, and its emulator stands in for SES's domains.
+    has_ses = wiring.environment.uses_ses or wiring.environment.stage == LOCAL_STAGE
+    transports = Transports(wiring.bucket, wiring.user_pool, wiring.ses if has_ses else None)
     request = BrowserRequest(Request(payload), wiring.environment, transports)
     with store.reading_once():
         try:

@@ -148,3 +148,15 @@ def test_a_new_client_is_offered_the_browsers_time_zone(postfach, browser, zone,
         page = context.new_page()
         page.goto(f"{url}/clients/new")
         expect(page.get_by_label("Time zone")).to_have_value(chosen)
+
+
+def test_a_sender_domain_can_be_set_up_under_postfach_dev(dev, page):
+    page.goto(f"{dev.url}/admin")
+    log_in(dev, page)
+    go_to(page, "Undeliverable")
+    expect(page.get_by_text("Every address can be reached")).to_be_visible()
+    go_to(page, "Sender domains")
+    page.get_by_label("Domain").fill("bäckerei.example")
+    page.get_by_role("button", name="Set it up").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("bäckerei.example")
+    expect(page.get_by_text("_dmarc.xn--bckerei-5wa.example")).to_be_visible()

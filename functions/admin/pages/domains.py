@@ -2,7 +2,7 @@
 
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.address import parse_domain
-from postfach.domain.errors import NotFound
+from postfach.domain.errors import Invalid, NotFound
 from postfach.operations.mail import domains
 from postfach.runtime.web import Response
 from postfach.transport.ses_account import SesAccount
@@ -33,5 +33,5 @@ def add(request: AdminRequest) -> Response:
 
 def _ses(request: AdminRequest) -> SesAccount:
     if not request.transports.ses:
-        raise NotFound("missing.page")
+        raise Invalid("domain.smtp")
     return request.transports.ses
