@@ -13,21 +13,31 @@ from postfach.runtime.web import Response
 
 # How much spam a search in another tab looks through. The tab Spam itself searches further.
 _SPAM_SEARCHED = 500
+_MAX_COUNTED = 99
 
 
 def inbox(request: AdminRequest) -> Response:
     shown: dict[str, Any] = {"filters": filters.given(request), "place": filters.place(request)}
-    scope, tab = filters.scope(request), request.query("show")
-    counts = {name: submissions.count(request.actor, scope, filters.TABS[name][0]) for name in ("", "spam")}
+    tab = request.query("show")
     try:
         search, found = filters.search(request), filters.entries(request, request.query("before"), tab)
     except Invalid as refusal:
         request.refusals.append(refusal)
-        return request.show("inbox", **shown, counts=counts, page=paging.Page([]))
+        return request.show("inbox", **shown, counts={}, page=paging.Page([]))
     page = paging.page(found, lambda entry: entry.event.id, lambda entry: search.matches(entry.submission))
+    # A search reads each enquiry, so it is not repeated to count the other tabs.
+    counts = {} if request.query("q") else {name: _count(request, name) for name in ("", "spam")}
     if (request.query("q") or request.query("email")) and filters.SPAM not in filters.TABS[tab]:
-        shown["in_spam"] = counts["spam"] = _matches_in_spam(request, search)
+        shown["in_spam"] = counts["spam"] = counts.get("spam") or _matches_in_spam(request, search)
     return request.show("inbox", **shown, counts=counts, page=page, search=search, is_withheld=triage.is_withheld)
+
+
+def _count(request: AdminRequest, tab: str) -> str:
+    """How many enquiries of a tab pass the filters. Without a filter but the form, the index alone knows that."""
+    if not any(map(request.query, ("since", "until", "email", "ip_hash"))):
+        return submissions.count(request.actor, filters.scope(request), filters.TABS[tab][0])
+    found = sum(1 for _ in islice(filters.entries(request, "", tab), _MAX_COUNTED + 1))
+    return f"{_MAX_COUNTED}+" if found > _MAX_COUNTED else str(found)
 
 
 def _matches_in_spam(request: AdminRequest, search: Search) -> str:

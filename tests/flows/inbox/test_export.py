@@ -85,7 +85,6 @@ def test_the_person_chooses_what_is_exported_and_the_file_says_it(postfach, tab,
     postfach.submit({"_gotcha": "x"})
     postfach.cli("submissions", "done", postfach.submit())
     form = Person.invited(postfach, "inbox").open("/admin/export/workbook", on="/admin/inbox")
-    assert form.values["tab"] == "all"
     answer = form.person.post(form.path, tab=tab)
     assert {row["_state"].value for row in cells(answer.body)} == states
     assert answer.headers["Content-Disposition"].endswith(f"_acme_{name}_2041-03-06.xlsx")

@@ -81,6 +81,10 @@ def says_address(name: str) -> bool:
     return bool(_ADDRESS.search(_plain(name)))
 
 
+def says_contact(name: str) -> bool:
+    return usual(name) in ("phone", "address", "street", "zip", "city", "country")
+
+
 def says_consent(name: str) -> bool:
     return bool(_CONSENT.search(_plain(name)))
 

@@ -35,6 +35,8 @@ _LABELS = {"_subject": "subject", "_replyto": "email"}
 # What a mail program shows as a link: a URL, or a host that begins with `www.` or is followed by a path.
 _LINK = re.compile(r"(?i)https?://[\w.-]*+|(?<![\w.@/-])(?:www\.\w|(?>(?:[\w-]++\.)+)[a-z]{2,}+/\w)")
 
+_SENTENCE = re.compile(r"(?:\b[^\W\d_]++[\s,.:;!?’']++){3}[^\W\d_]|[^\W\d_a-zA-Z]{12}")
+_NUMBER_OR_ADDRESS = re.compile(r"@|(?:\d\D?){4}")
 # SES refuses a whole mail for one file with such an ending.
 _REFUSED_ENDINGS = frozenset(
     """ade adp app asp bas bat cer chm cmd com cpl crt csh der exe fxp gadget hlp hta inf ins isp its js jse ksh lib lnk
@@ -166,7 +168,13 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def excerpt(self) -> str:
-        return " ".join(self.message[:200].split())
+        """What a list shows of it: its message, else its subject or category, else its choices. Never a number."""
+        values = [(name, value) for name, value in self.shown if value.strip()]
+        written = [value for name, value in values if field_names.usual(name) == "message"]
+        written += sorted((value for _, value in values if _SENTENCE.search(value[:200])), key=len, reverse=True)
+        choices = (value for name, value in values if _is_choice(name, value))
+        text = next(iter(written), "") or self.subject or self.category or " · ".join(choices)
+        return " ".join(text[:200].split())
 
     @property
     def typed(self) -> list[str]:
@@ -211,6 +219,11 @@ class Submission(Value, tag="submission", tag_field="kind"):
 def first_value(fields: Fields, wanted: str) -> str:
     """The first filled field of that name, in any letter case."""
     return next((value.strip() for name, value in fields if name.lower() == wanted.lower() and value.strip()), "")
+
+
+def _is_choice(name: str, value: str) -> bool:
+    is_personal = field_names.name_part(name) or field_names.says_contact(name) or _NUMBER_OR_ADDRESS.search(value)
+    return not is_personal and value not in ("on", "true") and any(map(str.isalpha, value))
 
 
 def _guess_name(fields: Fields) -> str:
