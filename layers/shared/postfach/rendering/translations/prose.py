@@ -21,6 +21,10 @@ _LINK = re.compile(
 )
 
 
+_SCHEME = re.compile(r"^(?:https?://)?(?:www\.)?", re.IGNORECASE)
+_PHONE_DIGITS = 5
+
+
 class Span(Value):
     """A piece of a paragraph. It is a link if it has an address."""
 
@@ -29,9 +33,16 @@ class Span(Value):
 
     @property
     def plain(self) -> str:
-        address = self.href.removeprefix("mailto:").removeprefix("tel:")
-        is_shown = address in ("", self.text.replace(" ", ""), f"https://{self.text}")
-        return self.text if is_shown else f"{self.text} ({address})"
+        return f"{self.text} ({self.untold})" if self.untold else self.text
+
+    @property
+    def untold(self) -> str:
+        """The address as a reader of plain text needs it, or "" if the link's text says it already."""
+        if self.href.startswith("tel:"):
+            return "" if len(re.sub(r"\D", "", self.text)) >= _PHONE_DIGITS else self.href.removeprefix("tel:")
+        address = self.href[len("mailto:") :].partition("?")[0] if self.href.startswith("mailto:") else self.href
+        said, meant = (_SCHEME.sub("", one).rstrip("/") for one in (self.text.replace(" ", ""), address))
+        return "" if said == meant or address.startswith("#") else address
 
     def html(self, links: bool) -> str:
         text = escape(self.text).replace("\n", "<br>")
