@@ -1,5 +1,6 @@
 """The preview frame beside an editor. Sending a test mail answers in the frame too, so a reload sends no second one."""
 
+from functions.admin import translation_form
 from functions.admin.admin_request import AdminRequest
 from functions.admin.browser_request import FRAMED_POLICY
 from postfach.domain.errors import Refusal
@@ -22,11 +23,13 @@ def refuse(request: AdminRequest, refusal: Refusal, draft: Template) -> Response
 
 
 def explain(request: AdminRequest, refusal: Refusal, draft: Template) -> dict[str, str]:
-    """A refusal's cause, and for a template's problem its place and the draft's line there."""
+    """A refusal's cause and its place: a text's box, or a template's part and the draft's line there."""
     place, source = [], ""
     if isinstance(refusal, TemplateProblem) and refusal.part:
         place.append(request.t(f"editor.{refusal.part}"))
         if refusal.line:
             place.append(request.t("editor.line", line=refusal.line))
             source = "".join(getattr(draft, refusal.part).split("\n")[refusal.line - 1 : refusal.line])[:300]
+    elif refusal.field:
+        place.append(translation_form.label(request, refusal.field))
     return {"place": ", ".join(place), "cause": request.explain(refusal), "source": source}

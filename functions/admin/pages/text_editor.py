@@ -1,5 +1,7 @@
 """The editor for words: those of a mail or the thank-you page, and the texts that belong to neither."""
 
+from functools import partial
+
 from functions.admin import previews, translation_form, translation_rows
 from functions.admin.admin_request import AdminRequest
 from functions.admin.pages.templates import notices
@@ -19,6 +21,7 @@ def page(request: AdminRequest, name: str) -> Response:
         "text_editor",
         name=name,
         tag=tag,
+        field_label=partial(translation_form.label, request),
         languages=languages,
         rows=translation_rows.rows(request, context, tag, languages, mail_texts.keys(context, name)),
         based_on=marks.for_words(context, name),

@@ -1,10 +1,12 @@
 """Paragraphs, links and left-out sentences in an editor's words."""
 
 import re
+from unittest import mock
 
 import pytest
 from turbohtml import parse
 
+from postfach.rendering.translations import prose
 from tests.harness.doors import Refused
 from tests.harness.example import ORIGIN, VISITOR
 
@@ -32,7 +34,9 @@ def links(html):
 @pytest.fixture
 def mail_with(postfach, set_template):
     def send(text, html='<p class="a">{{ t("own.text") }}</p>', subject="Subject", **data):
-        word(postfach, "own.text", text)
+        # Release 0.3.0 has stored words with broken links too.
+        with mock.patch.object(prose, "broken_link", return_value=None):
+            word(postfach, "own.text", text)
         set_template("acme", "note", f"<html><body>{html}</body></html>", subject=subject)
         postfach.send("mail.requested", {"who": "Ada", **data}, template="note")
         return postfach.run()[-1]

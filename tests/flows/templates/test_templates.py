@@ -112,7 +112,7 @@ def test_a_broken_or_costly_template_is_refused_with_line_and_cause_and_the_old_
     [
         ("two_factor_code", {"html": "<p>None</p>"}, "html: It must always show {{ code }}"),
         ("two_factor_code", {"html": "{% if ip %}{{ code }}{% endif %}"}, "must always show"),
-        ("two_factor_code", {"html": "<!-- {{ code }} -->"}, "must always show"),
+        ("two_factor_code", {"html": "Hi <!-- {{ code }} -->"}, "must always show"),
         ("password_reset_code", {"html": "{{ code }}", "text": "None"}, "text: It must always show"),
         ("layout", {"html": "<p>None</p>"}, "must always show {{ content }}"),
         ("signature", {"html": "{{ code }}"}, "no variable 'code'"),

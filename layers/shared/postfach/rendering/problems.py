@@ -19,6 +19,8 @@ class Cause(StrEnum):
     PLACEHOLDER = auto()
     MUST_SHOW = auto()
     EMPTY = auto()
+    SHOWS_NOTHING = auto()
+    UNCOMPILED = auto()
     TOO_LONG = auto()
     TOO_DEEP = auto()
     TOO_COSTLY = auto()

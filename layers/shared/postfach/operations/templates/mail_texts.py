@@ -12,7 +12,6 @@ from postfach.operations.templates import editing, marks, templates, translation
 from postfach.operations.templates.editing import Change
 from postfach.rendering import lookup, pages
 from postfach.rendering.renderer import Rendered
-from postfach.rendering.translations import text_checks
 from postfach.rendering.translations.translator import LABEL, built_in
 from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.rendering.validation import trial, usage
@@ -101,10 +100,9 @@ def save(
 
 
 def preview(actor: Actor, scope: Scope, name: str, tag: str, texts: dict[str, str | None]) -> Rendered:
-    for key, text in texts.items():
-        if text is not None:
-            text_checks.check(key, text)
-    changed, _ = editing.applied(context(actor, scope, name), Change(texts={tag: texts}), actor.name)
+    if is_mail(name):
+        templates.existing(actor, scope, name)
+    changed = editing.save(actor, scope, Change(texts={tag: texts}), dry_run=True).after
     if not is_mail(name):
         said = VisitorTexts(changed, [tag], _THANKS)
         return Rendered(said.text(_THANKS[0]), pages.render(said, fragment=False), said.text(_THANKS[1]), tag, {}, ())

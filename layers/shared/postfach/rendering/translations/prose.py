@@ -21,6 +21,11 @@ _LINK = re.compile(
 )
 
 
+_BROKEN_LINK = re.compile(
+    r"(?:\[[^\[\]\n]*+)?\]\(\S*|\[[^\[\]\n]*\] ?\((?:https?:|www\.)\S*|\[[^\[\]()\n]*+\((?:https?:|www\.)[^\]\n]*+$"
+    r"|\([^()\n]*+\)\[(?:https?:|www\.)\S*",
+    re.IGNORECASE | re.MULTILINE,
+)
 _SCHEME = re.compile(r"^(?:https?://)?(?:www\.)?", re.IGNORECASE)
 _PHONE_DIGITS = 5
 
@@ -65,6 +70,12 @@ class Prose(Value):
     def html(self, between: str = "<br><br>", links: bool = True) -> str:
         """The paragraphs as HTML, with the markup `between` them and none around them."""
         return between.join("".join(span.html(links) for span in spans) for spans in self.paragraphs)
+
+
+def broken_link(text: str) -> str | None:
+    """A link that was meant as `[text](address)`, and would reach the reader with its brackets."""
+    rest = _LINK.sub(lambda link: link[0] if link["bare"] else " ", text)
+    return found[0] if (found := _BROKEN_LINK.search(rest)) else None
 
 
 def read(text: str, value_of: Callable[[str], str]) -> Prose:

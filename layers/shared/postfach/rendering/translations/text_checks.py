@@ -7,14 +7,14 @@ from babel import Locale, core
 from postfach.domain import language
 from postfach.domain.errors import Invalid
 from postfach.domain.mail.mail_types import BUILT_IN
-from postfach.rendering.translations import web_addresses
+from postfach.rendering.translations import prose, web_addresses
 from postfach.rendering.translations.prose import PLACEHOLDER
 from postfach.rendering.translations.translator import LABEL, built_in
 
 MAX_LENGTH = 2000
 # A label's key ends in its field's name, which a website may spell in any way.
 _KEY = re.compile(rf"[A-Za-z0-9][A-Za-z0-9_.-]{{0,99}}|{re.escape(LABEL)}[^\x00-\x1f]{{1,200}}")
-_BROKEN_PLACEHOLDER = re.compile(r"\{\s*[^\W\d][\w.]*\s*\}?|(?<![{.\w])[^\W\d]\w*\}")
+_BROKEN_PLACEHOLDER = re.compile(r"\{\s*[^\W\d][\w.]*\s*\}?|(?<![{.\w])[^\W\d]\w* *\}+|\{%|%\}")
 _JINJA_HABIT = re.compile(r"\{\{\s*([A-Za-z][\w.]*)\s*\}\}")
 _NEEDED_GROUPS = (LABEL, "error.", "chat.")
 _SENTENCES = {
@@ -64,6 +64,8 @@ def check(key: str, text: str) -> None:
         raise Invalid("text.broken_placeholder", key, written=broken[0][:60])
     if address := web_addresses.unsafe_part(text):
         raise Invalid("text.address", key, written=address[:80])
+    if link := prose.broken_link(text):
+        raise Invalid("text.broken_link", key, written=link[:80])
     allowed = placeholders(key)
     for name in PLACEHOLDER.findall(text):
         if allowed is not None and name not in allowed:

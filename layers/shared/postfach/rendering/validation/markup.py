@@ -4,11 +4,12 @@ Designers' tools export much that is invalid and harmless, such as an open `<div
 the content after it is refused.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from turbohtml import Token, TokenType, tokenize
 
-from postfach.rendering import document
+from postfach.rendering import document, plain_text
 from postfach.rendering.problems import Cause, TemplateProblem
 
 _CODE = {"style", "script"}
@@ -16,6 +17,10 @@ _CODE = {"style", "script"}
 _MUST_END = {*_CODE, "a", "table", "title", "textarea", "select"}
 # In a template that is no whole document, these would also run on into the signature and the layout.
 _MUST_END_IN_LAYOUT = {*_MUST_END, "b", "strong", "i", "em", "u", "s", "font", "h1", "h2", "h3", "h4", "h5", "h6"}
+# These may stay open, unless they are hidden and so would hide the rest of the mail.
+_MAY_HIDE = {"div", "span", "center", "section", "header", "footer", "font", "small"}
+# The tags of MJML and Maizzle, which no mail program knows.
+_UNCOMPILED = ("mjml", "mj-", "x-")
 # Ends a tag that is still open at the end, whichever quote it lacks. The tokenizer would otherwise drop that tag.
 _END = '\n<"\'">'
 _CURLY_QUOTES = tuple("„“”‚‘’")
@@ -27,7 +32,7 @@ def checked_texts(html: str, source: str) -> Iterator[tuple[int, str]]:
     `source` is the template that `html` was made from, line for line. A problem quotes it.
     """
     must_end = _MUST_END if document.is_whole(html) else _MUST_END_IN_LAYOUT
-    opened: dict[str, list[Token]] = {name: [] for name in must_end}
+    opened, hiding_classes = defaultdict[str, list[Token]](list), plain_text.hiding_classes(html)
     for token in tokenize(html + _END, capture_source=True):
         name = token.tag or ""
         if token.type is TokenType.COMMENT:
@@ -37,7 +42,7 @@ def checked_texts(html: str, source: str) -> Iterator[tuple[int, str]]:
         elif name:
             _check_tag(token, source)
             yield token.line, token.source or ""
-        if name not in must_end:
+        if name not in must_end | _MAY_HIDE:
             continue
         if token.type is TokenType.END_TAG:
             del opened[name][-1:]
@@ -46,7 +51,13 @@ def checked_texts(html: str, source: str) -> Iterator[tuple[int, str]]:
         # Links do not nest, so the next end tag belongs to the second.
         if len(opened["a"]) > 1:
             raise TemplateProblem(Cause.UNCLOSED, "</a>", opened["a"][0].line)
-    if unclosed := [tags[-1] for tags in opened.values() if tags]:
+    unclosed = [
+        tag
+        for name, tags in opened.items()
+        for tag in tags
+        if name in must_end or plain_text.hides(name, dict(tag.attrs or ()), hiding_classes)
+    ]
+    if unclosed:
         innermost = max(unclosed, key=lambda tag: (tag.line, tag.col))
         raise TemplateProblem(Cause.UNCLOSED, f"</{innermost.tag}>", innermost.line)
 
@@ -64,6 +75,8 @@ def _check_comment(comment: Token) -> None:
 
 def _check_tag(tag: Token, source: str) -> None:
     """A tag that lacks a quote or its `>` reads on, and so gets names and values that hold the markup after it."""
+    if (tag.tag or "").startswith(_UNCOMPILED):
+        raise TemplateProblem(Cause.UNCOMPILED, f"<{(tag.tag or '')[:40]}>", tag.line)
     written, attributes = tag.source or "", [(name, value or "") for name, value in tag.attrs or ()]
     names = "".join([tag.tag or "", *(name for name, _ in attributes)])
     has_run_on = any(character in names for character in "<\"'") or _END[:-2] in written

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from postfach.rendering import plain_text
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.sandbox import sandbox
 from postfach.rendering.sandbox.syntax import line_at
@@ -10,6 +11,8 @@ from postfach.rendering.sandbox.syntax import line_at
 _JINJA = re.compile(r"\{%-?\s*raw\s*-?%\}.*?endraw\s*-?%\}|\{\{.*?\}\}|\{%[-+]?\s*(\w*).*?%\}|\{#.*?#\}", re.DOTALL)
 # `{name}` and `⟦Name⟧`, which are placeholders only in a translation.
 _PLACEHOLDER = re.compile(r"\{\s*[^\W\d][\w.]*\s*\}|⟦[^⟦⟧\n]*⟧?|\w*⟧")
+# The end of a variable or a tag that has lost its beginning.
+_UNOPENED = re.compile(r"(?:[\w.]{1,40} ?)?(?:\}\}|%\})")
 _MAX_BRANCHES = 8
 
 
@@ -21,6 +24,14 @@ def check(source: str, html: bool) -> None:
         for line, text in markup.checked_texts(reading, source) if html else [(1, reading)]:
             if found := _PLACEHOLDER.search(text):
                 raise TemplateProblem(Cause.SINGLE_BRACES, found[0][:80], line - 1 + line_at(text, found.start()))
+            if found := _UNOPENED.search(text):
+                raise TemplateProblem(Cause.UNOPENED, found[0], line - 1 + line_at(text, found.start()))
+
+
+def shows_something(html: str) -> bool:
+    """Whether a reader would see a text, a value or a picture in at least one branch."""
+    readings = _readings(sandbox.with_css_apart(html))
+    return any("<img" in one.lower() or plain_text.from_html(one).strip() for one in readings)
 
 
 def _readings(source: str) -> Iterator[str]:

@@ -38,6 +38,9 @@ def check(context: RenderContext, name: str, template: Template, now: datetime, 
             ):
                 mistakes.check(getattr(template, label), html=label == "html")
                 _check_groups(compiled, data)
+                # A signature may be left blank on purpose.
+                if label == "html" and name != SIGNATURE and not mistakes.shows_something(template.html):
+                    raise TemplateProblem(Cause.SHOWS_NOTHING)
     if problem := slip(context, name, template):
         raise problem
     content = Template(html="<p>…</p>", text="…") if name == LAYOUT else None
