@@ -117,6 +117,14 @@ def source(request: AdminRequest, scope: Scope, key: str) -> Scope | None:
     return next((level.scope for level in levels if key in level.declared.values), None)
 
 
+def url(request: AdminRequest, scope: Scope, key: str) -> str:
+    """The address of a setting, at the level that sets it if the person is an admin there."""
+    level = source(request, scope, key)
+    return (
+        request.url("settings", scope=level if level and request.may("admin", level) else scope, show=key) + f"#{key}"
+    )
+
+
 def in_words(request: AdminRequest, key: str, value: Any) -> str:
     if key == "routes":
         value = [f"{one['field']} = {one['equals']} → {', '.join(one['notify'])}" for one in value]

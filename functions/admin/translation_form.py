@@ -1,6 +1,7 @@
 """Translations as the boxes of one form. A placeholder shows as its plain name, such as ⟦Website⟧."""
 
 import re
+from collections.abc import Iterable
 
 from functions.admin import texts
 from functions.admin.admin_request import AdminRequest
@@ -19,14 +20,13 @@ def chosen_language(request: AdminRequest, context: RenderContext) -> str:
 
 
 def changes(request: AdminRequest) -> dict[str, str | None]:
-    """The changed texts, by key. An empty one is left out, and `None` goes back to the inherited text."""
-    inherited = dict.fromkeys(request.fields("inherit"))
-    return {key: _stored(key, text) for key, text in typed(request).items() if key not in inherited} | inherited
+    """The changed texts, by key. An empty one is left out."""
+    return {key: _stored(key, text) for key, text in typed(request).items()}
 
 
-def seen(request: AdminRequest) -> dict[str, str]:
-    """For each changed text, the one that the person was shown."""
-    return {key: _stored(key, request.field(f"was:{key}")) for key in changes(request)}
+def seen(request: AdminRequest, keys: Iterable[str]) -> dict[str, str]:
+    """For each of these texts, the one that the person was shown."""
+    return {key: _stored(key, request.field(f"was:{key}")) for key in keys}
 
 
 def added(request: AdminRequest, own: dict[str, str]) -> dict[str, str]:

@@ -40,12 +40,19 @@ class Row(NamedTuple):
     elsewhere: dict[str, str]
 
 
-def rows(request: AdminRequest, context: RenderContext, tag: str, languages: list[str], keys: list[str]) -> list[Row]:
+def rows(
+    request: AdminRequest,
+    context: RenderContext,
+    tag: str,
+    languages: list[str],
+    keys: list[str],
+    typed: dict[str, str],
+) -> list[Row]:
     """One row for each translation key. After a refused save, a changed box stays, even if its key is now unused."""
     own, *above = context.levels
     without = replace(own, translations=own.translations | {tag: {}})
     translator, inherited = Translator(context, [tag]), Translator(replace(context, levels=(without, *above)), [tag])
-    hidden, typed = translations.hidden_in(request.actor, request.scope, tag), translation_form.typed(request)
+    hidden = translations.hidden_in(request.actor, request.scope, tag)
     unused = {*translations.unused(context, keys), *(key for key in typed if key not in keys)}
 
     def row(key: str) -> Row:

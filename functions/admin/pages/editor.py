@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from functions.admin import previews, translation_form
 from functions.admin.admin_request import AdminRequest
-from functions.admin.pages.templates import diff, notices
+from functions.admin.pages.templates import diff, notices, saved
 from postfach.domain.errors import Invalid, Outdated, Refusal
 from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.mail.templates import Template
 from postfach.operations.templates import mail_texts, templates, translations
+from postfach.operations.templates.templates import Current
 from postfach.runtime.web import Response
 
 
@@ -24,16 +27,27 @@ def editor(request: AdminRequest, name: str) -> Response:
 
 
 def save(request: AdminRequest, name: str) -> Response:
-    draft, current = _draft(request), templates.current(request.actor, request.scope, name)
+    current = templates.current(request.actor, request.scope, name)
+    draft = _to_be_saved(request, current)
+    changes, path = diff(current.template, draft), f"templates/{name}/html"
     # An unchanged copy of an inherited template would stop this scope from inheriting later changes.
-    if diff(current.template, draft) or current.needs_review:
-        templates.save(request.actor, request.scope, name, draft, request.field("based_on"))
-    hidden = templates.hidden_in(request.actor, request.scope, name)
-    return request.done(f"templates/{name}/html", "saved_partly" if hidden else "saved")
+    if not (changes or current.needs_review):
+        return request.done(path, "unchanged")
+    templates.save(request.actor, request.scope, name, draft, request.field("based_on"))
+    if "html" in changes and draft.text and "text" not in changes:
+        return request.done(path, "saved_without_text")
+    return request.done(path, saved(request, name, "saved"))
+
+
+def _to_be_saved(request: AdminRequest, current: Current) -> Template:
+    """The draft. Beside new HTML, an inherited text part that nobody has touched gives way to a derived one."""
+    draft = _draft(request)
+    is_left_over = not current.head.version and diff(current.template, draft).keys() & {"html", "text"} == {"html"}
+    return replace(draft, text="") if is_left_over else draft
 
 
 def preview(request: AdminRequest, name: str) -> Response:
-    draft = _draft(request)
+    draft = _to_be_saved(request, templates.current(request.actor, request.scope, name))
     try:
         rendered = templates.preview(request.actor, request.scope, name, draft, request.field("language") or None)
         return previews.show(request, rendered)

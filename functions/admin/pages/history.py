@@ -2,9 +2,9 @@
 
 from functions.admin import translation_form
 from functions.admin.admin_request import AdminRequest
-from functions.admin.pages.templates import diff
+from functions.admin.pages.templates import diff, saved
 from postfach.domain.mail.templates import Template
-from postfach.operations.templates import history, mail_texts, templates
+from postfach.operations.templates import history
 from postfach.operations.templates.history import Step
 from postfach.runtime.web import Response
 
@@ -26,9 +26,8 @@ def page(request: AdminRequest, name: str) -> Response:
 
 
 def restore(request: AdminRequest, name: str) -> Response:
-    history.restore(request.actor, request.scope, name, request.field("step"), request.field("based_on"))
-    is_partly = mail_texts.is_mail(name) and templates.hidden_in(request.actor, request.scope, name)
-    return request.done(f"templates/{name}", "saved_partly" if is_partly else "restored")
+    is_changed = history.restore(request.actor, request.scope, name, request.field("step"), request.field("based_on"))
+    return request.done(f"templates/{name}", saved(request, name, "restored") if is_changed else "unchanged")
 
 
 def _html_changes(steps: list[Step]) -> dict[str, dict[str, list[str]]]:

@@ -5,14 +5,13 @@ from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
+from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
-from functions.admin.settings_form import source
 from postfach.domain.forms import symptoms
 from postfach.domain.forms.symptoms import Symptom
 from postfach.domain.mail import conversation
 from postfach.domain.mail.mail import MailFilter
 from postfach.domain.tenancy import edits
-from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations import attention, scopes, webhooks
 from postfach.operations.inbox import insight, refused_posts
@@ -105,18 +104,10 @@ def _remedy(request: AdminRequest, scope: Scope, symptom: Symptom) -> str | None
         request.actor, scopes.declarations(scope), key
     ):
         return None
-    return _setting_url(request, scope, key)
+    return settings_form.url(request, scope, key)
 
 
 def _recipient_setting(request: AdminRequest, address: str, form: Scope) -> str:
     """The URL of the setting that names a form's recipient: its routes, or who is notified."""
     routes = next((one.settings.routes for one in request.forms if one.scope == form), ())
-    return _setting_url(request, form, "routes" if any(address in route.notify for route in routes) else "notify")
-
-
-def _setting_url(request: AdminRequest, scope: Scope, key: str) -> str:
-    level = source(request, scope, key)
-    return (
-        request.url("settings", scope=level if level and request.may(Role.ADMIN, level) else scope, show=key)
-        + f"#{key}"
-    )
+    return settings_form.url(request, form, "routes" if any(address in route.notify for route in routes) else "notify")

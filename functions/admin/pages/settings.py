@@ -46,7 +46,7 @@ def save(request: AdminRequest) -> Response:
     if any(change.older is not None for change in changes):
         older = sum(change.older or 0 for change in changes)
         return request.done("settings", "retention_lowered", count=older, show="retention_days")
-    return request.done("settings", "settings" if any(change.values for change in changes) else "settings_same")
+    return request.done("settings", "settings" if any(change.values for change in changes) else "unchanged")
 
 
 def apply_retention(request: AdminRequest) -> Response:

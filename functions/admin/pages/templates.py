@@ -1,14 +1,18 @@
 """The list of templates, and what both editors say about one."""
 
 import difflib
+from collections.abc import Iterable
 from typing import Any
 
+from functions.admin import obstacle_notes
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.errors import Invalid
 from postfach.domain.mail.mail_types import is_used_by_forms
 from postfach.domain.mail.templates import Template
 from postfach.domain.tenancy.scope import NAME
-from postfach.operations.templates import mail_texts, templates
+from postfach.operations import scopes
+from postfach.operations.templates import mail_texts, obstacles, templates
+from postfach.operations.templates.obstacles import Obstacle
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
@@ -45,11 +49,18 @@ def diff(old: Template, new: Template) -> dict[str, list[str]]:
     return {part: changed for part in Template.__struct_fields__ if (changed := lines(part))}
 
 
-def notices(request: AdminRequest, name: str) -> dict[str, Any]:
-    """What the text editor and the HTML editor both show about a template: its version, fallback and overrides."""
-    actor, scope = request.actor, request.scope
+def notices(request: AdminRequest, name: str, more: Iterable[Obstacle] = ()) -> dict[str, Any]:
+    """What the text editor and the HTML editor both show: the template's version and fallback, and its obstacles."""
+    actor, scope, is_mail = request.actor, request.scope, mail_texts.is_mail(name)
+    found = [*obstacles.of_mail(actor, scopes.whole_context(actor, scope), name), *more]
     return {
-        "current": templates.current(actor, scope, name),
+        "current": templates.current(actor, scope, name) if is_mail else None,
         "fallback": templates.fallbacks(actor, scope).get(name),
-        "hidden_in": [request.inner_label(inner) for inner in templates.hidden_in(actor, scope, name)],
+        "notes": [obstacle_notes.note(request, one) for one in found],
     }
+
+
+def saved(request: AdminRequest, name: str, message: str) -> str:
+    """The message after a change to a mail: this one if the next mail uses it, and otherwise `saved_partly`."""
+    context = scopes.whole_context(request.actor, request.scope)
+    return "saved_partly" if obstacles.of_mail(request.actor, context, name) else message

@@ -11,6 +11,7 @@ from postfach.domain.errors import Forbidden, NotFound, Refusal
 from postfach.domain.mail.templates import Template
 from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.operations import scopes
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.replies import Draft
 from postfach.operations.mail import mail_log
@@ -34,6 +35,7 @@ NEEDS = {
         scopes:whole_context scopes:inner_overrides scopes:render_context templates.editing:save templates.history:of
         templates.history:restore templates.mail_texts:context templates.mail_texts:reworded
         templates.mail_texts:dropped_by templates.mail_texts:save templates.mail_texts:preview
+        templates.obstacles:of_mail templates.obstacles:of_words
         templates.templates:origins
         templates.templates:current templates.templates:fallbacks templates.templates:deleted
         templates.templates:hidden_in templates.templates:existing templates.templates:history
@@ -107,6 +109,8 @@ def arguments(postfach, set_template, hook):
         "draft": Draft("Hello"),
         "template": Template("Invoice", "<p>Due</p>"),
         "texts": {},
+        "keys": ["welcome.text"],
+        "context": scopes.whole_context(OPERATOR, SITE),
         "locale": "en",
         "role": Role.INBOX,
         "event_id": submission,

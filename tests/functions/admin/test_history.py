@@ -46,7 +46,7 @@ def test_the_history_names_who_changed_which_words_and_restores_them_with_their_
     assert "HTML, version 1 In use designer-acme@example.com" in history
     assert "Words changed admin-acme@example.com" in history
     assert "Text · English − First wording + Second wording" in history
-    assert "Restored" in editor.follow(restore_forms(editor)[1].save())
+    assert "Saved." in editor.follow(restore_forms(editor)[1].save())
     assert "First wording" in mail_text(postfach)
     restore_forms(editor)[-1].save()
     assert "Your enquiry to Acme" in mail_text(postfach)

@@ -120,7 +120,7 @@ def test_both_sides_are_told_when_a_sites_own_version_hides_a_change(postfach, e
     saved = [editor.post(WELCOME, subject="S", html="<p>For all</p>", based_on="0-inherited") for _ in range(2)]
     page = editor.get(saved[1].headers["Location"]).text
     assert "next mail" not in page
-    assert "do not get changes from here: Acme Shop" in page
+    assert "do not get changes to it from here: Acme Shop" in page
     assert len(postfach.cli("templates", "history", "acme", "welcome")) == 1
     assert "Acme GmbH has changed" in Person.invited(postfach, "designer", "acme/shop").get(WELCOME).text
 

@@ -53,7 +53,7 @@ class Renderer:
         at: datetime,
     ) -> None:
         self._context, self._name = context, name
-        self._translator = Translator(context, languages, _keys(context, name))
+        self._translator = Translator(context, languages, keys_of_language(context, name))
         self._data = _labelled(data, self._translator) if "fields" in mail_types.of(name).variables else data
         self._formats = Formats(self._translator.language, context.config.settings.timezone)
         self._common = {**branding.variables(context.config), "language": self._translator.language, "created_at": at}
@@ -200,7 +200,8 @@ def _must_show(variable: str, name: str, values: list[str], filled: str) -> None
             raise TemplateProblem(Cause.MUST_SHOW, f"{{{{ {variable} }}}}")
 
 
-def _keys(context: RenderContext, name: str) -> list[str]:
+def keys_of_language(context: RenderContext, name: str) -> list[str]:
+    """The translation keys that decide a mail's language: it is sent in one that has at least one of them."""
     with contextlib.suppress(TemplateProblem, IndexError):
         template = lookup.candidates(context, name)[0].template
         parts = sandbox.compiled(template.subject, html=False), sandbox.compiled(template.html, html=True)

@@ -29,10 +29,14 @@ _IS_OFF: dict[str, Callable[[Any], bool]] = {
 
 def may_change(actor: Actor, levels: Sequence[Declaration], key: str) -> bool:
     """Whether the actor may change a setting of the first of these scopes, which inherits from the others."""
-    scope = levels[0].scope
+    return actor.is_system_admin or (actor.may(Role.ADMIN, levels[0].scope) and is_clients(levels, key))
+
+
+def is_clients(levels: Sequence[Declaration], key: str) -> bool:
+    """Whether a client's admin may change the setting, and not only the agency."""
     # A client's or a site's name is the sender's in its mail, so it could pose as anyone.
-    is_clients = key in _CLIENTS_OWN or (key == "name" and bool(scope.form))
-    return actor.is_system_admin or (actor.may(Role.ADMIN, scope) and is_clients and not _is_switched_off(levels, key))
+    is_own = key in _CLIENTS_OWN or (key == "name" and bool(levels[0].scope.form))
+    return is_own and not _is_switched_off(levels, key)
 
 
 def _is_switched_off(levels: Sequence[Declaration], key: str) -> bool:

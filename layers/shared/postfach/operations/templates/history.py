@@ -36,6 +36,8 @@ class History(Value):
     mark: str
     # Whether there is a mail without the scope's own HTML. A custom template may have none.
     inherits: bool
+    # The keys of the texts that other mails show too. A restore leaves them, as their change may be meant for those.
+    shared: set[str]
 
     def template_at(self, step: str) -> Template | None:
         """The scope's own template just after a step, if it had one."""
@@ -58,17 +60,21 @@ def of(actor: Actor, scope: Scope, name: str) -> History:
         words = tuple(change for change in rewording.changes if change.key in keys)
         if words and (inherits or any(version <= rewording.id for version in versions)):
             steps[rewording.id] = Step(rewording.id, rewording.author, versions.get(rewording.id), words)
-    return History([steps[step] for step in sorted(steps, reverse=True)], _mark(context, name), inherits)
+    newest_first = [steps[step] for step in sorted(steps, reverse=True)]
+    return History(newest_first, _mark(context, name), inherits, mail_texts.shared_keys(context, name))
 
 
-def restore(actor: Actor, scope: Scope, name: str, step: str, based_on: str) -> None:
-    """Saves the mail's HTML and words as they were just after a step. That is a new step, so nothing is lost."""
+def restore(actor: Actor, scope: Scope, name: str, step: str, based_on: str) -> bool:
+    """Saves the mail's HTML and own words as they were just after a step, and says whether that changed anything.
+
+    It is a new step, so nothing is lost.
+    """
     found = of(actor, scope, name)
     steps = found.steps
     if step not in (BEGINNING, *(one.id for one in steps)):
         raise NotFound("missing.version", name=name, number=step[:40], scope=scope)
     template = found.template_at(step)
-    keys = _keys_with(scopes.whole_context(actor, scope), name, template)
+    keys = set(_keys_with(scopes.whole_context(actor, scope), name, template)) - found.shared
     texts: dict[str, dict[str, str | None]] = {}
     # The later steps are undone from the newest on, so each text ends as the oldest of them found it.
     for change in (change for later in steps if later.id > step for change in later.words if change.key in keys):
@@ -79,7 +85,8 @@ def restore(actor: Actor, scope: Scope, name: str, step: str, based_on: str) -> 
             raise Outdated("editing.outdated_history")
 
     html = {name: template} if mail_texts.is_mail(name) else {}
-    editing.save(actor, scope, Change(html, texts, is_restore=True), require)
+    saved = editing.save(actor, scope, Change(html, texts, is_restore=True), require).change
+    return bool(saved.templates or saved.texts)
 
 
 def _templates(versions: dict[str, Version]) -> list[Template]:

@@ -3,7 +3,7 @@
 from postfach import clock
 from postfach.domain import language
 from postfach.domain.errors import Outdated
-from postfach.domain.mail.mail_types import BUILT_IN, NOTIFICATION
+from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, NOTIFICATION, SIGNATURE
 from postfach.domain.mail.templates import RenderContext, Template
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
@@ -64,6 +64,15 @@ def keys(context: RenderContext, name: str) -> list[str]:
     )
 
 
+def shared_keys(context: RenderContext, name: str) -> set[str]:
+    """The keys that are not this mail's alone. The signature's and the layout's are their own."""
+    if not is_mail(name) or name in (LAYOUT, SIGNATURE):
+        return set()
+    others = {*BUILT_IN, LAYOUT, SIGNATURE, *(version.name for version in context.versions)} - {name}
+    # A built-in mail's texts stay its own, even if a custom template borrows one.
+    return {key for other in others for key in usage.keys(context, other) if not key.startswith(f"{name}.")}
+
+
 def reworded(actor: Actor, scope: Scope, names: list[str]) -> set[str]:
     """Those of the mails and pages that show a text which this scope has changed."""
     whole = scopes.whole_context(actor, scope)
@@ -83,8 +92,8 @@ def dropped_by(actor: Actor, scope: Scope, name: str, draft: Template) -> list[s
 
 def save(
     actor: Actor, scope: Scope, name: str, tag: str, texts: dict[str, str | None], seen: dict[str, str], based_on: str
-) -> None:
-    """Saves one language's texts of a mail. Raises `Outdated` if the editor's page no longer shows the truth.
+) -> RenderContext:
+    """Saves one language's texts of a mail, and gives the result. Raises `Outdated` if the editor's page is stale.
 
     `seen` has the text that the page showed for each key, and `based_on` is the page's `marks.for_words`.
     """
@@ -92,11 +101,11 @@ def save(
     def require(now: RenderContext) -> None:
         for key, text in seen.items():
             if translations.in_language(now, tag, key) not in (text, texts[key]):
-                raise Outdated("editing.outdated_text", key)
+                raise Outdated("editing.outdated_inherit" if texts[key] is None else "editing.outdated_text", key)
         if is_mail(name) and based_on not in ("", marks.for_words(now, name)):
             raise Outdated("editing.redesigned")
 
-    editing.save(actor, scope, Change(texts={tag: texts}), require)
+    return editing.save(actor, scope, Change(texts={tag: texts}), require).after
 
 
 def preview(actor: Actor, scope: Scope, name: str, tag: str, texts: dict[str, str | None]) -> Rendered:
