@@ -202,7 +202,9 @@ class AdminRequest(BrowserRequest):
         return f"/admin/{quote(path)}".rstrip("/") + (f"?{urlencode(given, safe='/')}" if given else "")
 
     def done(self, path: str, message: str, anchor: str = "", /, **query: object) -> Response:
-        return web.redirect(self.url(path, **query, done=message) + (f"#{quote(anchor)}" if anchor else ""))
+        """Redirects to a page that tells of success. It names the form's draft, which the browser may now drop."""
+        url = self.url(path, **query, draft=self.field("draft")[:20], done=message)
+        return web.redirect(url + (f"#{quote(anchor)}" if anchor else ""))
 
     def _config_of(self, scope: Scope) -> ScopeConfig | None:
         # A list of all clients' data names many of them, so their configs are read together.

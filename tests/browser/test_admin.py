@@ -59,7 +59,7 @@ def test_of_two_colleagues_who_reply_the_second_is_stopped_and_may_add_a_file_th
         # The draft comes back with what it was based on.
         colleague.reload()
         colleague.get_by_role("button", name="Send reply").click()
-        expect(colleague.get_by_role("alert")).to_contain_text("someone has answered")
+        expect(colleague.get_by_role("alert")).to_contain_text("Someone has answered")
         expect(colleague.get_by_role("article")).to_contain_text("We come on Thursday")
         expect(colleague.get_by_label("Your reply")).to_have_value("Friday suits us")
 

@@ -51,9 +51,9 @@ class Person:
         assert answer.status == 303, answer.text
         return words(self.get(answer.headers["Location"].partition("#")[0]))
 
-    def _request(self, method, path, body=b""):
+    def _request(self, method, path, body=b"", **headers):
         cookie = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
-        answer = self.postfach.request(method, path, body, cookie=cookie, accept_language=self.language)
+        answer = self.postfach.request(method, path, body, cookie=cookie, accept_language=self.language, **headers)
         self.cookies.update(given.partition(";")[0].split("=", 1) for given in answer.cookies)
         return answer
 

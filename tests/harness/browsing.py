@@ -26,7 +26,7 @@ def admin_of(person):
         def do_GET(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             with one_at_a_time:
-                answer = person._request(self.command, self.path, body)
+                answer = person._request(self.command, self.path, body, content_type=self.headers["Content-Type"])
             # The browser may have left the page meanwhile.
             with contextlib.suppress(OSError):
                 self.send_response(answer.status)
