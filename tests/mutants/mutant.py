@@ -38,8 +38,9 @@ def every():
     for path in SOURCES:
         source = path.read_text(encoding="utf-8")
         nodes, lines = list(ast_nodes(get_ast(source))), source.splitlines()
-        for operator in [*operators.OPEN_A_CHECK, *operators.OTHERS]:
+        for operator in [*operators.OPEN_A_CHECK, *operators.LOGIC, *operators.OTHERS]:
             starts = (line for node in nodes for (line, _), _ in operator.mutation_positions(node))
             for occurrence, line in enumerate(starts):
-                is_guard = operator in operators.OPEN_A_CHECK or bool(_NAMES_A_CHECK.search(lines[line - 1]))
+                is_logic = operator in operators.LOGIC and bool(_NAMES_A_CHECK.search(lines[line - 1]))
+                is_guard = is_logic or operator in operators.OPEN_A_CHECK
                 yield Mutant(path, line, operator, occurrence, is_guard)

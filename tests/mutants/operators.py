@@ -7,10 +7,15 @@ from cosmic_ray import plugins
 from cosmic_ray.operators.operator import Operator
 
 # cosmic-ray puts every operator in place of every other. These are the ones that a person would write by mistake.
-_LIKELY = re.compile(
-    r"AddNot|Replace(True|False|And|Or|Break|Continue)With|NumberReplacer|ExceptionReplacer|ZeroIteration|Delete_Not"
-    r"|_(Eq_NotEq|NotEq_Eq|Lt_LtE|LtE_Lt|Gt_GtE|GtE_Gt|Is_IsNot|IsNot_Is|Add_Sub|Sub_Add)$"
+_OF_LOGIC = "AddNot|Delete_Not|Replace(And|Or)With"
+_OF_VALUES = (
+    "Replace(True|False|Break|Continue)With|NumberReplacer|ExceptionReplacer|ZeroIteration"
+    "|_(Eq_NotEq|NotEq_Eq|Lt_LtE|LtE_Lt|Gt_GtE|GtE_Gt|Is_IsNot|IsNot_Is|Add_Sub|Sub_Add)$"
 )
+
+
+def _built_in(pattern):
+    return [plugins.get_operator(name)() for name in sorted(plugins.operator_names()) if re.search(pattern, name)]
 
 
 class Rewrite(Operator):
@@ -42,8 +47,5 @@ OPEN_A_CHECK = [
     Rewrite("_SYSTEM_ADMIN", "_ADMIN"),
     Rewrite("_ADMIN|_DESIGNER|_EDITOR|_INBOX|_ANY_SYSTEM_ROLE", "_ANY_ROLE"),
 ]
-OTHERS = [
-    *(plugins.get_operator(name)() for name in sorted(plugins.operator_names()) if _LIKELY.search(name)),
-    Rewrite("all", "any"),
-    Rewrite("any", "all"),
-]
+LOGIC = [*_built_in(_OF_LOGIC), Rewrite("all", "any"), Rewrite("any", "all")]
+OTHERS = _built_in(_OF_VALUES)

@@ -13,7 +13,7 @@ from postfach.runtime.web import Response
 
 def listing(request: AdminRequest, **shown: Any) -> Response:
     members = users.within(request.actor, request.scope)
-    roles = [role for role in reversed(Role) if request.actor.may_give(Grant(request.scope, role))]
+    roles = [role for role in reversed(Role) if request.actor.may_give(role)]
     return request.show("people", **shown, members=members, roles=roles)
 
 

@@ -112,6 +112,7 @@ def arguments(postfach, set_template, hook):
         "keys": ["welcome.text"],
         "context": scopes.whole_context(OPERATOR, SITE),
         "locale": "en",
+        "dry_run": True,
         "role": Role.INBOX,
         "event_id": submission,
         "mail_id": mail,
@@ -130,7 +131,10 @@ def refuses(name, actor, arguments):
     arguments = arguments | {"actor": actor, "identifier": arguments["identifier"].get(name.split(":")[0])}
     parameters = inspect.signature(operation).parameters.values()
     try:
-        result = operation(*(arguments.get(one.name) for one in parameters if one.default is one.empty))
+        optional = {
+            one.name: arguments[one.name] for one in parameters if one.name == "dry_run" and one.default is False
+        }
+        result = operation(*(arguments.get(one.name) for one in parameters if one.default is one.empty), **optional)
         if inspect.isgenerator(result):
             list(result)
     except Refusal as refusal:

@@ -39,7 +39,7 @@ def older(configs: list[ScopeConfig]) -> Counter[Scope]:
     """How many of each scope's own events are stored although they are older than these settings allow."""
     now, found = clock.now(), Counter[Scope]()
     for site in {config.scope.site for config in configs if config.scope.site.is_site}:
-        own = [config for config in configs if site.covers(config.scope)]
+        own = [config for config in configs if config.scope.site == site]
         until = now - timedelta(days=min(config.settings.retention_days for config in own))
         read = events.get_many(islice(events.all_ids(site, until), MAX_COUNTED))
         found.update(event.scope for event, expiry in _kept_too_long(read, own) if expiry <= now)

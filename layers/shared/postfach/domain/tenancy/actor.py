@@ -57,8 +57,9 @@ class Actor(Value):
         """Whether the actor has any role in the scope, and so may know that it exists."""
         return any(grant.scope.covers(scope) for grant in self.grants)
 
-    def may_give(self, grant: Grant) -> bool:
-        return self.may(Role.ADMIN, SYSTEM if grant.role is Role.DESIGNER else grant.scope)
+    def may_give(self, role: Role) -> bool:
+        """Whether the actor may give this role where they are an admin."""
+        return role is not Role.DESIGNER or self.is_system_admin
 
     def require(self, role: Role, scope: Scope) -> None:
         if not self.sees(scope):

@@ -81,9 +81,9 @@ def weeks(actor: Actor, scope: Scope, since: date = date.min) -> list[Week]:
 def forensics(
     actor: Actor, scope: Scope, window: Window, max_posts: int | None = None, advance: Callable[[], None] = lambda: None
 ) -> Forensics:
-    zone = ZoneInfo(scopes.enter(actor, Role.INBOX, scope).settings.timezone)
+    found, zone = submissions.newest(actor, scope, window), ZoneInfo(scopes.existing(scope).settings.timezone)
     sightings: list[list[tuple[str, bool]]] = [[], [], []]
-    for event, posted in islice(submissions.newest(actor, scope, window), max_posts):
+    for event, posted in islice(found, max_posts):
         hour = f"{event.created_at.astimezone(zone):%Y-%m-%d %H:00 %Z}"
         for seen, value in zip(sightings, (posted.ip_hash, posted.user_agent, hour), strict=True):
             seen.append((value, bool(posted.spam_reason)))

@@ -111,7 +111,7 @@ def remove(
 
 def _require_giving(actor: Actor, grant: Grant) -> None:
     scopes.enter(actor, Role.ADMIN, grant.scope)
-    if not actor.may_give(grant):
+    if not actor.may_give(grant.role):
         raise Forbidden("forbidden.system_admin")
     if grant.scope.form:
         raise Invalid("user.of_form", scope=grant.scope)
