@@ -10,8 +10,9 @@ from postfach.domain.errors import Invalid
 from postfach.domain.mail.templates import RenderContext
 from postfach.rendering.translations.prose import PLACEHOLDER
 from postfach.rendering.translations.text_checks import MAX_LENGTH
-from postfach.rendering.translations.translator import LABEL
+from postfach.rendering.translations.translator import CHOICE, LABEL
 
+_WITH_NAMES = ("word.field", "word.choice")
 _SHOWN_PLACEHOLDER = re.compile("⟦([^⟦⟧]*)⟧")
 
 
@@ -31,7 +32,10 @@ def seen(request: AdminRequest, keys: Iterable[str]) -> dict[str, str]:
 
 def added(request: AdminRequest, own: dict[str, str]) -> dict[str, str]:
     """The text that the person has typed under a new key. It must not replace one of the scope's `own`."""
-    key = request.field("key").strip()
+    field, value = request.field("choice_field").strip(), request.field("choice_value").strip()
+    if any((field, value)) and not all((field, value)):
+        raise Invalid("text.choice")
+    key = f"{CHOICE}{field.removesuffix('[]')}.{value}" if field else request.field("key").strip()
     text = _stored(key, request.field("text").strip())
     if key and not text:
         raise Invalid("text.length", most=MAX_LENGTH)
@@ -66,6 +70,9 @@ def _stored(key: str, written: str) -> str:
 def label(request: AdminRequest, key: str) -> str:
     if key.startswith(LABEL):
         return request.t("word.field", name=key.removeprefix(LABEL))
+    if key.startswith(CHOICE):
+        field, _, value = key.removeprefix(CHOICE).partition(".")
+        return request.t("word.choice", name=field, value=value)
     named = (f"word.{name}" for name in (key.replace(".", "_"), key.rpartition(".")[2]))
     plain = re.sub("[._-]+", " ", key).capitalize()
-    return next((request.t(name) for name in named if request.has_text(name) and name != "word.field"), plain)
+    return next((request.t(name) for name in named if request.has_text(name) and name not in _WITH_NAMES), plain)

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import islice
 from typing import Annotated
@@ -23,7 +23,7 @@ from postfach.runtime.web import HttpError
 FILES, GRANT = "_postfach_files", "_postfach_grant"
 # form.js tells in this field what the page says about the other fields.
 _LABELS = "_postfach_labels"
-_MAX_LABELS, _MAX_LABEL_LENGTH = 100, 200
+_MAX_LABELS, _MAX_OPTIONS, _MAX_LABEL_LENGTH = 100, 100, 200
 # form.js sends a random one for each filled-in form.
 IDEMPOTENCY_KEY = "_idempotency_key"
 
@@ -85,15 +85,21 @@ class Post(Value, dict=True):
             sent = msgspec.json.decode(self.value(_LABELS) or "[]", type=list[Label])
         except (msgspec.DecodeError, RecursionError):
             return ()
-        names = {name for name, _ in self.kept}
+        names = {*(name for name, _ in self.kept), *(upload.field for upload in self.uploads)}
         by_name = {name: label for label in sent if (name := label.field.removesuffix("[]")) in names}
-        return tuple(Label(name, _label(one.text), one.is_ticked) for name, one in islice(by_name.items(), _MAX_LABELS))
+        return tuple(self._tidied(name, label) for name, label in islice(by_name.items(), _MAX_LABELS))
+
+    def _tidied(self, name: str, label: Label) -> Label:
+        posted = {value for field, value in self.fields if field == name}
+        options = [(value, _line(words)) for value, words in label.options[:_MAX_OPTIONS] if value in posted]
+        text, placeholder = _line(label.text, defused), _line(label.placeholder, defused)
+        return Label(name, text, label.is_ticked, placeholder, tuple(options), label.is_date)
 
     @property
     def units(self) -> int:
         """The post's cost in `posts_per_day`: one, and one more for each 8 KB of text and each MB of files."""
         text = sum(len(name.encode()) + len(value.encode()) for name, value in self.kept)
-        text += sum(len(label.field.encode()) + len(label.text.encode()) for label in self.labels)
+        text += len(self.value(_LABELS).encode()) if self.labels else 0
         return 1 + text // 8192 + self.file_bytes // 2**20
 
     @property
@@ -148,8 +154,8 @@ def too_many_fields() -> HttpError:
     return web.http_error(413, "TOO_LARGE", f"The post has more than {MAX_FIELDS} fields.")
 
 
-def _label(sent: str) -> str:
-    text = defused("".join(letter if letter.isprintable() else " " for letter in sent[: 2 * _MAX_LABEL_LENGTH]))
+def _line(sent: str, tidy: Callable[[str], str] = str.strip) -> str:
+    text = tidy("".join(letter if letter.isprintable() else " " for letter in sent[: 2 * _MAX_LABEL_LENGTH]))
     return text if len(text) <= _MAX_LABEL_LENGTH else text[: _MAX_LABEL_LENGTH - 1] + "…"
 
 

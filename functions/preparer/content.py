@@ -1,7 +1,6 @@
 """Gathers a mail's template data, and renders its message."""
 
 import contextlib
-import math
 from datetime import datetime
 from functools import cache, partial
 from typing import Any
@@ -22,7 +21,8 @@ from postfach.domain.mail.mail_types import ReplyTo
 from postfach.domain.mail.message import Attachment, Message
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.settings import ScopeConfig, Settings
-from postfach.domain.values import plain
+from postfach.rendering import enquiry_data
+from postfach.rendering.enquiry_data import Enquiry
 from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Rendered, Renderer
 from postfach.services import reply_to
@@ -37,7 +37,6 @@ _TRUSTING_TRIES = 3
 # The limit on a subject or a Reply-To name, which is more than a header shows. With whole copies of the longest name, a
 # message would not fit into its table item.
 _MAX_HEADER_LENGTH = 1000
-_MAX_QUOTED = 5000
 
 
 class Unrenderable(Exception):
@@ -153,21 +152,6 @@ def _attached(mail: Mail, submission: Submission) -> tuple[File, ...]:
 
 
 def _of_submission(mail: Mail, submission: Submission, urls: dict[File, str]) -> dict[str, Any]:
-    return {
-        "answers": plain(submission.shown_answers),
-        "fields": [{"name": name, "value": value} for name, value in submission.shown],
-        "files": [
-            {
-                "name": file.name,
-                "kilobytes": math.ceil(file.size / 1000),
-                "attached": file in _attached(mail, submission),
-                "url": urls.get(file),
-                "missing": file.number in mail.missing_files,
-            }
-            for file in submission.files
-        ],
-        "subject": submission.subject or None,
-        "quote": submission.message[:_MAX_QUOTED] + " …" * (len(submission.message) > _MAX_QUOTED),
-        "name": submission.name or None,
-        "email": submission.email,
-    }
+    enquiry = Enquiry(submission, _attached(mail, submission), urls, mail.missing_files)
+    own = {"subject": submission.subject or None, "name": submission.name or None, "email": submission.email}
+    return own | enquiry_data.variables(enquiry)

@@ -9,6 +9,7 @@ from postfach.domain.event import Event
 from postfach.domain.forms.submission import Fields
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.webhooks.webhook import Format
+from postfach.rendering.translations import answer_words
 from postfach.rendering.translations.translator import Translator
 
 _MAX_FIELDS = 20
@@ -33,10 +34,11 @@ def message(context: RenderContext, event: Event, own_url: str) -> Message:
 
     if not submission:
         return Message(say("test"), (), say("open"), f"{own_url}/admin/inbox")
-    answers = map(translator.answer, submission.shown_answers)
+    answers = answer_words.pairs(translator, submission.shown_answers)
     fields = [(label, value.strip()) for label, value in answers if value.strip()]
-    if submission.files:
-        fields.append((say("files"), ", ".join(file.name for file in submission.files)))
+    for label, files in answer_words.files(translator, submission).items():
+        heading = label if label == say("files") else f"{label} ({say('files')})"
+        fields.append((heading, ", ".join(file.name for file in files)))
     if len(fields) > _MAX_FIELDS:
         fields[_MAX_FIELDS - 1 :] = [("…", say("more"))]
     cleaned = tuple(

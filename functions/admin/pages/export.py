@@ -56,7 +56,7 @@ def as_workbook(request: AdminRequest) -> Response:
                 raise too_large
             yield from [entry] * search.matches(entry.submission)
 
-    workbook.write(spreadsheet.table(matching()), out)
+    workbook.write(spreadsheet.table(matching(), in_words=True), out)
     if out.getbuffer().nbytes > _MAX_WORKBOOK_BYTES:
         raise too_large
     submissions.log_export(request.actor, filters.scope(request))

@@ -6,12 +6,12 @@ from postfach import clock
 from postfach.domain.errors import NotFound
 from postfach.domain.forms import starter_form
 from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES
-from postfach.domain.mail.templates import RenderContext
 from postfach.domain.origin import origins_of_website
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.operations import scopes
 from postfach.operations.tenancy import clients
-from postfach.rendering.translations.translator import Translator
+from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
@@ -56,10 +56,7 @@ def add_site(request: AdminRequest) -> Response:
 
 
 def _snippet(request: AdminRequest, config: ScopeConfig) -> str:
-    """The form's HTML. Its labels are for visitors, so they are in the site's language."""
-    translator = Translator(RenderContext(config), [config.settings.locale])
-    shown = {"url": request.environment.url, "inputs": starter_form.inputs(config.settings), "label": translator.label}
-    send = translator.text("common.send", lambda _: "")
-    return request.rendered(
-        "snippet", config=config, enclosed_megabytes=MAX_ENCLOSED_MEGABYTES, send=send, **shown
-    ).strip()
+    """The form's HTML. It is for visitors, so it is in the form's language."""
+    texts = VisitorTexts(scopes.render_context(request.actor, config.scope), [config.settings.locale], ())
+    shown = {"url": request.environment.url, "inputs": starter_form.inputs(config.settings), "texts": texts}
+    return request.rendered("snippet", config=config, enclosed_megabytes=MAX_ENCLOSED_MEGABYTES, **shown).strip()

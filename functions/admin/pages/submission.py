@@ -6,12 +6,14 @@ from functions.admin.pages.mail_log import send_again
 from postfach.domain import mail_providers
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, NotFound
+from postfach.domain.forms import answers
 from postfach.domain.forms.blocks import BlockKind
 from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES, MAX_FILES
 from postfach.domain.mail import conversation
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.operations import webhooks
 from postfach.operations.inbox import blocks, replies, submissions, triage
+from postfach.rendering.translations import answer_words
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
@@ -23,11 +25,13 @@ def submission(request: AdminRequest, identifier: str) -> Response:
     request.follow(entry.event.scope)
     mails = submissions.mails_of(entry)
     triage.mark_read(entry)
+    translator = submissions.translator_of(entry.event.scope, request.language)
     return request.show(
         "submission",
         event=entry.event,
         submission=entry.submission,
-        fields=submissions.labelled_fields(entry, request.language),
+        fields=answer_words.pairs(translator, answers.of(entry.submission.fields, entry.submission.labels)),
+        files=answer_words.files(translator, entry.submission),
         replies=[(job, conversation.written_at(job)) for job in conversation.replies(mails)],
         lost=conversation.lost_reply(mails),
         mails=[job for job in mails if not job.payload.type.answers_submission],

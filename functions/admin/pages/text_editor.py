@@ -29,6 +29,7 @@ def page(request: AdminRequest, name: str, gone_back: str = "") -> Response:
         rows=translation_rows.rows(request, context, tag, languages, keys, typed),
         shared=mail_texts.shared_keys(context, name),
         based_on=marks.for_words(context, name),
+        has_choices=name in mail_texts.WITH_CHOICES,
         is_all_html=mail_texts.is_mail(name) and not usage.keys(context, name),
         **notices(request, name, obstacles.of_words(request.actor, context, name, tag, own)),
         **({"success": request.t("texts.gone_back")} if gone_back else {}),

@@ -15,7 +15,7 @@ LABELS = [
     {"field": "heating", "text": "Heizung"},
     {"field": "message", "text": "Ihr Anliegen"},
 ]
-READS = [("Rückruf <b>erwünscht</b>", "Ja"), ("Leistungen", "Dach, Wand"), ("Heizung", "on"), ("Nachricht", "Hallo")]
+READS = [("Rückruf <b>erwünscht</b>", "Ja"), ("Leistungen", "Dach, Wand"), ("Heizung", "on"), ("Ihr Anliegen", "Hallo")]
 
 
 @pytest.fixture(autouse=True)

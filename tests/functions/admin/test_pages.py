@@ -161,7 +161,9 @@ def test_the_overview_shows_what_needs_attention_and_the_forms_page_each_snippet
     assert re.findall(r"<strong>(\d)</strong> (\w+)", page) == [("1", "failed"), ("1", "held"), ("1", "bounced")]
     assert "sent from a website that is not allowed" in page
     page = html.unescape(admin.get("/admin/forms").text)
-    assert 'example.net/f/contact" method="post" accept-charset="UTF-8" enctype="multipart/form-data">' in page
+    assert (
+        'example.net/f/contact" method="post" accept-charset="UTF-8" lang="en" enctype="multipart/form-data">' in page
+    )
     assert 'hidden style="display: none !important">' in page
     assert '<input name="phone" required>' in page
 
@@ -232,3 +234,11 @@ def test_a_page_of_a_form_leads_up_as_far_as_the_person_may_go(postfach):
 
     assert trail("system") == ["All clients", "Acme GmbH", "Acme"]
     assert trail("acme/www") == ["Acme"]
+
+
+def test_the_snippet_is_in_the_forms_language_requires_its_fields_and_links_to_the_privacy_policy(postfach):
+    postfach.configure(locale="de", uploads=True, privacy_url="https://www.example.com/datenschutz")
+    page = Person.invited(postfach, "editor").get("/admin/forms").text
+    snippet = html.unescape(page.partition('id="snippet-contact">')[2].partition("</pre>")[0])
+    wanted = ['lang="de"', 'name="email" required', 'name="message" required', "Zusammen bis zu 25 MB", "enctype muss"]
+    assert [text for text in [*wanted, 'href="https://www.example.com/datenschutz"'] if text not in snippet] == []

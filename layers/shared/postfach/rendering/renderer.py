@@ -12,13 +12,12 @@ from typing import Any
 from markupsafe import Markup, escape
 from msgspec.structs import asdict
 
-from postfach.domain.forms.answers import Answer
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail_types import LAYOUT, SIGNATURE
 from postfach.domain.mail.message import without_nul
 from postfach.domain.mail.templates import BUILT_IN_LEVEL, RenderContext, Template
 from postfach.domain.values import Value
-from postfach.rendering import branding, document, lookup, plain_text, slips
+from postfach.rendering import branding, document, enquiry_data, lookup, plain_text, slips
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.sandbox import sandbox
 from postfach.rendering.sandbox.run import Run
@@ -54,7 +53,7 @@ class Renderer:
     ) -> None:
         self._context, self._name = context, name
         self._translator = Translator(context, languages, keys_of_language(context, name))
-        self._data = _labelled(data, self._translator) if "fields" in mail_types.of(name).variables else data
+        self._data = enquiry_data.worded(data, self._translator)
         self._formats = Formats(self._translator.language, context.config.settings.timezone)
         self._common = {**branding.variables(context.config), "language": self._translator.language, "created_at": at}
         self._versions: dict[str, str] = {}
@@ -185,13 +184,6 @@ def part(name: str) -> Iterator[None]:
 
 def _joined(parts: list[Template]) -> Template:
     return Template(html="".join(one.html for one in parts), text="\n\n".join(one.text for one in parts).strip("\n"))
-
-
-def _labelled(data: Mapping[str, Any], translator: Translator) -> dict[str, Any]:
-    fields = [field | {"label": translator.label(field["name"])} for field in data["fields"]]
-    read = ((one["name"], *translator.answer(Answer(**one))) for one in data["answers"])
-    answers = [{"name": name, "label": label, "value": value} for name, label, value in read]
-    return {**data, "fields": fields, "answers": answers}
 
 
 def _must_show(variable: str, name: str, values: list[str], filled: str) -> None:

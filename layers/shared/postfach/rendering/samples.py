@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any, Self
 
-from postfach.domain.forms import answers
+from postfach.domain.address import Address
+from postfach.domain.forms.submission import Fields, File, Submission
 from postfach.domain.mail.mail_types import MailType
-from postfach.domain.values import plain
+from postfach.rendering import enquiry_data
+from postfach.rendering.enquiry_data import Enquiry
 
 
 class Blank(str):
@@ -28,26 +30,25 @@ class Blank(str):
     __le__ = __gt__ = __ge__ = __lt__
 
 
-def data(kind: MailType, now: datetime, sparse: bool = False) -> dict[str, Any]:
-    """Sample data for a mail type. With `sparse`, it is as when an application sends only what it must."""
+def data(kind: MailType, now: datetime, sparse: bool = False, chosen: Fields = ()) -> dict[str, Any]:
+    """Sample data for a mail type. With `sparse`, it is as when an application sends only what it must.
+
+    `chosen` are further fields for the enquiry.
+    """
     message = "Hello,\n\ncould you send us a quote for a new website?\nWe would like to start in May."
     fields = {"name": "Ada Example", "email": "ada@example.org", "phone": "+49 30 0000000", "message": message}
     inbox = "https://forms.example.com/admin/inbox"
     post = {"name": fields["name"], "email": fields["email"], "excerpt": message[8:52], "created_at": now, "url": inbox}
-    file = {"name": "briefing.pdf", "kilobytes": 84, "attached": True, "missing": False, "url": None}
+    files = () if sparse else (File(0, "files", "briefing.pdf", 84_000), File(1, "files", "photos.zip", 18_400_000))
+    submission = Submission((*fields.items(), *chosen), "", Address(fields["email"]), files=files)
     everything = {
+        **enquiry_data.variables(Enquiry(submission, files[:1], dict.fromkeys(files[1:], inbox))),
         "name": fields["name"],
         "email": fields["email"],
         "subject": "A quote for a new website",
         "message": "Thank you for your enquiry.\n\nWe will send you a quote by Friday.",
-        "quote": message,
         "by": "grace@example.com",
         "form": "contact",
-        "answers": plain(answers.of(fields.items(), ())),
-        "fields": [{"name": name, "value": value} for name, value in fields.items()],
-        "files": []
-        if sparse
-        else [file, file | {"name": "photos.zip", "kilobytes": 18_400, "attached": False, "url": inbox}],
         "limit": 120,
         "since": now - timedelta(days=1),
         "until": now,

@@ -137,7 +137,7 @@ def export(
     entries = submissions.newest(actor, arguments.scope(scope), window, states=[state] if state else [*InboxState])
     submissions.log_export(actor, arguments.scope(scope))
     with output.progress("Exporting") as advance:
-        table = spreadsheet.table(entries, advance)
+        table = spreadsheet.table(entries, advance, in_words=bool(xlsx))
         lines = csv_file.lines(table, "\t" if delimiter == "\\t" else delimiter)
         if xlsx:
             with output.whole_file(xlsx) as out:

@@ -30,8 +30,8 @@ def inputs(settings: Settings) -> list[Input]:
     files = [Input(one, "file", True, one) for one in others if settings.uploads and field_names.says_file(one)]
     return [
         Input(name, "text", name in required, "name"),
-        Input(email, "email", "email" in required or email in required, "email"),
+        Input(email, "email", True, "email"),
         *(Input(one, "text", True, one) for one in others if one not in (file.name for file in files)),
-        Input(message, "textarea", message in required, "message"),
+        Input(message, "textarea", True, "message"),
         *(files or [Input("files", "file", False, "files")] * settings.uploads),
     ]

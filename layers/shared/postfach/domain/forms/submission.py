@@ -169,28 +169,39 @@ class Submission(Value, tag="submission", tag_field="kind"):
     @property
     def excerpt(self) -> str:
         """What a list shows of it: its message, else its subject or category, else its choices. Never a number."""
-        values = [(name, value) for name, value in self.shown if value.strip()]
+        values = [(one.name, one.text) for one in self.shown_answers if one.text.strip() and one.seen.is_ticked is None]
         written = [value for name, value in values if field_names.usual(name) == "message"]
         written += sorted((value for _, value in values if _SENTENCE.search(value[:200])), key=len, reverse=True)
         choices = (value for name, value in values if _is_choice(name, value))
-        text = next(iter(written), "") or self.subject or self.category or " · ".join(choices)
+        text = next(iter(written), "") or self.subject or self._category_in_words(values) or " · ".join(choices)
         return " ".join(text[:200].split())
+
+    def _category_in_words(self, values: list[tuple[str, str]]) -> str:
+        name = next((name for name, value in self.fields if self.category and value.strip() == self.category), None)
+        return dict(values).get(name or "", "")
+
+    @property
+    def option_words(self) -> list[str]:
+        return [words for label in self.labels for _, words in label.options]
 
     @property
     def typed(self) -> list[str]:
-        """The field values and file names, which are what a search and a block look at."""
-        return [*(answers.as_typed(value) for _, value in self.fields), *(file.name for file in self.files)]
+        """The field values, options' words and file names, which are what a search and a block look at."""
+        values = (answers.as_typed(value) for _, value in self.fields)
+        return [*values, *self.option_words, *(file.name for file in self.files)]
 
     @property
     def text(self) -> str:
         """All field values and file names as one text, with the names and labels, which a visitor can choose too."""
-        own = [*(file.name for file in self.files), *(label.text for label in self.labels)]
+        own = [*(file.name for file in self.files), *self.option_words]
+        own += [text for label in self.labels for text in (label.text, label.placeholder)]
         return "\n".join([*(text for field in self.fields for text in field), *own])
 
     @property
     def links(self) -> int:
         """How many links the fields hold that a notification shows, in their values or their names."""
-        return sum(len(_LINK.findall(text)) for field in self.shown for text in field)
+        texts = [*(text for field in self.shown for text in field), *self.option_words]
+        return sum(len(_LINK.findall(text)) for text in texts)
 
     @property
     def too_large_to_attach(self) -> tuple[File, ...]:
@@ -215,6 +226,19 @@ class Submission(Value, tag="submission", tag_field="kind"):
     def shown_answers(self) -> list[Answer]:
         return answers.of(self.shown, self.labels)
 
+    @property
+    def own_answers(self) -> list[Answer]:
+        """What the visitor will recognise as their enquiry: no hidden field, and not their own name and address."""
+        public = set(self.shown)
+        seen, own = {label.field for label in self.labels}, {self.name.casefold(), (self.email or "").casefold()}
+        given = [pair for pair in self.fields if field_names.is_typed_by_visitor(pair[0]) and pair in public]
+        shown = answers.of([(name, value) for name, value in given if name in seen or not seen], self.labels)
+        others = (one for one in shown if not field_names.name_part(one.name))
+        return [one for one in others if one.values and one.values[0][0].strip().casefold() not in own]
+
+    def label_of(self, field: str) -> Label:
+        return next((label for label in self.labels if label.field == field), Label(field))
+
 
 def first_value(fields: Fields, wanted: str) -> str:
     """The first filled field of that name, in any letter case."""
@@ -223,7 +247,7 @@ def first_value(fields: Fields, wanted: str) -> str:
 
 def _is_choice(name: str, value: str) -> bool:
     is_personal = field_names.name_part(name) or field_names.says_contact(name) or _NUMBER_OR_ADDRESS.search(value)
-    return not is_personal and value not in ("on", "true") and any(map(str.isalpha, value))
+    return not is_personal and value not in ("true", "false") and any(map(str.isalpha, value))
 
 
 def _guess_name(fields: Fields) -> str:

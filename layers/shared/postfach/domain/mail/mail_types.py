@@ -91,6 +91,7 @@ NOTIFICATION = _form_mail(
 )
 CONFIRMATION = _form_mail(
     "contact_confirmation",
+    required=("choices",),
     # These failures alert nobody, because any visitor can mistype an address.
     quiet_failures=(FailureReason.REFUSED, FailureReason.SUPPRESSED),
     reply_to=ReplyTo.STAFF_IF_SHARED_SENDER,

@@ -4,13 +4,20 @@ import json
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import msgspec
+from msgspec.structs import replace
 
+from postfach.domain.forms import answers
+from postfach.domain.forms.answers import Answer
 from postfach.domain.forms.submission import Fields, Submission
+from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
+from postfach.rendering.translations import answer_words
+from postfach.rendering.translations.translator import Translator
 
 OWN_COLUMNS = ("_id", "_created_at", "_form", "_spam_reason", "_files", "_state")
 OTHER_COLUMN = "_other"
@@ -72,13 +79,25 @@ def row(entry: Entry) -> Row:
     return Row(own, submission.fields)
 
 
-def table(entries: Iterable[Entry], advance: Callable[[], None] = lambda: None) -> Iterator[list[str]]:
+def _row_in_words(entry: Entry, translator: Translator) -> Row:
+    """A row for people, with each choice's words and each file's field. Dates stay as they are, so that they sort."""
+    submission, (own, _) = entry.submission, row(entry)
+    files = answer_words.files(translator, submission).items()
+    own[OWN_COLUMNS.index("_files")] = ", ".join(f"{label}: {file.name}" for label, some in files for file in some)
+    given = answers.of(submission.fields, (replace(label, is_date=False) for label in submission.labels))
+    return Row(own, tuple((one.name, answer_words.value(translator, Answer(one.seen, one.values))) for one in given))
+
+
+def table(
+    entries: Iterable[Entry], advance: Callable[[], None] = lambda: None, in_words: bool = False
+) -> Iterator[list[str]]:
     """Yields the header and each row's cells. The rows wait in a temporary file until all field names are counted."""
-    names = Names()
+    names, translator_of = Names(), cache(submissions.translator_of)
     with tempfile.TemporaryFile("w+", encoding="ascii") as waiting:
         for entry in entries:
             names.count(entry.submission)
-            print(json.dumps(row(entry)), file=waiting)
+            cells = _row_in_words(entry, translator_of(entry.event.scope)) if in_words else row(entry)
+            print(json.dumps(cells), file=waiting)
             advance()
         waiting.seek(0)
         columns = Columns(names)

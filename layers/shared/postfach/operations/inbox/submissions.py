@@ -7,8 +7,7 @@ from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
-from postfach.domain.forms import answers
-from postfach.domain.forms.submission import Fields, InboxState, Submission
+from postfach.domain.forms.submission import InboxState, Submission
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.templates import RenderContext
@@ -74,9 +73,10 @@ def get(actor: Actor, event_id: str) -> Entry:
     return Entry(event, event.submission)
 
 
-def labelled_fields(entry: Entry, language: str) -> Fields:
-    translator = Translator(render_contexts.load(entry.event.scope) or RenderContext(SYSTEM_CONFIG), [language])
-    return tuple(map(translator.answer, answers.of(entry.submission.fields, entry.submission.labels)))
+def translator_of(form: Scope, language: str = "") -> Translator:
+    """What words a form's labels and choices, in that language or else in its owner's."""
+    context = render_contexts.load(form) or RenderContext(SYSTEM_CONFIG)
+    return Translator(context, [language or context.config.settings.notify_locale or context.config.settings.locale])
 
 
 def mails_of(entry: Entry) -> list[MailJob]:

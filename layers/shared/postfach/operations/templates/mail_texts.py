@@ -3,7 +3,7 @@
 from postfach import clock
 from postfach.domain import language
 from postfach.domain.errors import Outdated
-from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, NOTIFICATION, SIGNATURE
+from postfach.domain.mail.mail_types import BUILT_IN, CONFIRMATION, LAYOUT, NOTIFICATION, SIGNATURE
 from postfach.domain.mail.templates import RenderContext, Template
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
@@ -12,13 +12,15 @@ from postfach.operations.templates import editing, marks, templates, translation
 from postfach.operations.templates.editing import Change
 from postfach.rendering import lookup, pages
 from postfach.rendering.renderer import Rendered
-from postfach.rendering.translations.translator import LABEL, built_in
+from postfach.rendering.translations.translator import CHOICE, LABEL, built_in
 from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.rendering.validation import trial, usage
 
 # These stand where a template's name is expected, which they cannot be: the visitor's pages, and the texts that belong
 # to neither a mail nor a page.
 PAGE, OTHER = "_page", "_other"
+# The mails that show the words of a visitor's choices.
+WITH_CHOICES = (NOTIFICATION.name, CONFIRMATION.name)
 _THANKS = ["page.thanks_title", "page.thanks_text", "page.back_to_site"]
 _USUAL_FIELDS = ("name", "email", "phone", "message")
 
@@ -44,24 +46,20 @@ def keys(context: RenderContext, name: str) -> list[str]:
     if name == OTHER:
         mails = {*BUILT_IN, *(version.name for version in context.versions)}
         taken = {*keys(context, PAGE), *(key for mail in mails for key in usage.keys_with_frame(context, mail))}
+        taken |= {key for key in translations.keys(context) if key.startswith(CHOICE)}
         return [key for key in translations.keys(context) if key not in taken]
     used = usage.keys_with_frame(context, name)
-    if name != NOTIFICATION.name:
+    if name not in WITH_CHOICES:
         return used
     own = [key for level in context.levels for texts in level.translations.values() for key in texts]
+    choices = sorted(key for key in own if key.startswith(CHOICE))
+    of_choices = [key for choice in choices for key in (LABEL + choice.split(".")[1], choice)]
+    if name == CONFIRMATION.name:
+        return list(dict.fromkeys([*used, *of_choices]))
     labels = [LABEL + field for field in (*_USUAL_FIELDS, *context.config.settings.required)]
-    return list(
-        dict.fromkeys(
-            [
-                *used,
-                "answer.ticked",
-                "answer.not_ticked",
-                "answer.bare_file_name",
-                *labels,
-                *(key for key in own if key.startswith(LABEL)),
-            ]
-        )
-    )
+    labels += [key for key in own if key.startswith(LABEL)]
+    answers = ["answer.ticked", "answer.not_ticked", "answer.bare_file_name"]
+    return list(dict.fromkeys([*used, *answers, *labels, *of_choices]))
 
 
 def shared_keys(context: RenderContext, name: str) -> set[str]:

@@ -79,7 +79,7 @@ class _Submissions:
     def write(self, entries: Iterable[Entry]) -> Written:
         # A ZIP file takes one member at a time, so the two lists wait on disk while the uploads go in.
         with tempfile.TemporaryFile("w+", encoding="utf-8") as lines, tempfile.TemporaryFile() as book:
-            workbook.write(spreadsheet.table(self._noting(entries, lines), self._advance), book)
+            workbook.write(spreadsheet.table(self._noting(entries, lines), self._advance, in_words=True), book)
             book.seek(0)
             with self._archive.open("submissions.xlsx", "w", force_zip64=True) as member:
                 shutil.copyfileobj(book, member)

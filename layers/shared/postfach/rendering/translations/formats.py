@@ -63,12 +63,16 @@ class Formats:
 
     @cached_property
     def _locale(self) -> Locale:
-        for tag in language.with_parents([self._tag]):
-            try:
-                return Locale.parse(tag, sep="-")
-            except UnknownLocaleError:
-                continue
-        return Locale(language.ENGLISH)
+        return locale_of(self._tag)
+
+
+def locale_of(wanted: str) -> Locale:
+    for tag in language.with_parents([wanted]):
+        try:
+            return Locale.parse(tag, sep="-")
+        except UnknownLocaleError:
+            continue
+    return Locale(language.ENGLISH)
 
 
 def _decimal(value: object) -> Decimal:

@@ -9,14 +9,14 @@ from postfach.domain.errors import Invalid
 from postfach.domain.mail.mail_types import BUILT_IN
 from postfach.rendering.translations import prose, web_addresses
 from postfach.rendering.translations.prose import PLACEHOLDER
-from postfach.rendering.translations.translator import LABEL, built_in
+from postfach.rendering.translations.translator import CHOICE, LABEL, built_in
 
 MAX_LENGTH = 2000
-# A label's key ends in its field's name, which a website may spell in any way.
-_KEY = re.compile(rf"[A-Za-z0-9][A-Za-z0-9_.-]{{0,99}}|{re.escape(LABEL)}[^\x00-\x1f]{{1,200}}")
+# A label's or a choice's key ends in a field's name or value, which a website may spell in any way.
+_KEY = re.compile(rf"[A-Za-z0-9][A-Za-z0-9_.-]{{0,99}}|(?:{re.escape(LABEL)}|{re.escape(CHOICE)})[^\x00-\x1f]{{1,200}}")
 _BROKEN_PLACEHOLDER = re.compile(r"\{\s*[^\W\d][\w.]*\s*\}?|(?<![{.\w])[^\W\d]\w* *\}+|\{%|%\}")
 _JINJA_HABIT = re.compile(r"\{\{\s*([A-Za-z][\w.]*)\s*\}\}")
-_NEEDED_GROUPS = (LABEL, "error.", "chat.")
+_NEEDED_GROUPS = (LABEL, CHOICE, "error.", "chat.")
 _SENTENCES = {
     *("title", "text", "greeting", "greeting_named", "regards", "not_you", "questions", "advice", "stored", "count"),
     *("received", "reply_hint", "files_in_admin", "replied", "code_valid", "link_text", "link_valid", "more"),
@@ -38,7 +38,7 @@ def placeholders(key: str) -> list[str] | None:
 
     Gives `None` for a custom key, whose templates decide.
     """
-    if key.startswith(LABEL):
+    if key.startswith((LABEL, CHOICE)):
         return []
     original = built_in(language.ENGLISH).get(key)
     if original is None:

@@ -6,15 +6,14 @@ from functools import cache
 from pathlib import Path
 
 from postfach.domain import language
-from postfach.domain.forms import field_names
-from postfach.domain.forms.answers import Answer
 from postfach.domain.mail.templates import BUILT_IN_LEVEL, RenderContext
 from postfach.domain.values import Value
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.translations import prose, web_addresses
 from postfach.rendering.translations.prose import Prose
 
-LABEL = "field."
+# The beginnings of the keys of a field's label, and of the words for one of its values.
+LABEL, CHOICE = "field.", "choice."
 BUILT_IN_LANGUAGES = ("en", "de")
 _FOLDER = Path(__file__).parents[1] / "defaults" / "translations"
 
@@ -41,18 +40,6 @@ class Translator:
         return next(
             (Translation(key, texts[key], tag, level) for tag, level, texts in self._chain if key in texts), None
         )
-
-    def label(self, field: str, on_page: str = "") -> str:
-        """A field's translation, else the page's own label, else the translation of a usual name, else its name."""
-        found = self.find(LABEL + field) or (not on_page and self.find(LABEL + field_names.usual(field)))
-        return prose.read(found.text, str).plain if found else on_page or field
-
-    def answer(self, answer: Answer) -> tuple[str, str]:
-        """An answer's label and its value, as a mail, a chat and the inbox show them."""
-        box = {True: "answer.ticked", False: "answer.not_ticked", None: None}[answer.is_ticked]
-        key = "answer.bare_file_name" if answer.is_bare_file_name else box
-        value = self.text(key, lambda _: answer.value) if key else answer.value
-        return self.label(answer.name, answer.label), value
 
     def every_text(self, key: str) -> list[str]:
         return [texts[key] for _, _, texts in self._chain if key in texts]

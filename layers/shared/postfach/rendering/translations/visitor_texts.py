@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
+from postfach.domain.forms.answers import Label
 from postfach.domain.mail.templates import RenderContext
+from postfach.rendering.translations import answer_words
 from postfach.rendering.translations.prose import Prose
 from postfach.rendering.translations.translator import Translator
 
@@ -11,7 +13,10 @@ class VisitorTexts:
     def __init__(self, context: RenderContext, languages: Iterable[str], keys: Iterable[str]) -> None:
         """Chooses the first of the languages that has one of the translation keys."""
         self.config, self._translator = context.config, Translator(context, languages, keys)
-        self.language, self.label = self._translator.language, self._translator.label
+        self.language = self._translator.language
+
+    def label(self, field: str) -> str:
+        return answer_words.label(self._translator, Label(field))
 
     def text(self, key: str, **values: str) -> str:
         return self.prose(key, **values).plain

@@ -6,16 +6,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from postfach.domain.forms.submission import Fields
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
 from postfach.domain.mail.templates import RenderContext, Template, Version
 from postfach.rendering import lookup, samples
+from postfach.rendering.enquiry_data import Enquiry
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.renderer import Rendered, Renderer, check_slips, part
 from postfach.rendering.sandbox import sandbox
 from postfach.rendering.sandbox.sandbox import Compiled
 from postfach.rendering.translations.prose import PLACEHOLDER
-from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES, Translator
+from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES, CHOICE, Translator
 from postfach.rendering.validation import mistakes
 
 # The mail in which a layout or a signature is previewed and tried.
@@ -92,7 +94,9 @@ def _check_names(compiled: Compiled, known: list[str], translator: Translator) -
 
 
 def _check_groups(compiled: Compiled, data: Mapping[str, Any]) -> None:
-    groups = {"site", "tenant", *(name for name, value in data.items() if isinstance(value, list))}
+    groups = {"site", "tenant", *(name for name, value in data.items() if isinstance(value, list | Enquiry))} - {
+        "quote"
+    }
     free = {use.name for use in compiled.variables}
     for use in compiled.shown:
         if use.name in groups & free:
@@ -101,7 +105,7 @@ def _check_groups(compiled: Compiled, data: Mapping[str, Any]) -> None:
 
 def _data(context: RenderContext, name: str, template: Template, now: datetime, sparse: bool = False) -> dict[str, Any]:
     if not mail_types.is_custom(name):
-        return samples.data(BUILT_IN.get(name, BUILT_IN[_SHOWN_WITH]), now, sparse)
+        return samples.data(BUILT_IN.get(name, BUILT_IN[_SHOWN_WITH]), now, sparse, () if sparse else _chosen(context))
     parts = [compiled for _, compiled in _parts(template)]
     names = {use.name.partition(".")[0] for compiled in parts for use in compiled.variables}
     for key in {use.name for compiled in parts for use in compiled.keys}:
@@ -110,6 +114,13 @@ def _data(context: RenderContext, name: str, template: Template, now: datetime, 
         )
     common = {variable.partition(".")[0] for variable in variables(context, name, now)}
     return {variable: samples.Blank(variable) for variable in names - common}
+
+
+def _chosen(context: RenderContext) -> Fields:
+    """For each field whose values have words, one of those values."""
+    keys = (key for level in context.levels for texts in level.translations.values() for key in texts)
+    pairs = (key.removeprefix(CHOICE).partition(".")[::2] for key in keys if key.startswith(CHOICE))
+    return tuple(dict(pairs).items())
 
 
 def _parts(template: Template) -> Iterator[tuple[str, Compiled]]:

@@ -224,6 +224,14 @@ def _event_5(old: Json) -> Json:
     )
 
 
+def _event_6(old: Json) -> Json:
+    if old["payload"]["kind"] != "submission":
+        return old
+    labels = [{"placeholder": "", "options": [], "is_date": False} | label for label in old["payload"]["labels"]]
+    added = {"turns": 0, "refused_origin": "", "is_notification_lost": False}
+    return old | {"payload": added | old["payload"] | {"labels": labels}}
+
+
 def _suppression_3(old: Json) -> Json:
     return {"site": old["tenant"]} | old
 
@@ -252,7 +260,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
         _adding_to_payload("submission", read=True, answered_by=""),
         _adding_to_payload("form_alert", about=""),
         _event_5,
-        _adding_to_payload("submission", turns=0, refused_origin="", is_notification_lost=False),
+        _event_6,
     ],
     "Holds": [_holds_2, _holds_3, _holds_4],
     "IdempotencyRecord": [_adding(fingerprint=""), _adding(stored=[], is_complete=False)],

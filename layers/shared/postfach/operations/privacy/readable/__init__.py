@@ -14,6 +14,7 @@ from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.operations.views import View
+from postfach.rendering.translations import answer_words
 from postfach.rendering.translations.formats import Formats
 from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES, Translator
 from postfach.store.tenancy import render_contexts
@@ -36,7 +37,7 @@ def page(told: View, holder: ScopeConfig) -> bytes:
 
     def answers_of(submission: View) -> Fields:
         translator = Translator(context_of(submission["scope"]), [tag])
-        return tuple(map(translator.answer, answers.of(submission["fields"], submission["labels"])))
+        return answer_words.pairs(translator, answers.of(submission["fields"], submission["labels"]))
 
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_HERE), autoescape=True, trim_blocks=True)
     environment.filters |= {"text": formats.text, "number": formats.number, "place": place, "answers": answers_of}
