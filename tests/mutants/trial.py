@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from coverage import CoverageData
@@ -38,7 +38,8 @@ class Trials:
         _pytest(Path.cwd(), "-n", "auto", *measuring, *_TESTS, check=True)
         self._coverage = CoverageData()
         self._coverage.read()
-        self._killers = Counter()
+        # By the file of a mutant, the tests that have killed one there.
+        self._killers = defaultdict(Counter)
 
     def kills(self, mutant):
         """Whether a test fails, or never ends, with the mutant in place."""
@@ -51,7 +52,7 @@ class Trials:
                 run = _pytest(copy, "-x", *tests, capture_output=True, text=True, timeout=_SECONDS)
             except subprocess.TimeoutExpired:
                 return True
-        self._killers.update(re.findall(r"^FAILED (\S+::\w+)", run.stdout, re.MULTILINE))
+        self._killers[mutant.path].update(re.findall(r"^FAILED (\S+::\w+)", run.stdout, re.MULTILINE))
         return run.returncode != 0
 
     def _tests_of(self, mutant):
@@ -61,6 +62,20 @@ class Trials:
             for line, contexts in self._coverage.contexts_by_lineno(str(mutant.path.resolve())).items()
         }
         lines_run = Counter(test for tests in by_line.values() for test in tests)
-        # A constant is run only when it is imported, and any test may depend on it.
-        reaching = by_line.get(mutant.line) or {*lines_run, *self._killers, *_TESTS}
-        return sorted(reaching, key=lambda test: (-min(self._killers[test], 2), -lines_run[test], test))
+        killers = self._killers[mutant.path]
+        if reaching := by_line.get(mutant.line):
+            return sorted(reaching, key=lambda test: (-killers[test], -lines_run[test], test))
+        # A constant is run only when it is imported, and any test may depend on it. Those that import it go first.
+        importing = rf"\b{mutant.path.parent.name}(\.| import .*\b){mutant.path.stem}\b"
+        files = sorted(file for folder in _TESTS for file in Path(folder).rglob("test_*.py"))
+        lines_in = Counter(test.partition("::")[0] for test in lines_run.elements())
+        kills_in = Counter(test.partition("::")[0] for test in killers.elements())
+
+        def rank(file):
+            return (
+                -kills_in[str(file)],
+                not re.search(importing, file.read_text(encoding="utf-8")),
+                -lines_in[str(file)],
+            )
+
+        return list(map(str, sorted(files, key=rank)))
