@@ -115,10 +115,11 @@ class Admission:
         return self._secrets.sign("post", msgspec.json.encode(same, enc_hook=str))[:32]
 
     def _store_within_limits(self, event: Event, submission: Submission, fingerprint: str, nonce: str | None) -> str:
-        unpaid = max(0, self._posted.units - (self._grant.units if self._grant else 0))
+        units, is_granted = self._posted.units, bool(self._grant and self._posted.units <= self._grant.units)
         today, settings, stored = self._form.today, self._form.config.settings, event.id
         try:
-            with suppress(_Repeated), today.allowance.spending(settings, submission.ip_hash, unpaid, bool(nonce)):
+            charge = today.allowance.spending(settings, submission.ip_hash, units, bool(nonce), is_granted)
+            with suppress(_Repeated), charge:
                 bulk = today.burst.add(len(settings.notify) + settings.send_confirmation, self._now)
                 if (stored := self._store(replace(event, bulk=bulk), fingerprint, nonce)) != event.id:
                     raise _Repeated

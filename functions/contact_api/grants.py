@@ -1,6 +1,6 @@
 """Lets a browser upload a post's files to the bucket.
 
-A grant pays for the whole post, so that no limit refuses it once its files are uploaded. It is a signed token, and
+A grant covers the whole post, so that no limit refuses it once its files are uploaded. It is a signed token, and
 nothing is stored until it is claimed.
 """
 
@@ -24,7 +24,7 @@ from postfach.transport.secrets import Secrets
 
 class Grant(NamedTuple):
     id: str
-    # How much the grant took from the form's allowance.
+    # The size of the post that it covers, as the allowance counts it.
     units: int
 
 
@@ -36,7 +36,7 @@ def issue(form: Form, posted: Post, network: str, secrets: Secrets, bucket: Buck
     grant = Grant(ids.new(now), posted.units)
     if nonce in form.today.used:
         raise captcha.failed()
-    with form.today.allowance.spending(form.config.settings, network, posted.units, solved=bool(nonce)):
+    with form.today.allowance.granting(form.config.settings, network, posted.units, solved=bool(nonce)):
         if nonce and not form.today.use(nonce, captcha.claim(nonce, grant.id, now)):
             raise captcha.failed()
     return {

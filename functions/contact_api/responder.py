@@ -65,7 +65,7 @@ class Responder:
 
     def refused(self, error: HttpError) -> Response:
         day_limit = isinstance(error, OverLimit) and error.alert is not None
-        codes = ("day_limit" if day_limit else problem.code for problem in error.problems)
+        codes = (error.wording if isinstance(error, OverLimit) else problem.code for problem in error.problems)
         # A wrong key is the server's fault, and a visitor need only know that the post was not stored.
         keys = ["error.unavailable" if code == WRONG_KEY else f"error.{code.lower()}" for code in codes]
         texts = self.texts(["page.error_title", *keys], overridden=error.status < 500)

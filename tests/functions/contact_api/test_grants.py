@@ -97,13 +97,31 @@ def test_files_that_are_badly_described_are_refused(postfach):
 def test_a_grant_counts_towards_the_allowance_and_its_post_is_then_never_refused(postfach):
     postfach.configure(uploads=True, posts_per_day=30)
     post = uploads.uploaded(postfach, ("cv", "a", bytes(3 * MEGABYTE)))
-    assert uploads.ask(postfach, [CV]).status == postfach.post({"a": "c"}).status == 429
+    assert "without them" in uploads.ask(postfach, [CV]).json["message"]
+    assert [postfach.post({"a": number}).status for number in range(4)] == [200, 200, 200, 429]
     assert postfach.post(post | {"more": "x" * 20_000}).status == 429
     assert postfach.post(post).status == 200
     solved = captcha.solved(postfach)
     assert uploads.ask(postfach, [CV], altcha=solved).status == 200
     postfach.redeploy()
     assert uploads.ask(postfach, [CV], altcha=solved).errors == [("CAPTCHA", None)]
+
+
+def test_grants_that_are_never_used_stop_uploads_and_no_other_post(postfach):
+    postfach.configure(uploads=True, posts_per_day=100)
+    asked = {
+        "a": "b",
+        "_postfach_files": json.dumps([json.loads(uploads.described([CV]))[0] | {"size": 24 * MEGABYTE}]),
+    }
+    statuses = [postfach.post(asked, "contact/uploads", ip=f"198.51.100.{n}").status for n in range(6)]
+    assert statuses == [200] * 4 + [429] * 2
+    assert postfach.post({"a": "c"}, ip="198.51.100.1").status == 200
+
+
+def test_a_form_that_is_full_grants_no_upload(postfach):
+    postfach.configure(uploads=True, posts_per_day=1)
+    postfach.submit()
+    assert uploads.ask(postfach, [CV]).status == 429
 
 
 def test_unclaimed_files_go_with_the_next_cleanup_and_are_in_no_backup(postfach):

@@ -22,10 +22,13 @@ DAY = timedelta(days=1)
 
 
 class OverLimit(HttpError):
-    def __init__(self, message: str, until: datetime | None, alert: AlertKind | None = None) -> None:
+    def __init__(
+        self, message: str, until: datetime | None, alert: AlertKind | None = None, wording: str = "rate_limited"
+    ) -> None:
+        """`wording` names the text for a visitor, among the translations that begin with `error.`."""
         wait = {"Retry-After": str(math.ceil((until - clock.now()).total_seconds()))} if until else {}
         super().__init__(429, Problem("RATE_LIMITED", message), headers=wait)
-        self.alert = alert
+        self.alert, self.wording = alert, wording
 
 
 class Counts:
