@@ -146,9 +146,10 @@ export class Feedback {
  * @param {Texts} texts
  */
 function wordingOf({ code, field = "", message, hint = "", bound = "", control }, controls, texts) {
-  const label = controls[0] ? labelOf(controls) : ""
-  const type = code.startsWith("REQUIRED") ? controls[0]?.type : ""
-  const choice = type === "checkbox" && !controls[1] ? "unticked" : /checkbox|radio/.test(type) && !label && "unchosen"
+  const label = controls[0] ? labelOf(controls) || attr(controls[0], "placeholder") : ""
+  const type = (code.startsWith("REQUIRED") && controls[0]?.type) || ""
+  const hasOptions = /checkbox|radio|select/.test(type)
+  const choice = type === "checkbox" && !controls[1] ? "unticked" : hasOptions && (label ? "choose" : "unchosen")
   const text = texts[`error.${choice || code.toLowerCase()}`]
   const worded = text?.replace(/{(field|bound)}/g, (_, name) => (name === "bound" ? bound : label || field))
   // The page's own label says more than the field's name, which is all that the server knows.

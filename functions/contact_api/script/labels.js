@@ -1,7 +1,8 @@
 // Finds what a page calls its fields.
 /** @import {Control} from "./served.js" */
-import { attr, fieldOf, own, parentOf } from "./controls.js"
+import { attr, fieldOf, parentOf } from "./controls.js"
 
+const CONTROLS = "input:not([type=hidden]),select,textarea"
 const NO_WORDS = "select,textarea,script,style,svg,br,small,[hidden],[aria-hidden=true],.postfach-error"
 
 /** @param {Node | null | undefined} node */
@@ -19,39 +20,54 @@ const ariaLabelOf = element =>
     .trim() || attr(element, "aria-label")
 
 /**
- * The one text that stands before a field. Of several it takes none, as a wrong label is worse than the field's name.
+ * A label without `for` that stands just before a field, or before the wrappers that hold only that field.
  * @param {Control[]} field
  */
-function headingOf(field) {
-  const borders = "h1,h2,h3,input:not([type=hidden]),select,textarea"
+function labelBefore(field) {
   for (let at = /** @type {Element | null} */ (field[0]); at; at = parentOf(at)) {
-    if (field.some(one => !own(at.parentElement ?? at).contains(one))) continue
-    /** @type {string[]} */
-    const texts = []
-    let node = at.previousSibling
-    for (; node && !(node instanceof Element && (node.matches(borders) || node.querySelector(borders))); ) {
-      if (textOf(node)) texts.push(textOf(node))
-      node = node.previousSibling
-    }
-    // A text after a bare option belongs to that option.
-    const isOptions = /checkbox|radio/.test(/** @type {Control | null} */ (node)?.type ?? "")
-    if (texts[1] || isOptions || field.some(one => one.value === texts[0])) break
-    if (texts[0] || node) return texts[0]
+    if ([...at.querySelectorAll(CONTROLS)].some(one => !field.includes(/** @type {Control} */ (one)))) return
+    const before = at.previousElementSibling
+    if (before instanceof HTMLLabelElement && !before.control) return textOf(before)
+    if (before) return
   }
 }
 
+/** @param {Control} control */
+const ownLabelOf = control => textOf(control.labels?.[0]) || ariaLabelOf(control)
+
 /** @param {Control[]} field */
+const isGroup = ([{ type }, second]) => type === "radio" || (type === "checkbox" && !!second)
+
+/**
+ * A field's label, legend or ARIA name. Other text nearby is never taken, as a wrong label is worse than none.
+ * @param {Control[]} field
+ */
 export function labelOf(field) {
-  const [first, second] = field
-  if (first.type === "radio" || (second && first.type === "checkbox")) {
+  const [first] = field
+  if (isGroup(field)) {
     const box = first.closest("fieldset,[role$=group]")
-    const isOwnBox = !box?.querySelector(`input:not([type=hidden],[name="${CSS.escape(first.name)}"]),select,textarea`)
-    return (isOwnBox && (ariaLabelOf(box) || textOf(box?.querySelector("legend")))) || headingOf(field) || ""
+    const isOwnBox = !box?.querySelector(`:is(${CONTROLS}):not([name="${CSS.escape(first.name)}"])`)
+    return (isOwnBox && (ariaLabelOf(box) || textOf(box?.querySelector("legend")))) || labelBefore(field) || ""
   }
-  const [label, other] = field.map(one => textOf(one.labels?.[0]) || ariaLabelOf(one))
-  if (other && other !== label) return ""
-  return label || (first.type !== "checkbox" && headingOf(field)) || attr(first, "placeholder") || ""
+  const [label, other] = field.map(ownLabelOf)
+  return other && other !== label ? "" : label || labelBefore(field) || ""
 }
+
+/**
+ * The value and the words of each chosen option.
+ * @param {Control[]} field
+ */
+const optionsOf = field =>
+  field.flatMap(one =>
+    one instanceof HTMLSelectElement
+      ? [...one.selectedOptions].map(({ value, label }) => [value, label])
+      : /** @type {HTMLInputElement} */ (one).checked
+        ? [[one.value, ownLabelOf(one) ?? ""]]
+        : [],
+  )
+
+/** @param {string | null | undefined} text */
+const cut = text => [...(text ?? "")].slice(0, 201).join("")
 
 /**
  * The labels of the fields that are sent, as the JSON from which the server words a notification.
@@ -64,11 +80,18 @@ export function describeLabels(form, data) {
     if (!field.length) return []
     const [{ type, value }] = field
     const text = labelOf(field)
-    const saysNoMore = value === text || /^(on|1|x|true|yes|ja|checked|accept(ed)?)?$/i.test(value)
+    const isLoneBox = type === "checkbox" && !field[1]
     // An unticked box is sent only where a hidden field of its name stands in for it.
     const isChecked = data.getAll(name).includes(value)
-    const isTicked = type === "checkbox" && !field[1] && (saysNoMore || !isChecked) ? isChecked : null
-    return { field: name, text: [...text].slice(0, 201).join(""), is_ticked: isTicked }
+    return {
+      field: name,
+      text: cut(text),
+      placeholder: cut(attr(field[0], "placeholder")),
+      // Without a label, only its value says what was ticked.
+      is_ticked: isLoneBox && (text || !isChecked || /^(on|1|true|yes|ja)?$/i.test(value)) ? isChecked : null,
+      options: isLoneBox ? [] : optionsOf(field).map(([value, words]) => [value, cut(words)]),
+      is_date: type.startsWith("date"),
+    }
   })
   return JSON.stringify(labels)
 }

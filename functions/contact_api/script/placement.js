@@ -9,6 +9,25 @@ function boxOf(node) {
   return range.getBoundingClientRect()
 }
 
+// In pixels. In less, a message would break within its words.
+const MIN_WIDTH = 120
+
+/**
+ * Whether a message would break this wrapper of a field: by standing in a row, in too little room, or by making it
+ * taller, which moves whatever the page has laid over the control.
+ * @param {HTMLElement} wrapper
+ * @param {Element} inner The field with its wrappers so far.
+ */
+function hasNoRoom(wrapper, inner) {
+  const { display, flexDirection, position } = getComputedStyle(wrapper)
+  const isRow = /^inline|^table(?!-cell)|contents|^flex row/.test(`${display} ${flexDirection}`)
+  const isTight = wrapper.clientHeight <= boxOf(inner).height + 4
+  const hasOverlay =
+    position !== "static" &&
+    [...wrapper.children].some(one => one !== inner && isShown(one) && getComputedStyle(one).position === "absolute")
+  return isRow || isTight || hasOverlay || wrapper.clientWidth < MIN_WIDTH
+}
+
 /**
  * The node after which a message stands below a whole field, or nothing if the field is out of sight.
  * @param {Control[]} field
@@ -21,11 +40,7 @@ export function placeBelow(field) {
   /** @type {Element} */
   let end = last.closest("label") ?? (!isShown(last) && standIn && isShown(standIn) ? standIn : last)
   for (let parent = parentOf(end); parent; parent = parentOf(end)) {
-    const { display, flexDirection } = getComputedStyle(parent)
-    const isRow = /^inline|^table(?!-cell)|contents|^flex row/.test(`${display} ${flexDirection}`)
-    // A label that floats over its control shares a wrapper with it.
-    const isWrapper = label && parent.contains(label) && parent.clientHeight <= last.offsetHeight
-    if (!(isRow || isWrapper || field.some(one => !parent.contains(one)))) break
+    if (field.every(one => parent.contains(one)) && !(isShown(parent) && hasNoRoom(parent, end))) break
     end = parent
   }
   if (!isShown(end) && !isShown(parentOf(end) ?? end)) return null

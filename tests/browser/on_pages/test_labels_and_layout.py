@@ -32,6 +32,7 @@ def options(name, wrapper):
 
 INLINE = '<div class="form-check form-check-inline"><input class="form-check-input" {}><label for="{}">{}</label></div>'
 BUTTON = '<input class="btn-check" {}><label class="btn btn-outline-primary" for="{}">{}</label>'
+CHOOSE = "Bitte treffen Sie bei „{}“ eine Auswahl."
 # Each with the element that must stay in one piece, and with the message that stands below it.
 LAYOUTS = {
     """<label for="b">Budget</label><div class="input-group whole"><span class="input-group-text">€</span>
@@ -40,16 +41,27 @@ LAYOUTS = {
     """<div class="input-group whole"><span class="input-group-text">@</span><div class="form-floating">
         <input id="u" name="u" class="form-control" placeholder="x" pattern="[a-z]+" value="1">
         <label for="u">Kürzel</label></div></div>""": "Bitte prüfen Sie „Kürzel“.",
-    f'<p class="mb-0">Anrede *</p><div class="whole">{options("i", INLINE)}</div>': "Bitte füllen Sie „Anrede“ aus.",
+    f'<label>Anrede *</label><div class="whole">{options("i", INLINE)}</div>': CHOOSE.format("Anrede"),
+    # A checkbox in a cell of 16 pixels, and a control with an icon laid over it, as Tailwind UI has them.
+    """<div class="whole" style="display: flex; gap: 12px">
+        <div style="height: 24px"><div style="display: grid; width: 16px"><input type="checkbox" id="k" name="k"
+        required style="grid-area: 1/1"><i style="grid-area: 1/1"></i></div></div>
+        <div><label for="k">Einverstanden</label><p class="mb-0">Jederzeit widerrufbar</p></div></div>""": (
+        "Bitte setzen Sie hier ein Häkchen."
+    ),
+    """<div class="whole position-relative"><label for="w">Suche</label><input id="w" name="w" class="form-control"
+        required><span class="position-absolute end-0 bottom-0">?</span></div>""": "Bitte füllen Sie „Suche“ aus.",
+    """<label for="x">Betrag</label><div class="whole position-relative"><input id="x" name="x" class="form-control"
+        required><span class="position-absolute top-50">€</span></div>""": "Bitte füllen Sie „Betrag“ aus.",
     f'<div class="btn-group whole" role="group" aria-label="Tarif">{options("t", BUTTON)}</div>': (
-        "Bitte füllen Sie „Tarif“ aus."
+        CHOOSE.format("Tarif")
     ),
     f'<div class="whole">{options("n", "<input {0}> {2} ")}</div>': "Bitte wählen Sie eine Möglichkeit aus.",
     f"""<table class="whole"><tr><td>Farbe</td>{options("c", "<td><input {0}></td>")}</tr></table>""": (
-        "Bitte füllen Sie „Farbe“ aus."
+        "Bitte wählen Sie eine Möglichkeit aus."
     ),
     """<label for="s">Ort</label><select id="s" name="s" required hidden><option></select>
-        <div class="form-select whole">Wählen</div>""": "Bitte füllen Sie „Ort“ aus.",
+        <div class="form-select whole">Wählen</div>""": CHOOSE.format("Ort"),
     """<input type="file" id="f" name="cv_1" required hidden>
         <label for="f" class="btn btn-secondary whole">Lebenslauf</label>""": "Bitte füllen Sie „Lebenslauf“ aus.",
     """<div class="row"><div class="col"><label for="d">Termin</label><input id="d" name="d" type="date"
@@ -73,7 +85,8 @@ def test_a_message_stands_below_its_whole_control_by_its_label_and_breaks_no_row
     assert page.locator(".whole").evaluate_all(measure) == before
     for whole, message in zip(page.locator(".whole").all(), messages.all(), strict=True):
         part = (whole.locator("input:visible").last if whole.locator("input:visible").count() else whole).bounding_box()
-        assert 0 <= message.bounding_box()["y"] - part["y"] - part["height"] < 40, message.inner_text()
+        assert 0 <= message.bounding_box()["y"] - part["y"] - part["height"] < 48, message.inner_text()
+        assert message.bounding_box()["width"] > 120, message.inner_text()
 
 
 def test_under_bootstraps_validation_a_refused_address_is_red(page, visit):
@@ -91,29 +104,31 @@ def test_the_notification_reads_like_the_page(dev, page, visit):
         <label><input type="checkbox" name="acceptance-412" value="1" checked> Rückruf erwünscht *</label>
         <fieldset><legend>Leistungen</legend><label><input type="checkbox" name="l[]" value="Dach" checked> Dach</label>
         <label><input type="checkbox" name="l[]" value="Wand" checked> Wand</label></fieldset>
-        <p>Heizung:<br><label><input type="radio" name="h" value="on" checked> an</label></p>
-        <label>Fläche <select name="f-1"><option>bis 50 m²</select></label>
+        <label>Heizung:</label><p><label><input type="radio" name="h"> an</label>
+        <label><input type="radio" name="h" checked> aus</label></p>
+        <label>Fläche <select name="f-1"><option value="s">bis 50 m²</select></label>
         <input type="hidden" name="ad" value="0"><label><input type="checkbox" name="ad" value="1"> Werbung</label>
-        <p>Farbe<br><span><span><span>Rot</span><input type="radio" name="r" value="Rot"></span>
-        <span><span>Blau</span><input type="radio" name="r" value="Blau" checked></span></span></p>
-        <p>Budget<br><input name="text-9" placeholder="z. B. 5000" value="300"></p>
+        <p>Wir rufen heute zurück.<br><input name="text-9" placeholder="Durchwahl" value="300"></p>
+        <div><span>+49</span><input name="tel" placeholder="30 1234" value="30 123"></div>
+        <label>Geburtsdatum</label><div><div><input type="date" name="date" value="1980-02-29"></div></div>
         <label>Kind 1 <input name="k[]"></label><label>Kind 2 <input name="k[]" value="Bob"></label>
         <label>Stadt <span hidden>Pflicht!</span><small>optional</small><input name="s-1" value="Bonn"></label>
-        <h2>Über Sie</h2><label><input type="radio" name="t" value="Frau" checked> Frau</label>
-        <label><input type="checkbox" name="n" value="monatlich" checked> Newsletter</label>"""
+        <h2>Über Sie</h2><label><input type="radio" name="t" value="f" checked> Frau</label>
+        <label><input type="checkbox" name="consent" value="opt_in" checked> Newsletter</label>"""
     )
     send(page)
     assert re.findall(r"(?m)^(.+):\n(.+)", dev.mail_with(text).text.replace("\r\n", "\n")) == [
         ("Rückruf erwünscht", "Ja"),
         ("Leistungen", "Dach, Wand"),
-        ("Heizung", "on"),
+        ("Heizung", "aus"),
         ("Fläche", "bis 50 m²"),
         ("Werbung", "Nein"),
-        ("Farbe", "Blau"),
-        ("Budget", "300"),
+        ("Durchwahl", "300"),
+        ("Telefon", "30 123"),
+        ("Geburtsdatum", "29. Februar 1980"),
         ("k", "Bob"),
         ("Stadt", "Bonn"),
         ("t", "Frau"),
-        ("Newsletter", "monatlich"),
-        ("Nachricht", text),
+        ("Newsletter", "Ja"),
+        ("Anliegen", text),
     ]

@@ -5,7 +5,7 @@ from tests.harness.example import ORIGIN, URL
 
 def test_the_script_is_small_cacheable_and_safe_on_a_page_of_any_encoding(postfach):
     script = postfach.request("GET", "/form.js", host="abc.execute-api.example.net")
-    assert len(script.body) < 20_000
+    assert len(script.body) < 24_000
     assert script.body.isascii() is True
     assert script.cookies == []
     assert postfach.calls == []
