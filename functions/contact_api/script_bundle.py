@@ -15,7 +15,10 @@ from postfach.runtime import web
 from postfach.runtime.web import Request, Response
 
 # The script's modules, each after those that it imports.
-_MODULES = ("api", "captcha", "uploads", "controls", "labels", "placement", "validity", "feedback", "sender", "main")
+_MODULES = (
+    *("api", "captcha", "uploads", "controls", "labels", "placement", "validity", "feedback", "buttons", "keys"),
+    *("sender", "main"),
+)
 # What the joined script does without: imports, exports, and the formatter's comma at the end of a list.
 _SPARE_SYNTAX = re.compile(r"^import [^\n]*\n|^export |,(?=\n *[)\]}])", re.MULTILINE)
 _FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
@@ -25,7 +28,7 @@ KEYS = (
     *_OFFLINE_KEYS,
     *(f"error.{code}" for code in ("invalid", "unticked", "required_field_empty", "type_email")),
     "page.uploading",
-    *(f"error.{code}" for code in ("min", "max", "minlength", "maxlength", "unchosen", "file_changed")),
+    *(f"error.{code}" for code in ("min", "max", "minlength", "maxlength", "unchosen", "choose", "file_changed")),
     *(f"error.{code}" for code in ("required_field_missing", "type_numeric", "blocked", "unavailable")),
     *(f"error.{code}" for code in ("no_file_uploads", "too_many_files", "files_too_big", "upload_expired")),
 )

@@ -80,7 +80,7 @@ function takeOver() {
     clicked = senderOf(button?.form, button)
     isWish = /submit|image/.test(button?.type ?? "")
     if (isWish && clicked?.isSecondClick) swallow(event)
-    else if (!clicked?.busy) clicked?.noteEnabled()
+    else if (!clicked?.busy) clicked?.noteControls(/button|submit|image/.test(button?.type ?? "") ? button : null)
     setTimeout(() => (clicked = null))
   })
   capture("invalid", event => {
@@ -93,7 +93,7 @@ function takeOver() {
     const { target, submitter } = /** @type {SubmitEvent} */ (event)
     const sender = senderOf(target, submitter)
     if (sender?.isSecondClick && sender !== clicked) return swallow(event)
-    if (sender !== clicked) sender?.noteEnabled()
+    if (sender !== clicked) sender?.noteControls(sender.putBack ? null : submitter)
     afterThePage(event, () => {
       // A listener may have changed the form's action.
       const latest = event.defaultPrevented ? null : senderOf(target, submitter)

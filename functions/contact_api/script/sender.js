@@ -1,8 +1,10 @@
 /** @import {Accepted, Control, Settings} from "./served.js" */
 import { absolute, call, PostError, unreachable } from "./api.js"
+import { noteLook } from "./buttons.js"
 import { solveCaptcha } from "./captcha.js"
 import { attr, controlsOf, on, own } from "./controls.js"
 import { Feedback } from "./feedback.js"
+import { keyOfPost } from "./keys.js"
 import { describeLabels } from "./labels.js"
 import { served } from "./served.js"
 import { checkFiles, describeFiles, splitFiles, Upload } from "./uploads.js"
@@ -14,12 +16,17 @@ const TRIES = 3
 /** @param {Event} event */
 const holdBack = event => event.preventDefault()
 
+/** @param {Control[]} controls */
+const valuesOf = controls => JSON.stringify(controls.map(one => [one.value, one.matches(":checked")]))
+
 /** Sends one form. */
 export class Sender {
   /** @type {Promise<Settings> | undefined} */
   settings
   /** @type {Upload | undefined} */
   upload
+  /** @type {(() => void) | undefined} Puts the button back as it was before the click. */
+  putBack
 
   /**
    * @param {HTMLFormElement} form
@@ -30,9 +37,9 @@ export class Sender {
     this.url = url
     this.feedback = new Feedback(form)
     this.busy = false
-    this.key = crypto.randomUUID()
-    // What the form held after its last success, until the visitor types again; and that post's time and button.
-    this.sent = { content: "", at: 0, via: "" }
+    // What the form showed after its last success, until the visitor types again; and that post's hidden values, time
+    // and button.
+    this.sent = { content: "", hidden: "", at: 0, via: "" }
     /** @type {Control[]} */
     this.enabled = []
     on(form, "input", ({ isTrusted }) => {
@@ -46,14 +53,20 @@ export class Sender {
     })
   }
 
-  /** What a person can see or change. A page may stamp its hidden fields at any time. */
+  /** What a person can see or change. */
   get content() {
-    const shown = /** @type {HTMLInputElement[]} */ (controlsOf(this.form, ":not([type=hidden])"))
-    return JSON.stringify(shown.map(one => [one.value, one.checked]))
+    return valuesOf(controlsOf(this.form, ":not([type=hidden])"))
   }
 
+  /** The hidden values, but not one that stands in for a button, as jQuery Validate adds for the moment of sending. */
+  get hidden() {
+    const buttons = controlsOf(this.form, "button,[type=submit]").map(one => one.name)
+    return valuesOf(controlsOf(this.form, "[type=hidden]").filter(one => !buttons.includes(one.name)))
+  }
+
+  /** Whether the form is as its last success has left it. A hidden field may say what the next enquiry is about. */
   get isUnchanged() {
-    return this.sent.content === this.content
+    return this.sent.content === this.content && this.sent.hidden === this.hidden
   }
 
   /** Whether a click can only be the second of two. A later one must reach the page, whose editor may hold a text. */
@@ -61,12 +74,21 @@ export class Sender {
     return this.busy || (this.isUnchanged && Date.now() < this.sent.at + 2000)
   }
 
-  /** Notes what to enable again after a post. The page may disable its button, as it expects to be left. */
-  noteEnabled() {
+  /**
+   * Notes what to put back after a post. The page may disable or change its button, as it expects to be left.
+   * @param {Element | null} [button]
+   */
+  noteControls(button) {
+    if (button) this.putBack = noteLook(button)
     // A form's `elements` lack its image buttons.
     this.enabled = /** @type {Control[]} */ ([...document.querySelectorAll(":enabled")]).filter(
       one => one.form === this.form,
     )
+  }
+
+  restoreButton() {
+    this.putBack?.()
+    this.putBack = undefined
   }
 
   get language() {
@@ -90,6 +112,7 @@ export class Sender {
   /** Shows what the browser's own validation has found, in the page's language. */
   async showInvalid() {
     const texts = (await this.loadSettings().catch(() => null))?.texts ?? this.offlineTexts
+    this.restoreButton()
     const invalid = controlsOf(this.form).filter(one => one.willValidate && !one.validity.valid)
     const byField = new Map(invalid.map(one => [one.name || one, problemOf(one, this.language)]))
     if (byField.size && !this.isUnchanged) this.feedback.problems([...byField.values()], texts)
@@ -100,10 +123,10 @@ export class Sender {
     if (this.busy) return
     const via = attr(submitter, "value") ?? ""
     if (this.isUnchanged && via === this.sent.via) return this.lock()()
-    this.sent = { content: "", at: 0, via }
+    this.sent = { content: "", hidden: this.hidden, at: 0, via }
     const entries = new FormData(this.form, submitter)
     entries.set("_postfach_labels", describeLabels(this.form, entries))
-    if (!entries.get("_idempotency_key")) entries.set("_idempotency_key", this.key)
+    if (!entries.get("_idempotency_key")) entries.set("_idempotency_key", keyOfPost())
     const unlock = this.lock()
     let texts = this.offlineTexts
     try {
@@ -170,7 +193,7 @@ export class Sender {
   /** @param {Accepted} accepted */
   succeed({ id, next, message, paragraphs }) {
     this.upload = undefined
-    this.key = crypto.randomUUID()
+    keyOfPost(true)
     this.feedback.clear()
     const isBuiltIn = next.includes(`/f/${this.url.split("/").pop()}/thanks`)
     if (this.announce("success", { id, message, next: isBuiltIn ? null : next })) {
@@ -201,6 +224,7 @@ export class Sender {
     /** @param {boolean} busy */
     const set = busy => {
       this.busy = busy
+      if (!busy) this.restoreButton()
       own(this.form).classList.toggle("postfach-sending", busy)
       // Bootstrap would show a refused address as valid, and an emptied form's required fields as errors.
       own(this.form).classList.remove("was-validated")

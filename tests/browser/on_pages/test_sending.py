@@ -36,13 +36,12 @@ def test_a_second_click_changes_nothing_until_the_visitor_types_again(page, visi
 @pytest.mark.parametrize(
     "script",
     [
-        "go.type = 'button'; go.onclick = () => { form.stamp.value = Math.random(); form.requestSubmit() }",
         "form.addEventListener('postfach:success', e => { e.preventDefault(); setTimeout(() => form.reset(), 50) })",
         "form.onreset = () => setTimeout(() => m.dispatchEvent(new Event('input', { bubbles: true })))",
     ],
 )
 def test_what_the_page_changes_after_a_success_is_no_new_enquiry(page, visit, script):
-    visit('<select name="topic"><option>Allgemein</select><input type="hidden" name="stamp">', script)
+    visit('<select name="topic"><option>Allgemein</select>', script)
     page.click("#go")
     expect(page.locator("#m")).to_have_value("")
     page.clock.set_fixed_time(time.time() + 60)
@@ -78,21 +77,64 @@ def test_a_reset_takes_the_errors_away(page, visit):
     expect(page.locator(".postfach-error, [aria-invalid]")).to_have_count(0)
 
 
-def test_a_lost_answer_is_repeated_with_its_key_and_the_next_enquiry_has_another(dev, page, visit):
-    text, keys = visit(), []
-    key = re.compile(r'"_idempotency_key"\s+(\S+)')
-    page.route(
-        f"{dev.url}/f/open", lambda route: keys.append(key.search(route.request.post_data)[1]) or route.fallback()
-    )
-    page.route(
-        f"{dev.url}/f/open", lambda route: keys.append(key.search(route.request.post_data)[1]) or route.abort(), times=1
-    )
+@pytest.mark.parametrize(
+    "script",
+    ["", "form.addEventListener('postfach:success', () => form.product.value = 'Sofa')"],
+    ids=["later", "at once"],
+)
+def test_one_dialog_serves_several_products(dev, page, visit, script):
+    visit(f'<input type="hidden" name="product" value="Stuhl"><input name="from" value="{time.time()}">', script)
+    page.fill("#m", "")
+    send(page)
+    page.evaluate("form.product.value = 'Sofa'")
+    with page.expect_response(f"{dev.url}/f/open"):
+        page.click("#go")
+    assert len(stored(dev, page.input_value("[name=from]"))) == 2
+
+
+def test_the_same_text_after_a_reload_is_one_enquiry_for_ten_minutes_also_if_its_answer_was_lost(dev, page, visit):
+    text = visit()
+    page.route(f"{dev.url}/f/open", lambda route: route.fetch() and route.abort(), times=1)
     page.click("#go")
     expect(page.locator(".postfach-error")).to_be_visible()
+    for minutes, enquiries in ((30, 1), (39, 1), (50, 2)):
+        page.clock.set_fixed_time(time.time() + 60 * minutes)
+        page.reload()
+        page.fill("#m", text)
+        send(page)
+        assert len(stored(dev, text)) == enquiries
+
+
+def test_two_people_who_send_the_same_make_two_enquiries_also_without_storage(dev, page, visit):
+    text = visit()
     send(page)
-    page.fill("#m", text)
+    other = page.context.new_page()
+    other.add_init_script("Object.defineProperty(window, 'sessionStorage', { get() { throw new Error() } })")
+    other.goto(page.url)
+    other.fill("#m", text)
+    send(other)
+    assert len(stored(dev, text)) == 2
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "go.onclick = () => go.classList.add('is-loading', 'pe-none')",
+        "form.onsubmit = () => { go.innerHTML = '<i></i> …'; go.ariaBusy = true; go.style.pointerEvents = 'none' }",
+        "go.type = 'button'; go.onclick = () => { go.firstChild.data = '…'; setTimeout(() => form.requestSubmit()) }",
+    ],
+)
+@pytest.mark.parametrize("is_required", [False, True], ids=["refused", "invalid"])
+def test_a_button_that_the_page_has_made_a_spinner_is_put_back(page, visit, script, is_required):
+    visit(EMAIL, f"e.required = {is_required:d}; {script}")
+    page.fill("#e", "" if is_required and "requestSubmit" not in script else "a@b")
+    before = page.evaluate("go.outerHTML")
+    page.click("#go")
+    expect(page.locator(".postfach-error")).to_be_visible()
+    assert page.evaluate("go.outerHTML") == before
+    page.fill("#e", "ada@example.org")
     send(page)
-    assert keys[0] == keys[1] != keys[2]
+    assert page.evaluate("go.outerHTML") == before
 
 
 @pytest.mark.parametrize(
