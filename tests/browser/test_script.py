@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.harness import firefox
 from tests.harness.dev import Dev, eventually
+from tests.harness.template import ROOT
 
 FIELDS = """<label>Ihr Name * <input name="name"></label>
     <label for="e">E-Mail:</label> <input id="e" name="email" aria-describedby="hint"> <small id="hint">Privat</small>
@@ -134,7 +135,7 @@ def test_the_browsers_own_checks_speak_the_pages_language(page, visit):
     page.get_by_role("button", name="Los").click()
     expect(page.get_by_role("alert")).to_have_text(
         [
-            "Bitte füllen Sie „Anrede“ aus.",
+            "Bitte treffen Sie bei „Anrede“ eine Auswahl.",
             "Bitte prüfen Sie „PLZ“. Fünf Ziffern.",
             "Bitte setzen Sie hier ein Häkchen.",
         ]
@@ -244,7 +245,7 @@ def test_a_page_can_take_over_after_success(dev, page, visit):
 
 
 def test_a_wrong_origin_or_form_is_named_and_other_forms_are_left_alone(dev, page, visit, website):
-    for form, told in (("foreign", "does not accept messages from the website"), ("nowhere", "does not exist")):
+    for form, told in (("foreign", "does not accept enquiries from the website"), ("nowhere", "does not exist")):
         visit(form, language="en")
         send(page, "Hello")
         expect(page.get_by_role("alert")).to_contain_text(told)
@@ -258,7 +259,7 @@ def test_what_it_sends_from_a_wrong_origin_is_kept_although_no_captcha_can_be_so
     visit("foreign", language="en")
     page.set_input_files("[type=file]", files)
     send(page, message := f"Relaunched with {len(files)} files")
-    expect(page.get_by_role("alert")).to_contain_text("does not accept messages from the website")
+    expect(page.get_by_role("alert")).to_contain_text("does not accept enquiries from the website")
     assert [row["spam_reason"] for row in stored(dev, message)] == ["origin"]
 
 
@@ -306,3 +307,17 @@ def test_the_thank_you_text_has_its_paragraphs_and_links(dev, page, visit):
     page.get_by_role("button", name="Los").click()
     expect(page.locator(".postfach-success p")).to_have_text(["Danke <b>sehr</b>", "Zu den Stellen"])
     expect(page.get_by_role("link", name="Stellen")).to_have_attribute("href", "https://example.org/jobs")
+
+
+def test_the_manuals_own_code_for_the_captcha_sends_a_second_post_too(dev, page, website):
+    manual = (ROOT / "docs" / "forms.md").read_text(encoding="utf-8").partition("### The captcha")[2]
+    markup, code = re.findall(r"(?s)```\w+\n(.*?)```", manual)[:2]
+    markup = markup.replace("/altcha.min", "/modules/altcha/dist/main/altcha.min").replace("URL/f/acme-contact", "FORM")
+    page_text = f'<form method="post" action="FORM"><input name="message">{markup}</form>'
+    (website.folder / "own.html").write_text(page_text.replace("FORM", f"{dev.url}/f/guarded"))
+    page.goto(f"{website.url}/own.html")
+    expect(page.locator("altcha-widget input[type=checkbox]")).to_be_attached()
+    for text in ("The first", "The second"):
+        page.fill("[name=message]", text)
+        page.evaluate(f"async () => {{ const form = document.forms[0]\n{code} }}")
+        assert dev.mail_with(text)
