@@ -24,7 +24,7 @@ _GROUPS = {
     "sender": "sender sender_name sender_domains",
     "limits": "posts_per_10_minutes posts_per_day notifications_per_hour confirmations_per_day replies_per_day "
     "mails_per_day",
-    "data": "retention_days keep_content retry_seconds",
+    "data": "confidential retention_days keep_content retry_seconds",
 }
 # Only an application's mail heeds these, so they mean nothing on a form.
 _OF_APPLICATIONS = ("sender_domains", "mails_per_day", "keep_content")

@@ -12,6 +12,7 @@ from functions.preparer.thread import Thread
 from postfach import store
 from postfach.domain.address import Address
 from postfach.domain.event import Event
+from postfach.domain.forms import confidentiality
 from postfach.domain.forms.submission import File, Submission
 from postfach.domain.jobs.job import Wipe
 from postfach.domain.mail import mail_jobs, mail_types, secrecy
@@ -24,7 +25,7 @@ from postfach.domain.tenancy.settings import ScopeConfig, Settings
 from postfach.rendering import enquiry_data
 from postfach.rendering.enquiry_data import Enquiry
 from postfach.rendering.problems import TemplateProblem
-from postfach.rendering.renderer import Rendered, Renderer
+from postfach.rendering.renderer import Renderer
 from postfach.services import reply_to
 from postfach.services.file_links import FileLinks
 from postfach.store import Write
@@ -60,12 +61,14 @@ class Content:
             raise Unrenderable("Its site was deleted.")
         if mail.files and mail.missing_files:
             raise Unrenderable("One of its files is gone.")
-        sender = site.config.settings.sender or self._environment.sender
-        earlier = thread.of(job, sender, self._region) if mail.type.continues_thread else Thread()
+        settings, shared = site.config.settings, self._environment.sender
+        earlier = thread.of(job, settings.sender or shared, self._region) if mail.type.continues_thread else Thread()
         data = self._data(job, event, site.config) | ({"subject": earlier.subject} if earlier.subject else {})
+        blank = _blank_message(mail, event.submission, earlier, _reply_to(job, event.submission, settings, shared))
+        data = confidentiality.variables(mail.type, data, settings)
+        blank = confidentiality.message(mail.type, blank, settings)
         context = render_contexts.with_templates(site, mail.template)
-        answered_to = _reply_to(job, event.submission, site.config.settings, self._environment.sender)
-        render = partial(_render, job, event, data, earlier, answered_to, now)
+        render = partial(_render, job, event, data, blank, now)
         custom, problem = mail_types.is_custom(mail.template), "they crashed the preparer"
         try:
             if custom or job.tries <= _TRUSTING_TRIES or not context.is_overridden:
@@ -96,20 +99,20 @@ def _render(
     job: MailJob,
     event: Event,
     data: dict[str, Any],
-    earlier: Thread,
-    reply_to: Mailbox | None,
+    blank: Message,
     now: datetime,
     context: RenderContext,
     *fallbacks: str,
 ) -> tuple[MailJob, Write]:
-    mail = job.payload
+    mail, settings = job.payload, context.config.settings
     rendered = Renderer(context, mail.template, data, mail.languages, job.created_at).render()
-    body = _body(mail, rendered, event.submission, reply_to)
+    body = replace(blank, subject=rendered.subject[:_MAX_HEADER_LENGTH], html=rendered.html, text=rendered.text)
     prepared = mail_jobs.render(job, rendered.versions, fallbacks or rendered.fallbacks, bool(body.files), now)
+    prepared = mail_jobs.with_mail(prepared, is_confidential=confidentiality.applies(mail.type, settings))
     # An account event's secrets have moved to its job, so only that knows of them.
-    if secrecy.of(event, context.config.settings).keeps_subject and job.wipe is not Wipe.WHEN_FINISHED:
+    if secrecy.of(event, settings).keeps_subject and job.wipe is not Wipe.WHEN_FINISHED:
         prepared = mail_jobs.with_mail(prepared, subject=body.subject)
-    return prepared, messages.put(job, replace(body, references=earlier.references))
+    return prepared, messages.put(job, body)
 
 
 def _noting_fallbacks(context: RenderContext, now: datetime, job: MailJob, body: Write) -> tuple[MailJob, Write]:
@@ -122,10 +125,11 @@ def _noting_fallbacks(context: RenderContext, now: datetime, job: MailJob, body:
     return job, body
 
 
-def _body(mail: Mail, rendered: Rendered, submission: Submission | None, reply_to: Mailbox | None) -> Message:
+def _blank_message(mail: Mail, submission: Submission | None, earlier: Thread, reply_to: Mailbox | None) -> Message:
+    """A mail's message with all that no template decides."""
     attached = _attached(mail, submission) if submission and mail.type.attaches_files else mail.files
     files = tuple(Attachment(file.number, file.name) for file in attached)
-    body = Message(rendered.subject[:_MAX_HEADER_LENGTH], rendered.html, rendered.text, files)
+    body = Message("", files=files, references=earlier.references)
     return replace(body, reply_to=reply_to.address, reply_name=reply_to.name[:_MAX_HEADER_LENGTH]) if reply_to else body
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from postfach.domain.event import Event
+from postfach.domain.forms import confidentiality
 from postfach.domain.forms.submission import Fields
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.webhooks.webhook import Format
@@ -44,7 +45,8 @@ def message(context: RenderContext, event: Event, own_url: str) -> Message:
     cleaned = tuple(
         (_cut(" ".join(_CONTROLS.sub(" ", name).split()), 40), _CONTROLS.sub("", value)) for name, value in fields
     )
-    return Message(say("title"), cleaned, say("open"), f"{own_url}/admin/inbox/{event.id}")
+    told = confidentiality.chat_fields(cleaned, config.settings)
+    return Message(say("title"), told, say("open"), f"{own_url}/admin/inbox/{event.id}")
 
 
 def _slack(told: Message) -> dict[str, Any]:

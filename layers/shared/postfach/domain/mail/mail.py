@@ -38,6 +38,8 @@ class Mail(Value, tag="mail", tag_field="kind"):
     versions: dict[str, str] = field(default_factory=dict)
     fallbacks: tuple[str, ...] = ()
     has_files: bool = False
+    # Whether it was rendered while its form was confidential.
+    is_confidential: bool = False
     # The mail goes without all its files if they were refused, and without the numbered ones that the bucket lacks.
     files_refused: bool = False
     missing_files: tuple[int, ...] = ()

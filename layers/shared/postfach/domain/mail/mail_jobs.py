@@ -45,7 +45,7 @@ def adopt_message(job: MailJob, composed: Composition, now: datetime) -> MailJob
 def render_again(job: MailJob, now: datetime, **changes: Any) -> MailJob:
     """Sends a job back to the preparer, or fails it if its message cannot be made again.
 
-    This is needed when the message is gone, or names a file as attached that will not be.
+    This is needed when the message is gone, says too much, or names a file as attached that will not be.
     """
     if job.payload.versions and _has_only_its_message(job):
         return fail(job, FailureReason.UNRENDERABLE, now, "Its content or a file is gone, and cannot be made again.")

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from postfach.domain.address import Address
 from postfach.domain.event import Event
+from postfach.domain.forms import confidentiality
 from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.holds import ACCOUNT, Hold, HoldKind, Holds, Pause, Reach, Stream
 from postfach.domain.jobs.job import FailureReason
@@ -79,10 +80,10 @@ class Outgoing(Value):
         return Reach(HoldKind.SINGLE, self.job.scope.tenant)
 
     def instead_of_sending(self, sender: Address, missing_files: tuple[int, ...], now: datetime) -> MailJob | None:
-        job, composed = self.job, self.event.composition
+        job, composed, settings = self.job, self.event.composition, self.config.settings
         if composed and not composed.to:
             return mail_jobs.stop_copy(job, now)
-        if composed and composed.sender and not self.config.settings.allows_sender(composed.sender.address):
+        if composed and composed.sender and not settings.allows_sender(composed.sender.address):
             return mail_jobs.fail(job, FailureReason.SENDER_WITHDRAWN, now)
         if self.suppression and self.suppression.stops(job.payload.template):
             return mail_jobs.fail(job, FailureReason.SUPPRESSED, now)
@@ -93,7 +94,7 @@ class Outgoing(Value):
         for key, hold in self.blocking(sender).items():
             if hold.next_probe > now:
                 return lifecycle.hold(job, key, hold.next_probe)
-        if missing_files or not self.message:
+        if missing_files or not self.message or confidentiality.must_be_rendered_again(job.payload, settings):
             return mail_jobs.render_again(job, now, missing_files=job.payload.missing_files + missing_files)
         return None
 

@@ -36,6 +36,9 @@ def is_clients(levels: Sequence[Declaration], key: str) -> bool:
     """Whether a client's admin may change the setting, and not only the agency."""
     # A client's or a site's name is the sender's in its mail, so it could pose as anyone.
     is_own = key in _CLIENTS_OWN or (key == "name" and bool(levels[0].scope.form))
+    if key == "confidential":
+        # A client may begin it, and only the agency may end it.
+        return not next((level.own[key] for level in levels if key in level.own), False)
     return is_own and not _is_switched_off(levels, key)
 
 

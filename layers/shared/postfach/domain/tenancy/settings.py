@@ -60,6 +60,7 @@ class Settings(Value):
     honeypot_field: str | None = None
     category_field: str | None = None
     send_confirmation: bool = False
+    confidential: bool = False
     uploads: bool = False
     # The size is capped because a post's files are copied within the bucket while the visitor waits.
     upload_megabytes: Annotated[int, Meta(ge=1, le=100)] = 25

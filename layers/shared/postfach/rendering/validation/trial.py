@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from postfach.domain.forms import confidentiality
 from postfach.domain.forms.submission import Fields
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail_types import BUILT_IN, LAYOUT, SIGNATURE
@@ -56,6 +57,7 @@ def preview(
 ) -> Rendered:
     check(context, name, template, now)
     sample = _data(context, name, template, now) | dict(data)
+    sample = confidentiality.variables(mail_types.of(name), sample, context.config.settings)
     return _renderer(_with(context, name, template), name, sample, tag, now).render()
 
 

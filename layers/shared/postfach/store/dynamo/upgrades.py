@@ -79,7 +79,7 @@ def _scope_config_4(old: Json) -> Json:
 def _scope_config_5(old: Json) -> Json:
     return old | {
         "declared": {"created": "", "set_by_client": []} | old["declared"],
-        "settings": {"replies_per_day": 200} | old["settings"],
+        "settings": {"replies_per_day": 200, "confidential": False} | old["settings"],
     }
 
 
@@ -210,7 +210,8 @@ def _job_5(old: Json) -> Json:
 
 
 def _job_6(old: Json) -> Json:
-    return {"addressed_by": ""} | old | {"attempts": [{"addressed_by": ""} | one for one in old["attempts"]]}
+    job = {"addressed_by": ""} | old | {"attempts": [{"addressed_by": ""} | one for one in old["attempts"]]}
+    return _adding_to_payload("mail", is_confidential=False)(job)
 
 
 def _event_5(old: Json) -> Json:

@@ -1,0 +1,52 @@
+"""What may leave a `confidential` form by mail or chat: nothing that a visitor gave.
+
+The rules name what may pass, so a variable that is added later is held back until it is named here.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from postfach.domain.forms.submission import Fields
+from postfach.domain.mail.mail import Mail
+from postfach.domain.mail.mail_types import MailType
+from postfach.domain.mail.message import Message
+from postfach.domain.tenancy.settings import Settings
+
+# The variables that say only that there is an enquiry, and where it is.
+_OUTLINE = frozenset({"form", "url", "by", "created_at", "limit", "since", "until", "count", "more"})
+# These become empty lists, so that a template can still loop over them.
+_LISTS = frozenset({"answers", "fields", "files", "choices", "senders"})
+
+
+def applies(kind: MailType, settings: Settings) -> bool:
+    return settings.confidential and not kind.from_application
+
+
+def variables(kind: MailType, data: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
+    """The variables that a mail's template may see. A reply keeps the words that a person wrote to the visitor."""
+    if not applies(kind, settings):
+        return dict(data)
+    return _outline(data) | ({"message": data["message"]} if kind.answers_submission else {})
+
+
+def message(kind: MailType, whole: Message, settings: Settings) -> Message:
+    """A mail's message without the files and the visitor's address, if it goes to the office."""
+    is_bare = applies(kind, settings) and kind.for_staff
+    return replace(whole, files=(), reply_to=None, reply_name="") if is_bare else whole
+
+
+def chat_fields(fields: Fields, settings: Settings) -> Fields:
+    return () if settings.confidential else fields
+
+
+def must_be_rendered_again(mail: Mail, settings: Settings) -> bool:
+    """Whether a mail was rendered before its form became confidential, and has waited or is sent again since."""
+    return applies(mail.type, settings) and not mail.is_confidential
+
+
+def _outline(data: Mapping[str, Any]) -> dict[str, Any]:
+    blanks: dict[str, Any] = {name: [] if name in _LISTS else None for name in data}
+    kept = blanks | {name: value for name, value in data.items() if name in _OUTLINE}
+    return kept | ({"posts": [_outline(post) for post in data["posts"]]} if "posts" in data else {})
