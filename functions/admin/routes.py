@@ -105,6 +105,7 @@ ROUTES = (
     Route("POST", "/templates/<name>/reset", _DESIGNER, "templates:reset"),
     Route("GET", "/forms", _EDITOR, "forms:listing"),
     Route("POST", "/forms/test", _ADMIN, "forms:test", "forms:listing"),
+    Route("POST", "/forms/check", _ADMIN, "forms:check", "forms:listing"),
     Route("POST", "/forms", _SYSTEM_ADMIN, "forms:add_form", "forms:listing"),
     Route("POST", "/forms/site", _SYSTEM_ADMIN, "forms:add_site", "forms:listing"),
     Route("GET", "/settings", _ADMIN, "settings:page"),

@@ -17,7 +17,7 @@ from postfach.operations import scopes
 
 # The page's groups. The first is unfolded, and a setting that none names goes into `form`.
 _GROUPS = {
-    "everyday": "name notify routes reply_to locale send_confirmation active required origins thank_you_url",
+    "everyday": "name notify routes reply_to locale send_confirmation active required origins page_url thank_you_url",
     "look": "logo_url color imprint_url privacy_url formality notify_locale timezone",
     "form": "",
     "spam": "captcha honeypot_field max_links spam_digest",

@@ -1,6 +1,6 @@
 """The nightly cleanup, which erases expired events and reviews each site's statistics.
 
-It also finishes erasures that were cut off, and removes files whose post was never stored.
+It also finishes erasures that were cut off, removes files whose post was never stored, and checks the forms' pages.
 """
 
 from functools import partial
@@ -12,23 +12,28 @@ from postfach import clock, store
 from postfach.domain import ids
 from postfach.domain.event import EventState
 from postfach.domain.forms.submission import GRANT_LIFETIME
+from postfach.domain.tenancy.scope import SYSTEM
 from postfach.runtime.entry import Payload, entry
-from postfach.runtime.sweep import Sweep, one_by_one
-from postfach.services import erasure
+from postfach.runtime.sweep import Sweep, isolated, one_by_one
+from postfach.services import erasure, page_checks
 from postfach.store import events
 from postfach.store.dynamo.due import DueQueue
+from postfach.store.forms import symptoms
 from postfach.store.tenancy import directories, scope_configs
+from postfach.topology import LOCAL_STAGE
 from postfach.transport.bucket import Bucket
 from postfach.wiring import Wiring
 
 # The most runs in one night. At a quarter of an hour each, they end before the next night's cleanup begins.
 _MAX_RUNS = 90
+# No page is asked for in a run's last two minutes, which are for recording the answers and for the review.
+_PAGE_RESERVE_MILLISECONDS = 120_000
 
 
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
     sweep = Sweep(one_by_one(partial(_expire, wiring.bucket)), context)
-    if not sweep.queue(DueQueue.EXPIRE):
+    if not (sweep.queue(DueQueue.EXPIRE) and _check_pages(context, wiring.environment.stage == LOCAL_STAGE)):
         # What is left is still due, so the next run goes on where this one stopped.
         if (runs := payload.get("runs", 1)) < _MAX_RUNS:
             wiring.stack.start(context.function_name, {"runs": runs + 1})
@@ -38,6 +43,21 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     directories.rebuild()
     configs = scope_configs.within()
     sweep.through([one.scope for one in configs if one.scope.is_site], one_by_one(partial(review, configs)))
+
+
+def _check_pages(context: LambdaContext, allow_loopback: bool) -> bool:
+    """Checks the open forms' pages that tonight's runs have not, and says whether it got to the end."""
+
+    def has_time() -> bool:
+        return context.get_remaining_time_in_millis() > _PAGE_RESERVE_MILLISECONDS
+
+    now = clock.now()
+    checked = {one.scope for one in symptoms.within(SYSTEM) if one.page and not one.page.is_due(now)}
+    forms = (one for one in scope_configs.within() if one.scope.form and one.scope not in checked)
+    due = [one for one in forms if one.settings.page_url and one.settings.is_open(now)]
+    with isolated(None):
+        page_checks.run(due, allow_loopback, is_nightly=True, has_time=has_time)
+    return not due or has_time()
 
 
 def _expire(bucket: Bucket, event_id: str) -> None:

@@ -1,4 +1,4 @@
-"""A webhook's receiver on loopback."""
+"""A webhook's receiver, or a client's website, on loopback."""
 
 import contextlib
 import json
@@ -40,7 +40,7 @@ class Receiver(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.calls.append(
-            Received(self.path, dict(self.headers), self.rfile.read(int(self.headers["Content-Length"])))
+            Received(self.path, dict(self.headers), self.rfile.read(int(self.headers["Content-Length"] or 0)))
         )
         answer = self.server.answers.pop(0) if self.server.answers else 200
         if callable(answer):
@@ -56,6 +56,9 @@ class _Handler(BaseHTTPRequestHandler):
         # The caller may have hung up after the headers.
         with contextlib.suppress(OSError):
             self.wfile.write(body)
+
+    def do_GET(self):
+        self.do_POST()
 
     def log_message(self, *_):
         pass

@@ -1,4 +1,4 @@
-"""A client's forms: each one's snippet and test enquiry, and adding a form or a site."""
+"""A client's forms: each one's snippet, test enquiry and page, and adding a form or a site."""
 
 from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
@@ -9,11 +9,12 @@ from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES
 from postfach.domain.origin import origins_of_website
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
-from postfach.operations import scopes
+from postfach.operations import form_pages, scopes
 from postfach.operations.tenancy import clients
 from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.runtime import web
 from postfach.runtime.web import Response
+from postfach.topology import LOCAL_STAGE
 
 
 def listing(request: AdminRequest) -> Response:
@@ -24,18 +25,23 @@ def listing(request: AdminRequest) -> Response:
         "forms",
         forms=[(config, _snippet(request, config)) for config in forms],
         sites=[one.scope for one in request.configs if one.scope.is_site and request.scope.covers(one.scope)],
+        watches=form_pages.watches(request.actor, request.scope),
         now=clock.now(),
         adding=request.field("adding"),
     )
 
 
 def test(request: AdminRequest) -> Response:
-    form = next((one for one in request.forms if one.scope.form == request.field("form")), None)
-    if not form:
-        raise NotFound("missing.page")
+    form = _named_form(request)
     fields = (("name", request.t("forms.test_name")), ("message", request.t("forms.test_message")))
     clients.send_test_enquiry(request.actor, form.scope, fields, request.language)
     return request.done("forms", "test_enquiry", form=form.scope.form)
+
+
+def check(request: AdminRequest) -> Response:
+    form = _named_form(request).scope
+    form_pages.check(request.actor, form, allow_loopback=request.environment.stage == LOCAL_STAGE)
+    return request.done("forms", "page_checked", f"page-{form.form}", form=form.form)
 
 
 def add_form(request: AdminRequest) -> Response:
@@ -53,6 +59,13 @@ def add_site(request: AdminRequest) -> Response:
         origins = origins_of_website(request.field("website"))
     site = clients.add_site(request.actor, request.scope.tenant, settings_form.required(request, "name"), origins)
     return request.done("forms", "site_created", scope=site)
+
+
+def _named_form(request: AdminRequest) -> ScopeConfig:
+    form = next((one for one in request.forms if one.scope.form == request.field("form")), None)
+    if not form:
+        raise NotFound("missing.page")
+    return form
 
 
 def _snippet(request: AdminRequest, config: ScopeConfig) -> str:

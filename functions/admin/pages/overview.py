@@ -27,6 +27,7 @@ _SETTINGS = {
     symptoms.WRONG_ORIGIN: "origins",
     symptoms.MISSING_FIELD: "required",
     symptoms.NO_UPLOADS: "uploads",
+    symptoms.OFF_PAGE: "page_url",
     symptoms.WRONG_SENDER: "sender_domains",
     "REQUIRED_FIELD_EMPTY": "required",
     "TYPE_NUMERIC": "numeric",

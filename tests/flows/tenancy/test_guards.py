@@ -46,6 +46,7 @@ NEEDS = {
         templates.templates:save templates.templates:reset templates.templates:restore templates.templates:preview
     """,
     Role.ADMIN: """
+        form_pages:check
         audit:newest mail.canceling:unsent mail.canceling:cancel mail.canceling:cancel_all mail.suppressions:within
         mail.suppressions:remove privacy.personal_data:find privacy.personal_data:left privacy.privacy:export
         privacy.privacy:erase tenancy.clients:send_test_enquiry tenancy.configuration:edit tenancy.users:invite
@@ -65,6 +66,7 @@ NEEDS = {
 # These serve an operation that has checked the actor, or give only what the actor may see.
 UNGUARDED = """
     addressing:is_known_as_suppressed addressing:spend_mail addressing:spend_recipients audit:entry audit:record
+    form_pages:watches
     privacy.personal_data:may_lift scopes:visible scopes:config_of scopes:enter tenancy.clients:listing
     selftest.own_tenant:OwnTenant selftest.own_tenant:erase_all webhooks:calls_of webhooks:calls_about
 """

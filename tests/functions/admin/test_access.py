@@ -57,6 +57,7 @@ DOORS = [
     ("POST", "/forms", AGENCY, {"site": "acme/www", "name": "Jobs"}),
     ("POST", "/forms/site", AGENCY, {"name": "Blog", "website": "blog.example"}),
     ("POST", "/forms/test", ADMIN, {"form": "contact"}),
+    ("POST", "/forms/check", ADMIN, {"form": "contact"}),
     ("POST", "/settings", ADMIN, {}),
     ("POST", "/settings/retention", AGENCY, {}),
     ("POST", "/overview/resume", AGENCY, {"site": "acme/www", "stream": "replies"}),

@@ -1,4 +1,4 @@
-"""Exporting a tenant, removing a tenant, a site or a form, and resuming a site."""
+"""Exporting a tenant, removing a tenant, a site or a form, resuming a site, and checking the forms' pages."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,12 +7,15 @@ import typer
 from msgspec.structs import asdict
 
 from postfach.cli import arguments, output, target
-from postfach.cli.arguments import DryRun, Yes
+from postfach.cli.arguments import DryRun, ScopeText, Yes
 from postfach.domain.errors import PostfachError
+from postfach.domain.forms.page_watch import PageResult
 from postfach.domain.jobs.holds import Stream
+from postfach.operations import form_pages
 from postfach.operations.inbox import unannounced
 from postfach.operations.mail import pauses
 from postfach.operations.tenancy import archive, deletion
+from postfach.topology import LOCAL_STAGE
 
 tenants = typer.Typer()
 sites = typer.Typer()
@@ -47,6 +50,20 @@ def delete_site(
 ) -> None:
     """Remove a site with its forms, mails, accounts, keys and users."""
     _delete(site, "site", 2, dry_run, yes, force)
+
+
+@forms.command()
+def check(scope: ScopeText) -> None:
+    """Fetch each page_url now, and say whether its form is there."""
+    actor, is_local = target.connect(), target.wired().environment.stage == LOCAL_STAGE
+    rows = [
+        {"form": form.form, "url": one.url, "found": one.result is PageResult.FOUND}
+        | {"result": one.result, "detail": one.detail or "no answer"}
+        for form, one in sorted(form_pages.check(actor, arguments.scope(scope), allow_loopback=is_local).items())
+    ]
+    output.rows(rows, "form", "url", "result", "detail", empty="No form there has a page_url.")
+    if lost := [str(row["form"]) for row in rows if not row["found"]]:
+        raise PostfachError(f"Not found: {', '.join(lost)}.")
 
 
 @sites.command()

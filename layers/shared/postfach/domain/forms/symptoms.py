@@ -1,4 +1,4 @@
-"""Signs that a form or an application is broken: its requests keep being refused, or a form has gone silent."""
+"""Signs that a form or an application is broken: its requests are refused, or a form is silent or off its page."""
 
 import difflib
 import hashlib
@@ -8,11 +8,13 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from postfach.domain.forms import page_watch
+from postfach.domain.forms.page_watch import PageCheck, PageResult, PageWatch
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
 from postfach.domain.values import Record, Value
 
-# A symptom's cause is the code of an error, or one of the last three constants here.
+# A symptom's cause is the code of an error, or one of the last four constants here.
 WRONG_ORIGIN = "BLOCKED"
 UNKNOWN_FORM = "FORM_NOT_FOUND"
 MISSING_FIELD = "REQUIRED_FIELD_MISSING"
@@ -20,11 +22,14 @@ NO_UPLOADS = "NO_FILE_UPLOADS"
 WRONG_SENDER = "SENDER_NOT_ALLOWED"
 WRONG_KEY = "KEY_NOT_ALLOWED"
 SILENCE = "SILENCE"
+OFF_PAGE = "OFF_PAGE"
 
 # How long a symptom is kept after it was last seen.
 KEPT = timedelta(days=14)
 # A wrong origin is remembered for longer, as it leads to the posts that were kept from that website.
 _ORIGIN_KEPT = timedelta(days=90)
+# A closed form's page is not checked, and stays watched over a year's break.
+_WATCH_KEPT = timedelta(days=400)
 # These limits apply to each scope. A stranger chooses origins and ids, and can make up any number.
 _MAX_SYMPTOMS, _MAX_DISPLACED = 5, 50
 _MAX_DETAIL = 100
@@ -42,7 +47,7 @@ _STILL_RECURRING = timedelta(days=2)
 
 class Symptom(Value):
     cause: str
-    # The origin, field, form id, domain or key id that the symptom is about.
+    # The origin, field, form id, domain, key id or page that the symptom is about.
     detail: str
     first_at: datetime
     last_at: datetime
@@ -68,10 +73,19 @@ class Symptom(Value):
 class Symptoms(Record):
     """The symptoms of one form or of one site's applications. A tenant and the system have only unknown form ids."""
 
+    VERSION = 2
+
     scope: Scope
     seen: tuple[Symptom, ...] = ()
     # The names of alerted symptoms that had to make room, so that they are not alerted again when they come back.
     displaced: tuple[str, ...] = ()
+    page: PageWatch | None = None
+
+    @property
+    def kept_until(self) -> datetime | None:
+        """When the record expires, or None if it holds nothing."""
+        of_page = [self.page.latest.at + _WATCH_KEPT] if self.page else []
+        return max([*(one.kept_until for one in self.seen), *of_page], default=None)
 
     @property
     def unalerted(self) -> list[Symptom]:
@@ -105,12 +119,21 @@ class Symptoms(Record):
             proves_nothing = at <= one.last_at or (one.cause == WRONG_ORIGIN and not names_a_browser(user_agent))
             # One good post may come from an old page in a cache, while the new one is refused again and again.
             is_established = one.count >= REPEATED and one.cause in _FAULTS_OF_PAGES and not self.scope.is_site
-            if proves_nothing or ((one.recurring or is_established) and at < one.last_at + _STILL_RECURRING):
+            is_recurring = (one.recurring or is_established) and at < one.last_at + _STILL_RECURRING
+            # Only a check can show that a form is back on its page.
+            if proves_nothing or is_recurring or one.cause == OFF_PAGE:
                 return one
             # An application sends several kinds of mail, of which one may be broken.
             return replace(one, resolved=True) if one.cause in _SET_UP_FAULTS or self.scope.is_site else None
 
         return replace(self, seen=tuple(filter(None, map(remaining, self.seen))))
+
+    def after_check(self, check: PageCheck, is_nightly: bool) -> "Symptoms":
+        watched = replace(self, page=(watch := page_watch.after(self.page, check, is_nightly)))
+        if not watch.is_lost:
+            return replace(watched, seen=tuple(one for one in self.seen if one.cause != OFF_PAGE))
+        is_proof = check.result is not PageResult.UNKNOWN
+        return watched.adding(Symptom(OFF_PAGE, check.url, check.at, check.at)) if is_proof else watched
 
     def marking_alerted(self, names: set[str]) -> "Symptoms":
         return replace(self, seen=tuple(replace(one, alerted=one.alerted or one.name in names) for one in self.seen))
@@ -151,7 +174,7 @@ def _quoted(text: str) -> str:
 
 
 def alert_threshold(scope: Scope, cause: str) -> int:
-    if cause in (*_SET_UP_FAULTS, SILENCE, "RATE_LIMITED"):
+    if cause in (*_SET_UP_FAULTS, SILENCE, OFF_PAGE, "RATE_LIMITED"):
         return 1
     return REPEATED if cause in _LIKELY_FAULTS or scope.is_site else _PERSISTENT
 
@@ -182,5 +205,6 @@ def _is_fixed_by(config: ScopeConfig, symptom: Symptom, now: datetime) -> bool:
         WRONG_ORIGIN: settings.allows_origin(symptom.detail),
         MISSING_FIELD: symptom.detail not in settings.required,
         NO_UPLOADS: settings.uploads,
+        OFF_PAGE: symptom.detail != settings.page_url,
     }
     return fixed.get(symptom.cause, False) or not settings.is_open(now)

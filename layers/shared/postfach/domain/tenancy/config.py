@@ -176,6 +176,13 @@ def _origin(url: str) -> str:
     return origin_of(url)
 
 
+def _page(url: str) -> str:
+    # A page on this machine needs no certificate, as `postfach dev` can fetch it.
+    if not re.fullmatch(r"https:.*|http://(localhost|127\.0\.0\.1)(:\d+)?", origin_of(url)):
+        raise PostfachError(f"{url!r} must begin with https://.")
+    return url
+
+
 def _like(pattern: str, example: str) -> Callable[[str], str]:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
@@ -190,6 +197,7 @@ _TIDY: dict[str, Callable[[Any], Any]] = {
     "notify_locale": language.parse,
     "timezone": _timezone,
     "origins": _origin,
+    "page_url": _page,
     "sender_domains": parse_domain,
     "color": _like(r"#([0-9a-fA-F]{3}){1,2}", "#1f5fbf"),
     "region": _like(r"[a-z]+(-[a-z]+)+-[0-9]+", "eu-central-1"),

@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
+from postfach.domain.origin import origin_of
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Record, Value, text_type
 
@@ -50,6 +51,7 @@ class Settings(Value):
     privacy_url: str | None = None
     origins: tuple[str, ...] = ()
     thank_you_url: str | None = None
+    page_url: str | None = None
     active: bool = True
     # When the form stops taking posts. A time without an offset is in the form's time zone.
     closes_at: datetime | None = None
@@ -180,6 +182,8 @@ def _config(declared: Declaration, by_scope: dict[Scope, Declaration]) -> ScopeC
     settings = msgspec.convert(tenant.own | site.own | declared.own, Settings, dec_hook=text_type)
     if declared.scope.form and not settings.notify:
         raise Invalid("setting.nobody_notified", "notify", scope=declared.scope)
+    if declared.scope.form and settings.page_url and not settings.allows_origin(origin_of(settings.page_url)):
+        raise Invalid("setting.page_outside", "page_url", scope=declared.scope, url=settings.page_url)
     if len(settings.staff) > _MAX_STAFF:
         raise Invalid("setting.too_many_notified", "routes", scope=declared.scope, most=_MAX_STAFF)
     tenant_name = tenant.name or str(tenant.scope)

@@ -28,6 +28,10 @@ _OF_FORMS = {
     symptoms.NO_UPLOADS: Description(
         "The form {scope} refuses posts with a file in the field {detail}", "Set uploads = true."
     ),
+    symptoms.OFF_PAGE: Description(
+        "The form {scope} is no longer found at {detail}",
+        "`postfach forms check` says what the page answers. Put the form back, or change page_url.",
+    ),
     symptoms.SILENCE: Description(
         "The form {scope} has had no post since {since:%Y-%m-%d}, where about {count:,} would be usual",
         "Send a post from its page. If the form is no longer in use, set active = false.",

@@ -79,7 +79,7 @@ def _scope_config_4(old: Json) -> Json:
 def _scope_config_5(old: Json) -> Json:
     return old | {
         "declared": {"created": "", "set_by_client": []} | old["declared"],
-        "settings": {"replies_per_day": 200, "confidential": False} | old["settings"],
+        "settings": {"replies_per_day": 200, "confidential": False, "page_url": None} | old["settings"],
     }
 
 
@@ -270,6 +270,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Overrides": [_overrides_2],
     "ScopeConfig": [_scope_config_2, _scope_config_3, _scope_config_4, _scope_config_5],
     "Suppression": [_adding(only_digests=False), _suppression_3],
+    "Symptoms": [_adding(page=None)],
     "Usage": [_adding(name="", created="")],
     "User": [_user_2, _adding(invited_from="system")],
     "Version": [_version_2, _version_3],

@@ -30,7 +30,7 @@ def any_unalerted() -> bool:
 def change(scope: Scope, decide: Callable[[Symptoms], Symptoms]) -> None:
     known = table.get(key(scope)) or Symptoms(scope)
     if (changed := decide(known)) != known:
-        table.commit(_put(changed) if changed.seen else Delete(key(scope), known))
+        table.commit(_put(changed) if changed.kept_until else Delete(key(scope), known))
 
 
 def delete(scope: Scope) -> None:
@@ -39,5 +39,4 @@ def delete(scope: Scope) -> None:
 
 def _put(symptoms: Symptoms) -> Put[Symptoms]:
     unalerted_since = min((one.first_at for one in symptoms.unalerted), default=None)
-    expires_at = max(one.kept_until for one in symptoms.seen)
-    return Put(key(symptoms.scope), symptoms, expires_at, **due.entry(_UNALERTED, unalerted_since))
+    return Put(key(symptoms.scope), symptoms, symptoms.kept_until, **due.entry(_UNALERTED, unalerted_since))
