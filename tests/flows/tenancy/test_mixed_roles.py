@@ -85,7 +85,8 @@ def test_only_the_systems_inbox_sees_all_clients_figures_and_the_calls_to_the_sy
     submission = postfach.submit()
     postfach.run()
     person = Person.invited(postfach, role, "system").also("inbox", "acme")
-    assert ("Open enquiries" in words(person.get("/admin/clients?scope=system"))) is is_shown
+    clients_page = person.get("/admin/clients?scope=system")
+    assert (clients_page.status, "Open enquiries" in words(clients_page)) == (200, is_shown)
     assert ("Call to" in words(person.get(f"/admin/inbox/{submission}?scope=acme"))) is is_shown
 
 
@@ -112,3 +113,10 @@ def test_a_client_that_sends_a_confirmation_again_spends_from_its_limit(postfach
         statuses.append(person.post(f"/admin/mails/{confirmation}/retry").status)
         postfach.wait()
     assert statuses == [303, 422]
+
+
+def test_a_sites_pages_offer_nothing_of_its_sibling_to_someone_who_has_both(postfach):
+    person = Person.invited(postfach, "admin", WWW).also("admin", SHOP)
+    assert "/f/orders" not in person.get(f"/admin/forms?scope={WWW}").text
+    offered = person.get(f"/admin/webhooks?scope={WWW}").text.partition("<main")[2]
+    assert (f'value="{WWW}/contact"' in offered, f'value="{SHOP}' in offered) == (True, False)
