@@ -45,3 +45,8 @@ def test_every_word_must_occur_in_a_value_or_a_file_name_and_the_match_is_shown(
     assert found(postfach, "dach")[0]["excerpt"] == "…" + "ß" * 22 + " Fünf Wintergartendächer (a+b)"
     with pytest.raises(Refused, match="200 characters"):
         found(postfach, "x" * 201)
+
+
+def test_without_a_search_the_command_lines_excerpt_is_the_longest_value(postfach):
+    postfach.submit({"order": "A-1234567", "size": "M"})
+    assert postfach.cli("submissions", "list", "acme")[0]["excerpt"] == "A-1234567"

@@ -156,5 +156,6 @@ def _upload(file: Path) -> replies.Upload:
 
 
 def _excerpt(submission: Submission, search: Search) -> str:
+    """The search's match, or else the beginning of the message. Unlike in the admin, that may be a number."""
     match = search.match(submission)
-    return " ".join("".join(match).split())[:100] if match else submission.excerpt[:60]
+    return " ".join("".join(match).split())[:100] if match else " ".join(submission.message[:200].split())[:60]
