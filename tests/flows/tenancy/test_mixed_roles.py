@@ -120,3 +120,8 @@ def test_a_sites_pages_offer_nothing_of_its_sibling_to_someone_who_has_both(post
     assert "/f/orders" not in person.get(f"/admin/forms?scope={WWW}").text
     offered = person.get(f"/admin/webhooks?scope={WWW}").text.partition("<main")[2]
     assert (f'value="{WWW}/contact"' in offered, f'value="{SHOP}' in offered) == (True, False)
+
+
+def test_an_address_without_a_scope_opens_where_the_person_is_admin(postfach, mixed):
+    assert "/f/orders" in (page := mixed.get("/admin/forms").text)
+    assert "/f/contact" not in page
