@@ -77,8 +77,8 @@ def _withhold(kind: MailType, event: Event, submission: Submission, config: Scop
     if events.ensure(digest) and kind is SUMMARY and events.get(an_hour_earlier):
         form_alerts.raise_once_a_day(AlertKind.FLOOD, event.scope, now)
     routed_to = tuple(to.hash for to in config.settings.routed(submission.fields))
-    # Known spam is counted but not listed. It ranks as one network, so that it crowds no other post off the list.
-    network = "" if submission.is_known_spam else submission.ip_hash or event.id
+    # Certain spam is counted but not listed. It ranks as one network, so that it crowds no other post off the list.
+    network = "" if submission.is_certain_spam else submission.ip_hash or event.id
     entry = digest_store.put_entry(digest, DigestEntry(event.id, network, routed_to))
     return Plan(replace(submission, digest=digest.id), [], [entry])
 

@@ -32,7 +32,7 @@ def of(job: MailJob, settings: Settings, own_url: str) -> dict[str, Any]:
     chosen = digests.likeliest_real(ranked)
     now, period = clock.now(), job.payload.data
     readable = (event for event in events.get_many(chosen) if event.is_readable(now))
-    posts = [event for event in readable if event.submission and not event.submission.is_known_spam]
+    posts = [event for event in readable if event.submission and not event.submission.is_certain_spam]
     inbox = f"{own_url}/admin/inbox"
     if job.payload.template == SUMMARY.name:
         return {

@@ -149,7 +149,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
         raise Outdated(_NOW[self.inbox_state])
 
     @property
-    def is_known_spam(self) -> bool:
+    def is_certain_spam(self) -> bool:
         return self.spam_reason in (SpamReason.MARKED, SpamReason.BLOCKED)
 
     @property

@@ -37,10 +37,10 @@ def set_done(actor: Actor, event_id: str, done: bool, seen: str | None = None) -
 
 
 def mark_spam(actor: Actor, event_id: str, seen: str | None = None) -> bool:
-    """Moves a submission to the spam. One that was only suspected is then known to be spam."""
+    """Moves a submission to the spam. One that was only suspected is then certain spam."""
 
     def change(submission: Submission) -> Submission:
-        reason = submission.spam_reason if submission.is_known_spam else SpamReason.MARKED
+        reason = submission.spam_reason if submission.is_certain_spam else SpamReason.MARKED
         return replace(submission, spam_reason=reason, read=True)
 
     return _change(actor, event_id, seen, change)
