@@ -20,7 +20,7 @@ _GROUPS = {
     "everyday": "name notify routes reply_to locale send_confirmation active required origins page_url thank_you_url",
     "look": "logo_url color imprint_url privacy_url formality notify_locale timezone",
     "form": "",
-    "spam": "captcha honeypot_field max_links spam_digest",
+    "spam": "spam_filter captcha honeypot_field max_links spam_digest",
     "sender": "sender sender_name sender_domains",
     "limits": "posts_per_10_minutes posts_per_day notifications_per_hour confirmations_per_day replies_per_day "
     "mails_per_day",

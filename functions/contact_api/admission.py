@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from functions.contact_api import captcha, grants, network
+from functions.contact_api import captcha, grants, network, spam_filter
 from functions.contact_api.allowance import WINDOW
 from functions.contact_api.forms import Form
 from functions.contact_api.post import IDEMPOTENCY_KEY, Enclosed, Post
@@ -101,10 +101,12 @@ class Admission:
             name_field=settings.name_field or "",
             labels=posted.labels,
         )
-        has_too_many_links = settings.max_links is not None and submission.links > settings.max_links
-        return (
-            replace(submission, spam_reason=SpamReason.LINKS) if has_too_many_links and not spam_reason else submission
-        )
+        if spam_reason:
+            return submission
+        if settings.max_links is not None and submission.links > settings.max_links:
+            return replace(submission, spam_reason=SpamReason.LINKS)
+        is_filtered = settings.spam_filter and not self._is_relayed
+        return spam_filter.judged(submission, request, posted) if is_filtered else submission
 
     def _fingerprint(self, submission: Submission) -> str:
         contents = [upload.sha256 for upload in self._posted.uploads]

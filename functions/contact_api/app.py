@@ -13,7 +13,6 @@ from functions.contact_api.post import Post
 from functions.contact_api.responder import Responder
 from postfach import clock, telemetry
 from postfach.domain.address import Address
-from postfach.domain.forms.submission import SpamReason
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Problem, Request, Response
@@ -117,7 +116,7 @@ def _post(wiring: Wiring, form: Form, request: Request, responder: Responder) ->
     admission = Admission(form, posted, wiring.secrets, wiring.bucket, is_relayed)
     admitted = admission.admit(request, email, responder.languages)
     # A person can try a captcha again. Other suspected spam is thanked, so that a bot learns nothing.
-    if admitted.spam_reason not in (None, SpamReason.HONEYPOT, SpamReason.LINKS):
+    if admitted.spam_reason and admitted.spam_reason.is_failed_captcha:
         raise captcha.failed()
     form.count_earlier_refusals()
     wiring.once(_refusal_log).note_success(form.config.scope)

@@ -57,6 +57,10 @@ class Post(Value, dict=True):
         return replace(self, honeypots=HONEYPOTS | {name.removesuffix("[]")}) if name else self
 
     @property
+    def is_from_script(self) -> bool:
+        return bool(self.value(_LABELS))
+
+    @property
     def uses_bucket(self) -> bool:
         return not all(isinstance(upload, Enclosed) for upload in self.uploads)
 

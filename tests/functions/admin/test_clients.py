@@ -48,7 +48,7 @@ def test_an_empty_deployment_leads_to_a_first_client_whose_form_works(empty):
     page = agency.follow(agency.open("/admin/clients/new").save(**NEW, locale="de", timezone="Europe/Berlin"))
     assert f"/f/{CLIENT}-contact" in page
     for origin in ("https://baeckerei.example", "https://www.baeckerei.example"):
-        postfach.submit(form=f"{CLIENT}-contact", origin=origin)
+        postfach.submit(form=f"{CLIENT}-contact", origin=origin, sec_fetch_mode="navigate")
     assert postfach.post({"a": "b"}, f"{CLIENT}-contact", origin="https://a.example").status == 403
     agency.post(f"/admin/forms/test?scope={CLIENT}", form=f"{CLIENT}-contact")
     mails = postfach.run()

@@ -39,6 +39,10 @@ _FILE = re.compile(
     r"\bcvs?\b|(?<!pro)file|upload|attach|resume|document|photo|picture|image|portfolio|certificate|cover.?letter|scan|pdf"
     r"|screenshot|datei|anhang|anlage|lebenslauf|zeugnis|anschreiben|unterlage|dokument|foto|\bbild|nachweis|fichier"
 )
+_LINK = re.compile(
+    r"\b(?:url|links?|site|web|www|blog|internet)\b|web.?(?:si|sei|page|adres)|home.?page|internet(?:seite|adresse)|domain"
+    r"|portfolio|linked.?in|xing|github|instagram|facebook"
+)
 _CONSENT = re.compile("accept|agree|consent|privacy|terms|gdpr|datenschutz|dsgvo|einwillig|zustimm|einverst|agb")
 _OTHER_NAMES = {
     "firstname": "vorname",
@@ -89,6 +93,10 @@ def says_consent(name: str) -> bool:
     return bool(_CONSENT.search(_plain(name)))
 
 
+def says_link(name: str) -> bool:
+    return bool(_LINK.search(" ".join(_words(name))))
+
+
 def says_file(name: str) -> bool:
     return bool(_FILE.search(_plain(name).replace("_", " ")))
 
@@ -97,8 +105,11 @@ def name_part(name: str) -> NamePart | None:
     *groups, own = [piece for piece in re.split(r"[\[\].]", name[:_MAX_LENGTH]) if piece] or [""]
     if not is_typed_by_visitor(name) or _THINGS.search(_plain("".join(groups[-1:]))):
         return None
-    words = re.findall(r"[^\W\d_]+", _plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", own)))
-    return _PART_BY_WORD.get("".join(word for word in words if word not in _WRAPPING))
+    return _PART_BY_WORD.get("".join(word for word in _words(own) if word not in _WRAPPING))
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", _plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:_MAX_LENGTH])))
 
 
 def _plain(name: str) -> str:

@@ -56,9 +56,15 @@ class SpamReason(StrEnum):
     ORIGIN = "origin"
     # The post has more links than the form's `max_links`.
     LINKS = "links"
-    # A person marked the submission as spam in the inbox.
+    # The form's `spam_filter` suspects how the post came.
+    BOT = "bot"
+    # A person marked the submission as spam.
     MARKED = "marked"
     BLOCKED = "blocked"
+
+    @property
+    def is_failed_captcha(self) -> bool:
+        return self.startswith("captcha_")
 
 
 class File(Value):
@@ -131,6 +137,8 @@ class Submission(Value, tag="submission", tag_field="kind"):
     turns: int = 0
     # The website that posted it, if it was refused for that.
     refused_origin: str = ""
+    # Set if the spam filter suspected it although a browser had sent it, which it does for a link.
+    is_plain_post: bool = False
 
     @property
     def inbox_state(self) -> InboxState:
@@ -147,6 +155,11 @@ class Submission(Value, tag="submission", tag_field="kind"):
         if not str(seen).startswith(f"{self.turns}:"):
             raise Outdated("submission.answered")
         raise Outdated(_NOW[self.inbox_state])
+
+    @property
+    def suspicion(self) -> str:
+        """The name of the text that says why it is in the spam. It is empty if it is not."""
+        return "plain_link" if self.spam_reason is SpamReason.BOT and self.is_plain_post else self.spam_reason or ""
 
     @property
     def is_certain_spam(self) -> bool:
@@ -202,6 +215,13 @@ class Submission(Value, tag="submission", tag_field="kind"):
         """How many links the fields hold that a notification shows, in their values or their names."""
         texts = [*(text for field in self.shown for text in field), *self.option_words]
         return sum(len(_LINK.findall(text)) for text in texts)
+
+    @property
+    def unasked_links(self) -> int:
+        """Its links, but for those that are the whole answer to a field that asks for one."""
+        asked = [value.strip() for name, value in self.shown if field_names.says_link(name)]
+        is_one_link = (len(value.split()) == len(_LINK.findall(value)) == 1 and _LINK.match(value) for value in asked)
+        return self.links - sum(map(bool, is_one_link))
 
     @property
     def too_large_to_attach(self) -> tuple[File, ...]:

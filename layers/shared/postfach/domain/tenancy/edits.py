@@ -15,7 +15,7 @@ from postfach.domain.tenancy.settings import Declaration, Edit, ScopeConfig
 # who sees secrets.
 _CLIENTS_OWN = frozenset(
     {"notify", "routes", "reply_to", "logo_url", "color", "imprint_url", "privacy_url"}
-    | {"locale", "notify_locale", "formality", "required", "active", "closes_at", "send_confirmation"}
+    | {"locale", "notify_locale", "formality", "required", "active", "closes_at", "send_confirmation", "spam_filter"}
 )
 
 
@@ -23,6 +23,7 @@ _CLIENTS_OWN = frozenset(
 _IS_OFF: dict[str, Callable[[Any], bool]] = {
     "active": operator.not_,
     "send_confirmation": operator.not_,
+    "spam_filter": operator.not_,
     "closes_at": bool,
 }
 

@@ -66,6 +66,7 @@ class Settings(Value):
     uploads: bool = False
     # The size is capped because a post's files are copied within the bucket while the visitor waits.
     upload_megabytes: Annotated[int, Meta(ge=1, le=100)] = 25
+    spam_filter: bool = False
     captcha: bool = False
     max_links: Annotated[int, Meta(ge=0)] | None = None
     posts_per_10_minutes: Positive = 20

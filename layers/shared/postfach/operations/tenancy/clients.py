@@ -63,7 +63,7 @@ def create(actor: Actor, name: str, origins: list[str], settings: dict[str, Any]
     tenant = Scope(_free(_slug(name) or "client", {SYSTEM, *(one.scope for one in configs)}.__contains__))
     site = Declaration(tenant.child("www"), None, {"origins": origins})
     form = Declaration(site.scope.child(_form_id(f"{tenant}-contact")), form_name)
-    configuration.create(actor, [Declaration(tenant, name, settings), site, form])
+    configuration.create(actor, [Declaration(tenant, name, {"spam_filter": True} | settings), site, form])
     return form.scope
 
 

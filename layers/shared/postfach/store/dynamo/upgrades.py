@@ -77,9 +77,10 @@ def _scope_config_4(old: Json) -> Json:
 
 
 def _scope_config_5(old: Json) -> Json:
+    added = {"replies_per_day": 200, "confidential": False, "page_url": None, "spam_filter": False}
     return old | {
         "declared": {"created": "", "set_by_client": []} | old["declared"],
-        "settings": {"replies_per_day": 200, "confidential": False, "page_url": None} | old["settings"],
+        "settings": added | old["settings"],
     }
 
 
@@ -229,7 +230,7 @@ def _event_6(old: Json) -> Json:
     if old["payload"]["kind"] != "submission":
         return old
     labels = [{"placeholder": "", "options": [], "is_date": False} | label for label in old["payload"]["labels"]]
-    added = {"turns": 0, "refused_origin": "", "is_notification_lost": False}
+    added = {"turns": 0, "refused_origin": "", "is_notification_lost": False, "is_plain_post": False}
     return old | {"payload": added | old["payload"] | {"labels": labels}}
 
 
