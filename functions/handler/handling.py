@@ -91,13 +91,15 @@ class Handler:
             self._finalize(event, now)
 
     def _decide(self, event: Event, around: Surroundings, now: datetime) -> Handled:
-        config, noted, confirmations, blocked, webhooks = around
+        config, noted, confirmations, blocked, webhooks, known = around
         if not config or not event.is_readable(now):
             return Handled(event, event_lifecycle.erase(event, now))
         submission, block = event.submission, first_match(blocked, event)
         judged = event
         if submission and block:
             judged = replace(event, payload=replace(submission, spam_reason=SpamReason.BLOCKED))
+        elif submission and any(one.holds(now) for one in known) and not submission.is_judged_by_a_person:
+            judged = replace(event, payload=replace(submission, spam_reason=SpamReason.KNOWN))
         plan = self._plan(judged, config, confirmations, now)
         handled = event_lifecycle.handle(event, plan.payload)
         writes = [*plan.writes, *submission_calls.plan(handled, webhooks, now)]

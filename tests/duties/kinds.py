@@ -58,6 +58,12 @@ def released(postfach):
     postfach.wait()
 
 
+def marked_and_deleted(postfach):
+    submission = post(postfach, {"message": "PRIVATE " * 30})
+    postfach.cli("submissions", "spam", submission)
+    postfach.cli("submissions", "delete", submission)
+
+
 def imported(postfach):
     with tempfile.NamedTemporaryFile("w", buffering=1) as file:
         file.write(f"date,email,message\n2041-03-01,{VISITOR},PRIVATE\n")
@@ -198,6 +204,17 @@ KINDS = {
         traces=(VISITOR,),
         exported=FORM,
         exempt=LASTING,
+    ),
+    "remembered spam": Kind(
+        marked_and_deleted,
+        "KnownSpam",
+        FORM,
+        "/admin/blocks",
+        "Senders: 1. Texts: 1.",
+        ("known-spam#",),
+        exported=SITE,
+        archived="is_address",
+        by_ttl=True,
     ),
     "count of confirmations": Kind(
         post,

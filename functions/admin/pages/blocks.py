@@ -1,11 +1,13 @@
 """The page that lists, adds and removes blocks, and shows how many posts each has caught."""
 
+from collections import Counter
+
 from functions.admin import typed_text
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.forms.blocks import BlockKind, catches_a_provider, spelling
 from postfach.domain.tenancy.scope import SYSTEM
-from postfach.operations.inbox import blocks
+from postfach.operations.inbox import blocks, spam_memory
 from postfach.runtime.web import Response
 
 _MAX_AT_ONCE = 30
@@ -15,7 +17,9 @@ def page(request: AdminRequest) -> Response:
     found = blocks.holding_in(request.actor, request.scope)
     of_agency = 0 if request.scope == SYSTEM else blocks.count_of_system()
     is_warned = any(refusal.key in ("block.provider", "block.several") for refusal in request.refusals)
-    return request.show("blocks", blocks=found, of_agency=of_agency, kinds=BlockKind, is_warned=is_warned)
+    known = [] if request.scope == SYSTEM else spam_memory.within(request.actor, request.scope)
+    shown = {"blocks": found, "of_agency": of_agency, "known": Counter(one.is_address for one in known)}
+    return request.show("blocks", **shown, kinds=BlockKind, is_warned=is_warned)
 
 
 def add(request: AdminRequest) -> Response:

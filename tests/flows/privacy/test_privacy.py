@@ -131,6 +131,7 @@ def test_erasure_asks_first_and_then_leaves_nothing(postfach):
         "suppressed_in": [],
         "blocked_in": [],
         "blocks": 0,
+        "known_spam": 0,
         "is_user": False,
         "shared_mails": [],
     }

@@ -26,7 +26,7 @@ NEEDS = {
         inbox.replies:send inbox.submissions:newest inbox.submissions:count inbox.submissions:get
         inbox.submissions:download_url inbox.submissions:delete inbox.submissions:log_export
         inbox.submissions:readable_event inbox.triage:set_done inbox.triage:mark_spam inbox.triage:release
-        inbox.replies:answer_address
+        inbox.replies:answer_address inbox.spam_memory:within
         inbox.unannounced:within mail.mail_log:newest mail.mail_log:get mail.mail_log:event mail.mail_log:of_event
         mail.mail_log:content mail.pauses:paused mail.retries:retry mail.retries:retry_failed
         webhooks:touching inbox.refused_posts:now_allowed mail.lost_notifications:within mail.lost_notifications:send

@@ -58,6 +58,8 @@ class SpamReason(StrEnum):
     LINKS = "links"
     # The form's `spam_filter` suspects how the post came.
     BOT = "bot"
+    # It has the address or the message of one that a person has marked.
+    KNOWN = "known"
     # A person marked the submission as spam.
     MARKED = "marked"
     BLOCKED = "blocked"
@@ -160,6 +162,10 @@ class Submission(Value, tag="submission", tag_field="kind"):
     def suspicion(self) -> str:
         """The name of the text that says why it is in the spam. It is empty if it is not."""
         return "plain_link" if self.spam_reason is SpamReason.BOT and self.is_plain_post else self.spam_reason or ""
+
+    @property
+    def is_judged_by_a_person(self) -> bool:
+        return self.released or bool(self.answered_by) or self.spam_reason is SpamReason.MARKED
 
     @property
     def is_certain_spam(self) -> bool:

@@ -17,7 +17,7 @@ from postfach.domain.mail.mail_types import REPLY, REPLY_COPY
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.settings import Settings
 from postfach.operations import addressing, scopes
-from postfach.operations.inbox import submissions, triage
+from postfach.operations.inbox import spam_memory, submissions, triage
 from postfach.operations.inbox.submissions import Entry
 from postfach.services import erasure, intake, reply_to
 from postfach.services.jobs import submission_calls
@@ -134,6 +134,7 @@ def _send(actor: Actor, event_id: str, draft: Draft) -> tuple[MailJob, bool]:
     answered = replace(answered, turns=submission.turns + 1)
     # Writing the event too keeps an erasure from missing this mail.
     writes = [*map(mails.put, (job, *copies)), *triage.no_longer_withheld(event), *spent]
+    writes += spam_memory.forgetting(entry)
     changed, is_news = triage.recounted(entry, answered), submission.spam_reason and not submission.imported
     writes += submission_calls.plan(changed, webhooks.near(event.scope), now) if is_news else []
     triage.count(event, intake.store_related(changed, to, *writes))

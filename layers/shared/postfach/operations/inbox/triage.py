@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from postfach.domain.event import Event, EventState
 from postfach.domain.forms.submission import SpamReason, Submission
 from postfach.domain.statistics import Measure
 from postfach.domain.tenancy.actor import Actor
-from postfach.operations.inbox import submissions
+from postfach.operations.inbox import spam_memory, submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.services import counting
 from postfach.store import Write, events, retry_on_conflict
@@ -37,13 +38,13 @@ def set_done(actor: Actor, event_id: str, done: bool, seen: str | None = None) -
 
 
 def mark_spam(actor: Actor, event_id: str, seen: str | None = None) -> bool:
-    """Moves a submission to the spam. One that was only suspected is then certain spam."""
+    """Moves a submission to the spam, and remembers it. One that was only suspected is then certain spam."""
 
     def change(submission: Submission) -> Submission:
         reason = submission.spam_reason if submission.is_certain_spam else SpamReason.MARKED
         return replace(submission, spam_reason=reason, read=True)
 
-    return _change(actor, event_id, seen, change)
+    return _change(actor, event_id, seen, change, partial(spam_memory.remembering, with_message=True))
 
 
 def is_withheld(event: Event) -> bool:
@@ -62,10 +63,13 @@ def release(actor: Actor, event_id: str, seen: str | None = None) -> bool:
         raise Invalid("submission.wiped", id=event_id)
     kinds = (job.payload.type for job in mails.of_event(event.id))
     is_known = event.state is not EventState.FAILED and any(kind.for_staff or kind.answers_submission for kind in kinds)
+    writes = no_longer_withheld(event)
+    if event.submission and event.submission.spam_reason:
+        writes += spam_memory.forgetting(Entry(event, event.submission))
     if is_known or (event.submission and event.submission.imported):
-        _change(actor, event_id, seen, lambda one: replace(one, spam_reason=None), *no_longer_withheld(event))
+        _change(actor, event_id, seen, lambda one: replace(one, spam_reason=None), lambda _: writes)
         return False
-    events.save(event_lifecycle.release(event, clock.now()), *no_longer_withheld(event))
+    events.save(event_lifecycle.release(event, clock.now()), *writes)
     return True
 
 
@@ -95,7 +99,11 @@ def count(before: Event, after: Event) -> None:
 
 @retry_on_conflict
 def _change(
-    actor: Actor, event_id: str, seen: str | None, change: Callable[[Submission], Submission], *also: Write
+    actor: Actor,
+    event_id: str,
+    seen: str | None,
+    change: Callable[[Submission], Submission],
+    also: Callable[[Entry], list[Write]] = lambda _: [],
 ) -> bool:
     """Changes a submission, and says whether that has moved it to another state."""
     entry = submissions.get(actor, event_id)
@@ -107,5 +115,5 @@ def _change(
     if is_moved:
         entry.submission.require_standing(seen)
     if changed != entry.submission:
-        save(entry, changed, *also)
+        save(entry, changed, *also(entry))
     return is_moved

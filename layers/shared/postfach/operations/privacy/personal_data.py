@@ -11,6 +11,7 @@ from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event, EventState
 from postfach.domain.forms.blocks import Block
+from postfach.domain.forms.known_spam import KnownSpam
 from postfach.domain.mail import mail_jobs, recipients
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.people import Account, Suppression
@@ -18,7 +19,7 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
 from postfach.operations import scopes
-from postfach.operations.inbox import submissions
+from postfach.operations.inbox import spam_memory, submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.services.jobs import application_jobs
 from postfach.store import accounts, addresses
@@ -36,6 +37,7 @@ class PersonalData(Value):
     accounts: list[Account]
     suppressions: list[Suppression]
     blocks: list[Block]
+    known_spam: list[KnownSpam]
 
     @property
     def listed(self) -> list[tuple[Scope, str]]:
@@ -45,6 +47,7 @@ class PersonalData(Value):
             *((one.scope, one.id) for group in (events, self.mails, self.blocks) for one in group),
             *((one.site, one.id) for one in self.accounts),
             *((one.tenant, one.mail) for one in self.suppressions),
+            *((one.form, one.hash) for one in self.known_spam),
         ]
 
     @property
@@ -60,6 +63,7 @@ class PersonalData(Value):
             [one for one in self.accounts if one.site.tenant == tenant],
             [one for one in self.suppressions if one.tenant == tenant],
             [one for one in self.blocks if one.scope.tenant == tenant],
+            [one for one in self.known_spam if one.form.tenant == tenant],
         )
 
     def require_one_tenant(self) -> None:
@@ -98,6 +102,7 @@ def find(actor: Actor, scope: Scope, address: Address) -> PersonalData:
         accounts=_accounts(scope, address),
         suppressions=[entry for entry in _suppressions(scope, address) if scope.covers(entry.tenant)],
         blocks=_naming(address, blocks.within(scope)),
+        known_spam=spam_memory.of_address(scope, address),
     )
 
 

@@ -17,7 +17,7 @@ from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import plain
 from postfach.operations import audit, scopes, views
-from postfach.operations.inbox import blocks, submissions
+from postfach.operations.inbox import blocks, spam_memory, submissions
 from postfach.operations.mail import mail_log
 from postfach.operations.privacy import personal_data, readable
 from postfach.operations.privacy.personal_data import Left, PersonalData
@@ -46,6 +46,7 @@ def export(actor: Actor, bucket: Bucket, scope: Scope, address: Address, left: L
         "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in stored.accounts],
         "suppressions": [{"tenant": one.tenant, "cause": one.cause, "since": one.since} for one in stored.suppressions],
         "blocks": [{"scope": one.scope, "since": ids.time_of(one.id)} for one in stored.blocks],
+        "known_spam": [{"scope": one.form.site, "since": one.marked_at} for one in stored.known_spam],
         **left.view,
     }
 
@@ -83,6 +84,7 @@ def erase(
         for event in found:
             erasure.erase_person(bucket, event, address)
             advance()
+    spam_memory.erase(scope, address)
     # The suppressions are read anew, as a mail may have bounced meanwhile.
     for entry in personal_data.find(actor, scope, address).suppressions:
         if personal_data.may_lift(actor, scope, entry):

@@ -20,7 +20,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value, plain
 from postfach.operations import audit, scopes, views
 from postfach.operations.exports import spreadsheet, workbook
-from postfach.operations.inbox import blocks, insight, submissions
+from postfach.operations.inbox import blocks, insight, spam_memory, submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.operations.mail import mail_log, suppressions
 from postfach.operations.templates import template_folder
@@ -61,6 +61,10 @@ def write(actor: Actor, bucket: Bucket, tenant: Scope, out: IO[bytes], advance: 
         lists: dict[str, Iterable[object]] = {
             "mails": map(views.mail, mail_log.newest(actor, tenant, Window())),
             "blocks": blocks.within(actor, tenant),
+            "known_spam": (
+                {"form": one.form, "sha256": one.hash, "is_address": one.is_address, "marked_at": one.marked_at}
+                for one in spam_memory.within(actor, tenant)
+            ),
             "suppressions": suppressions.within(actor, None, tenant),
             "statistics": insight.weeks(actor, tenant),
         }

@@ -59,6 +59,7 @@ def listing(actor: Actor, search: str, start: int, size: int) -> Listing:
 
 def create(actor: Actor, name: str, origins: list[str], settings: dict[str, Any], form_name: str) -> Scope:
     """Creates a client with one site and one form, and returns the form."""
+    actor.require_system_admin()
     configs = scope_configs.within()
     tenant = Scope(_free(_slug(name) or "client", {SYSTEM, *(one.scope for one in configs)}.__contains__))
     site = Declaration(tenant.child("www"), None, {"origins": origins})

@@ -12,7 +12,7 @@ from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig, inherit
 from postfach.domain.values import Value
 from postfach.operations import audit, scopes
-from postfach.operations.inbox import blocks, unannounced
+from postfach.operations.inbox import blocks, spam_memory, unannounced
 from postfach.operations.mail import pauses
 from postfach.operations.tenancy import users
 from postfach.services import erasure
@@ -120,6 +120,7 @@ def _remove(
         pauses.resume(actor, inner)
         overrides.delete(inner)
         symptoms.delete(inner)
+        spam_memory.delete_of(inner)
         counters.delete_of(inner)
         if inner == inner.tenant:
             audit_log.delete_all(inner)

@@ -30,7 +30,7 @@ _OF_FORMS = {
     ),
     symptoms.OFF_PAGE: Description(
         "The form {scope} is no longer found at {detail}",
-        "`postfach forms check` says what the page answers. Put the form back, or change page_url.",
+        "The admin's Forms page says what it answers. Put the form back, or change page_url.",
     ),
     symptoms.SILENCE: Description(
         "The form {scope} has had no post since {since:%Y-%m-%d}, where about {count:,} would be usual",

@@ -1,0 +1,68 @@
+"""Remembering and forgetting the posts that a person has marked as spam."""
+
+from postfach import clock, store
+from postfach.domain.address import Address
+from postfach.domain.forms.known_spam import MAX_PARTNERS, KnownSpam, has_telling_message, hashes, message_hash
+from postfach.domain.tenancy.actor import Actor, Role
+from postfach.domain.tenancy.scope import Scope
+from postfach.operations import scopes
+from postfach.operations.inbox import submissions
+from postfach.operations.inbox.submissions import Entry
+from postfach.store import Write
+from postfach.store.dynamo.listing import Window
+from postfach.store.forms import known_spam
+from postfach.store.tenancy import scope_configs
+
+
+def remembering(entry: Entry, with_message: bool) -> list[Write]:
+    """The writes that remember a post's address, unless the office has answered that, and perhaps its message."""
+    (event, submission), now = entry, clock.now()
+    stored = {one.hash: one for one in known_spam.get_many([event.scope], hashes(submission))}
+    is_address = {message_hash(submission): False} if with_message and has_telling_message(submission) else {}
+    # An answer would have ended the memory of an address, so one that is remembered needs no search for answers.
+    if (email := submission.email) and (email.hash in stored or not _is_answered(event.scope.site, email)):
+        is_address[email.hash] = True
+
+    def renewed(hashed: str) -> KnownSpam:
+        old = stored.get(hashed)
+        earlier = old.partners if old and old.is_address and old.holds(now) else ()
+        partners = dict.fromkeys([*(is_address.keys() - {hashed}), *earlier])
+        return KnownSpam(event.scope, hashed, is_address[hashed], now, tuple(partners)[:MAX_PARTNERS]).replacing(old)
+
+    return [known_spam.put(renewed(hashed)) for hashed in is_address]
+
+
+def forgetting(entry: Entry) -> list[Write]:
+    """The writes that forget a post's address and message, with those that were marked together with them."""
+    stored = known_spam.get_many([entry.event.scope], hashes(entry.submission))
+    forgotten = {hashed for one in stored for hashed in (one.hash, *one.partners)}
+    return [known_spam.delete(entry.event.scope, hashed) for hashed in forgotten]
+
+
+def within(actor: Actor, scope: Scope) -> list[KnownSpam]:
+    """What is remembered for the sites that overlap a scope."""
+    scopes.enter(actor, Role.INBOX, scope)
+    return [one for one in known_spam.of_sites(scope_configs.sites_with_forms(scope)) if one.holds(clock.now())]
+
+
+def of_address(scope: Scope, address: Address) -> list[KnownSpam]:
+    found = known_spam.get_many(scope_configs.sites_with_forms(scope), [address.hash])
+    return [one for one in found if scope.covers(one.form)]
+
+
+def erase(scope: Scope, address: Address) -> None:
+    """Deletes a remembered address, and the messages that were last marked with it."""
+    for one in known_spam.of_sites(scope_configs.sites_with_forms(scope)):
+        if address.hash in (one.hash, *one.partners) and scope.covers(one.form):
+            store.commit(known_spam.delete(one.form, one.hash))
+
+
+def delete_of(form: Scope) -> None:
+    for one in known_spam.of_sites([form.site]):
+        if one.form == form:
+            store.commit(known_spam.delete(form, one.hash))
+
+
+def _is_answered(site: Scope, address: Address) -> bool:
+    related = submissions.related(site, address, Window())
+    return any(event.submission and event.submission.answered_by for event in related)
