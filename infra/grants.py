@@ -73,7 +73,8 @@ def give(
     # Without ListBucket, S3 answers a request for a missing file with 403 and not 404.
     allow([CONTACT_API, EVENTS_API, *erasing], "s3:ListBucket", storage.bucket.bucket_arn)
 
-    allow([CONTACT_API, EVENTS_API, PREPARER, WEBHOOK], "secretsmanager:GetSecretValue", storage.secret.secret_arn)
+    signing = [CONTACT_API, EVENTS_API, ADMIN, PREPARER, WEBHOOK]
+    allow(signing, "secretsmanager:GetSecretValue", storage.secret.secret_arn)
     allow([PREPARER, DISPATCHER], "sqs:SendMessage", messaging.queue.queue_arn, messaging.express_queue.queue_arn)
     allow([PREPARER], "sqs:SendMessage", messaging.call_queue.queue_arn)
     allow([PREPARER], "sqs:GetQueueAttributes", messaging.queue.queue_arn)

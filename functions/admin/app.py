@@ -7,6 +7,7 @@ from functions.admin.browser_request import BrowserRequest, Transports
 from postfach import store, telemetry
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import Request
+from postfach.services.mark_links import MarkLinks
 from postfach.topology import LOCAL_STAGE
 from postfach.wiring import Wiring
 
@@ -19,6 +20,10 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
     request = BrowserRequest(Request(payload), wiring.environment, transports)
     with store.reading_once():
         try:
+            if request.http.path.startswith("/f/"):
+                from functions.admin import mark_page
+
+                return mark_page.answer(request, MarkLinks(wiring.secrets, wiring.environment.url)).payload()
             return router.answer(request).payload()
         except Exception as error:
             telemetry.report(error)

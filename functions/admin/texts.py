@@ -31,4 +31,7 @@ def _from_source(language: str) -> dict[str, str]:
     files = (_HERE / "texts").glob(f"*.{language}.toml")
     groups = (group for file in files for group in tomllib.loads(file.read_text(encoding="utf-8")).items())
     own = {f"{group}.{key}": text for group, texts in groups for key, text in texts.items()}
+    from postfach.rendering.translations.translator import built_in
+
+    own |= {key: text for key, text in built_in(language).items() if key.startswith("spam_reason.")}
     return own | {f"refusal.{key}": texts[language] for key, texts in refusals.catalogue().items()}

@@ -73,6 +73,6 @@ def label(request: AdminRequest, key: str) -> str:
     if key.startswith(CHOICE):
         field, _, value = key.removeprefix(CHOICE).partition(".")
         return request.t("word.choice", name=field, value=value)
-    named = (f"word.{name}" for name in (key.replace(".", "_"), key.rpartition(".")[2]))
+    named = (f"word.{name}" for name in (key.replace(".", "_"), f"any_{key.partition('.')[0]}", key.rpartition(".")[2]))
     plain = re.sub("[._-]+", " ", key).capitalize()
     return next((request.t(name) for name in named if request.has_text(name) and name not in _WITH_NAMES), plain)

@@ -20,7 +20,6 @@ from postfach.runtime.entry import Payload, entry
 from postfach.runtime.interval import Interval
 from postfach.runtime.sweep import Sweep, is_stream, isolated, one_by_one
 from postfach.services.alerts.alerter import Alerter
-from postfach.services.file_links import FileLinks
 from postfach.services.jobs.finalize import Finalizer
 from postfach.store.dynamo import due
 from postfach.store.dynamo.due import DueQueue
@@ -32,7 +31,7 @@ from postfach.wiring import Wiring
 @entry
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> None:
     environment, capacity = wiring.environment, wiring.once(_capacity)
-    content = partial(Content, environment, wiring.clients.region, FileLinks(wiring.secrets, environment.url))
+    content = partial(Content, environment, wiring.clients.region, wiring.secrets)
     finalizer = Finalizer(Alerter(wiring.alert_topic, environment), wiring.bucket)
     preparer = Preparer(wiring.queues, capacity, finalizer, content)
     sweep = Sweep(preparer.prepare_due, context, [DueQueue.EXPRESS_MAIL, DueQueue.MAIL], MAX_BATCH)

@@ -28,10 +28,12 @@ from postfach.rendering.problems import TemplateProblem
 from postfach.rendering.renderer import Renderer
 from postfach.services import reply_to
 from postfach.services.file_links import FileLinks
+from postfach.services.mark_links import MarkLinks
 from postfach.store import Write
 from postfach.store.mail import messages
 from postfach.store.tenancy import overrides, render_contexts
 from postfach.topology import Environment
+from postfach.transport.secrets import Secrets
 
 # After this many tries that came to nothing, an override is suspected of killing the worker.
 _TRUSTING_TRIES = 3
@@ -50,8 +52,9 @@ class Content:
     The batch's jobs all exist before a template is read, so the first mail after an edit still uses that edit.
     """
 
-    def __init__(self, environment: Environment, region: str, links: FileLinks) -> None:
-        self._environment, self._region, self._links = environment, region, links
+    def __init__(self, environment: Environment, region: str, secrets: Secrets) -> None:
+        self._environment, self._region = environment, region
+        self._links, self._marks = FileLinks(secrets, environment.url), MarkLinks(secrets, environment.url)
         self._context_of = cache(render_contexts.load)
 
     def render(self, job: MailJob, event: Event, now: datetime) -> tuple[MailJob, Write]:
@@ -82,7 +85,7 @@ class Content:
     def _data(self, job: MailJob, event: Event, config: ScopeConfig) -> dict[str, Any]:
         mail = job.payload
         if mail.type.is_digest:
-            return digest_data.of(job, config.settings, self._environment.url) | {"form": config.name}
+            return digest_data.of(job, config.settings, self._environment.url, self._marks) | {"form": config.name}
         known = {**(event.account_event.data if event.account_event else {}), **mail.data, **mail.secrets}
         if mail_types.is_custom(mail.template):
             return known
@@ -90,6 +93,7 @@ class Content:
             linked = event.submission.too_large_to_attach if mail.type.attaches_files else ()
             urls = {file: self._links.url(event, file) for file in linked}
             place = {"form": config.name, "url": f"{self._environment.url}/admin/inbox/{event.id}"}
+            place |= {"mark_url": self._marks.url(event)} if "mark_url" in mail.type.variables else {}
             known = _of_submission(mail, event.submission, urls) | place | known
         # A mail sees only what its type declares. So a confirmation cannot hold what a visitor typed.
         return {name: (known | {"expires_at": event.deadline}).get(name) for name in mail.type.variables}

@@ -15,6 +15,8 @@ from postfach.domain.mail import recipients
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.mail_types import SUMMARY
 from postfach.domain.tenancy.settings import Settings
+from postfach.rendering.enquiry_data import Words
+from postfach.services.mark_links import MarkLinks
 from postfach.store import events
 from postfach.store.forms import digests as digest_store
 
@@ -23,7 +25,7 @@ _MAX_RANKED = 10_000
 _EXCERPT = 120
 
 
-def of(job: MailJob, settings: Settings, own_url: str) -> dict[str, Any]:
+def of(job: MailJob, settings: Settings, own_url: str, links: MarkLinks) -> dict[str, Any]:
     count, ranked = 0, list[DigestEntry]()
     for entry, may_be_listed in _entries_for(job, settings):
         count += 1
@@ -43,10 +45,12 @@ def of(job: MailJob, settings: Settings, own_url: str) -> dict[str, Any]:
             "more": count - len(posts),
             "url": f"{inbox}?{urlencode({'form': job.scope.form})}",
         }
+    posts = [event for event in posts if event.submission and event.submission.spam_reason]
     senders = Counter(_address(event) for event in posts if event.email)
     return {
         "since": datetime.fromisoformat(period["since"]),
         "count": count,
+        "posts": [_suspected(event, event.submission, links) for event in posts if event.submission],
         "senders": [{"email": email, "count": amount} for email, amount in senders.items()],
         "more": count - senders.total(),
         "url": f"{inbox}?{urlencode({'form': job.scope.form, 'show': 'spam'})}",
@@ -77,6 +81,16 @@ def _post(event: Event, submission: Submission, inbox: str) -> dict[str, Any]:
         "excerpt": digests.defused(excerpt if len(excerpt) <= _EXCERPT else excerpt[:_EXCERPT] + "…"),
         "created_at": event.created_at,
         "url": f"{inbox}/{event.id}",
+    }
+
+
+def _suspected(event: Event, submission: Submission, links: MarkLinks) -> dict[str, Any]:
+    """A post in the spam digest. It has none of its text, which would bring the spam into the mailbox after all."""
+    return {
+        "email": _address(event),
+        "reason": Words(f"spam_reason.{submission.suspicion}"),
+        "created_at": event.created_at,
+        "mark_url": links.url(event),
     }
 
 

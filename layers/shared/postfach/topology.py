@@ -57,7 +57,8 @@ EVENTS_API = Function(
     512,
     routes=("ANY /v1/{proxy+}", "ANY /emails", "ANY /emails/{proxy+}", "ANY /v3/{proxy+}", "ANY /{proxy+}"),
 )
-ADMIN = Function("admin", 28, 1024, routes=("ANY /admin", "ANY /admin/{proxy+}"))
+# The admin also serves a mail's link, as marking an enquiry takes queries that the forms' function may not make.
+ADMIN = Function("admin", 28, 1024, routes=("ANY /admin", "ANY /admin/{proxy+}", "ANY /f/{form}/mark/{token}"))
 HANDLER = Function("handler", 60, 256, schedule=EACH_MINUTE, stream_prefixes=(EVENT_KEY,))
 PREPARER = Function("preparer", 60, 1024, schedule=EACH_MINUTE, stream_prefixes=(MAIL_KEY_PREFIX, CALL_KEY_PREFIX))
 DISPATCHER = Function("dispatcher", 90, 256)

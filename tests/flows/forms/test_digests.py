@@ -101,7 +101,8 @@ def test_each_morning_the_owner_hears_who_was_suspected_and_nothing_else_that_wa
     withheld(postfach, email="tomorrow@example.org", _gotcha="x")
     assert postfach.wait(6.5 * HOUR - 10) == []
     (digest,) = postfach.wait(10)
-    assert "on March 6, 2041: 3\n\nada@example.org (2 ×)\nOthers, or without an address: 1" in digest.text
+    assert "on March 6, 2041: 3\n\n" in digest.text
+    assert [digest.text.count(f"{who} · 10:00") for who in (VISITOR, "An enquiry")] == [2, 1]
     assert digest.to == OWNER
     assert b"PRIVATE" not in digest.raw
     assert f"{URL}/admin/inbox?form=contact&show=spam" in digest.text

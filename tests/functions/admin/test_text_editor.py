@@ -54,9 +54,8 @@ def test_a_mail_opens_on_its_words_in_reading_order_without_keys_or_braces(edito
 def test_every_built_in_text_and_placeholder_has_a_plain_name():
     known = texts.of("en")
     keys = [key for key in built_in("en") if not key.startswith("field.")]
-    assert [
-        key for key in keys if not {f"word.{key.replace('.', '_')}", f"word.{key.rpartition('.')[2]}"} & known.keys()
-    ] == []
+    for group, name in (key.split(".") for key in keys):
+        assert {f"word.{group}_{name}", f"word.any_{group}", f"word.{name}"} & known.keys(), (group, name)
     assert {
         f"placeholder.{name}" for text in built_in("en").values() for name in PLACEHOLDER.findall(text)
     } <= known.keys()

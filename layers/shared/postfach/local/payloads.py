@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl
@@ -16,12 +17,13 @@ SCHEDULE: Payload = {"source": "aws.events", "detail-type": "Scheduled Event"}
 
 
 def route(path: str) -> Function | None:
-    """The function that serves a path, as API Gateway would choose it: the longest matching pattern wins."""
+    """The function that serves a path, as API Gateway would choose it: a full match, or else the longest greedy one."""
     patterns = {key.partition(" ")[2]: function for function in topology.FUNCTIONS for key in function.routes}
-    prefixes = (
-        pattern for pattern in patterns if pattern.endswith("+}") and path.startswith(pattern.removesuffix("{proxy+}"))
-    )
-    return patterns.get(path) or patterns.get(max(prefixes, key=len, default=""))
+
+    def matches(pattern: str) -> bool:
+        return bool(re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", pattern.replace("{proxy+}", ".*")), path))
+
+    return patterns.get(max(filter(matches, patterns), key=lambda one: ("+" not in one, len(one)), default=""))
 
 
 def http(method: str, target: str, headers: Iterable[tuple[str, str]], body: bytes, source_ip: str) -> Payload:

@@ -30,6 +30,7 @@ def submission(event: Event, posted: Submission) -> View:
         "inbox_state",
         "is_reply_lost",
         "imported",
+        "clicks",
     )
     return (
         {"id": event.id, "form": event.scope.form} | _picked(event, "scope", "created_at", "expires_at", "state") | own

@@ -53,5 +53,19 @@ def variables(enquiry: Enquiry) -> dict[str, Enquiry]:
     return dict.fromkeys(("answers", "fields", "files", "choices", "quote"), enquiry)
 
 
+class Words(Value):
+    """Stands for the translation of a key."""
+
+    key: str
+
+
 def worded(data: Mapping[str, Any], translator: Translator) -> dict[str, Any]:
-    return {name: one.variable(name, translator) if isinstance(one, Enquiry) else one for name, one in data.items()}
+    def value_of(name: str, one: Any) -> Any:
+        if isinstance(one, Enquiry):
+            return one.variable(name, translator)
+        if isinstance(one, Words):
+            return translator.text(one.key, lambda _: "")
+        is_of_digest = name == "posts" and isinstance(one, list) and all(isinstance(post, dict) for post in one)
+        return [worded(post, translator) for post in one] if is_of_digest else one
+
+    return {name: value_of(name, one) for name, one in data.items()}

@@ -1,4 +1,4 @@
-"""The pages that a visitor sees after posting a form."""
+"""The pages that need no login: those that a visitor sees after posting a form, and the one behind a mail's link."""
 
 import base64
 import hashlib
@@ -26,10 +26,13 @@ _PAGES = jinja2.Environment(
 def render(texts: VisitorTexts, fragment: bool, problems: Sequence[Prose] = (), link: str = "") -> str:
     """The error page if there are problems, and else the thank-you page."""
     shown = {"script": _SCRIPT, "link": link, "host": link and origin_of(link).partition("://")[2]}
-    return _PAGES.get_template("fragment.html" if fragment else "page.html").render(
-        branding.variables(texts.config) | shown,
-        t=texts.text,
-        prose=texts.prose,
-        language=texts.language,
-        problems=problems,
-    )
+    return _filled("fragment.html" if fragment else "page.html", texts, problems=problems, **shown)
+
+
+def mark(texts: VisitorTexts, standing: str, offered: Sequence[str] = (), is_refused: bool = False) -> str:
+    return _filled("mark.html", texts, standing=standing, offered=offered, is_refused=is_refused)
+
+
+def _filled(name: str, texts: VisitorTexts, **shown: object) -> str:
+    common = {"t": texts.text, "prose": texts.prose, "language": texts.language}
+    return _PAGES.get_template(name).render(branding.variables(texts.config) | common | shown)

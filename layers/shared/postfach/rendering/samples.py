@@ -8,7 +8,7 @@ from postfach.domain.address import Address
 from postfach.domain.forms.submission import Fields, File, Submission
 from postfach.domain.mail.mail_types import MailType
 from postfach.rendering import enquiry_data
-from postfach.rendering.enquiry_data import Enquiry
+from postfach.rendering.enquiry_data import Enquiry, Words
 
 
 class Blank(str):
@@ -39,6 +39,8 @@ def data(kind: MailType, now: datetime, sparse: bool = False, chosen: Fields = (
     fields = {"name": "Ada Example", "email": "ada@example.org", "phone": "+49 30 0000000", "message": message}
     inbox = "https://forms.example.com/admin/inbox"
     post = {"name": fields["name"], "email": fields["email"], "excerpt": message[8:52], "created_at": now, "url": inbox}
+    mark_url = "https://forms.example.com/f/contact/mark/7f3a9c"
+    post |= {"mark_url": mark_url, "reason": Words("spam_reason.bot")}
     files = () if sparse else (File(0, "files", "briefing.pdf", 84_000), File(1, "files", "photos.zip", 18_400_000))
     submission = Submission((*fields.items(), *chosen), "", Address(fields["email"]), files=files)
     everything = {
@@ -57,6 +59,7 @@ def data(kind: MailType, now: datetime, sparse: bool = False, chosen: Fields = (
         "senders": [] if sparse else [{"email": fields["email"], "count": 1}],
         "more": 2,
         "url": inbox,
+        "mark_url": mark_url,
         "code": "482913",
         "expires_at": now + (kind.lifetime or timedelta()),
         "login_url": "https://www.example.com/login",

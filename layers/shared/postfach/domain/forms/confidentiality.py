@@ -15,7 +15,7 @@ from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.settings import Settings
 
 # The variables that say only that there is an enquiry, and where it is.
-_OUTLINE = frozenset({"form", "url", "by", "created_at", "limit", "since", "until", "count", "more"})
+_OUTLINE = {"form", "url", "mark_url", "by", "created_at", "reason", "limit", "since", "until", "count", "more"}
 # These become empty lists, so that a template can still loop over them.
 _LISTS = frozenset({"answers", "fields", "files", "choices", "senders"})
 

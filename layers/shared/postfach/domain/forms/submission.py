@@ -1,7 +1,7 @@
 """What a visitor posted."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from postfach.domain.address import Address
@@ -93,6 +93,13 @@ class InboxState(StrEnum):
     SPAM = "spam"
 
 
+class Click(Value):
+    """A change that someone made through the link in a mail."""
+
+    state: InboxState
+    at: datetime
+
+
 _NOW = {
     InboxState.OPEN: "submission.now_open",
     InboxState.DONE: "submission.now_done",
@@ -141,6 +148,11 @@ class Submission(Value, tag="submission", tag_field="kind"):
     refused_origin: str = ""
     # Set if the spam filter suspected it although a browser had sent it, which it does for a link.
     is_plain_post: bool = False
+    clicks: tuple[Click, ...] = ()
+    # Whether someone with a login has answered it, or has marked it as done, open or spam.
+    is_decided: bool = False
+    # Whether someone with a login has taken it out of the spam.
+    is_cleared: bool = False
 
     @property
     def inbox_state(self) -> InboxState:

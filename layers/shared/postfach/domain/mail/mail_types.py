@@ -82,7 +82,7 @@ _LOGIN = ("ip", "location", "device", "name")
 
 NOTIFICATION = _form_mail(
     "contact_notification",
-    required=("form", "answers", "fields", "files", "url"),
+    required=("form", "answers", "fields", "files", "url", "mark_url"),
     optional=("subject", "name", "email"),
     for_staff=True,
     reply_to=ReplyTo.VISITOR,
@@ -98,7 +98,7 @@ CONFIRMATION = _form_mail(
     auto_submitted="auto-replied",
 )
 SUMMARY = _digest("contact_summary", required=("form", "limit", "until", "count", "posts", "more", "url"))
-SPAM_DIGEST = _digest("contact_spam_digest", required=("form", "since", "count", "senders", "more", "url"))
+SPAM_DIGEST = _digest("contact_spam_digest", required=("form", "since", "count", "posts", "senders", "more", "url"))
 REPLY = _form_mail(
     "contact_reply",
     required=("message",),

@@ -131,7 +131,7 @@ def _send(actor: Actor, event_id: str, draft: Draft) -> tuple[MailJob, bool]:
         job = replace(job, addressed_by=actor.name)
     # Whoever answers a post has read it, and does not take it for spam.
     answered = replace(submission, done=True, read=True, spam_reason=None, summarised=False, answered_by=actor.name)
-    answered = replace(answered, turns=submission.turns + 1)
+    answered = replace(answered, turns=submission.turns + 1, is_decided=True)
     # Writing the event too keeps an erasure from missing this mail.
     writes = [*map(mails.put, (job, *copies)), *triage.no_longer_withheld(event), *spent]
     writes += spam_memory.forgetting(entry)

@@ -32,7 +32,7 @@ def set_done(actor: Actor, event_id: str, done: bool, seen: str | None = None) -
     def change(submission: Submission) -> Submission:
         if submission.spam_reason:
             raise Invalid("submission.in_spam", id=event_id)
-        return replace(submission, done=done, read=submission.read or done)
+        return replace(submission, done=done, read=submission.read or done, is_decided=True)
 
     return _change(actor, event_id, seen, change)
 
@@ -42,7 +42,7 @@ def mark_spam(actor: Actor, event_id: str, seen: str | None = None) -> bool:
 
     def change(submission: Submission) -> Submission:
         reason = submission.spam_reason if submission.is_certain_spam else SpamReason.MARKED
-        return replace(submission, spam_reason=reason, read=True)
+        return replace(submission, spam_reason=reason, read=True, is_decided=True)
 
     return _change(actor, event_id, seen, change, partial(spam_memory.remembering, with_message=True))
 
@@ -52,22 +52,30 @@ def is_withheld(event: Event) -> bool:
     return event.state is EventState.FAILED or bool(submission and (submission.spam_reason or submission.summarised))
 
 
+@retry_on_conflict
 def release(actor: Actor, event_id: str, seen: str | None = None) -> bool:
     """Takes a submission out of the spam, and sends its withheld mails. Says whether there were any."""
     event = submissions.readable_event(actor, event_id)
     if not is_withheld(event):
         raise Invalid("submission.not_withheld", id=event_id)
-    if event.submission:
-        event.submission.require_standing(seen)
     if event.account_event and event.account_event.secrets:
         raise Invalid("submission.wiped", id=event_id)
+    if submission := event.submission:
+        submission.require_standing(seen)
+        if submission.spam_reason:
+            event = replace(event, payload=replace(submission, is_cleared=True, is_decided=False))
+    return deliver(event)
+
+
+def deliver(event: Event) -> bool:
+    """Releases an event for a caller who may. Its mails are made only if the office has not heard of it yet."""
+    submission, writes = event.submission, no_longer_withheld(event)
+    if submission and submission.spam_reason:
+        writes += spam_memory.forgetting(Entry(event, submission))
     kinds = (job.payload.type for job in mails.of_event(event.id))
-    is_known = event.state is not EventState.FAILED and any(kind.for_staff or kind.answers_submission for kind in kinds)
-    writes = no_longer_withheld(event)
-    if event.submission and event.submission.spam_reason:
-        writes += spam_memory.forgetting(Entry(event, event.submission))
-    if is_known or (event.submission and event.submission.imported):
-        _change(actor, event_id, seen, lambda one: replace(one, spam_reason=None), lambda _: writes)
+    is_told = event.state is not EventState.FAILED and any(kind.for_staff or kind.answers_submission for kind in kinds)
+    if submission and (is_told or submission.imported):
+        save(Entry(event, submission), replace(submission, spam_reason=None), *writes)
         return False
     events.save(event_lifecycle.release(event, clock.now()), *writes)
     return True

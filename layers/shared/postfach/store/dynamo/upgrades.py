@@ -231,6 +231,7 @@ def _event_6(old: Json) -> Json:
         return old
     labels = [{"placeholder": "", "options": [], "is_date": False} | label for label in old["payload"]["labels"]]
     added = {"turns": 0, "refused_origin": "", "is_notification_lost": False, "is_plain_post": False}
+    added |= {"clicks": [], "is_decided": False, "is_cleared": old["payload"]["released"]}
     return old | {"payload": added | old["payload"] | {"labels": labels}}
 
 

@@ -1,0 +1,34 @@
+"""Marking an enquiry through the link in a mail. The caller has checked the link's signature."""
+
+from msgspec.structs import replace
+
+from postfach import clock
+from postfach.domain.forms import marks
+from postfach.domain.forms.submission import InboxState
+from postfach.operations.inbox import spam_memory, triage
+from postfach.operations.inbox.submissions import Entry
+from postfach.store import events, retry_on_conflict
+
+
+def find(event_id: str) -> Entry | None:
+    event = events.get(event_id)
+    return Entry(event, event.submission) if event and event.submission and event.is_readable(clock.now()) else None
+
+
+@retry_on_conflict
+def mark(event_id: str, state: str) -> bool:
+    """Moves an enquiry to that state if its link may, and says whether it is in that state now."""
+    if not (entry := find(event_id)):
+        return False
+    event, submission = entry
+    if state not in marks.offered(submission):
+        return state == submission.inbox_state and marks.standing(submission) != "settled"
+    changed = marks.clicked(submission, InboxState(state), clock.now())
+    if state == InboxState.SPAM:
+        # The message is not remembered, or a visitor could have a text that many people send held back.
+        triage.save(entry, changed, *spam_memory.remembering(entry, with_message=False))
+    elif submission.spam_reason:
+        triage.deliver(replace(event, payload=changed))
+    else:
+        triage.save(entry, changed)
+    return True
