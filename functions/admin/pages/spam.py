@@ -1,4 +1,4 @@
-"""The spam analysis page: the networks, user agents and hours with the most posts."""
+"""The spam analysis page: why posts are in the spam, and the networks, user agents and hours with the most posts."""
 
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest

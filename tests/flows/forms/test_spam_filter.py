@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.admin import Person
+from tests.harness.admin import Person, words
 from tests.harness.example import VISITOR
 
 PLAIN, FETCH = {"sec_fetch_mode": "navigate"}, {"sec_fetch_mode": "cors"}
@@ -64,3 +64,14 @@ def test_a_client_from_the_admin_has_it_and_may_switch_it_and_the_test_enquiry_p
         client.open("/admin/settings?scope=neu").save(spam_filter=wanted)
         postfach.clock.sleep(60)
         assert postfach.stored(postfach.submit(form="neu-contact"))["spam_reason"] == reason
+
+
+def test_the_inbox_and_the_analysis_say_each_reason_in_plain_words(postfach):
+    posts = [postfach.submit(), postfach.submit(), postfach.submit(LINK, **PLAIN)]
+    office = Person.invited(postfach, "inbox")
+    assert words(office.get("/admin/inbox?show=spam")).count("Not sent by a browser") == 2
+    assert "it has a link" in words(office.get(f"/admin/inbox/{posts[2]}"))
+    analysis = words(office.get("/admin/spam")).partition("Network 1")[0]
+    assert "Not sent by a browser 2 Has a link, and came without the script 1" in analysis
+    assert postfach.cli("spam", "acme")["reasons"] == {"bot": 2, "plain_link": 1}
+    assert "Not sent by a browser" in postfach.printed("spam", "acme")

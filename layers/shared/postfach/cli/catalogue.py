@@ -36,7 +36,9 @@ _COMMANDS = {
     "forms": _Entry("scopes:forms", "A site's forms."),
     "stats": _Entry("insight:stats", "Count submissions and mails per week, form and category."),
     "usage": _Entry("insight:show_usage", "Count each client's submissions and sent mails by month, in UTC."),
-    "spam": _Entry("insight:spam", "List the IP hashes, user agents and hours with the most posts."),
+    "spam": _Entry(
+        "insight:spam", "Count the reasons for spam, and list the busiest IP hashes, user agents and hours."
+    ),
     "audit": _Entry(
         "audit:list_changes", "List who changed settings or access, and who exported, erased or deleted, newest first."
     ),

@@ -9,8 +9,10 @@ import typer
 from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import ScopeText, Since
+from postfach.domain.language import ENGLISH
 from postfach.operations.inbox import insight
 from postfach.operations.tenancy import usage
+from postfach.rendering.translations.translator import built_in
 from postfach.store.dynamo.listing import Window
 
 
@@ -42,6 +44,7 @@ def spam(scope: ScopeText, since: Since = "7d", until: Since = None) -> None:
         found = insight.forensics(actor, arguments.scope(scope), window, advance=advance)
     output.result(found, f"Posts: {found.posts:,}, suspected spam: {found.spam:,}.")
     if found.posts and not output.wants_json():
+        output.facts((built_in(ENGLISH)[f"spam_reason.{name}"], count) for name, count in found.reasons.items())
         for title, ranks in (("ip_hash", found.ip_hashes), ("user_agent", found.user_agents), ("hour", found.hours)):
             print()
             output.table(

@@ -57,6 +57,8 @@ class Rank(Value):
 class Forensics(Value):
     posts: int
     spam: int
+    # How many are in the spam for each `suspicion`, the commonest first.
+    reasons: dict[str, int]
     ip_hashes: list[Rank]
     user_agents: list[Rank]
     hours: list[Rank]
@@ -83,12 +85,15 @@ def forensics(
 ) -> Forensics:
     found, zone = submissions.newest(actor, scope, window), ZoneInfo(scopes.existing(scope).settings.timezone)
     sightings: list[list[tuple[str, bool]]] = [[], [], []]
+    reasons = Counter[str]()
     for event, posted in islice(found, max_posts):
         hour = f"{event.created_at.astimezone(zone):%Y-%m-%d %H:00 %Z}"
         for seen, value in zip(sightings, (posted.ip_hash, posted.user_agent, hour), strict=True):
             seen.append((value, bool(posted.spam_reason)))
+        if posted.suspicion:
+            reasons[posted.suspicion] += 1
         advance()
-    return Forensics(len(sightings[0]), sum(spam for _, spam in sightings[0]), *map(_ranked, sightings))
+    return Forensics(len(sightings[0]), reasons.total(), dict(reasons.most_common()), *map(_ranked, sightings))
 
 
 def _week(week: date, scope: Scope, counts: dict[Measure, Counter[str]]) -> Week:
