@@ -44,7 +44,7 @@ def test_a_table_of_format_1_opens_whole(old):
     assert within(mails, TABLE["mails"]) == TABLE["mails"]
     assert within(old.cli("submissions", "list", "system"), TABLE["submissions"]) == TABLE["submissions"]
     assert old.cli("stats", "acme") == [
-        week | {"tags": {}, "confirmations_left_out": 0, "bounced": 0} for week in TABLE["stats"]
+        week | {"tags": {}, "confirmations_left_out": 0, "bounced": 0, "misjudged": {}} for week in TABLE["stats"]
     ]
     assert old.cli("suppressions", "list")[0]["address"] == "gone@example.org"
     assert old.cli("templates", "history", "acme", "invoice")[0]["subject"] == "Invoice"

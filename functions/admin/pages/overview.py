@@ -79,6 +79,10 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
         "unsent": canceling.unsent_of_revoked_keys(request.actor, request.scope) if is_agency else [],
         "deliverable": Counter(event.scope for event, _ in refused_posts.now_allowed(request.actor, request.scope)),
         "missed": lost_notifications.within(request.actor, request.scope) if has_lost_mail else [],
+        "doubtful": [
+            (scope, count, _setting_url(request, scope, "spam_filter"))
+            for scope, count in attention.doubtful_filters(weeks).items()
+        ],
         "refused": refused.most_common(_MAX_LISTED),
         "bars": bars,
         "tallest": max(bar.submissions + bar.spam for bar in bars),
@@ -98,14 +102,17 @@ def _sums(weeks: list[Week], *names: str) -> list[int]:
 
 
 def _remedy(request: AdminRequest, scope: Scope, symptom: Symptom) -> str | None:
-    """The URL of the setting that a symptom is about, at the level that sets it, if this person may change it."""
+    """The URL of the page on which this person can end a symptom, if there is one."""
     if symptom.cause == symptoms.WRONG_KEY and request.actor.is_system_admin:
         return request.url("api-keys", scope=scope.site)
-    if not (key := _SETTINGS.get(symptom.cause)) or not edits.may_change(
-        request.actor, scopes.declarations(scope), key
-    ):
-        return None
-    return settings_form.url(request, scope, key)
+    return _setting_url(request, scope, _SETTINGS[symptom.cause]) if symptom.cause in _SETTINGS else None
+
+
+def _setting_url(request: AdminRequest, scope: Scope, key: str) -> str | None:
+    """The URL of a setting, at the level that sets it, if this person may change it there or within their site."""
+    scope = scope if request.scope.covers(scope) else request.scope
+    may_change = edits.may_change(request.actor, scopes.declarations(scope), key)
+    return settings_form.url(request, scope, key) if may_change else None
 
 
 def _recipient_setting(request: AdminRequest, address: str, form: Scope) -> str:

@@ -75,3 +75,24 @@ def test_the_inbox_and_the_analysis_say_each_reason_in_plain_words(postfach):
     assert "Not sent by a browser 2 Has a link, and came without the script 1" in analysis
     assert postfach.cli("spam", "acme")["reasons"] == {"bot": 2, "plain_link": 1}
     assert "Not sent by a browser" in postfach.printed("spam", "acme")
+
+
+def test_three_releases_within_a_month_lead_to_the_setting_until_it_is_switched_off(postfach):
+    postfach.configure({"spam_filter": True})
+    posts = [postfach.submit(form=form) for form in ["contact", "careers"] * 2]
+    trapped = postfach.submit({"message": "Hello", "_gotcha": "x"})
+    postfach.run()
+
+    def overview():
+        return Person.invited(postfach).get("/admin/overview").text
+
+    postfach.cli("submissions", "release", posts[0])
+    postfach.clock.sleep(32 * 86400)
+    for post in (trapped, *posts[1:3]):
+        postfach.cli("submissions", "release", post)
+    assert "spam filter" not in overview()
+    postfach.cli("submissions", "reply", posts[3], "--message", "Gladly")
+    assert "has held back 3 real enquiries" in overview()
+    assert "/admin/settings?scope=acme&amp;show=spam_filter" in overview()
+    postfach.configure()
+    assert "spam filter" not in overview()

@@ -37,6 +37,7 @@ def test_submissions_are_counted_by_week_form_and_category(postfach):
         "refused": {"BLOCKED": 1},
         "confirmations_left_out": 0,
         "bounced": 0,
+        "misjudged": {},
     }
     assert second["week"] == "2041-03-11"
     assert second["submissions"] == 1

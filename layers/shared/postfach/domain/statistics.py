@@ -33,6 +33,8 @@ class Measure(StrEnum):
     TAGGED = "tagged"
     # Confirmations that a pause has canceled.
     LEFT_OUT = "left_out"
+    # Posts that the spam filter had suspected and a person has released or answered, by the day of that.
+    MISJUDGED = "misjudged"
 
 
 class Tally(Value):

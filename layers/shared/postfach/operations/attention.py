@@ -15,6 +15,7 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.operations import scopes
 from postfach.operations.inbox import refused_posts
+from postfach.operations.inbox.insight import Week
 from postfach.operations.mail import canceling, mail_log, pauses
 from postfach.store.dynamo.listing import Window
 from postfach.store.forms import symptoms as symptom_store
@@ -24,7 +25,8 @@ from postfach.store.webhooks import webhooks
 
 # The most mails that are read for each status. Reading this many takes three round trips.
 _MAX_READ = 160
-_RECENT = timedelta(days=7)
+_RECENT, _MONTH = timedelta(days=7), timedelta(days=31)
+_MISJUDGED = 3
 
 
 class Count(NamedTuple):
@@ -79,6 +81,16 @@ def symptoms(actor: Actor, scope: Scope) -> list[tuple[Scope, Symptom]]:
     scopes.enter(actor, Role.INBOX, scope)
     found = current(symptom_store.within(scope), scope_configs.within(scope), clock.now())
     return sorted(found, key=lambda pair: pair[1].last_at, reverse=True)
+
+
+def doubtful_filters(weeks: list[Week]) -> dict[Scope, int]:
+    """The scopes whose `spam_filter` has held back several real posts within a month, each with their number."""
+    since, found = f"{clock.now() - _MONTH:%Y-%m-%d}", Counter[Scope]()
+    for week in weeks:
+        if week.misjudged and scope_configs.settings(week.scope).spam_filter:
+            source = next(level.scope for level in scopes.declarations(week.scope) if "spam_filter" in level.own)
+            found[source] += sum(count for day, count in week.misjudged.items() if day >= since)
+    return {scope: count for scope, count in found.items() if count >= _MISJUDGED}
 
 
 def matters(job: MailJob, listed_as: MailFilter) -> bool:

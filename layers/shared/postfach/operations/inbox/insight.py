@@ -38,6 +38,8 @@ class Week(Value):
     confirmations_left_out: int = 0
     # Those of the sent mails that have bounced.
     bounced: int = 0
+    # By day, how many posts people have taken out of the spam that the spam filter had put there.
+    misjudged: dict[str, int] = field(default_factory=dict)
 
     @property
     def arrived(self) -> int:
@@ -105,7 +107,8 @@ def _week(week: date, scope: Scope, counts: dict[Measure, Counter[str]]) -> Week
     )
     refused, left_out = dict(counts[Measure.REFUSED]), counts[Measure.LEFT_OUT].total()
     bounced = counts[Measure.SENT][BOUNCED]
-    return Week(week, scope, scope.form, posts, spam, sent, failed, categories, refused, tags, left_out, bounced)
+    more = (categories, refused, tags, left_out, bounced, dict(counts[Measure.MISJUDGED]))
+    return Week(week, scope, scope.form, posts, spam, sent, failed, *more)
 
 
 def _ranked(seen: list[tuple[str, bool]]) -> list[Rank]:

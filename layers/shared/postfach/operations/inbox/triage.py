@@ -77,7 +77,7 @@ def deliver(event: Event) -> bool:
     if submission and (is_told or submission.imported):
         save(Entry(event, submission), replace(submission, spam_reason=None), *writes)
         return False
-    events.save(event_lifecycle.release(event, clock.now()), *writes)
+    count(event, events.save(event_lifecycle.release(event, clock.now()), *writes))
     return True
 
 
@@ -101,8 +101,11 @@ def recounted(entry: Entry, changed: Submission) -> Event:
 
 
 def count(before: Event, after: Event) -> None:
-    if before.submission and after.submission and before.submission.counted is not after.submission.counted:
+    old, new, now = before.submission, after.submission, clock.now()
+    if old and new and old.counted is not new.counted:
         counting.count_events([(before, after)])
+    if old and new and old.spam_reason is SpamReason.BOT and not (new.spam_reason or new.imported):
+        counting.count(after.scope, now, after.timezone, Measure.MISJUDGED, f"{now:%Y-%m-%d}")
 
 
 @retry_on_conflict
