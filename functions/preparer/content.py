@@ -29,6 +29,7 @@ from postfach.rendering.renderer import Renderer
 from postfach.services import reply_to
 from postfach.services.file_links import FileLinks
 from postfach.services.mark_links import MarkLinks
+from postfach.services.reply_addresses import ReplyAddresses
 from postfach.store import Write
 from postfach.store.mail import messages
 from postfach.store.tenancy import overrides, render_contexts
@@ -55,6 +56,7 @@ class Content:
     def __init__(self, environment: Environment, region: str, secrets: Secrets) -> None:
         self._environment, self._region = environment, region
         self._links, self._marks = FileLinks(secrets, environment.url), MarkLinks(secrets, environment.url)
+        self._reply_addresses = ReplyAddresses(secrets, environment.reply_domain)
         self._context_of = cache(render_contexts.load)
 
     def render(self, job: MailJob, event: Event, now: datetime) -> tuple[MailJob, Write]:
@@ -68,6 +70,8 @@ class Content:
         earlier = thread.of(job, settings.sender or shared, self._region) if mail.type.continues_thread else Thread()
         data = self._data(job, event, site.config) | ({"subject": earlier.subject} if earlier.subject else {})
         blank = _blank_message(mail, event.submission, earlier, _reply_to(job, event.submission, settings, shared))
+        if self._environment.reply_domain and mail.type.invites_replies:
+            blank = self._listening(job, blank, settings.sender or shared)
         data = confidentiality.variables(mail.type, data, settings)
         blank = confidentiality.message(mail.type, blank, settings)
         context = render_contexts.with_templates(site, mail.template)
@@ -81,6 +85,12 @@ class Content:
             if custom:
                 raise Unrenderable(f"{mail.template}: {problem}") from None
         return _noting_fallbacks(context, now, *render(RenderContext(context.config), f"all overrides: {problem}"))
+
+    def _listening(self, job: MailJob, message: Message, sender: Address) -> Message:
+        """Adds Postfach's address to the Reply-To. A person comes first, as some mail programs take only one."""
+        if not message.reply_to and job.payload.type.reply_to is ReplyTo.VISITOR:
+            return message
+        return replace(message, reply_to=message.reply_to or sender, listening_at=self._reply_addresses.of(job.event))
 
     def _data(self, job: MailJob, event: Event, config: ScopeConfig) -> dict[str, Any]:
         mail = job.payload

@@ -92,6 +92,9 @@ ORDINARY_SHARE = 0.8
 MAX_RECEIVES = 5
 VISIBILITY_SECONDS = 6 * DISPATCHER.timeout_seconds
 
+# SES receives for this local part at `reply_domain`, with anything after a plus.
+REPLY_MAILBOX = "reply"
+
 # The names of the tags on each mail, which SES returns with each of its reports.
 MAIL_TAG = "postfach-mail"
 ROUND_TAG = "postfach-round"
@@ -153,6 +156,7 @@ class Environment(Value, omit_defaults=True):
     # HOST:PORT of a mailbox for development, reached without TLS or login.
     plain_smtp: str = ""
     redirect_all_to: Address | None = None
+    reply_domain: str = ""
     form_cache_seconds: int = 30
     # Cognito's settings, which only the admin function gets.
     user_pool: str = ""

@@ -34,7 +34,7 @@ def variables(kind: MailType, data: Mapping[str, Any], settings: Settings) -> di
 def message(kind: MailType, whole: Message, settings: Settings) -> Message:
     """A mail's message without the files and the visitor's address, if it goes to the office."""
     is_bare = applies(kind, settings) and kind.for_staff
-    return replace(whole, files=(), reply_to=None, reply_name="") if is_bare else whole
+    return replace(whole, files=(), reply_to=None, reply_name="", listening_at=None) if is_bare else whole
 
 
 def chat_fields(fields: Fields, settings: Settings) -> Fields:

@@ -67,6 +67,10 @@ class MailType(Value):
         return self.answers_submission or self is REPLY_COPY
 
     @property
+    def invites_replies(self) -> bool:
+        return self.event == SUBMISSION and self.reply_to is not ReplyTo.NOBODY
+
+    @property
     def is_digest(self) -> bool:
         return self.event == DIGEST
 

@@ -30,7 +30,7 @@ class Message(Record):
     A message is stored apart from its jobs, so that their many writes stay small. A composed mail's jobs share one.
     """
 
-    VERSION = 4
+    VERSION = 5
 
     subject: str
     html: str = ""
@@ -39,6 +39,8 @@ class Message(Record):
     headers: Headers = ()
     reply_to: Address | None = None
     reply_name: str = ""
+    # Postfach's own address, which follows `reply_to` in the header so that it gets a copy of an answer.
+    listening_at: Address | None = None
     # The Message-IDs of the earlier mails in the thread. None if only the message's own headers put it in a thread.
     references: tuple[str, ...] | None = ()
     # Texts that are too large for an item lie in the bucket as JSON, as the file with this number.

@@ -44,7 +44,8 @@ class Outgoing(Value):
     def addresses(self, to: Address) -> Composition:
         """The addresses for the headers. A mail that was not composed names only `to` and its message's Reply-To."""
         message = self.message
-        reply_to = (Mailbox(message.reply_to, message.reply_name),) if message and message.reply_to else ()
+        named = [(message.reply_to, message.reply_name), (message.listening_at, "")] if message else []
+        reply_to = tuple(Mailbox(address, name) for address, name in named if address)
         return self.event.composition or Composition(None, (Mailbox(to),), reply_to=reply_to)
 
     def sender(self, shared: Address) -> Mailbox:

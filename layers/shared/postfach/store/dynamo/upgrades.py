@@ -268,7 +268,7 @@ _STEPS: dict[str, list[Callable[[Json], Json]]] = {
     "Holds": [_holds_2, _holds_3, _holds_4],
     "IdempotencyRecord": [_adding(fingerprint=""), _adding(stored=[], is_complete=False)],
     "Job": [_job_2, _adding(), _job_4, _job_5, _job_6],
-    "Message": [_message_2, _adding(references=[]), _message_4],
+    "Message": [_message_2, _adding(references=[]), _message_4, _adding(listening_at=None)],
     "Overrides": [_overrides_2],
     "ScopeConfig": [_scope_config_2, _scope_config_3, _scope_config_4, _scope_config_5],
     "Suppression": [_adding(only_digests=False), _suppression_3],
