@@ -1,6 +1,5 @@
 """Builds the bytes that one recipient gets. All copies have the same `To` and `Cc`, and none has a `Bcc`."""
 
-import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from email.utils import format_datetime, parsedate_to_datetime
@@ -13,11 +12,6 @@ from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.message import Headers, Message, Texts
 from postfach.mime import fields, parts
 from postfach.mime.parts import Part
-
-_DOT_ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+(?:\.[\w!#$%&'*+/=?^`{|}~-]+)*"
-_MESSAGE_ID = re.compile(rf"<{_DOT_ATOM}@{_DOT_ATOM}>", re.ASCII)
-# Gmail refuses a longer Message-ID.
-_MAX_MESSAGE_ID_LENGTH = 500
 
 
 def body(message: Message, files: Mapping[int, bytes]) -> Part:
@@ -84,7 +78,7 @@ def _is_well_formed(name: str, value: str) -> bool:
     A malformed `Date` or `Message-ID` gives way to ours. SES replaces both anyway, but an SMTP server does not.
     """
     if name.lower() == "message-id":
-        return len(value) <= _MAX_MESSAGE_ID_LENGTH and bool(_MESSAGE_ID.fullmatch(value.strip()))
+        return fields.is_message_id(value)
     if name.lower() == "date":
         try:
             parsedate_to_datetime(value)

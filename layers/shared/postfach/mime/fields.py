@@ -12,7 +12,15 @@ MAX_SUBJECT_LENGTH = 900
 MAX_LINE_LENGTH = 998
 # SES refuses a longer address field. It counts the encoded name with the address.
 _MAX_MAILBOX_BYTES = 320
+_DOT_ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+(?:\.[\w!#$%&'*+/=?^`{|}~-]+)*"
+_MESSAGE_ID = re.compile(rf"<{_DOT_ATOM}@{_DOT_ATOM}>", re.ASCII)
+# Gmail refuses a longer Message-ID.
+_MAX_MESSAGE_ID_LENGTH = 500
 _BREAKS = re.compile(r"\r\n|[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def is_message_id(value: str) -> bool:
+    return len(value) <= _MAX_MESSAGE_ID_LENGTH and bool(_MESSAGE_ID.fullmatch(value.strip()))
 
 
 def header_lines(headers: Iterable[tuple[str, str | None]]) -> bytes:

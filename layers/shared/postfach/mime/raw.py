@@ -15,6 +15,8 @@ from postfach.mime import fields
 MAX_PARTS = 500
 # The parser compares each line with every open boundary, so deep nesting would make it slow.
 MAX_DEPTH = 20
+# Reading a header's parameters takes a time that grows with the square of its length.
+_MAX_PARAMETERS_LENGTH = 3000
 Entity = message.Message
 
 
@@ -23,7 +25,12 @@ def is_about_body(header: str) -> bool:
 
 
 def parse(headers: Headers, body: bytes) -> Entity:
-    """Parses a body, given its mail's headers. Raises `PostfachError` as soon as it has too many parts or levels."""
+    """Parses a body, given its mail's headers."""
+    return parse_whole(fields.header_lines(header for header in headers if is_about_body(header[0])) + b"\r\n" + body)
+
+
+def parse_whole(mail: bytes) -> Entity:
+    """Parses a mail. Raises `PostfachError` as soon as it has too many parts or levels."""
     attached = 0
 
     class Bounded(Entity):
@@ -37,14 +44,19 @@ def parse(headers: Headers, body: bytes) -> Entity:
                 raise PostfachError(f"A mail may have {MAX_PARTS} MIME parts, nested {MAX_DEPTH} deep.")
             super().attach(payload)
 
-    head = fields.header_lines(header for header in headers if is_about_body(header[0]))
-    return BytesParser(Bounded).parsebytes(head + b"\r\n" + body)
+        def set_raw(self, name: str, value: str) -> None:
+            super().set_raw(name, value[:_MAX_PARAMETERS_LENGTH] if is_about_body(name) else value)
+
+    return BytesParser(Bounded).parsebytes(mail)
 
 
 def texts(entity: Entity) -> Texts:
     """The first HTML and the first plain text that are not files."""
-    found = {part.get_content_subtype(): part for part in reversed([*_contents(entity)]) if not _is_file(part)}
-    return Texts(*(_text(found[kind]) if kind in found else "" for kind in ("html", "plain")))
+    return Texts(*(next(texts_of_kind(entity, kind), "") for kind in ("html", "plain")))
+
+
+def texts_of_kind(entity: Entity, subtype: str) -> Iterator[str]:
+    return (_text(part) for part in _contents(entity) if part.get_content_subtype() == subtype and not _is_file(part))
 
 
 def files(entity: Entity) -> list[Entity]:

@@ -1,0 +1,53 @@
+"""Parts what the sender of a mail wrote from the history that their mail program has quoted."""
+
+import re
+
+from mailparser_reply import EmailMessage
+
+_LANGUAGES = ["en", "de", "cs", "da", "es", "fr", "it", "ja", "ko", "nl", "pl", "sv", "zh"]
+# The lines that introduce a quote, such as "On Monday, Ada wrote:". The library's own way of splitting a mail loses
+# indentation and whatever follows a quote, so only its pattern is used.
+_INTRODUCTION = EmailMessage("", _LANGUAGES).HEADER_REGEX
+# The pattern's time grows with the cube of a line's length.
+_MAX_LINE = 300
+_HEADER, _RULE = re.compile(r"(?:From|Von|De|Da|Van) ?: .*@"), re.compile(r"[-_*]{5}")
+
+
+def split(text: str) -> tuple[str, str]:
+    """The sender's own text and the history. What stands between or below lines with ">" is in both."""
+    lines = text.split("\n")
+    start, end = _introduction(lines)
+    if start == len(lines):
+        return text.strip(), ""
+    below = lines[end:]
+    is_marked = next((line for line in below if line.strip()), "").startswith(">")
+    start -= _lead_in(lines[:start])
+    own = "\n".join([*lines[:start], *(line for line in below if is_marked and not line.startswith(">"))]).strip()
+    # A forward may be all history, and is then shown whole.
+    return (own, "\n".join(lines[start:]).strip()) if own else (text.strip(), "")
+
+
+def _introduction(lines: list[str]) -> tuple[int, int]:
+    """The numbers of the history's first line, and of the first line after its introduction."""
+    marked = next((number for number, line in enumerate(lines) if line.startswith(">")), len(lines))
+    above = "\n".join(line[:_MAX_LINE].strip() for line in lines[:marked])
+    if found := _INTRODUCTION.search(above):
+        return above.count("\n", 0, found.start() + 1), above.count("\n", 0, found.end()) + 1
+    return marked, marked
+
+
+def _lead_in(above: list[str]) -> int:
+    """How many of the lines above a history belong to it, although the library's pattern has passed them over.
+
+    They are a rule, further headers, or an introduction in other words, which has an address and ends in a colon.
+    """
+    filled = [(len(above) - number, line.strip()) for number, line in enumerate(above) if line.strip()][-3:]
+    if not filled:
+        return 0
+    count, last = filled[-1]
+    if _RULE.match(last):
+        return count
+    for count, line in reversed(filled):
+        if _HEADER.match(line) or (last.endswith(":") and re.search("<.*@|<$", line)):
+            return count
+    return 0
