@@ -34,7 +34,7 @@ def build(for_this_machine: bool = False, folder: Path = _ROOT / ".build") -> Bu
     bundles = Bundles(folder / "layer", folder / "functions")
     _libraries(bundles.layer / "python", () if for_this_machine else _LAMBDA, python)
     _copy(_ROOT / "layers" / "shared" / "postfach", bundles.layer / "python" / "postfach")
-    for function in topology.FUNCTIONS:
+    for function in (*topology.FUNCTIONS, topology.INBOUND):
         package = bundles.functions / function.name / "functions"
         _copy(_ROOT / "functions" / function.name, package / function.name)
         shutil.copy(_ROOT / "functions" / "__init__.py", package)

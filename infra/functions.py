@@ -1,6 +1,6 @@
 """The functions, each with its own role and log group. None reserves concurrency: a new account has none to spare."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from aws_cdk import Duration, RemovalPolicy, Stack
 from aws_cdk import aws_iam as iam
@@ -38,6 +38,9 @@ class Functions(Construct):
 
     def __getitem__(self, function: Function) -> lambda_.Function:
         return self._all[function]
+
+    def __iter__(self) -> Iterator[Function]:
+        return iter(self._all)
 
     def alias(self, function: Function) -> lambda_.Alias:
         """The function's alias, which every trigger must call, as it switches code and layer together."""

@@ -21,6 +21,7 @@ from postfach.topology import (
     EVENTS_API,
     FEEDBACK,
     HANDLER,
+    INBOUND,
     PREPARER,
     WEBHOOK,
     Function,
@@ -39,7 +40,7 @@ def give(
 
     def allow(who: list[Function], actions: str, *resources: str, wildcard: str = "", partition: str = "") -> None:
         conditions = {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [partition]}} if partition else None
-        for function in who:
+        for function in filter(set(functions).__contains__, who):
             functions[function].add_to_role_policy(
                 iam.PolicyStatement(actions=actions.split(), resources=list(resources), conditions=conditions)
             )
@@ -50,7 +51,7 @@ def give(
                     wildcard,
                 )
 
-    everyone, table = list(topology.FUNCTIONS), storage.table.table_arn
+    everyone, table = list(functions), storage.table.table_arn
     allow(everyone, "dynamodb:GetItem dynamodb:PutItem dynamodb:UpdateItem dynamodb:DeleteItem", table)
     allow(everyone, "dynamodb:BatchGetItem", table)
     allow([each for each in everyone if each not in (CONTACT_API, WEBHOOK)], "dynamodb:Query", table)
@@ -63,17 +64,19 @@ def give(
 
     files = storage.bucket.arn_for_objects("*")
     any_file = "A file's key is its event's id, which is not known beforehand."
-    allow([CONTACT_API, EVENTS_API, ADMIN], "s3:PutObject", files, wildcard=any_file)
+    incoming = storage.bucket.arn_for_objects(f"{topology.INCOMING_PREFIX}*")
+    allow([INBOUND], "s3:GetObject", incoming, wildcard="A key holds SES's id for a mail.")
+    allow([CONTACT_API, EVENTS_API, ADMIN, INBOUND], "s3:PutObject", files, wildcard=any_file)
     allow([CONTACT_API, EVENTS_API, ADMIN, DISPATCHER], "s3:GetObject", files, wildcard=any_file)
     unclaimed = storage.bucket.arn_for_objects(f"{topology.UNCLAIMED_PREFIX}*")
     allow([CONTACT_API], "s3:DeleteObject", unclaimed, wildcard="A key holds its grant's id.")
     # Whichever function sees a composed mail's last job finish wipes its files.
-    erasing = [ADMIN, PREPARER, DISPATCHER, FEEDBACK, CLEANUP]
+    erasing = [ADMIN, PREPARER, DISPATCHER, FEEDBACK, CLEANUP, INBOUND]
     allow(erasing, "s3:DeleteObject", files, wildcard=any_file)
     # Without ListBucket, S3 answers a request for a missing file with 403 and not 404.
     allow([CONTACT_API, EVENTS_API, *erasing], "s3:ListBucket", storage.bucket.bucket_arn)
 
-    signing = [CONTACT_API, EVENTS_API, ADMIN, PREPARER, WEBHOOK]
+    signing = [CONTACT_API, EVENTS_API, ADMIN, PREPARER, WEBHOOK, INBOUND]
     allow(signing, "secretsmanager:GetSecretValue", storage.secret.secret_arn)
     allow([PREPARER, DISPATCHER], "sqs:SendMessage", messaging.queue.queue_arn, messaging.express_queue.queue_arn)
     allow([PREPARER], "sqs:SendMessage", messaging.call_queue.queue_arn)

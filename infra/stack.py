@@ -11,6 +11,7 @@ from infra.bundles import Bundles
 from infra.functions import Functions
 from infra.login import Login
 from infra.messaging import Messaging
+from infra.receiving import Receiving
 from infra.storage import Storage
 from postfach import topology
 from postfach.domain.tenancy.config import Stage
@@ -25,6 +26,7 @@ class PostfachStack(cdk.Stack):
         messaging = Messaging(self, "Messaging", stage)
         api = Api(self, "Api", stage)
         login = Login(self, "Login", api.url, emulated)
+        receiving = Receiving(self, "Receiving", stage) if stage.reply_domain else None
 
         environment = Environment(
             stage=name,
@@ -42,15 +44,19 @@ class PostfachStack(cdk.Stack):
             send_rate=stage.send_rate,
             smtp_secret=stage.smtp_secret or "",
             redirect_all_to=stage.redirect_all_to,
+            reply_domain=stage.reply_domain or "",
+            reply_rule_set=receiving.rule_set.receipt_rule_set_name if receiving else "",
         )
         own = {topology.ADMIN: replace(environment, **login.settings)}
         functions = Functions(
-            self, "Functions", bundles, {each: own.get(each, environment) for each in topology.FUNCTIONS}
+            self, "Functions", bundles, {each: own.get(each, environment) for each in environment.functions}
         )
 
         grants.give(functions, storage, messaging, login, name, stage)
         triggers.connect(functions, storage, messaging, name, stage)
         api.route_to(functions)
+        if receiving:
+            receiving.deliver_to(storage.bucket, functions.alias(topology.INBOUND))
         Alarms(self, "Alarms", functions, messaging, api, environment)
 
         cdk.CfnOutput(self, "ApiUrl", value=api.url)

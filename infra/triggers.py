@@ -18,7 +18,7 @@ _STALE = Duration.minutes(2)
 
 
 def connect(functions: Functions, storage: Storage, messaging: Messaging, stage_name: str, stage: Stage) -> None:
-    for function in topology.FUNCTIONS:
+    for function in functions:
         if function.schedule:
             _schedule(
                 functions[function], functions.alias(function), function.schedule, function.deployed_name(stage_name)

@@ -57,7 +57,7 @@ def _synthesise(sender, layer, settings):
 
     with tempfile.TemporaryDirectory() as name:
         code = Path(name) / "code"
-        for function in topology.FUNCTIONS:
+        for function in (*topology.FUNCTIONS, topology.INBOUND):
             (code / function.name).mkdir(parents=True)
         (code / "layer").mkdir()
         (code / "layer" / "content").write_text(layer)
@@ -101,12 +101,14 @@ def grants(template, name):
 
 def denied(call, environment):
     """The actions of a recorded call that the role of its function does not allow."""
-    template = synthesised(**({"smtp_secret": "smtp-login"} if environment.smtp_secret else {}))
+    template = _having(call.function, bool(environment.smtp_secret))
     allowed, marks = _grants(call.function, bool(environment.smtp_secret)), _marks(call, environment, template)
 
     def fits(resource):
         if topology.UNCLAIMED_PREFIX in resource:
             return call.parameters.get("Key", "").startswith(topology.UNCLAIMED_PREFIX)
+        if topology.INCOMING_PREFIX in resource:
+            return call.parameters.get("Key", "").startswith(topology.INCOMING_PREFIX)
         if "LeadingKeys" in resource:
             partition = call.parameters.get("ExpressionAttributeValues", {}).get(":0", {}).get("S")
             return "IndexName" not in call.parameters and f'["{partition}"]' in resource
@@ -115,9 +117,15 @@ def denied(call, environment):
     return [action for action in _actions(call) if not any(action == one and fits(where) for one, where in allowed)]
 
 
+def _having(function, smtp):
+    if function == topology.INBOUND.name:
+        return synthesised(reply_domain="replies.example.org")
+    return synthesised(**({"smtp_secret": "smtp-login"} if smtp else {}))
+
+
 @cache
 def _grants(function, smtp):
-    return grants(synthesised(**({"smtp_secret": "smtp-login"} if smtp else {})), function)
+    return grants(_having(function, smtp), function)
 
 
 def _actions(call):

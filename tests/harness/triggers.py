@@ -5,7 +5,7 @@ import importlib
 from typing import NamedTuple
 
 from postfach import telemetry, topology
-from postfach.local import payloads
+from postfach.local import inbound, payloads
 from postfach.local.worker import Context
 
 
@@ -93,6 +93,13 @@ class Triggers:
         self.clock.sleep(seconds)
         self.schedule()
         return self.run()
+
+    def deliver(self, mail, *recipients, is_announced=True):
+        """Has SES receive a mail. Gives SES's call of the function, which is lost unless `is_announced`."""
+        call = inbound.store(self.resources, self.environment, bytes(mail), list(recipients))
+        if is_announced:
+            self.invoke(topology.INBOUND, call)
+        return call
 
     def report(self, mail, kind, **details):
         tags = mail.tags

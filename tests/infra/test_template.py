@@ -17,6 +17,7 @@ EVERYTHING = {
     "certificate_arn": "arn:aws:acm:eu-central-1:123456789012:certificate/1",
     "smtp_secret": "smtp-login",
     "redirect_all_to": "staging@example.org",
+    "reply_domain": "replies.example.org",
 }
 
 

@@ -66,6 +66,8 @@ WEBHOOK = Function("webhook", 60, 512)
 FEEDBACK = Function("feedback", 30, 256)
 CLEANUP = Function("cleanup", 900, 256, schedule="cron(0 3 * * ? *)")
 FUNCTIONS = (CONTACT_API, EVENTS_API, ADMIN, HANDLER, PREPARER, DISPATCHER, WEBHOOK, FEEDBACK, CLEANUP)
+# Only a stage with `reply_domain` has it. SES wakes it for each mail, and the schedule makes up for a lost call.
+INBOUND = Function("inbound", 120, 1024, schedule="rate(5 minutes)")
 
 # CloudFormation adds one index per update, so a release can never add two.
 DUE = Index("due", "stage", "due_at", "N")
@@ -75,6 +77,8 @@ INDEXES = (DUE, BY_OWNER, BY_STATUS)
 TTL_ATTRIBUTE = "ttl"
 # Where the bucket holds the files that a browser has uploaded, until their post comes.
 UNCLAIMED_PREFIX = "unclaimed/"
+# Where SES stores the mails that it receives, until they are filed.
+INCOMING_PREFIX = "incoming/"
 
 STREAM_BATCH = 25
 QUEUE_BATCH = 5
@@ -94,6 +98,11 @@ VISIBILITY_SECONDS = 6 * DISPATCHER.timeout_seconds
 
 # SES receives for this local part at `reply_domain`, with anything after a plus.
 REPLY_MAILBOX = "reply"
+RECEIVING_REGIONS = frozenset(
+    """af-south-1 ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 ap-southeast-1 ap-southeast-2 ap-southeast-3
+    ca-central-1 eu-central-1 eu-north-1 eu-south-1 eu-west-1 eu-west-2 eu-west-3 il-central-1 me-south-1 sa-east-1
+    us-east-1 us-east-2 us-west-1 us-west-2""".split()  # noqa: SIM905
+)
 
 # The names of the tags on each mail, which SES returns with each of its reports.
 MAIL_TAG = "postfach-mail"
@@ -157,6 +166,8 @@ class Environment(Value, omit_defaults=True):
     plain_smtp: str = ""
     redirect_all_to: Address | None = None
     reply_domain: str = ""
+    # The receipt rule set that holds the rule for `reply_domain`.
+    reply_rule_set: str = ""
     form_cache_seconds: int = 30
     # Cognito's settings, which only the admin function gets.
     user_pool: str = ""
@@ -168,6 +179,10 @@ class Environment(Value, omit_defaults=True):
     @property
     def uses_ses(self) -> bool:
         return not (self.smtp_secret or self.plain_smtp)
+
+    @property
+    def functions(self) -> tuple[Function, ...]:
+        return (*FUNCTIONS, INBOUND) if self.reply_domain else FUNCTIONS
 
     def command(self, words: str) -> str:
         """A command line that reaches this deployment."""

@@ -26,7 +26,7 @@ NEEDS = {
         inbox.replies:send inbox.submissions:newest inbox.submissions:count inbox.submissions:get
         inbox.submissions:download_url inbox.submissions:delete inbox.submissions:log_export
         inbox.submissions:readable_event inbox.triage:set_done inbox.triage:mark_spam inbox.triage:release
-        inbox.replies:answer_address inbox.spam_memory:within
+        inbox.replies:answer_address inbox.spam_memory:within inbox.submissions:reopened
         inbox.unannounced:within mail.mail_log:newest mail.mail_log:get mail.mail_log:event mail.mail_log:of_event
         mail.mail_log:content mail.pauses:paused mail.retries:retry mail.retries:retry_failed
         webhooks:touching inbox.refused_posts:now_allowed mail.lost_notifications:within mail.lost_notifications:send
@@ -56,7 +56,7 @@ NEEDS = {
     AGENCY: """
         attention:tenants backup.backup:write backup.restore:restore doctor.doctor:Doctor inbox.imports:read
         inbox.imports:save mail.domains:add mail.domains:check mail.domains:in_use mail.pauses:resume retention:shorten
-        selftest.selftest:Selftest templates.review:Review
+        mail.listening:status mail.listening:switch selftest.selftest:Selftest templates.review:Review
         tenancy.api_keys:create tenancy.api_keys:within tenancy.api_keys:revoke tenancy.archive:write
         tenancy.clients:create tenancy.clients:add_site tenancy.clients:add_form tenancy.configuration:apply
         tenancy.configuration:pull tenancy.configuration:create tenancy.deletion:holdings tenancy.deletion:delete

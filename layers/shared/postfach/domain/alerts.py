@@ -27,6 +27,7 @@ class AlertKind(StrEnum):
     FORM_LIMIT = "form_limit"
     NETWORK_LIMIT = "network_limit"
     MAIL_LIMIT = "mail_limit"
+    STRAY_MAIL = "stray_mail"
     PAUSED = "paused"
     CONFIRMATIONS_PAUSED = "confirmations_paused"
     REPLIES_PAUSED = "replies_paused"

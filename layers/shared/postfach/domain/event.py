@@ -135,7 +135,7 @@ class Event(Record):
     @property
     def has_files(self) -> bool:
         if submission := self.submission:
-            return bool(submission.files or submission.has_reply_files)
+            return bool(submission.files or submission.has_reply_files or submission.received)
         return bool(self.composition and self.composition.has_files)
 
     @property

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import postfach
-from postfach.topology import FUNCTIONS, Function
+from postfach.topology import FUNCTIONS, INBOUND, Function
 
 
 class Failed(Exception):
@@ -90,7 +90,7 @@ def _serve(name: str) -> None:
     os.dup2(2, 1)
     package = Path(postfach.__file__).parent
     sys.path.insert(0, str(package / "_task" if (package / "_task").is_dir() else package.parents[2]))
-    function = next(function for function in FUNCTIONS if function.name == name)
+    function = next(function for function in (*FUNCTIONS, INBOUND) if function.name == name)
     module, _, attribute = function.handler.rpartition(".")
     handler = getattr(importlib.import_module(module), attribute)
     for line in sys.stdin.buffer:

@@ -9,6 +9,7 @@ from postfach.domain.forms.submission import Submission
 from postfach.domain.jobs.job import Attempt
 from postfach.domain.mail import application_mail, conversation, recipients
 from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.received import ReceivedMail
 from postfach.operations.mail import mail_log
 from postfach.store.mail import mails
 
@@ -31,10 +32,25 @@ def submission(event: Event, posted: Submission) -> View:
         "is_reply_lost",
         "imported",
         "clicks",
+        "left_out_at",
     )
     return (
         {"id": event.id, "form": event.scope.form} | _picked(event, "scope", "created_at", "expires_at", "state") | own
     )
+
+
+def received_mail(mail: ReceivedMail) -> View:
+    head, body = mail.head, mail.body
+    return {
+        "kind": mail.kind,
+        "from": head.sender,
+        "at": mail.at,
+        "text": body.text,
+        "files": [_picked(file, "name", "size") for file in body.files],
+        "to": head.recipients,
+        **_picked(head, "subject", "is_verified", "has_virus"),
+        **_picked(body, "quoted", "is_whole"),
+    }
 
 
 def event(other: Event, person: Address, with_data: bool) -> View:

@@ -26,7 +26,7 @@ from postfach.store.tenancy import scope_configs
 # addresses behind, so the cleanup gets a long lead.
 TTL_LEAD = timedelta(days=30)
 MAX_COUNTED = 1000
-_RELEASED = "released"
+_RELEASED, _REOPENED = "released", "reopened"
 
 
 def partition(event: str) -> str:
@@ -64,7 +64,7 @@ def with_jobs(jobs: list[str], job_key: Callable[[str], Key[R]]) -> Callable[[st
 
 
 def save(event: Event, *also: Write) -> Event:
-    return table.save(put(event), *also)
+    return table.save(put(event), *_listing_as_reopened(event), *also)
 
 
 def ensure(event: Event) -> bool:
@@ -107,6 +107,26 @@ def released_since(scope: Scope, moment: datetime) -> Iterator[str]:
     """The ids of a site's or form's submissions that have come out of the spam since then."""
     found = listing.by_owner(scope, [scope.site], Window(since=moment), [_RELEASED])
     return (listed[len(listed) // 2 :] for listed in found)
+
+
+def _listing_as_reopened(event: Event) -> list[Write]:
+    """Lists an enquiry by the time at which a received mail opened it again, for as long as it is open."""
+    if not (event.submission and event.submission.reopened_at):
+        return []
+    own = Key(partition(event.id), _REOPENED, Record)
+    if event.submission.inbox_state is not InboxState.OPEN:
+        return [Delete(own)]
+    listed = listing.entry(ids.first_at(event.submission.reopened_at) + event.id, event.scope, _REOPENED, _REOPENED)
+    return [Put(own, Record(), event.expires_at + TTL_LEAD, overwrite=True, **listed)]
+
+
+def reopened(scope: Scope, most: int) -> Iterator[Event]:
+    """The enquiries that a received mail has opened again, the latest first. Some may no longer be open."""
+    if scope == SYSTEM:
+        found = listing.by_status(scope, Window(), [_REOPENED])
+    else:
+        found = listing.by_owner(scope, scope_configs.sites_with_forms(scope), Window(), [_REOPENED])
+    return get_many(listed[len(listed) // 2 :] for listed in islice(found, most))
 
 
 def last_post_at(form: Scope) -> datetime | None:

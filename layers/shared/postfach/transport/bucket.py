@@ -1,10 +1,11 @@
 """The S3 bucket of files.
 
-A file lies under its event's id, or under its upload grant's id until its post comes. A visitor's file name is never
-part of a key.
+A file lies under its event's id, or under its upload grant's id until its post comes. A received mail lies under
+SES's id for it until it is filed. A visitor's file name is never part of a key.
 """
 
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
@@ -12,11 +13,12 @@ from urllib.parse import quote
 from botocore.config import Config
 
 from postfach.domain.forms.submission import File
-from postfach.topology import UNCLAIMED_PREFIX
+from postfach.topology import INCOMING_PREFIX, UNCLAIMED_PREFIX
 from postfach.transport.aws import PROMPT, Clients, Refused
 
 if TYPE_CHECKING:
     from types_boto3_s3 import S3Client
+    from types_boto3_s3.type_defs import ObjectTypeDef
 
 _REGIONAL_HOST: Any = {"addressing_style": "virtual", "us_east_1_regional_endpoint": "regional"}
 # By default the SDK signs links in an outdated way, and for a host that redirects while a bucket is new and that
@@ -39,10 +41,19 @@ class Bucket:
         self._client.put_object(Bucket=self._name, Key=f"{event}/{number}", Body=content)
 
     def get(self, event: str, number: int) -> bytes | None:
-        try:
-            return self._client.get_object(Bucket=self._name, Key=f"{event}/{number}")["Body"].read()
-        except self._client.exceptions.NoSuchKey:
-            return None
+        return self._content(f"{event}/{number}")
+
+    def incoming(self, name: str) -> bytes | None:
+        return self._content(INCOMING_PREFIX + name)
+
+    def all_incoming(self, before: datetime) -> Iterator[str]:
+        """The names of the received mails that have been waiting since before then."""
+        for found in self._objects(INCOMING_PREFIX):
+            if found["LastModified"] < before:
+                yield found["Key"].removeprefix(INCOMING_PREFIX)
+
+    def delete_incoming(self, name: str) -> None:
+        self._client.delete_object(Bucket=self._name, Key=INCOMING_PREFIX + name)
 
     def download_url(self, event: str, file: File) -> str:
         """A short-lived link to a file, which makes a browser save the file and never show it."""
@@ -58,7 +69,7 @@ class Bucket:
     def files(self, event: str = "") -> Iterator[tuple[str, int]]:
         """Lists stored files as pairs of event id and file number: one event's files, or by default all."""
         for key in self._keys(event):
-            if not key.startswith(UNCLAIMED_PREFIX):
+            if not key.startswith((UNCLAIMED_PREFIX, INCOMING_PREFIX)):
                 owner, _, number = key.partition("/")
                 yield owner, int(number)
 
@@ -103,6 +114,15 @@ class Bucket:
             if key < UNCLAIMED_PREFIX + before:
                 self._client.delete_object(Bucket=self._name, Key=key)
 
+    def _content(self, key: str) -> bytes | None:
+        try:
+            return self._client.get_object(Bucket=self._name, Key=key)["Body"].read()
+        except self._client.exceptions.NoSuchKey:
+            return None
+
     def _keys(self, prefix: str) -> Iterator[str]:
+        return (found["Key"] for found in self._objects(prefix))
+
+    def _objects(self, prefix: str) -> Iterator["ObjectTypeDef"]:
         for page in self._client.get_paginator("list_objects_v2").paginate(Bucket=self._name, Prefix=prefix):
-            yield from (found["Key"] for found in page.get("Contents", []))
+            yield from page.get("Contents", [])

@@ -50,8 +50,9 @@ def show_submission(identifier: Id) -> None:
     entry = submissions.get(target.connect(), identifier)
     block, mails = blocks.catching(entry), submissions.mails_of(entry)
     view = views.submission(*entry) | {"block": block and {"id": block.id, "scope": block.scope, "value": block.value}}
+    received = [views.received_mail(mail) for mail in submissions.received_by(entry)]
     if output.wants_json():
-        return output.result(view | {"mails": [views.mail_in_full(mail) for mail in mails]}, "")
+        return output.result(view | {"mails": [views.mail_in_full(mail) for mail in mails], "received": received}, "")
     output.facts(
         (name, value) for name, value in view.items() if value and name not in ("fields", "labels", "files", "form")
     )
@@ -65,6 +66,9 @@ def show_submission(identifier: Id) -> None:
     if triage.is_withheld(entry.event) and not any(mail.payload.type.for_staff for mail in mails):
         command = target.command(f"submissions release {identifier}")
         print(f"\nIts notification is withheld. Send it: {command}")
+    for one in received:
+        print()
+        output.facts((name, value) for name, value in one.items() if value and name not in ("quoted", "is_whole"))
     for mail in mails:
         print()
         print_mail(mail)

@@ -75,5 +75,9 @@ def first_match(blocks: Iterable[Block], event: Event) -> Block | None:
     return next(filter(matches, applying), None)
 
 
+def blocks_sender(blocks: Iterable[Block], form: Scope, sender: Address) -> bool:
+    return any(block.scope.covers(form) and block.value in (sender.lower(), f"@{sender.domain}") for block in blocks)
+
+
 def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", readable(text).casefold()).split())

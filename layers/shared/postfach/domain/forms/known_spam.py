@@ -4,6 +4,7 @@ The hashes have no key, so they also match after a restore into another stack.
 """
 
 import hashlib
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from postfach.domain.forms.submission import Submission
@@ -43,3 +44,7 @@ def has_telling_message(submission: Submission) -> bool:
 def hashes(submission: Submission) -> list[str]:
     """The hashes by which a post may be known."""
     return [*([submission.email.hash] if submission.email else []), message_hash(submission)]
+
+
+def with_partners(stored: Iterable[KnownSpam]) -> set[str]:
+    return {hashed for one in stored for hashed in (one.hash, *one.partners)}

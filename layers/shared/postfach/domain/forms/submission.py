@@ -100,6 +100,13 @@ class Click(Value):
     at: datetime
 
 
+class ReceivedText(Value):
+    """What a search can find of a mail that an enquiry has received, so that it need not read the mail."""
+
+    id: str
+    text: str
+
+
 _NOW = {
     InboxState.OPEN: "submission.now_open",
     InboxState.DONE: "submission.now_done",
@@ -142,7 +149,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
     labels: tuple[Label, ...] = ()
     # Whether it came from another service's export. Then it never causes a notification, a confirmation or a call.
     imported: bool = False
-    # How often the conversation has moved on, as by a reply that was written or sent again.
+    # How often the conversation has moved on, as by a reply that was written, sent again or received.
     turns: int = 0
     # The website that posted it, if it was refused for that.
     refused_origin: str = ""
@@ -153,6 +160,11 @@ class Submission(Value, tag="submission", tag_field="kind"):
     is_decided: bool = False
     # Whether someone with a login has taken it out of the spam.
     is_cleared: bool = False
+    received: tuple[ReceivedText, ...] = ()
+    # The last times at which a received mail opened it again, was announced to the office, and was not kept.
+    reopened_at: datetime | None = None
+    noticed_at: datetime | None = None
+    left_out_at: datetime | None = None
 
     @property
     def inbox_state(self) -> InboxState:
@@ -217,14 +229,14 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def typed(self) -> list[str]:
-        """The field values, options' words and file names, which are what a search and a block look at."""
+        """The field values, options' words, file names and received mails, which a search and a block look at."""
         values = (answers.as_typed(value) for _, value in self.fields)
-        return [*values, *self.option_words, *(file.name for file in self.files)]
+        return [*values, *self.option_words, *(file.name for file in self.files), *(one.text for one in self.received)]
 
     @property
     def text(self) -> str:
-        """All field values and file names as one text, with the names and labels, which a visitor can choose too."""
-        own = [*(file.name for file in self.files), *self.option_words]
+        """All that a search looks at as one text, with the names and labels, which a visitor can choose too."""
+        own = [*(file.name for file in self.files), *self.option_words, *(one.text for one in self.received)]
         own += [text for label in self.labels for text in (label.text, label.placeholder)]
         return "\n".join([*(text for field in self.fields for text in field), *own])
 

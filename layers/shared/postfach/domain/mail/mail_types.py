@@ -64,7 +64,7 @@ class MailType(Value):
 
     @property
     def continues_thread(self) -> bool:
-        return self.answers_submission or self is REPLY_COPY
+        return self.answers_submission or self in (REPLY_COPY, NOTICE)
 
     @property
     def invites_replies(self) -> bool:
@@ -122,6 +122,8 @@ REPLY_COPY = _form_mail(
     reply_to=ReplyTo.VISITOR,
     auto_submitted=None,
 )
+# Tells the office of a received mail that went to nobody there. It has no Reply-To, so it starts no loop.
+NOTICE = _form_mail("contact_notice", required=("form", "url"), for_staff=True, reply_to=ReplyTo.NOBODY)
 BUILT_IN = {
     kind.name: kind
     for kind in (
@@ -131,6 +133,7 @@ BUILT_IN = {
         SPAM_DIGEST,
         REPLY,
         REPLY_COPY,
+        NOTICE,
         MailType("welcome", "account.created", ("login_url",), ("name",)),
         _code("two_factor_code", "login.code_issued", ("code",), optional=_LOGIN, lifetime=timedelta(minutes=10)),
         MailType("new_device_login", "login.new_device", (), _LOGIN),

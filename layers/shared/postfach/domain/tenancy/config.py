@@ -44,6 +44,9 @@ class Stage(Value):
     requests_per_second: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 100
     smtp_secret: str | None = None
     redirect_all_to: Address | None = None
+    reply_domain: str | None = None
+    # The receipt rule set that is active already, if the account has one in this region.
+    reply_rule_set: str | None = None
 
 
 class Config(Value):
@@ -79,6 +82,8 @@ def _stage(name: str, table: Table) -> Stage:
             raise PostfachError(f"[{path}] needs {key}.")
     if ("api_domain" in values) != ("certificate_arn" in values):
         raise PostfachError(f"[{path}]: api_domain and certificate_arn need each other.")
+    if "reply_rule_set" in values and "reply_domain" not in values:
+        raise PostfachError(f"[{path}]: reply_rule_set needs reply_domain.")
     return msgspec.convert(values, Stage, dec_hook=text_type)
 
 
@@ -199,6 +204,8 @@ _TIDY: dict[str, Callable[[Any], Any]] = {
     "origins": _origin,
     "page_url": _page,
     "sender_domains": parse_domain,
+    "reply_domain": parse_domain,
+    "reply_rule_set": _like(r"[A-Za-z0-9][\w.-]{0,63}", "INBOUND_MAIL"),
     "color": _like(r"#([0-9a-fA-F]{3}){1,2}", "#1f5fbf"),
     "region": _like(r"[a-z]+(-[a-z]+)+-[0-9]+", "eu-central-1"),
     "api_domain": _like(r"[a-z0-9-]+(\.[a-z0-9-]+)+", "forms.example.com"),

@@ -2,7 +2,14 @@
 
 from postfach import clock, store
 from postfach.domain.address import Address
-from postfach.domain.forms.known_spam import MAX_PARTNERS, KnownSpam, has_telling_message, hashes, message_hash
+from postfach.domain.forms.known_spam import (
+    MAX_PARTNERS,
+    KnownSpam,
+    has_telling_message,
+    hashes,
+    message_hash,
+    with_partners,
+)
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations import scopes
@@ -35,8 +42,7 @@ def remembering(entry: Entry, with_message: bool) -> list[Write]:
 def forgetting(entry: Entry) -> list[Write]:
     """The writes that forget a post's address and message, with those that were marked together with them."""
     stored = known_spam.get_many([entry.event.scope], hashes(entry.submission))
-    forgotten = {hashed for one in stored for hashed in (one.hash, *one.partners)}
-    return [known_spam.delete(entry.event.scope, hashed) for hashed in forgotten]
+    return [known_spam.delete(entry.event.scope, hashed) for hashed in with_partners(stored)]
 
 
 def within(actor: Actor, scope: Scope) -> list[KnownSpam]:

@@ -1,6 +1,7 @@
 """Lists, reads and deletes submissions."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from postfach import clock
@@ -10,6 +11,7 @@ from postfach.domain.event import Event
 from postfach.domain.forms.submission import InboxState, Submission
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.received import ReceivedMail
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
@@ -20,7 +22,7 @@ from postfach.rendering.translations.translator import Translator
 from postfach.services import erasure
 from postfach.store import addresses, events, retry_on_conflict
 from postfach.store.dynamo.listing import Window
-from postfach.store.mail import mails
+from postfach.store.mail import mails, received
 from postfach.store.tenancy import render_contexts
 from postfach.transport.bucket import Bucket
 
@@ -49,6 +51,14 @@ def newest(
         and window.ip_hash in (None, entry.submission.ip_hash)
         and (not email or entry.event.is_about(email))
     )
+
+
+def reopened(actor: Actor, scope: Scope, most: int) -> list[Entry]:
+    """The open enquiries that a received mail has opened again."""
+    scopes.enter(actor, Role.INBOX, scope)
+    found = (event for event in events.reopened(scope, most) if event.is_readable(clock.now()))
+    entries = (Entry(event, event.submission) for event in found if event.submission)
+    return [entry for entry in entries if entry.submission.inbox_state is InboxState.OPEN]
 
 
 def count(actor: Actor, scope: Scope, state: InboxState) -> str:
@@ -87,11 +97,15 @@ def mails_of(entry: Entry) -> list[MailJob]:
     )
 
 
+def received_by(entry: Entry) -> list[ReceivedMail]:
+    return received.of_event(entry.event)
+
+
 def download_url(actor: Actor, bucket: Bucket, event_id: str, number: str) -> str:
-    submission = get(actor, event_id).submission
+    event, submission = get(actor, event_id)
     jobs = mails.of_event(event_id) if submission.has_reply_files else []
-    attached = (file for job in jobs for file in job.payload.files if str(file.number) == number)
-    file = submission.file(number) or next(attached, None)
+    others = [*(job.payload.files for job in jobs), *(mail.stored_files for mail in received.of_event(event))]
+    file = next((file for file in chain(submission.files, *others) if str(file.number) == number), None)
     if not file:
         raise NotFound("missing.file")
     return bucket.download_url(event_id, file)

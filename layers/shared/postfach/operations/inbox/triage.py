@@ -11,6 +11,7 @@ from postfach.domain import event_lifecycle
 from postfach.domain.errors import Conflict, Invalid
 from postfach.domain.event import Event, EventState
 from postfach.domain.forms.submission import SpamReason, Submission
+from postfach.domain.mail.mail_types import NOTIFICATION, REPLY
 from postfach.domain.statistics import Measure
 from postfach.domain.tenancy.actor import Actor
 from postfach.operations.inbox import spam_memory, submissions
@@ -73,7 +74,7 @@ def deliver(event: Event) -> bool:
     if submission and submission.spam_reason:
         writes += spam_memory.forgetting(Entry(event, submission))
     kinds = (job.payload.type for job in mails.of_event(event.id))
-    is_told = event.state is not EventState.FAILED and any(kind.for_staff or kind.answers_submission for kind in kinds)
+    is_told = event.state is not EventState.FAILED and any(kind in (NOTIFICATION, REPLY) for kind in kinds)
     if submission and (is_told or submission.imported):
         save(Entry(event, submission), replace(submission, spam_reason=None), *writes)
         return False

@@ -95,6 +95,10 @@ _TEXTS: dict[AlertKind, tuple[str, list[_Step]]] = {
             _Step("See what could still be canceled", "mails cancel --all {scope} --dry-run"),
         ],
     ),
+    AlertKind.STRAY_MAIL: (
+        "More than 1,000 mails came to reply_domain today that no enquiry has kept; SES bills each",
+        [_Step("See whether SES still receives them", "listening status")],
+    ),
     AlertKind.PAUSED: (
         "A site is paused, as too much of its application mail bounces or draws complaints; that mail is held, "
         "and so are login codes that it sends through /emails or as custom mail",

@@ -20,6 +20,9 @@ class Counted(StrEnum):
     REPUTATION = "reputation"
     INVITATIONS = "invitations"
     ADDRESSED = "addressed"
+    RECEIVED = "received"
+    # The received mails that were not kept, over all tenants.
+    STRAYS = "strays"
 
 
 # A counter item's name: what is counted, and then for whom.

@@ -232,6 +232,7 @@ def _event_6(old: Json) -> Json:
     labels = [{"placeholder": "", "options": [], "is_date": False} | label for label in old["payload"]["labels"]]
     added = {"turns": 0, "refused_origin": "", "is_notification_lost": False, "is_plain_post": False}
     added |= {"clicks": [], "is_decided": False, "is_cleared": old["payload"]["released"]}
+    added |= {"received": [], "reopened_at": None, "noticed_at": None, "left_out_at": None}
     return old | {"payload": added | old["payload"] | {"labels": labels}}
 
 
