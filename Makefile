@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: dev install check test test-3.13 test-install test-clients lint lint-clients soak bench mutants openapi lock
 
 dev: .venv/.runtime  ## Run everything on this machine; pass options as ARGS="--port 8001"
-	@exec $(BIN)/postfach dev $(ARGS)
+	@exec $(BIN)/postfach dev --reply-domain replies.example.com $(ARGS)
 
 install: .venv/.tools  ## The command, the CDK libraries and the checks
 

@@ -7,6 +7,7 @@ import signal
 import socket
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from waitress.server import create_server
 
@@ -14,7 +15,7 @@ from postfach import clock, topology, wiring
 from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.domain.tenancy.config import DEFAULT_STAGE, Config
-from postfach.local import demo, emulator, site, state
+from postfach.local import demo, emulator, inbound, site, state
 from postfach.local.mailbox import Alert, Mailbox
 from postfach.local.resources import SENDER, Resources
 from postfach.local.triggers import Triggers
@@ -29,7 +30,7 @@ _STARTED_AT_ONCE = (topology.CONTACT_API, topology.HANDLER, topology.PREPARER, t
 Say = Callable[[str], None]
 
 
-def run(port: int, config: Config, smtp: str | None, tick: float, say: Say) -> None:
+def run(port: int, config: Config, smtp: str | None, tick: float, reply_domain: str, say: Say) -> None:
     stopping, mailbox = threading.Event(), Mailbox()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
@@ -42,8 +43,9 @@ def run(port: int, config: Config, smtp: str | None, tick: float, say: Say) -> N
         url = f"http://{emulator.HOST}:{listener.getsockname()[1]}"
         sender = config.stages[DEFAULT_STAGE].sender if DEFAULT_STAGE in config.stages else SENDER
         smtp = smtp or stack.enter_context(mailbox.listening())
-        environment = resources.provide(_NAME, url, plain_smtp=smtp, sender=sender)
+        environment = resources.provide(_NAME, url, plain_smtp=smtp, sender=sender, reply_domain=reply_domain)
         workers = _workers(environment, stack)
+        mailbox.receive = partial(inbound.receive, resources, environment, workers.get(topology.INBOUND.name))
         stack.callback(stopping.set)
         wired = wiring.Wiring(environment)
         triggers = Triggers(resources, workers, stopping)
@@ -76,7 +78,7 @@ def _listen(port: int) -> socket.socket:
 def _workers(environment: Environment, stack: contextlib.ExitStack) -> dict[str, Worker]:
     log = state.folder() / "functions.log"
     log.write_bytes(b"")
-    functions = {function.name: function for function in topology.FUNCTIONS} | {"express": topology.DISPATCHER}
+    functions = {function.name: function for function in environment.functions} | {"express": topology.DISPATCHER}
     functions |= {f"caller {number}": topology.WEBHOOK for number in range(1, topology.CALLERS)}
     workers = {name: Worker(function, environment.variables(), log) for name, function in functions.items()}
     for worker in workers.values():

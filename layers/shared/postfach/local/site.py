@@ -16,6 +16,7 @@ from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.local import payloads
 from postfach.local.emulator import HOST
+from postfach.local.inbound import Refused
 from postfach.local.mailbox import Mailbox, Received
 from postfach.local.worker import Failed, Worker
 from postfach.rendering.translations.visitor_texts import VisitorTexts
@@ -93,6 +94,22 @@ def _add_mailbox(app: flask.Flask, mailbox: Mailbox) -> None:
     def receive() -> str:
         mailbox.take_call(list(flask.request.headers.items()), flask.request.get_json())
         return "ok"
+
+    @app.post("/mailbox/inbound")
+    def inbound() -> Response:
+        # A plus that was not escaped arrives as a blank.
+        recipients = [to.replace(" ", "+") for to in flask.request.args.getlist("to")]
+        try:
+            mailbox.receive(flask.request.get_data(), recipients)
+        except Refused as refusal:
+            return Response(str(refusal), 422, mimetype="text/plain")
+        return Response("ok", 202, mimetype="text/plain")
+
+    @app.post("/mailbox/<int:number>/reply")
+    def reply(number: int) -> Response:
+        answered = _find(mailbox, number)
+        mailbox.take(answered.answer(flask.request.form["text"]), answered.answered_to)
+        return flask.redirect("/mailbox", 303)
 
     @app.get("/mailbox/<int:number>/html")
     def html(number: int) -> Response:

@@ -43,7 +43,7 @@ class Triggers:
         self._resources, self._workers, self._stopping = resources, workers, stopping
 
     def schedule(self, worker: Worker, tick: float) -> None:
-        pause = tick if worker.function.schedule == topology.EACH_MINUTE else tick * _TICKS_PER_CLEANUP
+        pause = tick * _TICKS_PER_CLEANUP if worker.function is topology.CLEANUP else tick
         self._loop(lambda: worker.invoke(payloads.SCHEDULE), pause, first_pause=tick)
 
     def stream(self, worker: Worker, table: str) -> None:

@@ -11,6 +11,7 @@ import typer
 from postfach import config_file
 from postfach.cli import output, target
 from postfach.cli.arguments import DryRun
+from postfach.domain.address import parse_domain
 from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.scope import Scope
@@ -26,6 +27,7 @@ def dev(
         str | None, typer.Option(metavar="HOST:PORT", help="Send there, not to the built-in mailbox.")
     ] = None,
     tick: Annotated[float, typer.Option(min=0.05, help="Seconds between the schedules' runs.")] = 10,
+    reply_domain: Annotated[str, typer.Option(metavar="DOMAIN", help="Listen to replies at this domain.")] = "",
 ) -> None:
     from postfach.local import runner
 
@@ -34,7 +36,9 @@ def dev(
     read = config_file.read(config or config_file.own_or_example())
     # This raises for a form without `notify`, before anything is started.
     inherit(read.declarations)
-    runner.run(port, read, smtp, tick, lambda line: print(line, flush=True))
+    runner.run(
+        port, read, smtp, tick, reply_domain and parse_domain(reply_domain), lambda line: print(line, flush=True)
+    )
 
 
 def init() -> None:
