@@ -174,3 +174,11 @@ def test_the_next_run_erases_what_an_earlier_one_has_left(postfach, outside):
         postfach.cli("selftest")
     assert "Erased what an earlier run had left" in steps(postfach)["set up"]["text"]
     assert lasting(postfach) == before
+
+
+@pytest.mark.parametrize(("has_mx_record", "result"), [(True, "ok"), (False, "failed")])
+def test_with_a_reply_domain_it_sends_a_reply_and_finds_it(postfach, outside, has_mx_record, result):
+    postfach.redeploy(reply_domain="replies.example.net")
+    before, outside.has_mx_record = lasting(postfach), has_mx_record
+    assert steps(postfach)["reply"]["result"] == result
+    assert lasting(postfach) == before

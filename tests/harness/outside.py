@@ -26,7 +26,7 @@ class Outside:
     def __init__(self, postfach, monkeypatch):
         self._postfach, self._sleep, self._reported = postfach, postfach.clock.sleep, 0
         self.requests, self.disturb = [], lambda request: None
-        self.checks_checksums = self.has_cors_rule = self.ses_reports = self.works = True
+        self.checks_checksums = self.has_cors_rule = self.has_mx_record = self.ses_reports = self.works = True
         monkeypatch.setattr(HTTPAdapter, "send", lambda adapter, request, **how: self._send(adapter, request, how))
         monkeypatch.setattr(postfach.clock, "sleep", self._pass_time)
 
@@ -61,6 +61,8 @@ class Outside:
         for mail in new if self.ses_reports else ():
             if mail.to.startswith("bounce@"):
                 self._postfach.bounce(mail)
+            elif mail.to.startswith("reply+") and self.has_mx_record:
+                self._postfach.deliver(mail.raw, mail.to)
             else:
                 self._postfach.report(mail, "Delivery")
 

@@ -18,7 +18,7 @@ def listing(request: AdminRequest) -> Response:
 def records(request: AdminRequest, name: str) -> Response:
     ses = _ses(request)
     try:
-        domain = domains.check(request.actor, ses, name, restart=False)
+        domain = domains.check(request.actor, ses, name, request.environment.reply_domain, restart=False)
     except NotFound:
         domain = None
     return request.show("domain", name=parse_domain(name), domain=domain)
@@ -27,7 +27,7 @@ def records(request: AdminRequest, name: str) -> Response:
 def add(request: AdminRequest) -> Response:
     """Sets a domain up, or has SES look for its records again."""
     with request.about("domain"):
-        domain = domains.add(request.actor, _ses(request), request.field("domain"))
+        domain = domains.add(request.actor, _ses(request), request.field("domain"), request.environment.reply_domain)
     return request.done(f"domains/{domain.name}", "domain_added")
 
 

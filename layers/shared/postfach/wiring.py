@@ -13,6 +13,7 @@ from postfach.transport.bucket import Bucket
 from postfach.transport.queues import Queues
 from postfach.transport.secrets import Secrets
 from postfach.transport.ses_account import SesAccount
+from postfach.transport.ses_receiving import SesReceiving
 from postfach.transport.stack import Stack
 from postfach.transport.user_pool import UserPool
 
@@ -35,6 +36,7 @@ class Wiring:
         self.user_pool = UserPool(clients, environment.user_pool)
         self.stack = Stack(clients, environment.stage)
         self.ses = SesAccount(clients)
+        self.receiving = SesReceiving(clients, environment)
         self.built: dict[Callable[[Wiring], Any], object] = {}
 
     def once(self, build: Callable[["Wiring"], T]) -> T:

@@ -47,6 +47,7 @@ _COMMANDS = {
         "selftest:selftest", "Try forms, uploads and mail from outside, with a client of its own that it erases again."
     ),
     "domains": _Entry("domains:commands", "The domains that mail is sent from."),
+    "listening": _Entry("listening:commands", "The receipt rule through which replies reach the inbox."),
     "suppressions": _Entry("suppressions:commands", "Addresses that bounced or complained."),
     "backup-key": _Entry("backups:new_key", "Write a new age identity, and print the recipient to back up for."),
     "backup": _Entry("backups:write", "Write table and uploads to one encrypted file."),

@@ -11,13 +11,13 @@ commands = typer.Typer()
 @commands.command()
 def add(domain: str) -> None:
     """Create a domain's SES identity, and print the DNS records that it needs."""
-    _print_domain(domains.add(target.connect(), target.wired().ses, domain))
+    _print_domain(domains.add(target.connect(), target.wired().ses, domain, target.wired().environment.reply_domain))
 
 
 @commands.command()
 def check(domain: str) -> None:
     """See which of a domain's DNS records SES has found, and restart a verification that has failed."""
-    _print_domain(domains.check(target.connect(), target.wired().ses, domain))
+    _print_domain(domains.check(target.connect(), target.wired().ses, domain, target.wired().environment.reply_domain))
 
 
 def _print_domain(domain: domains.Domain) -> None:

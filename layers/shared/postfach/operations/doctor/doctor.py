@@ -48,6 +48,8 @@ class Doctor:
         if self._environment.uses_ses:
             checks["SES account"] = lambda: doctor_ses.account(self._wiring.ses, self._environment)
             checks["sender"] = lambda: doctor_ses.senders(self._wiring.ses, self._environment)
+        if self._environment.reply_rule_set:
+            checks["replies"] = lambda: doctor_ses.replies(self._wiring.ses, self._wiring.receiving, self._environment)
         for name, check in checks.items():
             try:
                 yield from check()
@@ -106,7 +108,7 @@ class Doctor:
         yield finding("dead-letter queue", not depth, f"It holds {depth} messages.", fix)
 
     def _schedules(self) -> Iterator[Finding]:
-        for function in filter(lambda function: function.schedule, topology.FUNCTIONS):
+        for function in filter(lambda function: function.schedule, self._environment.functions):
             state = self._wiring.stack.schedule_state(function)
             fix = self._aws(f"events enable-rule --name {function.deployed_name(self._environment.stage)}")
             yield finding(f"{function.name} schedule", state.startswith("enabled"), f"It is {state}.", fix)

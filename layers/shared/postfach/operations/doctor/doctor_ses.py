@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from postfach.domain.address import Address
+from postfach.domain.tenancy.actor import OPERATOR
 from postfach.operations.doctor.findings import Finding, Level, aws_command, finding
+from postfach.operations.mail import listening
 from postfach.store.tenancy import scope_configs
-from postfach.topology import Environment
+from postfach.topology import RECEIVING_REGIONS, Environment
 from postfach.transport.ses_account import Identity, SesAccount
+from postfach.transport.ses_receiving import SesReceiving
 
 _LEAVE_SANDBOX = (
     "sesv2 put-account-details --production-access-enabled --mail-type TRANSACTIONAL --website-url https://YOUR-SITE"
@@ -65,6 +68,22 @@ def senders(ses: SesAccount, environment: Environment) -> Iterator[Finding]:
         text = f"SES forwards the bounces of {name} to its mailbox, and they may quote a code or a visitor's message."
         stop = f"sesv2 put-email-identity-feedback-attributes --email-identity {name} --no-email-forwarding-enabled"
         yield Finding("forwarded bounces", Level.WARNING, text, aws_command(ses.region, stop))
+
+
+def replies(ses: SesAccount, receiving: SesReceiving, environment: Environment) -> Iterator[Finding]:
+    domain, receives = environment.reply_domain, ses.region in RECEIVING_REGIONS
+    text = f"SES receives {'mail' if receives else 'no mail'} in {ses.region}."
+    yield finding("reply region", receives, text, "Take reply_domain out, and deploy.")
+    if not receives:
+        return
+    identity = next(iter(_verified(ses, domain).values()), None)
+    text = f"{domain} is {'verified' if identity else 'not verified, so SES refuses its mail'}."
+    yield finding("reply domain", bool(identity), text, environment.command(f"domains add {domain}"))
+    if identity and identity.return_path == domain:
+        text = f"{domain} is a MAIL FROM domain too, and its MX record can serve only one purpose."
+        yield Finding("reply domain", Level.FAULT, text, "Choose another reply_domain, and deploy.")
+    found = listening.status(OPERATOR, receiving, environment)
+    yield finding("reply rule", found.is_listening, found.text, found.fix)
 
 
 def _verified(ses: SesAccount, domain: str, *address: Address) -> dict[str, Identity]:

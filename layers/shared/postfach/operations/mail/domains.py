@@ -30,7 +30,7 @@ class Domain(Value):
     failed: list[str]
 
 
-def add(actor: Actor, ses: SesAccount, typed: str) -> Domain:
+def add(actor: Actor, ses: SesAccount, typed: str, reply_domain: str) -> Domain:
     """Sets a domain up as an SES identity. One that exists already keeps its DKIM keys and its return path."""
     actor.require_system_admin()
     name = parse_domain(typed)
@@ -42,10 +42,10 @@ def add(actor: Actor, ses: SesAccount, typed: str) -> Domain:
     # A forwarded bounce quotes the mail, with its code or a visitor's message.
     if identity.forwards_feedback:
         ses.stop_forwarding_feedback(name)
-    return check(actor, ses, name)
+    return check(actor, ses, name, reply_domain)
 
 
-def check(actor: Actor, ses: SesAccount, typed: str, restart: bool = True) -> Domain:
+def check(actor: Actor, ses: SesAccount, typed: str, reply_domain: str, restart: bool = True) -> Domain:
     """A domain's DNS records and their state. It restarts a failed verification, as SES gives up after 72 hours."""
     actor.require_system_admin()
     name = parse_domain(typed)
@@ -63,6 +63,9 @@ def check(actor: Actor, ses: SesAccount, typed: str, restart: bool = True) -> Do
         DnsRecord("MAIL FROM", path, "TXT", "v=spf1 include:amazonses.com ~all", routed),
         DnsRecord("DMARC", f"_dmarc.{name}", "TXT", "v=DMARC1; p=none", "add it unless there is one"),
     ]
+    if f".{reply_domain}".endswith(f".{name}"):
+        target = f"10 inbound-smtp.{ses.region}.amazonaws.com"
+        records.append(DnsRecord("Replies", reply_domain, "MX", target, "selftest tries it"))
     failed = _failed(identity)
     return Domain(name, identity.verified, records, [one for one in given_up if one not in failed], failed)
 

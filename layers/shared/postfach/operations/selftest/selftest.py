@@ -9,6 +9,8 @@ from postfach.domain.address import Address
 from postfach.domain.errors import PostfachError
 from postfach.domain.mail.mail import Delivery
 from postfach.domain.tenancy.actor import Actor
+from postfach.operations.inbox import replies, submissions
+from postfach.operations.inbox.replies import Draft
 from postfach.operations.selftest import own_tenant
 from postfach.operations.selftest.application import Application
 from postfach.operations.selftest.own_tenant import OwnTenant
@@ -16,6 +18,7 @@ from postfach.operations.selftest.steps import Report, Result, Step
 from postfach.operations.selftest.visitor import Visitor
 from postfach.operations.selftest.waiting import Interrupted, Waiter
 from postfach.services.file_links import FileLinks
+from postfach.services.reply_addresses import ReplyAddresses
 from postfach.topology import Environment
 from postfach.transport.bucket import Bucket
 from postfach.transport.own_api import OwnApi
@@ -44,6 +47,7 @@ class Selftest:
         self._bucket, self._pool, self._is_dev = bucket, pool, environment.stage == topology.LOCAL_STAGE
         self._api, self._tenant = OwnApi(environment.url), OwnTenant(actor)
         self._visitor = Visitor(self._api, self._tenant.form, FileLinks(secrets, environment.url), bucket)
+        self._reply_addresses = ReplyAddresses(secrets, environment.reply_domain)
         self.is_interrupted = False
         self._waiter = Waiter(lambda: self.is_interrupted)
         self._application = Application(self._api, self._tenant, self._waiter)
@@ -67,6 +71,7 @@ class Selftest:
         visitor, application = self._visitor, self._application
         no_checksums = "The emulator checks no checksums." if self._api.is_emulated else ""
         no_sender = "" if self._sender else "It needs --from ADDRESS."
+        reply = Step("reply", self._await_reply, "notification", self._why_no_replies())
         return [
             Step("set up", self._set_up),
             Step("form", visitor.post, "set up"),
@@ -79,6 +84,7 @@ class Selftest:
             Step("raw", application.send_raw, "composed", no_sender),
             Step("delivery", self._await_delivery, "notification", self._why_no_reports()),
             Step("bounce", self._await_bounce, "delivery", self._why_no_reports()),
+            *([reply] if self._environment.reply_domain else []),
             Step("admin", self._open_admin),
         ]
 
@@ -88,6 +94,26 @@ class Selftest:
         if self._environment.smtp_secret:
             return "SMTP reports no deliveries or bounces."
         return "The emulator sends no SES events." if self._api.is_emulated and not self._is_dev else ""
+
+    def _why_no_replies(self) -> str:
+        return "With redirect_all_to, no mail reaches reply_domain." if self._environment.redirect_all_to else ""
+
+    def _await_reply(self) -> str:
+        enquiry = self._visitor.submission
+        self._write_to(self._reply_addresses.of(enquiry))
+        if not self._waiter.until(lambda: submissions.get(self._actor, enquiry).submission.received):
+            raise PostfachError(
+                f"A mail to {self._environment.reply_domain} has not come back. Check its MX record, the doctor's "
+                "findings, and the log of inbound."
+            )
+        return "A mail to reply_domain was filed with its enquiry."
+
+    def _write_to(self, address: Address) -> None:
+        """Sends a mail that does not count as automatic: the reply to an enquiry from that address."""
+        if self._is_dev:
+            self._api.post("/mailbox/inbound", params={"to": address}, data=b"From: a@example.org\n\nA selftest")
+        else:
+            replies.send(self._actor, self._bucket, self._visitor.post_from(address), Draft("A selftest"))
 
     def _set_up(self) -> str:
         earlier = own_tenant.erase_all(self._actor, self._bucket, self._pool)

@@ -42,6 +42,10 @@ class Visitor:
         self.submission = self._api.post(self._path, data={"message": "A selftest"}).parsed(Accepted).id
         return "The form took a post."
 
+    def post_from(self, address: str) -> str:
+        """Posts with an address, and gives the submission's id."""
+        return self._api.post(self._path, data={"email": address}).parsed(Accepted).id
+
     def upload(self) -> str:
         granted = self._ask_for_grant()
         answer = self._api.upload(granted.uploads[0], self._content, _ORIGIN)

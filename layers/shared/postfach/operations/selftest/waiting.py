@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from typing import TypeVar
 
 from postfach import clock
 from postfach.domain.errors import PostfachError
@@ -13,6 +14,7 @@ from postfach.store.mail import mails
 # Long enough for the handler's and then the preparer's schedule to find what the stream has missed.
 _PATIENCE = timedelta(seconds=150)
 _PAUSE_SECONDS = 0.25
+T = TypeVar("T")
 _STUCK_BEFORE = {None: "handler", Status.REQUESTED: "preparer"}
 
 
@@ -46,16 +48,18 @@ class Waiter:
         if job.payload.delivery is not expected:
             raise PostfachError(f"SES reports the mail as {job.payload.delivery}, and not as {expected}. {job.detail}")
 
-    def _until(self, event: str, is_reached: Callable[[MailJob], bool]) -> MailJob | None:
-        """The event's one mail as soon as it has got that far, or else as it is when patience ends."""
+    def until(self, probe: Callable[[], T], is_reached: Callable[[T], bool] = bool) -> T:
+        """What the probe gives as soon as it has got that far, or else when patience ends."""
         deadline = clock.now() + _PATIENCE
-        while True:
-            job = next(iter(mails.of_event(event)), None)
-            if (job and is_reached(job)) or clock.now() >= deadline:
-                return job
+        while not is_reached(found := probe()) and clock.now() < deadline:
             if self._is_interrupted():
                 raise Interrupted
             clock.sleep(_PAUSE_SECONDS)
+        return found
+
+    def _until(self, event: str, is_reached: Callable[[MailJob], bool]) -> MailJob | None:
+        """The event's one mail as soon as it has got that far."""
+        return self.until(lambda: next(iter(mails.of_event(event)), None), lambda job: bool(job and is_reached(job)))
 
 
 def _refusal(job: MailJob) -> str:
