@@ -9,6 +9,7 @@ from functions.admin.admin_request import AdminRequest
 from postfach.domain.errors import Invalid, NotFound, Outdated
 from postfach.domain.forms.search import Search
 from postfach.operations.inbox import submissions, triage
+from postfach.operations.inbox.submissions import Entry
 from postfach.runtime.web import Response
 
 # How much spam a search in another tab looks through. The tab Spam itself searches further.
@@ -25,11 +26,22 @@ def inbox(request: AdminRequest) -> Response:
         request.refusals.append(refusal)
         return request.show("inbox", **shown, counts={}, page=paging.Page([]))
     page = paging.page(found, lambda entry: entry.event.id, lambda entry: search.matches(entry.submission))
+    page = _with_reopened(request, page)
     # A search reads each enquiry, so it is not repeated to count the other tabs.
     counts = {} if request.query("q") else {name: _count(request, name) for name in ("", "spam")}
     if (request.query("q") or request.query("email")) and filters.SPAM not in filters.TABS[tab]:
         shown["in_spam"] = counts["spam"] = counts.get("spam") or _matches_in_spam(request, search)
     return request.show("inbox", **shown, counts=counts, page=page, search=search, is_withheld=triage.is_withheld)
+
+
+def _with_reopened(request: AdminRequest, page: paging.Page[Entry]) -> paging.Page[Entry]:
+    """Adds to an unfiltered list's first page the older enquiries that a mail has opened again, by the time of that."""
+    is_narrowed = any(map(request.query, ("before", "q", "since", "until", "email", "ip_hash")))
+    if is_narrowed or not request.environment.reply_domain or filters.OPEN not in filters.TABS[request.query("show")]:
+        return page
+    older = submissions.reopened(request.actor, filters.scope(request), paging.ROWS) if page.older else []
+    rows = {entry.event.id: entry for entry in (*page.rows, *older)}.values()
+    return page._replace(rows=sorted(rows, key=lambda entry: entry.moved_at, reverse=True))
 
 
 def _count(request: AdminRequest, tab: str) -> str:
@@ -63,7 +75,7 @@ def act(request: AdminRequest) -> Response:
         "delete": lambda one, seen: submissions.delete(actor, request.bucket, one, seen),
     }
     chosen = dict.fromkeys(request.fields("id"))
-    if name not in actions or len(chosen) > paging.ROWS:
+    if name not in actions or len(chosen) > 2 * paging.ROWS:
         raise Invalid("typed.other")
     count, changed = 0, []
     for identifier in chosen:

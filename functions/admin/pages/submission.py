@@ -1,4 +1,6 @@
-"""One submission, and the reply to it."""
+"""One submission with its conversation, and the reply to it."""
+
+from datetime import datetime
 
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
@@ -9,9 +11,10 @@ from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.forms import answers
 from postfach.domain.forms.blocks import BlockKind
 from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES, MAX_FILES
-from postfach.domain.mail import conversation
+from postfach.domain.mail import conversation, received
+from postfach.domain.mail.mail import MailJob
 from postfach.domain.tenancy.scope import SYSTEM
-from postfach.operations import webhooks
+from postfach.operations import scopes, webhooks
 from postfach.operations.inbox import blocks, replies, submissions, triage
 from postfach.rendering.translations import answer_words
 from postfach.runtime import web
@@ -32,18 +35,30 @@ def submission(request: AdminRequest, identifier: str) -> Response:
         submission=entry.submission,
         fields=answer_words.pairs(translator, answers.of(entry.submission.fields, entry.submission.labels)),
         files=answer_words.files(translator, entry.submission),
-        replies=[(job, conversation.written_at(job)) for job in conversation.replies(mails)],
+        steps=_steps(entry, mails),
         lost=conversation.lost_reply(mails),
         mails=[job for job in mails if not job.payload.type.answers_submission],
         calls=webhooks.calls_of(request.actor, identifier),
         reply_to=replies.recipient(entry, mails),
         answer_address=replies.answer_address(request.actor, entry) if entry.event.email else None,
         limits=_LIMITS,
+        most_received={"mails": received.MAX_PER_ENQUIRY, "megabytes": received.MAX_BYTES // 2**20},
+        is_confidential=scopes.existing(entry.event.scope).settings.confidential,
         withheld=triage.is_withheld(entry.event),
         block=blocks.catching(entry),
         blockable=_blockable(entry),
         place=filters.place(request),
     )
+
+
+def _steps(entry: submissions.Entry, mails: list[MailJob]) -> list[tuple[datetime, str, object]]:
+    """What has happened since the post, oldest first, each with its time and the name of its kind."""
+    steps = [
+        *((conversation.written_at(job), "reply", job) for job in conversation.replies(mails)),
+        *((mail.at, "received", mail) for mail in submissions.received_by(entry)),
+        *((click.at, "click", click) for click in entry.submission.clicks),
+    ]
+    return sorted(steps, key=lambda step: step[0])
 
 
 def file(request: AdminRequest, identifier: str, number: str) -> Response:

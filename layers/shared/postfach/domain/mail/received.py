@@ -50,6 +50,10 @@ class Head(Value):
     fails_dmarc: bool
     has_virus: bool
 
+    def others_than(self, reply_domain: str) -> list[Address]:
+        """The recipients but for Postfach's own addresses."""
+        return [one for one in self.recipients if not (one.domain == reply_domain and one.lower().startswith("reply+"))]
+
     def names(self, address: Address) -> bool:
         """Whether that person wrote the mail or was sent it."""
         return address.hash in {one.hash for one in (self.sender, *self.recipients)}

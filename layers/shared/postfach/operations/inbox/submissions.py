@@ -1,6 +1,7 @@
 """Lists, reads and deletes submissions."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
 
@@ -30,6 +31,11 @@ from postfach.transport.bucket import Bucket
 class Entry(NamedTuple):
     event: Event
     submission: Submission
+
+    @property
+    def moved_at(self) -> datetime:
+        """When the enquiry came, or when a received mail last opened it again."""
+        return self.submission.reopened_at or self.event.created_at
 
 
 def newest(
