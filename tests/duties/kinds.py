@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from tests.harness import ses
 from tests.harness.admin import Person
+from tests.harness.conversation import Conversation
 from tests.harness.example import BROWSER, VISITOR
 from tests.harness.faults import UNREACHABLE, calling
 from tests.harness.messages import MULTIPART, multipart
@@ -79,6 +80,14 @@ def reply(postfach):
     postfach.run()
 
 
+def received(postfach):
+    Conversation(postfach).write(text="PRIVATE MAIL", files=[("a.pdf", b"QUOTE")])
+
+
+def received_from_another(postfach):
+    Conversation(postfach, {"email": GRACE}).write(text="PRIVATE MAIL", files=[("a.pdf", b"QUOTE")])
+
+
 def composed(prepare=lambda _: None, **fields):
     def make(postfach):
         prepare(postfach)
@@ -140,6 +149,14 @@ OPERATORS = {
     "deleted": "It belongs to no tenant, and names none but in passing.",
 }
 SUBMISSION = {"owner": FORM, "command": "submissions list"}
+RECEIVED = {
+    "owner": FORM,
+    "command": "submissions list --search private",
+    "shown": "PRIVATE MAIL",
+    "traces": ("PRIVATE MAIL", "QUOTE", VISITOR),
+    "exported": "UVVPVEU=",
+    "archived": "QUOTE",
+}
 MAIL = {"owner": SITE, "command": "mails list"}
 
 KINDS = {
@@ -161,6 +178,8 @@ KINDS = {
         "UVVPVEU=",
         archived="QUOTE",
     ),
+    "received mail with a file": Kind(received, "ReceivedMail", **RECEIVED),
+    "mail that someone added to another's enquiry": Kind(received_from_another, "ReceivedMail", **RECEIVED),
     "scheduled mail": Kind(composed(scheduled_at="in 20 days"), "Event Job Message", **MAIL),
     "scheduled mail with a Bcc": Kind(composed(scheduled_at="in 20 days", bcc=GRACE), "Job Message", **MAIL),
     "canceled mail": Kind(canceled, "Job Message", **MAIL),

@@ -132,6 +132,8 @@ def test_erasure_asks_first_and_then_leaves_nothing(postfach):
         "blocked_in": [],
         "blocks": 0,
         "known_spam": 0,
+        "received": 0,
+        "notes": 0,
         "is_user": False,
         "shared_mails": [],
     }

@@ -11,7 +11,7 @@ from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.forms.submission import File
-from postfach.domain.mail import mail_jobs, recipients
+from postfach.domain.mail import mail_jobs, received, recipients
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.people import Account
 from postfach.services import counting, shared_messages
@@ -19,6 +19,7 @@ from postfach.services.jobs import application_jobs, transitions
 from postfach.store import Write, accounts, addresses, events, idempotency
 from postfach.store.forms import digests
 from postfach.store.mail import mails, messages
+from postfach.store.mail import received as received_store
 from postfach.store.webhooks import calls
 from postfach.transport.bucket import Bucket
 
@@ -94,17 +95,17 @@ def _stop_copies(bucket: Bucket, event: Event) -> Event:
     return saved
 
 
-def _unrelate(event: Event, address: Address) -> None:
+def _unrelate(event: Event, address: Address, *also: Write) -> None:
     for job in calls.of_event(event.id):
         if job.payload.to and job.payload.to.hash == address.hash:
             calls.delete(job)
     others = tuple(address_hash for address_hash in event.address_hashes if address_hash != address.hash)
-    events.save(replace(event, address_hashes=others), addresses.unrelate_event(event, address.hash))
+    events.save(replace(event, address_hashes=others), addresses.unrelate_event(event, address.hash), *also)
 
 
 @store.retry_on_conflict
 def _erase_recipient(bucket: Bucket, event_id: str, address: Address) -> None:
-    """Erases a person who got a mail of someone else's event: a reply, or a mail that was sent on. The event stays."""
+    """Erases a person who got a mail of someone else's event, or wrote to their enquiry. The event stays."""
     if not ((event := events.get(event_id)) and event.email):
         return
     jobs = mails.of_event(event.id)
@@ -121,8 +122,13 @@ def _erase_recipient(bucket: Bucket, event_id: str, address: Address) -> None:
             mails.delete(job)
         elif recipients.is_personal_to(job, address):
             transitions.save(job, recipients.forget(job, address, event.email, clock.now()))
-    # Sending a mail on writes the event too, so one that came in between is noticed here.
-    _unrelate(event, address)
+    written = [mail for mail in received_store.of_event(event) if mail.goes_with(address, event.email)]
+    for file in (file for mail in written for file in mail.stored_files):
+        bucket.delete_file(event_id, file.number)
+    if event.submission:
+        event = replace(event, payload=received.without(event.submission, written))
+    # Sending a mail on or filing one writes the event too, so one that came in between is noticed here.
+    _unrelate(event, address, *map(received_store.delete, written))
 
 
 def delete_unused_files(bucket: Bucket, event_id: str, files: Iterable[File]) -> None:

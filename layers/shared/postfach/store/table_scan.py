@@ -11,6 +11,7 @@ from postfach.domain.forms.digests import DigestEntry
 from postfach.domain.jobs.job import Job
 from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.message import Message
+from postfach.domain.mail.received import ReceivedMail
 from postfach.domain.mail.templates import Overrides
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, EventSubject
 from postfach.domain.rules import Rules
@@ -23,7 +24,7 @@ from postfach.store.dynamo import table
 from postfach.store.dynamo.item import Item
 from postfach.store.dynamo.table import Key
 from postfach.store.forms import digests, symptoms
-from postfach.store.mail import mails, messages
+from postfach.store.mail import mails, messages, received
 from postfach.store.tenancy import directories, rules
 from postfach.store.webhooks import calls
 
@@ -38,6 +39,7 @@ _KINDS: dict[Place, type[Record]] = {
     ("event#", messages.KEY_PREFIX): Message,
     ("event#", messages.SHARED_KEY): Message,
     ("event#", "entry#"): DigestEntry,
+    ("event#", received.KEY_PREFIX): ReceivedMail,
     ("address#", "address"): AddressRecord,
     ("address#", "relation#event_subject#"): EventSubject,
     ("address#", "relation#account_primary#"): AccountPrimary,
@@ -95,6 +97,7 @@ def needed_by(record: Record | None) -> set[Place]:
             ]
             if record.submission and (digest := record.submission.digest):
                 keys += [events.key(digest), digests.key(digest, record.id)]
+            keys += [received.key(record.id, one.id) for one in record.submission.received] if record.submission else []
             # Once a composed mail is handled, its jobs say whether its message is still stored.
             if record.composition and record.state is not EventState.HANDLED and not record.composition.holds_secret:
                 keys.append(messages.shared_key(record.id))

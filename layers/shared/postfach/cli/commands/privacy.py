@@ -68,7 +68,7 @@ def apply_retention(scope: ScopeText, dry_run: DryRun = False, yes: Yes = False)
 
 def _listed(amounts: dict[str, int]) -> str:
     """The amounts as a phrase. `mails` counts only those of other people's events, so "0 mails" would mislead."""
-    names = {"mails": "single mails", "known_spam": "spam marks"}
+    names = {"mails": "single mails", "known_spam": "spam marks", "received": "received mails"}
     listed = output.counted({names.get(kind, kind): n for kind, n in amounts.items()})
     return f"{listed}, mails included" if amounts["submissions"] or amounts["events"] else listed or "nothing"
 

@@ -78,6 +78,11 @@ class ReceivedMail(Record):
     # The whole mail as it came. One with a virus is not kept.
     source: File | None
 
+    def goes_with(self, other: Address, visitor: Address) -> bool:
+        """Whether erasing another person than the visitor takes this mail: they wrote it, or it answered them alone."""
+        is_answered = self.kind is Kind.ANSWER and self.head.names(other) and not self.head.names(visitor)
+        return self.head.sender.hash == other.hash or is_answered
+
     @property
     def stored_files(self) -> list[File]:
         return [*self.body.files, *filter(None, [self.source])]
@@ -141,3 +146,8 @@ def keeping(submission: Submission, mail: ReceivedMail) -> Submission:
     whole = "\n".join([mail.body.text, mail.head.sender_name, *(one.name for one in mail.body.files)])
     searched = ReceivedText(mail.head.id, whole.encode()[:room].decode(errors="ignore"))
     return replace(submission, received=(*submission.received, searched))
+
+
+def without(submission: Submission, gone: list[ReceivedMail]) -> Submission:
+    names = {mail.head.id for mail in gone}
+    return replace(submission, received=tuple(one for one in submission.received if one.id not in names))

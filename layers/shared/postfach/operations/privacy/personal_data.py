@@ -1,7 +1,7 @@
 """What is stored about an address: what an access or erasure request covers, and what it leaves."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from msgspec.structs import asdict
@@ -14,6 +14,7 @@ from postfach.domain.forms.blocks import Block
 from postfach.domain.forms.known_spam import KnownSpam
 from postfach.domain.mail import mail_jobs, recipients
 from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.received import ReceivedMail
 from postfach.domain.people import Account, Suppression
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
@@ -25,7 +26,7 @@ from postfach.services.jobs import application_jobs
 from postfach.store import accounts, addresses
 from postfach.store.dynamo.listing import Window
 from postfach.store.forms import blocks
-from postfach.store.mail import mails, messages, suppressions
+from postfach.store.mail import mails, messages, received, suppressions
 from postfach.store.tenancy import access, rules, scope_configs
 
 
@@ -38,6 +39,10 @@ class PersonalData(Value):
     suppressions: list[Suppression]
     blocks: list[Block]
     known_spam: list[KnownSpam]
+    # The mails that this person wrote to other people's enquiries, or was sent there.
+    received: list[ReceivedMail]
+    # What others wrote among themselves about this person's enquiries. A person must judge whether it is disclosed.
+    notes: list[ReceivedMail]
 
     @property
     def listed(self) -> list[tuple[Scope, str]]:
@@ -48,6 +53,7 @@ class PersonalData(Value):
             *((one.site, one.id) for one in self.accounts),
             *((one.tenant, one.mail) for one in self.suppressions),
             *((one.form, one.hash) for one in self.known_spam),
+            *((one.scope, one.head.id) for one in (*self.received, *self.notes)),
         ]
 
     @property
@@ -64,6 +70,8 @@ class PersonalData(Value):
             [one for one in self.suppressions if one.tenant == tenant],
             [one for one in self.blocks if one.scope.tenant == tenant],
             [one for one in self.known_spam if one.form.tenant == tenant],
+            [one for one in self.received if one.scope.tenant == tenant],
+            [one for one in self.notes if one.scope.tenant == tenant],
         )
 
     def require_one_tenant(self) -> None:
@@ -95,14 +103,17 @@ def find(actor: Actor, scope: Scope, address: Address) -> PersonalData:
     scopes.enter(actor, Role.ADMIN, scope)
     related = list(submissions.related(scope, address, Window()))
     own = [event for event in related if event.is_about(address)]
+    others = [event for event in related if not event.is_about(address)]
     return PersonalData(
         submissions=[Entry(event, event.submission) for event in own if event.submission],
         events=[event for event in own if not event.submission],
-        mails=[mail for event in related if not event.is_about(address) for mail in mails_to(address, event)],
+        mails=[mail for event in others for mail in mails_to(address, event)],
         accounts=_accounts(scope, address),
         suppressions=[entry for entry in _suppressions(scope, address) if scope.covers(entry.tenant)],
         blocks=_naming(address, blocks.within(scope)),
         known_spam=spam_memory.of_address(scope, address),
+        received=[mail for mail in _received_by(others) if mail.head.names(address)],
+        notes=[mail for mail in _received_by(own) if not mail.head.names(address)],
     )
 
 
@@ -134,6 +145,10 @@ def may_lift(actor: Actor, scope: Scope, entry: Suppression) -> bool:
 
 def mails_to(address: Address, event: Event) -> list[MailJob]:
     return [job for job in mails.of_event(event.id) if recipients.is_personal_to(job, address)]
+
+
+def _received_by(found: list[Event]) -> Iterator[ReceivedMail]:
+    return (mail for event in found if event.is_readable(clock.now()) for mail in received.of_event(event))
 
 
 def _mentions(

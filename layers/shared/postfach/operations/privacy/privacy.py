@@ -12,6 +12,7 @@ from postfach.domain.event import Event
 from postfach.domain.forms.submission import File
 from postfach.domain.mail import recipients
 from postfach.domain.mail.mail import MailJob
+from postfach.domain.mail.received import ReceivedMail
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
@@ -25,7 +26,7 @@ from postfach.operations.views import View
 from postfach.services import erasure, shared_messages
 from postfach.store import addresses
 from postfach.store.dynamo.listing import Window
-from postfach.store.mail import suppressions
+from postfach.store.mail import received, suppressions
 from postfach.transport.bucket import Bucket
 
 
@@ -43,6 +44,8 @@ def export(actor: Actor, bucket: Bucket, scope: Scope, address: Address, left: L
         "mails": [
             _mail_of_another(mail, address, bucket, with_files) for mail in stored.mails if now < mail.expires_at
         ],
+        "received": [{"scope": one.scope} | _received(one, bucket, with_files) for one in stored.received],
+        "notes": list(dict.fromkeys(note.event for note in stored.notes)),
         "accounts": [{"site": one.site, "id": one.id, "locale": one.locale} for one in stored.accounts],
         "suppressions": [{"tenant": one.tenant, "cause": one.cause, "since": one.since} for one in stored.suppressions],
         "blocks": [{"scope": one.scope, "since": ids.time_of(one.id)} for one in stored.blocks],
@@ -56,6 +59,7 @@ def file_bytes(bucket: Bucket, stored: PersonalData, address: Address) -> int:
     whole = [event for event, _ in stored.submissions if event.has_files]
     whole += [event for event in stored.events if _shows_attachments(event, address)]
     attached = sum(file.size for job in stored.mails for file in job.payload.files)
+    attached += sum(file.size for mail in stored.received for file in mail.stored_files)
     return attached + sum(bucket.size(event.id) for event in whole)
 
 
@@ -101,6 +105,8 @@ def _event(event: Event, address: Address, bucket: Bucket, with_files: bool) -> 
     hidden, own = not scopes.secrecy_of(event).keeps_data, personal_data.mails_to(address, event)
     if event.submission:
         told = views.submission(event, event.submission)
+        theirs = (mail for mail in received.of_event(event) if mail.head.names(address))
+        told["received"] = [_received(mail, bucket, with_files) for mail in theirs]
         files = _stored_files(bucket, event.id, event.submission.files, with_files)
     else:
         told = views.event(event, address, with_data=not hidden)
@@ -132,6 +138,12 @@ def _mail_of_another(job: MailJob, address: Address, bucket: Bucket, with_files:
         return views.mail_for(address, job) | {"attached": []}
     attached = _stored_files(bucket, job.event, job.payload.files, with_files)
     return views.mail_for(address, job) | {"message": job.payload.data["message"], "attached": attached}
+
+
+def _received(mail: ReceivedMail, bucket: Bucket, with_files: bool) -> View:
+    """Exports a received mail. One that could not be read whole also goes along as it came."""
+    files = mail.body.files if mail.body.is_whole else tuple(mail.stored_files)
+    return views.received_mail(mail) | {"files": _stored_files(bucket, mail.event, files, with_files)}
 
 
 def _stored_files(bucket: Bucket, event: str, files: tuple[File, ...], with_files: bool) -> list[View]:

@@ -112,6 +112,11 @@ class _Submissions:
                 | {"files": self._add_files(event.id, f"reply-{number}/", reply.payload.files)}
                 for number, reply in enumerate(replies, 1)
             ],
+            "received": [
+                views.received_mail(mail)
+                | {"files": self._add_files(event.id, f"received-{number}/", tuple(mail.stored_files))}
+                for number, mail in enumerate(submissions.received_by(entry), 1)
+            ],
         }
 
     def _add_files(self, event: str, folder: str, files: tuple[File, ...]) -> list[View]:
