@@ -67,11 +67,12 @@ class Content:
         if mail.files and mail.missing_files:
             raise Unrenderable("One of its files is gone.")
         settings, shared = site.config.settings, self._environment.sender
-        earlier = thread.of(job, settings.sender or shared, self._region) if mail.type.continues_thread else Thread()
+        sender = settings.sender or shared
+        earlier = thread.of(job, event, sender, self._region) if mail.type.continues_thread else Thread()
         data = self._data(job, event, site.config) | ({"subject": earlier.subject} if earlier.subject else {})
         blank = _blank_message(mail, event.submission, earlier, _reply_to(job, event.submission, settings, shared))
         if self._environment.reply_domain and mail.type.invites_replies:
-            blank = self._listening(job, blank, settings.sender or shared)
+            blank = self._listening(job, blank, sender)
         data = confidentiality.variables(mail.type, data, settings)
         blank = confidentiality.message(mail.type, blank, settings)
         context = render_contexts.with_templates(site, mail.template)

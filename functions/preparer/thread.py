@@ -1,14 +1,18 @@
 """Finds the subject and `References` that thread a reply with its recipient's earlier mails about the enquiry."""
 
+import re
 from typing import NamedTuple
 
 from postfach.domain.address import Address
+from postfach.domain.event import Event
 from postfach.domain.mail.mail import MailJob
 from postfach.mime import builder
-from postfach.store.mail import mails, messages
+from postfach.store.mail import mails, messages, received
 
 # A header's line is limited, and the latest mails are enough for a mail program to find the thread.
 _MAX_REFERENCES = 10
+# What mail programs put before the subject of a reply.
+_PREFIXES = re.compile(r"^(?:(?:re|aw|antw|sv|vs|r|odp) ?: *)+", re.IGNORECASE)
 
 
 class Thread(NamedTuple):
@@ -17,7 +21,7 @@ class Thread(NamedTuple):
     references: tuple[str, ...] = ()
 
 
-def of(reply: MailJob, sender: Address, region: str) -> Thread:
+def of(reply: MailJob, event: Event, sender: Address, region: str) -> Thread:
     """The thread of a reply or of its copy. It begins with the confirmation, or with the notification."""
     for_staff = reply.payload.type.for_staff
     theirs = [
@@ -27,12 +31,17 @@ def of(reply: MailJob, sender: Address, region: str) -> Thread:
         and job.payload.type.for_staff == for_staff
         and job.payload.to.hash == reply.payload.to.hash
     ]
-    arrived = sorted(
-        (job for job in theirs if job.sent_at and not job.payload.undelivered),
-        key=lambda job: job.sent_at or job.created_at,
-    )
+    # The visitor's thread goes on with what they have written from their mail program, or were sent from the office's.
+    written = [] if for_staff else [mail for mail in received.of_event(event) if mail.head.names(reply.payload.to)]
+    delivered = (job for job in theirs if not job.payload.undelivered)
+    arrived = [
+        *((job.sent_at, _message_id(job, sender, region)) for job in delivered if job.sent_at),
+        *((mail.at, mail.head.message_id) for mail in written if mail.head.message_id),
+    ]
+    references = tuple(name for _, name in sorted(arrived, key=lambda pair: pair[0])[-_MAX_REFERENCES:])
+    if written and (subject := _PREFIXES.sub("", written[-1].head.subject)):
+        return Thread(subject, references)
     first = next((messages.get(job) for job in theirs if not job.payload.type.continues_thread), None)
-    references = tuple(_message_id(job, sender, region) for job in arrived[-_MAX_REFERENCES:])
     return Thread(first.subject if first else None, references)
 
 

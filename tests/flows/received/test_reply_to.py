@@ -49,3 +49,16 @@ def test_a_notification_without_a_visitor_a_digest_and_an_applications_mail_get_
     postfach.send("password.changed")
     postfach.run()
     assert [reply_to(mail) for mail in postfach.wait(24 * 3600)] == [[]] * 3
+
+
+@pytest.mark.parametrize(
+    ("confidential", "subject"), [(False, "Re: Zimmer im Mai"), (True, "Re: Your enquiry to Acme")]
+)
+def test_the_next_reply_from_the_inbox_continues_the_visitors_thread(postfach, enquiry, confidential, subject):
+    postfach.configure(confidential=confidential)
+    answer, message = enquiry.answer(), enquiry.write(Subject="AW: Re: Zimmer im Mai")
+    enquiry.write(OWNER, "chef@example.com", Subject="INTERNAL")
+    postfach.cli("submissions", "reply", enquiry.id, "--message", "Booked")
+    (reply,) = (sent.message for sent in postfach.wait() if sent.to == VISITOR)
+    assert reply["References"].split()[1:] == [answer["Message-ID"], message["Message-ID"]]
+    assert (reply["In-Reply-To"], reply["Subject"]) == (message["Message-ID"], subject)
