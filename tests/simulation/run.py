@@ -24,8 +24,10 @@ from postfach.store.dynamo import table
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails, messages
 from postfach.store.webhooks import calls
+from tests.harness.conversation import DOMAIN
 from tests.harness.example import COMPOSED, OWNER, SHOP
 from tests.simulation import restoring
+from tests.simulation.correspondents import Correspondents
 from tests.simulation.people import People
 from tests.simulation.world import World
 
@@ -64,9 +66,10 @@ def simulate(postfach, seed, count, with_people=True, with_calls=True):
         notifications_per_hour=many,
         confirmations_per_day=many,
     )
+    postfach.redeploy(reply_domain=DOMAIN)
     assert postfach.key
     world = World(postfach, seed)
-    people = People(world)
+    people, correspondents = People(world), Correspondents(world)
     episodes = people.episodes if with_people else []
     with tempfile.TemporaryDirectory() as folder, _seeded_ids(Random(seed)):
         if with_calls:
@@ -74,6 +77,8 @@ def simulate(postfach, seed, count, with_people=True, with_calls=True):
         accepted, backup = [], None
         for number, event in enumerate(_storm(world, count)):
             accepted.append(event)
+            if with_people and event.kind == "form":
+                correspondents.write_about(event.id)
             for episode in episodes[number::count]:
                 people.act(*episode)
             if with_people and number == count // 2:
@@ -83,6 +88,7 @@ def simulate(postfach, seed, count, with_people=True, with_calls=True):
         figures = Counter(events=len(accepted))
         broken = [f"{promise}: {one.id}" for one in accepted for promise in _reckon(world, one, figures)]
         broken += [*people.broken, *(people.reckon() if with_people else []), *_unannounced(world)]
+        broken += correspondents.reckon()
         broken += _untold(world, accepted, figures) if with_calls else []
         broken += ["a code is left stored"] * ("CODE-" in postfach.dump())
         broken += restoring.restore(postfach, backup) if backup else []

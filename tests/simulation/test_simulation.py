@@ -64,6 +64,8 @@ def test_no_accepted_message_is_lost(postfach):
             "lost events",
             "SES drop",
             "receiver down",
+            "received with 0 calls",
+            "received with 2 calls",
         )
     )
 

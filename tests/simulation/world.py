@@ -18,6 +18,7 @@ from botocore.exceptions import ConnectionClosedError, ReadTimeoutError
 from postfach import topology
 from postfach.local import payloads
 from postfach.runtime.entry import Crashed
+from postfach.store.mail import messages
 from postfach.topology import DISPATCHER, FEEDBACK, HANDLER, PREPARER
 from postfach.transport import webhook_client
 from tests.harness import faults, ses, shortcut
@@ -85,8 +86,8 @@ class World:
     def turn(self, seconds, schedule):
         self.clock.sleep(seconds)
         if schedule:
-            self._invoke(HANDLER, payloads.SCHEDULE)
-            self._invoke(PREPARER, payloads.SCHEDULE)
+            self.invoke(HANDLER, payloads.SCHEDULE)
+            self.invoke(PREPARER, payloads.SCHEDULE)
         # Once for the events, and once for the mails that they bring.
         self._stream()
         self._stream()
@@ -97,7 +98,7 @@ class World:
             self._feedback(mail, kind)
         for call in self._arrived(self.call_queue):
             with mock.patch.object(webhook_client, "post", self._receiver):
-                self._invoke(topology.WEBHOOK, payloads.queue([{"MessageId": call, "Body": call}]))
+                self.invoke(topology.WEBHOOK, payloads.queue([{"MessageId": call, "Body": call}]))
         self.postfach.calls.clear()
 
     def _receiver(self, url, headers, body, *_, **__):
@@ -118,7 +119,7 @@ class World:
         self.injected["dead stream"] += self.stream_dead and bool(records)
         for function in () if self.stream_dead else (HANDLER, PREPARER):
             for batch in payloads.stream(function, records):
-                self._invoke(function, batch)
+                self.invoke(function, batch)
 
     def _arrived(self, waiting):
         ready = [one for one in waiting if one[0] <= self.clock.now()]
@@ -126,7 +127,7 @@ class World:
         self.random.shuffle(ready)
         return [what for _, what in ready]
 
-    def _invoke(self, function, payload, **how):
+    def invoke(self, function, payload, **how):
         """Gives its answer, or None if it crashed."""
         with contextlib.suppress(Crash, Crashed):
             return self.postfach.invoke(function, payload, **how) or {}
@@ -134,7 +135,7 @@ class World:
 
     def _dispatch(self, mails, **how):
         outer, self._worker = self._worker, SimpleNamespace(mails=mails, knew=set(), accepted=set())
-        answer = self._invoke(DISPATCHER, payloads.queue([{"MessageId": mail, "Body": mail} for mail in mails]), **how)
+        answer = self.invoke(DISPATCHER, payloads.queue([{"MessageId": mail, "Body": mail} for mail in mails]), **how)
         failed = mails if answer is None else [one["itemIdentifier"] for one in answer["batchItemFailures"]]
         self.queue += [(self._in(topology.VISIBILITY_SECONDS), mail) for mail in failed]
         self.told |= self._worker.accepted - set(failed)
@@ -142,7 +143,7 @@ class World:
 
     def _feedback(self, tags, kind):
         mail, round_ = tags
-        if self._invoke(FEEDBACK, payloads.ses_event(mail, round_, kind)) is not None:
+        if self.invoke(FEEDBACK, payloads.ses_event(mail, round_, kind)) is not None:
             self.told.add(mail)
 
     def _in(self, seconds):
@@ -196,7 +197,7 @@ class World:
         self._nested = True
         try:
             if call.function != "dispatcher":
-                self._invoke(HANDLER if call.function == "handler" else PREPARER, payloads.SCHEDULE)
+                self.invoke(HANDLER if call.function == "handler" else PREPARER, payloads.SCHEDULE)
             for mail, kind in self._arrived(self.events):
                 self._feedback(mail, kind)
             if call.function == "dispatcher":
@@ -239,5 +240,7 @@ class World:
 
 
 def _events_in(call):
-    puts = (write["Put"] for write in call.parameters["TransactItems"] if "Put" in write)
-    return (put["Item"]["pk"]["S"].removeprefix("event#") for put in puts)
+    """The events for which a transaction stores the result of the worker's own work: a handling or a rendering."""
+    items = [write["Put"]["Item"] for write in call.parameters["TransactItems"] if "Put" in write]
+    result = topology.MAIL_KEY_PREFIX if call.function == "handler" else messages.KEY_PREFIX
+    return (item["pk"]["S"].removeprefix("event#") for item in items if item["sk"]["S"].startswith(result))
