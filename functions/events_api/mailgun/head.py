@@ -2,18 +2,12 @@
 
 import codecs
 import re
-from email import errors, policy
-from email.headerregistry import AddressHeader, BaseHeader
 from email.parser import HeaderParser
-from typing import cast
 
 from functions.events_api.composed import headers
 from functions.events_api.composed.errors import invalid
-from postfach.domain.address import Address
-from postfach.domain.errors import PostfachError
-from postfach.domain.mail.composition import Mailbox
 from postfach.domain.mail.message import Headers
-from postfach.mime import raw
+from postfach.mime import fields, raw
 
 _MAX_BYTES = 64_000
 _END = re.compile(rb"(?:\A|\n)\r?\n")
@@ -43,12 +37,9 @@ class Head:
     def values(self, name: str) -> list[str]:
         return [value for given, value in self._headers if given.lower() == name.lower()]
 
-    def mailboxes(self, name: str) -> tuple[Mailbox, ...]:
-        return tuple(one for value in self.values(name) for one in mailboxes(name, value))
-
     def subject(self) -> str:
         headers.refuse_repeated("Subject" for _ in self.values("Subject"))
-        return str(_parsed("Subject", "Subject", "".join(self.values("Subject"))))
+        return fields.decoded("".join(self.values("Subject")))
 
     def own(self) -> Headers:
         """The headers that go out as they came."""
@@ -62,16 +53,6 @@ class Head:
         return tuple(own)
 
 
-def mailboxes(field: str, value: str) -> list[Mailbox]:
-    """The mailboxes in a list of addresses, with those of its groups."""
-    # Python would keep the blank between two encoded words of a name, which RFC 2047 drops.
-    listed = cast(AddressHeader, _parsed(field, "To", re.sub(r"\?=\s+=\?", "?==?", value)))
-    try:
-        return [Mailbox(Address.parse(one.addr_spec), one.display_name.encode().decode()) for one in listed.addresses]
-    except (PostfachError, UnicodeError) as error:
-        raise invalid(f"Invalid `{field.lower()}` field. {error}") from None
-
-
 def _value(name: str, sent: str) -> str:
     try:
         value = headers.unfolded(sent.encode("latin-1").decode()).strip()
@@ -79,18 +60,3 @@ def _value(name: str, sent: str) -> str:
         raise invalid(f"The header {name[:80]} is not UTF-8. Write other charsets as encoded words.") from None
     headers.check(name, value)
     return value
-
-
-def _parsed(field: str, kind: str, value: str) -> BaseHeader:
-    try:
-        header: BaseHeader = policy.default.header_factory(kind, value)
-    except Exception:
-        # The parser raises errors of many kinds for malformed values, and other ones in each Python version.
-        raise invalid(f"Invalid `{field.lower()}` field. It cannot be read: {value[:80]!r}.") from None
-    for defect in header.defects:
-        if isinstance(defect, errors.UndecodableBytesDefect | errors.CharsetError):
-            raise invalid(f"Invalid `{field.lower()}` field. It holds an encoded word that cannot be decoded.")
-        # The parser would skip what it did not understand, which may be a recipient.
-        if "invalid address" in str(defect):
-            raise invalid(f"Invalid `{field.lower()}` field. Write {value[:80]!r} as Name <address>, with commas.")
-    return header

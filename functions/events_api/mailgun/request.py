@@ -1,6 +1,5 @@
 """Turns a post to `/v3/{domain}/messages.mime` into what is stored."""
 
-import contextlib
 import hashlib
 from collections.abc import Iterable
 from typing import Annotated
@@ -13,7 +12,8 @@ from python_multipart.multipart import parse_options_header
 from functions.events_api.composed import draft, headers
 from functions.events_api.composed.draft import Draft
 from functions.events_api.composed.errors import invalid
-from functions.events_api.mailgun import body, head
+from functions.events_api.mailgun import body
+from functions.events_api.mailgun.address_lists import AddressLists
 from functions.events_api.mailgun.head import Head
 from postfach.domain.address import Address
 from postfach.domain.mail.composition import Composition, Mailbox, Shown
@@ -21,7 +21,7 @@ from postfach.domain.mail.message import Message, Texts
 from postfach.domain.tenancy.settings import Settings
 from postfach.domain.values import Value
 from postfach.runtime import multipart, web
-from postfach.runtime.web import HttpError, Request
+from postfach.runtime.web import Request
 
 # The largest request. The gateway hands it to Lambda in base64, of which Lambda takes 6 MB.
 MAX_BYTES = 4_600_000
@@ -89,17 +89,17 @@ class RawMail:
         headers.check(name.replace(":", "-"), value)
         self._fields[name] += filter(None, [value])
 
-    def _listed(self, field: str) -> list[Mailbox]:
-        return [one for value in self._fields[field] for one in head.mailboxes(field, value)]
-
     def _addressed(self, given: Head) -> Composition:
         """The envelope's recipients, sorted into To, Cc and Bcc by the headers."""
-        shown, envelope = Shown(given.mailboxes("To"), given.mailboxes("Cc")), self._listed("to")
-        if not envelope or self._fields["header_recipients"]:
-            envelope += [*shown.to, *shown.cc, *given.mailboxes("Bcc")]
+        lists = AddressLists()
+        shown = Shown(lists.read("To", given.values("To")), lists.read("Cc", given.values("Cc")))
+        envelope = lists.read("to", self._fields["to"])
+        if not self._fields["to"] or self._fields["header_recipients"]:
+            envelope += (*shown.to, *shown.cc, *lists.read("Bcc", given.values("Bcc")))
         left = {one.address.hash: one for one in envelope}
         if not 0 < len(left) <= draft.MAX_RECIPIENTS:
-            raise invalid(f"A mail has 1 to {draft.MAX_RECIPIENTS} recipients, in `to` or else in To, Cc and Bcc.")
+            rule = f"A mail has 1 to {draft.MAX_RECIPIENTS} recipients, in `to` or else in To, Cc and Bcc."
+            raise invalid(" ".join([*lists.left_out.values(), rule]))
 
         def take(named: Iterable[Mailbox]) -> tuple[Mailbox, ...]:
             return tuple(one for one in named if left.pop(one.address.hash, None))
@@ -108,16 +108,18 @@ class RawMail:
         # An erasure stops a mail that has no addressee left, so a mail without one in To counts all as addressees.
         to, cc, bcc = (to, cc, bcc) if to else (cc + bcc, (), ())
         differing = None if shown == Shown(to, cc) else shown
-        return Composition(None, to, cc, bcc, given.mailboxes("Reply-To"), shown=differing)
+        reply_to = lists.read("Reply-To", given.values("Reply-To"))
+        return Composition(None, to, cc, bcc, reply_to, shown=differing, left_out=tuple(lists.left_out))
 
     def _from(self, given: Head, composed: Composition, settings: Settings, shared_sender: Address) -> Composition:
         """Sets the sender. With `replace_from`, one that the site may not use gives way and becomes the Reply-To."""
-        default, senders = self._listed("default_from"), tuple[Mailbox, ...]()
-        with contextlib.suppress(*[HttpError] * bool(default)):
-            senders = given.mailboxes("From")
-        if len(senders or default) != 1:
-            raise invalid("The mail needs one address in its `from` header.", "missing_required_field")
-        (sender,) = senders or default
+        lists = AddressLists()
+        default = lists.read("default_from", self._fields["default_from"])
+        senders = lists.read("From", given.values("From")) or default
+        if len({one.address.hash for one in senders}) != 1:
+            rule = "The mail needs one address in its `from` header."
+            raise invalid(" ".join([*lists.left_out.values(), rule]), "missing_required_field")
+        sender = senders[-1]
         may_be_replaced = default and self._fields["replace_from"]
         if may_be_replaced and not draft.may_send_from(sender.address, settings, shared_sender):
             composed = replace(composed, reply_to=composed.reply_to or (sender,))

@@ -115,6 +115,41 @@ def test_other_headers_go_out_also_if_repeated_folded_or_not_ascii(postfach):
     assert copy.raw.isascii()
 
 
+@pytest.mark.parametrize("header", ["Reply-To", "Cc", "Bcc", "To"])
+@pytest.mark.parametrize("typo", ["hans.@example.org", "Hans <x@acme.local>", "hans(at)example.org", "<<"])
+def test_what_is_no_address_is_left_out_and_noted_in_the_log(postfach, header, typo):
+    (copy,) = sent(postfach, mail(b"Order", f"{header}: {typo}"))
+    assert (copy.to, copy.text) == (VISITOR, "Order")
+    assert b"hans" not in copy.raw.lower()
+    (logged,) = postfach.cli("mails", "list", "acme")
+    assert postfach.cli("mails", "show", logged["id"])["notes"] == [
+        f"Something in {header} was no address, and was left out."
+    ]
+
+
+def test_an_envelope_without_an_address_does_not_fall_back_on_the_headers(postfach):
+    assert postfach.raw(mail(), "hans.@example.org").status == 422
+    assert [copy.to for copy in sent(postfach, mail(), f"hans.@example.org,{GRACE}")] == [GRACE]
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        (f"{VISITOR} <{VISITOR}>", VISITOR),
+        (f"Ada [VIP] (Köln) <{VISITOR}>;", "Ada [VIP] (Köln)"),
+        (f'"Ada; <a>, b" <{VISITOR}>', "Ada; <a>, b"),
+        (f"=?utf-8?q?Gr=F6?= <{VISITOR}>", "Gr?"),
+    ],
+)
+def test_a_name_costs_no_recipient(postfach, written, name):
+    (copy,) = sent(postfach, mail(To=written))
+    assert copy.mailbox("To") == (name, VISITOR)
+
+
+def test_semicolons_separate_recipients_too(postfach):
+    assert sorted(copy.to for copy in sent(postfach, mail(To=f"{VISITOR}; {GRACE}"))) == [VISITOR, GRACE]
+
+
 def test_a_subject_in_an_unknown_charset_stays_as_it_is(postfach):
     (copy,) = sent(postfach, mail(Subject="=?iso-8859-8-i?q?=F9=EC?="))
     assert dict(copy.message.raw_items())["Subject"] == "=?iso-8859-8-i?q?=F9=EC?="
@@ -148,12 +183,12 @@ REFUSED = {
     "50 recipients": (422, mail(To=",".join(f"a{n}@example.org" for n in range(51)))),
     "40 addresses": (422, mail(Reply_To=",".join(f"a{n}@example.org" for n in range(41)))),
     "'root' is not a mail address": (422, mail(To="root")),
-    "with commas": (422, mail(To=f"{VISITOR}; {GRACE}")),
+    "Name <address>": (422, mail(To=f"{VISITOR} {GRACE}>")),
+    "in its `from` header": (422, mail(b"", "From: other@shop.example.com")),
     "no header": (422, mail(b"", "broken", f"Bcc: {HIDDEN}")),
     "Subject is given twice": (422, mail(b"", "Subject: Other")),
     "References is given twice": (422, mail(b"", "References: <a@b>", "References: <c@d>")),
     "not UTF-8": (422, mail().replace(b"PRIVATE", b"Gr\xf6\xdfe")),
-    "cannot be decoded": (422, mail(To=f"=?utf-8?q?Gr=F6?= <{VISITOR}>")),
     "must be ASCII": (422, mail(Content_Type='text/plain; name="ü"')),
     "900 characters": (422, mail(Subject="a " * 500)),
     "64,000 bytes": (422, mail(b"", *(f"Received: {n:0>70}" for n in range(1000)))),

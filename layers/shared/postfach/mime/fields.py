@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from email import policy
 from email.header import Header
 from email.utils import quote
 
@@ -43,6 +44,14 @@ def header_value(name: str, value: str) -> str:
             lines.append("")
         lines[-1] += word
     return "\n".join(lines).removeprefix(f"{name}:").removeprefix(" ")
+
+
+def decoded(value: str) -> str:
+    """A header's text with its encoded words decoded. What cannot be decoded becomes a replacement character."""
+    try:
+        return str(policy.default.header_factory("name", value))
+    except UnicodeError:
+        return value
 
 
 def file_name(name: str) -> str:

@@ -1,7 +1,7 @@
 """Reads the texts and files in the body of a mail that came as raw MIME."""
 
 from collections.abc import Iterator
-from email import message, policy
+from email import message
 from email.parser import BytesParser
 from typing import cast
 
@@ -65,7 +65,7 @@ def files(entity: Entity) -> list[Entity]:
 
 def name_of(part: Entity) -> str:
     """A file's name. Many mail programs write it as encoded words, although the standard forbids that."""
-    return fields.file_name(str(policy.default.header_factory("name", (part.get_filename() or "")[:1000])))
+    return fields.file_name(fields.decoded((part.get_filename() or "")[:1000]))
 
 
 def content_of(part: Entity) -> bytes:

@@ -85,7 +85,8 @@ def mail_in_full(job: MailJob) -> View:
         job.payload, "versions", "fallbacks", "data", "key"
     )
     attached = [_picked(file, "name", "size") for file in job.payload.files]
-    return mail(job) | more | {"attempts": _attempts(job, job.attempts), "attached": attached}
+    notes = [f"Something in {name} was no address, and was left out." for name in job.payload.left_out]
+    return mail(job) | more | {"attempts": _attempts(job, job.attempts), "attached": attached, "notes": notes}
 
 
 def logged(entry: mail_log.Entry) -> View:

@@ -19,7 +19,7 @@ def plan(event: Event, settings: Settings, now: datetime) -> tuple[Payload, list
     match payload := event.payload:
         case Composition():
             mails = [
-                Mail(COMPOSED.name, to, data={"tags": payload.tags}, subject=payload.subject)
+                Mail(COMPOSED.name, to, data={"tags": payload.tags}, subject=payload.subject, left_out=payload.left_out)
                 for to in payload.recipients
             ]
             payload = replace(payload, subject=None)

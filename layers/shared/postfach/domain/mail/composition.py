@@ -54,6 +54,8 @@ class Composition(Value, tag="composition", tag_field="kind"):
     file_bytes: int = 0
     # Set if the site keeps its mails' subjects, until the jobs are made and take it over.
     subject: str | None = None
+    # The names of a raw mail's headers and fields from which something was left out, as it was no address.
+    left_out: tuple[str, ...] = ()
 
     @property
     def recipients(self) -> list[Address]:

@@ -50,6 +50,8 @@ class Mail(Value, tag="mail", tag_field="kind"):
     key: str | None = None
     # The subject of a custom mail whose site keeps subjects. It outlives the message.
     subject: str | None = None
+    # The names of a raw mail's headers and fields from which something was left out, as it was no address.
+    left_out: tuple[str, ...] = ()
     # When a reply was written. Any other mail is listed at its event's time.
     listed_at: datetime | None = None
     # The files that a person has attached to a reply.

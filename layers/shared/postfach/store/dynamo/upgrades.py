@@ -212,7 +212,7 @@ def _job_5(old: Json) -> Json:
 
 def _job_6(old: Json) -> Json:
     job = {"addressed_by": ""} | old | {"attempts": [{"addressed_by": ""} | one for one in old["attempts"]]}
-    return _adding_to_payload("mail", is_confidential=False)(job)
+    return _adding_to_payload("mail", is_confidential=False, left_out=[])(job)
 
 
 def _event_5(old: Json) -> Json:
@@ -228,7 +228,7 @@ def _event_5(old: Json) -> Json:
 
 def _event_6(old: Json) -> Json:
     if old["payload"]["kind"] != "submission":
-        return old
+        return _adding_to_payload("composition", left_out=[])(old)
     labels = [{"placeholder": "", "options": [], "is_date": False} | label for label in old["payload"]["labels"]]
     added = {"turns": 0, "refused_origin": "", "is_notification_lost": False, "is_plain_post": False}
     added |= {"clicks": [], "is_decided": False, "is_cleared": old["payload"]["released"]}
