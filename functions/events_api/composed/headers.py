@@ -31,7 +31,7 @@ def read(given: Mapping[str, str | int]) -> Headers:
         check(name, value)
         if RESERVED.fullmatch(name) or _OF_THE_BODY.fullmatch(name):
             raise invalid(f"Postfach sets the header {name} itself.")
-    refuse_repeated(name for name, _ in own)
+    _refuse_repeated(name for name, _ in own)
     return own
 
 
@@ -46,7 +46,7 @@ def check(name: str, value: str) -> None:
     _check_size(name, len(value.encode()))
 
 
-def refuse_repeated(names: Iterable[str]) -> None:
+def _refuse_repeated(names: Iterable[str]) -> None:
     """Refuses a header that is given twice, as SES does a second `References`, `List-Unsubscribe` and many others."""
     seen = set[str]()
     for name in names:

@@ -1,62 +1,84 @@
-"""Reads the header section of a raw mail, or names what is wrong with it."""
+"""A raw mail's headers, repaired as a mail server would. Where two layers wrote the same header, one is made of both."""
 
-import codecs
 import re
-from email.parser import HeaderParser
+from collections import defaultdict
+
+import webencodings
 
 from functions.events_api.composed import headers
 from functions.events_api.composed.errors import invalid
 from postfach.domain.mail.message import Headers
-from postfach.mime import fields, raw
+from postfach.mime import fields
 
-_MAX_BYTES = 64_000
-_END = re.compile(rb"(?:\A|\n)\r?\n")
 # Beside the reserved headers, these never go out. Mailgun would take its own off too, and cron lists its environment,
 # where the API key may be.
 _DROPPED = re.compile("mime-version|content-length|x-mailgun-.*|x-cron-env", re.IGNORECASE)
 _REPEATABLE = re.compile("comments|keywords|x-.*", re.IGNORECASE)
+_CHARSET = re.compile(rb'(?i)charset\s*=\s*"?([\w:.-]+)')
 
 
 class Head:
-    def __init__(self, message: bytes) -> None:
-        """Splits a mail into its headers and `body`. A text that begins with no header is all body, as for sendmail."""
-        message = message.removeprefix(codecs.BOM_UTF8)
-        end = found.end() if (found := _END.search(message)) else len(message)
-        # Latin-1 carries the bytes through the parser unchanged.
-        parsed = HeaderParser().parsestr(message[: min(end, _MAX_BYTES)].decode("latin-1"))
-        if parsed.keys() and end > _MAX_BYTES:
-            raise invalid(f"The headers may have {_MAX_BYTES:,} bytes, and must end with an empty line.")
-        # The parser takes all after a broken line for the body, where everyone would read a `Bcc`.
-        if parsed.keys() and (parsed.defects or parsed.get_payload()):
-            line = str(parsed.get_payload()).partition("\n")[0].strip()[:80]
-            raise invalid(f"The line {line!r} is no header. Headers are `Name: value`, and end with an empty line.")
-        self.body = message[end:] if parsed.keys() or not parsed.get_payload() else message
-        pairs = ((name, _value(name, value)) for name, value in parsed.raw_items())
+    def __init__(self, given: list[tuple[str, bytes]]) -> None:
+        declared = _CHARSET.search(b"".join(value for name, value in given if name.lower() == "content-type"))
+        pairs = ((name, _text(value, declared[1].decode() if declared else "")) for name, value in given)
         self._headers = [(name, value) for name, value in dict.fromkeys(pairs) if value]
+        for name, value in self._headers:
+            headers.check(name, value)
 
     def values(self, name: str) -> list[str]:
         return [value for given, value in self._headers if given.lower() == name.lower()]
 
     def subject(self) -> str:
-        headers.refuse_repeated("Subject" for _ in self.values("Subject"))
-        return fields.decoded("".join(self.values("Subject")))
+        return fields.decoded("".join(self.values("Subject")[-1:]))
 
     def own(self) -> Headers:
-        """The headers that go out as they came."""
-        own = [one for one in self._headers if not (headers.RESERVED.fullmatch(one[0]) or _DROPPED.fullmatch(one[0]))]
+        """The headers that go out with the mail, apart from its addresses."""
+        own, by_name = [], defaultdict[str, list[tuple[str, str]]](list)
+        for name, value in self._headers:
+            if headers.RESERVED.fullmatch(name) or _DROPPED.fullmatch(name):
+                continue
+            if _REPEATABLE.fullmatch(name):
+                own.append((name, value))
+            else:
+                by_name[name.lower()].append((name, value))
+        own += [(same[0][0], _merged(name, [value for _, value in same])) for name, same in by_name.items()]
         # Decoding a subject and encoding it anew would spoil one in a charset that Python does not know.
-        own += [("Subject", value) for value in self.values("Subject")[:1] if value.isascii()]
-        headers.refuse_repeated(name for name, _ in own if not _REPEATABLE.fullmatch(name))
-        for name, value in own:
-            if raw.is_about_body(name) and not value.isascii():
-                raise invalid(f"The header {name} must be ASCII. Encode a file's name as RFC 2231 describes.")
-        return tuple(own)
+        return (*own, *(("Subject", value) for value in self.values("Subject")[-1:] if value.isascii()))
 
 
-def _value(name: str, sent: str) -> str:
+def charset_of(text: bytes, declared: str = "") -> str:
+    """UTF-8 if the bytes are that. Otherwise the declared charset, or the one that the web assumes without any."""
     try:
-        value = headers.unfolded(sent.encode("latin-1").decode()).strip()
+        text.decode()
     except UnicodeDecodeError:
-        raise invalid(f"The header {name[:80]} is not UTF-8. Write other charsets as encoded words.") from None
-    headers.check(name, value)
-    return value
+        return declared if webencodings.lookup(declared) not in (None, webencodings.UTF8) else "windows-1252"
+    return "utf-8"
+
+
+def _text(value: bytes, declared: str) -> str:
+    return fields.one_line(headers.unfolded(webencodings.decode(value, charset_of(value, declared))[0]))
+
+
+def _merged(name: str, values: list[str]) -> str:
+    """The one value of a header that may come only once. SES refuses a mail with a second."""
+    match name:
+        case "list-unsubscribe":
+            return ", ".join(values)
+        case "references":
+            return " ".join(values)
+        case "content-transfer-encoding":
+            # `8bit` only says that its layer has encoded nothing.
+            applied = [value for value in values if value.lower() in ("base64", "quoted-printable")]
+            _refuse_differing(name, applied)
+            return (applied or values)[-1]
+        case "content-type":
+            bounded = [value for value in values if "boundary" in value.lower()]
+            _refuse_differing(name, [value.partition(";")[0] for value in bounded or values])
+            return (bounded or [value for value in values if "charset" in value.lower()] or values)[-1]
+    # A library writes its own header first, and then the one that the application has set.
+    return values[-1]
+
+
+def _refuse_differing(name: str, values: list[str]) -> None:
+    if len({value.strip().lower() for value in values}) > 1:
+        raise invalid(f"The header {name.title()} is given twice, and the body could be read either way.")

@@ -12,7 +12,7 @@ from python_multipart.multipart import parse_options_header
 from functions.events_api.composed import draft, headers
 from functions.events_api.composed.draft import Draft
 from functions.events_api.composed.errors import invalid
-from functions.events_api.mailgun import body
+from functions.events_api.mailgun import body, sections
 from functions.events_api.mailgun.address_lists import AddressLists
 from functions.events_api.mailgun.head import Head
 from postfach.domain.address import Address
@@ -70,11 +70,12 @@ class RawMail:
         return msgspec.json.encode([self._fields, hashlib.sha256(self._message).hexdigest()])
 
     def draft(self, settings: Settings, shared_sender: Address) -> Draft:
-        given = Head(self._message)
+        given_headers, given_body = sections.split(self._message)
+        given = Head(given_headers)
         composed = self._from(given, self._addressed(given), settings, shared_sender)
         if len(composed.people) - len(composed.recipients) > draft.MAX_OTHER_ADDRESSES:
             raise invalid(f"The headers may name {draft.MAX_OTHER_ADDRESSES} addresses that do not get the mail.")
-        content, own, file_count = body.read(given.own(), given.body)
+        content, own, file_count = body.read(given.own(), given_body)
         composed = replace(composed, tags=self._tags(given), own_headers=headers.metadata(own), file_count=file_count)
         return draft.of(composed, Message(given.subject(), headers=own), Texts(raw=content.decode("latin-1")), [])
 

@@ -11,6 +11,7 @@ FROM = "Acme Shop <billing@shop.example.com>"
 GRACE, HIDDEN = "grace@example.org", "hidden@example.org"
 SIGNED = 'multipart/signed; protocol="application/pkcs7-signature";\r\n micalg=sha-256; boundary="b"'
 MIXED = "multipart/mixed; boundary=b"
+ENCODING = "Content-Transfer-Encoding"
 PDF = bytes(range(256)) * 9
 
 
@@ -150,6 +151,69 @@ def test_semicolons_separate_recipients_too(postfach):
     assert sorted(copy.to for copy in sent(postfach, mail(To=f"{VISITOR}; {GRACE}"))) == [VISITOR, GRACE]
 
 
+@pytest.mark.parametrize(
+    ("name", "first", "second", "kept"),
+    [
+        ("Message-ID", "<a@shop.example.com>", "<b@shop.example.com>", "<b@shop.example.com>"),
+        (
+            "Date",
+            "Mon, 07 Jan 2030 10:00:00 +0000",
+            "Tue, 08 Jan 2030 10:00:00 +0000",
+            "Tue, 08 Jan 2030 10:00:00 +0000",
+        ),
+        (
+            "List-Unsubscribe",
+            "<https://a.example/>",
+            "<mailto:u@a.example>",
+            "<https://a.example/>, <mailto:u@a.example>",
+        ),
+        ("References", "<a@b>", "<c@d>", "<a@b> <c@d>"),
+        ("Subject", "One", "Two", "Two"),
+        ("From", "billing@shop.example.com", "Shop <billing@shop.example.com>", "Shop <billing@shop.example.com>"),
+        ("Content-Type", 'text/plain; charset="latin1"', "text/plain", 'text/plain; charset="latin1"'),
+    ],
+)
+def test_a_header_that_two_layers_wrote_goes_out_once(postfach, name, first, second, kept):
+    (copy,) = sent(postfach, mail(b"Hi", f"{name}: {first}", f"{name.upper()}: {second}"))
+    assert copy.message.get_all(name) == [kept]
+
+
+@pytest.mark.parametrize("labels", [("8bit", "quoted-printable"), ("quoted-printable", "8bit")])
+def test_of_two_transfer_encodings_the_one_that_was_applied_counts(postfach, labels):
+    lines = [f"{ENCODING}: {one}" for one in labels]
+    (copy,) = sent(postfach, mail(b"Gr=C3=BC=\r\n=C3=9Fe", *lines, Content_Type="text/plain; charset=utf-8"))
+    assert copy.text == "Grüße"
+
+
+def test_of_two_content_types_the_one_with_the_boundary_counts(postfach):
+    (copy,) = sent(postfach, mail(parts(b"\r\nHi"), f"Content-Type: {MIXED}", "Content-Type: text/plain; charset="))
+    assert copy.text == "Hi"
+
+
+@pytest.mark.parametrize(("subject", "charset", "declared"), [("Größe", "latin1", ""), ("Заказ", "koi8-r", "koi8-r")])
+def test_a_header_that_is_not_utf_8_is_read_like_the_body(postfach, subject, charset, declared):
+    message = mail(b"Hi", Content_Type=f"text/plain; charset={declared}", X_Note="a\x0bb")
+    (copy,) = sent(postfach, message.replace(b"PRIVATE", subject.encode(charset)))
+    assert (copy.subject, copy.message["X-Note"]) == (subject, "a b")
+
+
+@pytest.mark.parametrize(
+    ("head", "text"),
+    [
+        ("", "Disk is full\n\nSee df\n"),
+        ("", "Fehler: Platte ist voll\n"),
+        ("", "Fehler: Platte ist voll\n\nSee df\n"),
+        ("", "From now on it fails\n"),
+        ("Subject: Backup\n", "Fehler: Platte ist voll\nUrsache: Log\n"),
+        ("Subject: Backup\n", "Fehler: voll\nIt failed.\n\nTo: do\n"),
+        ("From cron Mon Jan  7 10:00:00 2030\nSubject: Backup\nFehler: one header\n\n", "It failed.\n"),
+    ],
+)
+def test_what_a_script_wrote_without_headers_or_an_empty_line_is_the_text(postfach, head, text):
+    (copy,) = sent(postfach, (head + text).encode(), VISITOR, fields={"default_from": FROM})
+    assert copy.text == text
+
+
 def test_a_subject_in_an_unknown_charset_stays_as_it_is(postfach):
     (copy,) = sent(postfach, mail(Subject="=?iso-8859-8-i?q?=F9=EC?="))
     assert dict(copy.message.raw_items())["Subject"] == "=?iso-8859-8-i?q?=F9=EC?="
@@ -186,10 +250,8 @@ REFUSED = {
     "Name <address>": (422, mail(To=f"{VISITOR} {GRACE}>")),
     "in its `from` header": (422, mail(b"", "From: other@shop.example.com")),
     "no header": (422, mail(b"", "broken", f"Bcc: {HIDDEN}")),
-    "Subject is given twice": (422, mail(b"", "Subject: Other")),
-    "References is given twice": (422, mail(b"", "References: <a@b>", "References: <c@d>")),
-    "not UTF-8": (422, mail().replace(b"PRIVATE", b"Gr\xf6\xdfe")),
-    "must be ASCII": (422, mail(Content_Type='text/plain; name="ü"')),
+    "Content-Type is given twice": (422, mail(b"", "Content-Type: text/html", "Content-Type: image/png")),
+    "Encoding is given twice": (422, mail(b"", *(f"{ENCODING}: {one}" for one in ("base64", "quoted-printable")))),
     "900 characters": (422, mail(Subject="a " * 500)),
     "64,000 bytes": (422, mail(b"", *(f"Received: {n:0>70}" for n in range(1000)))),
     "a.exe": (422, mail(parts(attached("=?utf-8?b?YS5leGU=?=", b"MZ")), Content_Type=MIXED)),
@@ -234,11 +296,6 @@ def test_a_wrong_or_reading_key_is_refused(postfach):
 def test_a_default_sender_stands_in_for_a_from_that_is_no_address(postfach, given):
     (copy,) = sent(postfach, mail(From=given), fields={"default_from": FROM})
     assert copy.mailbox("From") == ("Acme Shop", "billing@shop.example.com")
-
-
-def test_a_text_without_headers_is_all_body(postfach):
-    (copy,) = sent(postfach, b"Disk is full\n\nSee df\n", VISITOR, fields={"default_from": FROM})
-    assert copy.text == "Disk is full\n\nSee df\n"
 
 
 def test_a_foreign_from_becomes_reply_to_only_if_asked(postfach):

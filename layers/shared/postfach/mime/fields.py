@@ -31,7 +31,7 @@ def header_lines(headers: Iterable[tuple[str, str | None]]) -> bytes:
 
 
 def subject(text: str) -> str:
-    return encoded_words(_one_line(text, MAX_SUBJECT_LENGTH))
+    return encoded_words(_shortened(text, MAX_SUBJECT_LENGTH))
 
 
 def header_value(name: str, value: str) -> str:
@@ -56,11 +56,15 @@ def decoded(value: str) -> str:
 
 def file_name(name: str) -> str:
     """An attachment's name as it goes out."""
-    return _one_line(name, len(name)) or "attachment"
+    return one_line(name) or "attachment"
 
 
-def _one_line(text: str, longest: int) -> str:
-    line = _BREAKS.sub(" ", without_nul(text)).strip()
+def one_line(text: str) -> str:
+    return _BREAKS.sub(" ", without_nul(text)).strip()
+
+
+def _shortened(text: str, longest: int) -> str:
+    line = one_line(text)
     return line if len(line) <= longest else line[: longest - 1] + "…"
 
 
@@ -74,12 +78,12 @@ def encoded_words(text: str) -> str:
 
 def mailbox(name: str, address: Address) -> str:
     """Encodes a name and an address for a header. The name is shortened until the field fits, never the address."""
-    name = _one_line(name, _MAX_MAILBOX_BYTES)
+    name = _shortened(name, _MAX_MAILBOX_BYTES)
     while name.rstrip("…"):
         field = f'"{quote(name)}" <{address}>' if is_plain(name) else f"{encoded_words(name)}\n <{address}>"
         size = len(field.replace("\n", "\r\n"))
         if size <= _MAX_MAILBOX_BYTES:
             return field
         # The name is cut in proportion, and by a tenth at least, as encoding is slow and a stranger chooses the name.
-        name = _one_line(name, int(len(name) * min(0.9, _MAX_MAILBOX_BYTES / size)))
+        name = _shortened(name, int(len(name) * min(0.9, _MAX_MAILBOX_BYTES / size)))
     return str(address)
