@@ -1,52 +1,45 @@
-"""Makes a raw mail's body fit for sending, and changes as little as that needs."""
+"""Makes a raw mail's body fit for sending, in 7 bits and short lines. What fits, or is signed, stays as it is."""
 
-import base64
-import io
+import re
 from email import errors
-from email.generator import BytesGenerator
+from email.parser import HeaderParser
 from typing import NamedTuple
 
-from functions.events_api.composed import draft
+from functions.events_api.composed import draft, headers
 from functions.events_api.composed.errors import invalid
+from functions.events_api.mailgun.head import charset_of, text_of
 from postfach.domain.errors import PostfachError
 from postfach.domain.mail.message import Headers
-from postfach.mime import raw
+from postfach.mime import fields, parts, raw
 from postfach.mime.fields import MAX_LINE_LENGTH
 from postfach.mime.raw import Entity
 
 # The parser needs time for each line. A body of base64 that fills a request has about 60,000.
 _MAX_LINES = 200_000
 _ENCODING = "Content-Transfer-Encoding"
+_EMPTY_LINE = re.compile(rb"(?:\A|\n)\r?\n")
 
 
 class Body(NamedTuple):
     content: bytes
-    # The mail's headers, which name another transfer encoding if the whole body had to be encoded.
+    # The mail's headers, of which those about the body may have changed with it.
     headers: Headers
     file_count: int
 
 
-def read(headers: Headers, content: bytes) -> Body:
+def read(given: Headers, content: bytes) -> Body:
     if max(content.count(b"\n"), content.count(b"\r")) > _MAX_LINES:
         raise invalid(f"A mail may have {_MAX_LINES:,} lines.")
-    # PHP's `mail()` and shell scripts name no charset, which a reader would take for ASCII.
-    if not content.isascii() and all(name.lower() != "content-type" for name, _ in headers):
-        headers = (*headers, ("Content-Type", "text/plain; charset=utf-8"))
     try:
-        entity = raw.parse(headers, content)
+        given = _in_ascii(given)
+        entity = raw.parse(given, content)
         _check(entity)
-        file_count = len(raw.files(entity))
+        fitted_headers, fitted = _fitted(given, content, depth=0)
+        return Body(fitted, fitted_headers, len(raw.files(entity)))
     except PostfachError as error:
         raise invalid(str(error)) from None
     except (TypeError, ValueError, LookupError):
         raise invalid("A part's Content-Type or Content-Disposition has a parameter that cannot be read.") from None
-    if unfit := [part for part in entity.walk() if not part.is_multipart() and _needs_encoding(part)]:
-        content = _encoded(entity, unfit)
-    if entity in unfit:
-        headers = (*(one for one in headers if one[0].lower() != _ENCODING.lower()), (_ENCODING, "base64"))
-    if not _fits(content):
-        raise invalid(f"A part's header, or a text between parts, has U+0000 or a line above {MAX_LINE_LENGTH} bytes.")
-    return Body(_with_crlf(content), headers, file_count)
 
 
 def _check(entity: Entity) -> None:
@@ -58,39 +51,101 @@ def _check(entity: Entity) -> None:
                 raise PostfachError("A multipart's Content-Type names no boundary, or one that its body does not hold.")
 
 
-def _needs_encoding(part: Entity) -> bool:
-    # `get_payload` would decode the bytes beyond ASCII, and so miscount a line's length.
-    return _encoding(part) == "binary" or not _fits(vars(part)["_payload"].encode("ascii", "surrogateescape"))
+def _fitted(given: Headers, content: bytes, depth: int) -> tuple[Headers, bytes]:
+    """The headers and the content of a mail or of one part, as they go out."""
+    if depth > raw.MAX_DEPTH:
+        raise PostfachError(f"A mail's parts may be nested {raw.MAX_DEPTH} deep.")
+    described = raw.parse_head(given)
+    encoding = str(described.get(_ENCODING, "")).strip().lower()
+    is_encoded = encoding in ("base64", "quoted-printable")
+    if described.get_content_type() == "multipart/signed":
+        if not _has_fitting_lines(content):
+            raise PostfachError(
+                f"A part is binary or has a line above {MAX_LINE_LENGTH} bytes, and encoding it would break the "
+                "mail's signature. Encode it before you sign."
+            )
+        content = parts.with_crlf(content)
+    elif described.get_content_maintype() == "multipart":
+        content = _fitted_multipart(content, described.get_boundary("").encode(), depth)
+    elif described.get_content_type() == "message/rfc822" and not is_encoded:
+        content = _fitted_part(content, depth + 1)
+    elif encoding == "binary" or not _fits(content):
+        return _encoded(given, described, content, is_lines=encoding not in ("base64", "binary"))
+    else:
+        return given, parts.with_crlf(content)
+    # A container is never encoded itself. Only what is signed can still hold more than 7 bits.
+    return _replacing(given, _ENCODING, "" if content.isascii() else "8bit"), content
+
+
+def _fitted_multipart(content: bytes, boundary: bytes, depth: int) -> bytes:
+    delimiter = rb"((?:\A|\r?\n)--" + re.escape(boundary) + rb"(?:--)?[ \t]*(?=\r?\n|\Z))"
+    preamble, *rest = re.split(delimiter, content)
+    written, is_closed = [_unless_unfit(preamble)], False
+    for line, piece in zip(rest[::2], rest[1::2], strict=True):
+        is_closed = is_closed or line.strip() != b"--" + boundary
+        part = piece.partition(b"\n")[2]
+        written += [
+            parts.with_crlf(line),
+            _unless_unfit(piece) if is_closed else b"\r\n" + _fitted_part(part, depth + 1),
+        ]
+    return b"".join(written)
+
+
+def _fitted_part(part: bytes, depth: int) -> bytes:
+    """A part or an attached mail, with its headers. They are written anew only if they must change."""
+    end = found.end() if (found := _EMPTY_LINE.search(part)) else len(part)
+    # Latin-1 carries the bytes through the parser unchanged. It takes all from a broken line on for the content.
+    parsed = HeaderParser().parsestr(part[:end].decode("latin-1"))
+    end -= len(parsed.get_payload())
+    given = tuple((name, text_of(value.encode("latin-1"))) for name, value in parsed.raw_items())
+    fitted_headers, content = _fitted(_in_ascii(given), part[end:], depth)
+    if fitted_headers == given and _fits(part[:end]):
+        return parts.with_crlf(part[:end]) + content
+    for name, value in fitted_headers:
+        headers.check(name, value)
+    head = fields.header_lines((name, fields.header_value(name, value)) for name, value in fitted_headers)
+    if not _fits(head):
+        raise PostfachError(f"A part's header needs a blank at least every {MAX_LINE_LENGTH} bytes.")
+    return head + b"\r\n" + content
+
+
+def _encoded(given: Headers, described: Entity, content: bytes, is_lines: bool) -> tuple[Headers, bytes]:
+    described.set_payload(content.decode("ascii", "surrogateescape"))
+    decoded, is_text = raw.content_of(described), described.get_content_maintype() == "text"
+    encoding, encoded = parts.encoded_text(decoded) if is_text and is_lines else ("base64", parts.in_base64(decoded))
+    # PHP's `mail()` and shell scripts name no charset, which a reader would take for ASCII.
+    if is_text and not (decoded.isascii() or described.get_content_charset()):
+        described.set_param("charset", charset_of(decoded))
+        given = _replacing(given, "Content-Type", described["Content-Type"])
+    return _replacing(given, _ENCODING, encoding), encoded
+
+
+def _in_ascii(given: Headers) -> Headers:
+    """The headers, with a file's name that is not ASCII encoded as RFC 2231 describes."""
+    for name in ("Content-Type", "Content-Disposition"):
+        if any(not value.isascii() for one, value in given if one.lower() == name.lower()):
+            described = raw.parse_head(given)
+            (kind, _), *parameters = described.get_params([], name)
+            written = Entity()
+            written.add_header(name, kind, **dict(parameters))
+            given = _replacing(given, name, written[name])
+    return given
+
+
+def _replacing(given: Headers, name: str, value: str) -> Headers:
+    """The headers with this value for `name`, or without that header if the value is empty."""
+    others = tuple(one for one in given if one[0].lower() != name.lower())
+    return (*others, (name, value)) if value else others
+
+
+def _unless_unfit(text: bytes) -> bytes:
+    """The text before or after a multipart's parts. No mail program shows it, so one that does not fit is dropped."""
+    return parts.with_crlf(text) if _fits(text) else b""
 
 
 def _fits(content: bytes) -> bool:
+    return content.isascii() and _has_fitting_lines(content)
+
+
+def _has_fitting_lines(content: bytes) -> bool:
     return b"\0" not in content and max(map(len, content.splitlines()), default=0) <= MAX_LINE_LENGTH
-
-
-def _encoded(entity: Entity, unfit: list[Entity]) -> bytes:
-    """The body with these parts in base64."""
-    if any(part.get_content_type() == "multipart/signed" for part in entity.walk()):
-        raise invalid(
-            f"A part is binary or has a line above {MAX_LINE_LENGTH} bytes, and encoding it would break the mail's "
-            "signature. Encode it before you sign."
-        )
-    for part in unfit:
-        content = raw.content_of(part)
-        is_lines = part.get_content_maintype() == "text" and _encoding(part) not in ("base64", "binary")
-        part.set_payload(base64.encodebytes(_with_crlf(content) if is_lines else content).decode())
-        del part[_ENCODING]
-        part[_ENCODING] = "base64"
-    written = io.BytesIO()
-    try:
-        BytesGenerator(written, mangle_from_=False, maxheaderlen=0).flatten(entity)
-    except (errors.MessageError, ValueError):
-        raise invalid(f"A line has more than {MAX_LINE_LENGTH} bytes, and its part cannot be encoded.") from None
-    return written.getvalue().partition(b"\n\n")[2]
-
-
-def _encoding(part: Entity) -> str:
-    return str(part.get(_ENCODING, "")).strip().lower()
-
-
-def _with_crlf(text: bytes) -> bytes:
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\n", b"\r\n")

@@ -1,4 +1,4 @@
-"""A raw mail's headers, repaired as a mail server would. Where two layers wrote the same header, one is made of both."""
+"""A raw mail's headers, repaired as a mail server would. A header that two layers wrote becomes one."""
 
 import re
 from collections import defaultdict
@@ -20,7 +20,7 @@ _CHARSET = re.compile(rb'(?i)charset\s*=\s*"?([\w:.-]+)')
 class Head:
     def __init__(self, given: list[tuple[str, bytes]]) -> None:
         declared = _CHARSET.search(b"".join(value for name, value in given if name.lower() == "content-type"))
-        pairs = ((name, _text(value, declared[1].decode() if declared else "")) for name, value in given)
+        pairs = ((name, text_of(value, declared[1].decode() if declared else "")) for name, value in given)
         self._headers = [(name, value) for name, value in dict.fromkeys(pairs) if value]
         for name, value in self._headers:
             headers.check(name, value)
@@ -55,7 +55,8 @@ def charset_of(text: bytes, declared: str = "") -> str:
     return "utf-8"
 
 
-def _text(value: bytes, declared: str) -> str:
+def text_of(value: bytes, declared: str = "") -> str:
+    """A header's value as one line of text."""
     return fields.one_line(headers.unfolded(webencodings.decode(value, charset_of(value, declared))[0]))
 
 

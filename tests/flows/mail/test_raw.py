@@ -219,15 +219,47 @@ def test_a_subject_in_an_unknown_charset_stays_as_it_is(postfach):
     assert dict(copy.message.raw_items())["Subject"] == "=?iso-8859-8-i?q?=F9=EC?="
 
 
-def test_only_the_parts_that_ses_cannot_take_are_encoded(postfach):
-    html, kept = "<p>Grüße</p>" * 200, "Content-Type: text/plain; charset=utf-8\r\n\r\nGrüße".encode()
-    binary = b'Content-Type: application/pdf; name="a.pdf"\r\nContent-Transfer-Encoding: binary\r\n\r\n' + PDF
-    body = parts(kept, b"Content-Type: text/html; charset=utf-8\r\n\r\n" + html.encode(), binary)
-    (copy,) = sent(postfach, mail(body, Content_Type=MIXED))
+def test_only_the_parts_that_are_not_in_seven_bits_and_short_lines_are_encoded(postfach):
+    html, kept = "<p>Hello</p>" * 200, b"content-type:  text/plain;\r\n\tcharset=utf-8\r\n\r\nHello "
+    binary = f'Content-Type: application/pdf; name="März.pdf"\r\n{ENCODING}: binary\r\n\r\n'.encode() + PDF
+    forwarded = "Content-Type: message/rfc822\r\n\r\nSubject: Größe\r\n\r\nGrüße".encode()
+    body = parts(kept, b"Content-Type: text/html\r\n\r\n" + html.encode(), binary, forwarded)
+    (copy,) = sent(postfach, mail("ü\r\n".encode() + body + b"a" * 999, Content_Type=MIXED, **{ENCODING: "8bit"}))
     assert kept in copy.raw
     assert copy.html == html
-    assert copy.files == [("a.pdf", PDF)]
+    assert copy.files[0] == ("März.pdf", PDF)
+    (inner,) = copy.message.get_payload(3).get_payload()
+    assert (inner["Subject"], inner.get_content()) == ("Größe", "Grüße")
+    assert copy.raw.isascii()
+    assert copy.message[ENCODING] is None
     assert max(map(len, copy.raw.split(b"\r\n"))) <= 998
+
+
+def test_a_signed_part_stays_while_the_one_beside_it_is_encoded(postfach):
+    signed = f"Content-Type: {SIGNED}\r\n\r\n".encode() + parts(
+        "content-type:  text/plain\r\n\r\nü ".encode(), b"\r\nsig"
+    )
+    body = b"--outer\r\n" + signed + "\r\n--outer\r\n\r\nFuß\r\n--outer--\r\n".encode()
+    (copy,) = sent(postfach, mail(body, Content_Type="multipart/mixed; boundary=outer"))
+    assert signed.partition(b"\r\n\r\n")[2] in copy.raw
+    assert "Fuß".encode() not in copy.raw
+    assert copy.message.get_payload(1).get_content() == "Fuß"
+
+
+@pytest.mark.parametrize("claimed", [None, "7bit", "8bit", "quoted-printable"])
+@pytest.mark.parametrize(("written", "label"), [("utf-8", "utf-8"), ("latin1", "windows-1252")])
+@pytest.mark.parametrize("kind", [None, "text/html"])
+def test_a_text_leaves_in_seven_bits_under_a_charset_that_its_bytes_have(postfach, claimed, written, label, kind):
+    (copy,) = sent(postfach, mail("Viele Grüße von uns\r\n".encode(written), Content_Type=kind, **{ENCODING: claimed}))
+    assert copy.raw.isascii()
+    assert (copy.body, copy.message.get_content_charset()) == ("Viele Grüße von uns\n", label)
+
+
+def test_a_file_name_in_the_mails_own_headers_is_encoded(postfach):
+    (copy,) = sent(
+        postfach, mail(b"a;b", Content_Type="text/csv", Content_Disposition='attachment; filename="März.csv"')
+    )
+    assert copy.message.get_filename() == "März.csv"
 
 
 def test_a_body_of_one_long_line_is_encoded(postfach):
@@ -257,7 +289,7 @@ REFUSED = {
     "a.exe": (422, mail(parts(attached("=?utf-8?b?YS5leGU=?=", b"MZ")), Content_Type=MIXED)),
     "boundary": (422, mail(Content_Type=MIXED)),
     "signature": (422, mail(parts(b"\r\n" + b"a" * 999, b"\r\nsig"), Content_Type=SIGNED)),
-    "between parts": (422, mail(b"a" * 999 + b"\r\n" + parts(b"\r\na"), Content_Type=MIXED)),
+    "part's header": (422, mail(parts(b"X-A: " + b"a" * 999 + b"\r\n\r\na"), Content_Type=MIXED)),
     "500 MIME parts": (422, mail(parts(*[b"\r\na"] * 501), Content_Type=MIXED)),
     "20 deep": (422, mail(NESTED, Content_Type="multipart/mixed; boundary=0")),
     "200,000 lines": (422, mail(b"\n" * 200_001)),
@@ -333,8 +365,3 @@ def test_a_kept_mail_is_shown_and_exported_with_its_texts_and_files(postfach):
     (told,) = postfach.cli("privacy", "export", "acme", VISITOR)["events"]
     assert told["mails"][0]["text"] == "Grüße"
     assert [(file["name"], base64.b64decode(file["base64"])) for file in told["files"]] == [("a.pdf", PDF)]
-
-
-def test_a_text_without_a_content_type_is_read_as_utf_8(postfach):
-    (received,) = sent(postfach, mail("Grüße\r\n".encode()))
-    assert received.text == "Grüße\n"

@@ -1,4 +1,4 @@
-"""Whatever a raw mail's headers hold, the answer is a refusal or a mail that can be sent."""
+"""Whatever the headers of a raw mail and of its parts hold, the answer is a refusal or a mail that can be sent."""
 
 import email
 import random
@@ -46,3 +46,20 @@ def test_every_accepted_mail_is_sendable(postfach):
         assert parsed["Bcc"] is None
         assert len(parsed.get_all("From")) == 1
         assert Address.parse(email.utils.parseaddr(parsed["From"])[1]).domain == "shop.example.com"
+
+
+def test_whatever_a_parts_headers_hold_it_leaves_in_seven_bits_and_short_lines(postfach):
+    postfach.configure(SHOP)
+    chance, accepted = random.Random(28), 0
+    for _ in range(150):
+        part = b"".join(b"%s: %s\r\n" % header(chance) for _ in range(chance.randint(1, 3)))
+        body = b"--b\r\n" + part + b"\r\n" + b"".join(chance.choices(PIECES, k=3)) + b"\r\n--b--\r\n"
+        status = postfach.raw(
+            b"From: a@shop.example.com\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n" + body, VISITOR
+        ).status
+        assert status in (200, 422), body
+        accepted += status == 200
+    copies = postfach.wait(600)
+    assert len(copies) == accepted > 75
+    for copy in copies:
+        assert all(re.fullmatch(rb"[^\0\r\n\x80-\xff]{0,998}", line) for line in copy.raw.split(b"\r\n")), copy.raw

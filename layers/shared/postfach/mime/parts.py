@@ -50,13 +50,16 @@ def multipart(kind: str, parts: list[Part], **parameters: str) -> Part:
 
 
 def text_part(content: str, subtype: str) -> Part:
-    """Encodes a text as a part, in quoted-printable or in base64, whichever is shorter."""
-    text = without_nul(content).encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if len(text.translate(None, _UNESCAPED)) * 6 <= len(text):
-        encoding, body = "quoted-printable", _with_crlf(binascii.b2a_qp(text))
-    else:
-        encoding, body = "base64", _base64(_with_crlf(text))
+    encoding, body = encoded_text(without_nul(content).encode())
     return Part({"Content-Type": f'text/{subtype}; charset="utf-8"', "Content-Transfer-Encoding": encoding}, [body])
+
+
+def encoded_text(content: bytes) -> tuple[str, bytes]:
+    """The name of the transfer encoding in which a text is shorter, and the text in that encoding."""
+    text = _with_lf(content)
+    if len(text.translate(None, _UNESCAPED)) * 6 <= len(text):
+        return "quoted-printable", with_crlf(binascii.b2a_qp(text))
+    return "base64", in_base64(with_crlf(text))
 
 
 def attachment(name: str, content: bytes, content_type: str, content_id: str) -> Part:
@@ -74,15 +77,19 @@ def attachment(name: str, content: bytes, content_type: str, content_id: str) ->
         "Content-Disposition": _disposition("inline" if content_id else "attachment", name),
         "Content-ID": content_id and f"<{content_id}>",
     }
-    return Part(headers, [_base64(content)])
+    return Part(headers, [in_base64(content)])
 
 
-def _with_crlf(text: bytes) -> bytes:
-    return text.replace(b"\n", b"\r\n")
+def with_crlf(text: bytes) -> bytes:
+    return _with_lf(text).replace(b"\n", b"\r\n")
 
 
-def _base64(content: bytes) -> bytes:
-    return _with_crlf(base64.encodebytes(content))
+def in_base64(content: bytes) -> bytes:
+    return base64.encodebytes(content).replace(b"\n", b"\r\n")
+
+
+def _with_lf(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _with_parameters(value: str, **parameters: str) -> str:

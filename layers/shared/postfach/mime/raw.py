@@ -26,7 +26,16 @@ def is_about_body(header: str) -> bool:
 
 def parse(headers: Headers, body: bytes) -> Entity:
     """Parses a body, given its mail's headers."""
-    return parse_whole(fields.header_lines(header for header in headers if is_about_body(header[0])) + b"\r\n" + body)
+    described = ((name, fields.header_value(name, value)) for name, value in headers if is_about_body(name))
+    return parse_whole(fields.header_lines(described) + b"\r\n" + body)
+
+
+def parse_head(headers: Headers) -> Entity:
+    """An entity without content, which tells what these headers say of a body."""
+    entity = Entity()
+    for name, value in headers:
+        entity.set_raw(name, value[:_MAX_PARAMETERS_LENGTH])
+    return entity
 
 
 def parse_whole(mail: bytes) -> Entity:
