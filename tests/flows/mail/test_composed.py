@@ -63,10 +63,11 @@ def test_everyone_gets_one_copy_with_the_same_headers_and_nobody_sees_the_bcc(po
         ({}, ["multipart/alternative", "text/plain", "text/html"]),
         (
             {
+                "html": '<p>Hello</p><img src="cid:logo">',
                 "attachments": [
                     *INVOICE,
                     {"filename": "logo.png", "content": {"type": "Buffer", "data": [1, 2]}, "content_id": "logo"},
-                ]
+                ],
             },
             [
                 "multipart/mixed",
@@ -86,6 +87,21 @@ def test_the_parts_are_those_that_were_given(postfach, fields, kinds):
     assert [part.get_content_type() for part in mail.message.walk()] == kinds
     pictures = [(part["Content-ID"], part.get_content()) for part in mail.message.walk() if part["Content-ID"]]
     assert pictures == [("<logo>", b"\1\2")] * ("image/png" in kinds)
+
+
+@pytest.mark.parametrize(
+    ("html", "disposition"),
+    [
+        ("<img src=CID:a%40b>", "inline"),
+        ('<td style="background: url(&quot;cid:a@b&quot;)">', "inline"),
+        ('<img src="cid:a@b2">', "attachment"),
+        ("<p>Hello</p>", "attachment"),
+    ],
+)
+def test_a_file_is_inline_only_if_the_html_uses_its_content_id(postfach, html, disposition):
+    postfach.compose(html=html, attachments=[{"filename": "a.png", "content": [1], "content_id": "a@b"}])
+    (part,) = (part for part in postfach.run()[0].message.walk() if part.get_filename())
+    assert part.get_content_disposition() == disposition
 
 
 @pytest.mark.parametrize("kind", [None, "text/calendar", 'text/calendar; charset=utf-8; method="REQUEST"'])

@@ -1,8 +1,10 @@
 """Builds the bytes that one recipient gets. All copies have the same `To` and `Cc`, and none has a `Bcc`."""
 
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from email.utils import format_datetime, parsedate_to_datetime
+from urllib.parse import unquote
 
 import msgspec
 
@@ -13,6 +15,8 @@ from postfach.domain.mail.message import Headers, Message, Texts
 from postfach.mime import fields, parts
 from postfach.mime.parts import Part
 
+_CONTENT_ID = re.compile(r"""(?i)cid:((?:(?!&quot;|&#)[^\s"'<>)])+)""")
+
 
 def body(message: Message, files: Mapping[int, bytes]) -> Part:
     """The encoded texts and files, which are the same for every recipient."""
@@ -21,9 +25,12 @@ def body(message: Message, files: Mapping[int, bytes]) -> Part:
         # The body's own headers, such as `Content-Type`, are among the message's.
         return Part({}, [texts.raw.encode("latin-1")])
     shown, attached = list[Part](), list[Part]()
+    used = {unquote(name).lower() for name in _CONTENT_ID.findall(texts.html)} if message.files else ()
     for one in message.files:
-        part = parts.attachment(one.name, files[one.number], one.content_type, one.content_id)
-        (shown if one.content_id and texts.html else attached).append(part)
+        # Apple Mail hides an inline file that the HTML does not show.
+        is_shown = one.content_id.lower() in used
+        part = parts.attachment(one.name, files[one.number], one.content_type, one.content_id, is_shown)
+        (shown if is_shown else attached).append(part)
     alternatives = [parts.text_part(texts.text, "plain")] if texts.text or not texts.html else []
     if texts.html:
         alternatives.append(parts.multipart("related", [parts.text_part(texts.html, "html"), *shown], type="text/html"))

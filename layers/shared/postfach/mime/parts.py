@@ -62,7 +62,7 @@ def encoded_text(content: bytes) -> tuple[str, bytes]:
     return "base64", in_base64(with_crlf(text))
 
 
-def attachment(name: str, content: bytes, content_type: str, content_id: str) -> Part:
+def attachment(name: str, content: bytes, content_type: str, content_id: str, is_inline: bool) -> Part:
     """Encodes a file as a part. Without a `content_type`, the type is guessed from the name."""
     name = file_name(name)
     content_type = content_type or _type_of(name)
@@ -74,7 +74,7 @@ def attachment(name: str, content: bytes, content_type: str, content_id: str) ->
         # Older mail programs do not know `filename*`. They read `name`, and expect encoded words in it.
         "Content-Type": _with_parameters(kind, **kept, name=encoded_words(name)),
         "Content-Transfer-Encoding": "base64",
-        "Content-Disposition": _disposition("inline" if content_id else "attachment", name),
+        "Content-Disposition": _disposition("inline" if is_inline else "attachment", name),
         "Content-ID": content_id and f"<{content_id}>",
     }
     return Part(headers, [in_base64(content)])
