@@ -1,5 +1,6 @@
 """`clients/sendmail`, as PHP, Ruby, Symfony and cron call it."""
 
+from tests.harness.dev import eventually
 import os
 import shutil
 
@@ -53,12 +54,20 @@ def test_phps_mail_returns_false_for_a_refused_mail(php_mail):
         ("-t -oi -f app@shop.example.com bea@example.org", 2),
         ("-i -fapp@shop.example.com bea@example.org cy@example.org", 2),
         ("-i -f app@shop.example.com -- bea@example.org", 1),
+        ("bea@example.org -fapp@shop.example.com", 1),
+        ("bea@example.org -f app@shop.example.com cy@example.org -t", 3),
     ],
 )
 def test_it_takes_the_flags_of_php_symfony_and_ruby(sendmail, dev, flags, count):
     done = sendmail(*flags.split(), text=written(flags))
     assert done.returncode == 0, done.stderr
     assert [mail.text for mail in copies(dev, flags, count)] == ["Grüße\n.\nEnde\n"] * count
+    assert not any("app@" in mail["to"] for mail in dev.cli("mails", "list", "a"))
+
+
+def test_a_piped_line_with_a_colon_is_the_mails_text(sendmail, dev):
+    assert sendmail("ops@example.org", text="Fehler: Platte ist voll\n").returncode == 0
+    assert eventually(lambda: [mail for mail in dev.mails() if mail.raw.endswith(b"\r\n\r\nFehler: Platte ist voll\r\n")])
 
 
 def test_crons_mail_arrives_without_its_environment(sendmail, dev):
@@ -113,8 +122,7 @@ def test_a_recipient_stays_text_whatever_curl_would_make_of_it(scripted, sendmai
     recipients = [f"@{file}", f"<{file}", "team: a@example.org;type=x", "-o@example.org"]
     scripted.answers = [STORED]
     sendmail("--", *recipients)
-    for recipient in recipients:
-        assert f'name="to"\r\n\r\n{recipient}\r\n'.encode() in scripted.calls[0].body
+    assert f'name="to"\r\n\r\n{",".join(recipients)}\r\n'.encode() in scripted.calls[0].body
 
 
 def test_it_repeats_a_broken_or_throttled_request_with_one_idempotency_key(scripted, sendmail):
