@@ -24,6 +24,7 @@ const PAUSES = [0, 1, 2];
 const TIMEOUT = 10;
 
 // Each filter runs last, so that it sees what other plugins have decided.
+add_filter('wp_mail', __NAMESPACE__ . '\keep_boundary', PHP_INT_MAX);
 add_filter('wp_mail_from', __NAMESPACE__ . '\from_address', PHP_INT_MAX);
 add_filter('wp_mail_from_name', __NAMESPACE__ . '\from_name', PHP_INT_MAX);
 add_action('phpmailer_init', __NAMESPACE__ . '\replace_mailer', PHP_INT_MAX);
@@ -55,6 +56,15 @@ function own_sender(): array
     // Without the constant, a stand-in lets wp_mail get as far as the error that names it.
     $from = setting('POSTFACH_FROM') ?: 'wordpress@postfach.invalid';
     return preg_match('/^(.*)<(.+)>$/', $from, $found) ? [trim($found[1], ' "'), $found[2]] : ['', $from];
+}
+
+/** WordPress 6.1 forgets the boundary of a caller's own multipart body, unless the mail has a further header. */
+function keep_boundary($mail)
+{
+    $headers = $mail['headers'] ?? '';
+    $lines = is_array($headers) ? $headers : preg_split('/\r?\n/', $headers);
+    $mail['headers'] = array_merge($lines, ['MIME-Version: 1.0']);
+    return $mail;
 }
 
 /** Replaces the sender that WordPress makes up. Nobody reads wordpress@HOST, so it must not become the Reply-To. */
@@ -89,6 +99,19 @@ function replace_mailer(&$mailer): void
             $this->Mailer = 'smtp';
             // wp_mail empties the charset for a multipart Content-Type, which would spoil each encoded header.
             $this->CharSet = $this->CharSet ?: get_bloginfo('charset');
+            // A Content-Type among the custom headers describes the body, which need not be the whole mail.
+            foreach ($this->CustomHeader as $index => [$name, $value]) {
+                if (strcasecmp($name, 'Content-Type') === 0) {
+                    $this->ContentType = $value;
+                    unset($this->CustomHeader[$index]);
+                }
+            }
+        }
+
+        /** Postfach encodes long lines itself. PHPMailer would encode a multipart body as a whole, and spoil it. */
+        public static function hasLineLongerThanMax($str)
+        {
+            return false;
         }
 
         public function postSend()
@@ -107,13 +130,8 @@ function replace_mailer(&$mailer): void
 
 function send_mail(string $message, array $recipients): void
 {
-    // For a multipart body that its caller has written, wp_mail adds a second Content-Type without the boundary.
-    [$head, $body] = explode("\r\n\r\n", $message, 2);
-    if (preg_match_all('/^Content-Type:/mi', $head) > 1) {
-        $head = preg_replace('/\r\nContent-Type: multipart\/\w+; charset=[^\r]*/i', '', $head);
-    }
     $fields = [['to', implode(',', $recipients)], ['default_from', setting('POSTFACH_FROM')], ['replace_from', 'yes']];
-    $file = ['message', "$head\r\n\r\n$body", 'message.mime'];
+    $file = ['message', $message, 'message.mime'];
     post('/v3/wordpress/messages.mime', [...$fields, $file], ['Idempotency-Key' => bin2hex(random_bytes(16))]);
 }
 

@@ -1,12 +1,12 @@
 """`clients/sendmail`, as PHP, Ruby, Symfony and cron call it."""
 
-from tests.harness.dev import eventually
 import os
 import shutil
 
 import pytest
 
 from tests.clients.running import SENDMAIL, STORED, copies, run
+from tests.harness.dev import eventually
 
 # PHP's mail() counts both as sent.
 SENT = (0, 75)
@@ -67,7 +67,9 @@ def test_it_takes_the_flags_of_php_symfony_and_ruby(sendmail, dev, flags, count)
 
 def test_a_piped_line_with_a_colon_is_the_mails_text(sendmail, dev):
     assert sendmail("ops@example.org", text="Fehler: Platte ist voll\n").returncode == 0
-    assert eventually(lambda: [mail for mail in dev.mails() if mail.raw.endswith(b"\r\n\r\nFehler: Platte ist voll\r\n")])
+    assert eventually(
+        lambda: [mail for mail in dev.mails() if mail.raw.endswith(b"\r\n\r\nFehler: Platte ist voll\r\n")]
+    )
 
 
 def test_crons_mail_arrives_without_its_environment(sendmail, dev):

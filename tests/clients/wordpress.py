@@ -50,12 +50,28 @@ def test_the_sender_that_wordpress_makes_up_is_no_reply_to(wordpress, dev):
     assert titled(dev, "Made up").message["Reply-To"] is None
 
 
-def test_a_multipart_body_of_the_callers_own_arrives(wordpress, dev):
-    body = r"--b\nContent-Type: text/plain\n\nPlain\n--b\nContent-Type: text/html\n\n<p>Rich</p>\n--b--\n"
-    # WordPress 6.1 forgets the boundary unless there is another header.
-    headers = "['MIME-Version: 1.0', 'Content-Type: multipart/alternative; boundary=b']"
-    assert wordpress(f"""wp_mail('ada@example.org', 'Zwei Stücke', "{body}", {headers});""").failures == []
-    assert titled(dev, "Zwei Stücke").html == "<p>Rich</p>"
+@pytest.mark.parametrize("has_file", [False, True])
+def test_a_multipart_body_of_the_callers_own_arrives(wordpress, dev, tmp_path, has_file):
+    (file := tmp_path / "a.pdf").write_bytes(PDF)
+    html, subject = "<p class=a>Grüße</p>" * 100, f"Zwei Stücke {has_file}"
+    body = rf"--b\nContent-Type: text/plain\n\nPlain\n--b\nContent-Type: text/html; charset=utf-8\n\n{html}\n--b--\n"
+    rest = """'Content-Type: multipart/alternative; boundary="b"'""" + (f", ['{file}']" if has_file else "")
+    assert wordpress(f"""wp_mail('ada@example.org', '{subject}', "{body}", {rest});""").failures == []
+    mail = titled(dev, subject)
+    assert (mail.text, mail.html) == ("Plain", html)
+    assert mail.files == ([("a.pdf", PDF)] if has_file else [])
+
+
+def test_a_plugins_own_headers_and_a_customers_typo_cost_no_mail(wordpress, dev):
+    headers = """[
+        'Message-ID: <order-1@shop.example.com>', 'Date: Mon, 07 Jan 2030 10:00:00 +0000',
+        'Content-Transfer-Encoding: 8bit', 'Reply-To: hans.@example.org',
+    ]"""
+    assert wordpress(f"return wp_mail('ada@example.org', 'Order 1', str_repeat('ü', 900), {headers});").returned is True
+    mail = titled(dev, "Order 1")
+    assert mail.text.strip() == "ü" * 900
+    assert mail.message.get_all("Message-ID") == ["<order-1@shop.example.com>"]
+    assert mail.message["Reply-To"] is None
 
 
 def test_mails_of_one_request_share_nothing_also_after_a_failure(scripted, wordpress):

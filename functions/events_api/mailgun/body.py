@@ -73,8 +73,8 @@ def _fitted(given: Headers, content: bytes, depth: int) -> tuple[Headers, bytes]
         return _encoded(given, described, content, is_lines=encoding not in ("base64", "binary"))
     else:
         return given, parts.with_crlf(content)
-    # A container is never encoded itself. Only what is signed can still hold more than 7 bits.
-    return _replacing(given, _ENCODING, "" if content.isascii() else "8bit"), content
+    # Only what is signed can still hold more than 7 bits.
+    return given if is_encoded else _replacing(given, _ENCODING, "" if content.isascii() else "8bit"), content
 
 
 def _fitted_multipart(content: bytes, boundary: bytes, depth: int) -> bytes:
