@@ -33,8 +33,8 @@ test-3.13: .venv/.tools  ## The tests of bodies and headers on Lambda's Python, 
 test-install: .venv/.tools  ## Install the wheel and a git URL elsewhere, without the lock files, and take a post to its mail
 	$(BIN)/pytest tests/local/installation.py $(ARGS)
 
-test-clients: .venv/.tools  ## WordPress, Symfony, Laravel, Rails and sendmail; needs the Debian packages that .ci/run names
-	$(BIN)/pytest $(patsubst %,tests/clients/%.py,wordpress contact_form_7 sendmail frameworks) $(ARGS)
+test-clients: .venv/.tools  ## WordPress, Symfony, Laravel, Rails, sendmail and SMTP clients; needs the Debian packages that .ci/run names
+	$(BIN)/pytest $(patsubst %,tests/clients/%.py,wordpress contact_form_7 sendmail frameworks smtp) $(ARGS)
 
 lint-clients:  ## Apart from `lint`, which needs no PHP
 	phpcs
