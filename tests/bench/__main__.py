@@ -15,6 +15,7 @@ from tests.bench import (
     inbox,
     latency,
     moving,
+    relay,
     scale,
     webhook_rate,
 )
@@ -28,6 +29,7 @@ PARTS = {
     "cli": (command_line.beside_one_client, Resources),
     "webhook": (webhook_rate.calls_a_second, Resources),
     "latency": (latency.post_to_mailbox, Resources),
+    "relay": (relay.rate_and_memory, Resources),
     "cpu": (cpu.per_mail, Resources),
     "bill": (bill.bills, Resources),
     "batch": (bill.batches, Resources),

@@ -32,15 +32,15 @@ class Server:
         self.logins.append(login.password)
         return AuthResult(success=login.password == b"right", handled=False)
 
-    async def handle_MAIL(self, server, session, envelope, address, options):  # noqa: N802
+    async def handle_MAIL(self, server, session, envelope, address, options):
         envelope.mail_from = address
         return self.refusals.get("MAIL", "250 ok")
 
-    async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
+    async def handle_RCPT(self, server, session, envelope, address, options):
         envelope.rcpt_tos.append(address)
         return self.refusals.get("RCPT", "250 ok")
 
-    async def handle_DATA(self, server, session, envelope):  # noqa: N802
+    async def handle_DATA(self, server, session, envelope):
         if self.replies:
             return self.replies.pop(0)
         self.received += envelope.rcpt_tos

@@ -95,6 +95,6 @@ class Mailbox:
         finally:
             controller.stop()
 
-    async def handle_DATA(self, server: object, session: object, envelope: Any) -> str:  # noqa: N802
+    async def handle_DATA(self, server: object, session: object, envelope: Any) -> str:
         self.take(envelope.content, envelope.rcpt_tos)
         return "250 OK"
