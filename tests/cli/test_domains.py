@@ -4,6 +4,8 @@ import copy
 
 import pytest
 
+from tests.harness.faults import answering
+
 
 def given_up(postfach, origin="AWS_SES", dkim="FAILED", mail_from="FAILED"):
     postfach.ses.identities["example.org"] = {
@@ -24,22 +26,36 @@ def given_up(postfach, origin="AWS_SES", dkim="FAILED", mail_from="FAILED"):
 
 
 @pytest.mark.parametrize("command", ["add", "check"])
-def test_a_failed_verification_starts_again_with_the_same_records(postfach, command):
+def test_mail_from_is_checked_again_and_for_dkim_the_console_is_named(postfach, command):
     identity = given_up(postfach)
     domain = postfach.cli("domains", command, "example.org")
-    assert domain["restarted"] == ["DKIM", "MAIL FROM"]
-    assert domain["failed"] == []
+    assert (domain["restarted"], domain["failed"]) == (["MAIL FROM"], ["DKIM"])
     assert [(one["name"], one["status"]) for one in domain["records"][:2]] == [
-        ("one._domainkey.example.org", "pending"),
+        ("one._domainkey.example.org", "failed"),
         ("own.example.org", "pending"),
     ]
     assert identity["MailFromAttributes"]["BehaviorOnMxFailure"] == "REJECT_MESSAGE"
-    assert postfach.cli("domains", command, "example.org")["restarted"] == []
+    assert "PutEmailIdentityDkimSigningAttributes" not in [call.operation for call in postfach.calls]
+    assert "Retry it in the SES console" in postfach.printed("domains", command, "example.org")
+
+
+def test_a_domain_that_was_verified_by_txt_gets_its_dkim_records(postfach):
+    given_up(postfach, mail_from="SUCCESS")["DkimAttributes"] = {"Status": "NOT_STARTED"}
+    domain = postfach.cli("domains", "add", "example.org")
+    assert [one["status"] for one in domain["records"] if one["purpose"] == "DKIM"] == ["pending"] * 3
+
+
+def test_the_records_print_although_ses_refuses_to_look_again(postfach):
+    given_up(postfach)
+    refusal = answering(400, {"Error": {"Code": "BadRequestException", "Message": "No"}})
+    postfach.interceptors.append(lambda call, **_: call.operation.startswith("PutEmailIdentity") and refusal)
+    domain = postfach.cli("domains", "check", "example.org")
+    assert (domain["failed"], len(domain["records"])) == (["DKIM", "MAIL FROM"], 4)
 
 
 def test_a_failed_mail_from_domain_leaves_working_dkim_alone(postfach):
     identity = given_up(postfach, dkim="SUCCESS")
-    assert "had given up on the MAIL FROM records" in postfach.printed("domains", "check", "example.org")
+    assert "was not looking for the MAIL FROM records" in postfach.printed("domains", "check", "example.org")
     assert identity["DkimAttributes"]["Status"] == "SUCCESS"
 
 

@@ -92,12 +92,11 @@ class _Handler(BaseHTTPRequestHandler):
             identity["MailFromAttributes"] = asked | {"MailFromDomainStatus": "PENDING"}
         elif setting == "feedback":
             identity["FeedbackForwardingStatus"] = asked["EmailForwardingEnabled"]
+        elif identity["DkimAttributes"]["Status"] == "NOT_STARTED":
+            identity["DkimAttributes"] = {"Status": "PENDING", "Tokens": ["four", "five", "six"]}
         else:
-            dkim, length = identity["DkimAttributes"], asked.get("SigningAttributes", {}).get("NextSigningKeyLength")
-            if (length or "RSA_2048_BIT") != dkim.get("CurrentSigningKeyLength"):
-                dkim["Tokens"] = ["four", "five", "six"]
-            dkim |= {"Status": "PENDING", "SigningAttributesOrigin": asked["SigningAttributesOrigin"]}
-        self._answer({})
+            return self._refuse(400, "BadRequestException", "The identity has these attributes already.")
+        return self._answer({})
 
     def do_DELETE(self):
         self.server.suppressed.remove(self._last())

@@ -34,7 +34,6 @@ class Identity(Value):
     dkim_records: dict[str, str]
     # False for keys that the operator has brought, or that another region holds.
     easy_dkim: bool
-    dkim_key_length: str | None
     return_path: str | None
     return_path_status: str
     rejects_without_mx: bool
@@ -93,7 +92,6 @@ class SesAccount:
             dkim.get("Status", "PENDING").lower(),
             {token: f"{token}.{zone}" for token in tokens},
             origin == "AWS_SES",
-            dkim.get("CurrentSigningKeyLength"),
             mail_from.get("MailFromDomain"),
             mail_from.get("MailFromDomainStatus", "PENDING").lower(),
             mail_from.get("BehaviorOnMxFailure") == "REJECT_MESSAGE",
@@ -104,12 +102,9 @@ class SesAccount:
         with contextlib.suppress(self._client.exceptions.AlreadyExistsException):
             self._client.create_email_identity(EmailIdentity=name)
 
-    def restart_dkim(self, name: str, key_length: str | None) -> None:
-        # Another key length would bring new keys, and void the records that are published already.
-        same: Any = {"SigningAttributes": {"NextSigningKeyLength": key_length}} if key_length else {}
-        self._client.put_email_identity_dkim_signing_attributes(
-            EmailIdentity=name, SigningAttributesOrigin="AWS_SES", **same
-        )
+    def start_dkim(self, name: str) -> None:
+        """Gives an identity without DKIM its keys. SES documents no call that restarts a check that has failed."""
+        self._client.put_email_identity_dkim_signing_attributes(EmailIdentity=name, SigningAttributesOrigin="AWS_SES")
 
     def set_return_path(self, name: str, return_path: str, reject_without_mx: bool = False) -> None:
         # The emulator does not know this call. Until the MX record is found, SES uses a return path of its own.

@@ -16,7 +16,7 @@ def add(domain: str) -> None:
 
 @commands.command()
 def check(domain: str) -> None:
-    """See which of a domain's DNS records SES has found, and restart a verification that has failed."""
+    """See which of a domain's DNS records SES has found, and have it look again where it can."""
     _print_domain(domains.check(target.connect(), target.wired().ses, domain, target.wired().environment.reply_domain))
 
 
@@ -26,6 +26,6 @@ def _print_domain(domain: domains.Domain) -> None:
     if not output.wants_json():
         output.table(domain.records, "purpose", "name", "type", "value", "status")
     for purpose in domain.restarted:
-        output.remark(f"SES had given up on the {purpose} records. It now looks for them for another 72 hours.")
+        output.remark(f"SES was not looking for the {purpose} records. It now does so for 72 hours.")
     for purpose in domain.failed:
-        output.remark(f"SES has given up on the {purpose} records. Retry it in the SES console, under Identities.")
+        output.remark(f"SES does not look for the {purpose} records. Retry it in the SES console, under Identities.")

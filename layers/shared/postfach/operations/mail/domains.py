@@ -1,5 +1,7 @@
 """A client's domain as an SES identity, and the DNS records that it needs."""
 
+import contextlib
+
 from postfach.domain.address import Address, parse_domain
 from postfach.domain.errors import NotFound
 from postfach.domain.tenancy.actor import Actor
@@ -8,9 +10,10 @@ from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Value
 from postfach.operations import audit
 from postfach.store.tenancy import scope_configs
+from postfach.transport import aws
 from postfach.transport.ses_account import Identity, SesAccount
 
-_FAILED = "failed"
+_FAILED, _NOT_STARTED = "failed", "not_started"
 
 
 class DnsRecord(Value):
@@ -25,7 +28,7 @@ class Domain(Value):
     name: str
     verified: bool
     records: list[DnsRecord]
-    # Which of DKIM and MAIL FROM had failed and are now verified anew, and which SES has still given up on.
+    # For which of DKIM and MAIL FROM SES has begun to look anew, and for which it still does not look.
     restarted: list[str]
     failed: list[str]
 
@@ -46,7 +49,7 @@ def add(actor: Actor, ses: SesAccount, typed: str, reply_domain: str) -> Domain:
 
 
 def check(actor: Actor, ses: SesAccount, typed: str, reply_domain: str, restart: bool = True) -> Domain:
-    """A domain's DNS records and their state. It restarts a failed verification, as SES gives up after 72 hours."""
+    """A domain's DNS records and their state. It has SES look for those that it does not look for, where it can."""
     actor.require_system_admin()
     name = parse_domain(typed)
     identity = _identity(ses, name)
@@ -81,16 +84,20 @@ def in_use(actor: Actor, scope: Scope, shared_sender: Address) -> dict[str, list
 
 
 def _failed(identity: Identity) -> list[str]:
+    """What SES does not look for. It gives up after 72 hours, and a domain that was verified by TXT has no DKIM."""
     statuses = {"DKIM": identity.dkim_status, "MAIL FROM": identity.return_path_status}
-    return [purpose for purpose, status in statuses.items() if status == _FAILED]
+    return [purpose for purpose, status in statuses.items() if status in (_FAILED, _NOT_STARTED)]
 
 
 def _restart(ses: SesAccount, name: str, identity: Identity) -> None:
-    # Only Easy DKIM is restarted, as the call would switch any other identity to SES's keys.
-    if identity.dkim_status == _FAILED and identity.easy_dkim:
-        ses.restart_dkim(name, identity.dkim_key_length)
+    """What SES refuses here stays failed, and the person is sent to the console with the records."""
+    # The call would switch an identity with keys from elsewhere to SES's.
+    if identity.dkim_status == _NOT_STARTED and identity.easy_dkim:
+        with contextlib.suppress(aws.Refused):
+            ses.start_dkim(name)
     if identity.return_path_status == _FAILED and identity.return_path:
-        ses.set_return_path(name, identity.return_path, identity.rejects_without_mx)
+        with contextlib.suppress(aws.Refused):
+            ses.set_return_path(name, identity.return_path, identity.rejects_without_mx)
 
 
 def _identity(ses: SesAccount, name: str) -> Identity:
