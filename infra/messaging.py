@@ -55,6 +55,8 @@ class Messaging(Construct):
             self,
             "Sending",
             suppression_reasons=ses.SuppressionReasons.BOUNCES_ONLY,
+            # The account's Auto Validation may refuse honest addresses, and reports that as a permanent bounce.
+            disable_auto_validation=True,
             # Left unset, this follows the account, whose deliverability manager adds a pixel and rewrites links.
             vdm_options=ses.VdmOptions(engagement_metrics=False),
         )

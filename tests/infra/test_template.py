@@ -116,6 +116,13 @@ def test_ses_tracks_neither_opens_nor_clicks():
     assert only("SES::ConfigurationSet")["VdmOptions"] == {"DashboardOptions": {"EngagementMetrics": "DISABLED"}}
 
 
+def test_the_accounts_auto_validation_refuses_none_of_our_mail():
+    assert only("SES::ConfigurationSet")["SuppressionOptions"] == {
+        "SuppressedReasons": ["BOUNCE"],
+        "ValidationOptions": {"ConditionThreshold": {"ConditionThresholdEnabled": "DISABLED"}},
+    }
+
+
 def test_the_ten_alarms_can_reach_the_operator():
     alarms = resources(synthesised(), "CloudWatch::Alarm").values()
     assert len(alarms) == 10
