@@ -99,7 +99,8 @@ def give(
         allow([DISPATCHER], sending, _arn(stack, "ses", "identity", "*"), wildcard=identities)
         allow([ADMIN], _SETTING_UP_DOMAINS, _arn(stack, "ses", "identity", "*"), wildcard=identities)
         whole_account = "SES's suppression list belongs to the account, and has no ARN."
-        allow([ADMIN], "ses:ListSuppressedDestinations ses:DeleteSuppressedDestination", "*", wildcard=whole_account)
+        suppressing = "ses:ListSuppressedDestinations ses:GetSuppressedDestination ses:DeleteSuppressedDestination"
+        allow([ADMIN], suppressing, "*", wildcard=whole_account)
         allow(
             [DISPATCHER],
             sending,

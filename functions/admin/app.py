@@ -9,6 +9,7 @@ from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import Request
 from postfach.services.mark_links import MarkLinks
 from postfach.topology import LOCAL_STAGE
+from postfach.transport.ses_account import SesAccount
 from postfach.wiring import Wiring
 
 
@@ -16,7 +17,7 @@ from postfach.wiring import Wiring
 def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> Payload:
     # `postfach dev` sends through SMTP, and its emulator stands in for SES's domains.
     has_ses = wiring.environment.uses_ses or wiring.environment.stage == LOCAL_STAGE
-    transports = Transports(wiring.bucket, wiring.user_pool, wiring.ses if has_ses else None)
+    transports = Transports(wiring.bucket, wiring.user_pool, wiring.once(_ses) if has_ses else None)
     request = BrowserRequest(Request(payload), wiring.environment, transports)
     with store.reading_once():
         try:
@@ -28,3 +29,7 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
         except Exception as error:
             telemetry.report(error)
             return request.notice(500, "crashed").payload()
+
+
+def _ses(wiring: Wiring) -> SesAccount:
+    return SesAccount(wiring.clients, is_for_pages=True)

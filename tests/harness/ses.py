@@ -82,6 +82,8 @@ class _Handler(BaseHTTPRequestHandler):
             ]
             more = {"NextToken": str(start + 1)} if ses.suppressed[start + 1 :] else {}
             return self._answer({"SuppressedDestinationSummaries": page, **more})
+        if "/addresses/" in url.path and self._last() in ses.suppressed:
+            return self._answer({"SuppressedDestination": {"EmailAddress": self._last()}})
         identity = ses.identities.get(self._last())
         return self._answer(identity) if identity else self._refuse(404, "NotFoundException", "")
 

@@ -5,6 +5,7 @@ from postfach.domain.address import parse_domain
 from postfach.domain.errors import Invalid, NotFound
 from postfach.operations.mail import domains
 from postfach.runtime.web import Response
+from postfach.transport import aws
 from postfach.transport.ses_account import SesAccount
 
 
@@ -18,7 +19,8 @@ def listing(request: AdminRequest) -> Response:
 def records(request: AdminRequest, name: str) -> Response:
     ses = _ses(request)
     try:
-        domain = domains.check(request.actor, ses, name, request.environment.reply_domain, restart=False)
+        with aws.as_refusal():
+            domain = domains.check(request.actor, ses, name, request.environment.reply_domain, restart=False)
     except NotFound:
         domain = None
     return request.show("domain", name=parse_domain(name), domain=domain)
@@ -26,7 +28,7 @@ def records(request: AdminRequest, name: str) -> Response:
 
 def add(request: AdminRequest) -> Response:
     """Sets a domain up, or has SES look for its records again."""
-    with request.about("domain"):
+    with request.about("domain"), aws.as_refusal():
         domain = domains.add(request.actor, _ses(request), request.field("domain"), request.environment.reply_domain)
     return request.done(f"domains/{domain.name}", "" if domain.failed else "domain_added")
 

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from botocore.retries.standard import ExponentialBackoff
 
 from tests.harness.admin import Person, words
 from tests.harness.example import COMPOSED, OWNER, SHOP
@@ -88,3 +89,25 @@ def test_only_the_agency_lifts_a_complaint(postfach, agency, path, field):
     assert len(postfach.cli("suppressions", "list", "acme")) == 1
     agency.post(path, **{field: OWNER})
     assert postfach.cli("suppressions", "list", "acme") == []
+
+
+def test_a_page_reads_only_the_start_of_ses_s_list_and_lifts_beyond_it(postfach, agency):
+    postfach.configure(notify=["Office@example.com"])
+    postfach.submit()
+    postfach.bounce(postfach.run()[0])
+    postfach.ses.suppressed = ["first@example.net", "second@example.net", "Office@example.com"]
+    page = words(agency.get("/admin/suppressions"))
+    assert ("first@" in page, "second@" in page, "may have more" in page) == (True, False, True)
+    for address in (OWNER, "second@example.net"):
+        agency.post("/admin/suppressions", address=address)
+    assert postfach.ses.suppressed == ["first@example.net"]
+
+
+def test_a_page_gives_up_early_on_ses_and_says_so(postfach, agency, monkeypatch):
+    monkeypatch.setattr(ExponentialBackoff, "delay_amount", lambda *_: 0)
+    postfach.ses.throttled_reads = 100
+    assert "Maximum sending rate" in words(agency.get("/admin/domains/example.com"))
+    assert postfach.ses.throttled_reads == 96
+    assert "Maximum sending rate" in words(agency.post("/admin/domains", domain="example.com"))
+    assert "Maximum sending rate" in words(agency.post("/admin/suppressions", address=OWNER))
+    assert "may have more" in words(agency.get("/admin/suppressions"))

@@ -1,11 +1,15 @@
 """Builds AWS's clients, all on the table's session, and puts their errors into sentences."""
 
+import contextlib
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
 from botocore.session import Session
+
+from postfach.domain.errors import Invalid
 
 if TYPE_CHECKING:
     import boto3
@@ -42,6 +46,15 @@ class Clients:
         import boto3
 
         return boto3.Session(botocore_session=self.session)
+
+
+@contextlib.contextmanager
+def as_refusal() -> Iterator[None]:
+    """Turns AWS's error into a refusal that a page shows."""
+    try:
+        yield
+    except ERRORS as error:
+        raise Invalid("aws.failed", cause=explain(error)) from None
 
 
 def explain(error: BaseException) -> str:

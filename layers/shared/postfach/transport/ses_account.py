@@ -15,8 +15,12 @@ from postfach.transport.aws import Clients
 if TYPE_CHECKING:
     from types_boto3_sesv2 import SESV2Client
 
-# Many retries, because SES allows these calls only once a second.
-_PATIENT = Config(retries={"total_max_attempts": 10, "mode": "standard"})
+# SES allows these calls only once a second, so a command tries often. A page's tries end within 20 seconds.
+_PATIENT = Config(connect_timeout=5, read_timeout=15, retries={"total_max_attempts": 10, "mode": "standard"})
+_HURRIED = Config(connect_timeout=1, read_timeout=2, retries={"total_max_attempts": 4, "mode": "standard"})
+
+
+_PAGE_SIZE = 1000
 
 
 class AccountStatus(Value):
@@ -47,13 +51,19 @@ class Suppressed(Value):
     since: datetime
 
 
+class SuppressionList(Value):
+    entries: list[Suppressed]
+    is_whole: bool = True
+
+
 class SesAccount:
-    def __init__(self, clients: Clients) -> None:
-        self._clients = clients
+    def __init__(self, clients: Clients, is_for_pages: bool = False) -> None:
+        """For the admin's pages, it gives up early, and reads only the start of the suppression list."""
+        self._clients, self._is_for_pages = clients, is_for_pages
 
     @cached_property
     def _client(self) -> "SESV2Client":
-        return cast("SESV2Client", self._clients.create("sesv2", _PATIENT))
+        return cast("SESV2Client", self._clients.create("sesv2", _HURRIED if self._is_for_pages else _PATIENT))
 
     @property
     def region(self) -> str:
@@ -124,18 +134,27 @@ class SesAccount:
         with contextlib.suppress(self._client.exceptions.NotFoundException):
             self._client.put_email_identity_feedback_attributes(EmailIdentity=name, EmailForwardingEnabled=False)
 
-    def suppressed(self) -> list[Suppressed]:
+    def suppressed(self) -> SuppressionList:
         try:
-            pages = [self._client.list_suppressed_destinations()]
+            pages = [self._client.list_suppressed_destinations(PageSize=_PAGE_SIZE)]
         except self._client.exceptions.BadRequestException:
             # An account in the sandbox has no list to manage.
-            return []
-        while token := pages[-1].get("NextToken"):
-            pages.append(self._client.list_suppressed_destinations(NextToken=token))
-        entries = (one for page in pages for one in page["SuppressedDestinationSummaries"])
-        return [
-            Suppressed(Address(one["EmailAddress"]), one["Reason"].lower(), one["LastUpdateTime"]) for one in entries
+            return SuppressionList([])
+        while (token := pages[-1].get("NextToken")) and not self._is_for_pages:
+            pages.append(self._client.list_suppressed_destinations(PageSize=_PAGE_SIZE, NextToken=token))
+        found = (one for page in pages for one in page["SuppressedDestinationSummaries"])
+        entries = [
+            Suppressed(Address(one["EmailAddress"]), one["Reason"].lower(), one["LastUpdateTime"]) for one in found
         ]
+        return SuppressionList(entries, is_whole=not token)
+
+    def is_suppressed(self, spelling: str) -> bool:
+        """Whether the list has an address in exactly this letter case."""
+        try:
+            self._client.get_suppressed_destination(EmailAddress=spelling)
+        except self._client.exceptions.NotFoundException:
+            return False
+        return True
 
     def lift(self, address: str) -> None:
         self._client.delete_suppressed_destination(EmailAddress=address)

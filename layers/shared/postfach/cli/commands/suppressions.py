@@ -14,7 +14,7 @@ commands = typer.Typer()
 @commands.command("list")
 def list_suppressions(scope: ScopeText = "system") -> None:
     """List the suppressed addresses of the tenants, and SES's own."""
-    found = suppressions.within(target.connect(), _ses(), arguments.scope(scope))
+    found = suppressions.within(target.connect(), _ses(), arguments.scope(scope)).entries
     output.rows(found, "address", "list", "cause", "only_digests", "since", empty="No address is suppressed.")
 
 

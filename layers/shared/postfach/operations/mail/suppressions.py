@@ -14,7 +14,7 @@ from postfach.domain.values import Value
 from postfach.operations import audit, scopes
 from postfach.store.mail import mails, suppressions
 from postfach.store.tenancy import scope_configs
-from postfach.transport.ses_account import SesAccount
+from postfach.transport.ses_account import SesAccount, SuppressionList
 
 SES_LIST = "SES"
 
@@ -29,14 +29,22 @@ class Listed(Value):
     only_digests: bool = False
 
 
-def within(actor: Actor, ses: SesAccount | None, scope: Scope) -> list[Listed]:
+class Listing(Value):
+    entries: list[Listed]
+    # False if SES's list goes on beyond what was read.
+    is_whole: bool
+
+
+def within(actor: Actor, ses: SesAccount | None, scope: Scope) -> Listing:
     """The suppressions of a scope's tenants, and SES's. A tenant sees only those of SES's that are on its list too."""
     scopes.enter(actor, Role.ADMIN, scope)
     ours = [entry for entry in suppressions.of_tenants(scopes.tenants(scope)) if actor.may(Role.ADMIN, entry.site)]
-    hashes = {entry.hash for entry in ours}
-    theirs = [one for one in _on_ses_list(ses) if scope == SYSTEM or Address(one.address).hash in hashes]
-    known = _addresses(ours)
-    return [*(Listed(known.get(one), one.tenant, one.cause, one.since, one.only_digests) for one in ours), *theirs]
+    hashes, known = {entry.hash for entry in ours}, _addresses(ours)
+    at_ses = ses.suppressed() if ses else SuppressionList([])
+    theirs = [one for one in at_ses.entries if scope == SYSTEM or one.address.hash in hashes]
+    entries = [Listed(known.get(one), one.tenant, one.cause, one.since, one.only_digests) for one in ours]
+    entries += [Listed(one.address, SES_LIST, one.cause, one.since) for one in theirs]
+    return Listing(entries, at_ses.is_whole)
 
 
 def remove(actor: Actor, ses: SesAccount | None, scope: Scope, address: Address) -> list[str]:
@@ -49,20 +57,18 @@ def remove(actor: Actor, ses: SesAccount | None, scope: Scope, address: Address)
     ours = [entry for entry in stored if entry and actor.may(Role.ADMIN, entry.site)]
     if any(entry.is_complaint for entry in ours) and not actor.is_system_admin:
         raise Invalid("suppression.complaint", "address")
-    # SES's entries are matched by hash, as SES tells letter cases apart.
-    on_ses_list = _on_ses_list(ses) if actor.is_system_admin else []
-    theirs = [one for one in on_ses_list if Address(one.address).hash == address.hash]
+    theirs = _spellings_at_ses(ses, address, ours) if ses and actor.is_system_admin else []
     if not (ours or theirs):
         raise Invalid("suppression.unknown", "address", address=address, tenant=scope.tenant)
     # SES's entries are lifted before ours, as the other order would only earn another bounce.
     if ses and theirs:
         if not ours:
             audit.record(actor, Action.SUPPRESSION_REMOVE, SYSTEM)
-        for one in theirs:
-            ses.lift(str(one.address))
+        for spelling in theirs:
+            ses.lift(spelling)
     for entry in ours:
         suppressions.lift(entry, audit.entry(actor, Action.SUPPRESSION_REMOVE, entry.site))
-    return [*(entry.tenant for entry in ours), *(one.list for one in theirs)]
+    return [*(entry.tenant for entry in ours), *(SES_LIST for _ in theirs)]
 
 
 def _addresses(entries: list[Suppression]) -> dict[Suppression, Address | None]:
@@ -79,5 +85,11 @@ def _addresses(entries: list[Suppression]) -> dict[Suppression, Address | None]:
     return {entry: address(entry) for entry in entries}
 
 
-def _on_ses_list(ses: SesAccount | None) -> list[Listed]:
-    return [Listed(one.address, SES_LIST, one.cause, one.since) for one in ses.suppressed()] if ses else []
+def _spellings_at_ses(ses: SesAccount, address: Address, ours: list[Suppression]) -> list[str]:
+    """The entries for an address on SES's list, which tells letter cases apart."""
+    listed = ses.suppressed()
+    found: set[str] = {one.address for one in listed.entries if one.address.hash == address.hash}
+    if not listed.is_whole:
+        likely = {address, address.lower(), *filter(None, _addresses(ours).values())}
+        found.update(filter(ses.is_suppressed, likely - found))
+    return sorted(map(str, found))

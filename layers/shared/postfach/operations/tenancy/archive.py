@@ -65,7 +65,7 @@ def write(actor: Actor, bucket: Bucket, tenant: Scope, out: IO[bytes], advance: 
                 {"form": one.form, "sha256": one.hash, "is_address": one.is_address, "marked_at": one.marked_at}
                 for one in spam_memory.within(actor, tenant)
             ),
-            "suppressions": suppressions.within(actor, None, tenant),
+            "suppressions": suppressions.within(actor, None, tenant).entries,
             "statistics": insight.weeks(actor, tenant),
         }
         for name, rows in lists.items():
