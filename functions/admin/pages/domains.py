@@ -30,7 +30,7 @@ def add(request: AdminRequest) -> Response:
     """Sets a domain up, or has SES look for its records again."""
     with request.about("domain"), aws.as_refusal():
         domain = domains.add(request.actor, _ses(request), request.field("domain"), request.environment.reply_domain)
-    return request.done(f"domains/{domain.name}", "" if domain.failed else "domain_added")
+    return request.done(f"domains/{domain.name}", "domain_added")
 
 
 def _ses(request: AdminRequest) -> SesAccount:
