@@ -19,13 +19,15 @@ const MIN_WIDTH = 120
  * @param {Element} inner The field with its wrappers so far.
  */
 function hasNoRoom(wrapper, inner) {
-  const { display, flexDirection, position } = getComputedStyle(wrapper)
+  const { display, flexDirection, gridTemplateColumns, position } = getComputedStyle(wrapper)
+  // A message that spans an `auto-fit` grid would open its collapsed columns, and squeeze the others.
+  const hasCollapsedColumns = gridTemplateColumns.split(" ").includes("0px")
   const isRow = /^inline|^table(?!-cell)|contents|^flex row/.test(`${display} ${flexDirection}`)
   const isTight = wrapper.clientHeight <= boxOf(inner).height + 4
   const hasOverlay =
     position !== "static" &&
     [...wrapper.children].some(one => one !== inner && isShown(one) && getComputedStyle(one).position === "absolute")
-  return isRow || isTight || hasOverlay || wrapper.clientWidth < MIN_WIDTH
+  return isRow || hasCollapsedColumns || isTight || hasOverlay || wrapper.clientWidth < MIN_WIDTH
 }
 
 /**

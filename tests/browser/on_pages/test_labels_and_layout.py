@@ -53,6 +53,10 @@ LAYOUTS = {
         required><span class="position-absolute end-0 bottom-0">?</span></div>""": "Bitte füllen Sie „Suche“ aus.",
     """<label for="x">Betrag</label><div class="whole position-relative"><input id="x" name="x" class="form-control"
         required><span class="position-absolute top-50">€</span></div>""": "Bitte füllen Sie „Betrag“ aus.",
+    # Pico's grid.
+    """<div class="whole" style="display: grid; grid-template-columns: repeat(auto-fit, minmax(0%, 1fr))">
+        <label>Ort <input name="g1" class="w-100" required></label><label>PLZ<br><br><input name="g2" hidden></label>
+        </div>""": "Bitte füllen Sie „Ort“ aus.",
     f'<div class="btn-group whole" role="group" aria-label="Tarif">{options("t", BUTTON)}</div>': (
         CHOOSE.format("Tarif")
     ),
