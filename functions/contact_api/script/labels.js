@@ -49,6 +49,8 @@ export function labelOf(field) {
     const isOwnBox = !box?.querySelector(`:is(${CONTROLS}):not([name="${CSS.escape(first.name)}"])`)
     return (isOwnBox && (ariaLabelOf(box) || textOf(box?.querySelector("legend")))) || labelBefore(field) || ""
   }
+  // A label around a file input is its button, and says "Choose a file".
+  if (first.type === "file" && first.closest("label")) return labelBefore(field) || ownLabelOf(first) || ""
   const [label, other] = field.map(ownLabelOf)
   return other && other !== label ? "" : label || labelBefore(field) || ""
 }

@@ -102,6 +102,12 @@ def test_under_bootstraps_validation_a_refused_address_is_red(page, visit):
     send(page)
 
 
+def test_a_file_is_named_by_its_fields_label_and_not_by_its_button(page, visit):
+    visit('<label>Zeugnis</label><div><label><input type="file" name="z" required> Datei wählen…</label></div>')
+    page.click("#go")
+    expect(page.locator(".postfach-error")).to_contain_text("„Zeugnis“")
+
+
 def test_the_notification_reads_like_the_page(dev, page, visit):
     text = visit(
         """<input type="hidden" name="acceptance-412" value="0">
