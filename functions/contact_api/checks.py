@@ -80,7 +80,7 @@ def _check_uploads(settings: Settings, posted: Post) -> None:
 def _required(settings: Settings, posted: Post) -> Iterator[Problem]:
     for name in settings.required:
         values = _values(settings, posted, name)
-        if not values:
+        if not values and name.removesuffix("[]") not in posted.described:
             yield Problem("REQUIRED_FIELD_MISSING", f"The field {name} is missing.", name)
         elif not any(values):
             yield Problem("REQUIRED_FIELD_EMPTY", f"The field {name} must not be empty.", name)

@@ -83,15 +83,20 @@ class Post(Value, dict=True):
         )
 
     @cached_property
-    def labels(self) -> tuple[Label, ...]:
-        """The labels of the kept fields, each as one short line without a link. A post is whole without them."""
+    def described(self) -> dict[str, Label]:
+        """What form.js says of the page's fields, by their names. A post is whole without it."""
         try:
             sent = msgspec.json.decode(self.value(_LABELS) or "[]", type=list[Label])
         except (msgspec.DecodeError, RecursionError):
-            return ()
+            return {}
+        return {label.field.removesuffix("[]"): label for label in sent}
+
+    @cached_property
+    def labels(self) -> tuple[Label, ...]:
+        """The labels of the kept fields, each as one short line without a link."""
         names = {*(name for name, _ in self.kept), *(upload.field for upload in self.uploads)}
-        by_name = {name: label for label in sent if (name := label.field.removesuffix("[]")) in names}
-        return tuple(self._tidied(name, label) for name, label in islice(by_name.items(), _MAX_LABELS))
+        kept = (self._tidied(name, label) for name, label in self.described.items() if name in names)
+        return tuple(islice(kept, _MAX_LABELS))
 
     def _tidied(self, name: str, label: Label) -> Label:
         posted = {value for field, value in self.fields if field == name}

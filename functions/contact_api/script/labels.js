@@ -1,6 +1,6 @@
 // Finds what a page calls its fields.
 /** @import {Control} from "./served.js" */
-import { attr, fieldOf, parentOf } from "./controls.js"
+import { attr, controlsOf, fieldOf, parentOf } from "./controls.js"
 
 const CONTROLS = "input:not([type=hidden]),select,textarea"
 const NO_WORDS = "select,textarea,script,style,svg,br,small,[hidden],[aria-hidden=true],.postfach-error"
@@ -72,12 +72,18 @@ const optionsOf = field =>
 const cut = text => [...(text ?? "")].slice(0, 201).join("")
 
 /**
- * The labels of the fields that are sent, as the JSON from which the server words a notification.
+ * The fields' labels, as the JSON from which the server words a notification. It also names the fields that send
+ * nothing until something is chosen, so that the server does not take them for missing from the page.
  * @param {HTMLFormElement} form
  * @param {FormData} data
  */
 export function describeLabels(form, data) {
-  const labels = [...new Set(data.keys())].slice(0, 100).flatMap(name => {
+  const names = new Set([
+    ...data.keys(),
+    ...controlsOf(form, "input[name]:enabled,select[name]:enabled").map(one => one.name),
+  ])
+  const labels = [...names].slice(0, 100).flatMap(name => {
+    if (!data.has(name)) return { field: name }
     const field = fieldOf(form, name)
     if (!field.length) return []
     const [{ type, value }] = field

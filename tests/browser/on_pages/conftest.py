@@ -21,6 +21,7 @@ def dev(tmp_path_factory, website):
         posts_per_10_minutes = 200
         [tenants.web.sites.www.forms]
         open = {{ uploads = true, upload_megabytes = 1 }}
+        booking = {{ required = ["room"] }}
         guarded = {{ captcha = true }}
     """
     with Dev(tmp_path_factory.mktemp("dev"), config) as running:

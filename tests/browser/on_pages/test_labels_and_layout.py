@@ -55,7 +55,7 @@ LAYOUTS = {
         required><span class="position-absolute top-50">€</span></div>""": "Bitte füllen Sie „Betrag“ aus.",
     # Pico's grid.
     """<div class="whole" style="display: grid; grid-template-columns: repeat(auto-fit, minmax(0%, 1fr))">
-        <label>Ort <input name="g1" class="w-100" required></label><label>PLZ<br><br><input name="g2" hidden></label>
+        <label>Ort <input name="g1" class="w-100" required></label><p class="mb-0">Oder<br>PLZ<br>dazu</p>
         </div>""": "Bitte füllen Sie „Ort“ aus.",
     f'<div class="btn-group whole" role="group" aria-label="Tarif">{options("t", BUTTON)}</div>': (
         CHOOSE.format("Tarif")
@@ -106,6 +106,13 @@ def test_a_file_is_named_by_its_fields_label_and_not_by_its_button(page, visit):
     visit('<label>Zeugnis</label><div><label><input type="file" name="z" required> Datei wählen…</label></div>')
     page.click("#go")
     expect(page.locator(".postfach-error")).to_contain_text("„Zeugnis“")
+
+
+def test_a_choice_that_was_not_made_is_empty_and_no_sign_of_a_broken_page(page, visit):
+    visit('<input type="radio" name="room" value="a">', form="booking")
+    with page.expect_response(lambda answer: answer.request.method == "POST") as posted:
+        page.click("#go")
+    assert [error["code"] for error in posted.value.json()["errors"]] == ["REQUIRED_FIELD_EMPTY"]
 
 
 def test_the_notification_reads_like_the_page(dev, page, visit):
