@@ -2,7 +2,7 @@
 import { absolute, call, PostError, unreachable } from "./api.js"
 import { noteLook } from "./buttons.js"
 import { solveCaptcha } from "./captcha.js"
-import { attr, controlsOf, on, own } from "./controls.js"
+import { attr, controlsOf, isShown, on, own } from "./controls.js"
 import { Feedback } from "./feedback.js"
 import { keyOfPost } from "./keys.js"
 import { describeLabels } from "./labels.js"
@@ -42,15 +42,17 @@ export class Sender {
     this.sent = { content: "", hidden: "", at: 0, via: "" }
     /** @type {Control[]} */
     this.enabled = []
-    on(form, "input", ({ isTrusted }) => {
-      if (!isTrusted || !this.sent.content) return
-      this.sent.content = ""
-      this.feedback.clear()
-    })
+    on(form, "input", ({ isTrusted }) => isTrusted && this.sent.content && this.startAnew())
     on(form, "reset", () => {
       if (this.sent.content) setTimeout(() => (this.sent.content &&= this.content))
       else this.feedback.clear()
     })
+  }
+
+  /** Forgets the last success, and takes its message away. */
+  startAnew() {
+    this.sent.content = ""
+    this.feedback.clear()
   }
 
   /** What a person can see or change. */
@@ -198,7 +200,10 @@ export class Sender {
     const isBuiltIn = next.includes(`/f/${this.url.split("/").pop()}/thanks`)
     if (this.announce("success", { id, message, next: isBuiltIn ? null : next })) {
       own(this.form).reset()
-      this.feedback.say("success", paragraphs ?? message).focus()
+      const thanks = this.feedback.say("success", paragraphs ?? message)
+      thanks.focus()
+      // A dialog that is opened again begins a new enquiry.
+      new ResizeObserver(() => thanks.isConnected && !isShown(thanks) && this.startAnew()).observe(thanks)
       if (!isBuiltIn) location.assign(next)
     }
     Object.assign(this.sent, { content: this.content, at: Date.now() })

@@ -92,6 +92,13 @@ def test_one_dialog_serves_several_products(dev, page, visit, script):
     assert len(stored(dev, page.input_value("[name=from]"))) == 2
 
 
+def test_a_dialog_that_is_opened_again_thanks_for_nothing(page, visit):
+    visit()
+    send(page)
+    page.evaluate("form.hidden = true")
+    expect(page.locator(".postfach-success")).to_have_count(0)
+
+
 def test_the_same_text_after_a_reload_is_one_enquiry_for_ten_minutes_also_if_its_answer_was_lost(dev, page, visit):
     text = visit()
     page.route(f"{dev.url}/f/open", lambda route: route.fetch() and route.abort(), times=1)
