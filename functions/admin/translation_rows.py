@@ -16,7 +16,8 @@ from postfach.rendering.translations.translator import Translation, Translator
 from postfach.rendering.validation import usage
 
 # The editor does not offer these placeholders. They are lists or seldom have a value, so they would surprise a user.
-_NOT_OFFERED = {"fields", "files", "posts", "senders", "url", "quote", "language", "login_url", "reset_url", "code"}
+_NOT_OFFERED = {"answers", "choices", "fields", "files", "posts", "senders", "quote", "language", "code"}
+_NOT_OFFERED |= {"url", "mark_url", "login_url", "reset_url"}
 
 
 class Row(NamedTuple):

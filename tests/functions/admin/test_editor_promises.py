@@ -1,7 +1,12 @@
 """The editors say that the next mail uses a change only where that is so, and change only what was asked."""
 
+import html
+import re
+
 import pytest
 
+from functions.admin import texts
+from postfach.domain.mail.mail_types import BUILT_IN
 from tests.harness.admin import Person, words
 from tests.harness.example import ORIGIN, OWNER
 
@@ -101,6 +106,12 @@ def test_going_back_after_a_colleagues_change_says_what_to_click(postfach, edito
     assert own_texts(postfach) == {TITLE: "Theirs"}
     page.save(inherit=TITLE)
     assert own_texts(postfach) == {}
+
+
+def test_the_editor_offers_only_placeholders_that_have_a_plain_name(editor):
+    names = {f"⟦{text}⟧" for key, text in texts.of("en").items() if key.startswith("placeholder.")}
+    pages = "".join(editor.get(f"/admin/templates/{name}").text for name in BUILT_IN)
+    assert {html.unescape(one) for one in re.findall(r'data-insert="([^"]+)"', pages)} - names == set()
 
 
 def test_restoring_a_mail_leaves_the_words_that_others_share(postfach, editor):
