@@ -114,6 +114,14 @@ def test_the_editor_offers_only_placeholders_that_have_a_plain_name(editor):
     assert {html.unescape(one) for one in re.findall(r'data-insert="([^"]+)"', pages)} - names == set()
 
 
+def test_restoring_a_confirmation_leaves_the_words_of_choices(postfach, editor):
+    reword(editor, "contact_confirmation", TITLE)
+    postfach.cli("translations", "set", FORM, "en", "choice.room.dz", "Double")
+    path = "/admin/templates/contact_confirmation"
+    editor.open(f"{path}/restore?scope={FORM}", on=f"{path}/history?scope={FORM}").save(step="0")
+    assert own_texts(postfach) == {"choice.room.dz": "Double"}
+
+
 def test_restoring_a_mail_leaves_the_words_that_others_share(postfach, editor):
     reword(editor, "contact_confirmation", TITLE)
     reword(editor, "signature", "common.regards")

@@ -68,7 +68,9 @@ def shared_keys(context: RenderContext, name: str) -> set[str]:
         return set()
     others = {*BUILT_IN, LAYOUT, SIGNATURE, *(version.name for version in context.versions)} - {name}
     # A built-in mail's texts stay its own, even if a custom template borrows one.
-    return {key for other in others for key in usage.keys(context, other) if not key.startswith(f"{name}.")}
+    borrowed = {key for other in others for key in usage.keys(context, other) if not key.startswith(f"{name}.")}
+    # The inbox and the chats show an answer's words too.
+    return borrowed | {key for key in keys(context, name) if key.startswith((CHOICE, LABEL, "answer."))}
 
 
 def reworded(actor: Actor, scope: Scope, names: list[str]) -> set[str]:
