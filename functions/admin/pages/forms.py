@@ -41,7 +41,8 @@ def test(request: AdminRequest) -> Response:
 def check(request: AdminRequest) -> Response:
     form = _named_form(request).scope
     form_pages.check(request.actor, form, allow_loopback=request.environment.stage == LOCAL_STAGE)
-    return request.done("forms", "page_checked", f"page-{form.form}", form=form.form)
+    # The result stands with the form. It is no success, unless the form was found.
+    return web.redirect(f"{request.url('forms', form=form.form)}#page-{form.form}")
 
 
 def add_form(request: AdminRequest) -> Response:

@@ -128,6 +128,7 @@ def test_the_admin_says_what_is_watched_and_checks_now_without_counting_a_night(
     assert "Watched" in check_now(FORM)
     for _ in range(2):
         assert "HTTP 404" in check_now(404)
+    assert 'id="page-contact" class="flash warn"' in client.get("/admin/forms").text
     assert findings(postfach) == []
     assert "/kontakt" not in Person.invited(postfach, "editor").get("/admin/forms").text
 
