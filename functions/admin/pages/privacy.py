@@ -60,8 +60,11 @@ def export(request: AdminRequest) -> Response:
 
 def erase(request: AdminRequest) -> Response:
     address, stored = _of_one_client(request)
-    if stored.listed and request.field("seen") not in ("", _fingerprint(stored)):
-        raise Outdated("privacy.outdated")
+    if request.field("seen") not in ("", _fingerprint(stored)):
+        if stored.listed:
+            raise Outdated("privacy.outdated")
+        # It is erased already, as when this page is loaded again.
+        return look_up(request, success=request.t("done.erased"))
     # This is read before the erasure, after which nothing leads from the address to the mails it shared with others.
     left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
     privacy.erase(request.actor, request.bucket, request.scope, address)

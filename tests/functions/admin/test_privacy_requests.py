@@ -32,7 +32,9 @@ def test_all_clients_are_named_and_each_exports_and_erases_alone(postfach, agenc
         download = agency.post(export, email=VISITOR, format=kind).text
         assert "For Acme" in download
         assert "For the other" not in download
-    assert agency.post(erase, email=VISITOR, seen=field(page.text, "seen")).status == 200
+    for _ in range(2):
+        assert agency.post(erase, email=VISITOR, seen=field(page.text, "seen")).status == 200
+    assert [entry["action"] for entry in postfach.cli("audit", "acme")].count("privacy.erase") == 1
     assert stored(postfach) == ["other/www/other"]
 
 
