@@ -195,11 +195,12 @@ def test_both_languages_have_every_text():
 
 
 def test_the_snippet_loads_the_script_and_asks_for_a_required_file_as_a_file(postfach, admin):
-    postfach.configure(required=["profile", "your_cv[]", "Zeugnisse"], uploads=True, captcha=True)
+    postfach.configure(required=["profile", "your_cv[]", "Zeugnisse", "datenschutz"], uploads=True, captcha=True)
     page = html.unescape(admin.get("/admin/forms").text)
     assert '<script src="https://forms.example.net/form.js" defer></script>' in page
     assert re.findall(r'name="(\w+)" required type="file"', page) == ["your_cv", "Zeugnisse"]
     assert '<input name="profile" required>' in page
+    assert '<input name="datenschutz" required type="checkbox">' in page
     assert "altcha" not in page
     assert "Keep the enctype." in page
     assert "<small>Up to 25 MB together. <noscript>Without JavaScript, up to 4 MB.</noscript></small>" in page

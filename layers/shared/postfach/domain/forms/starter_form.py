@@ -8,7 +8,7 @@ from postfach.domain.tenancy.settings import Settings
 
 class Input(NamedTuple):
     name: str
-    kind: Literal["text", "email", "textarea", "file"]
+    kind: Literal["text", "email", "textarea", "checkbox", "file"]
     required: bool
     # The name of the field whose label this input shows.
     labelled_as: str
@@ -28,10 +28,15 @@ def inputs(settings: Settings) -> list[Input]:
     )
     others = [one for one in required if one not in (name, email, "email", message)]
     files = [Input(one, "file", True, one) for one in others if settings.uploads and field_names.says_file(one)]
+    consents = [Input(one, "checkbox", True, one) for one in others if field_names.says_consent(one)]
+    texts = [one for one in others if one not in (taken.name for taken in files + consents)]
+    if settings.uploads and not files:
+        files = [Input("files", "file", False, "files")]
     return [
         Input(name, "text", name in required, "name"),
         Input(email, "email", True, "email"),
-        *(Input(one, "text", True, one) for one in others if one not in (file.name for file in files)),
+        *(Input(one, "text", True, one) for one in texts),
         Input(message, "textarea", True, "message"),
-        *(files or [Input("files", "file", False, "files")] * settings.uploads),
+        *files,
+        *consents,
     ]
