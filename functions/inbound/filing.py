@@ -78,7 +78,8 @@ class Filer:
             writes.append(received_store.put(event, record))
         else:
             changed = replace(changed, left_out_at=now)
-        if kind is Kind.ANSWER and not submission.spam_reason:
+        # A spammer holds the token too, and could write in the office's name.
+        if kind is Kind.ANSWER and (head.is_verified or not submission.spam_reason):
             writes += [known_spam.delete(event.scope, hashed) for hashed in with_partners(around.known_spam)]
 
         unread = [settings.sender or self._shared_sender, *filter(self._addresses.read, head.recipients)]

@@ -152,6 +152,15 @@ def test_an_answer_ends_the_memory_of_its_address(postfach, enquiry):
     assert postfach.stored(again)["spam_reason"] is None
 
 
+@pytest.mark.parametrize(("verdict", "reason"), [("pass", None), ("none", "known")])
+def test_only_a_verified_answer_to_marked_spam_ends_that_memory(postfach, enquiry, verdict, reason):
+    postfach.cli("submissions", "spam", enquiry.id)
+    enquiry.answer(Authentication_Results=f"amazonses.com; dmarc={verdict} header.from=example.com")
+    again = postfach.submit()
+    postfach.run()
+    assert postfach.stored(again)["spam_reason"] == reason
+
+
 def test_the_office_hears_once_an_hour_of_messages_that_went_to_nobody_there(postfach, enquiry):
     enquiry.write()
     enquiry.write(to=COLLEAGUE)
