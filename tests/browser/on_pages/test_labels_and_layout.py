@@ -76,6 +76,8 @@ LAYOUTS = {
 
 
 def test_a_message_stands_below_its_whole_control_by_its_label_and_breaks_no_row(page, visit, tmp_path):
+    # Bootstrap would still be scrolling while the boxes are measured.
+    page.emulate_media(reduced_motion="reduce")
     visit("".join(f'<div class="mb-2">{layout}</div>' for layout in LAYOUTS))
     # Where the parts of each lie within it.
     measure = """all => all.map(whole => [...whole.querySelectorAll(":not(.postfach-error)")].map(part => {
