@@ -24,7 +24,7 @@ _HEADERS = {
 def answer(request: BrowserRequest, links: MarkLinks) -> Response:
     path = _PATH.fullmatch(request.http.path)
     event_id, is_post = (path and links.read(path["token"])) or "", request.http.method == "POST"
-    if is_post and link_marks.mark(event_id, request.field("state")):
+    if is_post and link_marks.mark(event_id, request.field("state"), request.field("seen")):
         return web.redirect(request.http.path)
     entry = link_marks.find(event_id)
     context = entry and render_contexts.load(entry.event.scope)
@@ -33,9 +33,8 @@ def answer(request: BrowserRequest, links: MarkLinks) -> Response:
         return _page(404, pages.mark(texts, "gone"))
     settings, submission = context.config.settings, entry.submission
     texts = VisitorTexts(context, [settings.notify_locale or settings.locale], ["mark.title_open"])
-    return _page(
-        409 if is_post else 200, pages.mark(texts, marks.standing(submission), marks.offered(submission), is_post)
-    )
+    html = pages.mark(texts, marks.standing(submission), marks.offered(submission), submission.turns, is_post)
+    return _page(409 if is_post else 200, html)
 
 
 def _page(status: int, html: str) -> Response:

@@ -6,7 +6,7 @@ import pytest
 
 from functions.admin import paging
 from tests.harness.admin import Person, words
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.example import OWNER, URLENCODED, VISITOR
 
 
 @pytest.fixture
@@ -71,3 +71,15 @@ def test_the_search_finds_what_was_written_and_not_what_was_quoted(postfach, enq
     enquiry.write(text="Lieber am Dienstag\n\nAm Montag schrieb Acme:\n> Mittwoch")
     assert "<mark>Dienstag</mark>" in office.get("/admin/inbox?q=dienstag").text
     assert postfach.cli("submissions", "list", "acme", "--search", "mittwoch") == []
+
+
+def test_a_message_stops_the_done_of_a_links_page_that_was_opened_before_it(postfach, enquiry):
+    path = re.search(r'/f/contact/mark/[^"]+', postfach.ses.accepted[0].html)[0]
+
+    def shown():
+        return "state=done&seen=" + re.search(r'name="seen" value="(\d+)"', postfach.request("GET", path).text)[1]
+
+    before = shown()
+    enquiry.write()
+    for body, outcome in ((before, (409, "open")), (shown(), (303, "done"))):
+        assert (postfach.request("POST", path, body.encode(), content_type=URLENCODED).status, enquiry.state) == outcome

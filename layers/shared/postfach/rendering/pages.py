@@ -29,8 +29,10 @@ def render(texts: VisitorTexts, fragment: bool, problems: Sequence[Prose] = (), 
     return _filled("fragment.html" if fragment else "page.html", texts, problems=problems, **shown)
 
 
-def mark(texts: VisitorTexts, standing: str, offered: Sequence[str] = (), is_refused: bool = False) -> str:
-    return _filled("mark.html", texts, standing=standing, offered=offered, is_refused=is_refused)
+def mark(
+    texts: VisitorTexts, standing: str, offered: Sequence[str] = (), turns: int = 0, is_refused: bool = False
+) -> str:
+    return _filled("mark.html", texts, standing=standing, offered=offered, turns=turns, is_refused=is_refused)
 
 
 def _filled(name: str, texts: VisitorTexts, **shown: object) -> str:

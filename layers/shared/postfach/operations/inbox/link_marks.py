@@ -16,12 +16,15 @@ def find(event_id: str) -> Entry | None:
 
 
 @retry_on_conflict
-def mark(event_id: str, state: str) -> bool:
-    """Moves an enquiry to that state if its link may, and says whether it is in that state now."""
+def mark(event_id: str, state: str, seen_turns: str) -> bool:
+    """Moves an enquiry to that state if its link may, and says whether it is in that state now.
+
+    It stays as it is if a mail has come since the page showed `seen_turns`.
+    """
     if not (entry := find(event_id)):
         return False
     event, submission = entry
-    if state not in marks.offered(submission):
+    if state not in marks.offered(submission) or seen_turns not in ("", str(submission.turns)):
         return state == submission.inbox_state and marks.standing(submission) != "settled"
     changed = marks.clicked(submission, InboxState(state), clock.now())
     if state == InboxState.SPAM:
