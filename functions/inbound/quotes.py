@@ -22,9 +22,17 @@ def split(text: str) -> tuple[str, str]:
     below = lines[end:]
     is_marked = next((line for line in below if line.strip()), "").startswith(">")
     start -= _lead_in(lines[:start])
-    own = "\n".join([*lines[:start], *(line for line in below if is_marked and not line.startswith(">"))]).strip()
+    own = "\n".join([*lines[:start], *(_answers_within(below) if is_marked else [])]).strip()
     # A forward may be all history, and is then shown whole.
     return (own, "\n".join(lines[start:]).strip()) if own else (text.strip(), "")
+
+
+def _answers_within(history: list[str]) -> list[str]:
+    """The sender's lines in a history. Several answers keep the quoted lines above them: their questions."""
+    own = [number for number, line in enumerate(history) if line.strip() and not line.startswith(">")]
+    if own and any(line.startswith(">") for line in history[own[0] : own[-1]]):
+        return history[: own[-1] + 1]
+    return [line for line in history if not line.startswith(">")]
 
 
 def _introduction(lines: list[str]) -> tuple[int, int]:

@@ -32,6 +32,7 @@ def test_the_history_is_set_apart_and_kept(enquiry, history):
     [
         ("Ja.\n\nOn Monday, Acme wrote:\n> Old\n\nPS: with a dog", "Ja.\n\n\nPS: with a dog"),
         ("On Monday, Acme wrote:\n> When?\nFriday", "Friday"),
+        ("On Monday, Acme wrote:\n> When?\nFriday\n> Who?\nWe\n> Regards", "> When?\nFriday\n> Who?\nWe"),
         ("From: Acme <a@example.com>\nTo: Ada\n\nForwarded", "From: Acme <a@example.com>\nTo: Ada\n\nForwarded"),
     ],
 )
