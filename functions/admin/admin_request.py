@@ -1,5 +1,6 @@
 """A logged-in person's request, and the scope that they are looking at."""
 
+import math
 import contextlib
 from collections.abc import Iterator
 from datetime import datetime
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 from zoneinfo import ZoneInfo
 
-from babel import dates
+from babel import dates, numbers
 
 from functions.admin import navigation
 from functions.admin.browser_request import BrowserRequest
@@ -119,6 +120,11 @@ class AdminRequest(BrowserRequest):
         shown = dates.format_datetime(moment, self.t("format.time"), zone, self.language)
         # UTC is the zone of all clients together, and of a client for whom nobody has chosen one.
         return shown if zone.key == self.timezone != "UTC" else f"{shown} {moment.astimezone(zone).tzname()}"
+
+    def size(self, size: int) -> str:
+        """A file's size in the reader's language."""
+        amount, unit = (size / 1e6, "MB") if size >= 1e6 else (math.ceil(size / 1000), "kB")
+        return f"{numbers.format_decimal(amount, '#,##0.#', self.language)} {unit}"
 
     def t(self, key: str, /, **values: object) -> str:
         """A text. The agency's own admin gets its variant `…_agency`, which does not send them to their agency."""
