@@ -1,7 +1,7 @@
 """A logged-in person's request, and the scope that they are looking at."""
 
-import math
 import contextlib
+import math
 from collections.abc import Iterator
 from datetime import datetime
 from enum import StrEnum

@@ -23,8 +23,8 @@ def test_the_conversation_shows_each_mail_in_its_place_with_its_real_sender_as_t
     enquiry.answer(Authentication_Results="amazonses.com; spf=none; dmarc=none")
     page = office.get(f"/admin/inbox/{enquiry.id}")
     headings = [" ".join(re.sub("<[^>]*>", "", one).split()) for one in re.findall(r"(?s)<article.*?</h2>", page.text)]
-    assert [heading.partition(" ")[0] for heading in headings] == ["Internal", "Reply", "Email", "Answer"]
-    assert headings[2:] == [f"Email from {VISITOR}", f"Answer by {OWNER} Sender not verified"]
+    assert [heading.partition(" ")[0] for heading in headings] == ["Internal", "Reply", "Email", "Reply"]
+    assert headings[2:] == [f"Email from {VISITOR}", f"Reply by {OWNER} Sender not verified"]
     assert "&lt;b&gt;Yes" in page.text
     assert re.search(r"<details[^>]*><summary>Quoted history</summary><p[^>]*>On Monday", page.text)
     assert "reply+" not in page.text
