@@ -113,6 +113,8 @@ def test_a_broken_row_is_named_by_its_line_before_anything_is_stored(postfach, l
         ([{"date": AT, "a": 1}, {"a": 2}], "Line 6: Its date is missing"),
         ({"rows": []}, "neither a list"),
         ("date,message\n", "no rows"),
+        pytest.param("date" + ",a" * 1000 + "\n2041-02-20,b", "may have 1,000 columns", id="wide"),
+        pytest.param([{"date": AT, "a": [1] * 600_000}], "Line 2: A submission may have", id="wide JSON"),
         ("\n", "is empty"),
     ],
 )

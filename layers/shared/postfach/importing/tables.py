@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from postfach.domain.errors import PostfachError
-from postfach.domain.forms.submission import MAX_TEXT, Fields
+from postfach.domain.forms.submission import MAX_FIELDS, MAX_TEXT, Fields
 
 MAX_MEGABYTES = 50
+# Twice what a submission may have, as a table has a column for every field that any row has.
+_MAX_COLUMNS, _MAX_JSON_ROW_BYTES = 2 * MAX_FIELDS, 16 * MAX_TEXT
 _DELIMITERS = ",;\t|"
 # How far down a CSV's header is looked for, as a title may stand above it.
 _MAX_TITLE_ROWS = 20
@@ -53,7 +55,7 @@ def _of_csv(file: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Row]
     delimiter, header_line, header = _header(file, is_header)
     names = [name.strip() or f"column {number}" for number, name in enumerate(header, 1)]
     for line, cells in _records(file, delimiter):
-        if line > header_line and cells != header:
+        if line > header_line and cells[:_MAX_COLUMNS] != header:
             if any(map(str.strip, cells[len(names) :])):
                 advice = f"Put a value that holds {delimiter!r} or a line break in quotes."
                 raise PostfachError(f"Line {line} has {len(cells)} cells, and the header {len(names)}. {advice}")
@@ -62,12 +64,16 @@ def _of_csv(file: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Row]
 
 def _header(file: Path, is_header: Callable[[list[str]], bool]) -> tuple[str, int, list[str]]:
     """The delimiter, line and cells of the header, which is the widest of the first rows that could be one."""
-    found = [
-        (delimiter, line, cells)
-        for delimiter in _DELIMITERS
-        for line, cells in islice(_records(file, delimiter, strict=False), _MAX_TITLE_ROWS)
-        if is_header(cells)
-    ]
+    found, is_too_wide = [], False
+    for delimiter in _DELIMITERS:
+        for line, cells in islice(_records(file, delimiter, strict=False), _MAX_TITLE_ROWS):
+            # Excel may end each line with thousands of empty cells.
+            if any(cells[_MAX_COLUMNS:]):
+                is_too_wide = True
+            elif is_header(cells[:_MAX_COLUMNS]):
+                found.append((delimiter, line, cells[:_MAX_COLUMNS]))
+    if is_too_wide and not found:
+        raise PostfachError(f"A table may have {_MAX_COLUMNS:,} columns.")
     if not found:
         raise PostfachError("No heading names a column of dates. Name it with --date-column, as the file spells it.")
     return max(found, key=lambda one: sum(map(bool, one[2])))
@@ -107,6 +113,8 @@ def _of_json(file: Path) -> Iterator[Row]:
         offset = re.search(r"byte (\d+)", str(error))
         raise PostfachError(f"Line {line_at(int(offset[1]) if offset else len(content))} is broken: {error}.") from None
     for raw in document.submissions if isinstance(document, _Wrapped) else document:
+        if len(raw) > _MAX_JSON_ROW_BYTES:
+            raise PostfachError(f"Line {line_of(raw)}: A submission may have {MAX_TEXT // 1024} KB of text.")
         if not isinstance(entry := _DECODER.decode(raw), dict):
             raise PostfachError(f"Line {line_of(raw)} holds no submission, which is an object in braces.")
         apart = next((entry.pop(key) for key in _FIELD_KEYS if isinstance(entry.get(key), dict)), None)
