@@ -17,7 +17,6 @@ WARNED = CELL.replace("=", "(Security Alert: Suspicious content is detected. See
 SERVICE = {"ip": IP, "user_agent": "Firefox", "referrer": "https://www.example.com/"}
 FILES = {
     "Formspree CSV": f"id,date,email,message\n7,2041-02-20T09:30:00.000000,{VISITOR},{CELL}",
-    "Formspree CSV, saved again": f"id; date; email; message\n7; 20.02.2041 09:30; {VISITOR}; {CELL}",
     "Formspree JSON": {"fields": [*TYPED], "submissions": [{"_date": AT[:-1], "_status": {"a": {"b": True}}, **TYPED}]},
     "older Formspree JSON": {"submissions": [{"id": 7, "date": AT[:-1], **TYPED}]},
     "Netlify CSV": f"email,message,ip,user_agent,referrer,created_at\n{VISITOR},{CELL},{IP},Firefox,,{AT}",
@@ -109,6 +108,8 @@ def test_a_broken_row_is_named_by_its_line_before_anything_is_stored(postfach, l
         ('[{"date": "2041-02-20", "a": "Grüße"}]'.encode("cp1252"), "not UTF-8"),
         ("when,message\n2041-02-20,Hello", "--date-column"),
         ("date,Datum,message\n2041-02-20,2041-02-21,Hello", "'date' or 'Datum' may hold the date"),
+        (f"id,date,submitted_at\n1,{AT[:-1]},{AT}", "'date' or 'submitted_at' may hold the date"),
+        (f"Eingang,Date\n{AT},{AT}", "'Date' or 'Eingang' may hold the date"),
         ('[\n{"date": "2041-02-20"},\n{"date": }]', "Line 3 is broken"),
         ([{"date": AT, "a": 1}, {"a": 2}], "Line 6: Its date is missing"),
         ({"rows": []}, "neither a list"),
@@ -127,6 +128,20 @@ def test_a_file_past_the_limit_is_refused_unread(load, monkeypatch):
     monkeypatch.setattr(tables, "MAX_MEGABYTES", 0)
     with pytest.raises(Refused, match="Export shorter periods"):
         load(b"\xff")
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("id,date,a\n7,20.02.2041 10:30,b", []),
+        ("id,date,submitted_at\n7,2041-01-05,2041-02-20 10:30", []),
+        ("id,date,submitted_at\n7,2041-01-05T10:00,2041-02-20 10:30", ["--date-column", "submitted_at"]),
+    ],
+)
+def test_a_table_that_begins_like_formsprees_keeps_its_id_and_its_zone(postfach, load, content, options):
+    load(content, *options)
+    (row,) = stored(postfach)
+    assert (row["created_at"], row["fields"][0]) == (AT, ["id", "7"])
 
 
 def test_a_forms_own_date_field_stays_a_field(postfach, load):

@@ -29,6 +29,7 @@ class Layout(NamedTuple):
     guard: re.Pattern[str] = re.compile(r"\A[(（][^()\n]*[:：][^()\n]*[)）] (?=[=+@-])")
 
 
+_TABLE = Layout("a table")
 _FORMSPREE = Layout("Formspree", frozenset({"id", "_id", "_status"}), is_utc=True)
 _NETLIFY = Layout("Netlify", frozenset({"ip", "user_agent", "referrer"}), is_utc=True)
 _BASIN = Layout("Basin", _NETLIFY.own | {"id", "read", "trash", "form_id", "updated_at"}, is_utc=True)
@@ -46,11 +47,10 @@ class Reading:
 
     def __init__(self, first: Row, given: str | None) -> None:
         names = [name for name, _ in first.cells]
-        self.layout, at = _recognised(first, names)
+        self.layout, at = _recognised(first, names) or _likely(first, names, given)
         if given or at is None:
             if len(found := _date_columns(names, given)) != 1:
-                named = " or ".join(repr(names[at]) for at in found) or "No column"
-                raise PostfachError(f"{named} may hold the date. Name the column with --date-column.")
+                raise _unclear([names[at] for at in found])
             at = found[0]
         # A form's own field may have the same heading.
         self.date_column, self._namesakes = names[at], names[:at].count(names[at])
@@ -91,8 +91,8 @@ class Reading:
         return [at for at, (name, _) in enumerate(row.cells) if name == self.date_column][self._namesakes :][:1]
 
 
-def _recognised(first: Row, names: list[str]) -> tuple[Layout, int | None]:
-    """The service that writes such rows, and the position of its date if it has a fixed one."""
+def _recognised(first: Row, names: list[str]) -> tuple[Layout, int] | None:
+    """The service that alone has such headings, and the position of its date."""
 
     def last(name: str) -> int:
         return len(names) - 1 - names[::-1].index(name)
@@ -105,11 +105,27 @@ def _recognised(first: Row, names: list[str]) -> tuple[Layout, int | None]:
         return _BASIN, last("created_at")
     if "created_at" in names and (first.fields is not None or _NETLIFY.own <= {*names}):
         return _NETLIFY, last("created_at")
-    if names[:2] == ["id", "date"]:
-        return _FORMSPREE, 1
-    if names and _DATE.fullmatch(_plain(names[-1])) and re.match(r"\s*\d{4}-\d\d-\d\dT", first.cells[-1][1]):
-        return Layout("Flamingo"), len(names) - 1
-    return Layout("a table"), None
+    return None
+
+
+def _likely(first: Row, names: list[str], given: str | None) -> tuple[Layout, int | None]:
+    """The service that has its date in this place and spells it in this way. Any other table may do so too."""
+    if names[:2] == ["id", "date"] and re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)?", first.cells[1][1].strip()):
+        layout, at = _FORMSPREE, 1
+    elif names and _DATE.fullmatch(_plain(names[-1])) and re.match(r"\s*\d{4}-\d\d-\d\dT", first.cells[-1][1]):
+        layout, at = Layout("Flamingo"), len(names) - 1
+    else:
+        return _TABLE, None
+    if given:
+        return (layout, at) if _plain(given) == _plain(names[at]) else (_TABLE, None)
+    if rivals := [name for name in names if _TIME_OF_POSTING.fullmatch(_plain(name))]:
+        raise _unclear([names[at], *rivals])
+    return layout, at
+
+
+def _unclear(names: list[str]) -> PostfachError:
+    named = " or ".join(map(repr, names)) or "No column"
+    return PostfachError(f"{named} may hold the date. Name the column with --date-column.")
 
 
 def _date_columns(names: Sequence[str], given: str | None) -> list[int]:
