@@ -3,8 +3,10 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from postfach.importing import tables
+from postfach.store import events
 from tests.harness.doors import Refused
 from tests.harness.example import VISITOR
 from tests.harness.faults import UNREACHABLE, calling
@@ -41,6 +43,10 @@ def load(postfach, tmp_path):
     return run
 
 
+def counted(**counts):
+    return {"imported": 0, "duplicates": 0, "expired": 0} | counts
+
+
 def stored(postfach, scope=FORM):
     return postfach.cli("submissions", "list", scope)
 
@@ -49,8 +55,8 @@ def stored(postfach, scope=FORM):
 def test_each_services_row_keeps_its_date_and_fields_once_and_tells_nobody(postfach, load, hook, service):
     postfach.configure(send_confirmation=True)
     receiver = hook("acme")
-    assert load(FILES[service]) == {"imported": 1, "duplicates": 0, "expired": 0}
-    assert load(FILES[service]) == {"imported": 0, "duplicates": 1, "expired": 0}
+    assert load(FILES[service]) == counted(imported=1)
+    assert load(FILES[service]) == counted(duplicates=1)
     (row,) = stored(postfach)
     assert dict(row["fields"]) == TYPED
     assert row["created_at"] == AT
@@ -150,11 +156,50 @@ def test_a_forms_own_date_field_stays_a_field(postfach, load):
     assert sorted(row["fields"] for row in stored(postfach)) == [[["Date", "2041-12-24"]], [["Datum", "morgen"]]]
 
 
-def test_rows_that_differ_at_all_are_both_kept_and_a_later_export_adds_only_its_new_ones(load):
+def test_equal_rows_are_as_many_posts_unless_they_have_one_id_and_a_later_export_adds_only_its_new_ones(load):
     rows = [f"2041-02-20,Hello,{ip}" for ip in (IP, IP, "203.0.113.8")]
-    assert load("\n".join(["date,message,ip", *rows])) == {"imported": 2, "duplicates": 1, "expired": 0}
-    later = ["date,message,ip,phone", "2041-02-20,Hello,,030 1", *reversed(rows)]
-    assert load("\n".join(later)) == {"imported": 1, "duplicates": 3, "expired": 0}
+    assert load("\n".join(["date,message,ip", *rows])) == counted(imported=3)
+    later = ["date,message,ip,phone", "2041-02-20,Hello,,030 1", *rows, rows[0]]
+    assert load("\n".join(later)) == counted(imported=2, duplicates=3)
+    assert load("Entry ID,date\n1,2041-02-20\n1,2041-02-20\n2,2041-02-20") == counted(imported=2, duplicates=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_kept"),
+    [
+        *((name, "2.4.1.0", True) for name in ("version", "Firmware", "description", "ZIP")),
+        *((name, "2.4.1.0", False) for name in ("IP", "clientIp", "user_ip", "IPAddress", "REMOTE_ADDR", "")),
+        ("any", "2001:db8::1", False),
+    ],
+)
+def test_four_numbers_are_an_ip_address_only_under_such_a_heading(postfach, load, name, value, is_kept):
+    load(f"date,{name},a\n2041-02-20,{value},b")
+    assert (value in postfach.dump()) is is_kept
+
+
+def test_a_corrected_time_zone_doubles_no_row_and_hides_no_new_one(postfach, load):
+    first = "date,message\n2041-02-20 10:30,Hello"
+    load(first)
+    postfach.configure(timezone="America/New_York")
+    assert load(f"{first}\n2041-02-20 11:30,Hello") == counted(imported=1, duplicates=1)
+    postfach.configure(timezone="UTC")
+    assert load(f"{first}\n2041-02-20 11:30,Hello\n2041-02-20 12:30,Hello") == counted(imported=1, duplicates=2)
+
+
+@pytest.mark.parametrize(
+    ("content", "identifier"),
+    [
+        ("date,message\n2041-02-20 10:30,Hello", "021AS5TZE0H8MJ6Q61DW7K3V4J"),
+        ("date,message,version\n2041-02-20 10:30,Hi,2.4.1.0", "021AS5TZE04N114TF1HJ3A6EM4"),
+        ("id,date,message\n7,20.02.2041 10:30,Hey", "021AS98V206FX56ZZ5EMHAJQHK"),
+    ],
+)
+def test_a_row_that_0_3_0_has_imported_is_a_duplicate(postfach, load, content, identifier):
+    """The ids are those that release 0.3.0 gave these rows."""
+    load("date,message\n2041-02-20,Any")
+    events.save(replace(events.get(stored(postfach)[0]["id"]), id=identifier, revision=""))
+    postfach.configure(timezone="Asia/Tokyo")
+    assert load(content) == counted(duplicates=1)
 
 
 def test_it_says_what_it_skipped_and_what_would_keep_it(postfach, load):
@@ -198,6 +243,6 @@ def test_a_run_that_is_cut_off_is_repeated_and_rows_share_their_round_trips(post
         load(text)
     calls = []
     postfach.interceptors = [lambda call, **_: calls.append(call.operation)]
-    assert load(text) == {"imported": 165, "duplicates": 33, "expired": 0}
-    assert calls.count("TransactWriteItems") + calls.count("BatchGetItem") == 7
+    assert load(text) == counted(imported=165, duplicates=33)
+    assert calls.count("TransactWriteItems") + calls.count("BatchGetItem") == 8
     assert postfach.cli("privacy", "erase", "acme", "7@example.org", "--yes")["submissions"] == 10

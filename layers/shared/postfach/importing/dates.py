@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterable
-from datetime import datetime, tzinfo
+from datetime import datetime
 
 from dateutil import parser
 
@@ -36,19 +36,19 @@ def looks_like_one(text: str) -> bool:
 
 
 class Dates:
-    def __init__(self, texts: Iterable[str], zone: tzinfo, pattern: str | None) -> None:
+    def __init__(self, texts: Iterable[str], pattern: str | None) -> None:
         """Any of the file's dates whose first or second number is above 12 shows which of them is the day."""
-        self._zone, self._pattern = zone, pattern
+        self._pattern = pattern
         found = filter(None, map(_DAY_OR_MONTH_FIRST.match, texts))
         self._orders = {int(one[1]) > 12 for one in found if max(int(one[1]), int(one[3])) > 12 and one[2] != "."}
 
     def read(self, text: str) -> datetime:
+        """The date and time as written. It has a zone only if the text names one."""
         try:
-            moment = datetime.strptime(text, self._pattern) if self._pattern else self._guess(text)  # noqa: DTZ007
+            return datetime.strptime(text, self._pattern) if self._pattern else self._guess(text)  # noqa: DTZ007
         except (ValueError, OverflowError, re.error):
             advice = f"It does not fit --date-format {self._pattern!r}." if self._pattern else _ADVICE
             raise PostfachError(f"{text[:60]!r} is no date. {advice}" if text else "Its date is missing.") from None
-        return moment.replace(tzinfo=moment.tzinfo or self._zone)
 
     def _guess(self, text: str) -> datetime:
         with contextlib.suppress(ValueError):

@@ -16,6 +16,7 @@ _TIME_OF_POSTING = re.compile(
     "|timestamp|zeitstempel|(erstellt|eingegangen|gesendet)(am)?|eingang(sdatum)?"
 )
 _DATE = re.compile("date(time)?(utc)?|datum(uhrzeit)?|fecha|data|dato|päivämäärä|дата|日付|日期")
+_ID = re.compile(r"(?i)(entry|submission)?[ _-]?id")
 _SAYS_SPAM = ("spam", "_spam", "is_spam", "_status[spam]")
 _YES = ("true", "1", "yes", "y", "x", "ja", "wahr", "spam")
 
@@ -48,6 +49,8 @@ class Reading:
     def __init__(self, first: Row, given: str | None) -> None:
         names = [name for name, _ in first.cells]
         self.layout, at = _recognised(first, names) or _likely(first, names, given)
+        # Release 0.3.0 took any table that begins like this for Formspree's.
+        self.was_formspree = names[:2] == ["id", "date"] and not _recognised(first, names)
         if given or at is None:
             if len(found := _date_columns(names, given)) != 1:
                 raise _unclear([names[at] for at in found])
@@ -83,6 +86,9 @@ class Reading:
         is_spam = any(first_value(row.cells, name).lower() in _YES for name in _SAYS_SPAM)
         is_filed = any(first_value(row.cells, name).lower() == "spam" for name in ("_status", "status", "state"))
         return SpamReason.MARKED if is_spam or is_filed else None
+
+    def has_id(self, row: Row) -> bool:
+        return any(value.strip() for name, value in row.cells if _ID.fullmatch(name))
 
     def is_trashed(self, row: Row) -> bool:
         return self.layout is _BASIN and first_value(row.cells, "trash").lower() in _YES

@@ -1,8 +1,6 @@
 """Turns an export's rows into posts, or names the first broken row."""
 
 import hashlib
-import ipaddress
-import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -13,20 +11,41 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from postfach.domain import ids
 from postfach.domain.errors import PostfachError
 from postfach.domain.forms.submission import MAX_FIELDS, MAX_TEXT, Fields, SpamReason, first_value
-from postfach.importing import layouts, tables
+from postfach.domain.tenancy.scope import Scope
+from postfach.importing import ip_addresses, layouts, tables
 from postfach.importing.dates import Dates
 from postfach.importing.tables import Row
 
 
-class OldPost(NamedTuple):
-    at: datetime
+class Content(NamedTuple):
+    """What tells a post from any other, in this file and in a later export. It holds no IP address."""
+
+    # Without a zone if the time is the form's own.
+    written_at: datetime
     fields: Fields
+    # Counts the posts that have the same time and fields, from 1.
+    number: int = 1
+
+    def at(self, zone: str) -> datetime:
+        return self.written_at.replace(tzinfo=self.written_at.tzinfo or ZoneInfo(zone)).astimezone(UTC)
+
+    def hash(self, zone: str) -> bytes:
+        return _hash([self.at(zone), sorted(self.fields)])
+
+    def id(self, form: Scope, zone: str) -> str:
+        """The id that the post gets in a form with this time zone."""
+        return ids.derived(self.at(zone), form, f"{self.hash(zone).hex()} {self.number}")
+
+
+class OldPost(NamedTuple):
+    content: Content
+    # The content as release 0.3.0 read it, by which the rows that it has imported are known.
+    former_content: Content
     user_agent: str
     spam_reason: SpamReason | None
-    # Tells the post from any other of the same moment, in this file and in a later export. It holds no IP address.
-    identity: str
     # The post's id, if Postfach itself has exported it.
     own_id: str
 
@@ -44,64 +63,65 @@ class Export:
         self._reading = layouts.Reading(first, date_column)
         self.service, self.date_column = self._reading.layout.service, self._reading.date_column
         self.timezone = "UTC" if self._reading.layout.is_utc else timezone
-        self._dates = Dates(map(self._reading.date, self._rows()), ZoneInfo(self.timezone), date_format)
-        # How many rows are in the service's trash or have no field, and the columns that held IP addresses.
-        self.trashed, self.empty, self.ip_columns = 0, 0, set[str]()
-        self.length = sum(1 for _ in self)
+        self._dates = Dates(map(self._reading.date, self._rows()), date_format)
+        # How many rows are in the service's trash, have no field, or repeat a row with its id.
+        self.trashed, self.empty, self.repeated = 0, 0, 0
+        self.ip_columns = set[str]()
+        times = [post.content.at(self.timezone) for post in self]
+        self.length, self.first_at, self.last_at = len(times), min(times, default=now), max(times, default=now)
 
     def __iter__(self) -> Iterator[OldPost]:
-        self.trashed = self.empty = 0
-        # Rows may differ only in what is not kept. So they are numbered, and only an exact repetition shares a number.
-        numbers: dict[bytes, int] = {}
-        alike = Counter[bytes]()
+        self.trashed = self.empty = self.repeated = 0
+        with_id, alike, formerly_alike = set[bytes](), Counter[bytes](), Counter[bytes]()
         for row in self._rows():
             if self._reading.is_trashed(row):
                 self.trashed += 1
                 continue
             try:
-                at, fields = self._moment(row), self._fields(row)
+                content = Content(self._moment(row), self._fields(row))
             except PostfachError as error:
                 raise PostfachError(f"Line {row.line()}: {error}") from None
-            if not fields:
+            if not content.fields:
                 self.empty += 1
                 continue
-            said, whole = _hash([at, sorted(fields)]), _hash([row.cells, row.fields])
-            if whole not in numbers:
-                numbers[whole] = alike[said] = alike[said] + 1
+            if self._reading.has_id(row):
+                if (whole := _hash([row.cells, row.fields])) in with_id:
+                    self.repeated += 1
+                    continue
+                with_id.add(whole)
             yield OldPost(
-                at,
-                fields,
+                self._numbered(content, alike),
+                self._numbered(self._as_formerly_read(content), formerly_alike),
                 first_value(row.cells + (row.fields or ()), "user_agent")[:300],
                 self._reading.spam_reason(row),
-                f"{said.hex()} {numbers[whole]}",
                 first_value(row.cells, "_id") if self._reading.layout is layouts.POSTFACH else "",
             )
 
+    def _numbered(self, content: Content, alike: Counter[bytes]) -> Content:
+        alike[hashed := content.hash(self.timezone)] += 1
+        return content._replace(number=alike[hashed])
+
+    def _as_formerly_read(self, content: Content) -> Content:
+        fields = tuple(field for field in content.fields if not ip_addresses.may_be_in(field[1]))
+        if self._reading.was_formspree:
+            return Content(content.at("UTC"), tuple(field for field in fields if field[0] != "id"))
+        return Content(content.written_at, fields)
+
     def _moment(self, row: Row) -> datetime:
         moment = self._dates.read(text := self._reading.date(row))
+        in_some_zone = moment.replace(tzinfo=moment.tzinfo or UTC)
         # A day's leeway is for a file whose times are in another zone.
-        if not datetime(1990, 1, 1, tzinfo=UTC) < moment < self._now + timedelta(days=1):
+        if not datetime(1990, 1, 1, tzinfo=UTC) < in_some_zone < self._now + timedelta(days=1):
             raise PostfachError(f"{text[:60]!r} cannot be when it was posted. Check --date-column and --date-format.")
-        return moment.astimezone(UTC)
+        return in_some_zone if self._reading.layout.is_utc else moment
 
     def _fields(self, row: Row) -> Fields:
         fields = self._reading.fields(row)
         if len(fields) > MAX_FIELDS or sum(len(text.encode()) for field in fields for text in field) > MAX_TEXT:
             raise PostfachError(f"A submission may have {MAX_FIELDS} fields, with {MAX_TEXT // 1024} KB of text.")
-        addresses = [field for field in fields if _holds_only_ip_addresses(field[1])]
+        addresses = [field for field in fields if ip_addresses.is_in(*field)]
         self.ip_columns.update(name for name, _ in addresses)
         return tuple(field for field in fields if field not in addresses)
-
-
-def _holds_only_ip_addresses(value: str) -> bool:
-    """Whether a value is an IP address, perhaps with a port, or a proxy's list of them."""
-    if len(value) > 200 or re.search(r"[^\da-fA-F.:,\[\] ]", value):
-        return False
-    hosts = (re.sub(r"^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$", r"\1\2", one.strip()) for one in value.split(","))
-    try:
-        return all(map(ipaddress.ip_address, hosts))
-    except ValueError:
-        return False
 
 
 def _hash(value: object) -> bytes:

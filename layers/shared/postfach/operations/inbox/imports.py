@@ -1,18 +1,20 @@
 """Stores another service's old posts as submissions that are done. They cause no mail, call, digest or count."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Callable
+from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from postfach import clock, store
-from postfach.domain import event_lifecycle, ids
+from postfach.domain import event_lifecycle
 from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.event import Event
 from postfach.domain.forms import visitor_address
-from postfach.domain.forms.submission import Submission
+from postfach.domain.forms.submission import InboxState, Submission
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
@@ -22,9 +24,12 @@ from postfach.importing.old_posts import Export, OldPost
 from postfach.operations import audit, scopes
 from postfach.services import intake
 from postfach.store import events
+from postfach.store.dynamo.listing import Window
 
 # A multiple of the 33 submissions that fit into a transaction, and within the 100 items of one read.
 _BATCH = 99
+# More than any two time zones differ by.
+_ZONES_APART = timedelta(hours=27)
 
 
 class Imported(Value):
@@ -46,25 +51,46 @@ def read(actor: Actor, form: Scope, file: Path, date_column: str | None, date_fo
 
 def save(actor: Actor, form: Scope, export: Export, dry_run: bool, advance: Callable[[], None]) -> Imported:
     """Stores what is not stored yet. A post's id comes from its content, so a run that is cut off can be repeated."""
-    config, now, remaining, done = _form(actor, form), clock.now(), iter(export), Imported()
+    config, now = _form(actor, form), clock.now()
     if not dry_run:
         audit.record(actor, Action.SUBMISSIONS_IMPORT, form)
-    seen: set[str] = set()
+    earlier, remaining, counts, oldest_days = _Earlier(form, export), iter(export), Counter[str](), 0
     while posts := list(islice(remaining, _BATCH)):
-        made = [(_event(config, post), post.own_id) for post in posts]
-        expired = [event for event, _ in made if not event.is_readable(now)]
-        candidates = {event.id: (event, own) for event, own in made if event.is_readable(now) and event.id not in seen}
-        new = _store_new(form, list(candidates.values()), dry_run)
-        seen.update(candidates)
-        done = Imported(
-            done.imported + new,
-            done.duplicates + len(posts) - len(expired) - new,
-            done.expired + len(expired),
-            max([done.oldest_days, *((now - event.created_at).days + 1 for event in expired)]),
-        )
-        for _ in posts:
+        new = []
+        for post in posts:
+            if earlier.id_of(post):
+                counts["duplicates"] += 1
+            elif (event := _event(config, post)).is_readable(now):
+                new.append(event)
+            else:
+                counts["expired"] += 1
+                oldest_days = max(oldest_days, (now - event.created_at).days + 1)
             advance()
-    return done
+        stored = _store_new(new, dry_run)
+        counts.update(imported=stored, duplicates=len(new) - stored)
+    counts["duplicates"] += export.repeated
+    return Imported(**counts, oldest_days=oldest_days)
+
+
+class _Earlier:
+    """What a form has from the time that a file covers."""
+
+    def __init__(self, form: Scope, export: Export) -> None:
+        self._form = form
+        # A post's id depends on the time zone that its form had when it was imported.
+        window = Window(since=export.first_at - _ZONES_APART, until=export.last_at + _ZONES_APART)
+        found = events.submissions(form, window, list(InboxState))
+        self._zone_by_id = {event.id: event.timezone for event in found}
+        self._zones = set(self._zone_by_id.values())
+
+    def id_of(self, post: OldPost) -> str | None:
+        if post.own_id in self._zone_by_id:
+            return post.own_id
+        for content in dict.fromkeys([post.content, post.former_content]):
+            for zone in self._zones:
+                if self._zone_by_id.get(identifier := content.id(self._form, zone)) == zone:
+                    return identifier
+        return None
 
 
 def _form(actor: Actor, form: Scope) -> ScopeConfig:
@@ -75,11 +101,10 @@ def _form(actor: Actor, form: Scope) -> ScopeConfig:
 
 
 @store.retry_on_conflict
-def _store_new(form: Scope, candidates: list[tuple[Event, str]], dry_run: bool) -> int:
-    """Stores the events that the form has neither under their own id nor under the one that its export gave them."""
-    wanted = [one for event, own in candidates for one in (event.id, own) if ids.EVENT_ID.fullmatch(one)]
-    stored = {event.id for event in map(events.get_together(wanted), wanted) if event and event.scope == form}
-    new = [event for event, own in candidates if not stored & {event.id, own}]
+def _store_new(candidates: list[Event], dry_run: bool) -> int:
+    """Stores those of the events that are missing. The index may not yet list what a run has just stored."""
+    stored = events.get_together(event.id for event in candidates)
+    new = [event for event in candidates if not stored(event.id)]
     if not dry_run:
         intake.store_many(new)
     return len(new)
@@ -88,9 +113,9 @@ def _store_new(form: Scope, candidates: list[tuple[Event, str]], dry_run: bool) 
 def _event(config: ScopeConfig, post: OldPost) -> Event:
     email = None
     with contextlib.suppress(Invalid):
-        email = visitor_address.find(config.settings, post.fields)
+        email = visitor_address.find(config.settings, post.content.fields)
     submission = Submission(
-        post.fields,
+        post.content.fields,
         ip_hash="",
         email=email,
         user_agent=post.user_agent,
@@ -100,5 +125,6 @@ def _event(config: ScopeConfig, post: OldPost) -> Event:
         read=True,
         imported=True,
     )
-    received = event_lifecycle.receive(config, submission, post.at)
-    return event_lifecycle.handle(replace(received, id=ids.derived(post.at, config.scope, post.identity)), submission)
+    zone = config.settings.timezone
+    received = event_lifecycle.receive(config, submission, post.content.at(zone))
+    return event_lifecycle.handle(replace(received, id=post.content.id(config.scope, zone)), submission)
