@@ -11,7 +11,7 @@ from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import Status
 from postfach.domain.mail import mail_jobs
 from postfach.operations.inbox import replies
-from postfach.services import erasure
+from postfach.services import erasure, person_erasure
 from postfach.store import addresses, events
 from postfach.store.dynamo import table
 from postfach.store.mail import mails
@@ -93,7 +93,7 @@ def test_the_simulation_notices_faults_in_what_people_do(postfach, monkeypatch):
     monkeypatch.setattr(addresses, "Delete", delete)
     monkeypatch.setattr(erasure, "mark", mark)
     monkeypatch.setattr(Event, "is_about", lambda event, address: address.hash in event.address_hashes)
-    monkeypatch.setattr(erasure, "_leave_composition", lambda bucket, event, _: erasure.erase(bucket, event))
+    monkeypatch.setattr(person_erasure, "_leave_composition", lambda bucket, event, _: erasure.erase(bucket, event))
     monkeypatch.setattr(form_mail, "plan_digest", lambda *_: [])
     broken, _ = simulate(postfach, seed=1, count=4)
     assert {line.partition(":")[0] for line in broken} >= {

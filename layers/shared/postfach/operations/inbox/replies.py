@@ -19,7 +19,7 @@ from postfach.domain.tenancy.settings import Settings
 from postfach.operations import addressing, scopes
 from postfach.operations.inbox import spam_memory, submissions, triage
 from postfach.operations.inbox.submissions import Entry
-from postfach.services import erasure, intake, reply_to
+from postfach.services import intake, person_erasure, reply_to
 from postfach.services.jobs import submission_calls
 from postfach.store import retry_on_conflict
 from postfach.store.mail import mails
@@ -76,7 +76,7 @@ def send(actor: Actor, bucket: Bucket, event_id: str, draft: Draft) -> tuple[Mai
             bucket.put(event_id, upload.file.number, upload.content)
         return _send(actor, event_id, draft)
     except Refusal:
-        erasure.delete_unused_files(bucket, event_id, [upload.file for upload in draft.uploads])
+        person_erasure.delete_unused_files(bucket, event_id, [upload.file for upload in draft.uploads])
         raise
 
 

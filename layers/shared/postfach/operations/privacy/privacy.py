@@ -23,7 +23,7 @@ from postfach.operations.mail import mail_log
 from postfach.operations.privacy import personal_data, readable
 from postfach.operations.privacy.personal_data import Left, PersonalData
 from postfach.operations.views import View
-from postfach.services import erasure, shared_messages
+from postfach.services import erasure, person_erasure, shared_messages
 from postfach.store import addresses
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import received, suppressions
@@ -86,7 +86,7 @@ def erase(
         erasure.erase_account(account)
     while found := list(submissions.related(scope, address, Window())):
         for event in found:
-            erasure.erase_person(bucket, event, address)
+            person_erasure.erase_person(bucket, event, address)
             advance()
     spam_memory.erase(scope, address)
     # The suppressions are read anew, as a mail may have bounced meanwhile.
