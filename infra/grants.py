@@ -56,7 +56,7 @@ def give(
     allow(everyone, "dynamodb:BatchGetItem", table)
     allow([each for each in everyone if each not in (CONTACT_API, WEBHOOK)], "dynamodb:Query", table)
     allow([CONTACT_API], "dynamodb:Query", table, partition=topology.CONFIG_PARTITION)
-    allow([ADMIN], "dynamodb:PartiQLSelect", table)
+    allow([ADMIN, CLEANUP], "dynamodb:PartiQLSelect", table)
     allow([ADMIN, PREPARER, CLEANUP], "dynamodb:BatchWriteItem", table)
     allow([ADMIN, HANDLER, PREPARER, CLEANUP], "dynamodb:Query", f"{table}/index/{topology.DUE.name}")
     allow([ADMIN, EVENTS_API, PREPARER, WEBHOOK, CLEANUP], "dynamodb:Query", f"{table}/index/{topology.BY_OWNER.name}")

@@ -112,7 +112,7 @@ class Handler:
             case Digest() as digest:
                 return form_mail.plan_digest(event, digest, config.settings, now)
             case AccountEvent(former_address=str() as former):
-                addresses.release(event.scope, former)
+                addresses.release((event.scope, former))
             case FormAlert(alert=kind, about=about):
                 self._alerter.send(Alert(kind, event.scope, about))
         return Plan(*application_mail.plan(event, config.settings, now), [])

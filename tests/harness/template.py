@@ -18,6 +18,7 @@ _ACTIONS = {
     "s3:CreateBucket": ["s3:PutObject"],
     "dynamodb:ExecuteStatement": ["dynamodb:PartiQLSelect"],
     "s3:CopyObject": ["s3:GetObject", "s3:PutObject"],
+    "s3:DeleteObjects": ["s3:DeleteObject"],
     "s3:ListObjectsV2": ["s3:ListBucket"],
     "sesv2:SendEmail": ["ses:SendEmail", "ses:SendRawEmail"],
     "lambda:Invoke": ["lambda:InvokeFunction"],
@@ -148,7 +149,7 @@ def _marks(call, environment, template):
         marks.append("smtp-login" if is_smtp else variables[f"POSTFACH_{setting.upper()}"]["Ref"])
     if call.service == "lambda":
         marks.append(f'-{call.function}:{call.parameters.get("Qualifier", "$LATEST")}"')
-    return marks + (["/*"] if call.service == "s3" and "Key" in call.parameters else [])
+    return marks + (["/*"] if call.service == "s3" and call.parameters.keys() & {"Key", "Delete"} else [])
 
 
 def _listed(value):

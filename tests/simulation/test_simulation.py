@@ -6,13 +6,14 @@ import pytest
 from msgspec.structs import replace
 
 from functions.handler import form_mail
+from postfach.domain import event_lifecycle
 from postfach.domain.event import Event, EventState
 from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import Status
 from postfach.domain.mail import mail_jobs
 from postfach.operations.inbox import replies
 from postfach.services import erasure, person_erasure
-from postfach.store import addresses, events
+from postfach.store import addresses
 from postfach.store.dynamo import table
 from postfach.store.mail import mails
 from tests.simulation.backlog import SEND_RATE, Backlog, reminders
@@ -86,12 +87,12 @@ def test_the_simulation_notices_faults_in_what_people_do(postfach, monkeypatch):
         table.commit(mail)
         return event
 
-    def mark(event):
-        return events.save(replace(event, state=EventState.ERASING, due_at=postfach.clock.now()))
+    def mark(event, now):
+        return replace(event, state=EventState.ERASING, due_at=now)
 
     monkeypatch.setattr(replies, "intake", SimpleNamespace(store_related=store_mail_alone))
     monkeypatch.setattr(addresses, "Delete", delete)
-    monkeypatch.setattr(erasure, "mark", mark)
+    monkeypatch.setattr(event_lifecycle, "erase", mark)
     monkeypatch.setattr(Event, "is_about", lambda event, address: address.hash in event.address_hashes)
     monkeypatch.setattr(person_erasure, "_leave_composition", lambda bucket, event, _: erasure.erase(bucket, event))
     monkeypatch.setattr(form_mail, "plan_digest", lambda *_: [])

@@ -10,8 +10,9 @@ from postfach import topology
 from postfach.domain.address import Address
 from postfach.local import payloads
 from postfach.local.worker import Context
+from tests.harness.admin import Person
 from tests.harness.doors import Refused
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.example import COMPOSED, OWNER, SHOP, VISITOR
 from tests.harness.faults import UNREACHABLE, Crash, answering, calling
 from tests.harness.messages import MULTIPART, multipart
 
@@ -173,7 +174,7 @@ def test_erasure_while_the_mail_is_in_flight_leaves_nothing(postfach, function, 
 def test_an_erasure_that_is_cut_off_hides_the_event_sends_nothing_and_is_finished_by_the_cleanup(postfach):
     submission = enquire(postfach)
     postfach.prepare()
-    postfach.fail(calling("DeleteObject"), Crash())
+    postfach.fail(calling("DeleteObjects"), Crash())
     with pytest.raises(Crash):
         postfach.cli("submissions", "delete", submission)
     assert postfach.cli("submissions", "list", "acme") == postfach.run() == []
@@ -254,3 +255,17 @@ def test_an_erasure_says_that_it_took_the_mails_too(postfach):
     postfach.run()
     said = [postfach.printed("privacy", "erase", "acme", VISITOR, "--yes") for _ in range(2)]
     assert said == ["Erased 1 submission, mails included.\n", "Erased nothing.\n"]
+
+
+@pytest.mark.slow
+def test_erasing_a_person_with_many_mails_shares_its_round_trips(postfach):
+    postfach.configure(SHOP | {"keep_content": True})
+    for _ in range(2):
+        mails = [COMPOSED | {"attachments": [{"filename": "a.txt", "content": [1]}]}] * 45
+        assert postfach.emails(mails, "/batch").status == 200
+    postfach.wait(600)
+    agency = Person.invited(postfach, scope="system")
+    postfach.calls.clear()
+    agency.post("/admin/privacy/erase?scope=acme", email=VISITOR)
+    assert len(postfach.calls) < 90
+    assert (VISITOR in postfach.dump(), postfach.files()) == (False, {})

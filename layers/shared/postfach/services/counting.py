@@ -1,7 +1,7 @@
 """Keeps the statistics. A count follows the write that it counts, and its failure stops nothing."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -116,6 +116,11 @@ def _add_or_report(tally: Tally) -> None:
         _add(tally)
     except Exception as error:
         telemetry.report(error)
+
+
+def forget_rare_labels(erased: Iterable[Event]) -> None:
+    for event in {_labelled(event): event for event in erased}.values():
+        forget_rare_label(event)
 
 
 def forget_rare_label(event: Event) -> None:

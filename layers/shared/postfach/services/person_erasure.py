@@ -1,6 +1,6 @@
-"""Erases one person from an event that stays: a mail to several people, or someone else's enquiry."""
+"""Erases what is one person's: whole events, and their part in a mail to several people or in another's enquiry."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -19,14 +19,17 @@ from postfach.store.webhooks import calls
 from postfach.transport.bucket import Bucket
 
 
-def erase_person(bucket: Bucket, event: Event, address: Address) -> None:
-    """Erases what is this person's from an event that is related to their address. That may be the whole event."""
-    if event.composition:
-        _leave_composition(bucket, event.id, address)
-    elif event.is_about(address):
-        erasure.erase(bucket, event.id)
-    else:
-        _erase_recipient(bucket, event.id, address)
+def erase(bucket: Bucket, related: list[Event], address: Address) -> Iterator[Event]:
+    """Erases a person from the events that are related to their address, and yields each once that is done."""
+    yield from erasure.erase_many(bucket, (event for event in related if _is_theirs_alone(event, address)))
+    for event in related:
+        if not _is_theirs_alone(event, address):
+            (_leave_composition if event.composition else _erase_recipient)(bucket, event.id, address)
+            yield event
+
+
+def _is_theirs_alone(event: Event, address: Address) -> bool:
+    return not event.composition.without(address).recipients if event.composition else event.is_about(address)
 
 
 @store.retry_on_conflict

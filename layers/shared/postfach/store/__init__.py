@@ -4,13 +4,23 @@ from pynamodb.exceptions import PynamoDBException as Unavailable
 
 from postfach.store.dynamo.conflicts import retry_on_conflict, with_latest
 from postfach.store.dynamo.memo import reading_once
-from postfach.store.dynamo.table import Write, commit, connect, distinct, transactions
+from postfach.store.dynamo.table import (
+    Write,
+    commit,
+    commit_unless_changed,
+    connect,
+    delete_many,
+    distinct,
+    transactions,
+)
 
 __all__ = [
     "Unavailable",
     "Write",
     "commit",
+    "commit_unless_changed",
     "connect",
+    "delete_many",
     "distinct",
     "reading_once",
     "retry_on_conflict",

@@ -1,16 +1,16 @@
 """Addresses and their relations, in one partition per tenant and address."""
 
-import contextlib
+from collections.abc import Iterable
+from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from postfach.domain.address import Address
-from postfach.domain.errors import Conflict
 from postfach.domain.event import Event
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, Confirmations, EventSubject
 from postfach.domain.tenancy.scope import Scope
 from postfach.store import events
 from postfach.store.dynamo import table
-from postfach.store.dynamo.item import Item
 from postfach.store.dynamo.table import Delete, Key, Put, Write
 
 _RELATION = "relation#"
@@ -74,17 +74,23 @@ def accounts(scope: Scope, address_hash: str) -> list[AccountPrimary]:
     return [relation for relation in relations if scope.covers(relation.site)]
 
 
-def release(scope: Scope, address_hash: str) -> None:
-    """Deletes the address unless an event or account still relates to it."""
-    key = _key(scope, address_hash)
-    record = table.get(key)
-    if record and not any(Item.query(key.pk, Item.sk.startswith(_RELATION), consistent_read=True, limit=1)):
-        with contextlib.suppress(Conflict):
-            table.commit(Delete(key, record))
+def release(*wanted: tuple[Scope, str]) -> None:
+    """Deletes the addresses, each given by a scope and its hash, to which no event or account relates any more."""
+    keys = {_partition(*one): _key(*one) for one in wanted}
+    if len(keys) == 1:
+        # The address sorts before its relations, of which there may be thousands.
+        found = list(islice(table.items(next(iter(keys)), page_size=2), 2))
+    else:
+        found = list(table.items_of_many([*keys], "address"))
+    related = {item.pk for item in found if item.sk.startswith(_RELATION)}
+    unrelated = (item for item in found if item.pk not in related and item.sk == keys[item.pk].sk)
+    table.commit_unless_changed([Delete(keys[item.pk], item.record(AddressRecord)) for item in unrelated])
 
 
-def confirmations(address: Address) -> Confirmations:
-    return table.get(confirmations_key(address)) or Confirmations()
+def forget_ended_confirmations(people: Iterable[Address], now: datetime) -> None:
+    keys = list(map(confirmations_key, people))
+    stored = table.BatchGet(*keys)
+    table.delete_many(Delete(key) for key in keys if (lately := stored[key]) and lately.expires_at <= now)
 
 
 def put_confirmations(address: Address, lately: Confirmations) -> Write:

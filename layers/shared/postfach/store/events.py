@@ -190,12 +190,12 @@ def uploads_arrived(event: str) -> Write:
     return Delete(_uploads_key(event))
 
 
-def delete_dependants(event: str) -> None:
-    table.clear(partition(event), keep=topology.EVENT_KEY)
+def delete_dependants(*identifiers: str) -> None:
+    table.clear(*map(partition, identifiers), keep=topology.EVENT_KEY)
 
 
-def delete(event: str) -> None:
-    table.commit(Delete(key(event)))
+def delete(event: str) -> Write:
+    return Delete(key(event))
 
 
 def _uploads_key(event: str) -> Key[Record]:

@@ -1,5 +1,7 @@
 """Idempotency records: for double clicks, idempotency keys, solved captchas, upload grants and restores."""
 
+from collections.abc import Mapping
+
 from postfach.domain.errors import Conflict
 from postfach.domain.event import IdempotencyRecord
 from postfach.store.dynamo import table
@@ -29,6 +31,15 @@ def claim(record: IdempotencyRecord) -> bool:
 
 def delete(record: IdempotencyRecord) -> None:
     table.commit(Delete(_key(record.id), record))
+
+
+def delete_own(event_by_record: Mapping[str, str]) -> None:
+    """Deletes the records that still name these events."""
+    stored = table.BatchGet(*map(_key, event_by_record))
+    own = (
+        record for name, event in event_by_record.items() if (record := stored[_key(name)]) and record.event == event
+    )
+    table.commit_unless_changed([Delete(_key(record.id), record) for record in own])
 
 
 def _key(record: str) -> Key[IdempotencyRecord]:

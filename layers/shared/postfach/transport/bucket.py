@@ -4,9 +4,10 @@ A file lies under its event's id, or under its upload grant's id until its post 
 SES's id for it until it is filed. A visitor's file name is never part of a key.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
 
@@ -24,7 +25,7 @@ _REGIONAL_HOST: Any = {"addressing_style": "virtual", "us_east_1_regional_endpoi
 # By default the SDK signs links in an outdated way, and for a host that redirects while a bucket is new and that
 # the stack's output `UploadUrl` does not name.
 _SIGNING = PROMPT.merge(Config(signature_version="s3v4", s3=_REGIONAL_HOST))
-_DOWNLOAD_SECONDS = 60
+_DOWNLOAD_SECONDS, _KEYS_PER_DELETION = 60, 1000
 # An upload must begin within this time. It can be repeated until then, so the time is short.
 _UPLOAD_SECONDS = 15 * 60
 
@@ -80,8 +81,11 @@ class Bucket:
         )
 
     def delete(self, event: str) -> None:
-        for key in self._keys(event):
-            self._client.delete_object(Bucket=self._name, Key=key)
+        self._delete_keys(self._keys(event))
+
+    def delete_files(self, files: Iterable[tuple[str, int]]) -> None:
+        """Deletes files, each given by its event's id and its number. One that is missing is no error."""
+        self._delete_keys(f"{event}/{number}" for event, number in files)
 
     def delete_file(self, event: str, number: int) -> None:
         self._client.delete_object(Bucket=self._name, Key=f"{event}/{number}")
@@ -113,6 +117,14 @@ class Bucket:
         for key in self._keys(UNCLAIMED_PREFIX):
             if key < UNCLAIMED_PREFIX + before:
                 self._client.delete_object(Bucket=self._name, Key=key)
+
+    def _delete_keys(self, keys: Iterable[str]) -> None:
+        remaining = iter(keys)
+        while some := list(islice(remaining, _KEYS_PER_DELETION)):
+            answer = self._client.delete_objects(Bucket=self._name, Delete={"Objects": [{"Key": key} for key in some]})
+            # S3 answers 200 also if it has not deleted some.
+            for error in answer.get("Errors", []):
+                raise Refused({"Error": {"Code": error["Code"], "Message": error["Message"]}}, "DeleteObjects")
 
     def _content(self, key: str) -> bytes | None:
         try:

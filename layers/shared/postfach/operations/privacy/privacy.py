@@ -85,8 +85,7 @@ def erase(
     for account in stored.accounts:
         erasure.erase_account(account)
     while found := list(submissions.related(scope, address, Window())):
-        for event in found:
-            person_erasure.erase_person(bucket, event, address)
+        for _ in person_erasure.erase(bucket, found, address):
             advance()
     spam_memory.erase(scope, address)
     # The suppressions are read anew, as a mail may have bounced meanwhile.
@@ -94,7 +93,7 @@ def erase(
         if personal_data.may_lift(actor, scope, entry):
             suppressions.lift(entry)
     for tenant in addresses.known_to(scopes.tenants(scope), address.hash):
-        addresses.release(tenant, address.hash)
+        addresses.release((tenant, address.hash))
     # The count of confirmations protects the address from every tenant's forms, and ends by itself within a day.
     if scope == SYSTEM:
         addresses.forget_confirmations(address)

@@ -101,8 +101,7 @@ def _remove(
     # The events are listed until no new one appears, as the index may lag behind the last posts.
     erased: set[str] = set()
     while found := set(events.all_ids(scope)) - erased:
-        for event in sorted(found):
-            erasure.erase(bucket, event)
+        for _ in erasure.erase_many(bucket, events.get_many(sorted(found))):
             advance()
         erased |= found
     for block in blocks.within(actor, scope):

@@ -1,5 +1,6 @@
 """Consistent reads and conditional writes of records. The other modules of the store give them their keys."""
 
+import contextlib
 import random
 import secrets
 import time
@@ -36,6 +37,8 @@ _BATCH = 25
 # A transaction may have 4 MB. The overhead covers an item's keys, and a record that is too short to be compressed.
 _TRANSACTION_ITEMS, _TRANSACTION_BYTES, _ITEM_OVERHEAD = 100, 3_000_000, 2000
 _PARTITIONS_PER_STATEMENT = 50
+# It sorts before every sort key.
+_FIRST_KEY = " "
 
 
 class Key(NamedTuple, Generic[R]):
@@ -111,6 +114,9 @@ def records_of_many(partitions: list[str], prefix: str, kind: type[R]) -> Iterat
 
 def items_of_many(partitions: list[str], first_key: str) -> Iterator[Item]:
     """The items of several partitions from `first_key` on. Only PartiQL can read several in one round trip."""
+    if len(partitions) == 1:
+        yield from Item.query(partitions[0], Item.sk >= first_key, consistent_read=True)
+        return
     for start in range(0, len(partitions), _PARTITIONS_PER_STATEMENT):
         names = partitions[start : start + _PARTITIONS_PER_STATEMENT]
         marks = ", ".join("?" * len(names))
@@ -173,10 +179,30 @@ def distinct(writes: list[Write]) -> list[Write]:
     return list({(write.item.pk, write.item.sk): write for write in writes}.values())
 
 
-def clear(pk: str, prefix: str = "", keep: str | None = None) -> None:
-    """Deletes a partition's items with this prefix, except `keep`, and repeats that until it finds none."""
-    while found := [item for item in items(pk, prefix) if item.sk != keep]:
+def clear(*partitions: str, prefix: str = "", keep: str | None = None) -> None:
+    """Deletes the partitions' items with this prefix, except `keep`, and repeats that until it finds none."""
+    while found := [
+        item
+        for item in items_of_many([*partitions], prefix or _FIRST_KEY)
+        if item.sk.startswith(prefix) and item.sk != keep
+    ]:
         in_batches(found, BatchWrite.delete)
+
+
+def delete_many(deletes: Iterable[Write]) -> None:
+    """Makes unconditional deletions in few round trips, and in no order."""
+    in_batches((delete.item for delete in distinct([*deletes])), BatchWrite.delete)
+
+
+def commit_unless_changed(writes: list[Write]) -> None:
+    """Makes writes that do not depend on each other in few round trips, and leaves out those whose condition fails."""
+    for _, together in transactions({number: [write] for number, write in enumerate(writes)}):
+        try:
+            commit(*together)
+        except Conflict:
+            for write in together:
+                with contextlib.suppress(Conflict):
+                    commit(write)
 
 
 def in_batches(many: Iterable[Item], action: Callable[[BatchWrite[Item], Item], None]) -> None:
