@@ -71,6 +71,11 @@ def imported(postfach):
         postfach.cli("submissions", "import", FORM, file.name)
 
 
+def imported_and_deleted(postfach):
+    imported(postfach)
+    postfach.cli("submissions", "delete", postfach.cli("submissions", "list", FORM)[0]["id"])
+
+
 def reply(postfach):
     submission = postfach.submit()
     postfach.run()
@@ -168,6 +173,15 @@ KINDS = {
     "withheld submission": Kind(withheld, "Event DigestEntry", **SUBMISSION),
     "released submission": Kind(released, "Record", **SUBMISSION, traces=("PRIVATE", VISITOR, "'released'")),
     "imported submission": Kind(imported, "Event AddressRecord EventSubject", **SUBMISSION),
+    "removed row of an import": Kind(
+        imported_and_deleted,
+        "RemovedRow",
+        FORM,
+        traces=("removed-rows#",),
+        by_ttl=True,
+        exempt={"listed": OPERATORS["listed"]}
+        | dict.fromkeys(IMPERSONAL, "It is a hash that only the whole row gives, and must outlive an erasure."),
+    ),
     "reply with a file, and its copy": Kind(
         reply,
         "Job Message",
@@ -380,6 +394,7 @@ NOT_ARCHIVED = {
         "count of confirmations",
         "count of addressed mail",
         "refusal",
+        "removed row of an import",
         "directory",
         "hold and its alert",
     ],

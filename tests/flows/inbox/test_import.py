@@ -44,7 +44,7 @@ def load(postfach, tmp_path):
 
 
 def counted(**counts):
-    return {"imported": 0, "duplicates": 0, "expired": 0} | counts
+    return {"imported": 0, "duplicates": 0, "expired": 0, "removed": 0} | counts
 
 
 def stored(postfach, scope=FORM):
@@ -246,3 +246,47 @@ def test_a_run_that_is_cut_off_is_repeated_and_rows_share_their_round_trips(post
     assert load(text) == counted(imported=165, duplicates=33)
     assert calls.count("TransactWriteItems") + calls.count("BatchGetItem") == 8
     assert postfach.cli("privacy", "erase", "acme", "7@example.org", "--yes")["submissions"] == 10
+
+
+PEOPLE = f"date,email\n2041-02-20 10:30,{VISITOR}\n2041-02-20 10:31,bea@example.org\n2041-02-20 10:32,cy@example.org"
+
+
+def remove_two(postfach):
+    postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")
+    postfach.cli("submissions", "delete", stored(postfach)[0]["id"])
+
+
+def test_an_erased_or_deleted_row_stays_out_for_as_long_as_it_would_have_been_kept(postfach, load):
+    load(PEOPLE)
+    own_export, gone = postfach.printed("submissions", "export", FORM), stored(postfach)[-1]["id"]
+    remove_two(postfach)
+    assert gone not in postfach.dump()
+    postfach.configure(timezone="UTC", retention_days=365)
+    assert load(f"{PEOPLE}\n2041-02-21,di@example.org") == counted(imported=1, duplicates=1, removed=2)
+    assert load(own_export) == counted(duplicates=1, removed=2)
+    assert load(PEOPLE, form="acme/www/careers") == counted(imported=3)
+    postfach.clock.sleep(80 * 86400)
+    assert load(PEOPLE)["removed"] == 0
+
+
+def test_a_restore_still_knows_the_removed_rows(postfach, load, back_up, empty):
+    load(PEOPLE)
+    remove_two(postfach)
+    arguments, restored = back_up(), empty()
+    restored.cli("restore", *arguments)
+    assert load(PEOPLE, door=restored.cli) == counted(duplicates=1, removed=2)
+
+
+def test_a_mistaken_import_is_undone_but_for_what_was_answered_erased_or_posted(postfach, load):
+    posted = postfach.submit()
+    load(file := f"{PEOPLE}\n2041-02-21,di@example.org")
+    postfach.cli("privacy", "erase", "acme", "bea@example.org", "--yes")
+    postfach.cli("submissions", "reply", answered := stored(postfach)[1]["id"], "--message", "Hello")
+    with pytest.raises(Refused, match="--yes"):
+        load(file, "--undo")
+    assert load(file, "--undo", "--yes") == {"deleted": 2, "kept": 1}
+    assert load(postfach.printed("submissions", "export", FORM), "--undo", "--yes")["deleted"] == 0
+    assert [row["id"] for row in stored(postfach)] == [posted, answered]
+    postfach.configure(timezone="UTC")
+    assert load(file) == counted(imported=2, duplicates=1, removed=1)
+    assert stored(postfach)[-1]["created_at"] == "2041-02-20T10:30:00Z"

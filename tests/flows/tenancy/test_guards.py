@@ -55,7 +55,8 @@ NEEDS = {
     """,
     AGENCY: """
         attention:tenants backup.backup:write backup.restore:restore doctor.doctor:Doctor inbox.imports:read
-        inbox.imports:save mail.domains:add mail.domains:check mail.domains:in_use mail.pauses:resume retention:shorten
+        inbox.imports:save inbox.imports:undo
+        mail.domains:add mail.domains:check mail.domains:in_use mail.pauses:resume retention:shorten
         mail.listening:status mail.listening:switch selftest.selftest:Selftest templates.review:Review
         tenancy.api_keys:create tenancy.api_keys:within tenancy.api_keys:revoke tenancy.archive:write
         tenancy.clients:create tenancy.clients:add_site tenancy.clients:add_form tenancy.configuration:apply

@@ -13,6 +13,7 @@ from postfach.domain.mail.mail import MailJob
 from postfach.services import counting, erasure, shared_messages
 from postfach.services.jobs import application_jobs, transitions
 from postfach.store import Write, addresses, events
+from postfach.store.forms import removed_rows
 from postfach.store.mail import mails
 from postfach.store.mail import received as received_store
 from postfach.store.webhooks import calls
@@ -21,7 +22,8 @@ from postfach.transport.bucket import Bucket
 
 def erase(bucket: Bucket, related: list[Event], address: Address) -> Iterator[Event]:
     """Erases a person from the events that are related to their address, and yields each once that is done."""
-    yield from erasure.erase_many(bucket, (event for event in related if _is_theirs_alone(event, address)))
+    whole = (event for event in related if _is_theirs_alone(event, address))
+    yield from erasure.erase_many(bucket, whole, removed_rows.remembering)
     for event in related:
         if not _is_theirs_alone(event, address):
             (_leave_composition if event.composition else _erase_recipient)(bucket, event.id, address)

@@ -14,6 +14,7 @@ from postfach.domain import event_lifecycle
 from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.event import Event
 from postfach.domain.forms import visitor_address
+from postfach.domain.forms.removed_rows import hash_of
 from postfach.domain.forms.submission import InboxState, Submission
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
@@ -22,9 +23,11 @@ from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
 from postfach.importing.old_posts import Export, OldPost
 from postfach.operations import audit, scopes
-from postfach.services import intake
+from postfach.services import erasure, intake
 from postfach.store import events
 from postfach.store.dynamo.listing import Window
+from postfach.store.forms import removed_rows
+from postfach.transport.bucket import Bucket
 
 # A multiple of the 33 submissions that fit into a transaction, and within the 100 items of one read.
 _BATCH = 99
@@ -35,6 +38,8 @@ _ZONES_APART = timedelta(hours=27)
 class Imported(Value):
     imported: int = 0
     duplicates: int = 0
+    # The rows that were imported before, and then erased or deleted.
+    removed: int = 0
     expired: int = 0
     # The age of the oldest row that was left out as expired.
     oldest_days: int = 0
@@ -58,8 +63,8 @@ def save(actor: Actor, form: Scope, export: Export, dry_run: bool, advance: Call
     while posts := list(islice(remaining, _BATCH)):
         new = []
         for post in posts:
-            if earlier.id_of(post):
-                counts["duplicates"] += 1
+            if known := earlier.id_of(post):
+                counts["removed" if earlier.is_removed(known) else "duplicates"] += 1
             elif (event := _event(config, post)).is_readable(now):
                 new.append(event)
             else:
@@ -72,25 +77,51 @@ def save(actor: Actor, form: Scope, export: Export, dry_run: bool, advance: Call
     return Imported(**counts, oldest_days=oldest_days)
 
 
+class Undone(Value):
+    deleted: int
+    # The file's rows that stay, as they have a reply or a received mail by now.
+    kept: int
+
+
+def undo(actor: Actor, bucket: Bucket, form: Scope, export: Export, dry_run: bool) -> Undone:
+    """Deletes what an import of this file has stored, and does not remember that, so it can be imported again."""
+    _form(actor, form)
+    earlier = _Earlier(form, export)
+    found = events.get_many(filter(None, (earlier.id_of(post._replace(own_id="")) for post in export)))
+    imported = {event.id: event for event in found if event.submission and event.submission.imported}
+    untouched = [
+        one for one in imported.values() if one.submission and not (one.submission.turns or one.submission.received)
+    ]
+    if untouched and not dry_run:
+        audit.record(actor, Action.SUBMISSION_DELETE, form)
+        untouched = list(erasure.erase_many(bucket, untouched))
+    return Undone(len(untouched), len(imported) - len(untouched))
+
+
 class _Earlier:
-    """What a form has from the time that a file covers."""
+    """What a form has from the time that a file covers, and what has been removed from it."""
 
     def __init__(self, form: Scope, export: Export) -> None:
         self._form = form
-        # A post's id depends on the time zone that its form had when it was imported.
         window = Window(since=export.first_at - _ZONES_APART, until=export.last_at + _ZONES_APART)
-        found = events.submissions(form, window, list(InboxState))
-        self._zone_by_id = {event.id: event.timezone for event in found}
-        self._zones = set(self._zone_by_id.values())
+        stored = {hash_of(event.id): event.timezone for event in events.submissions(form, window, list(InboxState))}
+        self._removed = {row.hash: row.timezone for row in removed_rows.of_form(form, clock.now())}
+        # A post's id depends on the time zone that its form had when it was imported.
+        self._zone_by_hash = stored | self._removed
+        self._zones = set(self._zone_by_hash.values())
 
     def id_of(self, post: OldPost) -> str | None:
-        if post.own_id in self._zone_by_id:
+        """The id under which the post is or was stored."""
+        if post.own_id and hash_of(post.own_id) in self._zone_by_hash:
             return post.own_id
         for content in dict.fromkeys([post.content, post.former_content]):
             for zone in self._zones:
-                if self._zone_by_id.get(identifier := content.id(self._form, zone)) == zone:
+                if self._zone_by_hash.get(hash_of(identifier := content.id(self._form, zone))) == zone:
                     return identifier
         return None
+
+    def is_removed(self, event_id: str) -> bool:
+        return hash_of(event_id) in self._removed
 
 
 def _form(actor: Actor, form: Scope) -> ScopeConfig:

@@ -23,6 +23,7 @@ from postfach.rendering.translations.translator import Translator
 from postfach.services import erasure
 from postfach.store import addresses, events, retry_on_conflict
 from postfach.store.dynamo.listing import Window
+from postfach.store.forms import removed_rows
 from postfach.store.mail import mails, received
 from postfach.store.tenancy import render_contexts
 from postfach.transport.bucket import Bucket
@@ -126,7 +127,7 @@ def delete(actor: Actor, bucket: Bucket, event_id: str, seen: str | None = None)
 def _mark_deleted(actor: Actor, event_id: str, seen: str | None) -> None:
     event, submission = get(actor, event_id)
     submission.require_standing(seen)
-    erasure.mark(event, audit.entry(actor, Action.SUBMISSION_DELETE, event.scope))
+    erasure.mark(event, audit.entry(actor, Action.SUBMISSION_DELETE, event.scope), *removed_rows.remembering(event))
 
 
 def log_export(actor: Actor, scope: Scope) -> None:

@@ -18,7 +18,7 @@ from postfach.operations.tenancy import users
 from postfach.services import erasure
 from postfach.store import accounts, events, tallies
 from postfach.store.dynamo import counters
-from postfach.store.forms import symptoms
+from postfach.store.forms import removed_rows, symptoms
 from postfach.store.mail import addressed, suppressions
 from postfach.store.tenancy import access, audit_log, directories, overrides, scope_configs
 from postfach.store.webhooks import webhooks
@@ -120,6 +120,7 @@ def _remove(
         overrides.delete(inner)
         symptoms.delete(inner)
         spam_memory.delete_of(inner)
+        removed_rows.delete_of(inner)
         counters.delete_of(inner)
         if inner == inner.tenant:
             audit_log.delete_all(inner)
