@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from babel import dates, numbers
 from functions.admin import navigation
 from functions.admin.browser_request import BrowserRequest
 from functions.admin.routes import Need
+from postfach import clock
 from postfach.domain.address import Address, readable
 from postfach.domain.errors import Forbidden, Invalid, NotFound, Outdated, Refusal
 from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
@@ -24,6 +25,7 @@ from postfach.operations import scopes
 from postfach.runtime import web
 from postfach.runtime.web import Response
 
+_WORKING_TIME = timedelta(seconds=6)
 E = TypeVar("E", bound=StrEnum)
 
 
@@ -35,13 +37,17 @@ class AdminRequest(BrowserRequest):
         # Why this request's action was not done. The page that answers shows them.
         self.refusals: list[Refusal] = []
         _, _, self.section, *below = [*self.http.path.rstrip("/").split("/"), ""]
-        self._is_about_one = any(below)
+        self._is_about_one, self._ends_at = any(below), clock.now() + _WORKING_TIME
         self._look_at(Scope.parse(self.query("scope")) if self.query("scope") else self._own_scopes()[0])
 
     def follow(self, owner: Scope) -> None:
         """Turns to the client or site of the thing that a page shows, as a link in a mail names no scope."""
         if not self.scope.covers(owner):
             self._look_at(next(scope for scope in self._own_scopes() if scope.covers(owner)))
+
+    def has_time(self) -> bool:
+        """Whether work on many things may take another step, and the request still be answered within ten seconds."""
+        return clock.now() < self._ends_at
 
     def may(self, role: str, scope: Scope | None = None) -> bool:
         """Whether the person has a role in that scope, or else in the one that they are looking at."""

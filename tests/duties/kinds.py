@@ -4,6 +4,9 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from postfach.domain.tenancy.actor import OPERATOR
+from postfach.domain.tenancy.scope import Scope
+from postfach.operations import retention
 from tests.harness import ses
 from tests.harness.admin import Person
 from tests.harness.conversation import Conversation
@@ -74,6 +77,11 @@ def imported(postfach):
 def imported_and_deleted(postfach):
     imported(postfach)
     postfach.cli("submissions", "delete", postfach.cli("submissions", "list", FORM)[0]["id"])
+
+
+def half_applied_retention(postfach):
+    post(postfach)
+    retention.shorten_further(OPERATOR, postfach.wiring.bucket, Scope(FORM), has_time=lambda: False)
 
 
 def reply(postfach):
@@ -269,6 +277,15 @@ KINDS = {
             **dict.fromkeys(IMPERSONAL, "It holds only counts and hashes that end with the day."),
         },
     ),
+    "run of a retention": Kind(
+        half_applied_retention,
+        "RetentionRun",
+        FORM,
+        traces=("counter#retention",),
+        by_ttl=True,
+        exempt=IMPERSONAL
+        | {"listed": "The settings of its own scope show it.", "restored": "A run that starts anew loses nothing."},
+    ),
     "refusal": Kind(
         lambda postfach: postfach.post({"_gotcha": "x"}, origin="https://wrong.example", **BROWSER),
         "Symptoms",
@@ -394,6 +411,7 @@ NOT_ARCHIVED = {
         "count of confirmations",
         "count of addressed mail",
         "refusal",
+        "run of a retention",
         "removed row of an import",
         "directory",
         "hold and its alert",

@@ -1,10 +1,7 @@
 """The settings of a client, a site or a form."""
 
-from datetime import timedelta
-
 from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
-from postfach import clock
 from postfach.domain.errors import Outdated
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.actor import Role
@@ -14,9 +11,6 @@ from postfach.operations.tenancy import configuration
 from postfach.runtime import web
 from postfach.runtime.web import Response
 from postfach.topology import Environment
-
-# How long one click applies a retention, well within the gateway's time limit.
-_MAX_TIME = timedelta(seconds=15)
 
 
 def page(request: AdminRequest) -> Response:
@@ -28,6 +22,7 @@ def page(request: AdminRequest) -> Response:
         levels=[config.scope for config in request.configs if request.may(Role.ADMIN, config.scope)],
         in_words=lambda key: settings_form.in_words(request, key, request.config.values[key]),
         retentions=_retentions(request),
+        run=retention.unfinished(request.actor, request.scope) if request.actor.is_system_admin else None,
         deletion=_deletion(request.environment, request.scope),
     )
 
@@ -52,17 +47,11 @@ def save(request: AdminRequest) -> Response:
 def apply_retention(request: AdminRequest) -> Response:
     if request.field("seen") not in ("", _retentions(request)):
         raise Outdated("setting.retention_outdated")
-    ends = clock.now() + _MAX_TIME
-
-    def check_time() -> None:
-        if clock.now() > ends:
-            raise TimeoutError
-
-    try:
-        done = retention.shorten(request.actor, request.bucket, request.scope, False, check_time)
-    except TimeoutError:
-        return request.done("settings", "retention_partly", show="retention_days")
-    return request.done("settings", "retention_applied", count=done.deleted)
+    run = retention.shorten_further(request.actor, request.bucket, request.scope, request.has_time)
+    if not run.is_finished:
+        return request.done("settings", "retention_partly", "retention", show="retention_days")
+    message = "retention_spared" if run.unannounced else "retention_applied"
+    return request.done("settings", message, count=run.unannounced or run.deleted)
 
 
 def _retentions(request: AdminRequest) -> str:

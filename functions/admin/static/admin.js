@@ -52,6 +52,9 @@ for (const option of document.querySelectorAll("option")) {
   if (isUnchosen && option.value === zone && !/UTC|Reykjavik/.test(zone)) option.selected = true
 }
 
+// Work that one request cannot finish goes on by itself for as long as its page is open.
+document.querySelector("[data-go-on]")?.querySelector("form")?.submit()
+
 const phone = matchMedia("(max-width: 52rem)")
 function foldMenu() {
   document.querySelector("[data-folded-on-phone]")?.toggleAttribute("open", !phone.matches)

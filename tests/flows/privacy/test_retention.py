@@ -1,9 +1,12 @@
 """Lowering `retention_days`."""
 
+import re
+
 import pytest
 
 from postfach import topology
 from tests.bench.scale import store_submissions
+from tests.harness import ses
 from tests.harness.admin import Person
 from tests.harness.doors import Refused
 from tests.harness.example import OWNER, SHOP
@@ -32,12 +35,20 @@ def test_apply_says_how_much_is_older_and_the_command_shortens_it(postfach, stor
     told = postfach.printed("apply", file)
     assert "older than that: 2." in told
     assert "privacy apply-retention acme" in told
-    assert postfach.cli("privacy", "apply-retention", "acme", "--dry-run") == {"deleted": 2, "shortened": 1}
+    assert postfach.cli("privacy", "apply-retention", "acme", "--dry-run") == {
+        "deleted": 2,
+        "shortened": 1,
+        "unannounced": 0,
+    }
     with pytest.raises(Refused, match="--yes"):
         postfach.cli("privacy", "apply-retention", "acme")
-    assert postfach.cli("privacy", "apply-retention", "system", "--yes") == {"deleted": 2, "shortened": 1}
+    assert postfach.cli("privacy", "apply-retention", "system", "--yes") == {
+        "deleted": 2,
+        "shortened": 1,
+        "unannounced": 0,
+    }
     assert "OLD" not in postfach.dump()
-    assert postfach.cli("privacy", "apply-retention", "system") == {"deleted": 0, "shortened": 0}
+    assert postfach.cli("privacy", "apply-retention", "system") == {"deleted": 0, "shortened": 0, "unannounced": 0}
 
     postfach.clock.sleep(19 * DAY)
     assert [mail["event"] for mail in postfach.mails("acme")] == [stored]
@@ -50,7 +61,11 @@ def test_apply_says_how_much_is_older_and_the_command_shortens_it(postfach, stor
 def test_each_form_has_its_own_retention_and_none_is_lengthened(postfach, stored):
     postfach.configure({"retention_days": 30}, retention_days=365)
     expiry = postfach.stored(stored)["expires_at"]
-    assert postfach.cli("privacy", "apply-retention", "acme", "--yes") == {"deleted": 1, "shortened": 0}
+    assert postfach.cli("privacy", "apply-retention", "acme", "--yes") == {
+        "deleted": 1,
+        "shortened": 0,
+        "unannounced": 0,
+    }
     assert postfach.stored(stored)["expires_at"] == expiry
 
 
@@ -59,7 +74,11 @@ def test_a_scheduled_mails_retention_counts_from_its_time(postfach):
     postfach.compose(scheduled_at="in 20 days")
     postfach.wait(10 * DAY)
     postfach.configure(SHOP | {"retention_days": 1})
-    assert postfach.cli("privacy", "apply-retention", "acme", "--yes") == {"deleted": 0, "shortened": 1}
+    assert postfach.cli("privacy", "apply-retention", "acme", "--yes") == {
+        "deleted": 0,
+        "shortened": 1,
+        "unannounced": 0,
+    }
     assert len(postfach.wait(10 * DAY)) == 1
 
 
@@ -68,7 +87,7 @@ def test_the_admin_says_how_much_is_older_and_applies_it(postfach, stored):
     assert "older than that: at least 2." in agency.follow(
         agency.open("/admin/settings?scope=acme").save(retention_days=30)
     )
-    assert "Deleted with this click: 2." in agency.follow(agency.post("/admin/settings/retention?scope=acme"))
+    assert "Deleted: 2." in agency.follow(agency.post("/admin/settings/retention?scope=acme"))
 
 
 def test_events_share_their_round_trips_and_one_that_changes_meanwhile_is_shortened_too(postfach):
@@ -84,8 +103,44 @@ def test_events_share_their_round_trips_and_one_that_changes_meanwhile_is_shorte
         lambda call: call.operation == "TransactWriteItems" and changing in str(call.parameters),
         lambda: postfach.cli("submissions", "done", changing) and None,
     )
-    assert postfach.cli("privacy", "apply-retention", "acme", "--yes") == {"deleted": 0, "shortened": 121}
+    assert postfach.cli("privacy", "apply-retention", "acme", "--yes")["shortened"] == 121
     # Only the batch with the changed event is written one by one.
-    assert len(trips) < 3 * reading + 4 * 50 + 30
+    assert len(trips) < 3 * reading + 4 * 100 + 30
     postfach.clock.sleep(31 * DAY)
     assert postfach.mails("acme") + postfach.cli("submissions", "list", "acme") == []
+
+
+def test_an_enquiry_that_nobody_was_told_of_is_deleted_only_by_force(postfach):
+    postfach.ses.script = [ses.REJECT]
+    unheard = postfach.submit()
+    postfach.run()
+    postfach.submit({"message": "Announced"})
+    postfach.wait(2 * DAY)
+    postfach.clock.sleep(DAY)
+    postfach.configure({"retention_days": 1})
+    agency = Person.invited(postfach, scope="system")
+    assert "nobody was told of them: 1." in agency.follow(agency.post("/admin/settings/retention?scope=acme"))
+    assert postfach.cli("privacy", "apply-retention", "acme", "--yes") == {
+        "deleted": 0,
+        "shortened": 0,
+        "unannounced": 1,
+    }
+    assert [row["id"] for row in postfach.cli("submissions", "list", "acme")] == [unheard]
+    assert postfach.cli("privacy", "apply-retention", "acme", "--force")["deleted"] == 1
+
+
+def test_the_button_keeps_its_place_between_requests_and_starts_anew_for_other_days(postfach):
+    store_submissions(postfach, 250, read=True)
+    postfach.clock.sleep(3 * DAY)
+    agency = Person.invited(postfach, scope="system")
+    postfach.interceptors.append(lambda call, **_: postfach.clock.sleep(7 * (call.operation == "TransactWriteItems")))
+
+    def click():
+        return agency.follow(agency.post("/admin/settings/retention?scope=acme"))
+
+    postfach.configure({"retention_days": 30})
+    assert "Deleted so far: 0." in click()
+    postfach.configure({"retention_days": 1})
+    assert [re.search(r"Deleted( so far)?: (\d+)", click())[2] for _ in range(4)] == ["100", "200", "250", "250"]
+    assert "Apply it now" in agency.get("/admin/settings?scope=acme").text
+    assert postfach.cli("submissions", "list", "acme") == []

@@ -57,6 +57,7 @@ NEEDS = {
         attention:tenants backup.backup:write backup.restore:restore doctor.doctor:Doctor inbox.imports:read
         inbox.imports:save inbox.imports:undo
         mail.domains:add mail.domains:check mail.domains:in_use mail.pauses:resume retention:shorten
+        retention:shorten_further retention:unfinished
         mail.listening:status mail.listening:switch selftest.selftest:Selftest templates.review:Review
         tenancy.api_keys:create tenancy.api_keys:within tenancy.api_keys:revoke tenancy.archive:write
         tenancy.clients:create tenancy.clients:add_site tenancy.clients:add_form tenancy.configuration:apply

@@ -17,6 +17,7 @@ ScopeText = Annotated[str, typer.Argument(metavar="SCOPE")]
 Since = Annotated[str | None, typer.Option(help="A date, a time, or a span such as 12h or 7d.")]
 Limit = Annotated[int | None, typer.Option(min=1, max=10**9, help="Only the newest so many.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
+Force = Annotated[bool, typer.Option("--force", help="Also delete enquiries that nobody was told of, without asking.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
 
 scope = Scope.parse

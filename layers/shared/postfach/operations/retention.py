@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,25 +13,21 @@ from postfach.domain.event import Event
 from postfach.domain.jobs.job import Job, P
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
+from postfach.domain.tenancy.retention_run import RetentionRun
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.operations import audit, scopes
+from postfach.operations.inbox import unannounced
 from postfach.services import erasure
 from postfach.store import Write, events
 from postfach.store.mail import mails
-from postfach.store.tenancy import scope_configs
+from postfach.store.tenancy import retention_runs, scope_configs
 from postfach.store.webhooks import calls
 from postfach.transport.bucket import Bucket
 
 # The most events of a site that a change of settings reads to say how many are older.
 MAX_COUNTED = 1000
-_BATCH = 50
-
-
-class Shortened(NamedTuple):
-    # The events that are past the present retention, and those that are not yet but would have outlived it.
-    deleted: int
-    shortened: int
+_BATCH = 100
 
 
 def older(configs: list[ScopeConfig]) -> Counter[Scope]:
@@ -42,37 +37,81 @@ def older(configs: list[ScopeConfig]) -> Counter[Scope]:
         own = [config for config in configs if config.scope.site == site]
         until = now - timedelta(days=min(config.settings.retention_days for config in own))
         read = events.get_many(islice(events.all_ids(site, until), MAX_COUNTED))
-        found.update(event.scope for event, expiry in _kept_too_long(read, own) if expiry <= now)
+        found.update(event.scope for event, expiry in _kept_too_long(read, _days(own)) if expiry <= now)
     return found
 
 
-def shorten(actor: Actor, bucket: Bucket, scope: Scope, dry_run: bool, advance: Callable[[], None]) -> Shortened:
-    """Deletes what is past the present retention, and lets the rest expire by it. It never lengthens one."""
-    actor.require_system_admin()
-    scopes.existing(scope)
+def shorten(
+    actor: Actor, bucket: Bucket, scope: Scope, dry_run: bool, force: bool, advance: Callable[[], None]
+) -> RetentionRun:
+    """Deletes what is past the present retention, and lets the rest expire by it. It never lengthens one.
+
+    Without `force`, an enquiry that nobody was told of is not deleted.
+    """
+    start = run = _new_run(actor, scope)
     if not dry_run:
         audit.record(actor, Action.PRIVACY_APPLY_RETENTION, scope)
-    is_past = Counter[bool]()
-    found = _kept_too_long(events.get_many(events.all_ids(scope)), scope_configs.within(scope))
-    while batch := list(islice(found, _BATCH)):
-        now = clock.now()
+    for step in _steps(bucket, start, dry_run, force):
+        run = step
+        advance()
+    return run
+
+
+def shorten_further(actor: Actor, bucket: Bucket, scope: Scope, has_time: Callable[[], bool]) -> RetentionRun:
+    """Like `shorten`, for as long as there is time. The next call goes on where this one has stopped."""
+    if not (start := unfinished(actor, scope)):
+        start = _new_run(actor, scope)
+        audit.record(actor, Action.PRIVACY_APPLY_RETENTION, scope)
+    run = next(run for run in _steps(bucket, start, dry_run=False, force=False) if run.is_finished or not has_time())
+    retention_runs.save(run, clock.now())
+    return run
+
+
+def unfinished(actor: Actor, scope: Scope) -> RetentionRun | None:
+    new, stored = _new_run(actor, scope), retention_runs.get(scope)
+    return stored if stored and stored.days == new.days else None
+
+
+def _new_run(actor: Actor, scope: Scope) -> RetentionRun:
+    actor.require_system_admin()
+    scopes.existing(scope)
+    return RetentionRun(scope, _days(scope_configs.within(scope)))
+
+
+def _steps(bucket: Bucket, run: RetentionRun, dry_run: bool, force: bool) -> Iterator[RetentionRun]:
+    """Works through a scope's events, and yields the run after each batch of them and at its end."""
+    remaining = events.all_ids(run.scope, before=run.before)
+    while batch := list(islice(remaining, _BATCH)):
+        found, now = events.get_together(batch), clock.now()
+        too_long = list(_kept_too_long(filter(None, map(found, batch)), run.days))
+        later = [(event, expiry) for event, expiry in too_long if expiry > now]
+        past = [event for event, expiry in too_long if expiry <= now]
+        spared = [] if force else unannounced.among(run.scope, past)
+        doomed = [event for event in past if event.id not in spared]
         if not dry_run:
-            _expire_together([(event, expiry) for event, expiry in batch if expiry > now])
-        for event, expiry in batch:
-            is_past[expiry <= now] += 1
-            if expiry <= now and not dry_run:
-                erasure.erase(bucket, event.id)
-            advance()
-    return Shortened(is_past[True], is_past[False])
+            _expire_together(later)
+            doomed = list(erasure.erase_many(bucket, doomed))
+        run = replace(
+            run,
+            before=batch[-1],
+            deleted=run.deleted + len(doomed),
+            shortened=run.shortened + len(later),
+            unannounced=run.unannounced + len(spared),
+        )
+        yield run
+    yield replace(run, is_finished=True)
 
 
-def _kept_too_long(found: Iterable[Event], configs: list[ScopeConfig]) -> Iterator[tuple[Event, datetime]]:
+def _days(configs: list[ScopeConfig]) -> dict[Scope, int]:
+    return {config.scope: config.settings.retention_days for config in configs}
+
+
+def _kept_too_long(found: Iterable[Event], days: dict[Scope, int]) -> Iterator[tuple[Event, datetime]]:
     """The events that would outlive their scope's retention, each with the expiry that this gives."""
-    kept = {config.scope: timedelta(days=config.settings.retention_days) for config in configs}
     for event in found:
-        if event.scope in kept and event.is_readable(clock.now()):
+        if event.scope in days and event.is_readable(clock.now()):
             # An id has only milliseconds, so an unchanged retention may seem to end a moment earlier.
-            expiry = event.starts_at + kept[event.scope]
+            expiry = event.starts_at + timedelta(days=days[event.scope])
             if expiry + timedelta(seconds=1) < event.expires_at:
                 yield event, expiry
 

@@ -165,9 +165,9 @@ def unhandled() -> Iterator[Event]:
     return (event for event in get_many(waiting) if event.state is EventState.RECEIVED or event.is_stopped)
 
 
-def all_ids(scope: Scope, until: datetime | None = None) -> Iterator[str]:
+def all_ids(scope: Scope, until: datetime | None = None, before: str | None = None) -> Iterator[str]:
     owners = [format_1.OWNER, *(f"inbox#{state}" for state in InboxState), "event"]
-    return listing.by_owner(scope, scope_configs.owners(scope), Window(until=until), owners)
+    return listing.by_owner(scope, scope_configs.owners(scope), Window(until=until, before=before), owners)
 
 
 def _inbox_keys(submission: Submission) -> tuple[str, str]:

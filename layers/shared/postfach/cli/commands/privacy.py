@@ -8,8 +8,9 @@ import typer
 from msgspec.structs import asdict
 
 from postfach.cli import arguments, output, target
-from postfach.cli.arguments import DryRun, ScopeText, Yes
+from postfach.cli.arguments import DryRun, Force, ScopeText, Yes
 from postfach.domain.address import Address
+from postfach.domain.tenancy.retention_run import RetentionRun
 from postfach.operations import retention
 from postfach.operations.privacy import personal_data, privacy
 from postfach.operations.privacy.personal_data import Left, PersonalData
@@ -48,22 +49,25 @@ def erase(scope: ScopeText, address: str, dry_run: DryRun = False, yes: Yes = Fa
 
 
 @privacy_commands.command()
-def apply_retention(scope: ScopeText, dry_run: DryRun = False, yes: Yes = False) -> None:
+def apply_retention(scope: ScopeText, dry_run: DryRun = False, yes: Yes = False, force: Force = False) -> None:
     """Apply today's retention_days to what is stored, where that is shorter."""
     actor, where = target.connect(), arguments.scope(scope)
 
-    def run(only_counts: bool) -> retention.Shortened:
-        with output.progress("Counting" if only_counts else "Shortening") as advance:
-            return retention.shorten(actor, target.wired().bucket, where, only_counts, advance)
+    def run(only_counts: bool) -> RetentionRun:
+        with output.progress("Counting" if only_counts else "Shortening, by the hundred") as advance:
+            return retention.shorten(actor, target.wired().bucket, where, only_counts, force, advance)
 
     found = run(only_counts=True)
-    if any(found) and not dry_run:
-        output.confirm(f"Delete {found.deleted:,} submissions and mails now, and {found.shortened:,} earlier?", yes)
+    if (found.deleted or found.shortened) and not dry_run:
+        question = f"Delete {found.deleted:,} submissions and mails now, and {found.shortened:,} earlier?"
+        output.confirm(question, yes or force)
         found = run(only_counts=False)
-    told = (
-        f"{'To be deleted now' if dry_run else 'Deleted'}: {found.deleted:,}. Kept for less time: {found.shortened:,}."
-    )
-    output.result(found._asdict(), told)
+    counts = {"deleted": found.deleted, "shortened": found.shortened, "unannounced": found.unannounced}
+    verb = "To be deleted now" if dry_run else "Deleted"
+    output.result(counts, f"{verb}: {found.deleted:,}. Kept for less time: {found.shortened:,}.")
+    if found.unannounced:
+        advice = "Deal with them in the inbox and run this again, or add --force."
+        output.remark(f"Older enquiries that stay, as nobody was told of them: {found.unannounced:,}. {advice}")
 
 
 def _listed(amounts: dict[str, int]) -> str:

@@ -7,7 +7,7 @@ import typer
 from msgspec.structs import asdict
 
 from postfach.cli import arguments, output, target
-from postfach.cli.arguments import DryRun, ScopeText, Yes
+from postfach.cli.arguments import DryRun, Force, ScopeText, Yes
 from postfach.domain.errors import PostfachError
 from postfach.domain.forms.page_watch import PageResult
 from postfach.domain.jobs.holds import Stream
@@ -21,7 +21,6 @@ tenants = typer.Typer()
 sites = typer.Typer()
 forms = typer.Typer()
 
-Force = Annotated[bool, typer.Option("--force", help="Also delete enquiries that nobody was told of, without asking.")]
 _MAX_NAMED = 10
 
 

@@ -1,39 +1,49 @@
 """The enquiries that nobody was told of or has opened. Deleting one loses it for good."""
 
-from functools import cache
+from itertools import islice
 
+from postfach.domain.event import Event
 from postfach.domain.forms.submission import InboxState
 from postfach.domain.jobs.job import Status
 from postfach.domain.mail.mail import Delivery, MailJob
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.inbox import submissions
-from postfach.operations.inbox.submissions import Entry
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails
 from postfach.store.webhooks import calls, webhooks
 
+_BATCH = 100
+
 
 def within(actor: Actor, scope: Scope) -> list[str]:
-    """The ids of a scope's unannounced enquiries, newest first. One marked as done or as spam has been seen."""
-    chats = {one.id for one in webhooks.near(scope) if one.is_chat}
+    """The ids of a scope's unannounced enquiries, newest first."""
+    remaining, found = submissions.newest(actor, scope, Window(), states=[InboxState.OPEN]), []
+    while batch := [entry.event for entry in islice(remaining, _BATCH)]:
+        found += among(scope, batch)
+    return found
 
-    @cache
-    def has_reached_its_readers(digest: str) -> bool:
-        jobs = mails.of_event(digest)
-        return bool(jobs) and all(map(_has_reached_staff, jobs))
 
-    def is_announced(entry: Entry) -> bool:
-        event, submission = entry
-        return (
-            submission.read
-            or bool(submission.summarised and submission.digest and has_reached_its_readers(submission.digest))
-            or any(map(_has_reached_staff, mails.of_event(event.id)))
-            or any(job.status is Status.SENT and job.payload.webhook in chats for job in calls.of_event(event.id))
-        )
+def among(scope: Scope, found: list[Event]) -> list[str]:
+    """The ids of those of a scope's events that are unannounced enquiries. One that is done or spam has been seen."""
+    unread = {
+        event.id: submission
+        for event in found
+        if (submission := event.submission) and submission.inbox_state is InboxState.OPEN and not submission.read
+    }
+    announced = {job.event for job in mails.of_events([*unread]) if _has_reached_staff(job)}
+    unmailed = [one for one in unread if one not in announced]
+    if unmailed and (chats := {one.id for one in webhooks.near(scope) if one.is_chat}):
+        sent = (job for job in calls.of_events(unmailed) if job.status is Status.SENT)
+        announced |= {job.event for job in sent if job.payload.webhook in chats}
+    digests = {one: digest for one in unmailed if unread[one].summarised and (digest := unread[one].digest)}
+    read_digests = set(filter(_has_reached_its_readers, set(digests.values())))
+    return [one for one in unmailed if one not in announced and digests.get(one) not in read_digests]
 
-    still_open = submissions.newest(actor, scope, Window(), states=[InboxState.OPEN])
-    return [entry.event.id for entry in still_open if not is_announced(entry)]
+
+def _has_reached_its_readers(digest: str) -> bool:
+    jobs = mails.of_event(digest)
+    return bool(jobs) and all(map(_has_reached_staff, jobs))
 
 
 def _has_reached_staff(job: MailJob) -> bool:

@@ -21,6 +21,7 @@ class Counted(StrEnum):
     INVITATIONS = "invitations"
     ADDRESSED = "addressed"
     RECEIVED = "received"
+    RETENTION = "retention"
     # The received mails that were not kept, over all tenants.
     STRAYS = "strays"
 
