@@ -47,6 +47,21 @@ def test_it_counts_each_accepted_mail_when_it_leaves_and_neither_spam_nor_a_fail
     assert used(postfach) == [("2041-03", "acme", 1, 2), ("2041-04", "acme", 0, 2)]
 
 
+def test_a_month_that_has_ended_never_changes(postfach):
+    postfach.configure(spam_digest=False)
+    early, late, trapped = (postfach.submit({"n": n} | more) for n, more in enumerate(({}, {}, {"_gotcha": "x"})))
+    postfach.run()
+    postfach.cli("submissions", "spam", early)
+    postfach.clock.sleep((datetime.fromisoformat("2041-03-31T23:59:59Z") - postfach.clock.now()).total_seconds())
+    postfach.submit({"n": "handled after midnight"})
+    postfach.clock.sleep(2)
+    assert (invoiced := used(postfach)) == [("2041-03", "acme", 1, 2)]
+    postfach.cli("submissions", "spam", late)
+    postfach.cli("submissions", "release", trapped)
+    postfach.wait()
+    assert used(postfach) == [*invoiced, ("2041-04", "acme", 1, 2)]
+
+
 def test_it_outlives_a_form_and_a_tenant_also_if_the_deletion_is_cut_off(postfach):
     for form in ("contact", "careers"):
         postfach.submit(form=form)

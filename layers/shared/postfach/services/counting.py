@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from postfach import telemetry
+from postfach import clock, telemetry
 from postfach.domain import statistics
 from postfach.domain.event import Event, EventState
 from postfach.domain.forms.submission import Submission
@@ -63,8 +63,11 @@ def _of_post(event: Event, submission: Submission, measure: Measure, amount: int
     tally = Tally(statistics.week_of(event.created_at, event.timezone), event.scope, measure, amount=amount)
     if measure is not Measure.SUBMISSIONS:
         return tally
-    day = event.created_at.astimezone(ZoneInfo(event.timezone)).date()
-    return replace(tally, label=submission.category, last_day=day if is_new else None).used_at(event.created_at)
+    day, now = event.created_at.astimezone(ZoneInfo(event.timezone)).date(), clock.now()
+    tally = replace(tally, label=submission.category, last_day=day if is_new else None)
+    # A month that has ended may be invoiced. So a post is used when it is first counted, and a later month's mark or
+    # release changes only the statistics.
+    return tally.used_at(now) if is_new or statistics.month_of(now) == statistics.month_of(event.created_at) else tally
 
 
 def _labelled(event: Event) -> Tally | None:
