@@ -43,10 +43,8 @@ def within(actor: Actor, scope: Scope) -> list[Missed]:
     forms = {job.scope for job in lost}
     reachable = _reachable([(form, to) for form in forms for to in scope_configs.settings(form).staff])
     event_ids = sorted({job.event for job in lost if any(form == job.scope for form, _ in reachable)}, reverse=True)
-    by_event: dict[str, list[MailJob]] = {}
-    for job in conversation.notifications(mails.of_events(event_ids)):
-        by_event.setdefault(job.event, []).append(job)
-    found = (_missed(event, by_event.get(event.id, []), reachable) for event in events.get_many(event_ids))
+    jobs = mails.by_event(event_ids)
+    found = (_missed(one, conversation.notifications(jobs[one.id]), reachable) for one in events.get_many(event_ids))
     return [missed for missed in found if missed]
 
 

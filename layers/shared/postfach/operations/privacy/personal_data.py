@@ -107,7 +107,7 @@ def find(actor: Actor, scope: Scope, address: Address) -> PersonalData:
     return PersonalData(
         submissions=[Entry(event, event.submission) for event in own if event.submission],
         events=[event for event in own if not event.submission],
-        mails=[mail for event in others for mail in mails_to(address, event)],
+        mails=[job for job in mails.of_events([one.id for one in others]) if recipients.is_personal_to(job, address)],
         accounts=_accounts(scope, address),
         suppressions=[entry for entry in _suppressions(scope, address) if scope.covers(entry.tenant)],
         blocks=_naming(address, blocks.within(scope)),
@@ -123,8 +123,9 @@ def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None 
     user = access.user(address.hash)
     mentions, searched_since = _mentions(actor, scope, address, max_searched)
     suppressed = (entry for entry in _suppressions(scope, address) if entry.is_shown_to(actor))
+    related = list(submissions.related(scope, address, Window()))
     return Left(
-        list({entry.event.id: entry for entry in [*mentions, *_answered_to(scope, address)]}.values()),
+        list({entry.event.id: entry for entry in [*mentions, *_answered_to(address, related)]}.values()),
         searched_since,
         notified_by=[form.scope for form in forms if address.hash in {to.hash for to in form.settings.staff}],
         suppressed_in=[entry.tenant for entry in suppressed if not may_lift(actor, scope, entry)],
@@ -134,17 +135,13 @@ def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None 
             if one.scope != scope and one.scope.covers(scope)
         ],
         is_user=bool(user and user.grants_within(scope)),
-        shared_mails=[one.id for one in submissions.related(scope, address, Window()) if _is_shared(one, address)],
+        shared_mails=_shared_mails(address, related),
     )
 
 
 def may_lift(actor: Actor, scope: Scope, entry: Suppression) -> bool:
     """Whether an erasure lifts a suppression. One for a single site does not cover its tenant's list."""
     return scope.covers(entry.tenant) and (actor.is_system_admin or not entry.is_complaint)
-
-
-def mails_to(address: Address, event: Event) -> list[MailJob]:
-    return [job for job in mails.of_event(event.id) if recipients.is_personal_to(job, address)]
 
 
 def _received_by(found: list[Event]) -> Iterator[ReceivedMail]:
@@ -164,28 +161,29 @@ def _mentions(
     return found, None
 
 
-def _answered_to(scope: Scope, address: Address) -> list[Entry]:
+def _answered_to(address: Address, related: list[Event]) -> list[Entry]:
     """The submissions with another address whose reply went to this one.
 
     Whoever mistyped their address in a form makes their request with the right one.
     """
-    return [
-        Entry(event, event.submission)
-        for event in submissions.related(scope, address, Window())
-        if event.submission
-        and not event.is_about(address)
-        and any(recipients.is_written_for(job, address) for job in mails.of_event(event.id))
-    ]
+    others = [Entry(event, event.submission) for event in related if event.submission and not event.is_about(address)]
+    jobs = mails.of_events([entry.event.id for entry in others])
+    answered = {job.event for job in jobs if recipients.is_written_for(job, address)}
+    return [entry for entry in others if entry.event.id in answered]
 
 
-def _is_shared(event: Event, address: Address) -> bool:
-    rest = event.composition and event.composition.without(address)
-    if not (rest and rest.to and event.state is not EventState.ERASING):
-        return False
-    others = [job for job in application_jobs.load(event)[1] if job.payload.to.hash != address.hash]
-    has_metadata = rest.tags or rest.own_headers or any(job.payload.subject for job in others)
-    is_content_needed = not all(mail_jobs.is_content_gone(job, clock.now()) for job in others)
-    return bool(has_metadata or (is_content_needed and messages.get_shared(event.id)))
+def _shared_mails(address: Address, related: list[Event]) -> list[str]:
+    composed = (one for one in related if one.state is not EventState.ERASING)
+    shared = [(one, rest) for one in composed if one.composition and (rest := one.composition.without(address)).to]
+    stored, with_metadata, with_content = mails.by_event([event.id for event, _ in shared]), [], []
+    for event, rest in shared:
+        jobs = application_jobs.load(event, stored.__getitem__)[1]
+        others = [job for job in jobs if job.payload.to.hash != address.hash]
+        if rest.tags or rest.own_headers or any(job.payload.subject for job in others):
+            with_metadata.append(event.id)
+        elif not all(mail_jobs.is_content_gone(job, clock.now()) for job in others):
+            with_content.append(event.id)
+    return sorted([*with_metadata, *messages.having_shared(with_content)], reverse=True)
 
 
 def _naming(address: Address, found: Iterable[Block]) -> list[Block]:

@@ -2,8 +2,9 @@
 
 import base64
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 
 from postfach import clock
 from postfach.domain import ids
@@ -26,21 +27,38 @@ from postfach.operations.views import View
 from postfach.services import erasure, person_erasure, shared_messages
 from postfach.store import addresses
 from postfach.store.dynamo.listing import Window
-from postfach.store.mail import received, suppressions
+from postfach.store.mail import mails, received, suppressions
 from postfach.transport.bucket import Bucket
 
+_BATCH = 50
 
-def export(actor: Actor, bucket: Bucket, scope: Scope, address: Address, left: Left, with_files: bool = True) -> View:
+
+def export(
+    actor: Actor,
+    bucket: Bucket,
+    scope: Scope,
+    address: Address,
+    left: Left,
+    with_files: bool = True,
+    advance: Callable[[], None] = lambda: None,
+) -> View:
     stored, now = personal_data.find(actor, scope, address), clock.now()
     audit.record(actor, Action.PRIVACY_EXPORT, scope)
+
+    def told(found: list[Event]) -> Iterator[View]:
+        remaining = (event for event in found if event.is_readable(now))
+        while batch := list(islice(remaining, _BATCH)):
+            jobs = mails.by_event([event.id for event in batch])
+            for event in batch:
+                advance()
+                yield _event(event, jobs[event.id], address, bucket, with_files)
+
     return {
         "address": address,
         "scope": scope,
         "exported_at": now,
-        "submissions": [
-            _event(event, address, bucket, with_files) for event, _ in stored.submissions if event.is_readable(now)
-        ],
-        "events": [_event(event, address, bucket, with_files) for event in stored.events if event.is_readable(now)],
+        "submissions": list(told([entry.event for entry in stored.submissions])),
+        "events": list(told(stored.events)),
         "mails": [
             _mail_of_another(mail, address, bucket, with_files) for mail in stored.mails if now < mail.expires_at
         ],
@@ -56,11 +74,16 @@ def export(actor: Actor, bucket: Bucket, scope: Scope, address: Address, left: L
 
 def file_bytes(bucket: Bucket, stored: PersonalData, address: Address) -> int:
     """The size of the files that an export holds."""
-    whole = [event for event, _ in stored.submissions if event.has_files]
-    whole += [event for event in stored.events if _shows_attachments(event, address)]
-    attached = sum(file.size for job in stored.mails for file in job.payload.files)
-    attached += sum(file.size for mail in stored.received for file in mail.stored_files)
-    return attached + sum(bucket.size(event.id) for event in whole)
+    composed = {
+        one.id: one.composition for one in stored.events if one.composition and _shows_attachments(one, address)
+    }
+    # A reply's files are not noted in its enquiry, and release 0.2.0 noted no composed mail's.
+    unnoted = [event.id for event, _ in stored.submissions if event.has_files]
+    unnoted += [one for one, mail in composed.items() if mail.has_files and not mail.file_bytes]
+    noted = sum(mail.file_bytes for mail in composed.values())
+    noted += sum(file.size for job in stored.mails for file in job.payload.files)
+    noted += sum(file.size for mail in stored.received for file in mail.stored_files)
+    return noted + sum(map(bucket.size, unnoted))
 
 
 def as_file(told: View) -> bytes:
@@ -100,8 +123,8 @@ def erase(
     return stored
 
 
-def _event(event: Event, address: Address, bucket: Bucket, with_files: bool) -> View:
-    hidden, own = not scopes.secrecy_of(event).keeps_data, personal_data.mails_to(address, event)
+def _event(event: Event, jobs: list[MailJob], address: Address, bucket: Bucket, with_files: bool) -> View:
+    hidden = not scopes.secrecy_of(event).keeps_data
     if event.submission:
         told = views.submission(event, event.submission)
         theirs = (mail for mail in received.of_event(event) if mail.head.names(address))
@@ -111,13 +134,14 @@ def _event(event: Event, address: Address, bucket: Bucket, with_files: bool) -> 
         told = views.event(event, address, with_data=not hidden)
         attached = shared_messages.files(event.id, bucket) if _shows_attachments(event, address) else []
         files = [{"name": name} | _file(read, with_files) for name, read in attached]
-    mails = [
+    own = [
         views.mail_for(address, mail)
         | ({} if hidden else _content(mail, bucket))
         | {"attached": _stored_files(bucket, event.id, mail.payload.files, with_files)}
-        for mail in own
+        for mail in jobs
+        if recipients.is_personal_to(mail, address)
     ]
-    return told | {"files": files, "mails": mails}
+    return told | {"files": files, "mails": own}
 
 
 def _shows_attachments(event: Event, address: Address) -> bool:

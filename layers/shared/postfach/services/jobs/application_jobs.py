@@ -1,6 +1,5 @@
 """Changes all jobs of an application's mail in one write, whether or not the handler has made them yet."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -57,9 +56,7 @@ def change_many(event_ids: Iterable[str], step: Step, also: Also) -> Iterator[Ma
     """Like `change` for many events, which share their round trips unless one of them is written meanwhile."""
     remaining = iter(event_ids)
     while batch := list(islice(remaining, _BATCH)):
-        found, stored = events.get_together(batch), defaultdict[str, list[MailJob]](list)
-        for job in mails.of_events(batch):
-            stored[job.event].append(job)
+        found, stored = events.get_together(batch), mails.by_event(batch)
         changes = {one: made for one in batch if (made := _change_of(found(one), step, stored.__getitem__))}
         for together, _ in store.transactions({one: made.writes for one, made in changes.items()}, reserved=1):
             try:

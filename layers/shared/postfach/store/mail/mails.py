@@ -1,5 +1,6 @@
 """Mail jobs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
@@ -69,6 +70,13 @@ def of_event(event: str) -> list[MailJob]:
 
 def of_events(event_ids: list[str]) -> Iterator[MailJob]:
     return table.records_of_many(list(map(events.partition, event_ids)), topology.MAIL_KEY_PREFIX, MailJob)
+
+
+def by_event(event_ids: list[str]) -> defaultdict[str, list[MailJob]]:
+    found = defaultdict[str, list[MailJob]](list)
+    for job in of_events(event_ids):
+        found[job.event].append(job)
+    return found
 
 
 def all_of_event(event: str, test: Callable[[MailJob], bool]) -> bool:

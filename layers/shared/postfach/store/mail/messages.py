@@ -27,6 +27,12 @@ def get_shared(event: str) -> Message | None:
     return table.get(shared_key(event))
 
 
+def having_shared(event_ids: list[str]) -> list[str]:
+    """Those of the events whose shared message is still stored."""
+    found = table.BatchGet(*map(shared_key, event_ids))
+    return [event for event in event_ids if found[shared_key(event)]]
+
+
 def put(job: MailJob, message: Message) -> Write:
     return Put(_own_key(job), message, job.expires_at + events.TTL_LEAD, overwrite=True)
 
