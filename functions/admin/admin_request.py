@@ -49,6 +49,10 @@ class AdminRequest(BrowserRequest):
         """Whether work on many things may take another step, and the request still be answered within ten seconds."""
         return clock.now() < self._ends_at
 
+    def require_time(self, refusal: Refusal) -> None:
+        if not self.has_time():
+            raise refusal
+
     def may(self, role: str, scope: Scope | None = None) -> bool:
         """Whether the person has a role in that scope, or else in the one that they are looking at."""
         return self.actor.may(Role(role), scope or self.scope)

@@ -19,7 +19,7 @@ _PERSON = re.compile(r"(.+) \((\w+)\)")
 
 def listing(request: AdminRequest) -> Response:
     found = audit.newest(request.actor, request.scope, filters.window(request, request.query("before")))
-    page = paging.page(found, lambda entry: entry.id, lambda _: True)
+    page = paging.page(request, found, lambda entry: entry.id, lambda _: True)
     return request.show("audit", page=page, details=partial(_details, request), place=partial(_place, request))
 
 

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterator
-from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -22,8 +21,7 @@ from postfach.runtime.web import Response
 _MAX_ROWS = 2000
 # The field text in one piece. CSV quoting and two rounds of JSON can make it four times as large.
 _MAX_BYTES = 1_000_000
-# A workbook is one answer, so its rows must be read well within the gateway's time limit.
-_MAX_WORKBOOK_TIME, _MAX_WORKBOOK_BYTES = timedelta(seconds=12), 4_000_000
+_MAX_WORKBOOK_BYTES = 4_000_000
 
 
 class Progress(msgspec.Struct):
@@ -47,14 +45,13 @@ def whole(request: AdminRequest) -> Response:
 
 
 def as_workbook(request: AdminRequest) -> Response:
-    search, out, ends = filters.search(request), io.BytesIO(), clock.now() + _MAX_WORKBOOK_TIME
-    too_large = Invalid("export.workbook")
+    search, out, too_large = filters.search(request), io.BytesIO(), Invalid("export.workbook")
 
     def matching() -> Iterator[Entry]:
         for entry in filters.entries(request, "", _tab(request)):
-            if clock.now() > ends:
-                raise too_large
-            yield from [entry] * search.matches(entry.submission)
+            request.require_time(too_large)
+            if search.matches(entry.submission):
+                yield entry
 
     workbook.write(spreadsheet.table(matching(), in_words=True), out)
     if out.getbuffer().nbytes > _MAX_WORKBOOK_BYTES:
@@ -88,7 +85,8 @@ def _piece(request: AdminRequest, before: str) -> tuple[list[Entry], str]:
     """The next piece's submissions, and the id after which the following piece begins, or "" at the end."""
     entries, size, search = [], 0, filters.search(request)
     for read, entry in enumerate(filters.entries(request, before, _tab(request)), 1):
-        entries += [entry] * search.matches(entry.submission)
+        if search.matches(entry.submission):
+            entries.append(entry)
         size += len(ascii(entry.submission.fields))
         if read == _MAX_ROWS or size > _MAX_BYTES:
             return entries, entry.event.id

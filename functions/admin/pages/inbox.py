@@ -25,7 +25,7 @@ def inbox(request: AdminRequest) -> Response:
     except Invalid as refusal:
         request.refusals.append(refusal)
         return request.show("inbox", **shown, counts={}, page=paging.Page([]))
-    page = paging.page(found, lambda entry: entry.event.id, lambda entry: search.matches(entry.submission))
+    page = paging.page(request, found, lambda entry: entry.event.id, lambda entry: search.matches(entry.submission))
     page = _with_reopened(request, page)
     # A search reads each enquiry, so it is not repeated to count the other tabs.
     counts = {} if request.query("q") else {name: _count(request, name) for name in ("", "spam")}
@@ -77,8 +77,9 @@ def act(request: AdminRequest) -> Response:
     chosen = dict.fromkeys(request.fields("id"))
     if name not in actions or len(chosen) > 2 * paging.ROWS:
         raise Invalid("typed.other")
-    count, changed = 0, []
-    for identifier in chosen:
+    count, changed, waiting = 0, [], [*chosen]
+    while waiting and request.has_time():
+        identifier = waiting.pop(0)
         try:
             count += actions[name](identifier, request.field(f"seen:{identifier}") or None) is not False
         except Outdated:
@@ -87,4 +88,4 @@ def act(request: AdminRequest) -> Response:
             continue
     message = f"all_{name}" if count or changed else "nothing_changed" if chosen else "nothing_chosen"
     page = f"inbox/{changed[0]}" if changed and len(chosen) == 1 else "inbox"
-    return request.done(page, message, count=count, left=len(changed), **filters.place(request))
+    return request.done(page, message, count=count, left=len(changed), waiting=len(waiting), **filters.place(request))

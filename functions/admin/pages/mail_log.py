@@ -21,6 +21,7 @@ def mails(request: AdminRequest) -> Response:
     # The overview's counters leave out what needs no attention, and so does the list that they lead to.
     is_narrowed = bool(show) and request.query("only") == "attention"
     page = paging.page(
+        request,
         found,
         position,
         lambda job: mail_log.matches(job, wanted) and (not is_narrowed or attention.matters(job, MailFilter(show))),

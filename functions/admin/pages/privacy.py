@@ -1,5 +1,6 @@
 """Access and erasure requests. The address is posted, which keeps it out of the browser's history."""
 
+from functools import partial
 from typing import NamedTuple
 
 from functions.admin.admin_request import AdminRequest
@@ -49,11 +50,14 @@ def export(request: AdminRequest) -> Response:
     address, stored = _of_one_client(request)
     with_files = _files_fit(request, stored, address)
     left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
-    told = privacy.export(request.actor, request.bucket, request.scope, address, left, with_files)
+    too_much = Invalid("export.personal_data")
+    told = privacy.export(
+        request.actor, request.bucket, request.scope, address, left, with_files, partial(request.require_time, too_much)
+    )
     is_page = request.field("format") == "html"
     content = privacy.as_page(told, stored) if is_page else privacy.as_file(told)
     if len(content) > _MAX_BYTES:
-        raise Invalid("export.personal_data")
+        raise too_much
     name = "personal-data" if with_files else "personal-data-without-files"
     return download(f"{name}.html" if is_page else f"{name}.json", content)
 
@@ -67,7 +71,10 @@ def erase(request: AdminRequest) -> Response:
         return look_up(request, success=request.t("done.erased"))
     # This is read before the erasure, after which nothing leads from the address to the mails it shared with others.
     left = personal_data.left(request.actor, request.scope, address, _MAX_SEARCHED)
-    privacy.erase(request.actor, request.bucket, request.scope, address)
+    # What is erased is gone, so the next click goes on with the rest, which the page lists.
+    privacy.erase(
+        request.actor, request.bucket, request.scope, address, partial(request.require_time, Invalid("privacy.partly"))
+    )
     return look_up(request, left, success=request.t("done.erased"))
 
 

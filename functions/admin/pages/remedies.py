@@ -1,7 +1,8 @@
 """The overview's buttons, each of which deals with one thing that needs attention."""
 
 import contextlib
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.errors import Conflict, Refusal
@@ -12,8 +13,7 @@ from postfach.operations.mail import lost_notifications, pauses
 from postfach.runtime.web import Response
 from postfach.services import counting
 
-# The most enquiries that one click deals with. The overview then offers the rest.
-_MAX_AT_ONCE = 100
+T = TypeVar("T")
 
 
 def resume(request: AdminRequest) -> Response:
@@ -24,7 +24,7 @@ def resume(request: AdminRequest) -> Response:
 
 def deliver_refused(request: AdminRequest) -> Response:
     count = 0
-    for event, submission in islice(refused_posts.now_allowed(request.actor, request.scope), _MAX_AT_ONCE):
+    for event, submission in _while_there_is_time(request, refused_posts.now_allowed(request.actor, request.scope)):
         with contextlib.suppress(Refusal):
             triage.release(request.actor, event.id, submission.standing)
             count += 1
@@ -34,8 +34,16 @@ def deliver_refused(request: AdminRequest) -> Response:
 def notify_anew(request: AdminRequest) -> Response:
     count = 0
     with counting.together():
-        for missed in lost_notifications.within(request.actor, request.scope)[:_MAX_AT_ONCE]:
+        for missed in _while_there_is_time(request, lost_notifications.within(request.actor, request.scope)):
             with contextlib.suppress(Conflict):
                 lost_notifications.send(request.actor, missed)
                 count += 1
     return request.done("overview", "notified_anew" if count else "nothing_changed", count=count)
+
+
+def _while_there_is_time(request: AdminRequest, enquiries: Iterable[T]) -> Iterator[T]:
+    """The enquiries that one click deals with, and at least one. The overview then offers the rest."""
+    for enquiry in enquiries:
+        yield enquiry
+        if not request.has_time():
+            return
