@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from datetime import date
 
+from msgspec.structs import replace
+
 from functions.admin.admin_request import AdminRequest
 from postfach.domain import ids
 from postfach.domain.address import Address
@@ -13,7 +15,7 @@ from postfach.domain.mail.mail import id_at
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
-from postfach.store.dynamo.listing import Window
+from postfach.store.dynamo.listing import PAGE, Window
 
 OPEN, DONE, SPAM = InboxState
 # The inbox's tabs, with the states that each lists. Only links from the spam analysis lead to "everything".
@@ -41,12 +43,13 @@ def search(request: AdminRequest) -> Search:
     return Search(request.query("q"))
 
 
-def entries(request: AdminRequest, before: str, tab: str) -> Iterator[Entry]:
+def entries(request: AdminRequest, before: str, tab: str, expected: int = PAGE) -> Iterator[Entry]:
     """The submissions that pass the filters. The text search is left to the caller, which limits how many it reads."""
     if tab not in TABS:
         raise NotFound("missing.page")
     email = Address.parse(request.query("email")) if request.query("email") else None
-    return submissions.newest(request.actor, scope(request), window(request, before), email, TABS[tab])
+    wanted = replace(window(request, before), expected=expected)
+    return submissions.newest(request.actor, scope(request), wanted, email, TABS[tab])
 
 
 def window(request: AdminRequest, before: str = "") -> Window:

@@ -22,7 +22,7 @@ def answer(request: BrowserRequest) -> Response:
 
 
 def _guarded(request: BrowserRequest, route: Route, need: Need, parts: dict[str, str]) -> Response:
-    user, writing = sessions.user_of(request.session), request.http.method != "GET"
+    user, writing = sessions.user_of(request.session, request.query("scope")), request.http.method != "GET"
     login = f"/admin/login?{urlencode({'next': request.page_url})}"
     if not user and not writing:
         return web.redirect(login)

@@ -121,12 +121,16 @@ def test_cloudformation_is_not_asked_when_there_is_nothing_to_migrate(postfach):
     assert list(filter(calling("DescribeStacks"), postfach.calls)) == []
 
 
+def in_threes(read):
+    return lambda *given, **named: read(*given, **named | {"limit": named["limit"] and 3})
+
+
 @pytest.mark.parametrize("scope", ["system", "acme/www"])
 @pytest.mark.parametrize("query", [2, 5, 6, 8])
 def test_a_list_misses_nothing_that_migrates_while_it_is_read(old, monkeypatch, scope, query):
     everything, queries = listed(old, scope), iter(range(1, 99))
     monkeypatch.setattr(listing, "PAGE", 3)
-    monkeypatch.setattr("postfach.store.events.MAX_COUNTED", 3)
+    monkeypatch.setattr(listing.table, "index_page", in_threes(listing.table.index_page))
     is_listing = lambda call: not call.function and "IndexName" in call.parameters  # noqa: E731
     old.fail(lambda call: is_listing(call) and next(queries) == query, lambda: old.schedule(topology.HANDLER))
     assert listed(old, scope) == everything

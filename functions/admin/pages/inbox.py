@@ -11,17 +11,18 @@ from postfach.domain.forms.search import Search
 from postfach.operations.inbox import submissions, triage
 from postfach.operations.inbox.submissions import Entry
 from postfach.runtime.web import Response
+from postfach.store.dynamo.listing import PAGE
 
 # How much spam a search in another tab looks through. The tab Spam itself searches further.
-_SPAM_SEARCHED = 500
+_SPAM_SEARCHED = 400
 _MAX_COUNTED = 99
 
 
 def inbox(request: AdminRequest) -> Response:
     shown: dict[str, Any] = {"filters": filters.given(request), "place": filters.place(request)}
-    tab = request.query("show")
+    tab, expected = request.query("show"), paging.MAX_SEARCHED if request.query("q") else PAGE
     try:
-        search, found = filters.search(request), filters.entries(request, request.query("before"), tab)
+        search, found = filters.search(request), filters.entries(request, request.query("before"), tab, expected)
     except Invalid as refusal:
         request.refusals.append(refusal)
         return request.show("inbox", **shown, counts={}, page=paging.Page([]))
@@ -53,11 +54,10 @@ def _count(request: AdminRequest, tab: str) -> str:
 
 
 def _matches_in_spam(request: AdminRequest, search: Search) -> str:
-    """How many of the newest spam posts a search finds, with a plus if there are older ones."""
-    read = [
-        search.matches(entry.submission) for entry in islice(filters.entries(request, "", "spam"), _SPAM_SEARCHED + 1)
-    ]
-    return f"{sum(read)}{'+' * (len(read) > _SPAM_SEARCHED)}"
+    """How many of the newest spam posts a search finds, with a plus if there may be older ones."""
+    read = list(islice(filters.entries(request, "", "spam", _SPAM_SEARCHED), _SPAM_SEARCHED))
+    found = [entry for entry in read if search.matches(entry.submission)]
+    return f"{len(found)}+" if len(read) == _SPAM_SEARCHED else str(len(found))
 
 
 def act(request: AdminRequest) -> Response:

@@ -25,7 +25,7 @@ from postfach.store.tenancy import scope_configs
 # How long after an event expires DynamoDB's TTL deletes its items. TTL is only the backstop: it would leave files and
 # addresses behind, so the cleanup gets a long lead.
 TTL_LEAD = timedelta(days=30)
-MAX_COUNTED = 1000
+MAX_COUNTED = 100
 _RELEASED, _REOPENED = "released", "reopened"
 
 
@@ -92,7 +92,7 @@ def put(event: Event) -> Put[Event]:
 
 def submissions(scope: Scope, window: Window, states: Sequence[InboxState]) -> Iterator[Event]:
     """A scope's submissions in these states, newest first. The result may include some of another state."""
-    return get_many(_submission_ids(scope, window, states))
+    return listing.fetch(_submission_ids(scope, window, states), key, window.expected)
 
 
 def note_release(event: Event, now: datetime) -> Write:
@@ -151,12 +151,12 @@ def open_by_tenant() -> tuple[Counter[Scope], bool]:
 
 def _submission_ids(scope: Scope, window: Window, states: Sequence[InboxState]) -> Iterator[str]:
     """The ids of a scope's submissions. The first read is large enough to count by, so list and count share it."""
-    keys = [f"inbox#{state}" for state in states]
+    keys, first = [f"inbox#{state}" for state in states], max(window.expected, MAX_COUNTED)
     if scope == SYSTEM:
         unmigrated = dict.fromkeys(map(format_1.status_key, states))
-        return listing.by_status(scope, window, [*unmigrated, *keys], MAX_COUNTED)
+        return listing.by_status(scope, window, [*unmigrated, *keys], first)
     sites = scope_configs.sites_with_forms(scope)
-    return listing.by_owner(scope, sites, window, [format_1.OWNER, *keys], MAX_COUNTED)
+    return listing.by_owner(scope, sites, window, [format_1.OWNER, *keys], first)
 
 
 def unhandled() -> Iterator[Event]:

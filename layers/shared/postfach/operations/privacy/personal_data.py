@@ -24,7 +24,7 @@ from postfach.operations.inbox import spam_memory, submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.services.jobs import application_jobs
 from postfach.store import accounts, addresses
-from postfach.store.dynamo.listing import Window
+from postfach.store.dynamo.listing import PAGE, Window
 from postfach.store.forms import blocks
 from postfach.store.mail import mails, messages, received, suppressions
 from postfach.store.tenancy import access, rules, scope_configs
@@ -153,7 +153,7 @@ def _mentions(
 ) -> tuple[list[Entry], datetime | None]:
     found: list[Entry] = []
     mention = address.mention
-    for number, entry in enumerate(submissions.newest(actor, scope, Window())):
+    for number, entry in enumerate(submissions.newest(actor, scope, Window(expected=max_searched or PAGE))):
         if number == max_searched:
             return found, entry.event.created_at
         if not entry.event.is_about(address) and mention.search(unicodedata.normalize("NFC", entry.submission.text)):

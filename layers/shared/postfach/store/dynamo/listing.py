@@ -31,6 +31,8 @@ class Window(Value):
     # Each item is compared with these days in its own time zone, as days begin at different times for different sites.
     first_day: date | None = None
     last_day: date | None = None
+    # How many the caller expects to read, so that a search does not begin with small round trips.
+    expected: int = PAGE
 
     @property
     def bounds(self) -> tuple[str, str]:
@@ -69,8 +71,8 @@ def scopes_by_status(status_keys: list[str]) -> tuple[list[Scope], bool]:
     return scopes, not any("LastEvaluatedKey" in page for page in pages)
 
 
-def fetch(identifiers: Iterable[str], key: Callable[[str], Key[R]]) -> Iterator[R]:
-    remaining, size = iter(identifiers), PAGE
+def fetch(identifiers: Iterable[str], key: Callable[[str], Key[R]], expected: int = PAGE) -> Iterator[R]:
+    remaining, size = iter(identifiers), min(expected, _MAX_BATCH)
     while keys := [key(identifier) for identifier in islice(remaining, size)]:
         found, size = BatchGet(*keys), _MAX_BATCH
         yield from filter(None, map(found.__getitem__, keys))
@@ -86,7 +88,7 @@ def _together(index: str, partitions: list[str], scope: Scope, window: Window, l
     within = Item.ip_hash == window.ip_hash if window.ip_hash else None
     while low < high:
         read = partial(table.index_page, index, keys=Item.id.between(low, high), within=within, limit=limit)
-        pages = [memo.once((name, low, high, window.ip_hash, limit), partial(read, name)) for name in partitions]
+        pages = [memo.once((name, low, high, window.ip_hash), partial(read, name)) for name in partitions]
         reached = max(page.get("LastEvaluatedKey", {}).get("id", {}).get("S", low) for page in pages)
         found = {item["id"]["S"] for page in pages for item in page["Items"] if scope.covers(Scope(item["scope"]["S"]))}
         yield from sorted((identifier for identifier in found if reached <= identifier < high), reverse=True)

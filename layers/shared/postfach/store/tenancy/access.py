@@ -50,8 +50,11 @@ def save_user(person: User, unchanged: list[User], *also: Write) -> None:
     )
 
 
-def session_and_user(token: str, address_hash: str) -> tuple[Session | None, User | None]:
-    found = BatchGet(_session(token), _user(address_hash))
+def session_and_user(token: str, address_hash: str, likely: Scope) -> tuple[Session | None, User | None]:
+    """The same round trip reads the directory of the tenant that the request is likely to be about."""
+    found = BatchGet(_session(token), _user(address_hash), *directories.keys(likely))
+    if found[_session(token)] and likely != SYSTEM:
+        directories.for_reading(likely, found)
     return found[_session(token)], found[_user(address_hash)]
 
 

@@ -17,20 +17,25 @@ API_KEYS, USERS = "api-keys", "users"
 
 
 def get(scope: Scope) -> Directory:
-    """The directory of a scope's tenant, which is empty if there is no such tenant.
+    """The directory of a scope's tenant, which is empty if there is no such tenant."""
+    return _among(BatchGet(*keys(scope)), scope)
 
-    Older releases stored no directories, so a missing one is built now.
-    """
-    config = Key(topology.CONFIG_PARTITION, f"scope#{scope.tenant}", ScopeConfig)
-    found = BatchGet(_key(scope), config)
-    if found[config] and not found[_key(scope)]:
+
+def for_reading(scope: Scope, found: BatchGet | None = None) -> Directory:
+    """Like `get`, but read only once in a request. `found` has its `keys`, if they were read with something else."""
+    return memo.once(_key(scope), lambda: _among(found, scope) if found else get(scope))
+
+
+def keys(scope: Scope) -> tuple[Key[Directory], Key[ScopeConfig]]:
+    return _key(scope), Key(topology.CONFIG_PARTITION, f"scope#{scope.tenant}", ScopeConfig)
+
+
+def _among(found: BatchGet, scope: Scope) -> Directory:
+    """Older releases stored no directories, so one that an existing tenant lacks is built now."""
+    own, config = keys(scope)
+    if found[config] and not found[own]:
         return rebuild().get(scope.tenant) or Directory(scope.tenant)
-    return found[_key(scope)] or Directory(scope.tenant)
-
-
-def for_reading(scope: Scope) -> Directory:
-    """Like `get`, but read only once in a request."""
-    return memo.once(_key(scope), lambda: get(scope))
+    return found[own] or Directory(scope.tenant)
 
 
 def put(directory: Directory) -> Write:
@@ -41,18 +46,18 @@ def put(directory: Directory) -> Write:
 def rebuild() -> dict[Scope, Directory]:
     """Reads every tenant's scopes, keys and users, corrects the directories that differ, and returns all."""
     stored = {one.tenant: one for one in table.records(PARTITION, "", Directory)}
-    scopes, keys, users = defaultdict[Scope, list[Scope]](list), defaultdict(list), defaultdict(list)
+    scopes, api_keys, users = defaultdict[Scope, list[Scope]](list), defaultdict(list), defaultdict(list)
     for config in table.records(topology.CONFIG_PARTITION, "", ScopeConfig):
         scopes[config.scope.tenant].append(config.scope)
     for key in table.records(API_KEYS, "", ApiKey):
-        keys[key.site.tenant].append(key.id)
+        api_keys[key.site.tenant].append(key.id)
     for user in table.records(USERS, "", User):
         for grant in user.grants:
             users[grant.scope.tenant].append(user.email.hash)
     scopes.pop(SYSTEM, None)
     changes: dict[Scope, list[Write]] = {one: [Delete(_key(one), stored.pop(one))] for one in stored.keys() - scopes}
     for tenant, own in scopes.items():
-        wanted = Directory(tenant).adding(own, keys[tenant], users[tenant]).replacing(stored.get(tenant))
+        wanted = Directory(tenant).adding(own, api_keys[tenant], users[tenant]).replacing(stored.get(tenant))
         if wanted != stored.get(tenant):
             write = Put(_key(tenant), wanted)
             changes[tenant], stored[tenant] = [write], write.saved
