@@ -54,4 +54,4 @@ def round_trips(postfach):
     yield "Memory of a search, 40,000 stored", f"{peaks[1]:.0f} MB", f"{peaks[0]:.0f} MB with 20,000"
     add_sites(postfach, 200, 500)
     trips, page = visit(Person.invited(postfach, scope="system"), "/admin/overview")
-    yield "Overview of 200 tenants and 500 sites", f"{trips} trips, {len(page.body) // 1000} KB", "at most 30, 150 KB"
+    yield "Overview of 200 tenants and 500 sites", f"{trips} trips, {len(page.body) // 1000} KB", "below 80, 150 KB"

@@ -2,7 +2,8 @@
 
 import base64
 import json
-from functools import cache
+import re
+from functools import cache, partial
 from urllib.parse import urlencode
 
 from botocore.parsers import create_parser
@@ -29,8 +30,29 @@ def answer(model, params, **_):
     service = _SERVICES.get(model.service_model.service_name)
     if not service:
         return None
+    if model.name == "ExecuteStatement":
+        return _ten_keys_a_page(json.loads(params["body"]), partial(_called, service, model, params))
+    return _called(service, model, params, params["body"])
+
+
+def _ten_keys_a_page(asked, call):
+    """Pages PartiQL's `IN` as AWS's guide describes it, which the emulator does not."""
+    start, _, inner_token = asked.pop("NextToken", "0 ").partition(" ")
+    *keys, first_key = asked["Parameters"]
+    some, end = keys[int(start) :][:10], int(start) + 10
+    asked["Statement"] = re.sub(r"IN \[.*\]", f"IN [{', '.join('?' * len(some))}]", asked["Statement"])
+    asked |= {"Parameters": [*some, first_key]} | ({"NextToken": inner_token} if inner_token else {})
+    response, page = call(json.dumps(asked).encode())
+    if page.get("NextToken"):
+        page["NextToken"] = f"{start} {page['NextToken']}"
+    elif end < len(keys):
+        page["NextToken"] = f"{end} "
+    return response, page
+
+
+def _called(service, model, params, body):
     headers = {name.lower(): value for name, value in params["headers"].items()}
-    sent = urlencode(params["body"]).encode() if isinstance(params["body"], dict) else params["body"]
+    sent = urlencode(body).encode() if isinstance(body, dict) else body
     try:
         # It never waits for anything.
         service.handle_request("POST", "/", headers, sent, {}).send(None)
