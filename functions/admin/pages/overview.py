@@ -52,7 +52,7 @@ def _activity(request: AdminRequest) -> dict[str, Any]:
     counts, is_agency = attention.mails(request.actor, request.scope), request.actor.is_system_admin
     has_lost_mail = conversation.notifications(counts[MailFilter.FAILED].read + counts[MailFilter.BOUNCED].read)
     mondays = insight.mondays(request.actor, request.scope, _WEEKS)
-    weeks = insight.weeks(request.actor, request.scope, mondays[0])
+    weeks = insight.weeks(request.actor, request.scope, mondays[0], only_sites=True)
     refused: Counter[tuple[str, str]] = Counter()
     for week in weeks:
         refused.update({(week.scope, why): n for why, n in week.refused.items() if week.week >= mondays[-2]})

@@ -10,7 +10,7 @@ from postfach.domain.event import Event
 from postfach.domain.people import Account, AccountPrimary, AddressRecord, Confirmations, EventSubject
 from postfach.domain.tenancy.scope import Scope
 from postfach.store import events
-from postfach.store.dynamo import table
+from postfach.store.dynamo import memo, table
 from postfach.store.dynamo.table import Delete, Key, Put, Write
 
 _RELATION = "relation#"
@@ -58,11 +58,12 @@ def keys_of_account(account: Account) -> list[Key[Any]]:
 
 
 def known_to(tenants: list[Scope], address_hash: str) -> list[Scope]:
-    """The tenants that may store something about an address. Of many, fifty are asked in one round trip."""
+    """The tenants that may store something about an address. One request asks the many tenants only once."""
     if len(tenants) == 1:
         return tenants
     by_partition = {_partition(tenant, address_hash): tenant for tenant in tenants}
-    return [by_partition[pk] for pk in dict.fromkeys(item.pk for item in table.items_of_many([*by_partition], "a"))]
+    found = memo.once(tuple(by_partition), lambda: {item.pk for item in table.items_of_many([*by_partition], "a")})
+    return [tenant for partition, tenant in by_partition.items() if partition in found]
 
 
 def event_ids(scope: Scope, address_hash: str) -> list[str]:

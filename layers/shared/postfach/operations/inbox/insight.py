@@ -72,10 +72,12 @@ def mondays(actor: Actor, scope: Scope, weeks: int) -> list[date]:
     return [latest - timedelta(weeks=n) for n in reversed(range(weeks))]
 
 
-def weeks(actor: Actor, scope: Scope, since: date = date.min) -> list[Week]:
+def weeks(actor: Actor, scope: Scope, since: date = date.min, only_sites: bool = False) -> list[Week]:
+    """The statistics. A tenant's and the system's own are those of test mails, which `only_sites` does not read."""
     scopes.enter(actor, Role.INBOX, scope)
     grouped: dict[tuple[date, Scope], dict[Measure, Counter[str]]] = {}
-    for tally in tallies.of_sites(scope_configs.owners(scope), since):
+    owners = [owner for owner in scope_configs.owners(scope) if owner.is_site or not only_sites]
+    for tally in tallies.of_sites(owners, since):
         if scope.covers(tally.scope) and tally.amount > 0:
             measures = grouped.setdefault((tally.week, tally.scope), {measure: Counter() for measure in Measure})
             measures[tally.measure][tally.label] += tally.amount

@@ -11,7 +11,7 @@ from postfach.domain.forms.known_spam import (
     with_partners,
 )
 from postfach.domain.tenancy.actor import Actor, Role
-from postfach.domain.tenancy.scope import Scope
+from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.operations import scopes
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
@@ -58,7 +58,11 @@ def of_address(scope: Scope, address: Address) -> list[KnownSpam]:
 
 def erase(scope: Scope, address: Address) -> None:
     """Deletes a remembered address, and the messages that were last marked with it."""
-    for one in known_spam.of_sites(scope_configs.sites_with_forms(scope)):
+    sites = scope_configs.sites_with_forms(scope)
+    # Among all tenants' sites, only those that have the address are read whole.
+    if scope == SYSTEM:
+        sites = [one.form.site for one in known_spam.get_many(sites, [address.hash])]
+    for one in known_spam.of_sites(sites):
         if address.hash in (one.hash, *one.partners) and scope.covers(one.form):
             store.commit(known_spam.delete(one.form, one.hash))
 

@@ -109,7 +109,7 @@ def find(actor: Actor, scope: Scope, address: Address) -> PersonalData:
         events=[event for event in own if not event.submission],
         mails=[job for job in mails.of_events([one.id for one in others]) if recipients.is_personal_to(job, address)],
         accounts=_accounts(scope, address),
-        suppressions=[entry for entry in _suppressions(scope, address) if scope.covers(entry.tenant)],
+        suppressions=suppressions_within(scope, address),
         blocks=_naming(address, blocks.within(scope)),
         known_spam=spam_memory.of_address(scope, address),
         received=[mail for mail in _received_by(others) if mail.head.names(address)],
@@ -137,6 +137,10 @@ def left(actor: Actor, scope: Scope, address: Address, max_searched: int | None 
         is_user=bool(user and user.grants_within(scope)),
         shared_mails=_shared_mails(address, related),
     )
+
+
+def suppressions_within(scope: Scope, address: Address) -> list[Suppression]:
+    return [entry for entry in _suppressions(scope, address) if scope.covers(entry.tenant)]
 
 
 def may_lift(actor: Actor, scope: Scope, entry: Suppression) -> bool:

@@ -112,7 +112,7 @@ def erase(
             advance()
     spam_memory.erase(scope, address)
     # The suppressions are read anew, as a mail may have bounced meanwhile.
-    for entry in personal_data.find(actor, scope, address).suppressions:
+    for entry in personal_data.suppressions_within(scope, address):
         if personal_data.may_lift(actor, scope, entry):
             suppressions.lift(entry)
     for tenant in addresses.known_to(scopes.tenants(scope), address.hash):
