@@ -16,6 +16,7 @@ from tests.bench import (
     latency,
     moving,
     relay,
+    retention,
     scale,
     webhook_rate,
 )
@@ -38,6 +39,7 @@ PARTS = {
     "scale": (scale.items_read, NearResources),
     "inbox": (inbox.round_trips, NearResources),
     "agency": (agency.many_clients, NearResources),
+    "retention": (retention.longest_request, NearResources),
     "moving": (moving.import_and_export, Resources),
     "features": (features.small_and_large, Resources),
     "memory": (cold_start.peak_memory, Resources),

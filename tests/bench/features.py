@@ -11,7 +11,9 @@ from pathlib import Path
 from tests.bench import sample
 from tests.bench.inbox import add_sites
 from tests.bench.scale import store_submissions
+from tests.harness import ses
 from tests.harness.admin import Person
+from tests.harness.conversation import Conversation
 from tests.harness.deployment import Deployment
 from tests.harness.example import SHOP, VISITOR
 
@@ -83,6 +85,47 @@ def saved_wordings(postfach, count):
     yield "translations set", lambda: postfach.cli("translations", "set", "acme", "en", "welcome.title", "Hello")
 
 
+def persons_mails(postfach, count):
+    postfach.configure(SHOP)
+    agency = Person.invited(postfach, scope="system")
+    for _ in range(count // 36):
+        _ok(postfach.emails([mail | {"to": VISITOR} for mail in sample.batch(36)], "/batch"))
+    postfach.wait(600)
+    for action in ("", "/export", "/erase"):
+        yield f"privacy{action}", lambda to=action: _ok(agency.post(f"/admin/privacy{to}?scope=acme", email=VISITOR))
+
+
+def received_mails(postfach, count):
+    person, enquiry = Person.invited(postfach), Conversation(postfach)
+    for _ in range(count - 1):
+        enquiry.write(text=sample.MESSAGE)
+    yield "filing", lambda: enquiry.write(text=sample.MESSAGE)
+    yield "page", lambda: _ok(person.get(f"/admin/inbox/{enquiry.id}"))
+    yield "submissions show", lambda: enquiry.shown
+
+
+def lost_enquiries(postfach, count):
+    postfach.configure(**sample.UNLIMITED)
+    person, postfach.ses.script = Person.invited(postfach), [ses.REJECT] * count
+    for _ in range(count):
+        postfach.submit(sample.enquiry())
+        postfach.post(sample.enquiry(), origin="https://new.example")
+    postfach.wait(600)
+    postfach.configure(**sample.UNLIMITED, notify=["new@example.com"], origins=["https://new.example"])
+    yield "overview", lambda: _ok(person.get("/admin/overview"))
+    for action in ("notify", "deliver"):
+        yield action, lambda action=action: _ok(person.post(f"/admin/overview/{action}"))
+
+
+def selected_enquiries(postfach, count):
+    postfach.configure(**sample.UNLIMITED)
+    person = Person.invited(postfach)
+    chosen = [postfach.submit(sample.enquiry() | {"email": f"{number}@example.org"}) for number in range(count)]
+    postfach.wait(600)
+    for action in ("spam", "release", "delete"):
+        yield action, lambda action=action: _ok(person.post("/admin/inbox", action=action, id=chosen))
+
+
 # Each feature's set-up, its usual input, and that input's unit.
 _FEATURES = (
     (raw_mail, 300, "KB of files"),
@@ -91,6 +134,10 @@ _FEATURES = (
     (clients, 30, "clients"),
     (waiting_mails, 100, "waiting mails"),
     (saved_wordings, 5, "saved wordings"),
+    (persons_mails, 36, "mails of a person"),
+    (received_mails, 5, "received mails"),
+    (lost_enquiries, 20, "lost enquiries"),
+    (selected_enquiries, 5, "selected enquiries"),
 )
 
 
