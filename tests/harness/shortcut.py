@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from functools import cache, partial
+from functools import cache
 from urllib.parse import urlencode
 
 from botocore.parsers import create_parser
@@ -31,23 +31,28 @@ def answer(model, params, **_):
     if not service:
         return None
     if model.name == "ExecuteStatement":
-        return _ten_keys_a_page(json.loads(params["body"]), partial(_called, service, model, params))
+        as_query = {"headers": params["headers"] | {"X-Amz-Target": "DynamoDB_20120810.Query"}}
+        return _ten_keys_a_page(
+            json.loads(params["body"]), lambda asked: _called(service, model, as_query, json.dumps(asked).encode())[1]
+        )
     return _called(service, model, params, params["body"])
 
 
-def _ten_keys_a_page(asked, call):
-    """Pages PartiQL's `IN` as AWS's guide describes it, which the emulator does not."""
-    start, _, inner_token = asked.pop("NextToken", "0 ").partition(" ")
-    *keys, first_key = asked["Parameters"]
-    some, end = keys[int(start) :][:10], int(start) + 10
-    asked["Statement"] = re.sub(r"IN \[.*\]", f"IN [{', '.join('?' * len(some))}]", asked["Statement"])
-    asked |= {"Parameters": [*some, first_key]} | ({"NextToken": inner_token} if inner_token else {})
-    response, page = call(json.dumps(asked).encode())
-    if page.get("NextToken"):
-        page["NextToken"] = f"{start} {page['NextToken']}"
-    elif end < len(keys):
-        page["NextToken"] = f"{end} "
-    return response, page
+def _ten_keys_a_page(asked, query):
+    """Answers the store's one PartiQL statement in pages, as AWS's guide describes `IN`.
+
+    The emulator would give all at once, and scan the whole table for it.
+    """
+    table = re.fullmatch(r'SELECT \* FROM "(.+)" WHERE pk IN \[\?(?:, \?){0,49}\] AND sk >= \?', asked["Statement"])[1]
+    (*keys, first_key), start, items = asked["Parameters"], int(asked.get("NextToken", 0)), []
+    for key in keys[start : start + 10]:
+        rest = {}
+        while rest is not None:
+            values = {"ExpressionAttributeValues": {":pk": key, ":sk": first_key}}
+            page = query({"TableName": table, "KeyConditionExpression": "pk = :pk AND sk >= :sk"} | values | rest)
+            items += page["Items"]
+            rest = {"ExclusiveStartKey": page["LastEvaluatedKey"]} if "LastEvaluatedKey" in page else None
+    return answering(200, {"Items": items} | ({"NextToken": str(start + 10)} if keys[start + 10 :] else {}))
 
 
 def _called(service, model, params, body):
