@@ -37,3 +37,14 @@ def test_the_runbook_has_a_section_for_each_alert_and_alarm():
 def test_every_setting_is_documented():
     names = [field.name for kind in (Settings, Stage) for field in msgspec.structs.fields(kind)]
     assert [name for name in names if f"`{name}`" not in page("configuration")] == []
+
+
+def test_each_default_that_is_a_number_or_a_switch_is_the_one_in_the_manual():
+    documented = {
+        name: default.replace(",", "").strip("`").split("`")[0]
+        for names, default in re.findall(r"(?m)^\| (`.*?`) \| (.*?) \|", page("configuration"))
+        for name in re.findall(r"\w+", names)
+    }
+    fields = [field for kind in (Settings, Stage) for field in msgspec.structs.fields(kind)]
+    defaults = {field.name: str(field.default).lower() for field in fields if isinstance(field.default, int)}
+    assert defaults == {name: documented[name] for name in defaults}

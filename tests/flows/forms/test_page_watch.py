@@ -46,6 +46,12 @@ def nights(postfach, site, *answers):
     return findings(postfach)
 
 
+def test_a_watch_outlives_a_year_without_checks(postfach, site):
+    nights(postfach, site, FORM)
+    (item,) = (item for item in postfach.items() if item["pk"]["S"] == "symptoms")
+    assert int(item["ttl"]["N"]) > postfach.clock.seconds() + 365 * 86400
+
+
 def check(postfach):
     try:
         return postfach.cli("forms", "check", "acme/www/contact")

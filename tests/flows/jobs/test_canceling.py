@@ -134,3 +134,12 @@ def test_a_bulk_retry_passes_over_the_failed_mail_of_a_revoked_key(postfach, lea
     postfach.configure(SHOP)
     assert "Passed over: 2. Its API key is revoked" in postfach.printed("mails", "retry", "--all-failed", "acme")
     assert len(postfach.wait()) == 1
+
+
+def test_a_mail_counts_as_canceled_only_once_all_its_copies_are(postfach):
+    postfach.configure(SHOP)
+    mail = postfach.compose(to=[VISITOR, "bea@example.org"], scheduled_at="in 1 day")
+    postfach.run()
+    for copy, is_canceled in zip(postfach.cli("mails", "show", mail)["mails"], (False, True), strict=True):
+        postfach.cli("mails", "cancel", copy["id"])
+        assert postfach.cli("privacy", "export", "acme", VISITOR)["events"][0]["data"]["canceled"] is is_canceled

@@ -22,6 +22,11 @@ def test_a_translation_cannot_break_a_template_that_uses_it(postfach, set_templa
     assert postfach.run()[0].text.startswith("Ada, 1, 2, Acme")
 
 
+def test_resetting_a_template_that_does_not_exist_is_refused(postfach):
+    with pytest.raises(Refused, match="welcom"):
+        postfach.cli("templates", "reset", "acme", "welcom")
+
+
 def test_what_has_not_changed_makes_no_version_and_a_reset_is_in_the_history(postfach, set_template):
     assert [set_template("acme", "welcome", "<p>Hello</p>")["number"] for _ in range(2)] == [1, 1]
     for _ in range(2):

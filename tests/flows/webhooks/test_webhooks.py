@@ -350,3 +350,11 @@ def test_erasing_someone_whom_a_mail_was_sent_on_to_tells_nothing_again(postfach
     postfach.cli("privacy", "erase", "acme", GRACE, "--yes")
     postfach.wait()
     assert [(call.json["type"], call.json["data"]["to"]) for call in receiver.calls] == [(told, [VISITOR])]
+
+
+def test_the_test_command_waits_for_the_calls_outcome_and_no_longer(postfach, hook):
+    receiver, began, looks = hook("acme"), postfach.clock.seconds(), iter(range(99))
+    is_looking = lambda call: not call.function and "call#" in str(call.parameters.get("Key"))  # noqa: E731
+    postfach.fail(lambda call: is_looking(call) and next(looks) == 2, lambda: postfach.run() and None)
+    assert postfach.cli("webhooks", "test", receiver.id)["answer"] == "HTTP 200"
+    assert postfach.clock.seconds() - began < 3
