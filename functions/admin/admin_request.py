@@ -21,7 +21,7 @@ from postfach.domain.errors import Forbidden, Invalid, NotFound, Outdated, Refus
 from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.runtime import web
 from postfach.runtime.web import Response
 

@@ -6,7 +6,7 @@ from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.tenancy import config, edits
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.templates.obstacles import Cause, Obstacle
 
 _OF_LANGUAGES = (Cause.STAFF_LANGUAGE, Cause.REGIONAL_WORDS, Cause.NOT_IN_LANGUAGE, Cause.PARTLY_IN_LANGUAGE)

@@ -13,7 +13,7 @@ from postfach.domain.errors import Invalid, Outdated
 from postfach.domain.tenancy import config, edits
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 
 # The page's groups. The first is unfolded, and a setting that none names goes into `form`.
 _GROUPS = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import retention
+from postfach.operations.privacy import retention
 from tests.harness import ses
 from tests.harness.admin import Person
 from tests.harness.conversation import Conversation

@@ -8,7 +8,7 @@ from functions.admin import filters, paging, settings_form
 from functions.admin.admin_request import AdminRequest
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.audit import Action, AuditEntry
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.runtime.web import Response
 
 # A changed setting's line. Each value is JSON, or a dash if it is not set. An arrow within quotes belongs to a value.

@@ -9,7 +9,8 @@ from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES
 from postfach.domain.origin import origins_of_website
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
-from postfach.operations import form_pages, scopes
+from postfach.operations.guards import scopes
+from postfach.operations.monitoring import form_pages
 from postfach.operations.tenancy import clients
 from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.runtime import web

@@ -7,8 +7,9 @@ from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
 from postfach.domain.mail.mail import MailFilter, MailJob, position
 from postfach.domain.tenancy.actor import Role
-from postfach.operations import attention, webhooks
 from postfach.operations.mail import canceling, mail_log, retries
+from postfach.operations.monitoring import attention
+from postfach.operations.webhooks import webhooks
 from postfach.runtime.web import Response
 
 _TABS = ("", "scheduled", "pending", "deferred", "sent", "failed", "bounced", "canceled")

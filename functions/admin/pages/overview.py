@@ -13,10 +13,12 @@ from postfach.domain.mail import conversation
 from postfach.domain.mail.mail import MailFilter
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import attention, scopes, webhooks
+from postfach.operations.guards import scopes
 from postfach.operations.inbox import insight, refused_posts
 from postfach.operations.inbox.insight import Week
 from postfach.operations.mail import canceling, lost_notifications, pauses
+from postfach.operations.monitoring import attention
+from postfach.operations.webhooks import webhooks
 from postfach.runtime.web import Response
 
 _WEEKS = 12

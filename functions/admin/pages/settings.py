@@ -6,7 +6,7 @@ from postfach.domain.errors import Outdated
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.operations import retention
+from postfach.operations.privacy import retention
 from postfach.operations.tenancy import configuration
 from postfach.runtime import web
 from postfach.runtime.web import Response

@@ -14,8 +14,9 @@ from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES, MAX_FILES
 from postfach.domain.mail import conversation, received
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.tenancy.scope import SYSTEM
-from postfach.operations import scopes, webhooks
+from postfach.operations.guards import scopes
 from postfach.operations.inbox import blocks, replies, submissions, triage
+from postfach.operations.webhooks import webhooks
 from postfach.rendering.translations import answer_words
 from postfach.runtime import web
 from postfach.runtime.web import Response

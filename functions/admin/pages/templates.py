@@ -10,7 +10,7 @@ from postfach.domain.errors import Invalid
 from postfach.domain.mail.mail_types import is_used_by_forms
 from postfach.domain.mail.templates import Template
 from postfach.domain.tenancy.scope import NAME
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.templates import mail_texts, obstacles, templates
 from postfach.operations.templates.obstacles import Obstacle
 from postfach.runtime import web

@@ -7,7 +7,7 @@ from functions.admin.admin_request import AdminRequest
 from postfach.domain.errors import Invalid
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks.webhook import Format, Topic
-from postfach.operations import webhooks
+from postfach.operations.webhooks import webhooks
 from postfach.runtime.web import Response
 
 

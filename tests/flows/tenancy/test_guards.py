@@ -11,7 +11,7 @@ from postfach.domain.errors import Forbidden, NotFound, Refusal
 from postfach.domain.mail.templates import Template
 from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.replies import Draft
 from postfach.operations.mail import mail_log
@@ -21,56 +21,55 @@ from tests.harness.example import SHOP, VISITOR
 SITE, AGENCY = Scope("acme/www"), "the system's admin"
 NEEDS = {
     Role.INBOX: """
-        attention:mails attention:unreachable_staff attention:symptoms inbox.blocks:add inbox.blocks:within
-        inbox.blocks:holding_in inbox.blocks:remove inbox.insight:mondays inbox.insight:weeks inbox.insight:forensics
-        inbox.replies:send inbox.submissions:newest inbox.submissions:count inbox.submissions:get
-        inbox.submissions:download_url inbox.submissions:delete inbox.submissions:log_export
-        inbox.submissions:readable_event inbox.triage:set_done inbox.triage:mark_spam inbox.triage:release
-        inbox.replies:answer_address inbox.spam_memory:within inbox.submissions:reopened
-        inbox.unannounced:within mail.mail_log:newest mail.mail_log:get mail.mail_log:event mail.mail_log:of_event
-        mail.mail_log:content mail.pauses:paused mail.retries:retry mail.retries:retry_failed
-        webhooks:touching inbox.refused_posts:now_allowed mail.lost_notifications:within mail.lost_notifications:send
+        inbox.blocks:add inbox.blocks:holding_in inbox.blocks:remove inbox.blocks:within inbox.insight:forensics
+        inbox.insight:mondays inbox.insight:weeks inbox.refused_posts:now_allowed inbox.replies:answer_address
+        inbox.replies:send inbox.spam_memory:within inbox.submissions:count inbox.submissions:delete
+        inbox.submissions:download_url inbox.submissions:get inbox.submissions:log_export inbox.submissions:newest
+        inbox.submissions:readable_event inbox.submissions:reopened inbox.triage:mark_spam inbox.triage:release
+        inbox.triage:set_done inbox.unannounced:within mail.lost_notifications:send mail.lost_notifications:within
+        mail.mail_log:content mail.mail_log:event mail.mail_log:get mail.mail_log:newest mail.mail_log:of_event
+        mail.pauses:paused mail.retries:retry mail.retries:retry_failed monitoring.attention:mails
+        monitoring.attention:symptoms monitoring.attention:unreachable_staff webhooks.webhooks:touching
     """,
     Role.EDITOR: """
-        scopes:whole_context scopes:inner_overrides scopes:render_context templates.editing:save templates.history:of
-        templates.history:restore templates.mail_texts:context templates.mail_texts:reworded
-        templates.mail_texts:dropped_by templates.mail_texts:save templates.mail_texts:preview
-        templates.obstacles:of_mail templates.obstacles:of_words
-        templates.templates:origins
-        templates.templates:current templates.templates:fallbacks templates.templates:deleted
-        templates.templates:hidden_in templates.templates:existing templates.templates:history
-        templates.templates:send_test templates.translations:languages templates.translations:in_force
-        templates.translations:change templates.translations:hidden_in
+        guards.scopes:inner_overrides guards.scopes:render_context guards.scopes:whole_context templates.editing:save
+        templates.history:of templates.history:restore templates.mail_texts:context templates.mail_texts:dropped_by
+        templates.mail_texts:preview templates.mail_texts:reworded templates.mail_texts:save templates.obstacles:of_mail
+        templates.obstacles:of_words templates.templates:current templates.templates:deleted
+        templates.templates:existing templates.templates:fallbacks templates.templates:hidden_in
+        templates.templates:history templates.templates:origins templates.templates:send_test
+        templates.translations:change templates.translations:hidden_in templates.translations:in_force
+        templates.translations:languages
     """,
     Role.DESIGNER: """
-        templates.templates:save templates.templates:reset templates.templates:restore templates.templates:preview
+        templates.templates:preview templates.templates:reset templates.templates:restore templates.templates:save
     """,
     Role.ADMIN: """
-        form_pages:check
-        audit:newest mail.canceling:unsent mail.canceling:cancel mail.canceling:cancel_all mail.suppressions:within
-        mail.suppressions:remove privacy.personal_data:find privacy.personal_data:left privacy.privacy:export
-        privacy.privacy:erase tenancy.clients:send_test_enquiry tenancy.configuration:edit tenancy.users:invite
-        tenancy.users:change_role tenancy.users:remove tenancy.users:within webhooks:add webhooks:within webhooks:remove
-        mail.canceling:unsent_of_revoked_keys webhooks:test webhooks:log webhooks:retry webhooks:get
+        guards.audit:newest mail.canceling:cancel mail.canceling:cancel_all mail.canceling:unsent
+        mail.canceling:unsent_of_revoked_keys mail.suppressions:remove mail.suppressions:within
+        monitoring.form_pages:check privacy.personal_data:find privacy.personal_data:left privacy.privacy:erase
+        privacy.privacy:export tenancy.clients:send_test_enquiry tenancy.configuration:edit tenancy.users:change_role
+        tenancy.users:invite tenancy.users:remove tenancy.users:within webhooks.webhooks:add webhooks.webhooks:get
+        webhooks.webhooks:log webhooks.webhooks:remove webhooks.webhooks:retry webhooks.webhooks:test
+        webhooks.webhooks:within
     """,
     AGENCY: """
-        attention:tenants backup.backup:write backup.restore:restore doctor.doctor:Doctor inbox.imports:read
-        inbox.imports:save inbox.imports:undo
-        mail.domains:add mail.domains:check mail.domains:in_use mail.pauses:resume retention:shorten
-        retention:shorten_further retention:unfinished
-        mail.listening:status mail.listening:switch selftest.selftest:Selftest templates.review:Review
-        tenancy.api_keys:create tenancy.api_keys:within tenancy.api_keys:revoke tenancy.archive:write
-        tenancy.clients:create tenancy.clients:add_site tenancy.clients:add_form tenancy.configuration:apply
-        tenancy.configuration:pull tenancy.configuration:create tenancy.deletion:holdings tenancy.deletion:delete
-        tenancy.deletion:discard tenancy.usage:months tenancy.users:reset
+        backup.backup:write backup.restore:restore doctor.doctor:Doctor inbox.imports:read inbox.imports:save
+        inbox.imports:undo mail.domains:add mail.domains:check mail.domains:in_use mail.listening:status
+        mail.listening:switch mail.pauses:resume monitoring.attention:tenants privacy.retention:shorten
+        privacy.retention:shorten_further privacy.retention:unfinished selftest.selftest:Selftest
+        templates.review:Review tenancy.api_keys:create tenancy.api_keys:revoke tenancy.api_keys:within
+        tenancy.archive:write tenancy.clients:add_form tenancy.clients:add_site tenancy.clients:create
+        tenancy.configuration:apply tenancy.configuration:create tenancy.configuration:pull tenancy.deletion:delete
+        tenancy.deletion:discard tenancy.deletion:holdings tenancy.usage:months tenancy.users:reset
     """,
 }
 # These serve an operation that has checked the actor, or give only what the actor may see.
 UNGUARDED = """
-    addressing:is_known_as_suppressed addressing:spend_mail addressing:spend_recipients audit:entry audit:record
-    form_pages:watches
-    privacy.personal_data:may_lift scopes:visible scopes:config_of scopes:enter tenancy.clients:listing
-    selftest.own_tenant:OwnTenant selftest.own_tenant:erase_all webhooks:calls_of webhooks:calls_about
+    guards.addressing:is_known_as_suppressed guards.addressing:spend_mail guards.addressing:spend_recipients
+    guards.audit:entry guards.audit:record guards.scopes:config_of guards.scopes:enter guards.scopes:visible
+    monitoring.form_pages:watches privacy.personal_data:may_lift selftest.own_tenant:OwnTenant
+    selftest.own_tenant:erase_all tenancy.clients:listing webhooks.webhooks:calls_about webhooks.webhooks:calls_of
 """
 # Who lacks a role in the site, although they have the others there or above it, and all of them next door.
 NEXT_DOOR = [Grant(Scope(scope), role) for scope in ("acme/shop", "other") for role in Role]

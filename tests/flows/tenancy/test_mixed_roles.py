@@ -8,7 +8,7 @@ from postfach.domain.jobs.holds import Pause, Stream
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.actor import Actor, Grant, Role
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.mail import suppressions
 from postfach.operations.tenancy import clients
 from postfach.store.mail import holds

@@ -8,7 +8,7 @@ from pathlib import Path
 from postfach.domain.address import Address
 from postfach.domain.tenancy.access import hash_of
 from postfach.domain.tenancy.actor import OPERATOR, SYSTEM_ADMIN
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.tenancy import api_keys, users
 from postfach.store.tenancy import access
 from postfach.transport.user_pool import UserPool

@@ -12,9 +12,9 @@ from postfach.domain.address import Address
 from postfach.domain.tenancy.access import Ability, ApiKey
 from postfach.domain.tenancy.actor import Grant, Role
 from postfach.local import demo
+from postfach.operations.exports.views import View
 from postfach.operations.mail import canceling
 from postfach.operations.tenancy import api_keys, users
-from postfach.operations.views import View
 
 key_commands = typer.Typer()
 user_commands = typer.Typer()

@@ -5,7 +5,7 @@ from itertools import islice
 from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import Limit, ScopeText, Since
-from postfach.operations import audit
+from postfach.operations.guards import audit
 from postfach.store.dynamo.listing import Window
 
 _COLUMNS = ("at", "who", "action", "scope", "detail")

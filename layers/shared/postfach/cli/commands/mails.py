@@ -15,7 +15,7 @@ from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.mail import recipients
 from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.tenancy.actor import Actor
-from postfach.operations import views
+from postfach.operations.exports import views
 from postfach.operations.mail import canceling, mail_log, retries
 from postfach.operations.mail.retries import Selection
 from postfach.store.dynamo.listing import Window

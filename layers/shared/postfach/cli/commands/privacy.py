@@ -11,8 +11,7 @@ from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Force, ScopeText, Yes
 from postfach.domain.address import Address
 from postfach.domain.tenancy.retention_run import RetentionRun
-from postfach.operations import retention
-from postfach.operations.privacy import personal_data, privacy
+from postfach.operations.privacy import personal_data, privacy, retention
 from postfach.operations.privacy.personal_data import Left, PersonalData
 
 privacy_commands = typer.Typer()

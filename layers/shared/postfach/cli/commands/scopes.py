@@ -11,9 +11,9 @@ from postfach.cli.arguments import DryRun, Force, ScopeText, Yes
 from postfach.domain.errors import PostfachError
 from postfach.domain.forms.page_watch import PageResult
 from postfach.domain.jobs.holds import Stream
-from postfach.operations import form_pages
 from postfach.operations.inbox import unannounced
 from postfach.operations.mail import pauses
+from postfach.operations.monitoring import form_pages
 from postfach.operations.tenancy import archive, deletion
 from postfach.topology import LOCAL_STAGE
 

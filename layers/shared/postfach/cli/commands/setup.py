@@ -16,7 +16,7 @@ from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import inherit
-from postfach.operations import retention
+from postfach.operations.privacy import retention
 from postfach.operations.tenancy import configuration
 
 

@@ -14,8 +14,7 @@ from postfach.cli.commands import importing
 from postfach.cli.commands.mails import print_mail
 from postfach.domain.forms.search import Search
 from postfach.domain.forms.submission import InboxState, Submission
-from postfach.operations import views
-from postfach.operations.exports import csv_file, spreadsheet, workbook
+from postfach.operations.exports import csv_file, spreadsheet, views, workbook
 from postfach.operations.inbox import blocks, replies, submissions, triage
 from postfach.store.dynamo.listing import Window
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, ScopeText
 from postfach.domain.errors import Invalid, PostfachError
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.templates import editing, template_folder
 from postfach.rendering.problems import TemplateProblem
 

@@ -7,7 +7,7 @@ import typer
 from postfach.cli import arguments, output, remarks, target
 from postfach.cli.arguments import ScopeText
 from postfach.domain import language
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.templates import translations
 
 commands = typer.Typer()

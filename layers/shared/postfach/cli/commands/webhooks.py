@@ -10,8 +10,8 @@ from postfach.cli.arguments import Id, ScopeText
 from postfach.domain.jobs.job import Status
 from postfach.domain.webhooks.call import CallJob
 from postfach.domain.webhooks.webhook import Format, Topic, Webhook
-from postfach.operations import webhooks
-from postfach.operations.views import View
+from postfach.operations.exports.views import View
+from postfach.operations.webhooks import webhooks
 from postfach.topology import LOCAL_STAGE
 
 commands = typer.Typer()

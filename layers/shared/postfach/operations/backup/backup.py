@@ -18,8 +18,8 @@ from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.values import Value
-from postfach.operations import audit
 from postfach.operations.backup import backup_rows
+from postfach.operations.guards import audit
 from postfach.transport.bucket import Bucket
 
 FORMAT = 2

@@ -28,9 +28,9 @@ from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
 from postfach.domain.webhooks.webhook import Webhook
-from postfach.operations import audit
 from postfach.operations.backup import restore_merge
 from postfach.operations.backup.backup import FORMAT, Line
+from postfach.operations.guards import audit
 from postfach.services.jobs import application_jobs
 from postfach.store import idempotency, table_scan
 from postfach.store.mail import mails

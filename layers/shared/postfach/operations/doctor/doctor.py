@@ -10,10 +10,10 @@ from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.actor import OPERATOR, Actor
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
-from postfach.operations import attention
 from postfach.operations.doctor import doctor_ses, doctor_templates
 from postfach.operations.doctor.findings import Finding, Level, aws_command, finding
 from postfach.operations.mail import trial_mails
+from postfach.operations.monitoring import attention
 from postfach.services.alerts.alerter import Alerter
 from postfach.services.alerts.symptom_advice import describe
 from postfach.store.dynamo import due

@@ -1,1 +1,1 @@
-"""Giving a client their data as files."""
+"""Stored data as people are shown it, and as files."""

@@ -11,7 +11,7 @@ from postfach.domain.rules import Rules
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.operations.inbox.submissions import Entry
 from postfach.store import Write
 from postfach.store.forms import blocks

@@ -22,7 +22,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
 from postfach.importing.old_posts import Export, OldPost
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.services import erasure, intake
 from postfach.store import events
 from postfach.store.dynamo.listing import Window

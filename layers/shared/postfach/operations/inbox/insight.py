@@ -13,7 +13,7 @@ from postfach.domain.statistics import BOUNCED, Measure, week_of
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.inbox import submissions
 from postfach.store import tallies
 from postfach.store.dynamo.listing import Window

@@ -8,7 +8,7 @@ from postfach.domain.forms.submission import InboxState, SpamReason
 from postfach.domain.forms.symptoms import WRONG_ORIGIN, Symptom
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.store.dynamo.listing import Window

@@ -16,7 +16,7 @@ from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import REPLY, REPLY_COPY
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.settings import Settings
-from postfach.operations import addressing, scopes
+from postfach.operations.guards import addressing, scopes
 from postfach.operations.inbox import spam_memory, submissions, triage
 from postfach.operations.inbox.submissions import Entry
 from postfach.services import intake, person_erasure, reply_to

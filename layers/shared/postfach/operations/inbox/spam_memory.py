@@ -12,7 +12,7 @@ from postfach.domain.forms.known_spam import (
 )
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.store import Write

@@ -18,7 +18,7 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.rendering.translations.translator import Translator
 from postfach.services import erasure
 from postfach.store import addresses, events, retry_on_conflict

@@ -15,7 +15,7 @@ from postfach.domain.tenancy.access import ApiKey
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.operations.mail import mail_log
 from postfach.services.jobs import application_jobs
 from postfach.store import Write, events

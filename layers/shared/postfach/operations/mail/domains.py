@@ -8,7 +8,7 @@ from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Value
-from postfach.operations import audit
+from postfach.operations.guards import audit
 from postfach.store.tenancy import scope_configs
 from postfach.transport import aws
 from postfach.transport.ses_account import Identity, SesAccount

@@ -15,7 +15,7 @@ from postfach.domain.mail.mail import Mail, MailFilter, MailJob
 from postfach.domain.mail.mail_types import NOTIFICATION
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.mail import mail_log
 from postfach.services import counting
 from postfach.store import events

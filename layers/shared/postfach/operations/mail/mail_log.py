@@ -18,7 +18,7 @@ from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import Settings
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.inbox import submissions
 from postfach.services import shared_messages
 from postfach.store import events

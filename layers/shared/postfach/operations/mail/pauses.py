@@ -5,7 +5,7 @@ from postfach.domain.jobs.holds import Pause, Stream
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.store.mail import holds, reputations
 
 

@@ -19,7 +19,7 @@ from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
-from postfach.operations import addressing, audit, scopes
+from postfach.operations.guards import addressing, audit, scopes
 from postfach.operations.inbox import submissions
 from postfach.operations.mail import mail_log
 from postfach.services import counting, intake, migration

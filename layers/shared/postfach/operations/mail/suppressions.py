@@ -11,7 +11,7 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Value
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.store.mail import mails, suppressions
 from postfach.store.tenancy import scope_configs
 from postfach.transport.ses_account import SesAccount, SuppressionList

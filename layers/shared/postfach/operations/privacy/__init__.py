@@ -1,1 +1,1 @@
-"""Access and erasure requests."""
+"""Access and erasure requests, and applying a lowered retention."""

@@ -19,7 +19,7 @@ from postfach.domain.people import Account, Suppression
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.inbox import spam_memory, submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.services.jobs import application_jobs

@@ -18,12 +18,13 @@ from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import plain
-from postfach.operations import audit, scopes, views
+from postfach.operations.exports import views
+from postfach.operations.exports.views import View
+from postfach.operations.guards import audit, scopes
 from postfach.operations.inbox import blocks, spam_memory, submissions
 from postfach.operations.mail import mail_log
 from postfach.operations.privacy import personal_data, readable
 from postfach.operations.privacy.personal_data import Left, PersonalData
-from postfach.operations.views import View
 from postfach.services import erasure, person_erasure, shared_messages
 from postfach.store import addresses
 from postfach.store.dynamo.listing import Window

@@ -14,7 +14,7 @@ from postfach.domain.mail.templates import Head, Overrides, RenderContext, Rewor
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import NAME, Scope
 from postfach.domain.values import Value
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.rendering import lookup
 from postfach.rendering.problems import Cause, TemplateProblem
 from postfach.rendering.translations import text_checks

@@ -8,7 +8,7 @@ from postfach.domain.mail.templates import RenderContext, Template, TextChange, 
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.templates import editing, mail_texts, marks, templates
 from postfach.operations.templates.editing import Change
 from postfach.store.tenancy import overrides

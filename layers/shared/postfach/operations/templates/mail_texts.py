@@ -7,7 +7,7 @@ from postfach.domain.mail.mail_types import BUILT_IN, CONFIRMATION, LAYOUT, NOTI
 from postfach.domain.mail.templates import RenderContext, Template
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.templates import editing, marks, templates, translations
 from postfach.operations.templates.editing import Change
 from postfach.rendering import lookup, pages

@@ -12,7 +12,7 @@ from postfach.domain.mail.templates import Overrides, RenderContext
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig, Settings
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.templates import mail_texts, templates
 from postfach.rendering import document, lookup
 from postfach.rendering.renderer import keys_of_language

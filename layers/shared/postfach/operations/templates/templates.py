@@ -15,7 +15,7 @@ from postfach.domain.mail.templates import BUILT_IN_LEVEL, Fallback, Head, Rende
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
-from postfach.operations import addressing, scopes
+from postfach.operations.guards import addressing, scopes
 from postfach.operations.mail import trial_mails
 from postfach.operations.templates import editing, marks
 from postfach.operations.templates.editing import Change

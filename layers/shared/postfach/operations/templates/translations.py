@@ -4,7 +4,7 @@ from postfach.domain import language
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.templates import editing
 from postfach.operations.templates.editing import Change
 from postfach.rendering.translations import text_checks

@@ -14,7 +14,7 @@ from postfach.domain.tenancy.access import Ability, ApiKey, hash_of
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.store import retry_on_conflict
 from postfach.store.tenancy import access
 

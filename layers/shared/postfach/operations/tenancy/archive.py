@@ -18,13 +18,13 @@ from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value, plain
-from postfach.operations import audit, scopes, views
-from postfach.operations.exports import spreadsheet, workbook
+from postfach.operations.exports import spreadsheet, views, workbook
+from postfach.operations.exports.views import View
+from postfach.operations.guards import audit, scopes
 from postfach.operations.inbox import blocks, insight, spam_memory, submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.operations.mail import mail_log, suppressions
 from postfach.operations.templates import template_folder
-from postfach.operations.views import View
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails
 from postfach.store.tenancy import scope_configs

@@ -17,7 +17,8 @@ from postfach.domain.statistics import Measure, Tally
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import Declaration, ScopeConfig
-from postfach.operations import attention, scopes
+from postfach.operations.guards import scopes
+from postfach.operations.monitoring import attention
 from postfach.operations.tenancy import configuration
 from postfach.services import intake
 from postfach.store import events, tallies

@@ -19,7 +19,8 @@ from postfach.domain.tenancy.directory import Directory
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import Declaration, Edit, ScopeConfig, inherit
 from postfach.domain.values import Value
-from postfach.operations import addressing, audit, retention
+from postfach.operations.guards import addressing, audit
+from postfach.operations.privacy import retention
 from postfach.store import Write
 from postfach.store.mail import holds
 from postfach.store.tenancy import directories, scope_configs

@@ -11,7 +11,7 @@ from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig, inherit
 from postfach.domain.values import Value
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.operations.inbox import blocks, spam_memory, unannounced
 from postfach.operations.mail import pauses
 from postfach.operations.tenancy import users

@@ -16,7 +16,7 @@ from postfach.domain.tenancy.access import User
 from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.store import Write, retry_on_conflict
 from postfach.store.dynamo import counters
 from postfach.store.dynamo.counters import Counted

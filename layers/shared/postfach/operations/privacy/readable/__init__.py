@@ -13,7 +13,7 @@ from postfach.domain.forms.submission import Fields
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
-from postfach.operations.views import View
+from postfach.operations.exports.views import View
 from postfach.rendering.translations import answer_words
 from postfach.rendering.translations.formats import Formats
 from postfach.rendering.translations.translator import BUILT_IN_LANGUAGES, Translator

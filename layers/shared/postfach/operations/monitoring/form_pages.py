@@ -3,7 +3,7 @@
 from postfach.domain.forms.page_watch import PageCheck, PageWatch
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.services import page_checks
 from postfach.store.forms import symptoms
 from postfach.store.tenancy import scope_configs

@@ -13,7 +13,7 @@ from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.mail.mail_types import NOTIFICATION
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.operations.inbox import refused_posts
 from postfach.operations.inbox.insight import Week
 from postfach.operations.mail import canceling, mail_log, pauses

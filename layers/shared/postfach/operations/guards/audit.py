@@ -8,7 +8,7 @@ from postfach.domain import ids
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import KEPT, Action, AuditEntry
 from postfach.domain.tenancy.scope import Scope
-from postfach.operations import scopes
+from postfach.operations.guards import scopes
 from postfach.store import Write
 from postfach.store.dynamo.listing import Window
 from postfach.store.tenancy import audit_log

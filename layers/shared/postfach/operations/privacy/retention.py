@@ -16,7 +16,7 @@ from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.retention_run import RetentionRun
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.operations.inbox import unannounced
 from postfach.services import erasure
 from postfach.store import Write, events

@@ -22,7 +22,7 @@ from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
 from postfach.domain.webhooks.webhook import MAX_PER_TENANT, Format, Topic, Webhook
-from postfach.operations import audit, scopes
+from postfach.operations.guards import audit, scopes
 from postfach.store import Write, events
 from postfach.store.tenancy import rules, scope_configs
 from postfach.store.webhooks import calls, webhooks

@@ -8,7 +8,7 @@ from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
-from postfach.operations import audit
+from postfach.operations.guards import audit
 from postfach.store import Write
 from postfach.store.mail import addressed, holds, suppressions
 from postfach.store.tenancy import scope_configs

@@ -1,0 +1,1 @@
+"""What every operation passes through: the scopes that an actor sees, the limits on their mail, the change log."""

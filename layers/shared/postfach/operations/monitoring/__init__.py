@@ -1,0 +1,1 @@
+"""What needs a person's attention, and whether each form is still on its page."""
