@@ -104,8 +104,7 @@ def test_events_share_their_round_trips_and_one_that_changes_meanwhile_is_shorte
         lambda: postfach.cli("submissions", "done", changing) and None,
     )
     assert postfach.cli("privacy", "apply-retention", "acme", "--yes")["shortened"] == 121
-    # Only the batch with the changed event is written one by one.
-    assert len(trips) < 3 * reading + 4 * 100 + 30
+    assert len(trips) < 3 * reading + 70
     postfach.clock.sleep(31 * DAY)
     assert postfach.mails("acme") + postfach.cli("submissions", "list", "acme") == []
 

@@ -89,7 +89,10 @@ def _steps(bucket: Bucket, run: RetentionRun, dry_run: bool, force: bool) -> Ite
         spared = [] if force else unannounced.among(run.scope, past)
         doomed = [event for event in past if event.id not in spared]
         if not dry_run:
-            _expire_together(later)
+            try:
+                _expire(later)
+            except Conflict:
+                _expire_anew([event.id for event, _ in later], run.days)
             doomed = list(erasure.erase_many(bucket, doomed))
         run = replace(
             run,
@@ -116,19 +119,9 @@ def _kept_too_long(found: Iterable[Event], days: dict[Scope, int]) -> Iterator[t
                 yield event, expiry
 
 
-def _expire_together(batch: list[tuple[Event, datetime]]) -> None:
-    """Shortens several events' lives in few round trips, or one by one if any of them changes meanwhile."""
-    try:
-        _expire(batch)
-    except Conflict:
-        for event, expiry in batch:
-            _expire_latest(event.id, expiry)
-
-
 @store.retry_on_conflict
-def _expire_latest(event_id: str, expiry: datetime) -> None:
-    if event := events.get(event_id):
-        _expire([(event, min(expiry, event.expires_at))])
+def _expire_anew(event_ids: list[str], days: dict[Scope, int]) -> None:
+    _expire(list(_kept_too_long(events.get_many(event_ids), days)))
 
 
 def _expire(batch: list[tuple[Event, datetime]]) -> None:
