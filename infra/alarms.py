@@ -8,7 +8,7 @@ from constructs import Construct
 from infra.api import Api
 from infra.functions import Functions
 from infra.messaging import Messaging
-from postfach.topology import DISPATCHER, METRIC_NAMESPACE, Environment, Metric
+from postfach.foundation.topology import DISPATCHER, METRIC_NAMESPACE, Environment, Metric
 
 _FIVE_MINUTES, _HOUR = Duration.minutes(5), Duration.hours(1)
 _Missing = cloudwatch.TreatMissingData

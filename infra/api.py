@@ -14,8 +14,8 @@ from constructs import Construct
 
 from infra.functions import LOG_RETENTION, Functions
 from infra.nag_suppressions import accept
-from postfach import topology
 from postfach.domain.tenancy.config import Stage
+from postfach.foundation import topology
 
 # The access log's fields. AWS's own formats are not used, as they hold the visitor's IP address.
 _LOGGED = ("requestId", "routeKey", "status", "responseLatency", "integrationErrorMessage")

@@ -9,9 +9,9 @@ from cdk_nag import AwsSolutionsChecks
 
 from infra import bundles
 from infra.stack import PostfachStack
-from postfach import config_file
 from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy.config import DEFAULT_STAGE
+from postfach.project import config_file
 
 
 def main() -> None:

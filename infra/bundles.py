@@ -9,16 +9,16 @@ from pathlib import Path
 
 from functions.admin import texts, view_loader
 from infra import slim_botocore
-from postfach import topology
 from postfach.domain.errors import PostfachError
 from postfach.domain.values import Value
+from postfach.foundation import topology
 
 PYTHON = "3.13"
 _ROOT = Path(__file__).parents[1]
 _REQUIREMENTS = _ROOT / "requirements" / "layer.txt"
 # The platform is not manylinux2014, for which old releases would silently be picked.
 _LAMBDA = ("--python-version", PYTHON, "--python-platform", "aarch64-manylinux_2_28")
-_NOT_DEPLOYED = shutil.ignore_patterns("__pycache__", "cli", "local", "importing", "config_*.py", "example.toml")
+_NOT_DEPLOYED = shutil.ignore_patterns("__pycache__", "cli", "local", "importing", "project")
 
 
 class Bundles(Value):

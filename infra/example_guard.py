@@ -2,8 +2,8 @@
 
 import aws_cdk as cdk
 
-from postfach import config_file
 from postfach.domain.tenancy.config import DEFAULT_STAGE, Stage
+from postfach.project import config_file
 
 _SENTENCE = (
     "These are the example's addresses. Run `postfach init` and put your own sender and alert_email in postfach.toml."

@@ -10,7 +10,7 @@ from constructs import Construct
 
 from infra.bundles import Bundles
 from infra.nag_suppressions import accept
-from postfach.topology import ALIAS, CLEANUP, DISPATCHER, Environment, Function
+from postfach.foundation.topology import ALIAS, CLEANUP, DISPATCHER, Environment, Function
 
 LOG_RETENTION = logs.RetentionDays.ONE_MONTH
 _RUNTIME = lambda_.Runtime.PYTHON_3_13

@@ -11,9 +11,9 @@ from infra.login import Login
 from infra.messaging import Messaging
 from infra.nag_suppressions import accept
 from infra.storage import Storage
-from postfach import topology
 from postfach.domain.tenancy.config import Stage
-from postfach.topology import (
+from postfach.foundation import topology
+from postfach.foundation.topology import (
     ADMIN,
     CLEANUP,
     CONTACT_API,

@@ -7,7 +7,7 @@ from aws_cdk import aws_cognito as cognito
 from constructs import Construct
 
 from infra.nag_suppressions import accept
-from postfach import topology
+from postfach.foundation import topology
 
 _INVITATION = (
     "<p>You are invited to Postfach: {url}/admin<br>Login: {{username}}<br>First password: {{####}}</p>"

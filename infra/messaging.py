@@ -9,8 +9,8 @@ from aws_cdk import aws_sqs as sqs
 from constructs import Construct
 
 from infra.nag_suppressions import accept
-from postfach import topology
 from postfach.domain.tenancy.config import Stage
+from postfach.foundation import topology
 
 # Without a list, CDK adds opens and clicks, which turns tracking on.
 _EVENTS = ("SEND", "DELIVERY", "DELIVERY_DELAY", "BOUNCE", "COMPLAINT", "REJECT")

@@ -7,8 +7,8 @@ from aws_cdk import aws_ses as ses
 from aws_cdk import aws_ses_actions as actions
 from constructs import Construct
 
-from postfach import topology
 from postfach.domain.tenancy.config import Stage
+from postfach.foundation import topology
 
 
 class Receiving(Construct):

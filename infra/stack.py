@@ -13,9 +13,9 @@ from infra.login import Login
 from infra.messaging import Messaging
 from infra.receiving import Receiving
 from infra.storage import Storage
-from postfach import topology
 from postfach.domain.tenancy.config import Stage
-from postfach.topology import Environment
+from postfach.foundation import topology
+from postfach.foundation.topology import Environment
 
 
 class PostfachStack(cdk.Stack):

@@ -7,7 +7,7 @@ from aws_cdk import aws_secretsmanager as secrets
 from constructs import Construct
 
 from infra.nag_suppressions import accept
-from postfach import topology
+from postfach.foundation import topology
 
 _TYPES = {"S": dynamodb.AttributeType.STRING, "N": dynamodb.AttributeType.NUMBER}
 

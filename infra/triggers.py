@@ -11,8 +11,8 @@ from infra.functions import Functions
 from infra.messaging import Messaging
 from infra.nag_suppressions import accept
 from infra.storage import Storage
-from postfach import topology
 from postfach.domain.tenancy.config import Stage
+from postfach.foundation import topology
 
 _STALE = Duration.minutes(2)
 

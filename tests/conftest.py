@@ -7,11 +7,11 @@ from hypothesis import HealthCheck, settings
 
 from infra import slim_botocore
 from postfach.local import emulator
-from tests.harness import template
-from tests.harness.deployment import Deployment
-from tests.harness.receiver import Receiver
-from tests.harness.ses import ScriptedSes
-from tests.harness.shortcut import NearResources
+from tests.harness.servers.receiver import Receiver
+from tests.harness.servers.ses import ScriptedSes
+from tests.harness.stack import template
+from tests.harness.stack.deployment import Deployment
+from tests.harness.stack.shortcut import NearResources
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)

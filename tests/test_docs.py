@@ -7,7 +7,7 @@ import msgspec
 from postfach.domain.alerts import AlertKind
 from postfach.domain.tenancy.config import Stage
 from postfach.domain.tenancy.settings import Settings
-from tests.harness.template import ROOT, resources, synthesised
+from tests.harness.stack.template import ROOT, resources, synthesised
 
 
 def page(name):

@@ -1,6 +1,6 @@
 import re
 
-from tests.harness.template import ROOT
+from tests.harness.stack.template import ROOT
 
 
 def test_no_pattern_repeats_a_group_possessively():

@@ -5,8 +5,8 @@ from string import Formatter
 
 from postfach.domain import refusals
 from postfach.rendering.problems import Cause
-from tests.harness.admin import Person, words
-from tests.harness.template import ROOT
+from tests.harness.stack.template import ROOT
+from tests.harness.users.admin import Person, words
 
 SOURCES = [ast.parse(file.read_text()) for folder in ("layers", "functions") for file in (ROOT / folder).rglob("*.py")]
 KINDS = {"Invalid", "NotFound", "Forbidden", "Outdated"}

@@ -15,12 +15,12 @@ from babel import dates, numbers
 from functions.admin import navigation
 from functions.admin.browser_request import BrowserRequest
 from functions.admin.routes import Need
-from postfach import clock
 from postfach.domain.address import Address, readable
 from postfach.domain.errors import Forbidden, Invalid, NotFound, Outdated, Refusal
 from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.runtime import web
 from postfach.runtime.web import Response

@@ -4,13 +4,14 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.admin import router
 from functions.admin.browser_request import BrowserRequest, Transports
-from postfach import store, telemetry
+from postfach import store
+from postfach.foundation import telemetry
+from postfach.foundation.topology import LOCAL_STAGE
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import Request
+from postfach.runtime.wiring import Wiring
 from postfach.services.mark_links import MarkLinks
-from postfach.topology import LOCAL_STAGE
 from postfach.transport.ses_account import SesAccount
-from postfach.wiring import Wiring
 
 
 @entry

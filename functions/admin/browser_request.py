@@ -12,14 +12,14 @@ from python_multipart.multipart import parse_options_header
 
 from functions.admin import assets, cookies, sessions, texts, view_loader
 from functions.admin.view_loader import as_shown
-from postfach import clock
 from postfach.domain import language
 from postfach.domain.errors import Refusal
 from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import MailJob
+from postfach.foundation import clock
+from postfach.foundation.topology import LOCAL_STAGE, Environment
 from postfach.runtime import multipart, web
 from postfach.runtime.web import Request, Response
-from postfach.topology import LOCAL_STAGE, Environment
 from postfach.transport.bucket import Bucket
 from postfach.transport.ses_account import SesAccount
 from postfach.transport.user_pool import UserPool

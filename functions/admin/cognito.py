@@ -11,8 +11,8 @@ from urllib.request import urlopen
 
 import jwt
 
-from postfach import topology
-from postfach.topology import Environment
+from postfach.foundation import topology
+from postfach.foundation.topology import Environment
 
 _TIMEOUT_SECONDS = 8
 _LEEWAY_SECONDS = 60

@@ -4,11 +4,11 @@ import re
 import secrets
 from datetime import timedelta
 
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Forbidden
 from postfach.domain.tenancy.access import Session, User, hash_of
 from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.foundation import clock
 from postfach.store.tenancy import access
 
 LIFETIME = timedelta(hours=12)

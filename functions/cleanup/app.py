@@ -8,21 +8,22 @@ from functools import partial
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.cleanup.review import review
-from postfach import clock, store
+from postfach import store
 from postfach.domain import ids
 from postfach.domain.event import EventState
 from postfach.domain.forms.submission import GRANT_LIFETIME
 from postfach.domain.tenancy.scope import SYSTEM
+from postfach.foundation import clock
+from postfach.foundation.topology import LOCAL_STAGE
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, isolated, one_by_one
+from postfach.runtime.wiring import Wiring
 from postfach.services import erasure, page_checks
 from postfach.store import events
 from postfach.store.dynamo.due import DueQueue
 from postfach.store.forms import symptoms
 from postfach.store.tenancy import directories, scope_configs
-from postfach.topology import LOCAL_STAGE
 from postfach.transport.bucket import Bucket
-from postfach.wiring import Wiring
 
 # The most runs in one night. At a quarter of an hour each, they end before the next night's cleanup begins.
 _MAX_RUNS = 90

@@ -3,11 +3,11 @@
 from collections import Counter
 from datetime import date, timedelta
 
-from postfach import clock
 from postfach.domain.forms import silence
 from postfach.domain.statistics import Measure, Tally, week_of
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.services import migration
 from postfach.store import events, tallies
 from postfach.store.forms import symptoms

@@ -10,12 +10,12 @@ from functions.contact_api import captcha, grants, network, spam_filter
 from functions.contact_api.allowance import WINDOW
 from functions.contact_api.forms import Form
 from functions.contact_api.post import IDEMPOTENCY_KEY, Enclosed, Post
-from postfach import clock
 from postfach.domain import event_lifecycle, statistics
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, IdempotencyRecord
 from postfach.domain.forms.submission import File, SpamReason, Submission
+from postfach.foundation import clock
 from postfach.runtime.web import Request
 from postfach.services import intake
 from postfach.services.allowance import DAY, OverLimit

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 
-from postfach import clock
 from postfach.domain.alerts import AlertKind
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import Settings
+from postfach.foundation import clock
 from postfach.services.allowance import DAY, Counts, Limit, OverLimit, spending
 from postfach.store.dynamo import counters
 from postfach.store.dynamo.counters import Counted

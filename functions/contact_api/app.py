@@ -11,15 +11,15 @@ from functions.contact_api.admission import Admission
 from functions.contact_api.forms import Form, Forms
 from functions.contact_api.post import Post
 from functions.contact_api.responder import Responder
-from postfach import clock, telemetry
 from postfach.domain.address import Address
+from postfach.foundation import clock, telemetry
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Problem, Request, Response
+from postfach.runtime.wiring import Wiring
 from postfach.services.file_links import FileLinks
 from postfach.services.refusals import RefusalLog
 from postfach.store import events
-from postfach.wiring import Wiring
 
 _PATH = re.compile(
     r"(?:/p/.+)?/f/(?P<form>[^/]+)(?P<page>/challenge|/settings|/thanks|/uploads|/files/(?P<file>[^/]+))?/?"

@@ -4,10 +4,10 @@ import random
 from datetime import datetime, timedelta
 from typing import Any
 
-from postfach import clock
 from postfach.domain.event import IdempotencyRecord
 from postfach.domain.forms.submission import SpamReason
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock
 from postfach.runtime import web
 from postfach.runtime.web import HttpError
 from postfach.transport.secrets import Secrets

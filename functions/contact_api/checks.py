@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from functions.contact_api.post import Post
-from postfach import clock
 from postfach.domain.address import Address, trim
 from postfach.domain.errors import Invalid
 from postfach.domain.forms import visitor_address
@@ -13,6 +12,7 @@ from postfach.domain.forms.symptoms import WRONG_KEY
 from postfach.domain.tenancy.access import Ability
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import Settings
+from postfach.foundation import clock
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Problem, Request
 from postfach.services.credentials import Credentials

@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from functions.contact_api.allowance import Allowance
-from postfach import clock
 from postfach.domain.event import IdempotencyRecord
 from postfach.domain.jobs.burst import Burst
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.statistics import Measure
 from postfach.domain.tenancy.scope import NAME, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.runtime import web
 from postfach.runtime.web import HttpError
 from postfach.services import counting

@@ -12,10 +12,10 @@ import msgspec
 from functions.contact_api import captcha, post
 from functions.contact_api.forms import Form
 from functions.contact_api.post import Post
-from postfach import clock
 from postfach.domain import ids
 from postfach.domain.event import IdempotencyRecord
 from postfach.domain.forms.submission import GRANT_LIFETIME, SpamReason
+from postfach.foundation import clock
 from postfach.runtime import web
 from postfach.runtime.web import HttpError
 from postfach.transport.bucket import Bucket

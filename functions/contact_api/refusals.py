@@ -1,8 +1,8 @@
 """Which refused requests may be the sign of a broken form."""
 
 from functions.contact_api.forms import Form
-from postfach import clock
 from postfach.domain.forms import symptoms
+from postfach.foundation import clock
 from postfach.runtime.web import HttpError, Request
 from postfach.services.credentials import Credentials
 from postfach.services.refusals import RefusalLog

@@ -11,12 +11,12 @@ from functions.contact_api.caller import Caller, caller_of
 from functions.contact_api.forms import Form
 from functions.contact_api.next_page import NextPage
 from functions.contact_api.post import Post
-from postfach import telemetry
 from postfach.domain import language
 from postfach.domain.forms.symptoms import WRONG_KEY
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig
+from postfach.foundation import telemetry
 from postfach.rendering.translations.prose import Prose
 from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.runtime import web

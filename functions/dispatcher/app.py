@@ -12,14 +12,14 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.dispatcher.dispatching import Dispatcher
-from postfach import clock, telemetry
+from postfach.foundation import clock, telemetry
 from postfach.runtime.entry import Crashed, Payload, entry
+from postfach.runtime.wiring import Wiring
 from postfach.services import counting
 from postfach.services.alerts.alerter import Alerter
 from postfach.services.jobs.finalize import Finalizer
 from postfach.store.mail import outgoing
 from postfach.store.webhooks import webhooks
-from postfach.wiring import Wiring
 
 # The least time left in which a mail is begun. With less, a slow provider's answer could not be waited for.
 _NEEDED = timedelta(seconds=60)

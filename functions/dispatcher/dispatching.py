@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from functions.dispatcher.bodies import LastBody
 from functions.dispatcher.pacing import Pacer
-from postfach import clock, telemetry
 from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
@@ -19,6 +18,8 @@ from postfach.domain.jobs.outcome import Outcome, Verdict
 from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.outgoing import Outgoing
+from postfach.foundation import clock, telemetry
+from postfach.foundation.topology import Environment
 from postfach.mime import builder
 from postfach.services.alerts.advice import Alert
 from postfach.services.jobs import short_waits, transitions
@@ -26,7 +27,6 @@ from postfach.services.jobs.finalize import Finalizer
 from postfach.services.jobs.transitions import Near
 from postfach.store import Write, retry_on_conflict
 from postfach.store.mail import holds, mails, messages, outgoing
-from postfach.topology import Environment
 from postfach.transport.bucket import Bucket
 from postfach.transport.outgoing import Envelope, MailTransport
 from postfach.transport.queues import Queues

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from postfach import clock, topology
+from postfach.foundation import clock, topology
 
 
 class Pacer:

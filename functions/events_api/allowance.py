@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from postfach import clock
 from postfach.domain.alerts import AlertKind
 from postfach.domain.jobs.burst import Burst
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.services.allowance import Counts, Limit, LimitAlerts, OverLimit, spending
 from postfach.store.mail import allowances
 from postfach.store.mail.allowances import Kind, end_of_day

@@ -8,19 +8,19 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from functions.events_api import admission, event_request, reading, refusals, schema
 from functions.events_api.allowance import Allowance
 from functions.events_api.composed import errors
-from postfach import clock, telemetry
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.tenancy.access import Ability
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock, telemetry
 from postfach.runtime import web
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.web import HttpError, Request, Response
+from postfach.runtime.wiring import Wiring
 from postfach.services.credentials import Credentials
 from postfach.services.file_links import FileLinks
 from postfach.services.refusals import RefusalLog
 from postfach.store import addresses, events
 from postfach.store.mail import mails
-from postfach.wiring import Wiring
 
 
 @entry

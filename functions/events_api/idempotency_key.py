@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from postfach import clock
 from postfach.domain import ids
 from postfach.domain.event import IdempotencyRecord
+from postfach.foundation import clock
 from postfach.transport.secrets import Secrets
 
 _LIFETIME = timedelta(hours=24)

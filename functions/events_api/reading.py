@@ -10,7 +10,6 @@ import msgspec
 from msgspec import Meta
 
 from functions.events_api import schema
-from postfach import clock
 from postfach.domain import ids
 from postfach.domain.event import Event, EventState
 from postfach.domain.forms.blocks import first_match
@@ -18,6 +17,7 @@ from postfach.domain.forms.shared_submission import SharedSubmission, share
 from postfach.domain.forms.submission import InboxState
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value, plain
+from postfach.foundation import clock
 from postfach.runtime import web
 from postfach.services.file_links import FileLinks
 from postfach.store import events

@@ -2,9 +2,9 @@
 
 import re
 
-from postfach import clock
 from postfach.domain.forms import symptoms
 from postfach.domain.tenancy.access import ApiKey
+from postfach.foundation import clock
 from postfach.runtime.web import HttpError, Request
 from postfach.services.refusals import RefusalLog
 

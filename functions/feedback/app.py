@@ -6,18 +6,18 @@ They come through SNS: in any order, more than once, and even before the dispatc
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.feedback import pausing, ses_events
-from postfach import clock
 from postfach.domain.mail import mail_jobs, recipients
 from postfach.domain.mail.delivery_report import DeliveryReport
 from postfach.domain.mail.mail import Delivery, MailJob
 from postfach.domain.people import Suppression
+from postfach.foundation import clock
 from postfach.runtime.entry import Payload, entry
+from postfach.runtime.wiring import Wiring
 from postfach.services.alerts.alerter import Alerter
 from postfach.services.jobs import transitions
 from postfach.services.jobs.finalize import Finalizer
 from postfach.store import Write
 from postfach.store.mail import mails, suppressions
-from postfach.wiring import Wiring
 
 
 @entry

@@ -1,11 +1,11 @@
 """Counts a site's bounces and complaints, and pauses the stream of its mail that endangers the SES account."""
 
-from postfach import clock
 from postfach.domain.alerts import AlertKind
 from postfach.domain.jobs.holds import Stream
 from postfach.domain.mail import reputation
 from postfach.domain.mail.delivery_report import DeliveryReport
 from postfach.domain.mail.mail import Delivery, MailJob
+from postfach.foundation import clock
 from postfach.services.alerts import form_alerts
 from postfach.store.mail import holds, reputations
 

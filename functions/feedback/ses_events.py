@@ -7,7 +7,7 @@ from typing import Any
 from postfach.domain.address import Address
 from postfach.domain.mail.delivery_report import DeliveryReport
 from postfach.domain.mail.mail import Delivery
-from postfach.topology import MAIL_TAG, ROUND_TAG
+from postfach.foundation.topology import MAIL_TAG, ROUND_TAG
 
 _ADDRESS_SUBTYPES = ("NoEmail", "Suppressed", "OnAccountSuppressionList")
 # RFC 3463 has 5.1.x for an address, and 5.2.1 for a mailbox that is switched off.

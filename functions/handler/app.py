@@ -6,16 +6,16 @@ from functools import cache
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.handler.handling import Handler
-from postfach import telemetry
+from postfach.foundation import telemetry
+from postfach.foundation.topology import Metric
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.interval import Interval
 from postfach.runtime.sweep import Sweep, is_stream, isolated, one_by_one
+from postfach.runtime.wiring import Wiring
 from postfach.services import migration
 from postfach.services.alerts import symptom_alert
 from postfach.services.alerts.alerter import Alerter
 from postfach.store.dynamo.due import DueQueue
-from postfach.topology import Metric
-from postfach.wiring import Wiring
 
 
 @entry

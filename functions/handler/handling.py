@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from functions.handler import form_mail
 from functions.handler.plan import Plan
-from postfach import clock
 from postfach.domain import event_lifecycle
 from postfach.domain.alerts import AlertKind
 from postfach.domain.event import AccountEvent, Digest, Event, EventState, FormAlert
@@ -22,6 +21,7 @@ from postfach.domain.mail.mail import MailJob
 from postfach.domain.people import Confirmations
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.runtime.sweep import isolated, save_together
 from postfach.services import counting
 from postfach.services.alerts.advice import Alert

@@ -5,11 +5,11 @@ from datetime import timedelta
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.inbound.filing import Filer
-from postfach import clock
+from postfach.foundation import clock
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import Sweep, one_by_one
+from postfach.runtime.wiring import Wiring
 from postfach.services.reply_addresses import ReplyAddresses
-from postfach.wiring import Wiring
 
 # The schedule leaves a mail to SES's own call for this long, as only that has the whole envelope.
 _PATIENCE = timedelta(minutes=5)

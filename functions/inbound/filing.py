@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from functions.inbound import content
 from functions.inbound.headers import Headers
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.alerts import AlertKind
 from postfach.domain.event import Event
@@ -20,6 +19,7 @@ from postfach.domain.mail.mail_types import NOTICE
 from postfach.domain.mail.received import Body, Head, Kind, Parties, ReceivedMail
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import Settings
+from postfach.foundation import clock
 from postfach.services import intake
 from postfach.services.alerts import form_alerts
 from postfach.services.reply_addresses import ReplyAddresses

@@ -11,21 +11,21 @@ from functions.preparer import due_calls, held_jobs, scheduled_jobs
 from functions.preparer.content import Content
 from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
-from postfach import clock, telemetry
 from postfach.domain.jobs.burst import Burst
 from postfach.domain.jobs.job import Priority
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks.call import is_call
+from postfach.foundation import clock, telemetry
+from postfach.foundation.topology import Metric
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.interval import Interval
 from postfach.runtime.sweep import Sweep, is_stream, isolated, one_by_one
+from postfach.runtime.wiring import Wiring
 from postfach.services.alerts.alerter import Alerter
 from postfach.services.jobs.finalize import Finalizer
 from postfach.store.dynamo import due
 from postfach.store.dynamo.due import DueQueue
-from postfach.topology import Metric
 from postfach.transport.queues import MAX_BATCH, Queues
-from postfach.wiring import Wiring
 
 
 @entry

@@ -22,6 +22,7 @@ from postfach.domain.mail.mail_types import ReplyTo
 from postfach.domain.mail.message import Attachment, Message
 from postfach.domain.mail.templates import RenderContext
 from postfach.domain.tenancy.settings import ScopeConfig, Settings
+from postfach.foundation.topology import Environment
 from postfach.rendering import enquiry_data
 from postfach.rendering.enquiry_data import Enquiry
 from postfach.rendering.problems import TemplateProblem
@@ -33,7 +34,6 @@ from postfach.services.reply_addresses import ReplyAddresses
 from postfach.store import Write
 from postfach.store.mail import messages
 from postfach.store.tenancy import overrides, render_contexts
-from postfach.topology import Environment
 from postfach.transport.secrets import Secrets
 
 # After this many tries that came to nothing, an override is suspected of killing the worker.

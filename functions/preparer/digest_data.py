@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
 
-from postfach import clock
 from postfach.domain.event import Event
 from postfach.domain.forms import digests
 from postfach.domain.forms.digests import DigestEntry
@@ -15,6 +14,7 @@ from postfach.domain.mail import recipients
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.mail_types import SUMMARY
 from postfach.domain.tenancy.settings import Settings
+from postfach.foundation import clock
 from postfach.rendering.enquiry_data import Words
 from postfach.services.mark_links import MarkLinks
 from postfach.store import events

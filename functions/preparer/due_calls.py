@@ -1,11 +1,11 @@
 """Wakes the workers of the tenants whose calls are new or due, and rescues the calls whose worker died."""
 
-from postfach import clock
 from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import Status
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
+from postfach.foundation import clock
 from postfach.runtime.sweep import Sweep, isolated, one_by_one
 from postfach.services.jobs import call_steps
 from postfach.store.dynamo import due

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from functions.preparer.preparing import Preparer
 from functions.preparer.queue_capacity import QueueCapacity
-from postfach import clock
 from postfach.domain.jobs.holds import Hold, HoldKind, Holds
 from postfach.domain.jobs.job import Priority
+from postfach.foundation import clock
 from postfach.runtime.sweep import Sweep, isolated
 from postfach.store.mail import holds, mails
 

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from functions.preparer.content import Content, Unrenderable
 from functions.preparer.queue_capacity import QueueCapacity
 from functions.preparer.ready_jobs import ReadyJobs
-from postfach import clock
 from postfach.domain.event import Event, EventState
 from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import FailureReason, Priority, Status
 from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import MailJob
+from postfach.foundation import clock
 from postfach.runtime.sweep import isolated
 from postfach.services.jobs import short_waits, transitions
 from postfach.services.jobs.finalize import Finalizer

@@ -5,8 +5,8 @@ A bulk message is delayed until its turn. It is out of sight until then, so a no
 
 from datetime import timedelta
 
-from postfach import clock, topology
 from postfach.domain.jobs.job import Priority
+from postfach.foundation import clock, topology
 from postfach.transport.queues import Queues
 
 # How deep each priority may fill the queue. Bulk mail must last until the next run, and leave room for the rest.

@@ -5,10 +5,10 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain.jobs.burst import Burst
 from postfach.domain.jobs.job import Priority
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock
 from postfach.runtime.sweep import isolated
 from postfach.store.dynamo import due
 from postfach.store.dynamo.due import DueQueue

@@ -9,13 +9,13 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from functions.webhook.backlog import Backlog
 from functions.webhook.bodies import Bodies
 from functions.webhook.calling import Caller
-from postfach import topology
+from postfach.foundation import topology
 from postfach.runtime.entry import Payload, entry
 from postfach.runtime.sweep import one_by_one
+from postfach.runtime.wiring import Wiring
 from postfach.services.file_links import FileLinks
 from postfach.store.webhooks import calls
 from postfach.transport import webhook_client
-from postfach.wiring import Wiring
 
 # Beside the receiver's time, a batch needs this long for its writes when DynamoDB is slow.
 _RESERVE_SECONDS = 12

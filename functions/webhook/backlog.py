@@ -8,9 +8,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from functions.webhook.calling import Caller
-from postfach import clock
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
+from postfach.foundation import clock
 from postfach.runtime.sweep import isolated
 from postfach.store.webhooks import calls, webhooks
 

@@ -15,9 +15,9 @@ from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.domain.values import plain
 from postfach.domain.webhooks.call import Call, CallJob
 from postfach.domain.webhooks.webhook import Format, Topic, Webhook
+from postfach.foundation.topology import Environment
 from postfach.services.file_links import FileLinks
 from postfach.store.tenancy import render_contexts, scope_configs
-from postfach.topology import Environment
 
 _BOUNCE = re.compile(r"(\w+) \((\w+)\) ?(.*)", re.DOTALL)
 

@@ -9,7 +9,6 @@ import standardwebhooks
 
 from functions.webhook import answers
 from functions.webhook.bodies import Bodies, target
-from postfach import clock
 from postfach.domain.event import Event
 from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import FailureReason
@@ -17,6 +16,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
 from postfach.domain.webhooks.webhook import Format, Webhook
+from postfach.foundation import clock
 from postfach.runtime.sweep import isolated
 from postfach.services.jobs import call_steps
 from postfach.store import events, with_latest

@@ -20,9 +20,9 @@ from tests.bench import (
     scale,
     webhook_rate,
 )
-from tests.harness.deployment import Deployment
-from tests.harness.shortcut import NearResources
-from tests.harness.standalone import emulated
+from tests.harness.stack.deployment import Deployment
+from tests.harness.stack.shortcut import NearResources
+from tests.harness.stack.standalone import emulated
 
 PARTS = {
     "cold": (cold_start.cold_starts, Resources),

@@ -1,9 +1,9 @@
 """What a client's request and the agency's pages cost among 1,000 tenants with 5,000 forms."""
 
-from postfach import topology
+from postfach.foundation import topology
 from tests.bench.inbox import add_sites, visit
-from tests.harness.admin import Person
-from tests.harness.example import VISITOR
+from tests.harness.data.example import VISITOR
+from tests.harness.users.admin import Person
 
 
 def configuration_read(postfach):

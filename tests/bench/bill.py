@@ -3,10 +3,10 @@
 import math
 from collections import Counter
 
-from postfach import topology
+from postfach.foundation import topology
 from tests.bench import cpu, sample
 from tests.bench.figures import CALL_SECONDS, ONE_CORE_MB, SEND_SECONDS
-from tests.harness.example import SHOP
+from tests.harness.data.example import SHOP
 
 _MILLION, _GIGABYTE = 1e6, 1e9
 PRICES = {

@@ -15,15 +15,15 @@ from urllib.parse import urlencode
 from functions.events_api.composed.draft import MAX_CONTENT_BYTES
 from functions.events_api.composed.routes import MAX_BYTES
 from infra import bundles
-from postfach import topology
+from postfach.foundation import topology
 from postfach.local import payloads
 from postfach.store.webhooks import calls
 from tests.bench import sample
 from tests.bench.figures import compared
-from tests.harness.admin import Person
-from tests.harness.example import COMPOSED, SHOP, URLENCODED
-from tests.harness.messages import MULTIPART, multipart
-from tests.harness.receiver import Receiver
+from tests.harness.data.example import COMPOSED, SHOP, URLENCODED
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.servers.receiver import Receiver
+from tests.harness.users.admin import Person
 
 _RUNS = 15
 

@@ -11,7 +11,7 @@ from unittest import mock
 from postfach.local import state
 from tests.bench import sample
 from tests.bench.figures import compared
-from tests.harness.dev import COMMAND
+from tests.harness.servers.dev import COMMAND
 
 _RUNS, _SUBMISSIONS = 15, 25
 _BASELINE = (sys.executable, "-c", "import boto3; boto3.client('dynamodb')")

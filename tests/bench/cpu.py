@@ -6,10 +6,10 @@ import tempfile
 import time
 from collections import Counter
 
-from postfach import topology
+from postfach.foundation import topology
 from postfach.local.mailbox import Mailbox
 from tests.bench import sample
-from tests.harness.example import SHOP
+from tests.harness.data.example import SHOP
 
 
 @contextlib.contextmanager

@@ -11,11 +11,11 @@ from pathlib import Path
 from tests.bench import sample
 from tests.bench.inbox import add_sites
 from tests.bench.scale import store_submissions
-from tests.harness import ses
-from tests.harness.admin import Person
-from tests.harness.conversation import Conversation
-from tests.harness.deployment import Deployment
-from tests.harness.example import SHOP, VISITOR
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.deployment import Deployment
+from tests.harness.users.admin import Person
+from tests.harness.users.conversation import Conversation
 
 _STAGE = '[stages.prod]\nregion = "eu-central-1"\nsender = "post@example.com"\nalert_email = "ops@example.net"\n'
 

@@ -25,7 +25,7 @@ elif name == "bare client":
     answer = botocore.session.Session().create_client("dynamodb") and None
 elif name == "import and client":
     import functions.contact_api.app  # noqa: F401
-    from postfach import wiring
+    from postfach.runtime import wiring
     from postfach.store.dynamo import table
 
     answer = wiring.current() and table.connection().client and None

@@ -8,7 +8,7 @@ from postfach.local import payloads
 from tests.bench import sample
 from tests.bench.cold_start import first_invocation
 from tests.bench.figures import compared
-from tests.harness.admin import Person
+from tests.harness.users.admin import Person
 
 _RUNS, _SUBMISSIONS = 15, 25
 

@@ -5,10 +5,10 @@ import random
 import string
 from functools import partial
 
-from postfach import topology
 from postfach.domain.tenancy.settings import Settings
+from postfach.foundation import topology
 from tests.bench import bill
-from tests.harness.example import BROWSER
+from tests.harness.data.example import BROWSER
 
 _REQUESTS = 100 * 86_400
 # The run has this share of the default allowance, and is scaled up. That overcounts the mails, whose limits stay.

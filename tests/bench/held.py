@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
-from postfach import topology
 from postfach.domain import ids
+from postfach.foundation import topology
 from postfach.store import events, table_scan
 from postfach.store.mail import mails, messages
 from tests.bench import bill
-from tests.harness import ses
+from tests.harness.servers import ses
 
 _HELD, _REAL, _MINUTES = 5000, 20, 20
 

@@ -10,7 +10,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.operations.tenancy import configuration
 from postfach.store import tallies
 from tests.bench.scale import store_submissions
-from tests.harness.admin import Person
+from tests.harness.users.admin import Person
 
 
 def visit(person, path):

@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.request import Request, urlopen
 
 from tests.bench import sample
-from tests.harness.dev import Dev, eventually
-from tests.harness.example import COMPOSED, SHOP
+from tests.harness.data.example import COMPOSED, SHOP
+from tests.harness.servers.dev import Dev, eventually
 
 _WARMING, _POSTS = 8, 100
 # Their places in the mailbox's counts.

@@ -15,7 +15,7 @@ _MEASURED = """
 import json, sys, time
 from botocore.client import BaseClient
 from postfach.cli import main, target
-from postfach.topology import Environment
+from postfach.foundation.topology import Environment
 import os
 calls, call = [], BaseClient._make_api_call
 BaseClient._make_api_call = lambda *given: calls.append(None) or call(*given)

@@ -10,10 +10,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tests.harness.dev import Dev
-from tests.harness.messages import MULTIPART, multipart
-from tests.harness.receiver import Receiver
-from tests.harness.relay import Certificates, Relay
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.servers.dev import Dev
+from tests.harness.servers.receiver import Receiver
+from tests.harness.servers.relay import Certificates, Relay
 
 _CONNECTIONS, _MAILS_EACH, _ROUNDS = 10, 10, 5
 _SHOP, _TO = "app@shop.example.com", "ada@example.org"

@@ -4,8 +4,8 @@ import time
 
 from tests.bench.figures import CALL_SECONDS
 from tests.bench.scale import store_submissions
-from tests.harness import shortcut
-from tests.harness.admin import Person
+from tests.harness.stack import shortcut
+from tests.harness.users.admin import Person
 
 _ENQUIRIES = 50_000
 

@@ -7,7 +7,7 @@ from postfach.domain.forms.submission import Submission
 from postfach.store import events, table_scan
 from postfach.store.tenancy import scope_configs
 from tests.bench import sample
-from tests.harness.admin import Person
+from tests.harness.users.admin import Person
 
 
 def store_submissions(postfach, count, **more):

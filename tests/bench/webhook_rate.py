@@ -6,13 +6,13 @@ from urllib.request import urlopen
 
 from functions.webhook.backlog import MAX_BATCH
 from infra import bundles
-from postfach import topology
+from postfach.foundation import topology
 from postfach.local import payloads
 from postfach.store.webhooks import calls
 from tests.bench import sample
 from tests.bench.cold_start import first_invocation
 from tests.bench.figures import CALL_SECONDS, ONE_CORE_MB
-from tests.harness.receiver import Receiver
+from tests.harness.servers.receiver import Receiver
 
 _CALLS, _PLAIN_CALLS, _RECEIVER_SECONDS = 200, 8, 0.25
 # The assumed wait for a call's claim and its outcome.

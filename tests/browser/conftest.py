@@ -3,9 +3,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.harness.browsing import log_in
-from tests.harness.template import ROOT
-from tests.harness.website import serving
+from tests.harness.browser.browsing import log_in
+from tests.harness.servers.website import serving
+from tests.harness.stack.template import ROOT
 
 # The first request to each function starts its worker, on a machine that runs other tests too.
 expect.set_options(timeout=30_000)

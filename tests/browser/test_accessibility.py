@@ -5,9 +5,9 @@ import re
 import pytest
 
 from functions.admin.routes import ROUTES
-from tests.harness.admin import Person
-from tests.harness.browsing import admin_of
-from tests.harness.example import OWNER, SHOP, VISITOR
+from tests.harness.browser.browsing import admin_of
+from tests.harness.data.example import OWNER, SHOP, VISITOR
+from tests.harness.users.admin import Person
 
 PAGES = [
     "/clients",

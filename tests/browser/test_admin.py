@@ -5,9 +5,9 @@ import csv
 import pytest
 from playwright.sync_api import expect
 
-from postfach import config_file
-from tests.harness.browsing import drafts, go_to, log_in
-from tests.harness.dev import Dev
+from postfach.project import config_file
+from tests.harness.browser.browsing import drafts, go_to, log_in
+from tests.harness.servers.dev import Dev
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness.admin import Person
-from tests.harness.browsing import admin_of, drafts, go_to, log_in
-from tests.harness.dev import Dev
+from tests.harness.browser.browsing import admin_of, drafts, go_to, log_in
+from tests.harness.servers.dev import Dev
+from tests.harness.users.admin import Person
 
 ONLY_A_STAGE = """
 [stages.prod]

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness.admin import Person
-from tests.harness.browsing import admin_of, drafts
-from tests.harness.faults import UNREACHABLE, calling
+from tests.harness.browser.browsing import admin_of, drafts
+from tests.harness.stack.faults import UNREACHABLE, calling
+from tests.harness.users.admin import Person
 
 WORDS = "/templates/contact_confirmation"
 # Each form's page, a box, a text that it takes, one that it refuses, and its button.

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from postfach import config_file
-from tests.harness.browsing import drafts, go_to, log_in, previewed
-from tests.harness.dev import Dev, eventually
+from postfach.project import config_file
+from tests.harness.browser.browsing import drafts, go_to, log_in, previewed
+from tests.harness.servers.dev import Dev, eventually
 
 
 @pytest.fixture(scope="module")

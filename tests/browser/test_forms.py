@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from postfach import config_file
-from tests.harness.dev import Dev
+from postfach.project import config_file
+from tests.harness.servers.dev import Dev
 
 
 @pytest.fixture(scope="module")

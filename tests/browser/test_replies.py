@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness.dev import Dev
+from tests.harness.servers.dev import Dev
 
 CONFIG = """[tenants.web]
     notify = ["office@example.com"]

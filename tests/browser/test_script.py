@@ -8,9 +8,9 @@ from urllib.request import urlopen
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness import firefox
-from tests.harness.dev import Dev, eventually
-from tests.harness.template import ROOT
+from tests.harness.browser import firefox
+from tests.harness.servers.dev import Dev, eventually
+from tests.harness.stack.template import ROOT
 
 FIELDS = """<label>Ihr Name * <input name="name"></label>
     <label for="e">E-Mail:</label> <input id="e" name="email" aria-describedby="hint"> <small id="hint">Privat</small>

@@ -7,7 +7,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from tests.harness.dev import Dev, eventually
+from tests.harness.servers.dev import Dev, eventually
 
 EACH = 6
 PITCHES = [

@@ -7,10 +7,10 @@ import tomllib
 import pytest
 
 from postfach.cli import target
-from tests.harness.dev import COMMAND
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.template import ROOT
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.servers.dev import COMMAND
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.template import ROOT
 
 
 def test_lists_are_newest_first_and_can_be_narrowed(postfach):

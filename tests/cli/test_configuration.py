@@ -2,9 +2,9 @@
 
 import pytest
 
-from postfach import config_file
 from postfach.domain.errors import PostfachError
-from tests.harness.doors import Refused
+from postfach.project import config_file
+from tests.harness.stack.doors import Refused
 
 FORM = '[tenants.a]\nnotify = ["a@example.com"]\n[tenants.a.sites.s.forms.f]\n'
 STAGE = '[stages.prod]\nregion = "eu-central-1"\nsender = "a@example.com"\n'

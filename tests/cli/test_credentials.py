@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from tests.harness.dev import COMMAND
-from tests.harness.template import ROOT
+from tests.harness.servers.dev import COMMAND
+from tests.harness.stack.template import ROOT
 
 SESSION = "arn:aws:iam::000000000000:user/operator"
 

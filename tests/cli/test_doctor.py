@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from postfach import topology
-from tests.harness import ses
-from tests.harness.doors import Refused
-from tests.harness.faults import answering, calling
+from postfach.foundation import topology
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import answering, calling
 
 
 def examined(postfach, *options):

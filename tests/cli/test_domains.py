@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from tests.harness.faults import answering
+from tests.harness.stack.faults import answering
 
 
 def given_up(postfach, origin="AWS_SES", dkim="FAILED", mail_from="FAILED"):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.doors import Refused
+from tests.harness.stack.doors import Refused
 
 AWKWARD = 'Zeile "1"\n\\ \t\x7f 😀'
 

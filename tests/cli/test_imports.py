@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from postfach.cli.catalogue import Catalogue
-from tests.harness.dev import COMMAND
+from tests.harness.servers.dev import COMMAND
 
 
 def imported_by(*words):

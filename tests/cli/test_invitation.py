@@ -3,7 +3,7 @@
 import re
 
 from postfach.local import demo
-from tests.harness.template import resources, synthesised
+from tests.harness.stack.template import resources, synthesised
 
 EMAIL = "anna@example.com"
 # The hyphen is among the characters that Cognito counts as symbols.

@@ -4,8 +4,8 @@ import pytest
 
 from postfach.operations.doctor import doctor_ses
 from tests.cli.test_doctor import examined
-from tests.harness.doors import Refused
-from tests.harness.faults import answering
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import answering
 
 DOMAIN = "replies.example.com"
 

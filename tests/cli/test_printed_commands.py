@@ -14,9 +14,9 @@ from postfach.domain.alerts import AlertKind
 from postfach.domain.tenancy.scope import Scope
 from postfach.services.alerts.advice import Alert
 from postfach.services.alerts.alerter import Alerter
-from tests.harness.doors import Refused
-from tests.harness.faults import answering, calling
-from tests.harness.template import ROOT, resources, synthesised
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import answering, calling
+from tests.harness.stack.template import ROOT, resources, synthesised
 
 # Newer than the pinned botocore.
 UNKNOWN_TO_THE_SDK = {"put-account-delivery-attributes"}

@@ -9,11 +9,11 @@ import pytest
 import requests
 
 from postfach.domain.address import Address
-from tests.harness import ses
-from tests.harness.doors import Refused
-from tests.harness.example import SHOP, URL
-from tests.harness.faults import UNREACHABLE, calling
-from tests.harness.outside import Outside, response
+from tests.harness.data.example import SHOP, URL
+from tests.harness.servers import ses
+from tests.harness.servers.outside import Outside, response
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE, calling
 
 FROM = "--from", "app@example.org"
 

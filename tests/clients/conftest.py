@@ -9,8 +9,8 @@ import subprocess
 import pytest
 
 from tests.clients.running import WordPress
-from tests.harness.dev import Dev, eventually
-from tests.harness.receiver import Receiver
+from tests.harness.servers.dev import Dev, eventually
+from tests.harness.servers.receiver import Receiver
 
 CONFIG = """
 [tenants.a]

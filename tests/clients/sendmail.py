@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.clients.running import SENDMAIL, STORED, copies, run
-from tests.harness.dev import eventually
+from tests.harness.servers.dev import eventually
 
 # PHP's mail() counts both as sent.
 SENT = (0, 75)

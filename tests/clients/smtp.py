@@ -3,7 +3,7 @@
 import pytest
 
 from tests.clients.running import PROGRAMS, copies, run
-from tests.harness.relay import Certificates, Relay
+from tests.harness.servers.relay import Certificates, Relay
 
 TEXT = "Grüße\n.\nEnde"
 JARS = "/usr/share/java/javax.mail.jar:/usr/share/java/javax.activation.jar"

@@ -11,9 +11,9 @@ from infra import bundles
 from postfach.local import payloads
 from postfach.local.resources import Resources
 from tests.bench.cold_start import first_invocation
-from tests.harness.admin import Person
-from tests.harness.deployment import Deployment
-from tests.harness.example import URLENCODED, VISITOR_IP
+from tests.harness.data.example import URLENCODED, VISITOR_IP
+from tests.harness.stack.deployment import Deployment
+from tests.harness.users.admin import Person
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The fresh process reads its peak from /proc.")
 

@@ -12,13 +12,13 @@ from urllib.request import Request, urlopen
 import pytest
 
 from infra import bundles
-from postfach import config_file
 from postfach.local import emulator
 from postfach.local.resources import Resources
+from postfach.project import config_file
 from tests.bench import cold_start
-from tests.harness.deployment import Deployment
-from tests.harness.dev import COMMAND, eventually
-from tests.harness.template import ROOT
+from tests.harness.servers.dev import COMMAND, eventually
+from tests.harness.stack.deployment import Deployment
+from tests.harness.stack.template import ROOT
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from postfach.domain.jobs.job import Wipe
 from postfach.domain.mail.mail_types import CUSTOM_MAIL
 from postfach.domain.mail.secrecy import Secrecy
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
-from tests.harness.tables import cells
+from tests.harness.data.tables import cells
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 SENT = AccountEvent(CUSTOM_MAIL, template="offer", data={"name": "Ada"}, secrets={"code": "482913"})

@@ -9,7 +9,7 @@ from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import FailureReason, Job, Priority, Status, Wipe
 from postfach.domain.jobs.outcome import Outcome, Verdict
 from postfach.domain.tenancy.scope import SYSTEM
-from tests.harness.tables import cells
+from tests.harness.data.tables import cells
 
 NOW, LATER = datetime(2030, 1, 1, tzinfo=UTC), datetime(2031, 1, 1, tzinfo=UTC)
 REQUESTED = lifecycle.request(Job("id", SYSTEM, None, LATER, LATER, (60,)), NOW)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.privacy import retention
-from tests.harness import ses
-from tests.harness.admin import Person
-from tests.harness.conversation import Conversation
-from tests.harness.example import BROWSER, VISITOR
-from tests.harness.faults import UNREACHABLE, calling
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import BROWSER, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.servers import ses
+from tests.harness.stack.faults import UNREACHABLE, calling
+from tests.harness.users.admin import Person
+from tests.harness.users.conversation import Conversation
 
 FORM, SITE, TENANT = "acme/www/contact", "acme/www", "acme"
 GRACE = "grace@example.org"

@@ -8,12 +8,12 @@ from unittest import mock
 
 import pytest
 
-from postfach import topology
+from postfach.foundation import topology
 from postfach.store.dynamo.item import Item
 from tests.duties.kinds import FORM, KINDS, SITE, TENANT
-from tests.harness.admin import Person
-from tests.harness.example import SHOP, VISITOR
-from tests.harness.inspection import unpacked
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.stack.inspection import unpacked
+from tests.harness.users.admin import Person
 from tests.store import shapes
 
 DUTIES = {"listed", "exported", "erased", "expired", "deleted", "restored", "archived"}

@@ -5,8 +5,8 @@ import json
 import pytest
 from cfnlint.schema import PROVIDER_SCHEMA_MANAGER
 
-from postfach import topology
-from tests.harness.template import alias_of, resources, synthesised
+from postfach.foundation import topology
+from tests.harness.stack.template import alias_of, resources, synthesised
 
 LISTENING = {"reply_domain": "replies.example.org"}
 

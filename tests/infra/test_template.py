@@ -7,10 +7,11 @@ import pytest
 from botocore.exceptions import ClientError
 from botocore.session import Session
 
-from postfach import config_file, topology
+from postfach.foundation import topology
 from postfach.local.resources import table_definition
-from tests.harness.deployment import Call
-from tests.harness.template import alias_of, denied, function_named, grants, resources, synthesised
+from postfach.project import config_file
+from tests.harness.stack.deployment import Call
+from tests.harness.stack.template import alias_of, denied, function_named, grants, resources, synthesised
 
 EVERYTHING = {
     "api_domain": "forms.example.org",

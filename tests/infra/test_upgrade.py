@@ -2,8 +2,8 @@
 
 import json
 
-from postfach import topology
-from tests.harness.template import alias_of, function_named, resources, synthesised
+from postfach.foundation import topology
+from tests.harness.stack.template import alias_of, function_named, resources, synthesised
 
 TRIGGERS = ("ApiGatewayV2::Integration", "Events::Rule", "Lambda::EventSourceMapping", "SNS::Subscription")
 

@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from tests.harness.dev import COMMAND, Dev
-from tests.harness.template import ROOT
+from tests.harness.servers.dev import COMMAND, Dev
+from tests.harness.stack.template import ROOT
 
 
 def run(*words, cwd):

@@ -10,10 +10,10 @@ import pytest
 import resend
 from anymail.exceptions import AnymailAPIError
 
-from tests.harness import anymail
-from tests.harness.dev import Dev, eventually
-from tests.harness.receiver import Receiver
-from tests.harness.template import ROOT
+from tests.harness.servers.dev import Dev, eventually
+from tests.harness.servers.receiver import Receiver
+from tests.harness.stack.template import ROOT
+from tests.harness.users import anymail
 
 CONFIG = '[tenants.a]\nnotify = ["office@example.com"]\n[tenants.a.sites.s]\nsender_domains = ["shop.example.com"]\n'
 MAIL = {"from": "Shop <billing@shop.example.com>", "to": ["ada@example.org"], "html": "<p>Grüße</p>"}

@@ -13,8 +13,8 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from tests.harness.dev import Dev, eventually
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.servers.dev import Dev, eventually
 
 CONFIG = """
 [tenants.a]

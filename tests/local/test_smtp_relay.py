@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.harness.dev import Dev, eventually
-from tests.harness.receiver import Receiver
-from tests.harness.relay import Certificates, Relay
+from tests.harness.servers.dev import Dev, eventually
+from tests.harness.servers.receiver import Receiver
+from tests.harness.servers.relay import Certificates, Relay
 
 CONFIG = '[tenants.a]\nnotify = ["office@example.com"]\n[tenants.a.sites.s]\nsender_domains = ["shop.example.com"]'
 SHOP, ADA, BEA = "app@shop.example.com", "ada@example.org", "bea@example.org"

@@ -8,13 +8,13 @@ import time
 from datetime import timedelta
 from typing import NamedTuple
 
-from postfach import topology
+from postfach.foundation import topology
+from postfach.foundation.topology import DISPATCHER, HANDLER, PREPARER
 from postfach.local import payloads
-from postfach.topology import DISPATCHER, HANDLER, PREPARER
 from tests.bench import sample
 from tests.bench.figures import CALL_SECONDS, ONE_CORE_MB, SEND_SECONDS
-from tests.harness import faults
-from tests.harness.example import SHOP
+from tests.harness.data.example import SHOP
+from tests.harness.stack import faults
 
 SEND_RATE = 14
 # The seconds between two looks at the stream, and how fast a function is taken to upload.

@@ -1,12 +1,12 @@
 """People who write from their mail programs during the storm. SES loses some of its calls, and repeats others."""
 
-from postfach import topology
+from postfach.foundation import topology
 from postfach.local import payloads
 from postfach.services.reply_addresses import ReplyAddresses
 from postfach.store import events
 from postfach.store.mail import received
-from tests.harness.conversation import DOMAIN, mail
-from tests.harness.example import OWNER
+from tests.harness.data.example import OWNER
+from tests.harness.users.conversation import DOMAIN, mail
 
 
 class Correspondents:

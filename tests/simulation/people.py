@@ -15,10 +15,10 @@ from postfach.operations.inbox import replies
 from postfach.operations.tenancy import configuration
 from postfach.store import accounts, addresses
 from postfach.store.mail import mails
-from tests.harness.doors import Refused
-from tests.harness.example import COMPOSED
-from tests.harness.faults import Crash
-from tests.harness.inspection import unpacked
+from tests.harness.data.example import COMPOSED
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import Crash
+from tests.harness.stack.inspection import unpacked
 from tests.simulation.world import WRITES
 
 _FORMS = """

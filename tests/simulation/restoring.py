@@ -8,8 +8,8 @@ from postfach.operations.inbox import submissions
 from postfach.store.dynamo import table
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails
-from tests.harness.deployment import Deployment
-from tests.harness.doors import Refused
+from tests.harness.stack.deployment import Deployment
+from tests.harness.stack.doors import Refused
 
 
 def back_up(world, folder):

@@ -24,8 +24,8 @@ from postfach.store.dynamo import table
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails, messages
 from postfach.store.webhooks import calls
-from tests.harness.conversation import DOMAIN
-from tests.harness.example import COMPOSED, OWNER, SHOP
+from tests.harness.data.example import COMPOSED, OWNER, SHOP
+from tests.harness.users.conversation import DOMAIN
 from tests.simulation import restoring
 from tests.simulation.correspondents import Correspondents
 from tests.simulation.people import People

@@ -7,9 +7,9 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 from postfach.local.resources import Resources
-from tests.harness.deployment import Deployment
-from tests.harness.shortcut import NearResources
-from tests.harness.standalone import emulated
+from tests.harness.stack.deployment import Deployment
+from tests.harness.stack.shortcut import NearResources
+from tests.harness.stack.standalone import emulated
 from tests.simulation.backlog import SEND_RATE, Backlog, batches, events, large_copies, reminders
 from tests.simulation.run import simulate
 

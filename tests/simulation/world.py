@@ -15,15 +15,16 @@ from unittest import mock
 from botocore.awsrequest import AWSResponse
 from botocore.exceptions import ConnectionClosedError, ReadTimeoutError
 
-from postfach import topology
+from postfach.foundation import topology
+from postfach.foundation.topology import DISPATCHER, FEEDBACK, HANDLER, PREPARER
 from postfach.local import payloads
 from postfach.runtime.entry import Crashed
 from postfach.store.mail import messages
-from postfach.topology import DISPATCHER, FEEDBACK, HANDLER, PREPARER
 from postfach.transport import webhook_client
-from tests.harness import faults, ses, shortcut
-from tests.harness.faults import Crash
-from tests.harness.messages import Received
+from tests.harness.data.messages import Received
+from tests.harness.servers import ses
+from tests.harness.stack import faults, shortcut
+from tests.harness.stack.faults import Crash
 
 WRITES = {"PutItem", "DeleteItem", "UpdateItem", "TransactWriteItems", "BatchWriteItem"}
 _WRITES = WRITES - {"BatchWriteItem"}

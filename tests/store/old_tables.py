@@ -4,7 +4,7 @@ import base64
 import json
 import zlib
 
-from tests.harness.faults import answering, calling
+from tests.harness.stack.faults import answering, calling
 
 
 def put_items(postfach, items):

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from postfach.store.tenancy import overrides
-from tests.harness.admin import Person, field, words
-from tests.harness.doors import Refused
-from tests.harness.example import ORIGIN
+from tests.harness.data.example import ORIGIN
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person, field, words
 from tests.store.old_tables import store, stored
 
 FONTS = "https://fonts.example.net"

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from postfach import topology
+from postfach.foundation import topology
 from postfach.store.dynamo import listing
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.faults import UNREACHABLE, Crash, calling
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE, Crash, calling
+from tests.harness.users.admin import Person
 from tests.store.old_tables import put_items, stack_is, stored_event, within
 
 TABLE = json.loads((Path(__file__).parents[1] / "fixtures" / "format-1-table.json").read_text())

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from postfach import topology
 from postfach.domain import event_lifecycle
+from postfach.foundation import topology
 from postfach.store import events
 from postfach.store.dynamo import upgrades
-from tests.harness.deployment import Deployment
-from tests.harness.faults import answering
+from tests.harness.stack.deployment import Deployment
+from tests.harness.stack.faults import answering
 from tests.store.old_tables import put_items, stack_is, stored_event, within
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -8,8 +8,8 @@ import pytest
 from postfach.domain.jobs.holds import Holds
 from postfach.domain.jobs.job import Job
 from postfach.store.dynamo import codec, upgrades
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER
+from tests.harness.data.example import OWNER
+from tests.harness.stack.doors import Refused
 from tests.store import shapes
 from tests.store.old_tables import store, stored
 

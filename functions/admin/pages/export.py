@@ -9,8 +9,8 @@ import msgspec
 from functions.admin import filters
 from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
-from postfach import clock
 from postfach.domain.errors import Invalid
+from postfach.foundation import clock
 from postfach.operations.exports import csv_file, spreadsheet, workbook
 from postfach.operations.exports.spreadsheet import Columns, Names
 from postfach.operations.inbox import submissions

@@ -2,20 +2,20 @@
 
 from functions.admin import settings_form
 from functions.admin.admin_request import AdminRequest
-from postfach import clock
 from postfach.domain.errors import NotFound
 from postfach.domain.forms import starter_form
 from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES
 from postfach.domain.origin import origins_of_website
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
+from postfach.foundation.topology import LOCAL_STAGE
 from postfach.operations.guards import scopes
 from postfach.operations.monitoring import form_pages
 from postfach.operations.tenancy import clients
 from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.runtime import web
 from postfach.runtime.web import Response
-from postfach.topology import LOCAL_STAGE
 
 
 def listing(request: AdminRequest) -> Response:

@@ -7,8 +7,8 @@ from urllib.parse import quote, unquote
 
 from functions.admin import cognito, cookies, sessions, texts
 from functions.admin.browser_request import BrowserRequest
-from postfach import telemetry, topology
 from postfach.domain.errors import Forbidden
+from postfach.foundation import telemetry, topology
 from postfach.runtime import web
 from postfach.runtime.web import Response
 

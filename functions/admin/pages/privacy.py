@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, Outdated
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.foundation import clock
 from postfach.operations.privacy import personal_data, privacy
 from postfach.operations.privacy.personal_data import Left, PersonalData
 from postfach.runtime.web import Response

@@ -6,11 +6,11 @@ from postfach.domain.errors import Outdated
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.actor import Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.foundation.topology import Environment
 from postfach.operations.privacy import retention
 from postfach.operations.tenancy import configuration
 from postfach.runtime import web
 from postfach.runtime.web import Response
-from postfach.topology import Environment
 
 
 def page(request: AdminRequest) -> Response:

@@ -4,9 +4,9 @@ from datetime import date, timedelta
 
 from functions.admin.admin_request import AdminRequest
 from functions.admin.downloads import download
-from postfach import clock
 from postfach.domain.statistics import month_of
 from postfach.domain.tenancy.scope import SYSTEM
+from postfach.foundation import clock
 from postfach.operations.tenancy import usage
 from postfach.runtime.web import Response
 

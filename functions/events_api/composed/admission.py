@@ -15,11 +15,12 @@ from msgspec.structs import replace
 from functions.events_api import idempotency_key
 from functions.events_api.allowance import Allowance
 from functions.events_api.composed.draft import Draft
-from postfach import clock, store
+from postfach import store
 from postfach.domain import event_lifecycle, ids
 from postfach.domain.event import Event, IdempotencyRecord
 from postfach.domain.mail import secrecy
 from postfach.domain.mail.message import without_nul
+from postfach.foundation import clock
 from postfach.services import migration
 from postfach.services.credentials import Caller
 from postfach.services.idempotency import once

@@ -14,9 +14,9 @@ from functions.events_api.composed.draft import Draft
 from functions.events_api.composed.errors import invalid
 from functions.events_api.resend import fields, scheduled, schema, stored
 from functions.events_api.resend.drafts import Drafts
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock
 from postfach.runtime import web
 from postfach.runtime.web import HttpError, Request, Response
 from postfach.services.credentials import Caller, Credentials

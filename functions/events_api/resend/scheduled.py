@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from functions.events_api.allowance import Allowance
 from functions.events_api.composed.errors import invalid
 from functions.events_api.resend import stored
-from postfach import clock, store
+from postfach import store
 from postfach.domain import event_lifecycle
 from postfach.domain.jobs import lifecycle
 from postfach.domain.jobs.job import FailureReason
 from postfach.domain.mail import application_mail
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.services.jobs import application_jobs
 from postfach.store import addresses, events
 from postfach.store.mail import messages

@@ -4,7 +4,6 @@ from typing import get_args
 
 from functions.events_api.resend import schema
 from functions.events_api.resend.schema import LastEvent
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.event import Event, EventState
 from postfach.domain.jobs.job import FailureReason, Status
@@ -14,6 +13,7 @@ from postfach.domain.mail.mail import Delivery, MailJob
 from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.runtime import web
 from postfach.services import shared_messages
 from postfach.services.jobs import application_jobs

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from tests.harness.dev import Dev
+from tests.harness.servers.dev import Dev
 
 MESSAGE = '<label for="m">Anliegen</label><textarea id="m" name="message" class="form-control"></textarea>'
 LIBRARIES = ("jquery/dist/jquery", "jquery-validation/dist/jquery.validate", "htmx.org/dist/htmx")

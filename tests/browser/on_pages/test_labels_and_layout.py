@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.harness.form_pages import BOOTSTRAPS_CHECK, EMAIL, FILE, send
+from tests.harness.browser.form_pages import BOOTSTRAPS_CHECK, EMAIL, FILE, send
 
 
 def test_a_form_that_is_one_row_keeps_its_fields_width(page, visit):

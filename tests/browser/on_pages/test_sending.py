@@ -7,7 +7,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness.form_pages import BOOTSTRAPS_CHECK, EMAIL, FILE, posts_of, send, stored
+from tests.harness.browser.form_pages import BOOTSTRAPS_CHECK, EMAIL, FILE, posts_of, send, stored
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ from pathlib import Path
 import pyrage
 import pytest
 
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.faults import UNREACHABLE, Crash, answering, calling
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE, Crash, answering, calling
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 

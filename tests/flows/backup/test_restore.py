@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from tests.harness.doors import Refused
-from tests.harness.example import SHOP, VISITOR
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.stack.doors import Refused
 
 NEW = "new@example.com"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.stack.doors import Refused
 
 
 def block(postfach, *how, scope="acme"):

@@ -6,9 +6,9 @@ import json
 import openpyxl
 import pytest
 
-from tests.harness.admin import Person, words
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.users.admin import Person, words
 
 POST = [("email", VISITOR), ("name", "Ada"), ("room", "dz_see"), ("at", "ber"), ("at", "muc"), ("via", "on")]
 POST += [("date", "2041-04-01"), ("news", "opt_in"), ("utm", "ad-7"), ("message", "Mit Hund\nund Katze")]

@@ -3,10 +3,10 @@
 import pytest
 
 from postfach.domain.tenancy.edits import fingerprint
-from tests.harness import ses
-from tests.harness.admin import Person, words
-from tests.harness.example import OWNER, URL, VISITOR
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import OWNER, URL, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.servers import ses
+from tests.harness.users.admin import Person, words
 
 POST = {"email": VISITOR, "name": "Ada FINDING", "_subject": "FINDING", "FINDING": "FINDING", "ward": "a"}
 OPEN = {"uploads": True, "send_confirmation": True}

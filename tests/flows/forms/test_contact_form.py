@@ -2,9 +2,9 @@
 
 import pytest
 
-from postfach import topology
-from tests.harness.example import JSON, OWNER, VISITOR, VISITOR_IP
-from tests.harness.faults import UNREACHABLE, calling, conflict
+from postfach.foundation import topology
+from tests.harness.data.example import JSON, OWNER, VISITOR, VISITOR_IP
+from tests.harness.stack.faults import UNREACHABLE, calling, conflict
 
 
 def test_the_owner_gets_every_field_in_order_and_can_reply(postfach):

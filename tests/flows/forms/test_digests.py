@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from postfach import topology
-from tests.harness import ses
-from tests.harness.example import OWNER, URL, VISITOR
+from postfach.foundation import topology
+from tests.harness.data.example import OWNER, URL, VISITOR
+from tests.harness.servers import ses
 
 HOUR = 3600
 # From the clock's start, at ten in Berlin.

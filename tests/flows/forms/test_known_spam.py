@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
 
 PITCH = "We can bring your website to the first page of Google. " * 4
 FORGED, DAY = "grace@example.org", 24 * 3600

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.harness.admin import Person
+from tests.harness.users.admin import Person
 
 POST = [("acceptance-412", "1"), ("l[]", "Dach"), ("heating", "on"), ("l[]", "Wand"), ("message", "Hallo")]
 LABELS = [

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.harness.admin import Person, words
-from tests.harness.example import OWNER, URLENCODED, VISITOR
+from tests.harness.data.example import OWNER, URLENCODED, VISITOR
+from tests.harness.users.admin import Person, words
 
 PITCH, MORNING = "PRIVATE " * 30, 22 * 3600
 

@@ -7,15 +7,15 @@ from unittest import mock
 
 import pytest
 
-from postfach import topology
 from postfach.domain.errors import PostfachError
+from postfach.foundation import topology
 from postfach.transport import page_client
 from postfach.transport.stack import Stack
 from tests.flows.forms.test_symptoms import findings, overview
-from tests.harness.admin import Person, words
-from tests.harness.doors import Refused
-from tests.harness.example import BROWSER
-from tests.harness.receiver import Receiver
+from tests.harness.data.example import BROWSER
+from tests.harness.servers.receiver import Receiver
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person, words
 
 FORM = (200, b'<form action="https://forms.example.com/f/contact?_language=de">')
 RELAUNCHED = (200, b'<!-- <form action="/f/contact"> --><form action="/f/contact-2">')

@@ -5,8 +5,8 @@ from datetime import date, datetime
 import pytest
 
 from postfach.domain.errors import PostfachError
-from tests.harness import ses
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.servers import ses
 
 HR, SALES = "hr@example.com", "sales@example.com"
 ROUTES = [

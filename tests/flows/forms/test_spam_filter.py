@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness.admin import Person, words
-from tests.harness.example import VISITOR
+from tests.harness.data.example import VISITOR
+from tests.harness.users.admin import Person, words
 
 PLAIN, FETCH = {"sec_fetch_mode": "navigate"}, {"sec_fetch_mode": "cors"}
 LINK = {"message": "See https://seo.example/a"}

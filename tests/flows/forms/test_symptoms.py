@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from postfach import topology
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
-from tests.harness.example import BROWSER, COMPOSED, ORIGIN, SHOP, VISITOR
+from postfach.foundation import topology
+from tests.harness.data.example import BROWSER, COMPOSED, ORIGIN, SHOP, VISITOR
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person
 
 NEW = "https://neu.example.com"
 DAY = 24 * 3600

@@ -3,10 +3,10 @@
 import pytest
 
 from postfach.domain.mail.addressed import NEW_RECIPIENTS_PER_DAY
-from tests.harness import ses
-from tests.harness.admin import Person, words
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person, words
 
 STRANGER = "stranger@example.net"
 

@@ -7,7 +7,7 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from tests.harness.admin import Person
+from tests.harness.users.admin import Person
 
 
 def rows(text):

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from postfach.importing import tables
 from postfach.store import events
-from tests.harness.doors import Refused
-from tests.harness.example import VISITOR
-from tests.harness.faults import UNREACHABLE, calling
+from tests.harness.data.example import VISITOR
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE, calling
 
 FORM, IP = "acme/www/contact", "203.0.113.7"
 AT = "2041-02-20T09:30:00Z"

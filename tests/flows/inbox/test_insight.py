@@ -5,8 +5,8 @@ import io
 
 import pytest
 
-from postfach import topology
-from tests.harness import ses
+from postfach.foundation import topology
+from tests.harness.servers import ses
 
 DAY = 86400
 

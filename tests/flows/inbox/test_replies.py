@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.admin import Person, field, words
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person, field, words
 
 CORRECTED = "ada@example.net"
 

@@ -4,10 +4,10 @@ import base64
 
 import pytest
 
-from tests.harness.admin import Person, words
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.faults import Crash, calling
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.stack.faults import Crash, calling
+from tests.harness.users.admin import Person, words
 
 QUOTE = ("Angebot Süd.pdf", b"%PDF \xff\r\n")
 

@@ -4,8 +4,8 @@ import unicodedata
 
 import pytest
 
-from tests.harness.doors import Refused
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.stack.doors import Refused
 
 
 def found(postfach, text):

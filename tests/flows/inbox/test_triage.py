@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER
+from tests.harness.data.example import OWNER
+from tests.harness.stack.doors import Refused
 
 
 def states(postfach):

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.faults import UNREACHABLE, calling
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE, calling
 
 
 def refused(postfach, form="contact"):

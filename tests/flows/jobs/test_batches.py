@@ -5,9 +5,9 @@ import contextlib
 import pytest
 
 from functions.preparer.content import Content
-from postfach import topology
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.faults import UNREACHABLE, Crash, calling
+from postfach.foundation import topology
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.stack.faults import UNREACHABLE, Crash, calling
 from tests.simulation.world import second_instance
 
 

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
-from tests.harness.example import COMPOSED, OWNER, SHOP, VISITOR
-from tests.harness.faults import UNREACHABLE, calling
+from tests.harness.data.example import COMPOSED, OWNER, SHOP, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE, calling
+from tests.harness.users.admin import Person
 
 GRACE = "grace@example.org"
 DAY = 24 * 3600

@@ -8,10 +8,10 @@ import pytest
 
 from postfach.domain.forms.submission import SpamReason
 from tests.bench import agency, inbox, sample, scale
-from tests.harness.admin import Person
-from tests.harness.example import SHOP
-from tests.harness.faults import UNREACHABLE, calling
-from tests.harness.template import ROOT
+from tests.harness.data.example import SHOP
+from tests.harness.stack.faults import UNREACHABLE, calling
+from tests.harness.stack.template import ROOT
+from tests.harness.users.admin import Person
 from tests.simulation import backlog
 
 HEAVY = {"pydantic", "boto3", "jinja2", "babel", "css_inline", "jwt", "cryptography", "altcha", "python_multipart"}

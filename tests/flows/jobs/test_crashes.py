@@ -4,13 +4,13 @@ import contextlib
 
 import pytest
 
-from postfach import topology
+from postfach.foundation import topology
 from postfach.local import payloads
 from postfach.local.worker import Context
-from tests.harness import ses
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER
-from tests.harness.faults import UNREACHABLE, Crash, calling
+from tests.harness.data.example import OWNER
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE, Crash, calling
 from tests.simulation.world import second_instance
 
 CODE = ("login.code_issued", {"code": "482913"})
@@ -159,7 +159,12 @@ def test_ordinary_mail_is_paced_and_codes_are_not(postfach):
     postfach.run()
     postfach.send(*CODE)
     # Two workers share 80 % of ten a second.
-    assert [(mail.at - postfach.clock.START).total_seconds() for mail in postfach.run()] == [0, 0.25, 0.5, 0.5]
+    assert [(mail.at - postfach.clock.START).total_seconds() for mail in postfach.run()] == [
+        0,
+        0.25,
+        0.5,
+        0.5,
+    ]
 
 
 def test_the_queue_is_topped_up_to_two_minutes_of_sending(postfach):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import ses
+from tests.harness.servers import ses
 
 DENIED = (403, "AccessDeniedException", "Not authorized")
 BAD = "denied@example.org"

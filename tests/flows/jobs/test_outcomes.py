@@ -4,9 +4,9 @@ import pytest
 from botocore.config import Config
 
 from postfach.transport import ses as transport
-from tests.harness import ses
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.faults import UNREACHABLE, calling
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.faults import UNREACHABLE, calling
 
 
 def tries(postfach):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.harness.admin import Person
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.faults import Crash, calling
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.stack.faults import Crash, calling
+from tests.harness.users.admin import Person
 
 
 def meanwhile(postfach, when, *words):

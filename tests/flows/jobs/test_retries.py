@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
 
 DAY = 86400
 NEW, DESK = "new@example.com", "desk@example.net"

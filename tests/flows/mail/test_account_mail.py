@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.example import VISITOR
+from tests.harness.data.example import VISITOR
+from tests.harness.servers import ses
 
 DEVICE = {"ip": "203.0.113.7", "location": "Köln", "device": "Firefox on Linux"}
 EVENTS = {

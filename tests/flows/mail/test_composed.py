@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from postfach import topology
-from tests.harness import ses
-from tests.harness.example import SHOP, VISITOR
+from postfach.foundation import topology
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.servers import ses
 
 PDF = bytes(range(256)) * 9
 INVOICE = [{"filename": "Rechnung März.pdf", "content": base64.b64encode(PDF).decode()}]

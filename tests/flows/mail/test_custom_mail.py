@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
-from tests.harness.example import VISITOR
-from tests.harness.faults import UNREACHABLE, calling
+from tests.harness.data.example import VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE, calling
+from tests.harness.users.admin import Person
 
 DAY = 86400
 DATA = {"link": "https://www.example.com/reset/S3CR3T", "message": "S3CR3T words"}

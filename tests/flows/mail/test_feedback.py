@@ -4,16 +4,16 @@ from itertools import permutations
 
 import pytest
 
-from postfach import topology
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.tenancy.actor import Actor, Grant, Role
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import topology
 from postfach.operations.mail import suppressions
-from tests.harness import ses
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.faults import answering, calling
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import answering, calling
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.example import COMPOSED, SHOP
+from tests.harness.data.example import COMPOSED, SHOP
 
 
 @pytest.fixture(autouse=True)

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from functions.admin import paging
-from tests.harness.admin import Person
-from tests.harness.example import SHOP, VISITOR
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.users.admin import Person
 
 INVOICE = {
     "subject": "Rechnung 1042",

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from postfach.mime import parts
-from tests.harness.example import SHOP, VISITOR
-from tests.harness.faults import calling
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.stack.faults import calling
 
 LONGEST_ADDRESS = f"{'a' * 64}@{'b' * 60}.{'c' * 60}.{'d' * 55}.example.org"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness.doors import Refused
-from tests.harness.example import SHOP, VISITOR
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.stack.doors import Refused
 
 GIVEN, ARRIVING = "Viele Gr\0üße", "Viele Grüße"
 

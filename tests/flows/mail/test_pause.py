@@ -6,9 +6,9 @@ from unittest import mock
 import pytest
 
 from postfach.domain.mail import reputation
-from tests.harness.admin import Person, words
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, SHOP
+from tests.harness.data.example import OWNER, SHOP
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person, words
 
 
 @pytest.mark.parametrize(

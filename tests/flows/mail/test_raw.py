@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.harness.example import SHOP, VISITOR
+from tests.harness.data.example import SHOP, VISITOR
 
 FROM = "Acme Shop <billing@shop.example.com>"
 GRACE, HIDDEN = "grace@example.org", "hidden@example.org"

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
-from tests.harness.example import COMPOSED, SHOP, VISITOR
+from tests.harness.data.example import COMPOSED, SHOP, VISITOR
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person
 
 GRACE = "grace@example.org"
 DAY = 24 * 3600

@@ -6,7 +6,7 @@ import os
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.harness.example import SHOP
+from tests.harness.data.example import SHOP
 
 AWKWARD = [
     *'\0\t\n\r\x0b\x1b\x7f\x85\xa0\u2028\u200b .,;:@<>()[]"\\=?%*/ü山😀',

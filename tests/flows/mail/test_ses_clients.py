@@ -12,8 +12,8 @@ import trustme
 from botocore.exceptions import CredentialRetrievalError, NoCredentialsError, ParamValidationError
 from botocore.retries.standard import ExponentialBackoff
 
-from tests.harness.doors import Refused
-from tests.harness.faults import calling
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import calling
 
 
 def test_a_busy_connection_is_reused_and_an_idle_one_is_not_trusted(postfach, monkeypatch):

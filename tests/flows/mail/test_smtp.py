@@ -15,9 +15,9 @@ from botocore.exceptions import ConnectionClosedError, ReadTimeoutError
 from functions.dispatcher import app as dispatcher
 from postfach.local.emulator import HOST, free_port
 from postfach.transport import smtp
-from tests.harness.example import OWNER, SHOP
-from tests.harness.faults import UNREACHABLE, answering, calling
-from tests.harness.messages import Received
+from tests.harness.data.example import OWNER, SHOP
+from tests.harness.data.messages import Received
+from tests.harness.stack.faults import UNREACHABLE, answering, calling
 
 pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data", "ignore:Requiring AUTH")
 AUTHORITY = trustme.CA()

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from postfach import topology
-from tests.harness import ses
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
-from tests.harness.example import COMPOSED, SHOP, VISITOR
-from tests.harness.faults import UNREACHABLE, calling
+from postfach.foundation import topology
+from tests.harness.data.example import COMPOSED, SHOP, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE, calling
+from tests.harness.users.admin import Person
 
 GRACE = "grace@example.org"
 BOTH = {

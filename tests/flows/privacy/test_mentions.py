@@ -4,9 +4,9 @@ import html
 import json
 
 from functions.admin.pages import privacy as privacy_page
-from tests.harness.admin import Person
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.users.admin import Person
 
 
 def test_a_mention_is_named_and_neither_exported_nor_erased(postfach):

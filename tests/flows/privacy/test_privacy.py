@@ -6,15 +6,15 @@ import json
 
 import pytest
 
-from postfach import topology
 from postfach.domain.address import Address
+from postfach.foundation import topology
 from postfach.local import payloads
 from postfach.local.worker import Context
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
-from tests.harness.example import COMPOSED, OWNER, SHOP, VISITOR
-from tests.harness.faults import UNREACHABLE, Crash, answering, calling
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import COMPOSED, OWNER, SHOP, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE, Crash, answering, calling
+from tests.harness.users.admin import Person
 
 DAY = 86400
 DIGEST = hashlib.sha256(VISITOR.encode()).hexdigest()

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from postfach import topology
+from postfach.foundation import topology
 from tests.bench.scale import store_submissions
-from tests.harness import ses
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, SHOP
+from tests.harness.data.example import OWNER, SHOP
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person
 
 DAY = 86400
 

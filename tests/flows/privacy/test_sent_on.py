@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.admin import Person
-from tests.harness.example import VISITOR
-from tests.harness.faults import calling
+from tests.harness.data.example import VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.faults import calling
+from tests.harness.users.admin import Person
 
 OTHER = "bea@example.org"
 

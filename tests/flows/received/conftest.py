@@ -1,6 +1,6 @@
 import pytest
 
-from tests.harness.conversation import Conversation
+from tests.harness.users.conversation import Conversation
 
 
 @pytest.fixture

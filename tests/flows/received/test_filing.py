@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 import pytest
 
 from functions.inbound import filing
-from postfach import topology
 from postfach.domain.mail import received
-from tests.harness.conversation import DOMAIN, Conversation, mail
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.faults import Crash, calling
+from postfach.foundation import topology
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.stack.faults import Crash, calling
+from tests.harness.users.conversation import DOMAIN, Conversation, mail
 
 COLLEAGUE, STRANGER, HOUR = "chef@example.com", "grace@example.net", 3600
 SES = "amazonses.com; spf={} (spfCheck: x) client-ip=192.0.2.1; envelope-from={}; helo=a.example; {}; dmarc={}"

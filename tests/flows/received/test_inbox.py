@@ -5,8 +5,8 @@ import re
 import pytest
 
 from functions.admin import paging
-from tests.harness.admin import Person, words
-from tests.harness.example import OWNER, URLENCODED, VISITOR
+from tests.harness.data.example import OWNER, URLENCODED, VISITOR
+from tests.harness.users.admin import Person, words
 
 
 @pytest.fixture

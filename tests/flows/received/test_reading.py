@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness.conversation import mail
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.users.conversation import mail
 
 HEAD = f"From: {VISITOR}\nTo: {OWNER}\n".encode()
 HISTORIES = {

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
 
 
 def reply_to(mail):

@@ -1,7 +1,7 @@
 """Access and erasure requests about a conversation."""
 
-from tests.harness.admin import Person, words
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.users.admin import Person, words
 
 SPOUSE = "grace@example.net"
 

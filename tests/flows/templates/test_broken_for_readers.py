@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person
 
 HIDDEN = '<div style="display:none">Preview'
 

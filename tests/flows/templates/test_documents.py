@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from tests.harness.example import VISITOR
+from tests.harness.data.example import VISITOR
 
 STYLE = "<style>@media (max-width:600px){#kopf,#fuss{width:100%}}a:hover{color:#c00}p{margin:0}</style>"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.doors import Refused
+from tests.harness.stack.doors import Refused
 
 
 def text(postfach, key, words, scope="acme", tag="de"):

@@ -5,8 +5,8 @@ import pytest
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.operations.tenancy import configuration
-from tests.harness.doors import Refused
-from tests.harness.example import VISITOR
+from tests.harness.data.example import VISITOR
+from tests.harness.stack.doors import Refused
 
 JOBS = '[tenants.acme]\nnotify = ["office@example.com"]\nsend_confirmation = true\n[tenants.acme.sites.www.forms.jobs]'
 

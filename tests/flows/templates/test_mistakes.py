@@ -4,8 +4,8 @@ from unittest import mock
 
 import pytest
 
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person
 
 REFUSED = {
     '<a href="{{ login_url }}>Go</a>': "quotation mark is missing in href=",

@@ -7,8 +7,8 @@ import pytest
 from turbohtml import parse
 
 from postfach.rendering.translations import prose
-from tests.harness.doors import Refused
-from tests.harness.example import ORIGIN, VISITOR
+from tests.harness.data.example import ORIGIN, VISITOR
+from tests.harness.stack.doors import Refused
 
 JOBS, EVIL = f"{ORIGIN}/jobs", "https://evil.example"
 LINKS = {

@@ -7,9 +7,9 @@ import pytest
 
 from postfach.rendering.translations import text_checks
 from postfach.rendering.validation import trial
-from tests.harness.admin import Person, words
-from tests.harness.doors import Refused
-from tests.harness.example import ORIGIN, VISITOR
+from tests.harness.data.example import ORIGIN, VISITOR
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person, words
 
 EVIL = "https://evil.example"
 PIXEL = f'<img src="{EVIL}/pixel">'

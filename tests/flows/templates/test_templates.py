@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from postfach.domain.tenancy.scope import Scope
 from postfach.rendering.validation import mistakes
 from postfach.store.tenancy import overrides
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person
 
 CODE = ("login.code_issued", {"code": "482913"})
 

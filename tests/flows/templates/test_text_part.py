@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.example import SHOP
+from tests.harness.data.example import SHOP
 
 SITE = '<a href="https://www.example.com/">{}</a>'
 

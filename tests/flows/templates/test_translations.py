@@ -4,8 +4,8 @@ import pytest
 
 from postfach.rendering.translations.prose import PLACEHOLDER
 from postfach.rendering.translations.translator import built_in
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person
 
 KEY = "password_changed.subject"
 

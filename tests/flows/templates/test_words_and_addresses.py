@@ -6,8 +6,8 @@ import pytest
 
 from postfach.rendering.translations import text_checks, web_addresses
 from postfach.rendering.translations.translator import built_in
-from tests.harness.admin import Person, words
-from tests.harness.doors import Refused
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person, words
 
 UNSAFE = [
     "https://evil.example/{otp}",

@@ -9,9 +9,9 @@ import pytest
 
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.operations.inbox import replies
-from tests.harness.doors import Refused
-from tests.harness.example import SHOP, VISITOR
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.stack.doors import Refused
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import pytest
 from postfach.domain.jobs.holds import Pause, Stream
 from postfach.domain.tenancy.scope import Scope
 from postfach.store.mail import holds
-from tests.harness.admin import Person, words
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, SHOP, VISITOR
-from tests.harness.faults import UNREACHABLE
+from tests.harness.data.example import OWNER, SHOP, VISITOR
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE
+from tests.harness.users.admin import Person, words
 
 
 def test_each_change_export_and_erasure_is_logged_with_its_author_and_nothing_about_a_visitor(postfach):

@@ -7,11 +7,11 @@ import pytest
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.operations.tenancy import configuration
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
-from tests.harness.example import VISITOR
-from tests.harness.faults import UNREACHABLE, calling
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE, calling
+from tests.harness.users.admin import Person
 
 MORE = """
 [tenants.acme]

@@ -4,8 +4,8 @@ import tomllib
 
 import pytest
 
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person
 
 FILE = """# Our clients
 [stages.prod]

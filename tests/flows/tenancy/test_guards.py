@@ -16,7 +16,7 @@ from postfach.operations.inbox import submissions
 from postfach.operations.inbox.replies import Draft
 from postfach.operations.mail import mail_log
 from postfach.operations.mail.lost_notifications import Missed
-from tests.harness.example import SHOP, VISITOR
+from tests.harness.data.example import SHOP, VISITOR
 
 SITE, AGENCY = Scope("acme/www"), "the system's admin"
 NEEDS = {

@@ -12,8 +12,8 @@ from postfach.operations.guards import scopes
 from postfach.operations.mail import suppressions
 from postfach.operations.tenancy import clients
 from postfach.store.mail import holds
-from tests.harness.admin import Person, words
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.users.admin import Person, words
 
 WWW, SHOP = Scope("acme/www"), Scope("acme/shop")
 # The admin of one site, who also has the whole client's inbox.

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.harness import uploads
-from tests.harness.admin import Person, words
-from tests.harness.example import COMPOSED, SHOP, VISITOR
+from tests.harness.data.example import COMPOSED, SHOP, VISITOR
+from tests.harness.users import uploads
+from tests.harness.users.admin import Person, words
 
 CHANGED = {"type": "password.changed", "account": "u-1", "email": VISITOR}
 

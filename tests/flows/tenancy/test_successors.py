@@ -1,8 +1,8 @@
 """A new client or site that gets a deleted one's id inherits nothing."""
 
 from postfach.domain import ids
-from tests.harness.admin import Person, words
-from tests.harness.example import SHOP, VISITOR
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.users.admin import Person, words
 
 EVENT = {"type": "password.changed", "account": "u-1", "email": VISITOR}
 

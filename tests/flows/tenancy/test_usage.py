@@ -4,11 +4,11 @@ from datetime import datetime
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.admin import Person, words
-from tests.harness.doors import Refused
-from tests.harness.example import SHOP, VISITOR
-from tests.harness.faults import UNREACHABLE
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import UNREACHABLE
+from tests.harness.users.admin import Person, words
 
 
 def used(postfach, scope="system", *options):

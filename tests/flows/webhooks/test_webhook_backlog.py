@@ -2,9 +2,9 @@
 
 import pytest
 
-from postfach import topology
+from postfach.foundation import topology
 from postfach.transport import webhook_client
-from tests.harness.call_queue import CallQueue
+from tests.harness.stack.call_queue import CallQueue
 
 CONTACT, CAREERS, MINUTE = "acme/www/contact", "acme/www/careers", 60
 

@@ -6,9 +6,9 @@ from unittest import mock
 
 import pytest
 
-from postfach import clock
+from postfach.foundation import clock
 from postfach.transport import webhook_client
-from tests.harness.call_queue import CallQueue
+from tests.harness.stack.call_queue import CallQueue
 
 CONTACT = "acme/www/contact"
 

@@ -11,8 +11,8 @@ import requests.adapters
 import urllib3.util.connection
 
 from postfach.transport import webhook_client
-from tests.harness.doors import Refused
-from tests.harness.receiver import Receiver
+from tests.harness.servers.receiver import Receiver
+from tests.harness.stack.doors import Refused
 
 HOST, PUBLIC = "hooks.example.com", "93.184.216.34"
 PRIVATE = ["127.0.0.1", "10.0.0.1", "100.64.0.1", "169.254.0.9", "0.0.0.0", "224.0.0.1", "::1", "fd00::1", "fec0::1"]

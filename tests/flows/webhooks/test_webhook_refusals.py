@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from postfach.transport import webhook_client
-from tests.harness.admin import Person
+from tests.harness.users.admin import Person
 
 REFUSALS = [
     ("slack", 400, b"invalid_payload", "HTTP 400 invalid_payload"),

@@ -9,11 +9,12 @@ import pytest
 import standardwebhooks
 
 from postfach.transport import webhook_client
-from tests.harness import anymail, ses
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
-from tests.harness.example import SHOP, VISITOR
-from tests.harness.faults import Crash
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import Crash
+from tests.harness.users import anymail
+from tests.harness.users.admin import Person
 
 GRACE = "grace@example.org"
 

@@ -9,9 +9,9 @@ import pytest
 from functions.admin.routes import ROUTES
 from postfach.domain.tenancy.actor import Actor, Grant, Role
 from postfach.domain.tenancy.scope import Scope
-from tests.harness.admin import Person, field
-from tests.harness.example import OWNER, SHOP, VISITOR
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import OWNER, SHOP, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.users.admin import Person, field
 
 ANYONE, EDITOR = {"editor", "designer", "inbox", "admin"}, {"editor", "designer", "admin"}
 DESIGNER, INBOX, ADMIN = {"designer"}, {"inbox", "admin"}, {"admin"}

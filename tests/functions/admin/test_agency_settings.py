@@ -5,8 +5,8 @@ import pytest
 from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.scope import Scope
 from postfach.store.tenancy import scope_configs
-from tests.harness.admin import Person, words
-from tests.harness.doors import Refused
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person, words
 
 FORM = "acme/www/contact"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.harness.admin import Person
+from tests.harness.users.admin import Person
 
 
 def test_a_client_sees_their_own_webhooks_calls_and_failures_but_no_url(postfach, hook):

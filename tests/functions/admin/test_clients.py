@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.admin import Person, words
-from tests.harness.example import OWNER
+from tests.harness.data.example import OWNER
+from tests.harness.servers import ses
+from tests.harness.users.admin import Person, words
 
 NEW = {"name": "Bäckerei Müller & Söhne", "website": "baeckerei.example/kontakt", "notify": "chef@example.org"}
 CLIENT = "baeckerei-mueller-soehne"

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.harness.admin import Person, field, words
+from tests.harness.users.admin import Person, field, words
 
 ANNA = "anna@example.com"
 HISTORY = "/admin/templates/welcome/history"

@@ -7,8 +7,8 @@ import pytest
 
 from functions.admin import texts
 from postfach.domain.mail.mail_types import BUILT_IN
-from tests.harness.admin import Person, words
-from tests.harness.example import ORIGIN, OWNER
+from tests.harness.data.example import ORIGIN, OWNER
+from tests.harness.users.admin import Person, words
 
 USED, FORM = "The next mail uses it", "acme/www/contact"
 TITLE, TEXT = "contact_confirmation.title", "contact_confirmation.text"

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.harness.admin import Form, Person, words
+from tests.harness.users.admin import Form, Person, words
 
 MAIL = "/admin/templates/contact_confirmation"
 TEXT = "text:contact_confirmation.text"

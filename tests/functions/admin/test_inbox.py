@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from tests.harness.admin import Person, words
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.faults import Crash, calling
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.stack.faults import Crash, calling
+from tests.harness.users.admin import Person, words
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.harness.admin import Person, words
-from tests.harness.example import VISITOR
+from tests.harness.data.example import VISITOR
+from tests.harness.users.admin import Person, words
 
 BOOKING = {"name": "Ada Lovelace", "email": VISITOR, "iban": "DE89 3704 0044 0532 0130 00", "street": "Am Alten Hafen"}
 

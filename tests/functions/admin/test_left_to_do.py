@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.admin import Person, words
-from tests.harness.example import BROWSER, ORIGIN, OWNER, SHOP, VISITOR
+from tests.harness.data.example import BROWSER, ORIGIN, OWNER, SHOP, VISITOR
+from tests.harness.servers import ses
+from tests.harness.users.admin import Person, words
 
 OVERVIEW, CALM, DAY = "/admin/overview?scope=acme", "Nothing needs your attention", 86400
 

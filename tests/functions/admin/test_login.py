@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from postfach import wiring
-from tests.harness.admin import Person
+from postfach.runtime import wiring
+from tests.harness.users.admin import Person
 
 EMAIL = "editor@example.com"
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.harness.admin import Person
-from tests.harness.doors import Refused
-from tests.harness.faults import answering, calling
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import answering, calling
+from tests.harness.users.admin import Person
 
 ANNA = "anna@example.com"
 

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.admin import Person
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.servers import ses
+from tests.harness.users.admin import Person
 
 
 @pytest.fixture

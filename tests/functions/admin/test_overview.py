@@ -3,10 +3,10 @@
 import html
 import re
 
-from tests.harness import ses
-from tests.harness.admin import Person
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.faults import UNREACHABLE, calling
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.servers import ses
+from tests.harness.stack.faults import UNREACHABLE, calling
+from tests.harness.users.admin import Person
 
 CALM = "Nothing needs"
 

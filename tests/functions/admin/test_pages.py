@@ -13,10 +13,10 @@ from postfach.domain.mail.mail import Delivery
 from postfach.domain.mail.mail_types import BUILT_IN
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.audit import Action
-from tests.harness import ses
-from tests.harness.admin import Person, field
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.servers import ses
+from tests.harness.users.admin import Person, field
 
 MARKUP = '"><script>alert(1)</script></textarea><img src=x>'
 WELCOME = "/admin/templates/welcome"

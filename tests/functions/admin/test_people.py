@@ -5,8 +5,8 @@ import re
 import pytest
 
 from postfach.operations.tenancy.users import INVITATIONS_PER_TENANT
-from tests.harness.admin import Person, words
-from tests.harness.faults import answering, calling
+from tests.harness.stack.faults import answering, calling
+from tests.harness.users.admin import Person, words
 
 ANNA = "anna@example.com"
 

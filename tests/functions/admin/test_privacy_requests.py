@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from tests.harness.admin import Person, field, words
-from tests.harness.doors import Refused
-from tests.harness.example import SHOP, VISITOR
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person, field, words
 
 
 @pytest.fixture

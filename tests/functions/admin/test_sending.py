@@ -5,9 +5,9 @@ import re
 import pytest
 from botocore.retries.standard import ExponentialBackoff
 
-from tests.harness.admin import Person, words
-from tests.harness.example import COMPOSED, OWNER, SHOP
-from tests.harness.receiver import Receiver
+from tests.harness.data.example import COMPOSED, OWNER, SHOP
+from tests.harness.servers.receiver import Receiver
+from tests.harness.users.admin import Person, words
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import pytest
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.operations.tenancy import configuration
-from tests.harness.admin import Person, words
-from tests.harness.example import BROWSER, ORIGIN, OWNER, SHOP
-from tests.harness.faults import UNREACHABLE, calling
+from tests.harness.data.example import BROWSER, ORIGIN, OWNER, SHOP
+from tests.harness.stack.faults import UNREACHABLE, calling
+from tests.harness.users.admin import Person, words
 
 CLIENT, SITE, FORM = (f"/admin/settings?scope={scope}" for scope in ("acme", "acme/www", "acme/www/contact"))
 

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.harness.admin import Person
+from tests.harness.users.admin import Person
 
 
 def menu(person, scope):

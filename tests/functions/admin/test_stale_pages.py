@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.harness.admin import Person, words
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.stack.doors import Refused
+from tests.harness.users.admin import Person, words
 
 CORRECTED = "ada@example.net"
 

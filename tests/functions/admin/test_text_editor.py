@@ -8,8 +8,8 @@ import pytest
 from functions.admin import texts
 from postfach.rendering.translations.prose import PLACEHOLDER
 from postfach.rendering.translations.translator import built_in
-from tests.harness.admin import Person, field
-from tests.harness.example import VISITOR
+from tests.harness.data.example import VISITOR
+from tests.harness.users.admin import Person, field
 
 CONFIRMATION, WELCOME = "/admin/templates/contact_confirmation", "/admin/templates/welcome"
 

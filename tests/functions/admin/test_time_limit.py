@@ -3,8 +3,8 @@
 import pytest
 
 from tests.bench.scale import store_submissions
-from tests.harness.admin import Person, words
-from tests.harness.example import COMPOSED, SHOP, VISITOR
+from tests.harness.data.example import COMPOSED, SHOP, VISITOR
+from tests.harness.users.admin import Person, words
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.admin import Person, field, words
+from tests.harness.users.admin import Person, field, words
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from postfach.domain.tenancy.scope import Scope
 from postfach.store.tenancy import scope_configs
-from tests.harness.admin import Person, words
+from tests.harness.users.admin import Person, words
 
 FORM = "/admin/settings?scope=acme/www/contact"
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.harness.admin import Person, words
+from tests.harness.users.admin import Person, words
 
 GUEST, OFFICE = "hans@müller.example", "post@bäckerei.example"
 

@@ -7,9 +7,9 @@ import pytest
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.operations.tenancy import configuration
-from tests.harness.captcha import solved
-from tests.harness.faults import UNREACHABLE, calling
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.stack.faults import UNREACHABLE, calling
+from tests.harness.users.captcha import solved
 
 WRITES = {"PutItem", "UpdateItem", "DeleteItem", "TransactWriteItems", "PutObject"}
 _numbers = itertools.count()

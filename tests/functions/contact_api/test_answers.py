@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness.example import JSON, ORIGIN, OWNER, URL
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import JSON, ORIGIN, OWNER, URL
+from tests.harness.data.messages import MULTIPART, multipart
 
 THANKS = f"{URL}/f/contact/thanks"
 ARRIVED = "Your enquiry has arrived. We will get back to you as soon as we can."

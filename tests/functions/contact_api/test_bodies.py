@@ -8,10 +8,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from postfach import topology
+from postfach.foundation import topology
 from postfach.local import payloads
-from tests.harness.example import JSON, URLENCODED
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import JSON, URLENCODED
+from tests.harness.data.messages import MULTIPART, multipart
 
 LATIN_PART = (
     b'------between\r\nContent-Disposition: form-data; name="a"\r\nContent-Type: text/plain; charset=latin1\r\n\r\n'

@@ -5,11 +5,11 @@ import json
 
 import pytest
 
-from postfach import topology
+from postfach.foundation import topology
 from postfach.transport.aws import Clients
 from postfach.transport.bucket import Bucket
-from tests.harness import captcha, uploads
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.users import captcha, uploads
 
 MEGABYTE = 2**20
 CV = ("cv[]", "../Lebenslauf Müller.pdf", bytes(range(256)))

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
 
 NAMES = [
     "Beispiel Handels- und Vertriebsgesellschaft Nord und Partner, Abteilung Einkauf und Lager",

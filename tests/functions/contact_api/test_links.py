@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.harness import uploads
-from tests.harness.example import URL
+from tests.harness.data.example import URL
+from tests.harness.users import uploads
 
 LARGE = bytes(range(256)) * 4096 * 3
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.harness import uploads
-from tests.harness.example import OWNER, VISITOR
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import OWNER, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.users import uploads
 
 NEW = "https://neu.example.com"
 ENQUIRY = {"email": VISITOR, "message": "Hello"}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness.admin import Person
-from tests.harness.example import OWNER
+from tests.harness.data.example import OWNER
+from tests.harness.users.admin import Person
 
 
 def relay(postfach, number, key=None):

@@ -1,6 +1,6 @@
 """What is served of form.js. `tests/browser/test_script.py` runs it."""
 
-from tests.harness.example import ORIGIN, URL
+from tests.harness.data.example import ORIGIN, URL
 
 
 def test_the_script_is_small_cacheable_and_safe_on_a_page_of_any_encoding(postfach):

@@ -2,12 +2,12 @@
 
 import pytest
 
-from postfach import topology
+from postfach.foundation import topology
 from postfach.local import payloads
-from tests.harness.captcha import solved
-from tests.harness.doors import Refused
-from tests.harness.example import OWNER, URLENCODED, VISITOR
-from tests.harness.faults import calling
+from tests.harness.data.example import OWNER, URLENCODED, VISITOR
+from tests.harness.stack.doors import Refused
+from tests.harness.stack.faults import calling
+from tests.harness.users.captcha import solved
 from tests.simulation.world import second_instance
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness import ses
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.messages import MULTIPART, multipart
+from tests.harness.servers import ses
 
 CONTENT = bytes(range(256)) * 40 + b"\r\n--\r\n"
 MEGABYTE = 1024 * 1024

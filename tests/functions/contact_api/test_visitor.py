@@ -1,6 +1,6 @@
 """Who wrote, whatever the form calls its fields."""
 
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
 
 OTHER = "bea@example.org"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness.example import COMPOSED, SHOP, VISITOR
-from tests.harness.faults import UNREACHABLE, calling
+from tests.harness.data.example import COMPOSED, SHOP, VISITOR
+from tests.harness.stack.faults import UNREACHABLE, calling
 
 CHANGED = {"type": "password.changed", "account": "u", "email": VISITOR}
 

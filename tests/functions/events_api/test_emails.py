@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from postfach.domain.event import IdempotencyRecord
 from postfach.store import idempotency
-from tests.harness.example import COMPOSED, SHOP, VISITOR
-from tests.harness.faults import UNREACHABLE
+from tests.harness.data.example import COMPOSED, SHOP, VISITOR
+from tests.harness.stack.faults import UNREACHABLE
 
 INVALID, MISSING, ATTACHMENT = "validation_error", "missing_required_field", "invalid_attachment"
 REFUSED = [

@@ -2,10 +2,10 @@
 
 import json
 
-from postfach import topology
+from postfach.foundation import topology
 from postfach.local import payloads
-from tests.harness.example import VISITOR
-from tests.harness.faults import UNREACHABLE, calling
+from tests.harness.data.example import VISITOR
+from tests.harness.stack.faults import UNREACHABLE, calling
 from tests.simulation.world import second_instance
 
 CHANGED = {"type": "password.changed", "account": "u-1", "email": VISITOR}

@@ -5,8 +5,8 @@ import json
 from jsonschema import Draft202012Validator
 
 from functions.events_api import openapi
-from tests.harness.example import SHOP, VISITOR
-from tests.harness.template import ROOT
+from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.stack.template import ROOT
 
 DOCUMENT = json.loads((ROOT / "docs" / "openapi.json").read_text())
 

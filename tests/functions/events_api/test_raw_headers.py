@@ -5,7 +5,7 @@ import random
 import re
 
 from postfach.domain.address import Address
-from tests.harness.example import SHOP, VISITOR
+from tests.harness.data.example import SHOP, VISITOR
 
 NAMES = "From To Cc Bcc Reply-To Subject Date Message-ID Content-Type Content-Disposition X-A References".split()  # noqa: SIM905
 PIECES = [

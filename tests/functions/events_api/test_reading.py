@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness.example import COMPOSED, URL, VISITOR
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import COMPOSED, URL, VISITOR
+from tests.harness.data.messages import MULTIPART, multipart
 
 
 @pytest.fixture

@@ -37,8 +37,8 @@ def options(
 
     A SCOPE is system, TENANT, TENANT/SITE or TENANT/SITE/FORM.
     """
-    from postfach import telemetry
     from postfach.cli import output, target
+    from postfach.foundation import telemetry
 
     if local and stage:
         raise PostfachError("Give --local or --stage, not both.")

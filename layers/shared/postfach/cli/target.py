@@ -2,10 +2,11 @@
 
 import os
 
-from postfach import config_file, wiring
 from postfach.domain.tenancy.actor import OPERATOR, Actor
+from postfach.foundation.topology import Environment
 from postfach.local import emulator, state
-from postfach.topology import Environment
+from postfach.project import config_file
+from postfach.runtime import wiring
 from postfach.transport.aws import Clients
 from postfach.transport.stack import Stack
 

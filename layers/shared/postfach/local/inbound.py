@@ -6,11 +6,11 @@ import secrets
 from email.parser import BytesHeaderParser
 from email.utils import format_datetime, parseaddr
 
-from postfach import clock, topology
+from postfach.foundation import clock, topology
+from postfach.foundation.topology import Environment
 from postfach.local.resources import Resources
 from postfach.local.worker import Failed, Worker
 from postfach.runtime.entry import Payload
-from postfach.topology import Environment
 
 _MAX_BYTES = 40 * 2**20
 

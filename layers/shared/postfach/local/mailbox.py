@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from aiosmtpd.controller import Controller
 
-from postfach import clock
+from postfach.foundation import clock
 from postfach.local.emulator import HOST, free_port
 from postfach.local.inbound import Refused
 

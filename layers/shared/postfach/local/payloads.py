@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl
 
-from postfach import topology
 from postfach.domain.mail.mail import MailJob
+from postfach.foundation import topology
+from postfach.foundation.topology import Function
 from postfach.runtime.entry import Payload
-from postfach.topology import Function
 
 SCHEDULE: Payload = {"source": "aws.events", "detail-type": "Scheduled Event"}
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from botocore.config import Config
 
-from postfach import topology
 from postfach.domain.address import Address
+from postfach.foundation import topology
+from postfach.foundation.topology import Environment, Index
 from postfach.local.emulator import REGION
-from postfach.topology import Environment, Index
 from postfach.transport.aws import Clients
 
 SENDER = Address("postfach@example.com")

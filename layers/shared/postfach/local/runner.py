@@ -11,17 +11,18 @@ from functools import partial
 
 from waitress.server import create_server
 
-from postfach import clock, topology, wiring
 from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.domain.tenancy.config import DEFAULT_STAGE, Config
+from postfach.foundation import clock, topology
+from postfach.foundation.topology import Environment
 from postfach.local import demo, emulator, inbound, site, state
 from postfach.local.mailbox import Alert, Mailbox
 from postfach.local.resources import SENDER, Resources
 from postfach.local.triggers import Triggers
 from postfach.local.worker import Worker
 from postfach.operations.tenancy import configuration
-from postfach.topology import Environment
+from postfach.runtime import wiring
 from postfach.transport.user_pool import UserPool
 
 _NAME = "postfach"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from postfach.domain.errors import PostfachError
-from postfach.topology import Environment
+from postfach.foundation.topology import Environment
 
 
 def folder() -> Path:

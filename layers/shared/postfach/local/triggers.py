@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from postfach import telemetry, topology
 from postfach.domain.jobs.job import Status
+from postfach.foundation import telemetry, topology
 from postfach.local import payloads
 from postfach.local.resources import Resources
 from postfach.local.worker import Failed, Worker

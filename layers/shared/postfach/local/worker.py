@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import postfach
-from postfach.topology import FUNCTIONS, INBOUND, Function
+from postfach.foundation.topology import FUNCTIONS, INBOUND, Function
 
 
 class Failed(Exception):

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from postfach import telemetry, wiring
-from postfach.wiring import Wiring
+from postfach.foundation import telemetry
+from postfach.runtime import wiring
+from postfach.runtime.wiring import Wiring
 
 Payload = dict[str, Any]
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from postfach import clock
+from postfach.foundation import clock
 
 
 class Interval:

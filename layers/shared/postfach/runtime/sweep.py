@@ -7,13 +7,14 @@ from itertools import islice, takewhile
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from postfach import clock, store, telemetry
+from postfach import store
 from postfach.domain.errors import Conflict
+from postfach.foundation import clock, telemetry
+from postfach.foundation.topology import STREAM_BATCH
 from postfach.runtime.entry import Payload
 from postfach.store import Write
 from postfach.store.dynamo import due
 from postfach.store.dynamo.due import DueQueue
-from postfach.topology import STREAM_BATCH
 
 _RESERVE_MILLISECONDS = 12_000
 # How long a due item may wait behind work of a lower priority.

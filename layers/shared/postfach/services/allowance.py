@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from postfach import clock
 from postfach.domain.alerts import AlertKind
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock
 from postfach.runtime.sweep import isolated
 from postfach.runtime.web import HttpError, Problem
 from postfach.services.alerts import form_alerts

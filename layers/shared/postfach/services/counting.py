@@ -8,7 +8,6 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from postfach import clock, telemetry
 from postfach.domain import statistics
 from postfach.domain.event import Event, EventState
 from postfach.domain.forms.submission import Submission
@@ -16,6 +15,7 @@ from postfach.domain.jobs.job import FailureReason, Status
 from postfach.domain.mail.mail import Delivery, MailJob
 from postfach.domain.statistics import Measure, Tally
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock, telemetry
 from postfach.store import events, tallies
 from postfach.store.tenancy import scope_configs
 

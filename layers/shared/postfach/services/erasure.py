@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from postfach import clock, store
+from postfach import store
 from postfach.domain import event_lifecycle
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.people import Account
+from postfach.foundation import clock
 from postfach.services import counting
 from postfach.services.jobs import transitions
 from postfach.store import Write, accounts, addresses, events, idempotency

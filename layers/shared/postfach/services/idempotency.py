@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Callable
 from typing import TypeVar
 
-from postfach import clock
 from postfach.domain.event import IdempotencyRecord
+from postfach.foundation import clock
 from postfach.runtime import web
 from postfach.store import idempotency, retry_on_conflict
 

@@ -7,12 +7,12 @@ from functools import lru_cache, partial
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from postfach import clock
 from postfach.domain.forms import page_watch
 from postfach.domain.forms.page_watch import PageCheck, PageResult
 from postfach.domain.forms.symptoms import Symptoms
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.store.forms import symptoms
 from postfach.transport import page_client
 from postfach.transport.page_client import Page

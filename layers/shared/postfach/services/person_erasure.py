@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from postfach import clock, store
+from postfach import store
 from postfach.domain.address import Address
 from postfach.domain.event import Event, EventState
 from postfach.domain.forms.submission import File
 from postfach.domain.mail import mail_jobs, received, recipients
 from postfach.domain.mail.mail import MailJob
+from postfach.foundation import clock
 from postfach.services import counting, erasure, shared_messages
 from postfach.services.jobs import application_jobs, transitions
 from postfach.store import Write, addresses, events

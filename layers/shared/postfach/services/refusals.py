@@ -3,10 +3,10 @@
 from collections import Counter
 from datetime import timedelta
 
-from postfach import clock
 from postfach.domain.forms.symptoms import REPEATED, Symptom, alert_threshold, owner_of_unknown_form
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.runtime.sweep import isolated
 from postfach.store.dynamo import counters
 from postfach.store.forms import symptoms

@@ -4,7 +4,7 @@ import hmac
 import re
 
 from postfach.domain.address import Address
-from postfach.topology import REPLY_MAILBOX
+from postfach.foundation.topology import REPLY_MAILBOX
 from postfach.transport.secrets import Secrets
 
 # With the event's id, this makes a local part of 56 characters, where 64 are allowed.

@@ -6,11 +6,12 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from postfach import clock, store
+from postfach import store
 from postfach.domain.address import Address
 from postfach.domain.event import Event
 from postfach.domain.jobs import lifecycle
 from postfach.domain.mail.message import Message
+from postfach.foundation import clock
 from postfach.mime import raw
 from postfach.store.mail import mails, messages
 from postfach.transport.bucket import Bucket

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import islice
 
-from postfach import topology
 from postfach.domain import ids
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
@@ -14,6 +13,7 @@ from postfach.domain.forms.submission import InboxState, Submission
 from postfach.domain.jobs.job import event_of
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Record
+from postfach.foundation import topology
 from postfach.store import format_1
 from postfach.store.dynamo import due, listing, table
 from postfach.store.dynamo.codec import R

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from pynamodb.models import BatchWrite
 
-from postfach import topology
 from postfach.domain.event import Event, EventState, IdempotencyRecord
 from postfach.domain.forms.digests import DigestEntry
 from postfach.domain.jobs.job import Job
@@ -19,6 +18,7 @@ from postfach.domain.tenancy.access import ApiKey, Session, User
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Record
 from postfach.domain.webhooks.call import Call, CallJob
+from postfach.foundation import topology
 from postfach.store import addresses, events
 from postfach.store.dynamo import table
 from postfach.store.dynamo.item import Item

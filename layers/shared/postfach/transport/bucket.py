@@ -14,7 +14,7 @@ from urllib.parse import quote
 from botocore.config import Config
 
 from postfach.domain.forms.submission import File
-from postfach.topology import INCOMING_PREFIX, UNCLAIMED_PREFIX
+from postfach.foundation.topology import INCOMING_PREFIX, UNCLAIMED_PREFIX
 from postfach.transport.aws import PROMPT, Clients, Refused
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 from uuid import uuid4
 
 from postfach.domain.webhooks.call import CallJob
-from postfach.topology import Environment
+from postfach.foundation.topology import Environment
 from postfach.transport.aws import Clients
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from postfach.domain.jobs.outcome import Outcome, Verdict
-from postfach.topology import MAIL_TAG, ROUND_TAG
+from postfach.foundation.topology import MAIL_TAG, ROUND_TAG
 from postfach.transport.aws import Clients
 from postfach.transport.outgoing import Envelope
 

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
-from postfach.topology import REPLY_MAILBOX, Environment
+from postfach.foundation.topology import REPLY_MAILBOX, Environment
 from postfach.transport.aws import Clients
 
 if TYPE_CHECKING:

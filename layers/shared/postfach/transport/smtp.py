@@ -9,11 +9,11 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from postfach import clock
 from postfach.domain.errors import PostfachError
 from postfach.domain.jobs.outcome import Outcome, Verdict
 from postfach.domain.values import Value
-from postfach.topology import Environment
+from postfach.foundation import clock
+from postfach.foundation.topology import Environment
 from postfach.transport import aws
 from postfach.transport.outgoing import Envelope
 from postfach.transport.secrets import Secrets, is_temporary

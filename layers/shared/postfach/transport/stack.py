@@ -4,9 +4,9 @@ import contextlib
 import json
 from collections.abc import Mapping
 
-from postfach import topology
 from postfach.domain.errors import PostfachError
-from postfach.topology import Environment, Function
+from postfach.foundation import topology
+from postfach.foundation.topology import Environment, Function
 from postfach.transport.aws import Clients
 
 # The statuses in which CloudFormation has committed to the release that is running. It cleans up only after that.

@@ -2,9 +2,9 @@
 
 from itertools import islice
 
-from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import Limit, ScopeText, Since
+from postfach.foundation import clock
 from postfach.operations.guards import audit
 from postfach.store.dynamo.listing import Window
 

@@ -11,10 +11,10 @@ from typing import Annotated
 import typer
 
 from postfach.cli import output, target
-from postfach.config_file import text_of
 from postfach.domain.tenancy.access import ApiKey
 from postfach.domain.webhooks.webhook import Webhook
 from postfach.operations.backup import backup, restore
+from postfach.project.config_file import text_of
 
 
 def new_key(file: Path) -> None:

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import ScopeText, Since
 from postfach.domain.language import ENGLISH
+from postfach.foundation import clock
 from postfach.operations.inbox import insight
 from postfach.operations.tenancy import usage
 from postfach.rendering.translations.translator import built_in

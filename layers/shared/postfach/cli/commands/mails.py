@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import DryRun, Id, Limit, ScopeText, Since, Yes
 from postfach.domain import ids, refusals
@@ -15,6 +14,7 @@ from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.mail import recipients
 from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.tenancy.actor import Actor
+from postfach.foundation import clock
 from postfach.operations.exports import views
 from postfach.operations.mail import canceling, mail_log, retries
 from postfach.operations.mail.retries import Selection

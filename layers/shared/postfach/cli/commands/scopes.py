@@ -11,11 +11,11 @@ from postfach.cli.arguments import DryRun, Force, ScopeText, Yes
 from postfach.domain.errors import PostfachError
 from postfach.domain.forms.page_watch import PageResult
 from postfach.domain.jobs.holds import Stream
+from postfach.foundation.topology import LOCAL_STAGE
 from postfach.operations.inbox import unannounced
 from postfach.operations.mail import pauses
 from postfach.operations.monitoring import form_pages
 from postfach.operations.tenancy import archive, deletion
-from postfach.topology import LOCAL_STAGE
 
 tenants = typer.Typer()
 sites = typer.Typer()

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 import typer
 
-from postfach import config_file
 from postfach.cli import output, target
 from postfach.cli.arguments import DryRun
 from postfach.domain.address import parse_domain
@@ -18,6 +17,7 @@ from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import inherit
 from postfach.operations.privacy import retention
 from postfach.operations.tenancy import configuration
+from postfach.project import config_file
 
 
 def dev(
@@ -77,7 +77,7 @@ def apply(
 
 
 def pull(file: Annotated[Path, typer.Argument()] = config_file.DEFAULT) -> None:
-    from postfach import config_writer
+    from postfach.project import config_writer
 
     filed = {one.scope: one.values for one in config_file.read(file).declarations} if file.exists() else {}
     stored, latest_edit = configuration.pull(target.connect())

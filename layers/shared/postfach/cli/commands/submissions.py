@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from postfach import clock
 from postfach.cli import arguments, output, target
 from postfach.cli.arguments import Id, Limit, ScopeText, Since
 from postfach.cli.commands import importing
 from postfach.cli.commands.mails import print_mail
 from postfach.domain.forms.search import Search
 from postfach.domain.forms.submission import InboxState, Submission
+from postfach.foundation import clock
 from postfach.operations.exports import csv_file, spreadsheet, views, workbook
 from postfach.operations.inbox import blocks, replies, submissions, triage
 from postfach.store.dynamo.listing import Window

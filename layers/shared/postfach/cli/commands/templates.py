@@ -10,11 +10,11 @@ from msgspec.structs import asdict
 from postfach.cli import arguments, output, remarks, target
 from postfach.cli.arguments import ScopeText
 from postfach.cli.commands import template_sync
-from postfach.config_file import text_of
 from postfach.domain.errors import PostfachError
 from postfach.domain.mail.templates import Template
 from postfach.domain.tenancy.scope import Scope
 from postfach.operations.templates import templates
+from postfach.project.config_file import text_of
 
 commands = typer.Typer()
 

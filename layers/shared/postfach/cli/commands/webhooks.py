@@ -10,9 +10,9 @@ from postfach.cli.arguments import Id, ScopeText
 from postfach.domain.jobs.job import Status
 from postfach.domain.webhooks.call import CallJob
 from postfach.domain.webhooks.webhook import Format, Topic, Webhook
+from postfach.foundation.topology import LOCAL_STAGE
 from postfach.operations.exports.views import View
 from postfach.operations.webhooks import webhooks
-from postfach.topology import LOCAL_STAGE
 
 commands = typer.Typer()
 

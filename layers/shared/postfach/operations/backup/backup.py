@@ -9,7 +9,6 @@ from typing import Any, BinaryIO
 
 import pyrage
 
-from postfach import clock
 from postfach.domain import ids
 from postfach.domain.errors import PostfachError
 from postfach.domain.event import Event
@@ -18,6 +17,7 @@ from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.values import Value
+from postfach.foundation import clock
 from postfach.operations.backup import backup_rows
 from postfach.operations.guards import audit
 from postfach.transport.bucket import Bucket

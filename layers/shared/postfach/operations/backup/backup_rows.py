@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from postfach import clock
 from postfach.domain import event_lifecycle
 from postfach.domain.event import Digest, Event, EventState, FormAlert
 from postfach.domain.jobs import lifecycle
@@ -10,6 +9,7 @@ from postfach.domain.jobs.job import Job
 from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.message import Message
+from postfach.foundation import clock
 from postfach.store import table_scan
 from postfach.store.table_scan import Place, Row
 

@@ -12,7 +12,6 @@ from typing import IO, BinaryIO
 
 import pyrage
 
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import PostfachError
 from postfach.domain.event import Event, EventState, IdempotencyRecord
@@ -28,6 +27,7 @@ from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
 from postfach.domain.webhooks.webhook import Webhook
+from postfach.foundation import clock
 from postfach.operations.backup import restore_merge
 from postfach.operations.backup.backup import FORMAT, Line
 from postfach.operations.guards import audit

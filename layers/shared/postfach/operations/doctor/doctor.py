@@ -3,24 +3,24 @@
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from postfach import clock, topology
 from postfach.domain.address import Address
 from postfach.domain.jobs.job import Status
 from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.actor import OPERATOR, Actor
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
+from postfach.foundation import clock, topology
 from postfach.operations.doctor import doctor_ses, doctor_templates
 from postfach.operations.doctor.findings import Finding, Level, aws_command, finding
 from postfach.operations.mail import trial_mails
 from postfach.operations.monitoring import attention
+from postfach.runtime.wiring import Wiring
 from postfach.services.alerts.alerter import Alerter
 from postfach.services.alerts.symptom_advice import describe
 from postfach.store.dynamo import due
 from postfach.store.dynamo.due import DueQueue
 from postfach.store.mail import holds, mails
 from postfach.transport import aws
-from postfach.wiring import Wiring
 
 _LATE = timedelta(minutes=5)
 _USUAL_CONCURRENCY_QUOTA = 1000

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from postfach.domain.address import Address
 from postfach.domain.tenancy.actor import OPERATOR
+from postfach.foundation.topology import RECEIVING_REGIONS, Environment
 from postfach.operations.doctor.findings import Finding, Level, aws_command, finding
 from postfach.operations.mail import listening
 from postfach.store.tenancy import scope_configs
-from postfach.topology import RECEIVING_REGIONS, Environment
 from postfach.transport.ses_account import Identity, SesAccount
 from postfach.transport.ses_receiving import SesReceiving
 

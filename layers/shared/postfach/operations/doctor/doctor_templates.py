@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator
 
 from postfach.domain.tenancy.actor import OPERATOR
+from postfach.foundation.topology import Environment
 from postfach.operations.doctor.findings import Finding, Level
 from postfach.operations.templates.review import Review
-from postfach.topology import Environment
 
 _CHECK = "secrets"
 

@@ -1,6 +1,5 @@
 """The checks and limits on mail that a person addresses: replies, redirects, tests and new recipients."""
 
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.jobs.holds import Pause, Stream
@@ -8,6 +7,7 @@ from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.operations.guards import audit
 from postfach.store import Write
 from postfach.store.mail import addressed, holds, suppressions

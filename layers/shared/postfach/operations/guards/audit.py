@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from postfach import clock, store
+from postfach import store
 from postfach.domain import ids
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import KEPT, Action, AuditEntry
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.store import Write
 from postfach.store.dynamo.listing import Window

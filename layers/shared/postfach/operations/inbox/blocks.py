@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain import ids
 from postfach.domain.errors import Forbidden, Invalid, NotFound
 from postfach.domain.forms.blocks import MAX_PER_TENANT, Block, BlockKind, first_match, spelling
@@ -11,6 +10,7 @@ from postfach.domain.rules import Rules
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.foundation import clock
 from postfach.operations.guards import audit, scopes
 from postfach.operations.inbox.submissions import Entry
 from postfach.store import Write

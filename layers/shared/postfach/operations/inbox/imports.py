@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from postfach import clock, store
+from postfach import store
 from postfach.domain import event_lifecycle
 from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.event import Event
@@ -21,6 +21,7 @@ from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
+from postfach.foundation import clock
 from postfach.importing.old_posts import Export, OldPost
 from postfach.operations.guards import audit, scopes
 from postfach.services import erasure, intake

@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 
 from msgspec import field
 
-from postfach import clock
 from postfach.domain.statistics import BOUNCED, Measure, week_of
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.operations.inbox import submissions
 from postfach.store import tallies

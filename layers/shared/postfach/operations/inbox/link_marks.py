@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain.forms import marks
 from postfach.domain.forms.submission import InboxState
+from postfach.foundation import clock
 from postfach.operations.inbox import spam_memory, triage
 from postfach.operations.inbox.submissions import Entry
 from postfach.store import events, retry_on_conflict

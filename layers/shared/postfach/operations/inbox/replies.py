@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, Refusal
 from postfach.domain.forms.submission import MAX_ENCLOSED_MEGABYTES, MAX_FILES, File, is_attachable
@@ -16,6 +15,7 @@ from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import REPLY, REPLY_COPY
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.settings import Settings
+from postfach.foundation import clock
 from postfach.operations.guards import addressing, scopes
 from postfach.operations.inbox import spam_memory, submissions, triage
 from postfach.operations.inbox.submissions import Entry

@@ -1,6 +1,6 @@
 """Remembering and forgetting the posts that a person has marked as spam."""
 
-from postfach import clock, store
+from postfach import store
 from postfach.domain.address import Address
 from postfach.domain.forms.known_spam import (
     MAX_PARTNERS,
@@ -12,6 +12,7 @@ from postfach.domain.forms.known_spam import (
 )
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.operations.inbox import submissions
 from postfach.operations.inbox.submissions import Entry

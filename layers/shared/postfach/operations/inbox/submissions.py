@@ -5,7 +5,6 @@ from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
 
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound
 from postfach.domain.event import Event
@@ -18,6 +17,7 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
+from postfach.foundation import clock
 from postfach.operations.guards import audit, scopes
 from postfach.rendering.translations.translator import Translator
 from postfach.services import erasure

@@ -6,7 +6,6 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain import event_lifecycle
 from postfach.domain.errors import Conflict, Invalid
 from postfach.domain.event import Event, EventState
@@ -14,6 +13,7 @@ from postfach.domain.forms.submission import SpamReason, Submission
 from postfach.domain.mail.mail_types import NOTIFICATION, REPLY
 from postfach.domain.statistics import Measure
 from postfach.domain.tenancy.actor import Actor
+from postfach.foundation import clock
 from postfach.operations.inbox import spam_memory, submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.services import counting

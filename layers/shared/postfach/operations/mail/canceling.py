@@ -5,7 +5,6 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 
-from postfach import clock
 from postfach.domain import ids
 from postfach.domain.errors import Invalid
 from postfach.domain.jobs import lifecycle
@@ -15,6 +14,7 @@ from postfach.domain.tenancy.access import ApiKey
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock
 from postfach.operations.guards import audit, scopes
 from postfach.operations.mail import mail_log
 from postfach.services.jobs import application_jobs

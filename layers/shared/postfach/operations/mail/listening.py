@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy.actor import Actor
-from postfach.topology import Environment
+from postfach.foundation.topology import Environment
 from postfach.transport.ses_receiving import SesReceiving
 
 

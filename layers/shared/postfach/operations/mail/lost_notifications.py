@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.event import Event
 from postfach.domain.forms.submission import InboxState, Submission
@@ -15,6 +14,7 @@ from postfach.domain.mail.mail import Mail, MailFilter, MailJob
 from postfach.domain.mail.mail_types import NOTIFICATION
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.operations.mail import mail_log
 from postfach.services import counting

@@ -5,7 +5,6 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from postfach import clock
 from postfach.domain import ids
 from postfach.domain.address import readable
 from postfach.domain.errors import NotFound
@@ -18,6 +17,7 @@ from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import Settings
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.operations.inbox import submissions
 from postfach.services import shared_messages

@@ -1,10 +1,10 @@
 """Ending the pause of a site whose mail bounced too much."""
 
-from postfach import clock
 from postfach.domain.jobs.holds import Pause, Stream
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock
 from postfach.operations.guards import audit, scopes
 from postfach.store.mail import holds, reputations
 

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Conflict, Invalid, NotFound, Outdated, PostfachError
 from postfach.domain.event import Event
@@ -19,6 +18,7 @@ from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
+from postfach.foundation import clock
 from postfach.operations.guards import addressing, audit, scopes
 from postfach.operations.inbox import submissions
 from postfach.operations.mail import mail_log

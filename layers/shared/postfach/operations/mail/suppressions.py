@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.mail import recipients
@@ -11,6 +10,7 @@ from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Value
+from postfach.foundation import clock
 from postfach.operations.guards import audit, scopes
 from postfach.store.mail import mails, suppressions
 from postfach.store.tenancy import scope_configs

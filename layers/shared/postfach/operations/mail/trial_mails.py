@@ -1,6 +1,5 @@
 """Test mails, which someone sends to see how they arrive. They go through the same pipeline as all others."""
 
-from postfach import clock
 from postfach.domain import event_lifecycle
 from postfach.domain.address import Address
 from postfach.domain.event import TrialMail
@@ -9,6 +8,7 @@ from postfach.domain.mail.mail import Mail, MailJob
 from postfach.domain.mail.mail_types import TEST
 from postfach.domain.mail.message import Message
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.services import intake
 from postfach.store import Write
 from postfach.store.mail import mails, messages

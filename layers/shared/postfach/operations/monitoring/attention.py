@@ -5,7 +5,6 @@ from datetime import timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.forms.symptoms import Symptom, current
 from postfach.domain.jobs.job import FailureReason
@@ -13,6 +12,7 @@ from postfach.domain.mail.mail import MailFilter, MailJob
 from postfach.domain.mail.mail_types import NOTIFICATION
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.operations.inbox import refused_posts
 from postfach.operations.inbox.insight import Week

@@ -6,7 +6,6 @@ from datetime import datetime
 
 from msgspec.structs import asdict
 
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Invalid
 from postfach.domain.event import Event, EventState
@@ -19,6 +18,7 @@ from postfach.domain.people import Account, Suppression
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.operations.inbox import spam_memory, submissions
 from postfach.operations.inbox.submissions import Entry

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
-from postfach import clock
 from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.event import Event
@@ -18,6 +17,7 @@ from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import plain
+from postfach.foundation import clock
 from postfach.operations.exports import views
 from postfach.operations.exports.views import View
 from postfach.operations.guards import audit, scopes

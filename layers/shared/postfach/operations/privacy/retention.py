@@ -7,7 +7,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from postfach import clock, store
+from postfach import store
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event
 from postfach.domain.jobs.job import Job, P
@@ -16,6 +16,7 @@ from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.retention_run import RetentionRun
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import clock
 from postfach.operations.guards import audit, scopes
 from postfach.operations.inbox import unannounced
 from postfach.services import erasure

@@ -4,11 +4,12 @@ import contextlib
 from collections.abc import Iterator
 from itertools import takewhile
 
-from postfach import topology
 from postfach.domain.address import Address
 from postfach.domain.errors import PostfachError
 from postfach.domain.mail.mail import Delivery
 from postfach.domain.tenancy.actor import Actor
+from postfach.foundation import topology
+from postfach.foundation.topology import Environment
 from postfach.operations.inbox import replies, submissions
 from postfach.operations.inbox.replies import Draft
 from postfach.operations.selftest import own_tenant
@@ -19,7 +20,6 @@ from postfach.operations.selftest.visitor import Visitor
 from postfach.operations.selftest.waiting import Interrupted, Waiter
 from postfach.services.file_links import FileLinks
 from postfach.services.reply_addresses import ReplyAddresses
-from postfach.topology import Environment
 from postfach.transport.bucket import Bucket
 from postfach.transport.own_api import OwnApi
 from postfach.transport.secrets import Secrets

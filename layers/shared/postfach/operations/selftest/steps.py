@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from enum import StrEnum
 
-from postfach import clock, store
+from postfach import store
 from postfach.domain.errors import PostfachError
 from postfach.domain.values import Value
+from postfach.foundation import clock
 from postfach.transport import aws
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import TypeVar
 
-from postfach import clock
 from postfach.domain.errors import PostfachError
 from postfach.domain.jobs.job import Status
 from postfach.domain.jobs.outcome import Verdict
 from postfach.domain.mail.mail import Delivery, MailJob
+from postfach.foundation import clock
 from postfach.store.mail import mails
 
 # Long enough for the handler's and then the preparer's schedule to find what the stream has missed.

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from msgspec import field
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain import ids
 from postfach.domain.errors import Invalid
 from postfach.domain.mail import mail_types
@@ -14,6 +13,7 @@ from postfach.domain.mail.templates import Head, Overrides, RenderContext, Rewor
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import NAME, Scope
 from postfach.domain.values import Value
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.rendering import lookup
 from postfach.rendering.problems import Cause, TemplateProblem

@@ -1,12 +1,12 @@
 """The translated texts that a mail or the thank-you page uses, for people who edit no HTML."""
 
-from postfach import clock
 from postfach.domain import language
 from postfach.domain.errors import Outdated
 from postfach.domain.mail.mail_types import BUILT_IN, CONFIRMATION, LAYOUT, NOTIFICATION, SIGNATURE
 from postfach.domain.mail.templates import RenderContext, Template
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.operations.templates import editing, marks, templates, translations
 from postfach.operations.templates.editing import Change

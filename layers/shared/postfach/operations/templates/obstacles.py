@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterator
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from postfach import clock
 from postfach.domain import language
 from postfach.domain.mail import mail_types
 from postfach.domain.mail.mail_types import BUILT_IN, CONFIRMATION, LAYOUT, SIGNATURE, SPAM_DIGEST
@@ -12,6 +11,7 @@ from postfach.domain.mail.templates import Overrides, RenderContext
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig, Settings
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.operations.templates import mail_texts, templates
 from postfach.rendering import document, lookup

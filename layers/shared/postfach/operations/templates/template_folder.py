@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from postfach.config_file import text_of
 from postfach.domain import language
 from postfach.domain.errors import PostfachError
 from postfach.domain.mail.templates import RenderContext, Template
 from postfach.operations.templates import editing
 from postfach.operations.templates.editing import Change
+from postfach.project.config_file import text_of
 from postfach.rendering import lookup
 
 ENDINGS = {"subject": ".subject", "html": ".html", "text": ".txt"}

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from postfach import clock
 from postfach.domain import language
 from postfach.domain.address import Address
 from postfach.domain.errors import NotFound, Outdated
@@ -15,6 +14,7 @@ from postfach.domain.mail.templates import BUILT_IN_LEVEL, Fallback, Head, Rende
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
+from postfach.foundation import clock
 from postfach.operations.guards import addressing, scopes
 from postfach.operations.mail import trial_mails
 from postfach.operations.templates import editing, marks

@@ -8,12 +8,12 @@ import secrets
 
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain.errors import Invalid, NotFound, Outdated
 from postfach.domain.tenancy.access import Ability, ApiKey, hash_of
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import Scope
+from postfach.foundation import clock
 from postfach.operations.guards import audit, scopes
 from postfach.store import retry_on_conflict
 from postfach.store.tenancy import access

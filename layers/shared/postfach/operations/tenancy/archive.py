@@ -9,7 +9,6 @@ from itertools import islice
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from postfach import config_writer
 from postfach.domain.errors import PostfachError
 from postfach.domain.forms.submission import File
 from postfach.domain.mail import conversation
@@ -25,6 +24,7 @@ from postfach.operations.inbox import blocks, insight, spam_memory, submissions
 from postfach.operations.inbox.submissions import Entry
 from postfach.operations.mail import mail_log, suppressions
 from postfach.operations.templates import template_folder
+from postfach.project import config_writer
 from postfach.store.dynamo.listing import Window
 from postfach.store.mail import mails
 from postfach.store.tenancy import scope_configs

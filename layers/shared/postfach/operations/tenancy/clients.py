@@ -8,7 +8,6 @@ from datetime import date, timedelta
 from itertools import count
 from typing import Any, NamedTuple
 
-from postfach import clock
 from postfach.domain import event_lifecycle, statistics
 from postfach.domain.address import Address, readable
 from postfach.domain.errors import Invalid
@@ -17,6 +16,7 @@ from postfach.domain.statistics import Measure, Tally
 from postfach.domain.tenancy.actor import Actor, Role
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import Declaration, ScopeConfig
+from postfach.foundation import clock
 from postfach.operations.guards import scopes
 from postfach.operations.monitoring import attention
 from postfach.operations.tenancy import configuration

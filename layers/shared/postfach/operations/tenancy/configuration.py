@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from postfach import clock, store
+from postfach import store
 from postfach.domain import ids
 from postfach.domain.address import Address
 from postfach.domain.errors import Forbidden, Invalid, NotFound, Outdated, PostfachError
@@ -19,6 +19,7 @@ from postfach.domain.tenancy.directory import Directory
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import Declaration, Edit, ScopeConfig, inherit
 from postfach.domain.values import Value
+from postfach.foundation import clock
 from postfach.operations.guards import addressing, audit
 from postfach.operations.privacy import retention
 from postfach.store import Write

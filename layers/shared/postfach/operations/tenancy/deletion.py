@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain.errors import PostfachError
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig, inherit
 from postfach.domain.values import Value
+from postfach.foundation import clock
 from postfach.operations.guards import audit, scopes
 from postfach.operations.inbox import blocks, spam_memory, unannounced
 from postfach.operations.mail import pauses

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain.address import Address
 from postfach.domain.errors import Forbidden, Invalid, NotFound, Outdated
 from postfach.domain.tenancy.access import User
 from postfach.domain.tenancy.actor import OPERATOR, Actor, Grant, Role
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.foundation import clock
 from postfach.operations.guards import audit, scopes
 from postfach.store import Write, retry_on_conflict
 from postfach.store.dynamo import counters

@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from postfach import clock
 from postfach.domain import event_lifecycle, ids
 from postfach.domain.errors import Invalid, NotFound
 from postfach.domain.event import TrialCall
@@ -22,6 +21,7 @@ from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
 from postfach.domain.webhooks.webhook import MAX_PER_TENANT, Format, Topic, Webhook
+from postfach.foundation import clock
 from postfach.operations.guards import audit, scopes
 from postfach.store import Write, events
 from postfach.store.tenancy import rules, scope_configs

@@ -4,13 +4,13 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from postfach import clock, topology
 from postfach.domain.alerts import AlertKind, AlertLog
 from postfach.domain.errors import Conflict
 from postfach.domain.jobs.lifecycle import TRY_AGAIN
+from postfach.foundation import clock, topology
+from postfach.foundation.topology import Environment
 from postfach.services.alerts.advice import Alert, advice
 from postfach.store import alert_log
-from postfach.topology import Environment
 from postfach.transport.alert_topic import AlertTopic
 
 _HOURLY = timedelta(hours=1), "Others may be affected: this alert comes at most once an hour. "

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from postfach import clock
 from postfach.domain.alerts import AlertKind
 from postfach.domain.forms.digests import defused
 from postfach.domain.forms.symptoms import Symptoms, current
 from postfach.domain.tenancy.scope import SYSTEM
+from postfach.foundation import clock
 from postfach.services.alerts.advice import Alert
 from postfach.services.alerts.alerter import Alerter
 from postfach.services.alerts.symptom_advice import describe

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from postfach import clock, store
+from postfach import store
 from postfach.domain import event_lifecycle
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event, EventState
 from postfach.domain.jobs import lifecycle
 from postfach.domain.mail import application_mail
 from postfach.domain.mail.mail import MailJob
+from postfach.foundation import clock
 from postfach.services import counting
 from postfach.store import Write, events
 from postfach.store.mail import mails

@@ -1,9 +1,9 @@
 """Saves the steps of a call's job. The operator hears of a failing webhook once a day, and not of each call."""
 
-from postfach import clock
 from postfach.domain.alerts import AlertKind
 from postfach.domain.jobs import lifecycle
 from postfach.domain.webhooks.call import CallJob
+from postfach.foundation import clock
 from postfach.services.alerts import form_alerts
 from postfach.store.webhooks import calls
 

@@ -6,12 +6,12 @@ The job stays due until both are done, so a crash here leaves them to the schedu
 import contextlib
 from datetime import datetime
 
-from postfach import clock
 from postfach.domain.alerts import AlertKind
 from postfach.domain.errors import Conflict
 from postfach.domain.jobs import lifecycle
 from postfach.domain.mail import mail_jobs
 from postfach.domain.mail.mail import MailJob
+from postfach.foundation import clock
 from postfach.services import shared_messages
 from postfach.services.alerts.advice import Alert
 from postfach.services.alerts.alerter import Alerter

@@ -3,8 +3,8 @@
 import math
 from datetime import timedelta
 
-from postfach import clock
 from postfach.domain.jobs.job import Job, P, Status
+from postfach.foundation import clock
 from postfach.transport.queues import Queues
 
 _MAX_DELAY = timedelta(minutes=1)

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from postfach import clock, telemetry
 from postfach.domain.mail import conversation
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.webhook import Webhook
+from postfach.foundation import clock, telemetry
+from postfach.foundation.topology import Metric
 from postfach.services import counting
 from postfach.store import Write, events, with_latest
 from postfach.store.mail import mails
 from postfach.store.webhooks import calls, webhooks
-from postfach.topology import Metric
 
 # A function that gives the webhooks of a scope's tenant and of the system.
 Near = Callable[[Scope], list[Webhook]]

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
-from postfach import topology
 from postfach.domain.jobs.job import Priority
 from postfach.domain.webhooks import call
+from postfach.foundation import topology
 from postfach.store.dynamo.item import Item
 
 

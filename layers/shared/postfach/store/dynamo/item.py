@@ -8,9 +8,9 @@ from pynamodb.attributes import BinaryAttribute, NumberAttribute, UnicodeAttribu
 from pynamodb.indexes import GlobalSecondaryIndex, IncludeProjection, KeysOnlyProjection
 from pynamodb.models import Model
 
-from postfach import topology
 from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.values import Record
+from postfach.foundation import topology
 from postfach.store.dynamo import codec
 from postfach.store.dynamo.codec import R
 

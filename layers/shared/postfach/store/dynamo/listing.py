@@ -7,10 +7,10 @@ from functools import partial
 from itertools import islice
 from zoneinfo import ZoneInfo
 
-from postfach import topology
 from postfach.domain import ids
 from postfach.domain.tenancy.scope import Scope
 from postfach.domain.values import Value
+from postfach.foundation import topology
 from postfach.store.dynamo import memo, table
 from postfach.store.dynamo.codec import R
 from postfach.store.dynamo.item import Item

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
-from postfach import topology
 from postfach.domain import ids
 from postfach.domain.event import Event
 from postfach.domain.jobs.holds import Probed
 from postfach.domain.jobs.job import Status, event_of
 from postfach.domain.mail.mail import MailFilter, MailJob, id_at, position
 from postfach.domain.tenancy.scope import SYSTEM, Scope
+from postfach.foundation import topology
 from postfach.store import events
 from postfach.store.dynamo import due, listing, table
 from postfach.store.dynamo.listing import Window

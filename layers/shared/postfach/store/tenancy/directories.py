@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from postfach import topology
 from postfach.domain.tenancy.access import ApiKey, User
 from postfach.domain.tenancy.directory import Directory
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import ScopeConfig
+from postfach.foundation import topology
 from postfach.store.dynamo import memo, table
 from postfach.store.dynamo.conflicts import retry_on_conflict
 from postfach.store.dynamo.table import BatchGet, Delete, Key, Put, Write

@@ -1,9 +1,9 @@
 """The stored configuration of each tenant, site and form."""
 
-from postfach import topology
 from postfach.domain.tenancy.directory import Directory
 from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG, ScopeConfig, Settings
+from postfach.foundation import topology
 from postfach.store.dynamo import memo, table
 from postfach.store.dynamo.table import BatchGet, Delete, Key, Put, Write
 from postfach.store.tenancy import directories

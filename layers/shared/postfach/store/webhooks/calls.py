@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from postfach import topology
 from postfach.domain.jobs.job import event_of
 from postfach.domain.tenancy.scope import SYSTEM
 from postfach.domain.webhooks import call
 from postfach.domain.webhooks.call import CallJob
+from postfach.foundation import topology
 from postfach.store import events
 from postfach.store.dynamo import due, listing, table
 from postfach.store.dynamo.due import DueQueue

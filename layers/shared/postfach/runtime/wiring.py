@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from postfach import store
-from postfach.topology import Environment
+from postfach.foundation.topology import Environment
 from postfach.transport.alert_topic import AlertTopic
 from postfach.transport.aws import Clients
 from postfach.transport.bucket import Bucket

@@ -7,11 +7,11 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from postfach import topology
 from postfach.domain.address import Address
 from postfach.domain.tenancy.config import Stage
+from postfach.foundation import topology
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 _ACTIONS = {
     "sqs:SendMessageBatch": ["sqs:SendMessage"],
     # The SDK borrows this operation to sign a browser's upload.
@@ -37,7 +37,7 @@ def synthesised(sender="post@example.org", layer="", **settings):
     """Kept on disk until something changes that it is made from, as starting the CDK takes seconds."""
     domain = ROOT / "layers" / "shared" / "postfach"
     sources = [*sorted((ROOT / "infra").glob("*.py")), ROOT / "cdk.json", ROOT / "requirements" / "dev.txt"]
-    sources += [Path(__file__), domain / "topology.py", domain / "domain" / "tenancy" / "config.py"]
+    sources += [Path(__file__), domain / "foundation" / "topology.py", domain / "domain" / "tenancy" / "config.py"]
     recipe = hashlib.sha256(b"".join([*map(Path.read_bytes, sources), repr((sender, layer, settings)).encode()]))
     kept = ROOT / ".build" / "templates" / f"{recipe.hexdigest()}.json"
     if not kept.exists():

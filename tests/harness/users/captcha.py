@@ -1,3 +1,5 @@
+"""Solves the captcha as the script does."""
+
 from unittest import mock
 
 import altcha

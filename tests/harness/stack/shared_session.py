@@ -4,7 +4,7 @@ import os
 
 import botocore.session
 
-from tests.harness import shortcut
+from tests.harness.stack import shortcut
 
 
 class SharedSession(botocore.session.Session):

@@ -17,8 +17,8 @@ import typer.main
 from postfach.cli import main, target
 from postfach.domain.tenancy.actor import OPERATOR
 from postfach.local import payloads
-from tests.harness.example import COMPOSED, JSON, URLENCODED, VISITOR, VISITOR_IP
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.example import COMPOSED, JSON, URLENCODED, VISITOR, VISITOR_IP
+from tests.harness.data.messages import MULTIPART, multipart
 
 # Building the commands anew for each call would take most of a test's time.
 main.app = typer.main.get_command(main.app)

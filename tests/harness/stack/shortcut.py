@@ -10,7 +10,7 @@ from botocore.parsers import create_parser
 from ministack.services import dynamodb, dynamodb_streams, secretsmanager, sns, sqs
 
 from postfach.local.resources import Resources
-from tests.harness.faults import answering
+from tests.harness.stack.faults import answering
 
 _SERVICES = {
     "dynamodb": dynamodb,

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
-from tests.harness.messages import Received
+from tests.harness.data.messages import Received
 
 COMMAND = Path(sys.executable).parent / "postfach"
 

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from postfach.local import emulator
-from tests.harness.ses import ScriptedSes
+from tests.harness.servers.ses import ScriptedSes
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from postfach.local import demo
-from tests.harness.example import URL, URLENCODED
+from tests.harness.data.example import URL, URLENCODED
 
 
 class Person:

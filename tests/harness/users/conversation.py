@@ -3,7 +3,7 @@
 import uuid
 from email.message import EmailMessage
 
-from tests.harness.example import OWNER, VISITOR
+from tests.harness.data.example import OWNER, VISITOR
 
 DOMAIN = "replies.example.net"
 

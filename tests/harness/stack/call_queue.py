@@ -3,10 +3,10 @@
 from collections import defaultdict, deque
 from unittest import mock
 
-from postfach import topology
+from postfach.foundation import topology
 from postfach.local import payloads
 from postfach.transport import webhook_client
-from tests.harness import faults
+from tests.harness.stack import faults
 
 _DEDUPLICATION_SECONDS = 300
 

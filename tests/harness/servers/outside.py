@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import requests
 from requests.adapters import HTTPAdapter
 
-from tests.harness.example import URL
+from tests.harness.data.example import URL
 
 _really_send = HTTPAdapter.send
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from aws_lambda_powertools import Logger, Metrics
 from aws_lambda_powertools.metrics import MetricUnit
 
-from postfach.topology import METRIC_NAMESPACE, Metric
+from postfach.foundation.topology import METRIC_NAMESPACE, Metric
 
 logger = Logger()
 metrics = Metrics(namespace=METRIC_NAMESPACE)

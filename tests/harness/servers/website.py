@@ -5,7 +5,7 @@ import functools
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.harness.template import ROOT
+from tests.harness.stack.template import ROOT
 
 
 class Quiet(SimpleHTTPRequestHandler):

@@ -4,7 +4,7 @@ import contextlib
 import importlib
 from typing import NamedTuple
 
-from postfach import telemetry, topology
+from postfach.foundation import telemetry, topology
 from postfach.local import inbound, payloads
 from postfach.local.worker import Context
 

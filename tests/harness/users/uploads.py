@@ -6,7 +6,7 @@ import json
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-from tests.harness.messages import MULTIPART, multipart
+from tests.harness.data.messages import MULTIPART, multipart
 
 
 def described(files):

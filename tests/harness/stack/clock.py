@@ -1,3 +1,5 @@
+"""The clock that a test moves itself."""
+
 from datetime import UTC, datetime, timedelta
 
 

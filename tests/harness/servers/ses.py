@@ -6,7 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from tests.harness.messages import Received
+from tests.harness.data.messages import Received
 
 THROTTLE = (429, "TooManyRequestsException", "Maximum sending rate exceeded.")
 PAUSED = (400, "SendingPausedException", "Sending is paused.")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import trustme
 
-from tests.harness.dev import eventually
+from tests.harness.servers.dev import eventually
 
-PROGRAM = Path(__file__).parents[2] / "clients" / "smtp_relay.py"
+PROGRAM = Path(__file__).parents[3] / "clients" / "smtp_relay.py"
 _WITH_LIMITS = (
     "import sys; sys.path.insert(0, {!r}); import smtp_relay; vars(smtp_relay).update({!r}); smtp_relay.main()"
 )

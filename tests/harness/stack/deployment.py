@@ -10,17 +10,18 @@ from unittest import mock
 
 from msgspec.structs import replace
 
-from postfach import clock, wiring
 from postfach.domain.tenancy import config
 from postfach.domain.tenancy.actor import OPERATOR
+from postfach.foundation import clock
 from postfach.local.triggers import Stream
 from postfach.operations.tenancy import configuration
-from tests.harness.clock import FakeClock
-from tests.harness.doors import Doors
-from tests.harness.example import ORIGIN, OWNER, URL
-from tests.harness.inspection import Inspection
-from tests.harness.shared_session import SharedSession
-from tests.harness.triggers import Triggers
+from postfach.runtime import wiring
+from tests.harness.data.example import ORIGIN, OWNER, URL
+from tests.harness.stack.clock import FakeClock
+from tests.harness.stack.doors import Doors
+from tests.harness.stack.inspection import Inspection
+from tests.harness.stack.shared_session import SharedSession
+from tests.harness.stack.triggers import Triggers
 
 # Each scope has a sibling, so that a test notices what crosses a border.
 _TENANTS = f"""

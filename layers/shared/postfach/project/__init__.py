@@ -1,0 +1,1 @@
+"""The operator's own file, `postfach.toml`: finding, reading and writing it."""

@@ -1,0 +1,1 @@
+"""Steps and controls for the tests that run in a browser."""

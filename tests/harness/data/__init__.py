@@ -1,0 +1,1 @@
+"""Example data, and how mails and tables of cases are read."""
