@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.bench import sample
 from tests.bench.inbox import add_sites
 from tests.bench.scale import store_submissions
-from tests.harness.data.example import SHOP, VISITOR
+from tests.harness.data.example import BROWSER, SHOP, VISITOR
 from tests.harness.servers import ses
 from tests.harness.stack.deployment import Deployment
 from tests.harness.users.admin import Person
@@ -109,7 +109,7 @@ def lost_enquiries(postfach, count):
     person, postfach.ses.script = Person.invited(postfach), [ses.REJECT] * count
     for _ in range(count):
         postfach.submit(sample.enquiry())
-        postfach.post(sample.enquiry(), origin="https://new.example")
+        postfach.post(sample.enquiry(), origin="https://new.example", **BROWSER)
     postfach.wait(600)
     postfach.configure(**sample.UNLIMITED, notify=["new@example.com"], origins=["https://new.example"])
     yield "overview", lambda: _ok(person.get("/admin/overview"))

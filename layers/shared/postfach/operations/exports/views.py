@@ -11,7 +11,6 @@ from postfach.domain.mail import application_mail, conversation, recipients
 from postfach.domain.mail.mail import MailJob
 from postfach.domain.mail.received import ReceivedMail
 from postfach.operations.mail import mail_log
-from postfach.store.mail import mails
 
 View = dict[str, Any]
 
@@ -53,12 +52,12 @@ def received_mail(mail: ReceivedMail) -> View:
     }
 
 
-def event(other: Event, person: Address, with_data: bool) -> View:
+def event(other: Event, jobs: list[MailJob], person: Address, with_data: bool) -> View:
     view = _picked(other, "id", "scope", "created_at", "expires_at", "email")
     if composed := other.composition:
         named = (one for one in composed.mailboxes if one.address.hash == person.hash)
         data = {"name": next((one.name for one in named), "")} | _picked(composed, "tags", "scheduled_at")
-        data["canceled"] = application_mail.is_canceled(other, mails.of_event(other.id))
+        data["canceled"] = application_mail.is_canceled(other, jobs)
         return view | {"email": person, "type": "mail.composed", "languages": [], "template": None, "data": data}
     if not (sent := other.account_event):
         return view | {"type": "mail.tested", "languages": [], "template": None, "data": {}}

@@ -132,7 +132,7 @@ def _event(event: Event, jobs: list[MailJob], address: Address, bucket: Bucket, 
         told["received"] = [_received(mail, bucket, with_files) for mail in theirs]
         files = _stored_files(bucket, event.id, event.submission.files, with_files)
     else:
-        told = views.event(event, address, with_data=not hidden)
+        told = views.event(event, jobs, address, with_data=not hidden)
         attached = shared_messages.files(event.id, bucket) if _shows_attachments(event, address) else []
         files = [{"name": name} | _file(read, with_files) for name, read in attached]
     own = [
