@@ -169,7 +169,7 @@ def test_an_interruption_ends_a_wait_at_once(postfach, outside):
 
 def test_the_next_run_erases_what_an_earlier_one_has_left(postfach, outside):
     before = lasting(postfach)
-    postfach.fail(lambda call: calling("DeleteObject")(call) and not call.function, UNREACHABLE)
+    postfach.fail(lambda call: calling("DeleteObjects")(call) and not call.function, UNREACHABLE)
     with pytest.raises(Refused, match="The next selftest erases what is left"):
         postfach.cli("selftest")
     assert "Erased what an earlier run had left" in steps(postfach)["set up"]["text"]

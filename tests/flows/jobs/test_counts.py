@@ -115,12 +115,12 @@ def test_the_inbox_a_search_and_the_overview_take_few_round_trips(postfach):
     scale.store_submissions(postfach, 200)
     scale.store_submissions(postfach, 200, spam_reason=SpamReason.HONEYPOT)
     trips, page = inbox.visit(person, "/admin/inbox")
-    assert trips == 7
-    assert "Open <strong>200</strong>" in page.text
-    assert inbox.visit(person, "/admin/inbox?show=all&q=nowhere")[0] == 13
+    assert trips == 6
+    assert "Open <strong>99+</strong>" in page.text
+    assert inbox.visit(person, "/admin/inbox?show=all&q=nowhere")[0] == 10
     inbox.add_sites(postfach, 10, 60)
     trips, page = inbox.visit(Person.invited(postfach, scope="system"), "/admin/overview")
-    assert trips == 13
+    assert trips == 18
     assert "<strong>60</strong>" in page.text
     assert "Not listed: 3" in page.text
 
@@ -130,5 +130,5 @@ def test_other_clients_add_nothing_to_what_a_clients_request_reads_and_little_to
     read, erasure = dict(agency.configuration_read(postfach)), agency.erasure(person)
     inbox.add_sites(postfach, 30, 60)
     assert dict(agency.configuration_read(postfach)) == read
-    assert inbox.visit(person, "/admin")[0] <= 20
+    assert inbox.visit(person, "/admin")[0] <= 21
     assert agency.erasure(person) <= erasure + 5

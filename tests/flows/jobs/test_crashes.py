@@ -159,12 +159,7 @@ def test_ordinary_mail_is_paced_and_codes_are_not(postfach):
     postfach.run()
     postfach.send(*CODE)
     # Two workers share 80 % of ten a second.
-    assert [(mail.at - postfach.clock.START).total_seconds() for mail in postfach.run()] == [
-        0,
-        0.25,
-        0.5,
-        0.5,
-    ]
+    assert [(mail.at - postfach.clock.START).total_seconds() for mail in postfach.run()] == [0, 0.25, 0.5, 0.5]
 
 
 def test_the_queue_is_topped_up_to_two_minutes_of_sending(postfach):

@@ -28,7 +28,7 @@ def mixed(postfach):
 def test_the_inbox_of_a_client_neither_lists_nor_lifts_a_siblings_suppression(postfach):
     postfach.submit()
     postfach.bounce(postfach.run()[0])
-    assert suppressions.within(MIXED, None, SHOP) == []
+    assert suppressions.within(MIXED, None, SHOP).entries == []
     with pytest.raises(Invalid, match="not suppressed"):
         suppressions.remove(MIXED, None, SHOP, Address(OWNER))
 
