@@ -160,7 +160,7 @@ class AdminRequest(BrowserRequest):
         return self.t("audit.operator") if name == OPERATOR.name else readable(name)
 
     def names(self, some: list[Scope]) -> str:
-        return ", ".join(map(self.form_label, some[:10])) + " …" * (len(some) > 10)
+        return ", ".join(map(self.form_label, some[:10])) + (" …" if len(some) > 10 else "")
 
     def full_label(self, scope: str) -> str:
         return f"{self.label(scope)} › {self.name(scope)}" if Scope(scope).form else self.label(scope)

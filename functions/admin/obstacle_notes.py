@@ -21,7 +21,9 @@ class Note(NamedTuple):
 
 def note(request: AdminRequest, obstacle: Obstacle) -> Note:
     cause, about = obstacle
-    names = ", ".join(_name(request, cause, one) for one in about[:_MAX_NAMED]) + " …" * (len(about) > _MAX_NAMED)
+    names = ", ".join(_name(request, cause, one) for one in about[:_MAX_NAMED])
+    if len(about) > _MAX_NAMED:
+        names += " …"
     text = request.t(f"obstacle.{cause}", names=names)
     if cause not in config.KINDS:
         return Note(text)

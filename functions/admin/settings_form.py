@@ -181,7 +181,8 @@ def _options(request: AdminRequest, key: str, present: str) -> dict[str, str]:
     if key in ("locale", "notify_locale"):
         unset = {"": request.t("settings.same_language")} if key == "notify_locale" else {}
         return unset | dict(request.language_options(present))
-    values = ["true", "false"] * any(isinstance(one, inspect.BoolType) for one in config.types_of(key))
+    is_switch = any(isinstance(one, inspect.BoolType) for one in config.types_of(key))
+    values = ["true", "false"] if is_switch else []
     values += [
         str(value) for one in config.types_of(key) if isinstance(one, inspect.LiteralType) for value in one.values
     ]

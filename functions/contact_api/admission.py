@@ -122,7 +122,8 @@ class Admission:
         try:
             charge = today.allowance.spending(settings, submission.ip_hash, units, bool(nonce), is_granted)
             with suppress(_Repeated), charge:
-                bulk = today.burst.add(len(settings.notify) + settings.send_confirmation, self._now)
+                mails = len(settings.notify) + (1 if settings.send_confirmation else 0)
+                bulk = today.burst.add(mails, self._now)
                 if (stored := self._store(replace(event, bulk=bulk), fingerprint, nonce)) != event.id:
                     raise _Repeated
         except OverLimit:

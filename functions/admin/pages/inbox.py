@@ -81,7 +81,8 @@ def act(request: AdminRequest) -> Response:
     while waiting and request.has_time():
         identifier = waiting.pop(0)
         try:
-            count += actions[name](identifier, request.field(f"seen:{identifier}") or None) is not False
+            if actions[name](identifier, request.field(f"seen:{identifier}") or None) is not False:
+                count += 1
         except Outdated:
             changed.append(identifier)
         except (NotFound, Invalid):

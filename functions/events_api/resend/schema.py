@@ -29,7 +29,7 @@ class Tag(Value, forbid_unknown_fields=True):
 
 
 class Buffer(Value):
-    """How Node writes its bytes."""
+    """A file's bytes in the form that `JSON.stringify` gives a Node.js `Buffer`."""
 
     data: list[int]
 

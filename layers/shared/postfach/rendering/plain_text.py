@@ -92,7 +92,7 @@ class _Reader(HTMLParser):
         if self._hidden_tag == "p" and tag in _BLOCKS:
             self._hidden_depth = 0
         if self._hidden_depth:
-            self._hidden_depth += tag == self._hidden_tag
+            self._hidden_depth += 1 if tag == self._hidden_tag else 0
             return
         if hides(tag, dict(attrs), self._hiding_classes):
             self._hidden_tag, self._hidden_depth = tag, int(tag not in VOID)
@@ -112,7 +112,7 @@ class _Reader(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         if self._hidden_depth:
-            self._hidden_depth -= tag == self._hidden_tag
+            self._hidden_depth -= 1 if tag == self._hidden_tag else 0
             return
         self._border(tag, inside=False)
         if tag in ("td", "th"):

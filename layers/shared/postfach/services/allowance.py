@@ -74,7 +74,7 @@ def spending(*limits: Limit) -> Iterator[None]:
 
 def _check(limits: tuple[Limit, ...], is_added: bool) -> None:
     for limit in limits:
-        if limit.counts[limit.counter] - limit.amount * is_added > limit.highest:
+        if limit.counts[limit.counter] - (limit.amount if is_added else 0) > limit.highest:
             raise limit.refusal
 
 

@@ -108,7 +108,7 @@ def _transfer(connection: smtplib.SMTP, envelope: Envelope) -> Outcome:
     try:
         # Only a mail that came as raw MIME can hold bytes beyond ASCII.
         is_8bit = not envelope.raw.isascii() and connection.has_extn("8bitmime")
-        code, text = connection.mail(envelope.sender, ["BODY=8BITMIME"] * is_8bit)
+        code, text = connection.mail(envelope.sender, ["BODY=8BITMIME"] if is_8bit else [])
         if code >= 300:
             # The server has seen nothing but the sender yet.
             return _reply(code, text, permanent=Verdict.SENDER_FAULT)

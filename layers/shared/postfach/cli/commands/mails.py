@@ -144,9 +144,8 @@ def cancel_all(actor: Actor, unsent: list[MailJob]) -> list[MailJob]:
 
 def said_of_canceled(canceled: list[MailJob]) -> str:
     unsure = sum(job.may_have_left for job in canceled)
-    return (
-        f"Canceled: {len(canceled):,}."
-        + f" Of those, {unsure:,} had no answer from the provider, and may have left." * bool(unsure)
+    return f"Canceled: {len(canceled):,}." + (
+        f" Of those, {unsure:,} had no answer from the provider, and may have left." if unsure else ""
     )
 
 

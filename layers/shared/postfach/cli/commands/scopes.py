@@ -100,7 +100,7 @@ def _delete(typed: str, kind: str, depth: int, dry_run: bool, yes: bool, force: 
     holdings = asdict(deletion.holdings(actor, scope))
     amounts = {name: amount for name, amount in holdings.items() if name != "unannounced"}
     held = f"{scope} with {output.counted(amounts) or 'nothing in it'}"
-    remark = " Events are submissions or an application's mail, with their files." * bool(holdings["events"])
+    remark = " Events are submissions or an application's mail, with their files." if holdings["events"] else ""
     if unheard := holdings["unannounced"]:
         remark += f" Enquiries that nobody was told of or has opened: {unheard:,}."
     if dry_run:

@@ -33,7 +33,7 @@ def selftest(
     if output.wants_json():
         output.result(reports, "")
     if failed := [report.step for report in reports if report.result is Result.FAILED]:
-        left = " The next selftest erases what is left." * (erasure.result is Result.FAILED)
+        left = " The next selftest erases what is left." if erasure.result is Result.FAILED else ""
         raise PostfachError(f"Failed: {', '.join(failed)}.{left} `{target.command('doctor')}` checks the set-up.")
     if was_interrupted:
         raise PostfachError("The selftest did not finish.")

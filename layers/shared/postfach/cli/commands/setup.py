@@ -71,7 +71,8 @@ def apply(
         older = sum(change.older or 0 for change in changes if tenant.covers(change.scope))
         output.remark(
             f"A lower retention holds only for what comes in from now on. Submissions and mails of {tenant} that are "
-            f"older than that: {older:,}{' or more' * (older >= retention.MAX_COUNTED)}. To apply it to what is stored:"
+            f"older than that: {older:,}{' or more' if older >= retention.MAX_COUNTED else ''}. "
+            "To apply it to what is stored:"
             f"\n    {target.command(f'privacy apply-retention {tenant}')}"
         )
 

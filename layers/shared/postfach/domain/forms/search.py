@@ -45,7 +45,7 @@ class Search:
             if found := patterns[0].search(_fold(text)):
                 places = [at for at, letter in enumerate(text) for _ in _fold(letter)] + [len(text)]
                 start, end = places[found.start()], max(places[found.end()], places[found.end() - 1] + 1)
-                before = "…" * (start > _CONTEXT) + text[max(0, start - _CONTEXT) : start]
+                before = f"…{text[start - _CONTEXT : start]}" if start > _CONTEXT else text[:start]
                 return Match(before, text[start:end], text[end : end + 4 * _CONTEXT])
         return None
 

@@ -71,7 +71,11 @@ class Symptom(Value):
 
 
 class Symptoms(Record):
-    """The symptoms of one form or of one site's applications. A tenant and the system have only unknown form ids."""
+    """The symptoms that are recorded for one scope.
+
+    A form has those of its posts, and a site those of its applications. Posts to a form id that does not exist are
+    recorded for a tenant or the system.
+    """
 
     VERSION = 2
 

@@ -197,7 +197,8 @@ def _survey(plain: IO[bytes]) -> _Contents:
             )
         contents = _Contents(first["id"])
         for last in lines:
-            contents.counts["files"] += "base64" in last
+            if "base64" in last:
+                contents.counts["files"] += 1
             if "item" in last:
                 contents.counts["items"] += 1
                 contents.add(table_scan.read(last["item"]))

@@ -24,4 +24,5 @@ def _quoted(cell: str) -> str:
 
     Every cell is quoted, so that a spreadsheet that expects another delimiter starts no cell inside a value.
     """
-    return '"' + "'" * would_be_evaluated(cell) + cell.replace('"', '""') + '"'
+    guarded = f"'{cell}" if would_be_evaluated(cell) else cell
+    return '"' + guarded.replace('"', '""') + '"'

@@ -43,7 +43,7 @@ class Names(msgspec.Struct):
             if len(name) > _MAX_NAME_LENGTH:
                 self.dropped = True
             else:
-                self.counts[name] = self.counts.get(name, 0) + (not submission.spam_reason)
+                self.counts[name] = self.counts.get(name, 0) + (0 if submission.spam_reason else 1)
         if len(self.counts) > 2 * _MAX_NAMES:
             self.counts, self.dropped = self.commonest(_MAX_NAMES), True
 
@@ -60,7 +60,7 @@ class Columns:
 
     def header(self) -> list[str]:
         named = (f"{name} (field)" if name in (*OWN_COLUMNS, OTHER_COLUMN) else name for name in self._names)
-        return [*OWN_COLUMNS, *named, *[OTHER_COLUMN] * self._has_other]
+        return [*OWN_COLUMNS, *named, OTHER_COLUMN] if self._has_other else [*OWN_COLUMNS, *named]
 
     def cells(self, row: Row) -> list[str]:
         values: dict[str, list[str]] = {}
@@ -68,7 +68,7 @@ class Columns:
             values.setdefault(name, []).append(value)
         named = [", ".join(values.pop(name, [])) for name in self._names]
         other = "\n".join(f"{name}: {', '.join(rest)}" for name, rest in values.items())
-        return [*row.own, *named, *[other] * self._has_other]
+        return [*row.own, *named, other] if self._has_other else [*row.own, *named]
 
 
 def row(entry: Entry) -> Row:

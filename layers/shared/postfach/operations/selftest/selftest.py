@@ -118,8 +118,9 @@ class Selftest:
     def _set_up(self) -> str:
         earlier = own_tenant.erase_all(self._actor, self._bucket, self._pool)
         self._tenant.create(self._sender)
-        erased = " Erased what an earlier run had left." * bool(earlier)
-        moved = " It sends from a subdomain, as a client has the domain." * (self._tenant.sender != self._sender)
+        erased = " Erased what an earlier run had left." if earlier else ""
+        is_moved = self._tenant.sender != self._sender
+        moved = " It sends from a subdomain, as a client has the domain." if is_moved else ""
         return f"Made the client {self._tenant.scope}.{moved}{erased}"
 
     def _await_notification(self) -> str:
@@ -135,7 +136,7 @@ class Selftest:
         return self._reported("bounce")
 
     def _reported(self, what: str) -> str:
-        return f"A {what} was recorded." + " `postfach dev` only imitates SES's report." * self._is_dev
+        return f"A {what} was recorded." + (" `postfach dev` only imitates SES's report." if self._is_dev else "")
 
     def _open_admin(self) -> str:
         self._api.redirect_of("/admin")

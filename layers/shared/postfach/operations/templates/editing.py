@@ -71,7 +71,7 @@ def applied(context: RenderContext, change: Change, author: str) -> tuple[Render
     own, scope = context.levels[0], context.config.scope
     heads, versions, step = dict(own.templates), [], ids.ordered(clock.now())
     for name, template in change.templates.items():
-        number = heads.get(name, Head()).number + bool(template)
+        number = heads.get(name, Head()).number + (1 if template else 0)
         versions.append(Version(step, scope, name, number, author, template or Template()))
         heads[name] = Head(number, versions[-1].id if template else None)
     translations = dict(own.translations)

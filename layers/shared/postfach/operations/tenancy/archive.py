@@ -137,5 +137,6 @@ def _write_list(archive: ZipFile, name: str, rows: Iterable[object]) -> None:
     with archive.open(name, "w", force_zip64=True) as member:
         member.write(b"[")
         for number, row in enumerate(rows):
-            member.write(b"," * bool(number) + b"\n" + json.dumps(plain(row), ensure_ascii=False, indent=1).encode())
+            member.write(b",\n" if number else b"\n")
+            member.write(json.dumps(plain(row), ensure_ascii=False, indent=1).encode())
         member.write(b"\n]\n")

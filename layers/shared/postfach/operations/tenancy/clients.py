@@ -109,7 +109,7 @@ def _figures(actor: Actor, tenants: list[Scope], trouble: dict[Scope, Counter[st
         mails = statistics.usage(counted[tenant])[statistics.month_of(now), Measure.SENT]
         silenced = Counter("unreachable" for forms in unreachable if any(map(tenant.covers, forms)))
         return Figures(
-            f"{opened[tenant]}{'+' * (not is_whole)}", day, week, mails, silenced + trouble.get(tenant, Counter())
+            f"{opened[tenant]}{'' if is_whole else '+'}", day, week, mails, silenced + trouble.get(tenant, Counter())
         )
 
     return {tenant: of(tenant) for tenant in tenants}

@@ -64,7 +64,7 @@ def quote(translator: Translator, given: Iterable[Answer]) -> str:
     read = pairs(translator, given)
     lines = (f"{name}:\n{text}" if "\n" in text else f"{name}: {text}" for name, text in read)
     whole = read[0][1] if len(read) == 1 else "\n".join(lines)
-    return whole[:_MAX_QUOTED] + " …" * (len(whole) > _MAX_QUOTED)
+    return f"{whole[:_MAX_QUOTED]} …" if len(whole) > _MAX_QUOTED else whole
 
 
 def _choice(translator: Translator, field: str, posted: str) -> str:

@@ -22,8 +22,8 @@ def keys(context: RenderContext, name: str) -> list[str]:
 
 def keys_with_frame(context: RenderContext, name: str) -> list[str]:
     is_framed = name not in (LAYOUT, SIGNATURE) and not document.is_whole(_in_force(context, name).html)
-    signature, layout = (keys(context, frame) * is_framed for frame in (SIGNATURE, LAYOUT))
-    quote = ["contact_reply.wrote"] * mail_types.of(name).answers_submission
+    signature, layout = (keys(context, frame) if is_framed else [] for frame in (SIGNATURE, LAYOUT))
+    quote = ["contact_reply.wrote"] if mail_types.of(name).answers_submission else []
     return list(dict.fromkeys([*keys(context, name), *signature, *quote, *layout]))
 
 

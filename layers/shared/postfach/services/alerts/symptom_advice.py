@@ -64,10 +64,10 @@ def describe(scope: Scope, symptom: Symptom) -> Description:
         scope=scope,
         cause=symptom.cause,
         detail=symptom.detail,
-        of_field=f" for the field {symptom.detail}" * bool(symptom.detail),
-        of_origin=f" of {symptom.origin}" * bool(symptom.origin),
+        of_field=f" for the field {symptom.detail}" if symptom.detail else "",
+        of_origin=f" of {symptom.origin}" if symptom.origin else "",
         since=symptom.first_at,
         count=symptom.count,
     )
-    last = f" (last on {symptom.last_at:%Y-%m-%d at %H:%M} UTC)" * (symptom.cause != symptoms.SILENCE)
+    last = f" (last on {symptom.last_at:%Y-%m-%d at %H:%M} UTC)" if symptom.cause != symptoms.SILENCE else ""
     return Description(f"{told}{last}.", fix)
