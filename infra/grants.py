@@ -113,7 +113,7 @@ def _arn(stack: Stack, service: str, kind: str, name: str, form: ArnFormat = Arn
 
 
 def _spelt(resolved: Any) -> str:
-    """A resource as cdk-nag names it in a finding."""
+    """Formats a resolved CloudFormation value the way cdk-nag writes it in a finding."""
     match resolved:
         case {"Fn::Join": [_, pieces]}:
             return "".join(map(_spelt, pieces))

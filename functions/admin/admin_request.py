@@ -31,22 +31,25 @@ E = TypeVar("E", bound=StrEnum)
 
 class AdminRequest(BrowserRequest):
     def __init__(self, request: BrowserRequest, actor: Actor, need: Need) -> None:
-        """Raises unless the actor has what the route needs, in the scope that the URL names or else in any."""
+        """Sets the request's scope, and raises unless the actor may use the route there.
+
+        It is the scope that the URL names, or else the actor's own scope that suits the route best.
+        """
         super().__init__(request.http, request.environment, request.transports)
         self.actor, self._need = actor, need
-        # Why this request's action was not done. The page that answers shows them.
+        # The refusals of this request's action, which the response page shows.
         self.refusals: list[Refusal] = []
         _, _, self.section, *below = [*self.http.path.rstrip("/").split("/"), ""]
         self._is_about_one, self._ends_at = any(below), clock.now() + _WORKING_TIME
         self._look_at(Scope.parse(self.query("scope")) if self.query("scope") else self._own_scopes()[0])
 
     def follow(self, owner: Scope) -> None:
-        """Turns to the client or site of the thing that a page shows, as a link in a mail names no scope."""
+        """Switches to a scope that contains `owner`, if the current one does not. Links in mails name no scope."""
         if not self.scope.covers(owner):
             self._look_at(next(scope for scope in self._own_scopes() if scope.covers(owner)))
 
     def has_time(self) -> bool:
-        """Whether work on many things may take another step, and the request still be answered within ten seconds."""
+        """Whether a bulk action has time for another step, if the request is to be answered within ten seconds."""
         return clock.now() < self._ends_at
 
     def require_time(self, refusal: Refusal) -> None:
@@ -54,11 +57,11 @@ class AdminRequest(BrowserRequest):
             raise refusal
 
     def may(self, role: str, scope: Scope | None = None) -> bool:
-        """Whether the person has a role in that scope, or else in the one that they are looking at."""
+        """Whether the user has this role in `scope`, which defaults to the current scope."""
         return self.actor.may(Role(role), scope or self.scope)
 
     def _own_scopes(self) -> list[Scope]:
-        """The scopes of the person's roles: first those that the route can be used in, the strongest and widest."""
+        """The scopes of the user's roles, best first: those that allow the route, then admin roles, then the widest."""
 
         def rank(grant: Grant) -> tuple[bool, bool, int]:
             return not self._need.is_met(self.actor, grant.scope), grant.role is not Role.ADMIN, len(grant.scope.names)
@@ -66,7 +69,7 @@ class AdminRequest(BrowserRequest):
         return [grant.scope for grant in sorted(self.actor.grants, key=rank)]
 
     def _look_at(self, chosen: Scope) -> None:
-        # On most pages, a form stands for its site.
+        # Most sections have no page for a form, and show its site instead.
         self.scope = chosen if self.section in navigation.FOR_FORMS_TOO else chosen.site
         if not self.actor.sees(self.scope):
             raise NotFound("missing.page")
@@ -99,20 +102,20 @@ class AdminRequest(BrowserRequest):
         found = {*own, *inner}
         if self.section not in navigation.FOR_FORMS_TOO:
             found = {scope for scope in found if not scope.form}
-        # A client's only site holds the same as the client, unless the person has a further role there.
+        # A client's only site is not listed, as it shows the same data, unless the user has a separate role there.
         sites = [scope for scope in inner if scope.is_site]
         if len(sites) == 1 and sites[0].tenant in found and sites[0] not in own and self.section != "settings":
             found.remove(sites[0])
         return sorted(found, key=lambda scope: scope.names)
 
     def choice_label(self, scope: Scope) -> str:
-        """A scope's name in the switch. The switch is narrow, so the name leaves out what a choice above it says."""
+        """A scope's label in the narrow scope switcher: its indented name if an ancestor is listed, else its path."""
         above = [level for level in scope.levels[1:-1] if level in self.choices]
         return "\N{NO-BREAK SPACE}" * 2 * len(above) + self.name(scope) if above else self.path_label(scope)
 
     @property
     def trail(self) -> list[Scope]:
-        """The scopes above the present one that the person may go up to, the widest first."""
+        """The breadcrumbs: the ancestors of the current scope that the user may open, the widest first."""
         return [level for level in reversed(self.scope.levels[1:]) if level in self.choices]
 
     def scopes_within(self, with_forms: bool = False) -> list[Scope]:
@@ -137,7 +140,7 @@ class AdminRequest(BrowserRequest):
         return f"{numbers.format_decimal(amount, '#,##0.#', self.language)} {unit}"
 
     def t(self, key: str, /, **values: object) -> str:
-        """A text. The agency's own admin gets its variant `…_agency`, which does not send them to their agency."""
+        """Translates a key. A system admin gets its `…_agency` variant, if any, which does not refer to the agency."""
         is_own = self.actor.is_system_admin and self.has_text(f"{key}_agency")
         return super().t(f"{key}_agency" if is_own else key, **values)
 
@@ -189,7 +192,7 @@ class AdminRequest(BrowserRequest):
 
     @contextlib.contextmanager
     def about(self, field: str) -> Iterator[None]:
-        """Has a refusal within the block shown beside this field of the form."""
+        """Assigns an `Invalid` raised within the block to this form field, so that the page shows it there."""
         try:
             yield
         except Invalid as refusal:
@@ -218,7 +221,7 @@ class AdminRequest(BrowserRequest):
         return f"/admin/{quote(path)}".rstrip("/") + (f"?{urlencode(given, safe='/')}" if given else "")
 
     def done(self, path: str, message: str, anchor: str = "", /, **query: object) -> Response:
-        """Redirects to a page that tells of success. It names the form's draft, which the browser may now drop."""
+        """Redirects to a page with a success message. The URL names the form's draft, for the browser to discard."""
         url = self.url(path, **query, draft=self.field("draft")[:20], done=message)
         return web.redirect(url + (f"#{quote(anchor)}" if anchor else ""))
 

@@ -57,7 +57,7 @@ class BrowserRequest:
 
     @property
     def page_url(self) -> str:
-        """The page that the person is on. Each form names it, as a post's own URL cannot be opened again."""
+        """The URL of the page that the user is on. A POST names it in a field, as its own URL cannot be reopened."""
         if self.http.method != "GET":
             return self.field("page") or "/admin"
         return re.sub(r"[?&]done=\w*$", "", self.here)

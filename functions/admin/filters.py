@@ -28,7 +28,7 @@ def given(request: AdminRequest) -> dict[str, str]:
 
 
 def place(request: AdminRequest) -> dict[str, str]:
-    """The tab, filters and page of the list that a person has come from, and returns to."""
+    """The query parameters (tab, filters, page) that lead back to the list that the user came from."""
     return given(request) | {"before": request.query("before")}
 
 

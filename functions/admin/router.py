@@ -41,7 +41,7 @@ def _guarded(request: BrowserRequest, route: Route, need: Need, parts: dict[str,
 
 
 def _run(request: AdminRequest, route: Route, parts: dict[str, str]) -> Response:
-    """Runs the route's page. If that is refused, the form is shown again with the refusal and with what was typed."""
+    """Calls the route's handler. After a refusal, shows the form again with the error and the typed values."""
     try:
         return routes.load(route.page)(request, **parts)
     except (Invalid, Outdated) as refusal:

@@ -15,7 +15,7 @@ from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.tenancy.settings import SYSTEM_CONFIG
 from postfach.operations.guards import scopes
 
-# The page's groups. The first is unfolded, and a setting that none names goes into `form`.
+# The groups of the settings page. The first is expanded, and a setting that is not listed goes into `form`.
 _GROUPS = {
     "everyday": "name notify routes reply_to locale send_confirmation active required origins page_url thank_you_url",
     "look": "logo_url color imprint_url privacy_url formality notify_locale timezone",
@@ -26,11 +26,11 @@ _GROUPS = {
     "mails_per_day",
     "data": "confidential retention_days keep_content retry_seconds",
 }
-# Only an application's mail heeds these, so they mean nothing on a form.
+# These settings affect only an application's mail, so they mean nothing on a form.
 _OF_APPLICATIONS = ("sender_domains", "mails_per_day", "keep_content")
 _ROUTE_PARTS = ("field", "equals", "notify")
 _FIELD_LISTS, _FIELD_NAMES = ("required", "numeric"), ("email_field", "name_field", "honeypot_field", "category_field")
-# What turns the typed text into a value, by the setting or else by its kind.
+# The parser for a field's text, looked up by the setting's name or else by its type.
 _READERS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(_FIELD_LISTS, typed_text.field_list),
     **dict.fromkeys(_FIELD_NAMES, typed_text.field_name),
@@ -54,14 +54,14 @@ class Field(NamedTuple):
     seen: str
     # The scope that sets the value, or None for the default.
     source: Scope | None
-    # What the value would be without the scope's own.
+    # The value that would apply if the scope did not set its own.
     inherited: str
-    # The scopes within that set another.
+    # The inner scopes that set a different value.
     differs_in: list[Scope]
 
 
 def groups(request: AdminRequest) -> dict[str, list[Field]]:
-    """The page's fields by group. Those that this person may not change are in the last, `agency`."""
+    """The settings page's fields by group. Those that the user may not change are in the last group, `agency`."""
     refused = [refusal.field for refusal in request.refusals if isinstance(refusal, Outdated)]
     levels = scopes.declarations(request.scope)
     named = {key: group for group, keys in _GROUPS.items() for key in keys.split()}
@@ -79,7 +79,7 @@ def changes(request: AdminRequest) -> dict[str, Any]:
     for key in filter(config.KINDS.__contains__, request.field_names("seen:")):
         if request.field(f"inherit:{key}"):
             values[key] = None
-        # Reading a text tidies it, which must not count as a change.
+        # The raw text is compared, as parsing normalises it, which must not count as a change.
         elif request.fields(key) != [_shown(key, request.config.values[key])]:
             with request.checking(key):
                 values |= _change(request, key)
@@ -90,7 +90,7 @@ def _change(request: AdminRequest, key: str) -> dict[str, Any]:
     value = read(request, key)
     if edits.fingerprint(value) == request.field(f"seen:{key}"):
         return {}
-    # The file has no way to say "nothing" for a setting that a level above has.
+    # The config file cannot express an empty value for a setting that a higher level has set.
     if value is None and key != "name" and _above(request)[key] is not None:
         raise Invalid("setting.emptied")
     return {key: value}

@@ -26,7 +26,7 @@ def changes(request: AdminRequest) -> dict[str, str | None]:
 
 
 def seen(request: AdminRequest, keys: Iterable[str]) -> dict[str, str]:
-    """For each of these texts, the one that the person was shown."""
+    """For each translation key, the text that the form showed before the user edited it."""
     return {key: _stored(key, request.field(f"was:{key}")) for key in keys}
 
 

@@ -19,7 +19,7 @@ def whole_number(text: str) -> int | str:
 
 
 def whole_numbers(text: str) -> list[int | str]:
-    """A list of numbers. `60,300` and `1 800` could be one or two, so they stay text."""
+    """Parses a list of numbers. `60,300` and `1 800` could be one number or two, so they stay text."""
     pieces = filter(None, map(str.strip, re.split(r"[\n;]|,(?!\d{3}\b)|\s(?!\d{3}\b)", text.replace(", ", ";"))))
     return [piece if re.search(r"[,\s]", piece) else whole_number(piece) for piece in pieces]
 

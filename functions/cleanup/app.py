@@ -27,7 +27,7 @@ from postfach.transport.bucket import Bucket
 
 # The most runs in one night. At a quarter of an hour each, they end before the next night's cleanup begins.
 _MAX_RUNS = 90
-# No page is asked for in a run's last two minutes, which are for recording the answers and for the review.
+# No page is fetched in a run's last two minutes, which are reserved for recording the results and for the review.
 _PAGE_RESERVE_MILLISECONDS = 120_000
 
 
@@ -47,7 +47,7 @@ def lambda_handler(wiring: Wiring, payload: Payload, context: LambdaContext) -> 
 
 
 def _check_pages(context: LambdaContext, allow_loopback: bool) -> bool:
-    """Checks the open forms' pages that tonight's runs have not, and says whether it got to the end."""
+    """Checks the page of each open form that has not been checked tonight. Returns whether it finished in time."""
 
     def has_time() -> bool:
         return context.get_remaining_time_in_millis() > _PAGE_RESERVE_MILLISECONDS

@@ -40,7 +40,11 @@ class Admitted(NamedTuple):
 
 class Admission:
     def __init__(self, form: Form, posted: Post, secrets: Secrets, bucket: Bucket, is_relayed: bool = False) -> None:
-        """A relayed post comes from the site's own server, which has checked it. It has no network and no captcha."""
+        """Sets up the admission of one post.
+
+        A relayed post comes from the site's own server, which has checked it. It has no visitor's network and no
+        captcha.
+        """
         self._is_relayed = is_relayed
         self._form, self._posted, self._secrets, self._bucket = form, posted, secrets, bucket
         self._now, self._grant = clock.now(), grants.check(form, posted, secrets)
@@ -111,7 +115,7 @@ class Admission:
     def _fingerprint(self, submission: Submission) -> str:
         contents = [upload.sha256 for upload in self._posted.uploads]
         said = replace(submission, languages=(), labels=())
-        # A key says who is repeating a post, whichever network they are on by now.
+        # An idempotency key identifies the sender of a repeated post, even if their network has changed.
         said = replace(said, ip_hash="", user_agent="") if self._key else said
         same = [self._form.config.scope, said, contents, self._key]
         return self._secrets.sign("post", msgspec.json.encode(same, enc_hook=str))[:32]

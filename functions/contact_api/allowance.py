@@ -19,7 +19,7 @@ from postfach.store.dynamo.counters import Counted
 
 WINDOW = timedelta(minutes=10)
 _NETWORKS = 10
-# What the names of the grants' counters begin with.
+# The prefix of the upload grants' counter names.
 _GRANTS = "grants_"
 # An instance reports to the form's counter at the latest when it has used this share of the allowance.
 _UNREPORTED_SHARE = 0.02
@@ -61,7 +61,7 @@ class Allowance:
         return spending(*(limit._replace(highest=sys.maxsize) if is_granted else limit for limit in limits))
 
     def granting(self, settings: Settings, network: str, units: int, solved: bool) -> AbstractContextManager[None]:
-        """Charges an upload grant, if there is room for its post.
+        """Charges an upload grant to the grants' limits, provided that its post would fit the limits for posts.
 
         Grants have limits of their own, so those that are never used stop no post without files.
         """

@@ -25,7 +25,7 @@ _VISITORS_REFUSALS = 30
 
 
 class Today:
-    """What this instance remembers of a form for one day. Only stored posts add to it, so the allowance bounds it."""
+    """A form's in-memory state for one day. Only stored posts add to it, so the daily allowance bounds its size."""
 
     def __init__(self, form: Scope, now: datetime, cache_time: timedelta) -> None:
         self.form, self.ends_at = form, counters.end_of(DAY, now)
@@ -57,7 +57,7 @@ class Form:
         return render_contexts.load(self.config.scope) or RenderContext(self.config)
 
     def note(self, error: HttpError, is_visitors: bool) -> None:
-        """Counts a refusal for the statistics. Those of bots or of a flood are added up, and written once a minute."""
+        """Counts a refused post for the statistics. Those of bots or a flood are summed and written once a minute."""
         today, code, now = self.today, error.problems[0].code, clock.now()
         # A post with a failed captcha is kept, and counted as spam.
         if code == "CAPTCHA":
@@ -74,7 +74,7 @@ class Form:
             self.fresh_until = now
 
     def count_earlier_refusals(self) -> None:
-        """Writes what a minute that has ended left uncounted."""
+        """Writes the refusal counts that are still buffered, once their minute has ended."""
         if clock.now() >= self.today.minute_ends_at:
             self._count_refusals(*self.today.uncounted_refusals)
 

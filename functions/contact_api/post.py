@@ -21,13 +21,13 @@ from postfach.runtime.web import HttpError
 
 # form.js uploads files to the bucket, and describes them in these fields.
 FILES, GRANT = "_postfach_files", "_postfach_grant"
-# form.js tells in this field what the page says about the other fields.
+# The field in which form.js sends the labels of the other fields.
 _LABELS = "_postfach_labels"
 _MAX_LABELS, _MAX_OPTIONS, _MAX_LABEL_LENGTH = 100, 100, 200
-# form.js sends a random one for each filled-in form.
+# The field in which form.js sends a random key for each filled-in form.
 IDEMPOTENCY_KEY = "_idempotency_key"
 
-# These steer the post or prove something about it. They are not part of the message, and are not stored.
+# The control and verification fields. They are not part of the message, and are not stored.
 _STEERING = frozenset(
     {"_next", "_language", "_charset_", "altcha", "g-recaptcha-response", "h-captcha-response", "cf-turnstile-response"}
     | {"frc-captcha-solution", "frc-captcha-response", FILES, GRANT, IDEMPOTENCY_KEY, _LABELS}
@@ -38,7 +38,7 @@ class Upload(Value):
     field: str
     name: str
     size: Annotated[int, msgspec.Meta(ge=0)]
-    # In base64, as S3 takes it.
+    # The file's checksum, in base64 as S3 expects it.
     sha256: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9+/]{43}=\Z")]
 
 
@@ -84,7 +84,7 @@ class Post(Value, dict=True):
 
     @cached_property
     def described(self) -> dict[str, Label]:
-        """What form.js says of the page's fields, by their names. A post is whole without it."""
+        """The labels that form.js sent for the page's fields, by field name. Empty if they are missing or malformed."""
         try:
             sent = msgspec.json.decode(self.value(_LABELS) or "[]", type=list[Label])
         except (msgspec.DecodeError, RecursionError):

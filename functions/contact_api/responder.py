@@ -29,7 +29,7 @@ _HEADER_NAMES = re.compile(r"[\w\-, ]{1,1000}", re.ASCII)
 
 
 class Responder:
-    """Builds the response to one request. `form` and `post` are set once known, and it answers with what it has."""
+    """Builds the response to one request, using `form` and `post` if they have been set by then."""
 
     def __init__(self, request: Request, own_url: str) -> None:
         self._request, self._own_url, self._caller = request, own_url, caller_of(request)
@@ -54,7 +54,7 @@ class Responder:
         match self._caller:
             case Caller.SCRIPT:
                 texts = self.texts(["page.thanks_text"])
-                # A script shows no heading, so that stands in for a text that is left out.
+                # A script shows no heading, so the title is sent in place of an empty thank-you text.
                 thanks = texts.prose("page.thanks_text" if texts.text("page.thanks_text") else "page.thanks_title")
                 return self.json({"ok": True, "success": True, "id": submission, "next": target, **_said(thanks)})
             case Caller.HTMX:
@@ -146,5 +146,5 @@ class Responder:
 
 
 def _said(prose: Prose) -> dict[str, object]:
-    """A text in a JSON answer. `message` is always plain, and form.js builds any links from `paragraphs`."""
+    """The JSON fields for a text to the visitor: a plain `message`, and `paragraphs` if form.js must build markup."""
     return {"message": prose.plain} | ({} if prose.is_simple else {"paragraphs": prose.paragraphs})

@@ -27,7 +27,7 @@ class Allowance:
         """Charges mails to the day on which they leave. An error within the block gives the charge back."""
         limit, midnight = config.settings.mails_per_day, end_of_day(clock.now())
         message = f"This site may send {limit:,} {kind} a day, and {leaving_at:%Y-%m-%d} (UTC) has no room for these."
-        # Only today's limit gives a time to retry at, as waiting makes no room on a later day.
+        # Only today's limit comes with a retry time, as waiting frees nothing of a later day's allowance.
         until = midnight if leaving_at < midnight else None
         refusal = OverLimit(f"{message} See its setting mails_per_day.", until, AlertKind.MAIL_LIMIT)
         try:
@@ -41,7 +41,10 @@ class Allowance:
         self._day(config, leaving_at).add({Kind.MAILS.counter: -mails})
 
     def refund_canceled(self, config: ScopeConfig, mails: int, leaving_at: datetime) -> None:
-        """Gives canceled mails back, up to `mails_per_day` a day, or booking and canceling could fill the table."""
+        """Refunds canceled mails to the allowance.
+
+        At most `mails_per_day` are refunded a day, or repeated scheduling and canceling could fill the table.
+        """
         today = self._day(config, clock.now())
         today.add({Kind.REFUNDS.counter: mails})
         if today[Kind.REFUNDS.counter] <= config.settings.mails_per_day:

@@ -46,5 +46,5 @@ def _migrate(wiring: Wiring, sweep: Sweep) -> None:
 
 
 def _migration_interval(_: Wiring) -> Interval:
-    """The wait after a finished migration before looking again. Only a restore can bring more to migrate."""
+    """The wait between checks for events to migrate, once a migration has finished. Only a restore can bring more."""
     return Interval(timedelta(hours=1))

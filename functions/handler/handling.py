@@ -38,7 +38,7 @@ _CLOCK_SKEW = timedelta(seconds=5)
 
 
 class Handled(NamedTuple):
-    """An event as it was read, what is to be written for it, and what follows once that is saved."""
+    """The result of handling an event: its state before and after, the writes to make, and the follow-up work."""
 
     before: Event
     after: Event
@@ -54,7 +54,7 @@ class Handler:
         self._alerter = alerter
 
     def handle_new(self, event_ids: list[str]) -> None:
-        """Handles events from the stream. No try is counted, as the write that created each counted this one.
+        """Handles new events from the table's stream. Their first try was already counted when they were created.
 
         Applications' events share a read of their site and a transaction. A code goes by itself, so that it waits for
         none of them. So does a post, as it is judged by counters and by what the post before it has written.
@@ -143,7 +143,7 @@ def _save(decided: list[Handled]) -> None:
     counting.count_events([(one.before, one.after) for one in done])
     for block in filter(None, (one.block for one in done)):
         blocks.count_hit(block)
-    # A scope's latest event resolves all that its earlier ones would.
+    # Only a scope's latest event is used, as it resolves every symptom that the earlier ones would.
     for noted, accepted in {one.after.scope: (one.symptoms, one.before) for one in done if one.symptoms}.values():
         _resolve(noted, accepted)
 

@@ -54,7 +54,10 @@ class Filer:
 
     @retry_on_conflict
     def _file(self, event_id: str, head: Head, mail: bytes, paid: set[str]) -> bool:
-        """Files a mail with one enquiry, and says whether that has kept it. `paid` outlasts the repeated tries."""
+        """Adds a received mail to one enquiry, and returns whether the mail was stored.
+
+        `paid` holds the ids of the mails already charged to the allowance, so that a retry does not charge them again.
+        """
         event, now = events.get(event_id), clock.now()
         around = handling.load(event) if event and event.is_readable(now) else None
         if not (event and (submission := event.submission) and around and around.config):
@@ -88,7 +91,7 @@ class Filer:
         if is_unheard and not (is_unwanted or received.is_quiet(submission.noticed_at, now)):
             changed = replace(changed, noticed_at=now)
             writes += _notices(event, submission, settings, now)
-        # Whoever else than the office has written may ask for their data.
+        # A sender outside the office may ask for their data, so their address is related to the event.
         person = head.sender if is_kept and kind is Kind.MESSAGE else None
         intake.store_related(replace(event, payload=changed), person, *writes)
         return is_kept
@@ -104,7 +107,10 @@ class Filer:
 
 
 def _is_within_allowance(event: Event, settings: Settings, size: int, now: datetime) -> bool:
-    """Counts a mail once, and once more for each MB. The last one that fits may reach past the form's limit."""
+    """Charges a received mail to `posts_per_day`, and returns whether the limit had not been reached before.
+
+    A mail costs one unit, and one more for each MB. So the last mail that is accepted may exceed the limit.
+    """
     units = 1 + size // 2**20
     used = counters.add((Counted.RECEIVED, event.scope), counters.end_of(_DAY, now), {"tally": units})["tally"]
     return used - units < settings.posts_per_day

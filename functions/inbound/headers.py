@@ -43,7 +43,7 @@ class Headers:
 
     @property
     def destinations(self) -> list[str]:
-        """Where the mail went, as far as it tells. Of its envelope, SES notes only the first recipient."""
+        """The mail's known recipients: the first envelope recipient, which is all that SES records, then To and Cc."""
         noted = re.findall(r" for <?([^\s<>;]+)>?;", self._first("Received"))
         return [*noted[-1:], *(address for _, address in self._mailboxes("To", "Cc"))]
 

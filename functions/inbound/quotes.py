@@ -14,7 +14,7 @@ _HEADER, _RULE = re.compile(r"(?:From|Von|De|Da|Van) ?: .*@"), re.compile(r"[-_*
 
 
 def split(text: str) -> tuple[str, str]:
-    """The sender's own text and the history. What stands between or below lines with ">" is in both."""
+    """Splits a reply into the sender's own text and the quoted history. Inline answers appear in both."""
     lines = text.split("\n")
     start, end = _introduction(lines)
     if start == len(lines):
@@ -28,7 +28,7 @@ def split(text: str) -> tuple[str, str]:
 
 
 def _answers_within(history: list[str]) -> list[str]:
-    """The sender's lines in a history. Several answers keep the quoted lines above them: their questions."""
+    """The sender's inline answers within the quoted history. Several answers keep the quoted lines above them."""
     own = [number for number, line in enumerate(history) if line.strip() and not line.startswith(">")]
     if own and any(line.startswith(">") for line in history[own[0] : own[-1]]):
         return history[: own[-1] + 1]
@@ -36,7 +36,7 @@ def _answers_within(history: list[str]) -> list[str]:
 
 
 def _introduction(lines: list[str]) -> tuple[int, int]:
-    """The numbers of the history's first line, and of the first line after its introduction."""
+    """The line numbers at which the quoted history starts, and at which its "On … wrote:" introduction has ended."""
     marked = next((number for number, line in enumerate(lines) if line.startswith(">")), len(lines))
     above = "\n".join(line[:_MAX_LINE].strip() for line in lines[:marked])
     if found := _INTRODUCTION.search(above):
@@ -45,7 +45,7 @@ def _introduction(lines: list[str]) -> tuple[int, int]:
 
 
 def _lead_in(above: list[str]) -> int:
-    """How many of the lines above a history belong to it, although the library's pattern has passed them over.
+    """How many lines just above the quoted history belong to it, although the library's pattern did not match them.
 
     They are a rule, further headers, or an introduction in other words, which has an address and ends in a colon.
     """

@@ -88,7 +88,7 @@ class Content:
         return _noting_fallbacks(context, now, *render(RenderContext(context.config), f"all overrides: {problem}"))
 
     def _listening(self, job: MailJob, message: Message, sender: Address) -> Message:
-        """Adds Postfach's address to the Reply-To. A person comes first, as some mail programs take only one."""
+        """Adds the enquiry's inbound address to the Reply-To, after a person's, as some mail programs use only one."""
         if not message.reply_to and job.payload.type.reply_to is ReplyTo.VISITOR:
             return message
         return replace(message, reply_to=message.reply_to or sender, listening_at=self._reply_addresses.of(job.event))
@@ -141,7 +141,7 @@ def _noting_fallbacks(context: RenderContext, now: datetime, job: MailJob, body:
 
 
 def _blank_message(mail: Mail, submission: Submission | None, earlier: Thread, reply_to: Mailbox | None) -> Message:
-    """A mail's message with all that no template decides."""
+    """A message with only the parts that no template decides: attachments, References and Reply-To."""
     attached = _attached(mail, submission) if submission and mail.type.attaches_files else mail.files
     files = tuple(Attachment(file.number, file.name) for file in attached)
     body = Message("", files=files, references=earlier.references)

@@ -85,7 +85,7 @@ def _post(event: Event, submission: Submission, inbox: str) -> dict[str, Any]:
 
 
 def _suspected(event: Event, submission: Submission, links: MarkLinks) -> dict[str, Any]:
-    """A post in the spam digest. It has none of its text, which would bring the spam into the mailbox after all."""
+    """A post's entry in the spam digest. It omits the post's text, which would bring the spam into the mailbox."""
     return {
         "email": _address(event),
         "reason": Words(f"spam_reason.{submission.suspicion}"),

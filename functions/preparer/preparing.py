@@ -74,7 +74,7 @@ class Preparer:
         elif job.status is Status.REQUESTED:
             job = transitions.save(job, lifecycle.count_try(job, now))
             job = job if job.finished else self._render(job, event, content, now)
-            # This job is saved now. If the next one killed the worker at each try, this one would lose its tries too.
+            # This job is saved at once. Otherwise a next job that always crashes the worker would use up its tries too.
             self._ready.save()
         elif awaits_queue:
             self._enqueue_new(job, event, now)
@@ -93,7 +93,7 @@ class Preparer:
         return self._enqueue(rendered, event, now, body) or mails.save(rendered, body)
 
     def _enqueue_new(self, job: MailJob, event: Event, now: datetime) -> None:
-        """Queues a job that the handler has saved as queued. It is written only if its due time does not fit."""
+        """Queues a job that the handler has marked as queued. Saves it again only if its due time must change."""
         if (delay := self._reserve(job, event)) is None:
             mails.save(replace(job, due_at=now))
         elif lifecycle.outlasts_queue(job, now, self._capacity.is_short()):
@@ -122,6 +122,6 @@ class Preparer:
 
 
 def _is_as_handled(job: MailJob) -> bool:
-    """Whether a job is a composed mail's, which the handler saves ready for the queue, and has not changed since."""
+    """Whether a job is for a composed mail and is still as the handler saved it: pending, untried and not held."""
     is_untried = job.status is Status.PENDING and not (job.attempts or job.held or job.not_before)
     return is_untried and job.payload.is_composed

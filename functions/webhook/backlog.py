@@ -16,7 +16,7 @@ from postfach.store.webhooks import calls, webhooks
 
 # How often the worker looks for new calls. Shorter costs a query for each webhook; longer delays a chat.
 _REFRESH = timedelta(seconds=1)
-# The most calls that a program gets at once. Fewer slow a backlog down; more crowd the receiver.
+# The most calls that a JSON webhook gets at once. Fewer slow a backlog down; more overload the receiver.
 MAX_BATCH = 20
 # A batch grows only after one that was accepted this quickly. So a receiver that takes its calls in turn is never given
 # more than it can answer within the time limit.
@@ -32,10 +32,10 @@ class _Waiting(NamedTuple):
 
 
 class Backlog:
-    """One tenant's ready calls. Chat webhooks go before JSON ones, and those of a kind share the worker's time."""
+    """One tenant's ready calls. Chat webhooks go before JSON ones, and webhooks of one kind share the time evenly."""
 
     def __init__(self, named: CallJob) -> None:
-        """`named` is the call that the queue message names. The index may not list it yet."""
+        """Starts the backlog with `named`, the call in the queue message, which the index may not list yet."""
         self._named, self._refresh_at = named, clock.now()
         self._waiting: dict[str, _Waiting] = {}
         self._taken: set[str] = set()
@@ -70,7 +70,7 @@ class Backlog:
         return batch
 
     def _call(self, caller: Caller, webhook: str, batch: list[str]) -> None:
-        """Makes a batch's calls. A program's next batch doubles after a quick success, and is otherwise one call."""
+        """Makes a batch of calls. A JSON webhook's batch size doubles after a quick success, and else resets to 1."""
         size = self._batch_size.pop(webhook)
         took, retries = caller.attempt(self._named.payload.tenant, webhook, batch)
         if took is not None and took <= _QUICK and webhook not in self._chats:

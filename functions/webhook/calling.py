@@ -29,7 +29,7 @@ _SHORT_WAIT = timedelta(seconds=5)
 
 
 class Result(NamedTuple):
-    """What the worker learns from a batch."""
+    """The outcome of a batch of webhook calls."""
 
     # How long the receiver took to accept all of its calls. None if it accepted not all, or got none.
     accepted_within: timedelta | None
@@ -89,7 +89,10 @@ class Caller:
         return None
 
     def _post(self, claimed: _Claimed, webhook: Webhook) -> Response | None:
-        """Runs beside the batch's other posts, so it must not use the store. Gives None after an error of our own."""
+        """Signs and posts one call. Returns None after an internal error.
+
+        It runs in a thread, in parallel with the batch's other posts, so it must not use the store.
+        """
         (job, body), now = claimed, clock.now()
         with isolated(job.id):
             signature = standardwebhooks.Webhook(webhook.secret).sign(job.id, now, body.decode())
@@ -103,10 +106,10 @@ class Caller:
 
 
 def _record_all(answered: list[tuple[CallJob, Response]], webhook: Webhook) -> dict[str, datetime]:
-    """Saves what the answers mean for the calls and for their webhook, and gives the retries that are soon."""
+    """Saves a batch's answers to the calls and their webhook. Returns the retries that are due soon, by call id."""
     gone = [job for job, answer in answered if answers.is_gone(answer, webhook.format)]
     if gone and not webhook.disabled:
-        # A test call raises no alert, so any other speaks for the batch.
+        # A test call raises no alert, so the alert names a real call if the batch has one.
         call_steps.announce_gone(next((job for job in gone if job.payload.topic), gone[0]))
     retries = {}
     for job, answer in answered:

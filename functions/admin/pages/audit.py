@@ -24,7 +24,7 @@ def listing(request: AdminRequest) -> Response:
 
 
 def _place(request: AdminRequest, entry: AuditEntry) -> str:
-    """The names of an entry's scope, or its id if that scope is deleted, even if another has its id now."""
+    """The label of a log entry's scope. A deleted scope is shown by its id, even if a new scope has reused the id."""
     config = scopes.config_of(request.actor, entry.scope)
     return request.path_label(entry.scope) if config and config.declared.created <= entry.id else entry.scope
 

@@ -36,7 +36,7 @@ def add(request: AdminRequest) -> Response:
 
 
 def _warn(values: list[str]) -> None:
-    """Refuses once what may catch many real enquiries. The page then offers to block it all the same."""
+    """Raises a warning for block values that may catch many real enquiries. The page then offers to block anyway."""
     if provider := next(filter(catches_a_provider, values), None):
         raise Invalid("block.provider", value=provider)
     if len(values) > 1 and any(" " in value for value in values):

@@ -40,7 +40,7 @@ def save(request: AdminRequest, name: str) -> Response:
 
 
 def _to_be_saved(request: AdminRequest, current: Current) -> Template:
-    """The draft. Beside new HTML, an inherited text part that nobody has touched gives way to a derived one."""
+    """The template to save. If only the HTML of an inherited one was edited, its text part is derived anew."""
     draft = _draft(request)
     is_left_over = not current.head.version and diff(current.template, draft).keys() & {"html", "text"} == {"html"}
     return replace(draft, text="") if is_left_over else draft
@@ -56,7 +56,7 @@ def preview(request: AdminRequest, name: str) -> Response:
 
 
 def _refused(request: AdminRequest, name: str, theirs: Template, refusal: Refusal) -> dict[str, Any]:
-    """What the editor shows of a draft that was not saved."""
+    """The editor's view variables after a refused save: the draft, and its problem or its diff to a newer version."""
     draft = _draft(request)
     if not isinstance(refusal, Outdated):
         problem = previews.explain(request, refusal, draft)

@@ -36,7 +36,7 @@ def inbox(request: AdminRequest) -> Response:
 
 
 def _with_reopened(request: AdminRequest, page: paging.Page[Entry]) -> paging.Page[Entry]:
-    """Adds to an unfiltered list's first page the older enquiries that a mail has opened again, by the time of that."""
+    """Adds older enquiries that a mail has reopened to an unfiltered list's first page, sorted by reopening time."""
     is_narrowed = any(map(request.query, ("before", "q", "since", "until", "email", "ip_hash")))
     if is_narrowed or not request.environment.reply_domain or filters.OPEN not in filters.TABS[request.query("show")]:
         return page
@@ -46,7 +46,7 @@ def _with_reopened(request: AdminRequest, page: paging.Page[Entry]) -> paging.Pa
 
 
 def _count(request: AdminRequest, tab: str) -> str:
-    """How many enquiries of a tab pass the filters. Without a filter but the form, the index alone knows that."""
+    """How many enquiries of a tab pass the filters. With no filter other than the form, only the index is read."""
     if not any(map(request.query, ("since", "until", "email", "ip_hash"))):
         return submissions.count(request.actor, filters.scope(request), filters.TABS[tab][0])
     found = sum(1 for _ in islice(filters.entries(request, "", tab), _MAX_COUNTED + 1))
@@ -66,7 +66,7 @@ def act(request: AdminRequest) -> Response:
     It skips those that an earlier click has dealt with, and leaves alone those that have changed since the page.
     """
     actor, name = request.actor, request.field("action")
-    # An action says False, or raises, if it had nothing to do.
+    # An action returns False, or raises, if it had nothing to do.
     actions: dict[str, Callable[[str, str | None], bool | None]] = {
         "done": lambda one, seen: triage.set_done(actor, one, True, seen),
         "reopen": lambda one, seen: triage.set_done(actor, one, False, seen),

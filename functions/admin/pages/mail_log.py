@@ -19,7 +19,7 @@ def mails(request: AdminRequest) -> Response:
     show = request.query("show") if request.query("show") in _TABS else ""
     window, wanted = filters.window(request, request.query("before")), request.query("q").strip()
     found = mail_log.newest(request.actor, request.scope, window, MailFilter(show) if show else None, wanted)
-    # The overview's counters leave out what needs no attention, and so does the list that they lead to.
+    # The overview's counters omit mails that need no attention, and so does the list that they link to.
     is_narrowed = bool(show) and request.query("only") == "attention"
     page = paging.page(
         request,
@@ -62,7 +62,7 @@ def retry(request: AdminRequest, identifier: str) -> Response:
 
 
 def send_again(request: AdminRequest, mail_id: str) -> MailJob:
-    """Does what the form "Send again" asks for, on a mail's page or on an enquiry's."""
+    """Retries a mail as the "Send again" form specifies. The mail's page and the enquiry's page both have that form."""
     to = Address.parse(request.field("to")) if request.field("to") else None
     seen = retries.Seen(request.number("round"), request.field("seen") or None)
     return retries.retry(request.actor, mail_id, to, seen=seen)

@@ -42,7 +42,7 @@ def notify_anew(request: AdminRequest) -> Response:
 
 
 def _while_there_is_time(request: AdminRequest, enquiries: Iterable[T]) -> Iterator[T]:
-    """The enquiries that one click deals with, and at least one. The overview then offers the rest."""
+    """Yields enquiries until the request runs out of time, but at least one. The overview then offers the rest."""
     for enquiry in enquiries:
         yield enquiry
         if not request.has_time():

@@ -55,7 +55,7 @@ def apply_retention(request: AdminRequest) -> Response:
 
 
 def _retentions(request: AdminRequest) -> str:
-    """The fingerprint of the retentions that the button would apply."""
+    """A fingerprint of every `retention_days` within the scope, to detect a change since the page was shown."""
     within = (config for config in request.configs if request.scope.covers(config.scope))
     return edits.fingerprint({str(config.scope): config.settings.retention_days for config in within})
 

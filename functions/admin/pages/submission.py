@@ -99,7 +99,7 @@ def block(request: AdminRequest, identifier: str) -> Response:
 
 
 def _blockable(entry: submissions.Entry) -> dict[BlockKind, str]:
-    """What the page offers to block. A public mail provider's domain is that of most real visitors too."""
+    """The sender, domain and network that the page offers to block. A public mail provider's domain is not offered."""
 
     email = entry.submission.email
     domain = email.domain if email and not mail_providers.is_public(email.domain) else None

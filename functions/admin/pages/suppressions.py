@@ -28,5 +28,5 @@ def lift(request: AdminRequest) -> Response:
 
 
 def _ses(request: AdminRequest) -> SesAccount | None:
-    """SES's own list holds every client's addresses, so only the agency reads it."""
+    """The SES account for a system admin, else None, as SES's suppression list holds every client's addresses."""
     return request.transports.ses if request.actor.is_system_admin else None

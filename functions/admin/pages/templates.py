@@ -50,7 +50,7 @@ def diff(old: Template, new: Template) -> dict[str, list[str]]:
 
 
 def notices(request: AdminRequest, name: str, more: Iterable[Obstacle] = ()) -> dict[str, Any]:
-    """What the text editor and the HTML editor both show: the template's version and fallback, and its obstacles."""
+    """The view variables that the text and HTML editors share: the template's version, fallback and obstacles."""
     actor, scope, is_mail = request.actor, request.scope, mail_texts.is_mail(name)
     found = [*obstacles.of_mail(actor, scopes.whole_context(actor, scope), name), *more]
     return {
@@ -61,6 +61,6 @@ def notices(request: AdminRequest, name: str, more: Iterable[Obstacle] = ()) -> 
 
 
 def saved(request: AdminRequest, name: str, message: str) -> str:
-    """The message after a change to a mail: this one if the next mail uses it, and otherwise `saved_partly`."""
+    """The key of the success message after an edit: `message`, or `saved_partly` if the mail has an obstacle."""
     context = scopes.whole_context(request.actor, request.scope)
     return "saved_partly" if obstacles.of_mail(request.actor, context, name) else message

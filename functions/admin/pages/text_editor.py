@@ -14,7 +14,7 @@ from postfach.runtime.web import Response
 
 
 def page(request: AdminRequest, name: str, gone_back: str = "") -> Response:
-    """`gone_back` is the key of a text that has just gone back to the inherited one."""
+    """Shows a mail's or page's text editor. `gone_back` is the key of a text just reset to the inherited one."""
     context = mail_texts.context(request.actor, request.scope, name)
     tag, keys = translation_form.chosen_language(request, context), mail_texts.keys(context, name)
     languages = list(dict.fromkeys([*translations.languages(request.actor, request.scope), tag]))

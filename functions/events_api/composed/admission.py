@@ -113,5 +113,8 @@ class Admission:
 
 
 def _mail_id(request_id: str, place: int) -> str:
-    """A mail's id, derived from the request's. The first mail has the request's own, so the record names an event."""
+    """The id of a request's mail at this position.
+
+    The first mail takes the request's own id, so that the idempotency record names an event that exists.
+    """
     return ids.derived(ids.time_of(request_id), request_id, str(place)) if place else request_id

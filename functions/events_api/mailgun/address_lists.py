@@ -32,7 +32,7 @@ class AddressLists:
 
 
 def _mailboxes(entry: str) -> list[Mailbox]:
-    """An entry's mailbox. The name of an empty group has none."""
+    """Parses one entry of an address list into its mailboxes. An empty group gives none."""
     quoted = _BARE_NAME.sub(lambda name: f'"{name[1].strip()}" <', entry)
     try:
         # Python would keep the blank between two encoded words of a name, which RFC 2047 drops.

@@ -22,7 +22,7 @@ _EMPTY_LINE = re.compile(rb"(?:\A|\n)\r?\n")
 
 class Body(NamedTuple):
     content: bytes
-    # The mail's headers, of which those about the body may have changed with it.
+    # The mail's headers. Those that describe the body may have changed when it was re-encoded.
     headers: Headers
     file_count: int
 
@@ -52,7 +52,7 @@ def _check(entity: Entity) -> None:
 
 
 def _fitted(given: Headers, content: bytes, depth: int) -> tuple[Headers, bytes]:
-    """The headers and the content of a mail or of one part, as they go out."""
+    """The headers and content of a mail or MIME part, re-encoded where they are not ASCII or a line is too long."""
     if depth > raw.MAX_DEPTH:
         raise PostfachError(f"A mail's parts may be nested {raw.MAX_DEPTH} deep.")
     described = raw.parse_head(given)
@@ -73,7 +73,7 @@ def _fitted(given: Headers, content: bytes, depth: int) -> tuple[Headers, bytes]
         return _encoded(given, described, content, is_lines=encoding not in ("base64", "binary"))
     else:
         return given, parts.with_crlf(content)
-    # Only what is signed can still hold more than 7 bits.
+    # Only signed content can still hold 8-bit bytes.
     return given if is_encoded else _replacing(given, _ENCODING, "" if content.isascii() else "8bit"), content
 
 
@@ -94,7 +94,7 @@ def _fitted_multipart(content: bytes, boundary: bytes, depth: int) -> bytes:
 def _fitted_part(part: bytes, depth: int) -> bytes:
     """A part or an attached mail, with its headers. They are written anew only if they must change."""
     end = found.end() if (found := _EMPTY_LINE.search(part)) else len(part)
-    # Latin-1 carries the bytes through the parser unchanged. It takes all from a broken line on for the content.
+    # Latin-1 carries the bytes through unchanged. The parser treats everything from a malformed line on as content.
     parsed = HeaderParser().parsestr(part[:end].decode("latin-1"))
     end -= len(parsed.get_payload())
     given = tuple((name, text_of(value.encode("latin-1"))) for name, value in parsed.raw_items())
@@ -139,7 +139,7 @@ def _replacing(given: Headers, name: str, value: str) -> Headers:
 
 
 def _unless_unfit(text: bytes) -> bytes:
-    """The text before or after a multipart's parts. No mail program shows it, so one that does not fit is dropped."""
+    """A multipart's preamble or epilogue. As no client shows it, it is dropped if not ASCII or a line is too long."""
     return parts.with_crlf(text) if _fits(text) else b""
 
 

@@ -66,7 +66,7 @@ class RawMail:
         self._message = messages[0]
 
     def canonical(self) -> bytes:
-        """What a repeated request must equal. The request's own boundary may differ."""
+        """The request's canonical form for the idempotency check. It does not depend on the multipart boundary."""
         return msgspec.json.encode([self._fields, hashlib.sha256(self._message).hexdigest()])
 
     def draft(self, settings: Settings, shared_sender: Address) -> Draft:
@@ -113,7 +113,7 @@ class RawMail:
         return Composition(None, to, cc, bcc, reply_to, shown=differing, left_out=tuple(lists.left_out))
 
     def _from(self, given: Head, composed: Composition, settings: Settings, shared_sender: Address) -> Composition:
-        """Sets the sender. With `replace_from`, one that the site may not use gives way and becomes the Reply-To."""
+        """Sets the sender. With `replace_from`, a forbidden one is replaced, and becomes the default Reply-To."""
         lists = AddressLists()
         default = lists.read("default_from", self._fields["default_from"])
         senders = lists.read("From", given.values("From")) or default
