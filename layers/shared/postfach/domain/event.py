@@ -25,7 +25,7 @@ class EventState(StrEnum):
 
 
 class AccountState(Value):
-    """An event's account id, and the hash of the account's address at that time. Events of 0.1.0 have neither."""
+    """The id of an event's account, and the hash of its address at the time. Events of version 0.1.0 have neither."""
 
     id: str | None
     primary: str | None
@@ -63,13 +63,13 @@ class FormAlert(Value, tag="form_alert", tag_field="kind"):
 
 
 class TrialMail(Value, tag="test_mail", tag_field="kind"):
-    """Someone sent themselves a mail, to see how it arrives."""
+    """The payload of a test mail, which a user sends to themselves to see how it arrives."""
 
     email: Address
 
 
 class TrialCall(Value, tag="test_call", tag_field="kind"):
-    """Someone has tested a webhook."""
+    """The payload of a webhook's test call."""
 
 
 Payload = Submission | AccountEvent | Composition | Digest | FormAlert | TrialMail | TrialCall

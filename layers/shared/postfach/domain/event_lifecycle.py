@@ -15,7 +15,7 @@ from postfach.domain.mail.composition import Composition
 from postfach.domain.mail.secrecy import Secrecy
 from postfach.domain.tenancy.settings import ScopeConfig
 
-# For each state, those that an event may reach it from.
+# For each state, the states from which an event may move to it.
 TRANSITIONS = {
     EventState.RECEIVED: {EventState.RECEIVED, EventState.HANDLED, EventState.FAILED},
     EventState.HANDLED: {EventState.RECEIVED, EventState.FAILED},
@@ -52,7 +52,7 @@ def handle(event: Event, payload: Payload) -> Event:
 
 
 def stop(event: Event) -> Event:
-    """Stops the backup's copy of an unhandled event.
+    """Marks an unhandled event as failed in its backup copy, so that a restore does not handle it.
 
     The event has not crashed, so it alerts nobody, but a custom mail stays due because its data must still be wiped.
     """

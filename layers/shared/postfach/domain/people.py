@@ -69,7 +69,10 @@ class Suppression(Record, rename={"hash": "digest"}):
 
     @property
     def is_complaint(self) -> bool:
-        """Mailing such an address again costs all tenants reputation, so only the system's admin lifts it."""
+        """Whether a spam complaint caused the suppression.
+
+        Only a system admin may lift such a one, as mailing the address again harms every tenant's reputation.
+        """
         return self.cause is Delivery.COMPLAINED
 
     def is_shown_to(self, actor: Actor) -> bool:
@@ -80,7 +83,7 @@ class Suppression(Record, rename={"hash": "digest"}):
 
 
 class Confirmations(Record):
-    """When an address lately got confirmations, from any site.
+    """The times of the recent confirmation mails to one address, from any site.
 
     They are limited, because anyone can post a stranger's address.
     """

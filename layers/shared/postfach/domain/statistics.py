@@ -44,7 +44,7 @@ class Tally(Value):
     # A submission's category, or why a post was refused.
     label: str = ""
     amount: int = 1
-    # What counts as usage, in the UTC month in which the week begins and in the next. It shares the week's write.
+    # The usage in the UTC month in which the week begins, and in the next. It is saved in one write with the amount.
     usage: tuple[int, int] = (0, 0)
     # The day of the latest submission.
     last_day: date | None = None
@@ -56,7 +56,7 @@ class Tally(Value):
         return month_of(first), month_of(first + timedelta(days=31))
 
     def used_at(self, moment: datetime) -> "Tally":
-        """This tally with its amount as usage in the month of a moment within its week."""
+        """A copy that books the amount as usage in the month of `moment`. The tally's week may span two months."""
         is_first = month_of(moment.astimezone(UTC)) == self.months[0]
         return replace(self, usage=(self.amount, 0) if is_first else (0, self.amount))
 

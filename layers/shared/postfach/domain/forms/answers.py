@@ -71,7 +71,7 @@ def _as_seen(seen: Label, values: list[str]) -> Answer:
 
 
 def _guessed(name: str, values: list[str]) -> Answer:
-    """The answer to a field that form.js has not described."""
+    """Builds the answer for a field without a label from form.js, guessing whether it is a checkbox or file names."""
     # A checkbox without a value of its own is sent as `on`.
     is_ticked = values == ["on"] or (values in (["1"], ["true"]) and field_names.says_consent(name))
     are_file_names = all(

@@ -25,14 +25,14 @@ def applies(kind: MailType, settings: Settings) -> bool:
 
 
 def variables(kind: MailType, data: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
-    """The variables that a mail's template may see. A reply keeps the words that a person wrote to the visitor."""
+    """The template variables, with the visitor's data blanked if the form is confidential. A reply keeps its text."""
     if not applies(kind, settings):
         return dict(data)
     return _outline(data) | ({"message": data["message"]} if kind.answers_submission else {})
 
 
 def message(kind: MailType, whole: Message, settings: Settings) -> Message:
-    """A mail's message without the files and the visitor's address, if it goes to the office."""
+    """The message, without files and Reply-To addresses if it goes to the staff of a confidential form."""
     is_bare = applies(kind, settings) and kind.for_staff
     return replace(whole, files=(), reply_to=None, reply_name="", listening_at=None) if is_bare else whole
 
@@ -42,7 +42,7 @@ def chat_fields(fields: Fields, settings: Settings) -> Fields:
 
 
 def must_be_rendered_again(mail: Mail, settings: Settings) -> bool:
-    """Whether a mail was rendered before its form became confidential, and has waited or is sent again since."""
+    """Whether a mail's form is confidential now, but was not when the mail was rendered."""
     return applies(mail.type, settings) and not mail.is_confidential
 
 

@@ -19,7 +19,7 @@ MAX_PARTNERS = 15
 
 
 class KnownSpam(Record):
-    """One address or one message."""
+    """The hash of a sender's address or of a message that was marked as spam on a form."""
 
     form: Scope
     hash: str

@@ -10,14 +10,14 @@ from msgspec.structs import replace
 
 from postfach.domain.forms.submission import Click, InboxState, SpamReason, Submission
 
-# Whoever holds the link could otherwise have the enquiry written without end.
+# The limit on clicks per enquiry. Anyone with the link could otherwise cause endless writes.
 _MAX_CLICKS = 20
 
 Standing = Literal["open", "delivered", "done", "spam", "suspected", "settled"]
 
 
 def standing(submission: Submission) -> Standing:
-    """What the link's page may say of the enquiry. Of a login's decision, it says only that there is one."""
+    """The enquiry's status as the mark link's page shows it. Any decision by a logged-in user shows as `settled`."""
     is_suspected = submission.spam_reason and not submission.is_certain_spam
     is_by_others = submission.inbox_state is not InboxState.OPEN and not (submission.clicks or is_suspected)
     if submission.is_decided or is_by_others or len(submission.clicks) >= _MAX_CLICKS:
@@ -42,7 +42,7 @@ def offered(submission: Submission) -> list[InboxState]:
 
 
 def clicked(submission: Submission, state: InboxState, now: datetime) -> Submission:
-    """The enquiry after a click. One that leaves the spam still has its reason, which releasing it takes away."""
+    """The submission after a click on its mark link. Its `spam_reason` is cleared only later, by the release."""
     noted = replace(submission, clicks=(*submission.clicks, Click(state, now)), done=state is InboxState.DONE)
     if state is InboxState.OPEN:
         return noted

@@ -18,7 +18,7 @@ def inputs(settings: Settings) -> list[Input]:
     required = dict.fromkeys(name.removesuffix("[]") for name in settings.required)
 
     def named(usual: str) -> str:
-        """The required field that stands for a usual one, as `your-message` does for `message`."""
+        """The name of the required field that means `usual`, such as `your-message` for `message`, or else `usual`."""
         return next((one for one in required if field_names.usual(one) == usual), usual)
 
     name, email, message = (

@@ -26,7 +26,7 @@ MAX_TEXT = 128 * 1024
 # How many bytes of files a notification attaches. Every mail server takes this much.
 _MAX_ATTACHED_BYTES = 4 * 2**20
 
-# Fields that other form services obey as orders. Here they are stored and left out of the mail.
+# Fields that other form services treat as commands. Here they are stored and left out of the mail.
 IGNORED_ORDERS = frozenset({"_cc", "_bcc", "_to", "_autoresponse", "_template", "_captcha", "_format", "_webhook"})
 # These fields were meant for a form service and not for the owner, so they are left out of the mail too.
 _FOR_THE_SERVICE = frozenset({"redirect", "access_key", "form-name"})
@@ -56,9 +56,9 @@ class SpamReason(StrEnum):
     ORIGIN = "origin"
     # The post has more links than the form's `max_links`.
     LINKS = "links"
-    # The form's `spam_filter` suspects how the post came.
+    # The form's `spam_filter` finds the way in which the post was sent suspicious.
     BOT = "bot"
-    # It has the address or the message of one that a person has marked.
+    # The post has the same address or message as one that a person has marked as spam.
     KNOWN = "known"
     # A person marked the submission as spam.
     MARKED = "marked"
@@ -151,9 +151,9 @@ class Submission(Value, tag="submission", tag_field="kind"):
     imported: bool = False
     # How often the conversation has moved on, as by a reply that was written, sent again or received.
     turns: int = 0
-    # The website that posted it, if it was refused for that.
+    # The origin of the post, if it was refused for its origin.
     refused_origin: str = ""
-    # Set if the spam filter suspected it although a browser had sent it, which it does for a link.
+    # Set if a browser sent the post and the spam filter suspected it anyway, because it holds a link.
     is_plain_post: bool = False
     clicks: tuple[Click, ...] = ()
     # Whether someone with a login has answered it, or has marked it as done, open or spam.
@@ -161,7 +161,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
     # Whether someone with a login has taken it out of the spam.
     is_cleared: bool = False
     received: tuple[ReceivedText, ...] = ()
-    # The last times at which a received mail opened it again, was announced to the office, and was not kept.
+    # When a received mail last reopened the enquiry, was announced to the office, and was not stored, respectively.
     reopened_at: datetime | None = None
     noticed_at: datetime | None = None
     left_out_at: datetime | None = None
@@ -172,7 +172,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def standing(self) -> str:
-        """What a page shows of the enquiry's progress. An action carries it, and is refused if it has changed."""
+        """A token of the enquiry's progress. An action sends it along, and is refused if the token is outdated."""
         return f"{self.turns}:{self.inbox_state}"
 
     def require_standing(self, seen: str | None) -> None:
@@ -184,7 +184,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def suspicion(self) -> str:
-        """The name of the text that says why it is in the spam. It is empty if it is not."""
+        """Why the submission is in the spam, as the last part of a translation key. Empty if it is not spam."""
         return "plain_link" if self.spam_reason is SpamReason.BOT and self.is_plain_post else self.spam_reason or ""
 
     @property
@@ -211,7 +211,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def excerpt(self) -> str:
-        """What a list shows of it: its message, else its subject or category, else its choices. Never a number."""
+        """The submission's preview in a list: its message, else its subject, category or choices. Never a number."""
         values = [(one.name, one.text) for one in self.shown_answers if one.text.strip() and one.seen.is_ticked is None]
         written = [value for name, value in values if field_names.usual(name) == "message"]
         written += sorted((value for _, value in values if _SENTENCE.search(value[:200])), key=len, reverse=True)
@@ -229,13 +229,13 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def typed(self) -> list[str]:
-        """The field values, options' words, file names and received mails, which a search and a block look at."""
+        """The texts that searches and blocks match: field values, option labels, file names and received mails."""
         values = (answers.as_typed(value) for _, value in self.fields)
         return [*values, *self.option_words, *(file.name for file in self.files), *(one.text for one in self.received)]
 
     @property
     def text(self) -> str:
-        """All that a search looks at as one text, with the names and labels, which a visitor can choose too."""
+        """All searchable content as one text, with the field names and labels, which a visitor controls too."""
         own = [*(file.name for file in self.files), *self.option_words, *(one.text for one in self.received)]
         own += [text for label in self.labels for text in (label.text, label.placeholder)]
         return "\n".join([*(text for field in self.fields for text in field), *own])
@@ -248,7 +248,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def unasked_links(self) -> int:
-        """Its links, but for those that are the whole answer to a field that asks for one."""
+        """The number of the submission's links, except those that are the whole value of a field that asks for one."""
         asked = [value.strip() for name, value in self.shown if field_names.says_link(name)]
         is_one_link = (len(value.split()) == len(_LINK.findall(value)) == 1 and _LINK.match(value) for value in asked)
         return self.links - sum(map(bool, is_one_link))
@@ -278,7 +278,7 @@ class Submission(Value, tag="submission", tag_field="kind"):
 
     @property
     def own_answers(self) -> list[Answer]:
-        """What the visitor will recognise as their enquiry: no hidden field, and not their own name and address."""
+        """The answers that a visitor sees as their enquiry: all but hidden fields and their own name and address."""
         public = set(self.shown)
         seen, own = {label.field for label in self.labels}, {self.name.casefold(), (self.email or "").casefold()}
         given = [pair for pair in self.fields if field_names.is_typed_by_visitor(pair[0]) and pair in public]

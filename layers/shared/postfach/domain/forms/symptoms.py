@@ -98,7 +98,7 @@ class Symptoms(Record):
         return [one for one in told if one.count >= alert_threshold(self.scope, one.cause)]
 
     def adding(self, new: Symptom) -> "Symptoms":
-        """These symptoms with a new one counted in. When there are too many, the one with the least evidence goes."""
+        """A copy with one more occurrence of a symptom. If there are too many, the one with the least evidence goes."""
         others = {one.name: one for one in self.seen if new.last_at < one.kept_until}
         new = replace(new, alerted=new.name in self.displaced)
         if (old := others.pop(new.name, None)) and old.last_at + KEPT <= new.last_at:
@@ -113,7 +113,7 @@ class Symptoms(Record):
         return replace(self, seen=(*ranked[: _MAX_SYMPTOMS - 1], new), displaced=displaced[-_MAX_DISPLACED:])
 
     def after_success(self, at: datetime, user_agent: str) -> "Symptoms":
-        """These symptoms after a post or request was accepted at that time.
+        """The symptoms that remain after a post or request was accepted at the time `at`.
 
         Those that it disproves are dropped or marked as resolved.
         """
@@ -152,7 +152,10 @@ def names_a_browser(user_agent: str) -> bool:
 
 
 def owner_of_unknown_form(identifier: str, origin: str, configs: list[ScopeConfig]) -> Scope:
-    """The form that was probably meant, or else the tenant whose website posted. Without either, it is the system."""
+    """The scope on which a post to an unknown form id is recorded as a symptom.
+
+    It is the form with the most similar id, or else the tenant whose website posted, or else the system.
+    """
     forms = [config for config in configs if config.scope.form]
     of_origin = [form for form in forms if origin in form.settings.origins]
     candidates = {form.scope.form.lower(): form.scope for form in of_origin or forms}

@@ -64,9 +64,9 @@ class Hold(Value):
 
 
 class Stream(StrEnum):
-    """A kind of a site's mail that is judged and paused apart from the others. Notifications and codes are in none."""
+    """A kind of a site's mail with its own bounce counts and its own pause. Notifications and codes belong to none."""
 
-    # Its mail is held during a pause. Nothing waits for the other two.
+    # An application's mail is held during a pause. Mail of the other two streams is canceled or fails.
     APPLICATION = "application"
     CONFIRMATIONS = "confirmations"
     # Replies, and whatever else a person sends to someone other than the form's recipients.
@@ -79,7 +79,7 @@ class Pause(Value, order=True):
 
     @property
     def reach(self) -> Reach | None:
-        """The hold under which its mail is parked, if that waits."""
+        """The reach of the hold that parks the paused mail. None unless the pause is on an application's mail."""
         return Reach(HoldKind.SITE, str(self.site)) if self.stream is Stream.APPLICATION else None
 
 
@@ -94,7 +94,7 @@ class Holds(Record):
 
     @property
     def paused(self) -> list[Reach]:
-        """The holds of the pauses whose mail waits."""
+        """The reaches of the pauses that park their mail, which are those on an application's mail."""
         return [pause.reach for pause in self.pauses if pause.reach]
 
     def in_force(self, *kinds: HoldKind) -> dict[str, Hold]:
@@ -133,7 +133,7 @@ class Holds(Record):
         return replace(self, by_key={other: hold for other, hold in self.by_key.items() if other != key})
 
     def waiting(self, probed_since: datetime) -> list[Reach]:
-        """The pauses, and the holds that have mail waiting. A hold that nothing has probed lately has no mail."""
+        """The reaches of the pauses and holds that may have mail waiting. A hold without a recent probe has none."""
         return [
             hold.reach for hold in self.in_force(*HoldKind).values() if hold.next_probe > probed_since
         ] + self.paused

@@ -44,7 +44,7 @@ _KEPT_ATTEMPTS = 25
 _MAY_REPEAT = {"ses", "webhook"}
 
 _UNFINISHED = {Status.REQUESTED, Status.PENDING, Status.SENDING}
-# For each status, those that a job may reach it from.
+# For each status, the statuses from which a job may move to it.
 TRANSITIONS = {
     Status.REQUESTED: _UNFINISHED,
     Status.PENDING: _UNFINISHED,
@@ -94,7 +94,7 @@ def enqueue(job: Job[P], now: datetime, queue_is_short: bool) -> Job[P]:
 
 
 def outlasts_queue(job: Job[P], now: datetime, queue_is_short: bool) -> bool:
-    """Whether the schedule will leave a job alone for longer than a queue message for it would wait."""
+    """Whether a job's due time is late enough for its queue message to arrive before the schedule queues it again."""
     return job.due_at is not None and job.due_at >= now + (IN_SHORT_QUEUE if queue_is_short else IN_DEEP_QUEUE) / 2
 
 
@@ -166,7 +166,7 @@ def postpone(job: Job[P], until: datetime) -> Job[P]:
 
 
 def hold(job: Job[P], key: str, next_probe: datetime) -> Job[P]:
-    """Makes a job wait for a hold.
+    """Makes a job wait until a hold is lifted.
 
     A code has minutes to live, so it tries again by itself. Any other job is parked, which costs nothing.
     """

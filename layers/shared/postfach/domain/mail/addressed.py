@@ -16,7 +16,10 @@ NEW_RECIPIENTS_PER_DAY = 20
 
 
 class Addressed(Record):
-    """What a tenant's people have addressed on one day in UTC. It is saved in one transaction with what it counts."""
+    """A tenant's counts for one UTC day of the mails that its users sent by hand and the recipients that they added.
+
+    The record is saved in one transaction with the change that it counts.
+    """
 
     tenant: Scope
     day: date

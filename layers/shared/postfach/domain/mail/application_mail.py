@@ -14,7 +14,7 @@ from postfach.domain.tenancy.settings import Settings
 
 
 def plan(event: Event, settings: Settings, now: datetime) -> tuple[Payload, list[MailJob]]:
-    """Gives the payload that the event keeps from now on, and the jobs to create. Secrets and subject move there."""
+    """Returns an event's new payload and the jobs to create. The secrets and the subject move into the jobs."""
     rule = secrecy.of(event, settings)
     match payload := event.payload:
         case Composition():

@@ -45,7 +45,7 @@ def is_superseded(reply: MailJob, jobs: Iterable[MailJob]) -> bool:
 
 
 def concerns_enquiry(before: MailJob, after: MailJob) -> bool:
-    """Whether a job's step may change its enquiry. A notification that arrives at once, as most do, does not."""
+    """Whether a job's change may require an update of its enquiry. A notification that simply arrives does not."""
     if after.payload.type is NOTIFICATION:
         return is_lost(before) != is_lost(after)
     return after.payload.type.answers_submission and has_arrived(after) not in (None, has_arrived(before))

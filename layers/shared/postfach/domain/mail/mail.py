@@ -94,7 +94,7 @@ MailJob = Job[Mail]
 
 
 def position(job: MailJob) -> str:
-    """What the mail log sorts and pages a job by: its id, behind its own time if it has one."""
+    """A job's sort and paging key in the mail log: its id, prefixed with its `listed_at` time if it has one."""
     return f"{ids.first_at(job.payload.listed_at)}_{job.id}" if job.payload.listed_at else job.id
 
 
@@ -127,7 +127,7 @@ class MailFilter(StrEnum):
 
 
 def _is_throttled_for_long(job: MailJob) -> bool:
-    """Whether a job has been throttled for minutes. Of a run of throttled attempts, it keeps the first and latest."""
+    """Whether a job has been throttled for over five minutes. A job stores only the first and last of such attempts."""
     return any(
         first.verdict is Verdict.THROTTLED and latest.at - first.at > timedelta(minutes=5)
         for first, latest in pairwise(job.attempts[-2:])

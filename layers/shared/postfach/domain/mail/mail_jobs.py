@@ -37,7 +37,7 @@ def render(
 
 
 def adopt_message(job: MailJob, composed: Composition, now: datetime) -> MailJob:
-    """Prepares a composed mail's job, whose message is stored already."""
+    """Marks a composed mail's job as rendered, since its message is stored already."""
     versions = composed.versions or {job.payload.template: "application"}
     return render(job, versions, composed.fallbacks, composed.has_files, now)
 
@@ -85,7 +85,7 @@ def apply_report(job: MailJob, report: DeliveryReport, now: datetime) -> MailJob
 
 
 def send_again(job: MailJob, to: Address, now: datetime) -> MailJob:
-    """Starts the new round of a person's retry.
+    """Starts a job's new round when a user retries it.
 
     The message is used again, unless it is wiped, lacks some files, or must join its recipient's present thread.
     """
@@ -134,7 +134,7 @@ def with_mail(job: MailJob, **changes: Any) -> MailJob:
 
 
 def _has_only_its_message(job: MailJob) -> bool:
-    """Whether the message cannot be rendered anew. A digest is wiped too, but its submissions stay."""
+    """Whether the stored message is the only copy, and cannot be rendered again. A digest can, from its submissions."""
     return job.payload.is_composed or (job.wipe is not Wipe.NEVER and not job.payload.type.is_digest)
 
 

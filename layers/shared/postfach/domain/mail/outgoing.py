@@ -17,7 +17,7 @@ from postfach.domain.people import Suppression
 from postfach.domain.tenancy.settings import ScopeConfig
 from postfach.domain.values import Value
 
-# About the characters of HTML that are stored in two kilobytes.
+# Roughly how many characters of HTML take two kilobytes when stored.
 _SMALL = 10_000
 
 
@@ -70,7 +70,7 @@ class Outgoing(Value):
         return self.event.is_readable(now) and lifecycle.is_claimable(self.job, now)
 
     def hold_after(self, verdict: Verdict, sender: Address) -> Reach | None:
-        """The hold that the provider's answer is evidence of."""
+        """The reach of the hold that the provider's verdict calls for, or None if it calls for no hold."""
         if not verdict.holds:
             return None
         wide = {Verdict.ACCOUNT_FAULT: ACCOUNT, Verdict.SENDER_FAULT: self.sender_reach(sender)}.get(verdict)
@@ -100,7 +100,10 @@ class Outgoing(Value):
         return None
 
     def _paused(self, now: datetime) -> MailJob | None:
-        """What becomes of the job if its mail is paused. Only an application's waits."""
+        """The job after a pause is applied, or None if no pause applies.
+
+        A confirmation is canceled, a reply fails, and an application's mail is held.
+        """
         job, pause = self.job, reputation.pause_for(self.job)
         stream = pause.stream if pause and pause in self.holds.pauses else None
         if stream is Stream.CONFIRMATIONS:

@@ -18,7 +18,7 @@ from postfach.domain.values import Record, Value
 
 MAX_PER_ENQUIRY = 50
 MAX_BYTES = 25 * 2**20
-# An enquiry's own item holds this much of its received texts for the search, and of each at least the second number.
+# How many bytes of received text an enquiry's item keeps for searching: in total, and at least per mail.
 _SEARCHED_BYTES, _LEAST_SEARCHED_BYTES = 60_000, 500
 # How often the office is told of messages that it has not got, and how often a mail that is left out is noted.
 _QUIET = timedelta(hours=1)
@@ -40,10 +40,10 @@ class Head(Value):
     id: str
     sender: Address
     sender_name: str
-    # Those in `To` and `Cc`.
+    # The addresses in `To` and `Cc`.
     recipients: tuple[Address, ...]
     subject: str
-    # Empty unless it is well formed.
+    # The Message-ID, or empty if it is malformed.
     message_id: str
     # Whether SPF, DKIM or DMARC has passed for the sender's own domain.
     is_verified: bool
@@ -79,7 +79,7 @@ class ReceivedMail(Record):
     source: File | None
 
     def goes_with(self, other: Address, visitor: Address) -> bool:
-        """Whether erasing another person than the visitor takes this mail: they wrote it, or it answered them alone."""
+        """Whether erasing `other` also erases this mail: they wrote it, or it answers them and not the visitor."""
         is_answered = self.kind is Kind.ANSWER and self.head.names(other) and not self.head.names(visitor)
         return self.head.sender.hash == other.hash or is_answered
 
@@ -111,7 +111,7 @@ class Parties(Value):
         return Kind.ANSWER if any(one.hash in self.visitor for one in head.recipients) else Kind.NOTE
 
     def has_reached_office(self, head: Head, unread: Iterable[Address]) -> bool:
-        """Whether a mail names one of the office's addresses. Those in `unread` count only if they are notified."""
+        """Whether a mail is addressed to the office. An address in `unread` counts only if the form notifies it."""
         passed_over = {one.hash for one in unread} - self.office
         return any(self._is_office(one) and one.hash not in passed_over for one in head.recipients)
 
@@ -130,7 +130,7 @@ def is_quiet(since: datetime | None, now: datetime) -> bool:
 
 
 def after_mail(submission: Submission, kind: Kind, sender: Address, now: datetime) -> Submission:
-    """An enquiry's state after a mail, whether that is kept or not. One that is in the spam stays there."""
+    """The submission after it has received a mail, whether or not the mail is stored. Spam stays in the spam."""
     moved_on = replace(submission, turns=submission.turns + 1)
     match kind:
         case Kind.ANSWER:

@@ -7,7 +7,7 @@ from postfach.domain.values import Value
 
 
 class Secrecy(Value):
-    # When the mail's message is wiped. Only one that never is may be shown.
+    # When the mail's message is wiped. Only a message that is never wiped may be shown.
     wipe: Wipe
     # Whether the subject may be stored and shown apart from the message, so that it outlives a wipe.
     keeps_subject: bool
@@ -16,7 +16,7 @@ class Secrecy(Value):
 
 
 def of(event: Event | None, settings: Settings) -> Secrecy:
-    """The secrecy under the site's present settings, which thus hide what was stored under earlier ones.
+    """How secret an event's mail is. The site's current settings decide, also for mail stored under earlier ones.
 
     Any of a custom mail's data may be a login link, so it is secret unless the site says otherwise. An event that is
     not at hand is taken for such a mail's.

@@ -75,7 +75,7 @@ class Fallback(Record):
 
 
 class Head(Value):
-    """A template's newest number in a scope, and the version in force there: none after a reset."""
+    """A template's latest version number in a scope, and the id of the version in force, or None after a reset."""
 
     number: int = 0
     version: str | None = None
@@ -100,7 +100,7 @@ class RenderContext(Value):
     versions: tuple[Version, ...] = ()
 
     def mark(self, name: str) -> str:
-        """A token that changes with the template in force, so that an editor can say what their change is based on."""
+        """A token that changes whenever the template in force does, to detect an edit of an outdated version."""
         in_force = next((version.id for version in self.versions if version.name == name), "inherited")
         return f"{self.levels[0].templates.get(name, Head()).number}-{in_force}"
 

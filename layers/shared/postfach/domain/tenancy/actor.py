@@ -29,7 +29,7 @@ class Grant(Value):
         return role is self.role or role in _INCLUDED.get(self.role, ()) or self == SYSTEM_ADMIN
 
     def replaces(self, other: "Grant") -> bool:
-        """Whether a person cannot hold both. They have one role in a scope, and may be its designer beside that."""
+        """Whether this grant replaces `other`. A person has one role in a scope, and may also be its designer."""
         return self.scope == other.scope and (self.role is Role.DESIGNER) == (other.role is Role.DESIGNER)
 
 

@@ -115,7 +115,7 @@ def _checked(table: Table, shape: type[Value], path: str, beside: tuple[str, ...
 
 
 def setting(key: str, value: object) -> Any:
-    """Checks a value for the name or a setting as the file's would be, and gives it as it is stored."""
+    """Validates a setting's value, or a scope's name, by the config file's rules, and returns it in its stored form."""
     if _is_too_large(value):
         raise Invalid("value.too_large", key, entries=_MAX_ENTRIES, characters=_MAX_CHARACTERS)
     try:

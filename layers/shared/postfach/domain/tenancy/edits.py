@@ -19,7 +19,7 @@ _CLIENTS_OWN = frozenset(
 )
 
 
-# The settings that switch something off, each with the test for that. A client cannot undo the agency's.
+# The settings that can switch something off, each with its test for "off". A client cannot undo the agency's "off".
 _IS_OFF: dict[str, Callable[[Any], bool]] = {
     "active": operator.not_,
     "send_confirmation": operator.not_,
@@ -35,16 +35,16 @@ def may_change(actor: Actor, levels: Sequence[Declaration], key: str) -> bool:
 
 def is_clients(levels: Sequence[Declaration], key: str) -> bool:
     """Whether a client's admin may change the setting, and not only the agency."""
-    # A client's or a site's name is the sender's in its mail, so it could pose as anyone.
+    # A client's or a site's name is its mail's sender name, so whoever may change it could pose as anyone.
     is_own = key in _CLIENTS_OWN or (key == "name" and bool(levels[0].scope.form))
     if key == "confidential":
-        # A client may begin it, and only the agency may end it.
+        # A client may switch `confidential` on, but only the agency may switch it off.
         return not next((level.own[key] for level in levels if key in level.own), False)
     return is_own and not _is_switched_off(levels, key)
 
 
 def _is_switched_off(levels: Sequence[Declaration], key: str) -> bool:
-    """Whether a setting is off, and would be so by the agency's values alone."""
+    """Whether a setting is off, and would still be off without the values that the client has set."""
     setting = [level for level in levels if key in level.own]
     by_agency = [level for level in setting if key not in level.set_by_client]
     return key in _IS_OFF and bool(by_agency) and all(_IS_OFF[key](one.own[key]) for one in (setting[0], by_agency[0]))
@@ -92,7 +92,10 @@ def undone(stored: Declaration, filed: Declaration, pulled: str = "") -> list[st
 
 
 def applied(stored: Declaration, filed: Declaration, pulled: str) -> Declaration:
-    """The file's declaration. It keeps the marks of the edits that it does not undo, to stop an older copy."""
+    """The declaration after the config file is applied.
+
+    It keeps the marks of the admin's edits that the file does not undo, so that an older copy of the file is refused.
+    """
     forced = undone(stored, filed, pulled)
     edits = {key: edit for key, edit in stored.edits.items() if key not in forced}
     of_client = tuple(key for key in stored.set_by_client if key not in differences(stored.values, filed.values))

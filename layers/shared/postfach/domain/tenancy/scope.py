@@ -26,7 +26,7 @@ class Scope(str):
 
     @property
     def is_selftest(self) -> bool:
-        """Whether this lies in a tenant that `postfach selftest` has made, of which nobody else should hear."""
+        """Whether the scope lies in a tenant made by `postfach selftest`, which others should not be told about."""
         return bool(_SELFTEST.fullmatch(self.tenant))
 
     @property

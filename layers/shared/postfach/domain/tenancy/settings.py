@@ -16,7 +16,7 @@ from postfach.domain.tenancy.scope import SYSTEM, Scope
 from postfach.domain.values import Record, Value, text_type
 
 Positive = Annotated[int, Meta(ge=1)]
-# The seconds before a retry, which are no more than a mail's deadline allows.
+# The seconds to wait before a retry: at most a mail's deadline of 72 hours.
 Wait = Annotated[int, Meta(ge=1, le=72 * 3600)]
 
 
@@ -155,7 +155,7 @@ class ScopeConfig(Record):
 
     @property
     def identity(self) -> str:
-        """The scope's id in a form that no deleted scope has had."""
+        """The scope's id joined with its creation id, which tells it apart from a deleted scope with the same id."""
         return self.scope + self.declared.created
 
     @property
