@@ -29,7 +29,7 @@ def missing_configs(backed_up: list[ScopeConfig]) -> list[ScopeConfig]:
 
 
 def adopt_creation(backed_up: list[ScopeConfig]) -> None:
-    """Makes the scopes that the stack had already count as the backup's, so that they get its usage and change log."""
+    """Copies the backup's creation ids onto the scopes that exist already, so they get its usage and change log."""
     present = {config.scope: config for config in scope_configs.within()}
     for one in backed_up:
         if (own := present.get(one.scope)) and own.declared.created != one.declared.created:
@@ -37,7 +37,7 @@ def adopt_creation(backed_up: list[ScopeConfig]) -> None:
 
 
 def edits_left_out(backed_up: list[ScopeConfig]) -> list[str]:
-    """The backup's changes from the admin that the stack's own settings lack, such as after `apply` of an old file."""
+    """Describes the admin's edits that the backup has and the stack lacks, as after `apply` of an old file."""
     present = {config.scope: config.declared for config in scope_configs.within()}
     pairs = ((one.declared, present[one.scope]) for one in backed_up if one.scope in present)
     return [line for pair in pairs for line in edits.described_undoing(*pair)]

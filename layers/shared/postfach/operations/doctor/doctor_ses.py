@@ -87,7 +87,7 @@ def replies(ses: SesAccount, receiving: SesReceiving, environment: Environment) 
 
 
 def _verified(ses: SesAccount, domain: str, *address: Address) -> dict[str, Identity]:
-    """The nearest verified identity, if there is one, by its name. A verified domain covers its subdomains."""
+    """The most specific verified SES identity that covers an address or domain, by its name. Empty if there is none."""
     labels = domain.split(".")
     for name in [*address, *(".".join(labels[n:]) for n in range(len(labels) - 1))]:
         if (identity := ses.identity(name)) and identity.verified:

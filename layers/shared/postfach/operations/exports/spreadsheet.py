@@ -32,7 +32,7 @@ class Row(NamedTuple):
 
 
 class Names(msgspec.Struct):
-    """Counts the submissions, spam aside, that have each field name. All are counted before a row is written."""
+    """For each field name, how many submissions have it, spam aside. All are counted before a row is written."""
 
     counts: dict[str, int] = {}
     # Whether a name was too long or too rare to be remembered.

@@ -89,7 +89,7 @@ def mail_in_full(job: MailJob) -> View:
 
 
 def logged(entry: mail_log.Entry) -> View:
-    """What tells one of an application's mails from another."""
+    """The sender, subject, file count, tags and API key by which an application's mail is recognised in the log."""
     return {
         "from": str(entry.sender) if entry.sender else None,
         "subject": entry.subject or None,
@@ -98,7 +98,7 @@ def logged(entry: mail_log.Entry) -> View:
 
 
 def mail_for(person: Address, job: MailJob) -> View:
-    """The parts of a mail that concern this person. Attempts to others are left out, as answers quote the address."""
+    """The parts of a mail that concern this person. Attempts to others are omitted, as providers quote the address."""
     own = {"to": person, "attempts": _attempts(job, recipients.attempts_to(job, person))}
     if job.payload.to.hash != person.hash:
         return {"id": job.id, "scope": job.scope, "template": job.payload.template} | own

@@ -36,7 +36,7 @@ def write(table: Iterator[list[str]], out: IO[bytes]) -> None:
 
 
 def _fitted(cells: list[str], header: list[str]) -> list[str]:
-    """The cells within Excel's limit. What is beyond it follows after the last column, under the name of its own."""
+    """Cuts a row's cells to Excel's limit. The overflow goes into extra cells at the end, each naming its column."""
     # Excel counts an emoji as two characters.
     size = _MAX_CELL_LENGTH // 2 - 300
     rest = (

@@ -24,7 +24,7 @@ def entry(actor: Actor, action: Action, scope: Scope, detail: str = "") -> Write
 
 
 def record(actor: Actor, action: Action, scope: Scope, detail: str = "") -> None:
-    """Logs an action that is no single transaction. The entry comes first, so that one which is cut off is known."""
+    """Logs an action that spans several transactions. Call it first, so that an interrupted action is logged too."""
     store.commit(entry(actor, action, scope, detail))
 
 

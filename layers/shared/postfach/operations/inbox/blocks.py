@@ -60,7 +60,7 @@ def catching(entry: Entry) -> Block | None:
 
 
 def count_of_system() -> int:
-    """How many blocks hold for all tenants. What they name may stem from another tenant's posts, and is not shown."""
+    """The number of system-wide blocks. Their values are not shown, as they may come from another tenant's posts."""
     return len(rules.get(SYSTEM).blocks)
 
 

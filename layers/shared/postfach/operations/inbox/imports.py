@@ -85,7 +85,10 @@ class Undone(Value):
 
 
 def undo(actor: Actor, bucket: Bucket, form: Scope, export: Export, dry_run: bool) -> Undone:
-    """Deletes what an import of this file has stored, and does not remember that, so it can be imported again."""
+    """Deletes the posts imported from this file, except those with a reply or a received mail.
+
+    The deletion is not remembered, so the file can be imported again.
+    """
     _form(actor, form)
     earlier = _Earlier(form, export)
     found = events.get_many(filter(None, (earlier.id_of(post._replace(own_id="")) for post in export)))
@@ -100,7 +103,7 @@ def undo(actor: Actor, bucket: Bucket, form: Scope, export: Export, dry_run: boo
 
 
 class _Earlier:
-    """What a form has from the time that a file covers, and what has been removed from it."""
+    """The posts that a form already has in the period of an import file, and the imported ones that were deleted."""
 
     def __init__(self, form: Scope, export: Export) -> None:
         self._form = form

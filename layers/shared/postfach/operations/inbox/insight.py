@@ -38,7 +38,7 @@ class Week(Value):
     confirmations_left_out: int = 0
     # Those of the sent mails that have bounced.
     bounced: int = 0
-    # By day, how many posts people have taken out of the spam that the spam filter had put there.
+    # By day, how many of the spam filter's false positives people have taken out of the spam.
     misjudged: dict[str, int] = field(default_factory=dict)
 
     @property
@@ -73,7 +73,7 @@ def mondays(actor: Actor, scope: Scope, weeks: int) -> list[date]:
 
 
 def weeks(actor: Actor, scope: Scope, since: date = date.min, only_sites: bool = False) -> list[Week]:
-    """The statistics. A tenant's and the system's own are those of test mails, which `only_sites` does not read."""
+    """A scope's weekly statistics. `only_sites` skips tenants' and the system's own, which count only test mails."""
     scopes.enter(actor, Role.INBOX, scope)
     grouped: dict[tuple[date, Scope], dict[Measure, Counter[str]]] = {}
     owners = [owner for owner in scope_configs.owners(scope) if owner.is_site or not only_sites]

@@ -17,7 +17,7 @@ def find(event_id: str) -> Entry | None:
 
 @retry_on_conflict
 def mark(event_id: str, state: str, seen_turns: str) -> bool:
-    """Moves an enquiry to that state if its link may, and says whether it is in that state now.
+    """Moves an enquiry to `state` if its mark link allows that. Returns whether it is in that state now.
 
     It stays as it is if a mail has come since the page showed `seen_turns`.
     """
@@ -28,7 +28,7 @@ def mark(event_id: str, state: str, seen_turns: str) -> bool:
         return state == submission.inbox_state and marks.standing(submission) != "settled"
     changed = marks.clicked(submission, InboxState(state), clock.now())
     if state == InboxState.SPAM:
-        # The message is not remembered, or a visitor could have a text that many people send held back.
+        # The message is not recorded as spam, or a visitor could get a text blocked that many people send.
         triage.save(entry, changed, *spam_memory.remembering(entry, with_message=False))
     elif submission.spam_reason:
         triage.deliver(replace(event, payload=changed))

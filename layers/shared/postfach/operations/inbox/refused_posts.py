@@ -22,7 +22,10 @@ _MAX_READ = 1000
 
 
 def now_allowed(actor: Actor, scope: Scope) -> Iterator[Entry]:
-    """Finds them by their symptoms, so that no spam is read unless a website has been refused and then allowed."""
+    """The posts kept as spam for a wrong origin that has been allowed since.
+
+    They are found through the symptoms, so no spam is read unless there is such an origin.
+    """
     scopes.enter(actor, Role.INBOX, scope)
     for noted in symptoms.within(scope):
         if config := scope_configs.get(noted.scope):

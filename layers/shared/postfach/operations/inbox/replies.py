@@ -39,7 +39,7 @@ class Upload(NamedTuple):
 
     @property
     def file(self) -> File:
-        """Its number comes from its content, so that two replies at once cannot overwrite each other's files."""
+        """The upload's `File` record. It is numbered by a content hash, so concurrent replies overwrite no files."""
         name = self.name[-_MAX_NAME_LENGTH:]
         return File(int.from_bytes(hashlib.sha256(self.content).digest()[:6]), "", name, len(self.content))
 
@@ -49,7 +49,7 @@ class Draft(NamedTuple):
     # The visitor's address, if they mistyped it.
     to: Address | None = None
     uploads: Sequence[Upload] = ()
-    # The `standing` of the enquiry that the author had before them. Without it, nothing stops the reply.
+    # The enquiry's `standing` as the author saw it. With None, the reply is not checked for being outdated.
     seen: str | None = None
 
 

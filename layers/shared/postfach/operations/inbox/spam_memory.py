@@ -23,11 +23,14 @@ from postfach.store.tenancy import scope_configs
 
 
 def remembering(entry: Entry, with_message: bool) -> list[Write]:
-    """The writes that remember a post's address, unless the office has answered that, and perhaps its message."""
+    """The writes that record a post's address as known spam, and with `with_message` its message if distinctive.
+
+    An address that the office has answered is not recorded.
+    """
     (event, submission), now = entry, clock.now()
     stored = {one.hash: one for one in known_spam.get_many([event.scope], hashes(submission))}
     is_address = {message_hash(submission): False} if with_message and has_telling_message(submission) else {}
-    # An answer would have ended the memory of an address, so one that is remembered needs no search for answers.
+    # Answering an address removes it from the known spam, so one that is still stored needs no search for answers.
     if (email := submission.email) and (email.hash in stored or not _is_answered(event.scope.site, email)):
         is_address[email.hash] = True
 
@@ -41,7 +44,7 @@ def remembering(entry: Entry, with_message: bool) -> list[Write]:
 
 
 def forgetting(entry: Entry) -> list[Write]:
-    """The writes that forget a post's address and message, with those that were marked together with them."""
+    """The writes that remove a post's address and message from the known spam, with the entries marked with them."""
     stored = known_spam.get_many([entry.event.scope], hashes(entry.submission))
     return [known_spam.delete(entry.event.scope, hashed) for hashed in with_partners(stored)]
 

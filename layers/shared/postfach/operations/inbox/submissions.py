@@ -91,7 +91,7 @@ def get(actor: Actor, event_id: str) -> Entry:
 
 
 def translator_of(form: Scope, language: str = "") -> Translator:
-    """What words a form's labels and choices, in that language or else in its owner's."""
+    """The translator for a form's labels and choices, in `language` or else in that of the form's notifications."""
     context = render_contexts.load(form) or RenderContext(SYSTEM_CONFIG)
     return Translator(context, [language or context.config.settings.notify_locale or context.config.settings.locale])
 

@@ -69,7 +69,10 @@ def release(actor: Actor, event_id: str, seen: str | None = None) -> bool:
 
 
 def deliver(event: Event) -> bool:
-    """Releases an event for a caller who may. Its mails are made only if the office has not heard of it yet."""
+    """Releases an event without a permission check. Returns whether its mails will now be made.
+
+    They are not if the office knows of the enquiry already, or if it was imported.
+    """
     submission, writes = event.submission, no_longer_withheld(event)
     if submission and submission.spam_reason:
         writes += spam_memory.forgetting(Entry(event, submission))

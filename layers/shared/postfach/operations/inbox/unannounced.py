@@ -25,7 +25,7 @@ def within(actor: Actor, scope: Scope) -> list[str]:
 
 
 def among(scope: Scope, found: list[Event]) -> list[str]:
-    """The ids of those of a scope's events that are unannounced enquiries. One that is done or spam has been seen."""
+    """The ids of those events that are open, unread enquiries of which no mail, chat or digest has told the staff."""
     unread = {
         event.id: submission
         for event in found

@@ -28,7 +28,7 @@ class Domain(Value):
     name: str
     verified: bool
     records: list[DnsRecord]
-    # For which of DKIM and MAIL FROM SES has begun to look anew, and for which it still does not look.
+    # Of DKIM and MAIL FROM, the verifications that SES has restarted, and those that are still not running.
     restarted: list[str]
     failed: list[str]
 
@@ -49,7 +49,7 @@ def add(actor: Actor, ses: SesAccount, typed: str, reply_domain: str) -> Domain:
 
 
 def check(actor: Actor, ses: SesAccount, typed: str, reply_domain: str, restart: bool = True) -> Domain:
-    """A domain's DNS records and their state. It has SES look for those that it does not look for, where it can."""
+    """A domain's DNS records and their state. With `restart`, restarts SES's stopped verifications where it can."""
     actor.require_system_admin()
     name = parse_domain(typed)
     identity = _identity(ses, name)
@@ -84,14 +84,20 @@ def in_use(actor: Actor, scope: Scope, shared_sender: Address) -> dict[str, list
 
 
 def _failed(identity: Identity) -> list[str]:
-    """What SES does not look for. It gives up after 72 hours, and a domain that was verified by TXT has no DKIM."""
+    """Which of the DKIM and MAIL FROM verifications have failed or never started.
+
+    SES gives up after 72 hours, and a domain that was verified by a TXT record has no DKIM.
+    """
     statuses = {"DKIM": identity.dkim_status, "MAIL FROM": identity.return_path_status}
     return [purpose for purpose, status in statuses.items() if status in (_FAILED, _NOT_STARTED)]
 
 
 def _restart(ses: SesAccount, name: str, identity: Identity) -> None:
-    """What SES refuses here stays failed, and the person is sent to the console with the records."""
-    # The call would switch an identity with keys from elsewhere to SES's.
+    """Restarts a domain's DKIM and MAIL FROM verifications where possible.
+
+    One that SES refuses to restart stays failed, and the user is then referred to the AWS console.
+    """
+    # The call would replace DKIM keys from elsewhere with SES's own, so it is made only for Easy DKIM.
     if identity.dkim_status == _NOT_STARTED and identity.easy_dkim:
         with contextlib.suppress(aws.Refused):
             ses.start_dkim(name)

@@ -36,7 +36,7 @@ class Missed(NamedTuple):
 
 
 def within(actor: Actor, scope: Scope) -> list[Missed]:
-    """The open enquiries that have lost a notification and can be announced now, newest first."""
+    """The open enquiries whose notification was lost and can now be sent to a reachable recipient, newest first."""
     scopes.enter(actor, Role.INBOX, scope)
     listed = (mail_log.newest(actor, scope, Window(), wanted) for wanted in (MailFilter.FAILED, MailFilter.BOUNCED))
     lost = [job for jobs in listed for job in conversation.notifications(islice(jobs, _MAX_READ))]
@@ -49,7 +49,7 @@ def within(actor: Actor, scope: Scope) -> list[Missed]:
 
 
 def send(actor: Actor, missed: Missed) -> None:
-    """Raises `Conflict` if the enquiry has changed since it was found."""
+    """Notifies the recipients who missed an enquiry. Raises `Conflict` if it has changed since it was found."""
     event, submission, notifications, untold = missed
     actor.require(Role.INBOX, event.scope)
     settings, now = scope_configs.settings(event.scope), clock.now()

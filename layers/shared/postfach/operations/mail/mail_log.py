@@ -29,7 +29,7 @@ from postfach.transport.bucket import Bucket
 
 
 class Entry(NamedTuple):
-    """A mail with what the log shows of its event."""
+    """A row of the mail log: a job, with some details of its event."""
 
     job: MailJob
     # The subject, unless that is secret or a form has caused the mail.
@@ -44,7 +44,7 @@ class Entry(NamedTuple):
 def newest(
     actor: Actor, scope: Scope, window: Window, wanted: MailFilter | None = None, search: str = ""
 ) -> Iterator[MailJob]:
-    """The mails among which a search may find something, newest first. For an event's id, those are only its own."""
+    """The mail log's jobs, newest first. `search` narrows them only if it is an event's id; `matches` does the rest."""
     scopes.enter(actor, Role.INBOX, scope)
     if ids.EVENT_ID.fullmatch(search.upper()) and (own := mails.of_event(search.upper())):
         low, high = window.bounds
@@ -91,7 +91,7 @@ def kept_message(job: MailJob, bucket: Bucket) -> Message | None:
 
 
 def matches(job: MailJob, search: str) -> bool:
-    """Whether the search is part of a recipient's address or a kept subject, a tag, or the id that the API gave."""
+    """Whether the search text is part of a recipient's address or the subject, or equals a tag or the event's id."""
     addresses = recipients.everyone(job)
     texts = [*addresses, *map(readable, addresses), job.payload.subject or ""]
     is_part = any(search.casefold() in text.casefold() for text in texts)

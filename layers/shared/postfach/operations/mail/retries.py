@@ -45,7 +45,7 @@ class Retried(Value):
 
 
 class Seen(Value):
-    """What a person had before them: the mail's round, and for a reply its enquiry's `standing`."""
+    """The state that the user saw when asking for a retry: the mail's round and, for a reply, the `standing`."""
 
     round: int | None = None
     standing: str | None = None
@@ -86,7 +86,7 @@ def retry(
 
 
 def _answered_again(submission: Submission, reply: MailJob, seen: str | None) -> Submission:
-    """The enquiry once a reply goes again. Only someone who has seen a later reply may send an earlier one after it."""
+    """The submission after a reply is retried. A superseded reply is refused unless the user has seen the later one."""
     submission.require_standing(seen)
     if not seen and conversation.is_superseded(reply, mails.of_event(reply.event)):
         raise Invalid("retry.superseded")
@@ -94,7 +94,7 @@ def _answered_again(submission: Submission, reply: MailJob, seen: str | None) ->
 
 
 def _spent(actor: Actor, job: MailJob, config: ScopeConfig, to: Address) -> list[Write]:
-    """The writes that count and log a mail's new round, if a person thereby addresses it."""
+    """The writes that charge a retry to the limits on mail sent by hand, and log a change of recipient."""
     is_redirect = to.hash != job.payload.to.hash
     # The agency may repeat any number of the mails that Postfach or an application has addressed, as after an outage.
     if addressing.is_staff(config, to) or (actor.is_system_admin and not (is_redirect or job.addressed_by)):

@@ -36,7 +36,7 @@ class Listing(Value):
 
 
 def within(actor: Actor, ses: SesAccount | None, scope: Scope) -> Listing:
-    """The suppressions of a scope's tenants, and SES's. A tenant sees only those of SES's that are on its list too."""
+    """The suppressions of a scope's tenants, plus SES's own. A tenant sees an SES entry only if it has that one too."""
     scopes.enter(actor, Role.ADMIN, scope)
     ours = [entry for entry in suppressions.of_tenants(scopes.tenants(scope)) if actor.may(Role.ADMIN, entry.site)]
     hashes, known = {entry.hash for entry in ours}, _addresses(ours)
@@ -86,7 +86,7 @@ def _addresses(entries: list[Suppression]) -> dict[Suppression, Address | None]:
 
 
 def _spellings_at_ses(ses: SesAccount, address: Address, ours: list[Suppression]) -> list[str]:
-    """The entries for an address on SES's list, which tells letter cases apart."""
+    """Every spelling of an address on SES's suppression list, which is case-sensitive."""
     listed = ses.suppressed()
     found: set[str] = {one.address for one in listed.entries if one.address.hash == address.hash}
     if not listed.is_whole:

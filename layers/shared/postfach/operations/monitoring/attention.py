@@ -48,7 +48,7 @@ def mails(actor: Actor, scope: Scope) -> dict[MailFilter, Count]:
 
 
 def tenants(actor: Actor) -> dict[Scope, Counter[str]]:
-    """For each tenant in trouble, how many of each kind it has. Staff who cannot be reached are left out."""
+    """For each tenant with problems, their number by kind. Unreachable staff addresses are not counted."""
     found = [(job.scope, str(wanted)) for wanted, count in mails(actor, SYSTEM).items() for job in count.troubled]
     found += [(scope, "symptom") for scope, _ in symptoms(actor, SYSTEM)]
     found += [(one.scope, "webhook") for one in webhooks.within(SYSTEM) if one.failing_since]

@@ -10,7 +10,7 @@ from postfach.store.tenancy import scope_configs
 
 
 def watches(actor: Actor, scope: Scope) -> dict[Scope, PageWatch]:
-    """What is known of the present `page_url` of the scope's forms that the actor administers."""
+    """The results of checking each form's current `page_url`, for the scope's forms that the actor administers."""
     urls = {config.scope: config.settings.page_url for config in scope_configs.within(scope)}
     known = symptoms.within(scope) if any(urls.values()) else []
     return {

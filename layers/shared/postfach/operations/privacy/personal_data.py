@@ -46,7 +46,7 @@ class PersonalData(Value):
 
     @property
     def listed(self) -> list[tuple[Scope, str]]:
-        """The scope and the id of each thing."""
+        """The scope and id of each record that is stored about the person."""
         events = [*(entry.event for entry in self.submissions), *self.events]
         return [
             *((one.scope, one.id) for group in (events, self.mails, self.blocks) for one in group),
@@ -58,7 +58,7 @@ class PersonalData(Value):
 
     @property
     def tenants(self) -> list[Scope]:
-        """Who holds it. Each tenant is a controller of its own, and the system stands for the agency."""
+        """The tenants that hold the person's data, each a separate controller. The system stands for the agency."""
         return sorted({scope.tenant for scope, _ in self.listed})
 
     def of(self, tenant: Scope) -> "PersonalData":
@@ -144,7 +144,7 @@ def suppressions_within(scope: Scope, address: Address) -> list[Suppression]:
 
 
 def may_lift(actor: Actor, scope: Scope, entry: Suppression) -> bool:
-    """Whether an erasure lifts a suppression. One for a single site does not cover its tenant's list."""
+    """Whether an erasure may lift a suppression. It must cover the whole tenant; a complaint needs a system admin."""
     return scope.covers(entry.tenant) and (actor.is_system_admin or not entry.is_complaint)
 
 
@@ -166,7 +166,7 @@ def _mentions(
 
 
 def _answered_to(address: Address, related: list[Event]) -> list[Entry]:
-    """The submissions with another address whose reply went to this one.
+    """The submissions that were posted with another address, but whose reply was sent to this one.
 
     Whoever mistyped their address in a form makes their request with the right one.
     """

@@ -93,7 +93,7 @@ def as_file(told: View) -> bytes:
 
 
 def as_page(told: View, stored: PersonalData) -> bytes:
-    """An export as a page for the person who asked. It comes from one controller, and names that."""
+    """Renders an export as an HTML page for the data subject. It must come from one tenant, which the page names."""
     stored.require_one_tenant()
     return readable.page(told, scopes.existing(next(iter(stored.tenants), told["scope"].tenant)))
 
@@ -154,7 +154,7 @@ def _shows_attachments(event: Event, address: Address) -> bool:
 
 
 def _mail_of_another(job: MailJob, address: Address, bucket: Bucket, with_files: bool) -> View:
-    """Exports a mail of someone else's event, without its message, which is for that person or quotes them.
+    """Exports a mail that belongs to someone else's event. Its message is omitted, as it is for or about them.
 
     Only the words and files of a reply that was written to this address are included.
     """
@@ -165,7 +165,7 @@ def _mail_of_another(job: MailJob, address: Address, bucket: Bucket, with_files:
 
 
 def _received(mail: ReceivedMail, bucket: Bucket, with_files: bool) -> View:
-    """Exports a received mail. One that could not be read whole also goes along as it came."""
+    """Exports a received mail. If it could not be parsed completely, the original is included as a file."""
     files = mail.body.files if mail.body.is_whole else tuple(mail.stored_files)
     return views.received_mail(mail) | {"files": _stored_files(bucket, mail.event, files, with_files)}
 

@@ -109,7 +109,7 @@ class Selftest:
         return "A mail to reply_domain was filed with its enquiry."
 
     def _write_to(self, address: Address) -> None:
-        """Sends a mail that does not count as automatic: the reply to an enquiry from that address."""
+        """Sends a mail to this address that is not marked as automatic, by replying to an enquiry posted from it."""
         if self._is_dev:
             self._api.post("/mailbox/inbound", params={"to": address}, data=b"From: a@example.org\n\nA selftest")
         else:

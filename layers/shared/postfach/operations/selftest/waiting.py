@@ -49,7 +49,7 @@ class Waiter:
             raise PostfachError(f"SES reports the mail as {job.payload.delivery}, and not as {expected}. {job.detail}")
 
     def until(self, probe: Callable[[], T], is_reached: Callable[[T], bool] = bool) -> T:
-        """What the probe gives as soon as it has got that far, or else when patience ends."""
+        """Polls `probe` until `is_reached` accepts its result or the wait times out, and returns the last result."""
         deadline = clock.now() + _PATIENCE
         while not is_reached(found := probe()) and clock.now() < deadline:
             if self._is_interrupted():
@@ -58,7 +58,7 @@ class Waiter:
         return found
 
     def _until(self, event: str, is_reached: Callable[[MailJob], bool]) -> MailJob | None:
-        """The event's one mail as soon as it has got that far."""
+        """Waits until the event's only mail satisfies `is_reached` or the wait times out, and returns the mail."""
         return self.until(lambda: next(iter(mails.of_event(event)), None), lambda job: bool(job and is_reached(job)))
 
 

@@ -32,7 +32,7 @@ class Change(Value):
     templates: dict[str, Template | None] = field(default_factory=dict)
     # By language, then by key.
     texts: dict[str, dict[str, str | None]] = field(default_factory=dict)
-    # Whether the templates come from the history. They were sent once, so a slip in them does not refuse them.
+    # Whether the templates come from the history. They were in use before, so they are not refused for a leak.
     is_restore: bool = False
 
 
@@ -51,7 +51,7 @@ def save(
     require: Callable[[RenderContext], None] = lambda _: None,
     dry_run: bool = False,
 ) -> Saved:
-    """Checks and saves a change. The callback `require` raises `Outdated` if it would overwrite someone else's."""
+    """Checks and saves a change. The callback `require` raises `Outdated` if someone else has saved meanwhile."""
     before = scopes.whole_context(actor, scope)
     change = _what_differs(before, wanted)
     if not (change.templates or change.texts):
@@ -156,7 +156,7 @@ def _check_template(
 
 
 def _check_users(actor: Actor, before: RenderContext, after: RenderContext, change: Change) -> None:
-    """Refuses new translations that leave a template without a text, make it need more data, or cause a slip in it.
+    """Refuses translations that leave a template without a text, make it need more data, or let it leak a value.
 
     The templates of inner scopes count too.
     """
@@ -178,7 +178,7 @@ def _check_users(actor: Actor, before: RenderContext, after: RenderContext, chan
 
 
 def _faults(context: RenderContext, name: str) -> set[tuple[str, str, str | None]]:
-    """What is wrong with a template's words: each fault's refusal, its translation key and its placeholder."""
+    """The faults in the translations that a template uses, each as (refusal key, translation key, placeholder)."""
     found = {
         ("text.unfilled" if unfilled else "text.used", key, unfilled) for key, unfilled in usage.unmet(context, name)
     }

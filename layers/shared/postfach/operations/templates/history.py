@@ -18,7 +18,7 @@ BEGINNING = "0"
 
 
 class Step(Value):
-    """One save, as far as it concerns the mail."""
+    """One entry in a mail's history: the template version and the text changes of one save."""
 
     id: str
     author: str
@@ -94,7 +94,7 @@ def _templates(versions: dict[str, Version]) -> list[Template]:
 
 
 def _keys_with(context: RenderContext, name: str, template: Template | None) -> list[str]:
-    """The mail's translation keys if the scope had this template of its own, or none."""
+    """The translation keys that the mail would use with `template` as the scope's own. None means the inherited one."""
     return mail_texts.keys(editing.applied(context, Change({name: template}), "")[0], name)
 
 

@@ -16,7 +16,7 @@ from postfach.rendering.translations.translator import CHOICE, LABEL, built_in
 from postfach.rendering.translations.visitor_texts import VisitorTexts
 from postfach.rendering.validation import trial, usage
 
-# These stand where a template's name is expected, which they cannot be: the visitor's pages, and the texts that belong
+# Pseudo template names, which no real template can have: one for the visitor's pages, and one for the texts that belong
 # to neither a mail nor a page.
 PAGE, OTHER = "_page", "_other"
 # The mails that show the words of a visitor's choices.
@@ -63,7 +63,7 @@ def keys(context: RenderContext, name: str) -> list[str]:
 
 
 def shared_keys(context: RenderContext, name: str) -> set[str]:
-    """The keys that are not this mail's alone. The signature's and the layout's are their own."""
+    """The translation keys that a mail shares with other mails or pages. Empty for the signature and the layout."""
     if not is_mail(name) or name in (LAYOUT, SIGNATURE):
         return set()
     others = {*BUILT_IN, LAYOUT, SIGNATURE, *(version.name for version in context.versions)} - {name}
@@ -81,7 +81,7 @@ def reworded(actor: Actor, scope: Scope, names: list[str]) -> set[str]:
 
 
 def dropped_by(actor: Actor, scope: Scope, name: str, draft: Template) -> list[str]:
-    """The editors' own words, in any language, that the mail shows now and would not with the draft's HTML."""
+    """The custom translations, in any language, that the mail shows now but would no longer show with the draft."""
     whole = scopes.whole_context(actor, scope)
     redesigned, _ = editing.applied(whole, Change({name: draft}), actor.name)
     kept = {*usage.keys_with_frame(redesigned, name)}

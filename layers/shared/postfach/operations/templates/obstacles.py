@@ -43,7 +43,7 @@ class Obstacle(NamedTuple):
 
 
 def of_mail(actor: Actor, context: RenderContext, name: str) -> list[Obstacle]:
-    """What is in the way of a mail or page, whatever is changed in it."""
+    """The obstacles that keep any edit of this mail or page from reaching its readers."""
     scope, now, is_mail = context.config.scope, clock.now(), mail_texts.is_mail(name)
     forms = _forms(scope) if name == mail_texts.PAGE or (is_mail and not mail_types.of(name).from_application) else []
 
@@ -66,7 +66,7 @@ def of_mail(actor: Actor, context: RenderContext, name: str) -> list[Obstacle]:
 
 
 def of_words(actor: Actor, context: RenderContext, name: str, tag: str, keys: Collection[str]) -> list[Obstacle]:
-    """What is in the way of these texts in one language, beside what is in the way of their mail."""
+    """The obstacles that keep these texts in one language from their readers, in addition to those of `of_mail`."""
     inner = scopes.inner_overrides(actor, context.config.scope) if keys else []
     overriding = [one.scope for one in inner if one.translations.get(tag, {}).keys() & set(keys)]
     found = [
@@ -97,7 +97,7 @@ def _of_language(context: RenderContext, name: str, tag: str) -> Iterator[Obstac
 
 
 def _regional(levels: list[Overrides], tag: str, keys: Collection[str]) -> list[str]:
-    """The regional forms of a language that have a text of their own, which their readers get first."""
+    """The regional variants of a language, such as `de-CH`, that override one of these keys for their readers."""
     texts = (pair for level in levels for pair in level.translations.items())
     return sorted({other for other, own in texts if other.startswith(f"{tag}-") and own.keys() & set(keys)})
 
@@ -108,5 +108,5 @@ def _whole_documents(context: RenderContext) -> list[str]:
 
 
 def _forms(scope: Scope) -> list[ScopeConfig]:
-    """A scope's forms. The system's are left out, as each client decides for itself."""
+    """A scope's forms. Empty for the system, as each client decides on its own forms' settings."""
     return [] if scope == SYSTEM else [config for config in scope_configs.within(scope) if config.scope.form]

@@ -12,7 +12,7 @@ from postfach.store.tenancy import overrides, scope_configs
 
 
 class Review:
-    """Reads every scope's overrides once."""
+    """Checks the stored templates and translations of all scopes for safety. It reads their overrides only once."""
 
     def __init__(self, actor: Actor) -> None:
         actor.require_system_admin()
@@ -20,13 +20,13 @@ class Review:
         self._levels = {one.scope: one for one in overrides.get_many([SYSTEM, *(one.scope for one in self._configs)])}
 
     def unsafe_words(self) -> Iterator[tuple[Scope, str, str]]:
-        """The scope, language and key of each text that could put a value into an address."""
+        """The scope, language and key of each translation that could put a variable's value into a URL."""
         for level in self._levels.values():
             for tag, texts in level.translations.items():
                 yield from ((level.scope, tag, key) for key, text in texts.items() if web_addresses.unsafe_part(text))
 
     def slips(self) -> Iterator[tuple[Scope, Version, TemplateProblem]]:
-        """Each template with a slip, for each site that would use it and each form with overrides of its own."""
+        """Each template that could leak a value to another host, per site that uses it and per form with overrides."""
         for config in self._configs:
             if config.scope.is_site or (config.scope.form and config.scope in self._levels):
                 levels = tuple(self._levels.get(scope) or Overrides(scope) for scope in config.scope.levels)
@@ -35,7 +35,7 @@ class Review:
                         yield config.scope, version, problem
 
     def by_editors(self) -> Iterator[Version]:
-        """The templates in force that someone saved who was not trusted with HTML."""
+        """The templates in force that were saved by someone without the designer's role."""
         return (one for level in self._levels.values() for one in _in_force(level) if not one.by_designer)
 
 

@@ -32,7 +32,7 @@ def keys(context: RenderContext) -> list[str]:
 
 
 def change(actor: Actor, scope: Scope, locale: str, texts: dict[str, str | None]) -> None:
-    """Saves one language's texts, by key. An empty text is left out, and None goes back to the inherited one."""
+    """Saves one language's texts, by key. "" hides a text from its readers, and None restores the inherited one."""
     editing.save(actor, scope, Change(texts={language.parse(locale): texts}))
 
 

@@ -121,7 +121,7 @@ def _searchable(config: ScopeConfig) -> str:
 
 
 def _siblings(parent: Scope, name: str) -> list[ScopeConfig]:
-    """A scope's children. Refuses a name that one of them has, which is also what a double click would bring."""
+    """The children of `parent`. Refuses `name` if one of them has it already, as after a double click."""
     children = [one for one in scope_configs.within(parent) if one.scope.parent == parent]
     if any((one.declared.name or "").casefold() == name.casefold() for one in children):
         raise Invalid("scope.name_taken", "name")

@@ -37,7 +37,7 @@ class Change(Value):
     settings: list[str]
     # The old and the new value of each setting that the scope sets itself. None stands for "not set".
     values: dict[str, tuple[Any, Any]]
-    # If its retention is lowered, how many of its own events are older than that. They stay until it is applied.
+    # If the retention is lowered, how many of the scope's own events exceed it. They stay until it is applied.
     older: int | None = None
 
 
@@ -152,7 +152,7 @@ def _differs(wanted: ScopeConfig, stored: Stored) -> bool:
 def _save(
     actor: Actor, changed: list[tuple[ScopeConfig, Change]], stored: Stored, known: Mapping[Scope, Directory]
 ) -> None:
-    """Saves configs, each with its log entry, and a tenant's first with its directory.
+    """Saves configs, each with its log entry. A tenant's directory is saved together with its first config.
 
     A change may need several transactions, and be cut off. So new scopes go first, parents before their children, and
     then the others from the forms upwards: a scope that shows its new value has passed it on.

@@ -118,7 +118,10 @@ def _require_giving(actor: Actor, grant: Grant) -> None:
 
 
 def _may_renew(actor: Actor, user: User | None) -> bool:
-    """Whether the actor may replace a first password: it came from their scope, and opens nothing outside that."""
+    """Whether the actor may reissue a user's temporary password.
+
+    The actor must administer the scope that invited the user, and every scope in which the user has a role.
+    """
     reach = [user.invited_from, *(grant.scope for grant in user.grants)] if user else []
     return all(actor.may(Role.ADMIN, scope) for scope in reach)
 
@@ -169,7 +172,7 @@ def _log_entries(actor: Actor, before: User, after: User) -> Iterator[Write]:
 def within(actor: Actor, scope: Scope) -> list[Member]:
     scopes.enter(actor, Role.ADMIN, scope)
     found = ((user, grant) for user in access.users(scope) for grant in user.grants_within(scope))
-    # Another client may have invited the person first, and its spelling would give that away.
+    # Clients see addresses in lower case, as the stored spelling could reveal that another client invited the person.
     return sorted(
         Member(user.email if actor.is_system_admin else Address(user.email.lower()), grant.scope, grant.role)
         for user, grant in found
@@ -177,7 +180,10 @@ def within(actor: Actor, scope: Scope) -> list[Member]:
 
 
 def _another_system_admin(pool: UserPool, than: User) -> User:
-    """An admin who can log in. That rules out a mistyped invitation, and a login that Cognito no longer has."""
+    """Returns another system admin who can log in, or raises `Invalid`.
+
+    An unused, perhaps mistyped invitation does not count, nor does a login that Cognito no longer has.
+    """
     for user in access.users():
         if (
             user.actor.is_system_admin
@@ -189,7 +195,7 @@ def _another_system_admin(pool: UserPool, than: User) -> User:
 
 
 def _spend_invitation(tenant: Scope) -> None:
-    """Counts an invitation whether or not it brings a mail, as the count must not tell who has a login already."""
+    """Charges an invitation to the daily limits even if no mail is sent, so the count cannot reveal who has a login."""
     for name, limit in ((tenant, INVITATIONS_PER_TENANT), ("*", _INVITATIONS_OF_ALL_TENANTS)):
         if counters.bump((Counted.INVITATIONS, name), timedelta(days=1), clock.now()) > limit:
             raise Invalid("user.invitations")

@@ -98,7 +98,7 @@ def calls_of(actor: Actor, event_id: str) -> list[CallJob]:
 
 
 def calls_about(actor: Actor, mail: MailJob) -> list[CallJob]:
-    """The calls that told of what became of this recipient's copy, oldest first."""
+    """The webhook calls that reported the outcomes of this recipient's mail, oldest first."""
     own = (job for job in calls_of(actor, mail.event) if job.payload.to == mail.payload.to)
     return sorted(own, key=lambda job: job.payload.at)
 

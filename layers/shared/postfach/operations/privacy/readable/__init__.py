@@ -23,7 +23,7 @@ _HERE = Path(__file__).parent
 
 
 def page(told: View, holder: ScopeConfig) -> bytes:
-    """Renders an export. It leaves out what the export says stays, which is for the office and about others."""
+    """Renders an export as HTML. It omits the notes on what an erasure keeps: they are for the office, about others."""
     tag = _language(told, holder)
     formats = Formats(tag, holder.settings.timezone)
 
