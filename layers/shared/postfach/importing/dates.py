@@ -37,7 +37,7 @@ def looks_like_one(text: str) -> bool:
 
 class Dates:
     def __init__(self, texts: Iterable[str], pattern: str | None) -> None:
-        """Any of the file's dates whose first or second number is above 12 shows which of them is the day."""
+        """Infers from a file's dates whether the day or the month comes first: a number above 12 must be the day."""
         self._pattern = pattern
         found = filter(None, map(_DAY_OR_MONTH_FIRST.match, texts))
         self._orders = {int(one[1]) > 12 for one in found if max(int(one[1]), int(one[3])) > 12 and one[2] != "."}
@@ -56,7 +56,7 @@ class Dates:
         english = re.sub(r"[^\W\d]+", lambda word: _GERMAN.get(word[0].lower(), word[0]), text)
         # The parser would read GMT+1 as POSIX does, an hour west.
         english, day_first = re.sub(r"(?:GMT|UTC)(?=[+-])", "", english), self._is_day_first(text)
-        # It takes what a text lacks from its default, so two defaults show whether the text is a whole date.
+        # The parser fills missing parts from its default, so parsing with two defaults shows whether the date is whole.
         first, second = (
             parser.parse(english, default=datetime(2000 + n, n, n), dayfirst=day_first, tzinfos=_offset)  # noqa: DTZ001
             for n in (1, 3)

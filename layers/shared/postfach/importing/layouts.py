@@ -39,7 +39,7 @@ POSTFACH = Layout("Postfach", frozenset({"_id", "_form", "_spam_reason", "_state
 
 
 def is_header(cells: list[str], given: str | None) -> bool:
-    """Whether a row names a date column. A title such as `Date;1.2.2030`, or a row of data, holds a date as well."""
+    """Whether a row is the header: it names a date column and, unlike data or a title, holds no date."""
     return bool(_date_columns(cells, given)) and not any(map(dates.looks_like_one, cells))
 
 
@@ -68,7 +68,7 @@ class Reading:
         if row.fields is None:
             cells = [cell for cell in cells if cell[0].partition("[")[0] not in self.layout.own]
         else:
-            # Basin has the address and the files beside the fields, and Netlify the browser among them.
+            # Basin stores the address and the files outside the fields, and Netlify the browser's data among them.
             beside = [cell for cell in cells if cell[0].startswith(("email", "attachments"))]
             known = {value for _, value in row.fields}
             cells = [cell for cell in row.fields if cell[0] not in _NETLIFY.own]
@@ -98,7 +98,7 @@ class Reading:
 
 
 def _recognised(first: Row, names: list[str]) -> tuple[Layout, int] | None:
-    """The service that alone has such headings, and the position of its date."""
+    """The service identified by its unique column names, and the index of its date column. None if there is none."""
 
     def last(name: str) -> int:
         return len(names) - 1 - names[::-1].index(name)
@@ -115,7 +115,7 @@ def _recognised(first: Row, names: list[str]) -> tuple[Layout, int] | None:
 
 
 def _likely(first: Row, names: list[str], given: str | None) -> tuple[Layout, int | None]:
-    """The service that has its date in this place and spells it in this way. Any other table may do so too."""
+    """Guesses the service from the position and format of the date column. Another table may match by chance."""
     if names[:2] == ["id", "date"] and re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)?", first.cells[1][1].strip()):
         layout, at = _FORMSPREE, 1
     elif names and _DATE.fullmatch(_plain(names[-1])) and re.match(r"\s*\d{4}-\d\d-\d\dT", first.cells[-1][1]):

@@ -21,7 +21,7 @@ from postfach.importing.tables import Row
 
 
 class Content(NamedTuple):
-    """What tells a post from any other, in this file and in a later export. It holds no IP address."""
+    """The data that identifies an imported post, in this file and in a later export. It holds no IP address."""
 
     # Without a zone if the time is the form's own.
     written_at: datetime

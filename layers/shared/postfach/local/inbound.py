@@ -16,7 +16,7 @@ _MAX_BYTES = 40 * 2**20
 
 
 class Refused(Exception):
-    """SES would turn the mail away."""
+    """Raised for an inbound mail that SES would reject."""
 
 
 def receive(resources: Resources, environment: Environment, worker: Worker | None, mail: bytes, to: list[str]) -> None:
@@ -27,7 +27,7 @@ def receive(resources: Resources, environment: Environment, worker: Worker | Non
     if len(mail) > _MAX_BYTES:
         raise Refused("SES receives mails of up to 40 MB.")
     call = store(resources, environment, mail, recipients)
-    # As in AWS, the sender does not hear of a failure, and the schedule makes up for it.
+    # As in AWS, the sender is not told of a failure, and the schedule retries the mail.
     with contextlib.suppress(Failed):
         worker.invoke(call)
 
@@ -39,7 +39,10 @@ def _accepted(environment: Environment, recipients: list[str]) -> list[str]:
 
 
 def store(resources: Resources, environment: Environment, mail: bytes, recipients: list[str]) -> Payload:
-    """Every check passes, unless the mail brings a verdict's header itself, with which one can try a failure."""
+    """Stores an inbound mail in the bucket as SES would, and returns the event for the inbound function.
+
+    The added headers say that every check has passed. To simulate a failure, give the mail its own verdict header.
+    """
     name, own = secrets.token_hex(20), BytesHeaderParser().parsebytes(mail[:100_000])
     sender = parseaddr(str(own["From"])[:300])[1].encode("ascii", "replace").decode()
     stamps = {

@@ -43,7 +43,7 @@ class Received(NamedTuple):
         return [one.addr_spec for one in (self.message["Reply-To"] or self.message["From"]).addresses]
 
     def answer(self, text: str) -> bytes:
-        """The reply that its recipient's mail program would write."""
+        """Builds a reply to this mail with the given text, as the recipient's mail program would."""
         own, reply = self.message, EmailMessage(email.policy.SMTP)
         reply["From"], reply["To"] = self.recipients[0], own["Reply-To"] or own["From"]
         reply["Subject"] = "Re: " + own.get("Subject", "").removeprefix("Re: ")
@@ -77,7 +77,7 @@ class Mailbox:
         self._numbers, self._call_numbers = itertools.count(1), itertools.count(1)
 
     def take(self, mail: bytes, recipients: list[str]) -> None:
-        """Keeps a mail, and hands it on as well if it goes to an address of Postfach's."""
+        """Stores a mail in the local mailbox, and also delivers it as inbound mail if it is addressed to Postfach."""
         self.mails.append(Received(next(self._numbers), clock.now(), recipients, mail))
         with contextlib.suppress(Refused):
             self.receive(mail, recipients)

@@ -12,7 +12,7 @@ from postfach.domain.tenancy.settings import Declaration
 
 
 def with_tenants(text: str, declarations: list[Declaration], stage: str, latest_edit: str) -> str:
-    """The text with these scopes as given. A scope that only the text has stays as it is."""
+    """The config file's text, updated with these declarations. A scope that only the file has stays as it is."""
     before, document = config.parse(text), tomlkit.parse(text.replace("\r\n", "\n"))
     filed = {one.scope: one.values for one in before.declarations}
     for declared in declarations:

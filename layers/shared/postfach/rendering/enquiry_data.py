@@ -49,12 +49,12 @@ class Enquiry(Value):
 
 
 def variables(enquiry: Enquiry) -> dict[str, Enquiry]:
-    """Stand-ins for the variables that depend on the language, which `worded` replaces."""
+    """Placeholders for an enquiry's language-dependent template variables. `worded` replaces them later."""
     return dict.fromkeys(("answers", "fields", "files", "choices", "quote"), enquiry)
 
 
 class Words(Value):
-    """Stands for the translation of a key."""
+    """A placeholder in a template's data, which is replaced by the translation of `key`."""
 
     key: str
 

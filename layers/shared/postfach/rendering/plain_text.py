@@ -19,7 +19,7 @@ _HIDING = re.compile(
 # Invisible characters, which senders use as padding to push a mail's text out of a mailbox's preview.
 _INVISIBLE = r"\u200b-\u200f\u034f\ufeff\u00ad"
 _PADDING = re.compile(rf"(?:\s*+[{_INVISIBLE}]){{2}}[\s{_INVISIBLE}]*+")
-# Stands on both sides of a link's address until it is known what follows on its line.
+# A marker on both sides of a link's URL, until it is known what follows on its line.
 _MARK = "\0"
 _MARKED_ADDRESS = re.compile(r" *\0([^\0]*)\0(?P<last>(?= *(?:\||$)))?(?P<apart>(?=[.,;:!?…]*(?:\s|$)))?", re.MULTILINE)
 _SHEET = re.compile(r"<style\b[^<>]*>([^<]*)", re.IGNORECASE)
@@ -46,7 +46,7 @@ def from_html(html: str) -> str:
 
 
 def _address(marked: re.Match[str]) -> str:
-    """A link's address after its text. Nothing but punctuation may touch it, or a mail program would take that in."""
+    """Formats a link's URL to follow its text. Only punctuation may touch it, or mail programs extend the link."""
     if marked["last"] is not None:
         return f": {marked[1]}"
     return f" ({marked[1]})" if marked["apart"] is not None else f" ({marked[1]}) "
@@ -157,7 +157,7 @@ class _Reader(HTMLParser):
         self.pieces.append(text)
 
     def _separator(self) -> str:
-        """What stands between the text so far and the next: line breaks, or the border between two cells."""
+        """The separator before the next piece of text: line breaks, or the divider between two table cells."""
         if self._owed:
             return "" if self._after_bullet else "\n" * self._owed
         if not (self._after_cell and self.pieces) or self.pieces[-1].endswith("\n"):

@@ -164,7 +164,7 @@ class Renderer:
 
 
 def check_slips(context: RenderContext, translator: Translator, name: str, template: Template) -> None:
-    """Raises `TemplateProblem` if a template, with the translator's words, would send a value to another's host."""
+    """Raises `TemplateProblem` if a template, with these translations, would leak a value to a third party's host."""
     has_secrets = mail_types.of(name).from_application
     for label, source in asdict(template).items():
         with part(label):
@@ -202,6 +202,6 @@ def keys_of_language(context: RenderContext, name: str) -> list[str]:
 
 
 def _is_spelt_out(code: str, filled: str) -> bool:
-    """Whether a code is shown in another letter case or with its characters apart. A link must stay as it is."""
+    """Whether the rendered text shows a code, ignoring case, markup and separators. Always false for a link."""
     characters, shown = (re.sub(r"<[^<>]*>|&#?\w+;|[\W_]", "", text).casefold() for text in (code, filled))
     return bool(characters) and "://" not in code and characters in shown

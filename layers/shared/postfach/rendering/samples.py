@@ -12,7 +12,7 @@ from postfach.rendering.enquiry_data import Enquiry, Words
 
 
 class Blank(str):
-    """Stands for data that only an application knows. It shows as `[name]` and puts up with any use."""
+    """A sample value for data that only an application knows. It renders as `[name]`, and tolerates any operation."""
 
     name: str
 

@@ -24,7 +24,7 @@ _HAS_HOST = re.compile(r"(?:(?:https?|ftp):/*|//|mailto:)[^/]", re.IGNORECASE)
 def check(
     source: str, html: bool, has_secrets: bool, texts: tuple[tuple[str, str], ...], origins: tuple[str, ...]
 ) -> None:
-    """Raises `TemplateProblem` for a slip in one part of a template. `texts` are the translations that it uses."""
+    """Raises `TemplateProblem` if a template part could leak a value to another host. `texts` are its translations."""
     outline = Outline(source, html, has_secrets, dict(texts))
     for reading in outline.readings():
         addresses = _in_markup(outline, reading) if html else iter(())
@@ -33,7 +33,7 @@ def check(
 
 
 def _in_markup(outline: Outline, html: str) -> Iterator[str]:
-    """Yields the addresses in attributes and styles. Raises for words that would decide what a mail loads."""
+    """Yields the URLs in attributes and styles. Raises if a translation would decide what the mail loads."""
     # Imported here, as a mail without overrides needs no tokenizer, and its cold start should not pay for it.
     from turbohtml import TokenType, tokenize
 
@@ -55,7 +55,7 @@ def _in_markup(outline: Outline, html: str) -> Iterator[str]:
 
 
 def _in_text(outline: Outline, text: str) -> Iterator[str]:
-    """The runs of characters with a value that a mail program would turn into a link."""
+    """Yields each string in the text that contains a variable and that a mail program would turn into a link."""
     for run in filter(outline.slots_in, RUN.findall(text)):
         slots = {character: slot for character in run for slot in outline.slots_in(character)}
         spelt = "".join(_spelling(slots[one]) if one in slots else one for one in run)
@@ -68,7 +68,7 @@ def _in_text(outline: Outline, text: str) -> Iterator[str]:
 
 
 def _spelling(slot: Slot) -> str:
-    """What a value most likely looks like, as far as that decides whether it is part of an address."""
+    """Sample text for a slot, just realistic enough to decide whether the slot is part of a URL."""
     return {Kind.WORDS: "", Kind.LINK: OWN_ORIGIN, Kind.SETTING: OWN_ORIGIN}.get(slot.kind, "0")
 
 

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Crashed(Exception):
-    """Stands in for the real error, whose text Lambda would log."""
+    """Raised in place of the real error, to keep that error's text out of Lambda's log."""
 
 
 def entry(function: Callable[[Wiring, Payload, LambdaContext], T]) -> Callable[[Payload, LambdaContext], T]:

@@ -51,7 +51,7 @@ def count_events(changes: Sequence[tuple[Event, Event]]) -> None:
                     _count(_of_post(event, event.submission, event.submission.counted, amount, is_new))
             if after.composition and before.state is not EventState.HANDLED and (tagged := _labelled(after)):
                 _count(tagged)
-    # An erasure since an event was written may have looked for its label before that was counted.
+    # The events are read again, as an erasure in the meantime may have looked for a label before it was counted.
     labelled = [after for _, after in changes if _labelled(after)]
     found = events.get_together(event.id for event in labelled)
     for event in labelled:
@@ -65,13 +65,13 @@ def _of_post(event: Event, submission: Submission, measure: Measure, amount: int
         return tally
     day, now = event.created_at.astimezone(ZoneInfo(event.timezone)).date(), clock.now()
     tally = replace(tally, label=submission.category, last_day=day if is_new else None)
-    # A month that has ended may be invoiced. So a post is used when it is first counted, and a later month's mark or
+    # A past month may be invoiced already. So a post adds to the usage when first counted, and a later month's mark or
     # release changes only the statistics.
     return tally.used_at(now) if is_new or statistics.month_of(now) == statistics.month_of(event.created_at) else tally
 
 
 def _labelled(event: Event) -> Tally | None:
-    """The counter that has the event's category in its name."""
+    """The statistics counter for the event's category, or None if the event has no category."""
     if event.composition:
         measure, label = Measure.TAGGED, statistics.tag_label(event.composition.tags)
     else:
@@ -147,6 +147,6 @@ def remove_label(labelled: list[Tally]) -> None:
 
 
 def _add(tally: Tally) -> None:
-    """Adds to a counter. A new counter is taken back if its scope is gone, whose deletion may just have removed it."""
+    """Adds to a counter. If that creates a counter for a deleted scope, removes it again, as the deletion missed it."""
     if tallies.add(tally) == tally.amount and not scope_configs.get(tally.scope):
         tallies.take(tally)

@@ -18,8 +18,9 @@ def once(
     repeat: Callable[[IdempotencyRecord], T],
     look_first: bool = True,
 ) -> T:
-    """Calls `store` with the record that it must write, or `repeat` with that of the same request's first time.
+    """Runs a request once per idempotency key.
 
+    A new request calls `store` with the record that it must write, and a repeated one `repeat` with the stored record.
     A record without an id stands for a request without a key. Without `look_first`, a new request saves a round trip,
     and a repetition is found by the conflict of its write.
     """

@@ -14,7 +14,7 @@ class MarkLinks:
         return f"{self._own_url}/f/{event.scope.form}/mark/{self._token(event.id)}"
 
     def read(self, token: str) -> str | None:
-        """The event's id, if the token is one of ours."""
+        """The event id in a mark link's token, or None if the token's signature is wrong."""
         event = token.partition("-")[0]
         return event if hmac.compare_digest(token.encode(), self._token(event).encode()) else None
 

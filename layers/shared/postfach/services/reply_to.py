@@ -8,7 +8,7 @@ from postfach.store.mail import suppressions
 
 
 def of_office(form: Scope, settings: Settings, submission: Submission, author: str = "") -> Address | None:
-    """The `reply_to` setting, else someone who was notified, else a reply's author: the first that has not bounced."""
+    """The office's Reply-To: the first that has not bounced of `reply_to`, the form's recipients and the `author`."""
     named = [settings.reply_to, *settings.recipients(submission.fields), Address(author) if "@" in author else None]
     return first_reachable(form, [address for address in named if address])
 

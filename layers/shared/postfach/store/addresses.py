@@ -58,7 +58,7 @@ def keys_of_account(account: Account) -> list[Key[Any]]:
 
 
 def known_to(tenants: list[Scope], address_hash: str) -> list[Scope]:
-    """The tenants that may store something about an address. One request asks the many tenants only once."""
+    """The tenants that may store something about an address. The lookup is cached for the request."""
     if len(tenants) == 1:
         return tenants
     by_partition = {_partition(tenant, address_hash): tenant for tenant in tenants}

@@ -46,7 +46,7 @@ def get_many(identifiers: Iterable[str]) -> Iterator[Event]:
 
 
 def get_together(identifiers: Iterable[str]) -> Callable[[str], Event | None]:
-    """Reads events in full round trips, and returns a function that looks one up.
+    """Reads events in batches, and returns a function that looks one up by its id.
 
     Each is decoded only when it is asked for, so a broken one stops no other.
     """

@@ -34,7 +34,7 @@ def delete(record: IdempotencyRecord) -> None:
 
 
 def delete_own(event_by_record: Mapping[str, str]) -> None:
-    """Deletes the records that still name these events."""
+    """Deletes the given idempotency records, except one that has since been reused for another event."""
     stored = table.BatchGet(*map(_key, event_by_record))
     own = (
         record for name, event in event_by_record.items() if (record := stored[_key(name)]) and record.event == event

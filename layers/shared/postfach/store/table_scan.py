@@ -67,7 +67,7 @@ class Row(NamedTuple):
 
 
 def scan() -> Iterator[Row]:
-    """Every item but the directories, and the counters and symptoms, which say how this stack is used just now."""
+    """Every item of the table, except directories, and the counters and symptoms that reflect only current use."""
     passing = Item.pk.startswith("counter#") | Item.pk.is_in(symptoms.PARTITION, directories.PARTITION)
     # Small pages, to stay within the short read timeout.
     return map(_row, Item.scan(~passing, consistent_read=True, page_size=500))

@@ -81,7 +81,7 @@ def delete(scope: Scope, now: datetime, billed: ScopeConfig | None) -> None:
 
 
 def usage_of_deleted(tenant: Scope) -> list[Usage]:
-    """The usage of a tenant's deleted scopes, or for the system that of all."""
+    """The usage of a tenant's deleted scopes. For the system, that of all tenants' deleted scopes."""
     return table.records(_USAGE, "" if tenant == SYSTEM else f"{tenant}#", Usage)
 
 

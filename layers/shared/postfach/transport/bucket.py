@@ -48,7 +48,7 @@ class Bucket:
         return self._content(INCOMING_PREFIX + name)
 
     def all_incoming(self, before: datetime) -> Iterator[str]:
-        """The names of the received mails that have been waiting since before then."""
+        """The names of the received mails that were stored before the given time and still wait in the bucket."""
         for found in self._objects(INCOMING_PREFIX):
             if found["LastModified"] < before:
                 yield found["Key"].removeprefix(INCOMING_PREFIX)
@@ -91,7 +91,7 @@ class Bucket:
         self._client.delete_object(Bucket=self._name, Key=f"{event}/{number}")
 
     def upload_form(self, grant: str, number: int, size: int, sha256: str) -> dict[str, Any]:
-        """The `url` and `fields` with which a browser can upload this one content."""
+        """The `url` and `fields` of a presigned POST, which accepts only a file of this size and checksum."""
         fields = {"x-amz-checksum-algorithm": "SHA256", "x-amz-checksum-sha256": sha256}
         conditions = [["content-length-range", size, size], *({name: value} for name, value in fields.items())]
         key = f"{UNCLAIMED_PREFIX}{grant}/{number}"

@@ -27,7 +27,10 @@ class Page(NamedTuple):
 
 
 def fetch(url: str, origins: tuple[str, ...], allow_loopback: bool) -> Page | None:
-    """Gives the page, or a redirect that leaves `origins` if there are any, or None without a usable answer."""
+    """Fetches a page, following redirects. Returns None without a usable answer.
+
+    If `origins` is not empty, a redirect to any other origin is returned and not followed.
+    """
     ends_at = time.monotonic() + MAX_SECONDS
     try:
         for _ in range(_MAX_REQUESTS):

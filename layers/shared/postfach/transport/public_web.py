@@ -37,7 +37,7 @@ class NoAnswer(Exception):
 
 
 def send(request: requests.Request, read: Reader[T], seconds: float, allow_loopback: bool) -> T:
-    """Gives the last that `read` has yielded after `seconds` at the latest, or raises `NoAnswer`.
+    """Sends a request, and returns the last value that `read` yields within `seconds`, or raises `NoAnswer`.
 
     A socket's timeout cannot limit a call, as it starts anew with each byte. So another thread makes the call, and
     this one waits for that and then hangs up. Any thread may call it.
@@ -87,12 +87,12 @@ class _Exchange:
             if self._is_over:
                 new.close()
                 raise TimeoutError
-            # TLS takes over the original, so only a duplicate can still end the connection.
+            # TLS takes over the original socket, so only a duplicate can still end the connection.
             self._socket = new.dup()
 
 
 class _Adapter(IPFilterAdapter):  # type: ignore[misc]
-    """An adapter that also refuses reserved and site-local addresses, and tells of its socket before it is used.
+    """An adapter that also refuses reserved and site-local addresses, and passes each new socket to `connected`.
 
     The library resolves the name once, checks that address and connects to it, but it lets `::a.b.c.d` pass.
     """

@@ -58,7 +58,7 @@ class SuppressionList(Value):
 
 class SesAccount:
     def __init__(self, clients: Clients, is_for_pages: bool = False) -> None:
-        """For the admin's pages, it gives up early, and reads only the start of the suppression list."""
+        """With `is_for_pages` (the admin), calls give up early and only the start of the suppression list is read."""
         self._clients, self._is_for_pages = clients, is_for_pages
 
     @cached_property

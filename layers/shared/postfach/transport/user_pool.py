@@ -36,7 +36,7 @@ class UserPool:
         return self._user(email)[0], password if is_mailed else None
 
     def active(self, email: str) -> str | None:
-        """Cognito's id for a person who has used their invitation."""
+        """A user's Cognito id, or None if they have no login or have not yet used their invitation."""
         with contextlib.suppress(self._client.exceptions.UserNotFoundException):
             subject, is_invited = self._user(email)
             return None if is_invited else subject

@@ -27,7 +27,7 @@ class Response(NamedTuple):
 
 
 def post(url: str, headers: Mapping[str, str], body: bytes, allow_loopback: bool, with_error_code: bool) -> Response:
-    """Gives what has been answered after `MAX_SECONDS` at the latest. Any thread may call it."""
+    """Posts to a webhook, and returns as much of the answer as arrives within `MAX_SECONDS`. Thread-safe."""
 
     def read(response: requests.Response) -> Iterator[Response]:
         # A status counts even if its body never comes.

@@ -12,10 +12,10 @@ from postfach.domain.mail.message import without_nul
 from postfach.rendering.sandbox import sandbox
 from postfach.rendering.translations import prose
 
-# What `site.url` is written as.
+# The placeholder for `site.url` in an outline.
 OWN_ORIGIN = "https://own.invalid"
 _CLIENTS_SETTINGS = {"site.logo_url", "site.imprint_url", "site.privacy_url", "form"}
-# The characters for values are from a private plane of Unicode.
+# The characters that stand for values come from a private-use plane of Unicode.
 _FIRST_MARK = 0xF0000
 _MAX_BRANCHES = 8
 # Assignments could otherwise double a text's length again and again.
@@ -50,7 +50,7 @@ class Outline:
         self._turn = self._last_turn = 0
 
     def readings(self) -> Iterator[str]:
-        """The text with each condition's first branch, then with each one's second, and so on."""
+        """Yields the template's text with every condition's first branch, then with its second, and so on."""
         while self._turn <= min(self._last_turn, _MAX_BRANCHES):
             yield without_nul(self._text(self._tree))
             self._turn += 1

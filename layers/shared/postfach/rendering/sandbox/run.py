@@ -57,7 +57,7 @@ class Run:
         return text if prose.is_simple else Worded.of(prose)
 
     def marker(self, value: object) -> str | None:
-        """What stands in the HTML for a translation with links or paragraphs, or None for any other value."""
+        """The placeholder in the HTML for a translation with links or paragraphs, or None for any other value."""
         if not isinstance(value, Worded):
             return None
         self.spend(len(value))
@@ -65,7 +65,7 @@ class Run:
         return self._placement.marker(value.prose)
 
     def placed(self, output: str) -> str:
-        """The template's output with each translation in its marker's place."""
+        """The template's output with each marker replaced by its translation. Raises if the result is too long."""
         output = self._placement.fill(output) if self._placement else output
         if len(output) > MAX_OUTPUT:
             raise TemplateProblem(Cause.TOO_COSTLY)

@@ -49,7 +49,7 @@ def files(translator: Translator, submission: Submission) -> dict[str, list[File
 
 
 def choices(translator: Translator, given: Iterable[Answer]) -> list[dict[str, str]]:
-    """The answers whose value has a translation. No word of them is the visitor's, so they can go to any address."""
+    """The answers whose value has a translation. They hold no visitor's text, so they can be mailed to any address."""
     found = []
     for answer in given:
         chosen = dict.fromkeys(filter(None, (_choice(translator, answer.name, posted) for posted, _ in answer.values)))

@@ -42,7 +42,7 @@ class Span(Value):
 
     @property
     def untold(self) -> str:
-        """The address as a reader of plain text needs it, or "" if the link's text says it already."""
+        """The link's target to print in plain text, or "" if the link's text shows it already."""
         if self.href.startswith("tel:"):
             return "" if len(re.sub(r"\D", "", self.text)) >= _PHONE_DIGITS else self.href.removeprefix("tel:")
         address = self.href[len("mailto:") :].partition("?")[0] if self.href.startswith("mailto:") else self.href

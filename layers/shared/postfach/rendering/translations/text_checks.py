@@ -48,7 +48,7 @@ def placeholders(key: str) -> list[str] | None:
 
 
 def is_sentence(key: str) -> bool:
-    """Whether a text stands by itself, so that it can be left out. A subject, button, label or error does not."""
+    """Whether a translation key is for a standalone sentence, which may be left out, unlike a subject or a label."""
     return placeholders(key) is None or (not key.startswith(_NEEDED_GROUPS) and key.partition(".")[2] in _SENTENCES)
 
 

@@ -27,7 +27,7 @@ class Translation(Value):
 
 class Translator:
     def __init__(self, context: RenderContext, preferred: Iterable[str], keys: Iterable[str] = ()) -> None:
-        """Chooses the first preferred language that translates one of the keys, so that a mail names its real one."""
+        """Chooses the first preferred language that translates one of the keys, so a mail states its true language."""
         self._context = context
         own = [context.config.settings.locale, language.ENGLISH]
         wanted = list(keys)
@@ -65,7 +65,7 @@ class Translator:
 
 
 def _safe(texts: dict[str, str]) -> dict[str, str]:
-    """The stored texts that put no value into an address. Any other gives way to the inherited one."""
+    """Drops the translations that could put a value into a URL, so that the inherited ones are used in their place."""
     return {key: text for key, text in texts.items() if not web_addresses.unsafe_part(text)}
 
 

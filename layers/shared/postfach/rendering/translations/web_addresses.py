@@ -16,7 +16,7 @@ ADDRESS = re.compile(
 # Only these blanks end an address in every mail program.
 RUN = re.compile(r"[^ \t\r\n]+")
 
-# Any value may be an address itself, which a second value or a query would then join. The names are the agency's.
+# Any value may be a URL, which a second value or a query would extend. `site` and `tenant` are the agency's, so safe.
 _JOINED = re.compile(r"\{(?!site\}|tenant\})\w+\}(?:[!-~]*\{(?!site\}|tenant\})\w+\}|[?&#]\w)")
 _ABBREVIATION = re.compile(r"[^\w{]*\w+\.\{\w+\}[^\w{]*")
 # Within angle brackets or quotes, mail programs let an address go on over blanks and lines (RFC 3986, appendix C).
@@ -26,7 +26,7 @@ _QUOTED = re.compile(r'"(?P<inside>(?:[a-z]+:[/\\]{2}|www\.)[^"]*)(?P<end>"?)', 
 
 @lru_cache(maxsize=4096)
 def unsafe_part(text: str) -> str | None:
-    """The address in a text that holds a placeholder, or that could go on into what follows the text."""
+    """The first URL in a translation that holds a placeholder or could run on into the following text, or None."""
     plain = prose.read(text, "{{{}}}".format).plain
     for run in RUN.findall(plain):
         is_address = _is_address(run) and not _ABBREVIATION.fullmatch(run)

@@ -74,7 +74,10 @@ def _check_comment(comment: Token) -> None:
 
 
 def _check_tag(tag: Token, source: str) -> None:
-    """A tag that lacks a quote or its `>` reads on, and so gets names and values that hold the markup after it."""
+    """Raises `TemplateProblem` for a tag that is uncompiled, or lacks a quote or its `>`.
+
+    The parser reads past the end of a broken tag, so its names and values then hold the markup that follows.
+    """
     if (tag.tag or "").startswith(_UNCOMPILED):
         raise TemplateProblem(Cause.UNCOMPILED, f"<{(tag.tag or '')[:40]}>", tag.line)
     written, attributes = tag.source or "", [(name, value or "") for name, value in tag.attrs or ()]

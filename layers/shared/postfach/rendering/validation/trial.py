@@ -62,7 +62,7 @@ def preview(
 
 
 def slip(context: RenderContext, name: str, template: Template) -> TemplateProblem | None:
-    """The template's first slip, with the words of any language."""
+    """The first way in which the template could leak a value to another host, in any language, or None."""
     added = (tag for level in context.levels for tag in level.translations)
     try:
         for tag in dict.fromkeys([*BUILT_IN_LANGUAGES, *added]):
@@ -119,7 +119,7 @@ def _data(context: RenderContext, name: str, template: Template, now: datetime, 
 
 
 def _chosen(context: RenderContext) -> Fields:
-    """For each field whose values have words, one of those values."""
+    """Sample fields: for each field whose choices have translations, one of those choices."""
     keys = (key for level in context.levels for texts in level.translations.values() for key in texts)
     pairs = (key.removeprefix(CHOICE).partition(".")[::2] for key in keys if key.startswith(CHOICE))
     return tuple(dict(pairs).items())
@@ -133,7 +133,7 @@ def _parts(template: Template) -> Iterator[tuple[str, Compiled]]:
 
 
 def _with(context: RenderContext, name: str, template: Template) -> RenderContext:
-    """The context with a draft in force. A draft that is in force already is sent as it is stored."""
+    """The render context with a draft as the template in force. It is unchanged if the draft is in force already."""
     if [candidate.template for candidate in lookup.candidates(context, name)[:1]] == [template]:
         return context
     return replace(context, versions=(Version("", context.config.scope, name, 0, "", template), *context.versions))

@@ -85,5 +85,5 @@ def _commit(changes: list[_Change], also: Also) -> list[MailJob]:
 
 
 def stop(event_id: str) -> list[MailJob]:
-    """Makes stopped jobs for a composed mail that a backup has stopped, so that the mail log lists them."""
+    """Creates failed jobs for a composed mail that was unhandled at backup time, so that the mail log lists them."""
     return change(event_id, lambda job: job if job.revision else lifecycle.stop(job, clock.now()))

@@ -24,7 +24,7 @@ def save(job: CallJob) -> CallJob:
 
 
 def announce_gone(job: CallJob) -> None:
-    """Raises the alert that a webhook is gone, for the call that is about to switch it off. A test raises none."""
+    """Raises the "webhook gone" alert for the call that is about to disable the webhook. A test call raises none."""
     call = job.payload
     if call.topic:
         form_alerts.raise_at(AlertKind.WEBHOOK_GONE, call.tenant, call.at, clock.now(), call.webhook)

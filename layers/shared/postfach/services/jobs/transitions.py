@@ -53,7 +53,7 @@ def update(
 
 
 def _enquiry(before: MailJob, after: MailJob) -> list[Write]:
-    """The write that tells an enquiry of its mail's outcome. It also keeps two outcomes from passing each other."""
+    """The write that records a mail's outcome on its enquiry. It also makes two concurrent outcomes conflict."""
     if not conversation.concerns_enquiry(before, after):
         return []
     event = events.get(after.event)

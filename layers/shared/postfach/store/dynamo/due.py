@@ -59,7 +59,7 @@ def oldest(queue: DueQueue, now: datetime) -> datetime | None:
 
 
 def first(queue: str, after: tuple[str, str, datetime] | None) -> tuple[str, datetime] | None:
-    """The id and due time of the first item, or of the next after the one with these keys and this due time."""
+    """The id and due time of a queue's first item, or of the item that follows `after`: (pk, sk, due time)."""
     start = after and {
         "pk": {"S": after[0]},
         "sk": {"S": after[1]},
@@ -76,7 +76,7 @@ def id_in_change(change: dict[str, Any]) -> str:
 
 
 def id_in(pk: str, sk: str) -> str:
-    """The id of the job with these keys, or else of the event whose partition it is."""
+    """The job id for a job's table keys. For any other keys, the id of the event that owns the partition."""
     event = pk.partition("#")[2]
     for prefix, mark in ((topology.MAIL_KEY_PREFIX, "-"), (topology.CALL_KEY_PREFIX, call.ID_MARK)):
         if sk.startswith(prefix):

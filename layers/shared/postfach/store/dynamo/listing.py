@@ -65,7 +65,7 @@ def by_status(scope: Scope, window: Window, status_keys: list[str], first: int =
 
 
 def scopes_by_status(status_keys: list[str]) -> tuple[list[Scope], bool]:
-    """The scope of each item under these keys, as far as a megabyte of each reaches, and whether that is all."""
+    """The scope of each item under these status keys, reading up to 1 MB per key, and whether all items were read."""
     pages = [table.index_page(topology.BY_STATUS.name, name, Item.id > "0", None, 0) for name in status_keys]
     scopes = [Scope(item["scope"]["S"]) for page in pages for item in page["Items"]]
     return scopes, not any("LastEvaluatedKey" in page for page in pages)

@@ -37,7 +37,7 @@ _BATCH = 25
 # A transaction may have 4 MB. The overhead covers an item's keys, and a record that is too short to be compressed.
 _TRANSACTION_ITEMS, _TRANSACTION_BYTES, _ITEM_OVERHEAD = 100, 3_000_000, 2000
 _PARTITIONS_PER_STATEMENT = 50
-# It sorts before every sort key.
+# A key that sorts before every sort key.
 _FIRST_KEY = " "
 
 
@@ -48,7 +48,7 @@ class Key(NamedTuple, Generic[R]):
 
 
 class Put(Generic[R]):
-    """Writes a record if its item is as it was read. `overwrite` writes it whatever is there."""
+    """Writes a record unless its item has changed since it was read. With `overwrite`, writes it unconditionally."""
 
     def __init__(
         self, key: Key[R], record: R, ttl: datetime | None = None, overwrite: bool = False, **indexed: Any

@@ -133,7 +133,7 @@ def _holds_3(old: Json) -> Json:
 
     holds = {key: {"reach": reach(key)} | hold for key, hold in old["by_key"].items()}
     paused = [key for key, hold in holds.items() if hold["reach"]["kind"] == "site" and not hold["lifted"]]
-    # After a rollback, a hold is newer than the list.
+    # After a rollback a site may have both a hold and an entry in the list. The hold is newer, so it wins.
     listed = (site for site in old.get("paused_sites", []) if f"paused#{site}" not in holds)
     sites = sorted({*listed, *[holds.pop(key)["reach"]["name"] for key in paused]})
     return old | {"by_key": holds, "paused_sites": sites}
@@ -216,7 +216,7 @@ def _job_6(old: Json) -> Json:
 
 
 def _event_5(old: Json) -> Json:
-    """Adds fields, and drops the mark `canceled`. That such a mail has no jobs says the same."""
+    """Upgrades an event: adds fields, and drops the `canceled` flag, as such a mail is recognised by having no jobs."""
     unmarked = old | {"payload": _without(old["payload"], "canceled")}
     file_count = None if old["payload"].get("has_files") else 0
     added = {"shown": None, "subject": None, "file_count": file_count, "file_bytes": 0}

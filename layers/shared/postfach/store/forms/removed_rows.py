@@ -10,7 +10,7 @@ from postfach.store.dynamo.table import Key, Put, Write
 
 
 def remembering(event: Event) -> list[Write]:
-    """The write that remembers an event as removed, if it was imported."""
+    """The write that records an imported submission as deleted, so that a repeated import skips it."""
     if not (event.submission and event.submission.imported):
         return []
     row = RemovedRow(hash_of(event.id), event.timezone, event.expires_at)

@@ -20,6 +20,6 @@ def save(holds: Holds, *also: Write) -> Holds:
 
 @retry_on_conflict
 def change(decide: Callable[[Holds], Holds], *also: Write) -> None:
-    """Saves the change, if it is one, in one transaction with the other writes."""
+    """Applies `decide` to the holds. If they change, saves them in one transaction with the writes in `also`."""
     if (changed := decide(known := get())) != known:
         save(changed, *also)

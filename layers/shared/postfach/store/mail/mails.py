@@ -102,7 +102,7 @@ def delete(job: MailJob) -> None:
 
 def newest(scope: Scope, window: Window, wanted: MailFilter | None = None) -> Iterator[MailJob]:
     listed_as = _FILTERED.get(wanted, ("open", "deferred"))
-    # All but sent mail is rare, and quicker to find by its status than among its owner's.
+    # Mail in any status but sent is rare, so the status index finds it faster than the owner index.
     if scope == SYSTEM or "sent" not in listed_as:
         found = listing.by_status(scope, window, [f"mail#{name}" for name in listed_as])
     else:
@@ -111,7 +111,7 @@ def newest(scope: Scope, window: Window, wanted: MailFilter | None = None) -> It
 
 
 def unsent(scope: Scope) -> Iterator[MailJob]:
-    """Scheduled, open and failed jobs. One that is sent while the list is read may be among them."""
+    """A scope's scheduled, open, deferred and failed jobs. One that is sent while the list is read may be included."""
     listed_as = [f"mail#{name}" for name in ("scheduled", "open", "deferred", "failed")]
     return get_many(map(id_at, listing.by_status(scope, Window(), listed_as)))
 

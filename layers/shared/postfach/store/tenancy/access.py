@@ -51,7 +51,7 @@ def save_user(person: User, unchanged: list[User], *also: Write) -> None:
 
 
 def session_and_user(token: str, address_hash: str, likely: Scope) -> tuple[Session | None, User | None]:
-    """The same round trip reads the directory of the tenant that the request is likely to be about."""
+    """Reads a session and a user in one round trip, which also prefetches the directory of the `likely` tenant."""
     found = BatchGet(_session(token), _user(address_hash), *directories.keys(likely))
     if found[_session(token)] and likely != SYSTEM:
         directories.for_reading(likely, found)

@@ -22,7 +22,7 @@ def get(scope: Scope) -> Directory:
 
 
 def for_reading(scope: Scope, found: BatchGet | None = None) -> Directory:
-    """Like `get`, but read only once in a request. `found` has its `keys`, if they were read with something else."""
+    """Like `get`, but cached for the request. `found` is a batch read that already included the directory's `keys`."""
     return memo.once(_key(scope), lambda: _among(found, scope) if found else get(scope))
 
 
@@ -31,7 +31,7 @@ def keys(scope: Scope) -> tuple[Key[Directory], Key[ScopeConfig]]:
 
 
 def _among(found: BatchGet, scope: Scope) -> Directory:
-    """Older releases stored no directories, so one that an existing tenant lacks is built now."""
+    """A tenant's directory from a batch read. A missing one is built now, as older releases stored none."""
     own, config = keys(scope)
     if found[config] and not found[own]:
         return rebuild().get(scope.tenant) or Directory(scope.tenant)

@@ -30,7 +30,7 @@ def within(scope: Scope) -> list[Rules]:
 
 @retry_on_conflict
 def change(scope: Scope, decide: Callable[[Rules], Rules], *also: Write) -> Rules:
-    """Saves the change, if it is one, in one transaction with the other writes."""
+    """Applies `decide` to a tenant's rules. If they change, saves them in one transaction with the writes in `also`."""
     if (changed := decide(known := get(scope))) != known:
         is_empty = changed == Rules(scope.tenant).replacing(known) and not known.as_stored
         table.commit(Delete(_key(scope), known) if is_empty else Put(_key(scope), changed), *also)

@@ -31,7 +31,7 @@ def among(found: BatchGet, scope: Scope) -> ScopeConfig | None:
 
 
 def _own(stored: ScopeConfig | None, scope: Scope) -> ScopeConfig | None:
-    """The config, if it is this scope's. A form's key contains only its id, which may belong to another site."""
+    """The stored config if it belongs to this scope. A form's key holds only its id, so it may be another site's."""
     config = SYSTEM_CONFIG if scope == SYSTEM else stored
     return config if config and config.scope == scope else None
 
@@ -45,7 +45,7 @@ def within(scope: Scope = SYSTEM) -> list[ScopeConfig]:
 
 
 def read(directory: Directory | None) -> dict[Scope, ScopeConfig]:
-    """The configs that a directory names, or without one all, by their scope and parents before their children."""
+    """The configs that a directory lists, or all configs for None. They are keyed by scope, parents first."""
     if directory:
         items = BatchGet(*map(key, directory.scopes))
         found = [config for scope in directory.scopes if (config := among(items, scope))]
@@ -55,7 +55,7 @@ def read(directory: Directory | None) -> dict[Scope, ScopeConfig]:
 
 
 def _around(scope: Scope) -> dict[Scope, ScopeConfig]:
-    """At least the configs of the scope's tenant. Once a request has read all, it reads no more."""
+    """The configs of the scope's tenant, or all configs for the system or if this request has read all already."""
     if scope == SYSTEM or memo.has(_PARTITION):
         return memo.once(_PARTITION, lambda: read(None))
     return memo.once((_PARTITION, scope.tenant), lambda: read(directories.for_reading(scope)))
