@@ -1,4 +1,7 @@
-"""OAuth's code flow with PKCE, against Cognito's managed login."""
+"""OAuth's code flow with PKCE, against Cognito's managed login.
+
+oauthlib would replace only the building of two requests, and refuses the emulator's plain HTTP.
+"""
 
 import base64
 import hashlib

@@ -1,4 +1,7 @@
-"""Derives a mail's text part from its HTML."""
+"""Derives a mail's text part from its HTML.
+
+html2text, markdownify and inscriptis write Markdown's escapes or pad the layout's table, which suits no mail.
+"""
 
 import re
 from html.parser import HTMLParser
