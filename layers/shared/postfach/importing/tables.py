@@ -70,6 +70,7 @@ def _header(file: Path, is_header: Callable[[list[str]], bool]) -> tuple[str, in
             # Excel may end each line with thousands of empty cells.
             if any(cells[_MAX_COLUMNS:]):
                 is_too_wide = True
+                break
             elif is_header(cells[:_MAX_COLUMNS]):
                 found.append((delimiter, line, cells[:_MAX_COLUMNS]))
     if is_too_wide and not found:
