@@ -265,8 +265,9 @@ class Connection(SMTP):
             self._relay.connections.remove(self)
 
     def _close_unless_logged_in(self) -> None:
-        if self.transport and not self._key:
-            self.transport.close()
+        if isinstance(self.transport, asyncio.WriteTransport) and not self._key:
+            # Closing would wait for a client that reads no replies.
+            self.transport.abort()
 
     async def auth_PLAIN(self, server: SMTP, words: list[str]) -> AuthResult:
         return await self._checked(await super().auth_PLAIN(server, words))
