@@ -28,7 +28,8 @@ test-3.13: .venv/.tools  ## The tests of bodies and headers on Lambda's Python, 
 	PYENV_VERSION=3.13 $(UV) venv --quiet --allow-existing --python 3.13 .build/venv
 	$(UV) pip install --quiet --compile-bytecode --python .build/venv --require-hashes -r requirements/dev.txt
 	$(UV) pip install --quiet --python .build/venv --no-deps --editable .
-	.build/venv/bin/pytest -n 2 --dist loadfile tests/functions/contact_api
+	.build/venv/bin/pytest -n 2 --dist loadfile tests/functions/contact_api \
+		tests/functions/events_api/test_raw_headers.py tests/flows/mail/test_raw.py tests/flows/received/test_reading.py
 
 test-install: .venv/.tools  ## Install the wheel and a git URL elsewhere, without the lock files, and take a post to its mail
 	$(BIN)/pytest tests/local/installation.py $(ARGS)
