@@ -6,9 +6,10 @@ import re
 from functions.events_api.composed.errors import invalid
 
 _MAX_BYTES = 64_000
-_FIELD = re.compile(rb"([!-9;-~]+)[ \t]*:(.*(?:\n[ \t].*)*)\n?")
+_FIELD = re.compile(rb"([!-9;-~]+)[ \t]*:(?!//)(.*(?:\n[ \t].*)*)\n?")
 _EMPTY_LINE = re.compile(rb"^\r*\n", re.MULTILINE)
-_MAILBOX_LINE = re.compile(rb"From \S+ .*\n")
+# What may stand above the headers: the first line of an mbox entry, or a template's stray empty lines.
+_LEAD_IN = re.compile(rb"From \S+ .*\n|(?i:(\r?\n)+(?=(from|to|b?cc|subject):))")
 # Any word before a colon has a header's form, so `Error: disk full` can be told from one only by its name.
 _USUAL = re.compile(
     rb"from|to|b?cc|subject|reply-to|sender|date|message-id|mime-version|references|in-reply-to|return-path|received"
@@ -23,10 +24,11 @@ def split(mail: bytes) -> tuple[list[tuple[str, bytes]], bytes]:
     mail = mail.removeprefix(codecs.BOM_UTF8)
     found = _leading_fields(mail)
     if not any(_USUAL.fullmatch(field[1]) for field in found):
-        return [], mail
+        return [], mail[empty_line.end() :] if (empty_line := _EMPTY_LINE.match(mail)) else mail
     if found[-1].end() > _MAX_BYTES:
         raise invalid(f"The headers may have {_MAX_BYTES:,} bytes, and must end with an empty line.")
-    if empty_line := _EMPTY_LINE.match(mail, found[-1].end()):
+    empty_line = _EMPTY_LINE.match(mail, found[-1].end())
+    if empty_line and (_USUAL.fullmatch(found[-1][1]) or mail[empty_line.end() :].strip()):
         body = mail[empty_line.end() :]
     else:
         while not _USUAL.fullmatch(found[-1][1]):
@@ -37,7 +39,7 @@ def split(mail: bytes) -> tuple[list[tuple[str, bytes]], bytes]:
 
 
 def _leading_fields(mail: bytes) -> list[re.Match[bytes]]:
-    found, position = [], first.end() if (first := _MAILBOX_LINE.match(mail)) else 0
+    found, position = [], first.end() if (first := _LEAD_IN.match(mail)) else 0
     while position <= _MAX_BYTES and (field := _FIELD.match(mail, position)):
         found.append(field)
         position = field.end()

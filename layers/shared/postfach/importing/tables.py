@@ -71,7 +71,7 @@ def _header(file: Path, is_header: Callable[[list[str]], bool]) -> tuple[str, in
             if any(cells[_MAX_COLUMNS:]):
                 is_too_wide = True
                 break
-            elif is_header(cells[:_MAX_COLUMNS]):
+            if is_header(cells[:_MAX_COLUMNS]):
                 found.append((delimiter, line, cells[:_MAX_COLUMNS]))
     if is_too_wide and not found:
         raise PostfachError(f"A table may have {_MAX_COLUMNS:,} columns.")
