@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from email import policy
 from email.headerregistry import AddressHeader
+from email.utils import quote
 from typing import cast
 
 from postfach.domain.address import Address
@@ -12,8 +13,7 @@ from postfach.domain.mail.composition import Mailbox
 
 # One entry of a list. People who know Outlook separate entries with semicolons.
 _ENTRY = re.compile(r'(?:"(?:[^"\\]|\\.)*"|\([^()]*\)|<[^<>]*>|[^,;])+')
-# A name that lacks its quotes, as in `shop@example.com <shop@example.com>` or `Shop [Support] <…>`.
-_BARE_NAME = re.compile(r'^([^"\\<>:]+)<')
+_NAMED = re.compile(r"(?s)(.+?)\s*(<[^<>]*>)")
 
 
 class AddressLists:
@@ -23,7 +23,7 @@ class AddressLists:
 
     def read(self, name: str, values: Iterable[str]) -> tuple[Mailbox, ...]:
         found = list[Mailbox]()
-        for entry in (entry.strip() for value in values for entry in _ENTRY.findall(value)):
+        for entry in (entry for value in values for entry in _entries(value)):
             try:
                 found += _mailboxes(entry)
             except Invalid as error:
@@ -31,9 +31,26 @@ class AddressLists:
         return tuple(found)
 
 
+def _entries(value: str) -> list[str]:
+    """A list's entries. A word before a name belongs to that name, as in `Acme, Inc. <post@example.com>`."""
+    found = list[str]()
+    for entry in map(str.strip, _ENTRY.findall(value)):
+        if found and "@" not in found[-1] and not found[-1].endswith(":") and _NAMED.fullmatch(entry):
+            found[-1] += f", {entry}"
+        else:
+            found.append(entry)
+    return found
+
+
+def _with_quotes(entry: str) -> str:
+    """An entry with its name in the quotes that applications forget, as in `Shop [Support] <post@example.com>`."""
+    named = _NAMED.fullmatch(entry)
+    return f'"{quote(named[1])}" {named[2]}' if named and named[1].count('"') < 2 else entry
+
+
 def _mailboxes(entry: str) -> list[Mailbox]:
     """Parses one entry of an address list into its mailboxes. An empty group gives none."""
-    quoted = _BARE_NAME.sub(lambda name: f'"{name[1].strip()}" <', entry)
+    quoted = _with_quotes(entry)
     try:
         # Python would keep the blank between two encoded words of a name, which RFC 2047 drops.
         parsed = policy.default.header_factory("To", re.sub(r"\?=\s+=\?", "?==?", quoted))

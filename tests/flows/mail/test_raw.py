@@ -138,6 +138,7 @@ def test_an_envelope_without_an_address_does_not_fall_back_on_the_headers(postfa
     [
         (f"{VISITOR} <{VISITOR}>", VISITOR),
         (f"Ada [VIP] (Köln) <{VISITOR}>;", "Ada [VIP] (Köln)"),
+        *((f"{name} <{VISITOR}>", name) for name in ("Acme, Inc.", "Shop: Support", 'Hans 27"')),
         (f'"Ada; <a>, b" <{VISITOR}>', "Ada; <a>, b"),
         (f"=?utf-8?q?Gr=F6?= <{VISITOR}>", "Gr?"),
     ],
