@@ -106,6 +106,9 @@ class RawMail:
             return tuple(one for one in named if left.pop(one.address.hash, None))
 
         to, cc, bcc = take(shown.to), take(shown.cc), tuple(left.values())
+        # An SMTP client splits a mail to many people into several with the same headers.
+        if len(shown.to + shown.cc) - len(to + cc) > draft.MAX_OTHER_ADDRESSES:
+            shown = Shown(to, cc)
         # An erasure stops a mail that has no addressee left, so a mail without one in To counts all as addressees.
         to, cc, bcc = (to, cc, bcc) if to else (cc + bcc, (), ())
         differing = None if shown == Shown(to, cc) else shown

@@ -84,6 +84,12 @@ def test_the_envelope_decides_who_gets_it_and_the_headers_stay(postfach):
     assert [copy.message["To"] for copy in copies] == [VISITOR] * 2
 
 
+@pytest.mark.parametrize(("envelope", "named"), [("a0@example.org", "a0@example.org"), (HIDDEN, None)])
+def test_headers_that_name_too_many_others_name_only_the_recipients(postfach, envelope, named):
+    (copy,) = sent(postfach, mail(To=",".join(f"a{n}@example.org" for n in range(60))), envelope)
+    assert (copy.to, copy.message["To"]) == (envelope, named)
+
+
 def test_the_headers_can_add_to_the_envelope(postfach):
     copies = sent(postfach, mail(), GRACE, fields={"header_recipients": "yes"})
     assert sorted(copy.to for copy in copies) == [VISITOR, GRACE]
