@@ -85,7 +85,7 @@ class Postfach:
     async def send(self, key: str, envelope: Envelope, mail: memoryview) -> Answer:
         head = bytes(mail[:64_000]).partition(b"\r\n\r\n")[0]
         fields = {"to": ",".join(sorted(set(envelope.rcpt_tos)))}
-        if not re.search(rb"(?im)^From:(.*\n[ \t])*.*@", head):
+        if not re.search(rb"(?im)^From:(.*\n[ \t])*.*@[\w-]+\.", head):
             fields["default_from"] = str(envelope.mail_from)
         # Without a Message-ID, the same bytes may well be a second mail, such as the same warning an hour later.
         identity = hashlib.sha256(json.dumps(fields).encode())

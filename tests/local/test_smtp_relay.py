@@ -65,7 +65,7 @@ def test_mails_on_one_connection_arrive_as_written_and_the_log_holds_no_key_and_
     text = f"Grüße\r\n.\r\n..PRIVATE.\r\n{'a' * 3000}\r\n"
     with relay.connect(dev.key) as client:
         client.sendmail(SHOP, [ADA, BEA], mail("First", f"Bcc: {BEA}", body=text), ["AUTH=<>"])
-        client.sendmail(SHOP, [ADA], b"Subject: Second\r\n\r\nWithout a sender\r\n")
+        client.sendmail(SHOP, [ADA], b"From: root@localhost\r\nSubject: Second\r\n\r\nWithout a sender\r\n")
         client.docmd(dev.key)
     assert dev.mail_with("Second").mailbox("From") == ("", SHOP)
     copies = eventually(lambda: (found := [one for one in dev.mails() if one.subject == "First"])[1:] and found)
