@@ -17,6 +17,7 @@ from postfach.mime.raw import Entity
 # The parser needs time for each line. A body of base64 that fills a request has about 60,000.
 _MAX_LINES = 200_000
 _ENCODING = "Content-Transfer-Encoding"
+_NO_CHARSET = ("", "ascii", "us-ascii", "ansi_x3.4-1968")
 _EMPTY_LINE = re.compile(rb"(?:\A|\n)\r?\n")
 
 
@@ -113,8 +114,8 @@ def _encoded(given: Headers, described: Entity, content: bytes, is_lines: bool) 
     described.set_payload(content.decode("ascii", "surrogateescape"))
     decoded, is_text = raw.content_of(described), described.get_content_maintype() == "text"
     encoding, encoded = parts.encoded_text(decoded) if is_text and is_lines else ("base64", parts.in_base64(decoded))
-    # PHP's `mail()` and shell scripts name no charset, which a reader would take for ASCII.
-    if is_text and not (decoded.isascii() or described.get_content_charset()):
+    # PHP's `mail()` and shell scripts name no charset, and cron names ASCII whatever its jobs print.
+    if is_text and not decoded.isascii() and described.get_content_charset("") in _NO_CHARSET:
         described.set_param("charset", charset_of(decoded))
         given = _replacing(given, "Content-Type", described["Content-Type"])
     return _replacing(given, _ENCODING, encoding), encoded

@@ -225,6 +225,14 @@ def test_what_a_script_wrote_without_headers_or_an_empty_line_is_the_text(postfa
     assert copy.text == text
 
 
+def test_only_the_name_before_an_address_is_encoded(postfach):
+    (copy,) = sent(postfach, mail(Disposition_Notification_To=f"Jörg <{GRACE}>"))
+    assert dict(copy.message.raw_items())["Disposition-Notification-To"].split() == [
+        "=?utf-8?b?SsO2cmc=?=",
+        f"<{GRACE}>",
+    ]
+
+
 def test_a_subject_in_an_unknown_charset_stays_as_it_is(postfach):
     (copy,) = sent(postfach, mail(Subject="=?iso-8859-8-i?q?=F9=EC?="))
     assert dict(copy.message.raw_items())["Subject"] == "=?iso-8859-8-i?q?=F9=EC?="
@@ -259,7 +267,7 @@ def test_a_signed_part_stays_while_the_one_beside_it_is_encoded(postfach):
 
 @pytest.mark.parametrize("claimed", [None, "7bit", "8bit", "quoted-printable"])
 @pytest.mark.parametrize(("written", "label"), [("utf-8", "utf-8"), ("latin1", "windows-1252")])
-@pytest.mark.parametrize("kind", [None, "text/html"])
+@pytest.mark.parametrize("kind", [None, "text/html", "text/plain; charset=ANSI_X3.4-1968"])
 def test_a_text_leaves_in_seven_bits_under_a_charset_that_its_bytes_have(postfach, claimed, written, label, kind):
     (copy,) = sent(postfach, mail("Viele Grüße von uns\r\n".encode(written), Content_Type=kind, **{ENCODING: claimed}))
     assert copy.raw.isascii()

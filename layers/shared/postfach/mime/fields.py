@@ -17,6 +17,7 @@ _DOT_ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+(?:\.[\w!#$%&'*+/=?^`{|}~-]+)*"
 _MESSAGE_ID = re.compile(rf"<{_DOT_ATOM}@{_DOT_ATOM}>", re.ASCII)
 # Gmail refuses a longer Message-ID.
 _MAX_MESSAGE_ID_LENGTH = 500
+_NAMES_A_MAILBOX = re.compile(r"(?i)from|cc|sender|list-id|(.*-)?to")
 _BREAKS = re.compile(r"\r\n|[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
@@ -37,7 +38,10 @@ def subject(text: str) -> str:
 def header_value(name: str, value: str) -> str:
     """Encodes and folds a header's value. ASCII stays as it is, folded only at its own blanks and only if need be."""
     if not value.isascii():
-        return Header(value, "utf-8", header_name=name).encode()
+        # An address or an id within an encoded word would no longer be one.
+        named = re.fullmatch(r'"?([^<>]+?)"? ?(<[!-~]+>)', value)
+        text, address = (named[1], f"\n {named[2]}") if named and _NAMES_A_MAILBOX.fullmatch(name) else (value, "")
+        return Header(text, "utf-8", header_name=name).encode() + address
     lines = [f"{name}:"]
     for word in re.findall(r"[ \t]+[^ \t]+", f" {value.strip()}"):
         if len(lines[-1]) + len(word) > MAX_LINE_LENGTH and lines != [f"{name}:"]:
