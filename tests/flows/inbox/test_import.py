@@ -150,6 +150,10 @@ def test_a_table_that_begins_like_formsprees_keeps_its_id_and_its_zone(postfach,
     assert (row["created_at"], row["fields"][0]) == (AT, ["id", "7"])
 
 
+def test_a_heading_may_hold_a_date(load):
+    assert load("date,Termin 01.03.2041\n2041-02-20,ja") == counted(imported=1)
+
+
 def test_a_forms_own_date_field_stays_a_field(postfach, load):
     load(f"Date,Date\n2041-12-24,{AT}")
     load(f"Termin,Datum\n{AT},morgen", "--date-column", "termin")

@@ -32,7 +32,7 @@ _ADVICE = 'Say how it is written with --date-format, such as "%d/%m/%Y %H:%M", o
 
 
 def looks_like_one(text: str) -> bool:
-    return bool(re.search(r"\d{1,4}([./-])\d{1,2}\1\d{2}", text))
+    return bool(re.match(r"\s*\d{1,4}([./-])\d{1,2}\1\d{2}", text))
 
 
 class Dates:
