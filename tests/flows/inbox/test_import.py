@@ -273,6 +273,14 @@ def test_an_erased_or_deleted_row_stays_out_for_as_long_as_it_would_have_been_ke
     assert load(PEOPLE)["removed"] == 0
 
 
+def test_an_erased_person_stays_out_also_if_a_cell_or_the_dates_reading_has_changed(postfach, load):
+    file = "date,email,status\n" + f"01/02/2041,{VISITOR},unread\n" * 2
+    load(file, "--date-format", "%d/%m/%Y")
+    postfach.cli("privacy", "erase", "acme", VISITOR, "--yes")
+    assert load(file.replace("unread", "read"), "--date-format", "%d/%m/%Y") == counted(removed=2)
+    assert load(file, "--date-format", "%m/%d/%Y") == counted(removed=2)
+
+
 def test_a_restore_still_knows_the_removed_rows(postfach, load, back_up, empty):
     load(PEOPLE)
     remove_two(postfach)

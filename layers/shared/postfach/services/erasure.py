@@ -54,7 +54,7 @@ def _all_marked(batch: list[Event], also: Also) -> Iterator[Event]:
     marks = {event.id: [events.put(event_lifecycle.erase(event, clock.now())), *also(event)] for event in unmarked}
     for together, writes in store.transactions(marks):
         try:
-            store.commit(*writes)
+            store.commit(*store.distinct(writes))
             yield from (event for event in unmarked if event.id in together)
         except Conflict:
             yield from filter(None, (_marked(event_id, also) for event_id in together))

@@ -1,6 +1,7 @@
 """Erases what is one person's: whole events, and their part in a mail to several people or in another's enquiry."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -24,7 +25,7 @@ from postfach.transport.bucket import Bucket
 def erase(bucket: Bucket, related: list[Event], address: Address) -> Iterator[Event]:
     """Erases a person from the events that are related to their address, and yields each once that is done."""
     whole = (event for event in related if _is_theirs_alone(event, address))
-    yield from erasure.erase_many(bucket, whole, removed_rows.remembering)
+    yield from erasure.erase_many(bucket, whole, partial(removed_rows.remembering, is_erasure=True))
     for event in related:
         if not _is_theirs_alone(event, address):
             (_leave_composition if event.composition else _erase_recipient)(bucket, event.id, address)

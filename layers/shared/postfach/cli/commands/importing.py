@@ -18,7 +18,9 @@ def import_file(
     file: Path,
     date_column: Annotated[str | None, typer.Option(metavar="NAME", help="The heading of the date's column.")] = None,
     date_format: Annotated[str | None, typer.Option(metavar="FORMAT", help="Such as %d/%m/%Y %H:%M.")] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Delete what this same import has stored.")] = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Delete this file's rows, whichever import has stored them.")
+    ] = False,
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
@@ -35,12 +37,12 @@ def import_file(
 def _undo(actor: Actor, form: Scope, export: Export, dry_run: bool, yes: bool) -> None:
     found = imports.undo(actor, target.wired().bucket, form, export, dry_run=True)
     if found.deleted and not dry_run:
-        output.confirm(f"Delete the {found.deleted:,} submissions that this file has brought?", yes)
+        output.confirm(f"Delete the {found.deleted:,} imported submissions that are in this file?", yes)
         with output.progress("Deleting"):
             found = imports.undo(actor, target.wired().bucket, form, export, dry_run=False)
     output.result(found, f"{'This would delete' if dry_run else 'Deleted'}: {found.deleted:,}.")
     if found.kept:
-        output.remark(f"Rows kept: {found.kept:,}, as they have a reply or a received mail by now.")
+        output.remark(f"Rows kept: {found.kept:,}, as someone has worked on them since.")
 
 
 def _import(actor: Actor, scope: Scope, export: Export, dry_run: bool) -> None:

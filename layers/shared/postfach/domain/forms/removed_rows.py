@@ -4,8 +4,11 @@ Its hash has no key, so it also matches after a restore into another stack.
 """
 
 import hashlib
+import json
 from datetime import datetime
 
+from postfach.domain.address import Address
+from postfach.domain.forms.submission import Fields
 from postfach.domain.values import Record
 
 
@@ -17,5 +20,10 @@ class RemovedRow(Record):
     expires_at: datetime
 
 
-def hash_of(event_id: str) -> str:
-    return hashlib.sha256(event_id.encode()).hexdigest()[:32]
+def hash_of(identity: str) -> str:
+    return hashlib.sha256(identity.encode()).hexdigest()[:32]
+
+
+def hashes_of_person(address: Address, at: datetime, fields: Fields) -> list[str]:
+    """What an erased person's row is also known by, if a later export has other cells or its date is read otherwise."""
+    return [hash_of(f"{address.hash} {round(at.timestamp())}"), hash_of(json.dumps(sorted(fields)))]

@@ -11,10 +11,11 @@ from msgspec.structs import replace
 
 from postfach import store
 from postfach.domain import event_lifecycle
+from postfach.domain.address import Address
 from postfach.domain.errors import Invalid, PostfachError
 from postfach.domain.event import Event
 from postfach.domain.forms import visitor_address
-from postfach.domain.forms.removed_rows import hash_of
+from postfach.domain.forms.removed_rows import hash_of, hashes_of_person
 from postfach.domain.forms.submission import InboxState, Submission
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
@@ -66,7 +67,9 @@ def save(actor: Actor, form: Scope, export: Export, dry_run: bool, advance: Call
         for post in posts:
             if known := earlier.id_of(post):
                 counts["removed" if earlier.is_removed(known) else "duplicates"] += 1
-            elif (event := _event(config, post)).is_readable(now):
+            elif earlier.is_of_erased_person(post, (event := _event(config, post)).email):
+                counts["removed"] += 1
+            elif event.is_readable(now):
                 new.append(event)
             else:
                 counts["expired"] += 1
@@ -80,12 +83,12 @@ def save(actor: Actor, form: Scope, export: Export, dry_run: bool, advance: Call
 
 class Undone(Value):
     deleted: int
-    # The file's rows that stay, as they have a reply or a received mail by now.
+    # The file's rows that stay, as someone has worked on them since.
     kept: int
 
 
 def undo(actor: Actor, bucket: Bucket, form: Scope, export: Export, dry_run: bool) -> Undone:
-    """Deletes the posts imported from this file, except those with a reply or a received mail.
+    """Deletes this file's rows, whichever import has stored them, except those that someone has worked on since.
 
     The deletion is not remembered, so the file can be imported again.
     """
@@ -93,13 +96,15 @@ def undo(actor: Actor, bucket: Bucket, form: Scope, export: Export, dry_run: boo
     earlier = _Earlier(form, export)
     found = events.get_many(filter(None, (earlier.id_of(post._replace(own_id="")) for post in export)))
     imported = {event.id: event for event in found if event.submission and event.submission.imported}
-    untouched = [
-        one for one in imported.values() if one.submission and not (one.submission.turns or one.submission.received)
-    ]
+    untouched = [one for one in imported.values() if one.submission and not _is_worked_on(one.submission)]
     if untouched and not dry_run:
         audit.record(actor, Action.SUBMISSION_DELETE, form)
         untouched = list(erasure.erase_many(bucket, untouched))
     return Undone(len(untouched), len(imported) - len(untouched))
+
+
+def _is_worked_on(submission: Submission) -> bool:
+    return bool(submission.turns or submission.received or submission.is_decided)
 
 
 class _Earlier:
@@ -123,6 +128,12 @@ class _Earlier:
                 if self._zone_by_hash.get(hash_of(identifier := content.id(self._form, zone))) == zone:
                     return identifier
         return None
+
+    def is_of_erased_person(self, post: OldPost, email: Address | None) -> bool:
+        if not (email and self._removed):
+            return False
+        each = (hashes_of_person(email, post.content.at(zone), post.content.fields) for zone in self._zones)
+        return any(hashed in self._removed for hashes in each for hashed in hashes)
 
     def is_removed(self, event_id: str) -> bool:
         return hash_of(event_id) in self._removed

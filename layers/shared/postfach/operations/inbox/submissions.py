@@ -127,7 +127,11 @@ def delete(actor: Actor, bucket: Bucket, event_id: str, seen: str | None = None)
 def _mark_deleted(actor: Actor, event_id: str, seen: str | None) -> None:
     event, submission = get(actor, event_id)
     submission.require_standing(seen)
-    erasure.mark(event, audit.entry(actor, Action.SUBMISSION_DELETE, event.scope), *removed_rows.remembering(event))
+    erasure.mark(
+        event,
+        audit.entry(actor, Action.SUBMISSION_DELETE, event.scope),
+        *removed_rows.remembering(event, is_erasure=False),
+    )
 
 
 def log_export(actor: Actor, scope: Scope) -> None:
