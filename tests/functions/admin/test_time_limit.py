@@ -23,8 +23,7 @@ def test_an_erasure_lists_what_is_left_and_goes_on_with_it(postfach, agency):
     page = words(agency.post("/admin/privacy/erase?scope=acme", email=VISITOR))
     assert "A part is erased" in page
     assert len(postfach.cli("privacy", "export", "acme", VISITOR)["events"]) == 10
-    postfach.interceptors.clear()
-    agency.post("/admin/privacy/erase?scope=acme", email=VISITOR)
+    assert "A part is erased" not in words(agency.post("/admin/privacy/erase?scope=acme", email=VISITOR))
     assert VISITOR not in postfach.dump()
 
 

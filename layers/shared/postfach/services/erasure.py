@@ -17,7 +17,7 @@ from postfach.store.mail import mails, messages
 from postfach.transport.bucket import Bucket
 
 # The events that share their round trips.
-_BATCH = 50
+BATCH = 50
 # Gives the writes that share a transaction with an event's mark.
 Also = Callable[[Event], list[Write]]
 
@@ -38,7 +38,7 @@ def erase(bucket: Bucket, event_id: str) -> None:
 def erase_many(bucket: Bucket, found: Iterable[Event], also: Also = lambda _: []) -> Iterator[Event]:
     """Erases events in few round trips, and yields each once it is gone."""
     remaining = iter(found)
-    while batch := list(islice(remaining, _BATCH)):
+    while batch := list(islice(remaining, BATCH)):
         _remove(bucket, list(_all_marked(batch, also)))
         yield from batch
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -22,14 +23,18 @@ from postfach.store.webhooks import calls
 from postfach.transport.bucket import Bucket
 
 
-def erase(bucket: Bucket, related: list[Event], address: Address) -> Iterator[Event]:
-    """Erases a person from the events that are related to their address, and yields each once that is done."""
+def erase(bucket: Bucket, related: list[Event], address: Address) -> Iterator[int]:
+    """Erases a person from the events that are related to their address. After each step, yields how many are left."""
+    left, remembering = len(related), partial(removed_rows.remembering, is_erasure=True)
     whole = (event for event in related if _is_theirs_alone(event, address))
-    yield from erasure.erase_many(bucket, whole, partial(removed_rows.remembering, is_erasure=True))
+    while batch := list(islice(whole, erasure.BATCH)):
+        left -= len(list(erasure.erase_many(bucket, batch, remembering)))
+        yield left
     for event in related:
         if not _is_theirs_alone(event, address):
             (_leave_composition if event.composition else _erase_recipient)(bucket, event.id, address)
-            yield event
+            left -= 1
+            yield left
 
 
 def _is_theirs_alone(event: Event, address: Address) -> bool:

@@ -109,8 +109,10 @@ def erase(
     for account in stored.accounts:
         erasure.erase_account(account)
     while found := list(submissions.related(scope, address, Window())):
-        for _ in person_erasure.erase(bucket, found, address):
-            advance()
+        for left in person_erasure.erase(bucket, found, address):
+            # A caller may stop the work here, which is only worth it while events are left.
+            if left:
+                advance()
     spam_memory.erase(scope, address)
     # The suppressions are read anew, as a mail may have bounced meanwhile.
     for entry in personal_data.suppressions_within(scope, address):
