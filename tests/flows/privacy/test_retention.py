@@ -1,6 +1,7 @@
 """Lowering `retention_days`."""
 
 import re
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -139,6 +140,12 @@ def test_the_button_keeps_its_place_between_requests_and_starts_anew_for_other_d
 
     postfach.configure({"retention_days": 30})
     assert "Deleted so far: 0." in click()
+    postfach.configure({"retention_days": 365})
+    newer = postfach.submit()
+    postfach.configure({"retention_days": 30})
+    click()
+    assert datetime.fromisoformat(postfach.stored(newer)["expires_at"]) < postfach.clock.now() + timedelta(days=31)
+    postfach.cli("submissions", "delete", newer)
     postfach.configure({"retention_days": 1})
     assert [re.search(r"Deleted( so far)?: (\d+)", click())[2] for _ in range(4)] == ["100", "200", "250", "250"]
     assert "Apply it now" in agency.get("/admin/settings?scope=acme").text

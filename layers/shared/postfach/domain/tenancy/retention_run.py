@@ -9,8 +9,8 @@ from postfach.domain.values import Record
 
 class RetentionRun(Record):
     scope: Scope
-    # The days that each scope within had when the run began. If one changes, a run starts anew.
-    days: dict[Scope, int]
+    # The fingerprint of the settings within the scope when the run began. After any change, a run starts anew.
+    revisions: str
     # The run goes from the newest event to the oldest, and has yet to look at those with a lower id.
     before: str | None = None
     # The events that were past the retention, and those that were not yet but would have outlived it.

@@ -11,6 +11,7 @@ from postfach import store
 from postfach.domain.errors import Conflict
 from postfach.domain.event import Event
 from postfach.domain.jobs.job import Job, P
+from postfach.domain.tenancy import edits
 from postfach.domain.tenancy.actor import Actor
 from postfach.domain.tenancy.audit import Action
 from postfach.domain.tenancy.retention_run import RetentionRun
@@ -70,21 +71,21 @@ def shorten_further(actor: Actor, bucket: Bucket, scope: Scope, has_time: Callab
 
 def unfinished(actor: Actor, scope: Scope) -> RetentionRun | None:
     new, stored = _new_run(actor, scope), retention_runs.get(scope)
-    return stored if stored and stored.days == new.days else None
+    return stored if stored and stored.revisions == new.revisions else None
 
 
 def _new_run(actor: Actor, scope: Scope) -> RetentionRun:
     actor.require_system_admin()
     scopes.existing(scope)
-    return RetentionRun(scope, _days(scope_configs.within(scope)))
+    return RetentionRun(scope, edits.fingerprint([config.revision for config in scope_configs.within(scope)]))
 
 
 def _steps(bucket: Bucket, run: RetentionRun, dry_run: bool, force: bool) -> Iterator[RetentionRun]:
     """Works through a scope's events, and yields the run after each batch of them and at its end."""
-    remaining = events.all_ids(run.scope, before=run.before)
+    remaining, days = events.all_ids(run.scope, before=run.before), _days(scope_configs.within(run.scope))
     while batch := list(islice(remaining, _BATCH)):
         found, now = events.get_together(batch), clock.now()
-        too_long = list(_kept_too_long(filter(None, map(found, batch)), run.days))
+        too_long = list(_kept_too_long(filter(None, map(found, batch)), days))
         later = [(event, expiry) for event, expiry in too_long if expiry > now]
         past = [event for event, expiry in too_long if expiry <= now]
         spared = [] if force else unannounced.among(run.scope, past)
@@ -93,7 +94,7 @@ def _steps(bucket: Bucket, run: RetentionRun, dry_run: bool, force: bool) -> Ite
             try:
                 _expire(later)
             except Conflict:
-                _expire_anew([event.id for event, _ in later], run.days)
+                _expire_anew([event.id for event, _ in later], days)
             doomed = list(erasure.erase_many(bucket, doomed))
         run = replace(
             run,
