@@ -86,7 +86,7 @@ def test_errors_a_secret_and_a_person_s_data_are_accessible_and_fit_a_phone(post
     with admin_of(agency) as url:
         for path, typed in [
             ("/settings", {"notify": "nobody"}),
-            ("/api-keys", {}),
+            ("/api-keys", {"label": "Shop"}),
             ("/privacy", {"email": VISITOR}),
         ]:
             page.goto(f"{url}{path}?scope=acme")
