@@ -150,6 +150,12 @@ def test_a_table_that_begins_like_formsprees_keeps_its_id_and_its_zone(postfach,
     assert (row["created_at"], row["fields"][0]) == (AT, ["id", "7"])
 
 
+def test_only_a_real_import_is_in_the_change_log(postfach, load):
+    for options, entries in ((["--dry-run"], 0), ([], 1)):
+        load("date,a\n2041-02-20,b", *options)
+        assert [entry["action"] for entry in postfach.cli("audit", "acme")].count("submissions.import") == entries
+
+
 def test_a_heading_may_hold_a_date(load):
     assert load("date,Termin 01.03.2041\n2041-02-20,ja") == counted(imported=1)
 
