@@ -28,6 +28,7 @@ def filtered(postfach):
         ({"your-website": " www.example.org ", "companyUrl": "https://example.org/a?b"}, PLAIN, None),
         ({"Webseite": "example.org/team", "_next": "https://www.example.com/danke"}, PLAIN, None),
         ({"website": "Visit www.example.org"}, PLAIN, "bot"),
+        ({"website": "www.example.org is cheap"}, PLAIN, "bot"),
         ({"website": "https://a.example,https://b.example"}, PLAIN, "bot"),
         ({"website": "www.example.org"} | LINK, PLAIN, "bot"),
         ({"urlaub": "www.example.org"}, PLAIN, "bot"),
