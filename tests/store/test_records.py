@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from postfach.domain.forms.submission import Submission
 from postfach.domain.jobs.holds import Holds
 from postfach.domain.jobs.job import Job
 from postfach.store.dynamo import codec, upgrades
@@ -21,10 +22,13 @@ def test_a_records_shape_changes_only_with_a_new_version_and_its_upgrade(name):
     assert len(upgrades._STEPS.get(name, [])) == kind.VERSION - 1
 
 
-def test_no_default_is_left_out(postfach):
+def test_no_default_is_left_out_but_a_submissions_empty_ones(postfach):
     postfach.submit()
-    assert stored(postfach, "event")[1]["payload"]["released"] is False
+    event = stored(postfach, "event")[1]
+    assert (event["bulk"], "released" in event["payload"]) == (False, False)
     assert stored(postfach, "form#contact")[1]["settings"]["retention_days"] == 90
+    assert not any(Submission.__struct_defaults__)
+    assert Submission((), "").done is False
 
 
 def test_what_a_newer_release_added_survives_a_rewrite_at_any_depth(postfach):

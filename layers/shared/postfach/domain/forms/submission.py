@@ -114,7 +114,13 @@ _NOW = {
 }
 
 
-class Submission(Value, tag="submission", tag_field="kind"):
+class Submission(Value, tag="submission", tag_field="kind", omit_defaults=True):
+    """A visitor's post, and what has become of it.
+
+    Most fields stay empty, and are then not stored, as DynamoDB bills each started kilobyte. So every default
+    must be an empty value, and never change.
+    """
+
     fields: Fields
     # Empty if the visitor's network is not known, as for a post that the site's own server has relayed.
     ip_hash: str

@@ -1,4 +1,4 @@
-"""A record as JSON. Every field is written out, so that no default in the code decides what is stored."""
+"""A record as JSON. Every field but a submission's empty ones is written out, so no default decides what is stored."""
 
 from typing import Any, TypeVar
 
