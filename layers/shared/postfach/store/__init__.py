@@ -7,7 +7,6 @@ from postfach.store.dynamo.memo import reading_once
 from postfach.store.dynamo.table import (
     Write,
     commit,
-    commit_unless_changed,
     connect,
     delete_many,
     distinct,
@@ -18,7 +17,6 @@ __all__ = [
     "Unavailable",
     "Write",
     "commit",
-    "commit_unless_changed",
     "connect",
     "delete_many",
     "distinct",

@@ -179,13 +179,9 @@ def distinct(writes: list[Write]) -> list[Write]:
     return list({(write.item.pk, write.item.sk): write for write in writes}.values())
 
 
-def clear(*partitions: str, prefix: str = "", keep: str | None = None) -> None:
-    """Deletes the partitions' items with this prefix, except `keep`, and repeats that until it finds none."""
-    while found := [
-        item
-        for item in items_of_many([*partitions], prefix or _FIRST_KEY)
-        if item.sk.startswith(prefix) and item.sk != keep
-    ]:
+def clear(*partitions: str, keep: str | None = None) -> None:
+    """Deletes the partitions' items, except `keep`, and repeats that until it finds none."""
+    while found := [item for item in items_of_many([*partitions], _FIRST_KEY) if item.sk != keep]:
         in_batches(found, BatchWrite.delete)
 
 
