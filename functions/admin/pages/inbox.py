@@ -15,7 +15,6 @@ from postfach.store.dynamo.listing import PAGE
 
 # How much spam a search in another tab looks through. The tab Spam itself searches further.
 _SPAM_SEARCHED = 400
-_MAX_COUNTED = 99
 
 
 def inbox(request: AdminRequest) -> Response:
@@ -49,8 +48,7 @@ def _count(request: AdminRequest, tab: str) -> str:
     """How many enquiries of a tab pass the filters. With no filter other than the form, only the index is read."""
     if not any(map(request.query, ("since", "until", "email", "ip_hash"))):
         return submissions.count(request.actor, filters.scope(request), filters.TABS[tab][0])
-    found = sum(1 for _ in islice(filters.entries(request, "", tab), _MAX_COUNTED + 1))
-    return f"{_MAX_COUNTED}+" if found > _MAX_COUNTED else str(found)
+    return submissions.count_of(filters.entries(request, "", tab))
 
 
 def _matches_in_spam(request: AdminRequest, search: Search) -> str:

@@ -1,8 +1,8 @@
 """Lists, reads and deletes submissions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from postfach.domain.address import Address
@@ -70,7 +70,16 @@ def reopened(actor: Actor, scope: Scope, most: int) -> list[Entry]:
 
 def count(actor: Actor, scope: Scope, state: InboxState) -> str:
     scopes.enter(actor, Role.INBOX, scope)
-    counted = events.count(scope, state)
+    return _shown(events.count(scope, state))
+
+
+def count_of(entries: Iterable[Entry]) -> str:
+    """Counts a filtered list, up to the same limit as `count`."""
+    return _shown(sum(1 for _ in islice(entries, events.MAX_COUNTED)))
+
+
+def _shown(counted: int) -> str:
+    """A count as text. One that has reached the limit reads "99+"."""
     return str(counted) if counted < events.MAX_COUNTED else f"{counted - 1}+"
 
 
